@@ -1,0 +1,55 @@
+/* The result folder and the files in it. Every function is collective. */
+#pragma once
+
+#include "common/log.h"
+#include "mesh/media.h"
+#include "solver/outcome.h"
+
+#include <jansson.h>
+
+/* The solution at one time. */
+typedef struct {
+  const Problem *problem;
+  const Media *media;
+  State state;
+} Snapshot;
+
+/* Our rows of the linear system over the unknowns, as compressed rows with global, zero-based columns. */
+typedef struct {
+  int64_t size, first_row;
+  int32_t row_count;
+  int64_t *starts;  /* [row_count + 1] */
+  int64_t *columns; /* [entries] */
+  double *values;   /* [entries] */
+  double *load;     /* [row_count] */
+} SystemRows;
+
+typedef struct ResultFolder ResultFolder;
+
+/* Creates the folder and locks it against other runs. Refuses an output that would replace one of the
+ * problem's inputs or leave the folder through a link. Nothing in it changes until something is written. */
+Status result_folder_open(const char *path, const Problem *problem, const Team *team, Log *log,
+                          ResultFolder **folder);
+void result_folder_close(ResultFolder **folder);
+
+/* Refuses lines and slices that miss the mesh, so that this is known before the solve. */
+Status outputs_check(const Problem *problem, const Mesh *mesh, const Team *team);
+
+/* One output time of a transient run: the next file of each .vtu series, and its .pvd. `times` is that of
+ * every frame so far, this one last. */
+Status result_folder_write_frame(ResultFolder *folder, const Snapshot *snapshot, const double *times,
+                                 int count);
+
+/* Every <matrix>. */
+Status result_folder_write_system(ResultFolder *folder, const SystemRows *rows);
+
+/* The files of the final solution: every <vtu> of a steady run, <msh>, <line> and <slice>, and history.csv
+ * and budget.csv of a transient one. */
+Status result_folder_write_solution(ResultFolder *folder, const Snapshot *snapshot, const Outcome *outcome);
+
+/* Every <report>, which takes the compute choice, stage times, checks and warnings from the summary. */
+Status result_folder_write_reports(ResultFolder *folder, const Snapshot *snapshot, const Outcome *outcome,
+                                   const json_t *summary);
+
+/* summary.json, last of all. */
+Status result_folder_write_summary(ResultFolder *folder, const json_t *summary);

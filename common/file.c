@@ -1,0 +1,92 @@
+#include "common/file.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+Status file_read(const char *path, size_t limit, char **data, size_t *size) {
+  const Place place = {path, 0};
+  struct stat facts;
+  if (stat(path, &facts) != 0) return fail_at(place, "cannot read it: %s", strerror(errno));
+  if (!S_ISREG(facts.st_mode)) return fail_at(place, "cannot read it: it is not a regular file");
+  if ((size_t)facts.st_size > limit)
+    return fail_at(place, "it has %.1f MiB, and the limit for such a file is %zu MiB",
+                   (double)facts.st_size / (1 << 20), limit >> 20);
+  FILE *stream = fopen(path, "rbe");
+  if (!stream) return fail_at(place, "cannot read it: %s", strerror(errno));
+  SCRATCH char *bytes = NEW(char, facts.st_size + 1);
+  *size = fread(bytes, 1, (size_t)facts.st_size, stream);
+  const int error = ferror(stream) ? errno : 0;
+  fclose(stream);
+  if (error) return fail_at(place, "cannot read it: %s", strerror(error));
+  *data = TAKE(bytes);
+  return OK;
+}
+
+static Status cannot_write(const char *path, int error) {
+  const char *cure =
+      error == ENOSPC || error == EDQUOT ? "free some space" : "check the path and its permissions";
+  return fail(EXIT_RESOURCES, "%s: cannot write it: %s; %s, or choose another folder", path, strerror(error),
+              cure);
+}
+
+Status folder_create(const char *path) {
+  SCRATCH char *partial = text_format("%s/", path);
+  for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    if (mkdir(partial, 0777) != 0 && errno != EEXIST) return cannot_write(path, errno);
+    *slash = '/';
+  }
+  return OK;
+}
+
+/* A file without a name vanishes with the process, even after a kill. Not every file system has them. */
+static int open_draft(const char *folder, const char *temporary_path) {
+  const int nameless =
+      access("/proc/self/fd", F_OK) == 0 ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+  return nameless >= 0 ? nameless : open(temporary_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+}
+
+Status draft_open(Draft *draft, const char *path) {
+  SCRATCH char *copy = text_format("%s", path);
+  const char *folder = dirname(copy);
+  TRY(folder_create(folder));
+  unsigned long long unique = 0;
+  if (getrandom(&unique, sizeof unique, 0) < 0) unique = (unsigned long long)getpid();
+  *draft = (Draft){NULL, text_format("%s", path), text_format("%s/.draft-%016llx", folder, unique)};
+  const int descriptor = open_draft(folder, draft->temporary_path);
+  if (descriptor >= 0) draft->stream = fdopen(descriptor, "wb");
+  if (draft->stream) return OK;
+  Status failure = cannot_write(path, errno);
+  draft_discard(draft);
+  return failure;
+}
+
+static int give_temporary_name(const Draft *draft) {
+  if (access(draft->temporary_path, F_OK) == 0) return 0;
+  SCRATCH char *link = text_format("/proc/self/fd/%d", fileno(draft->stream));
+  return linkat(AT_FDCWD, link, AT_FDCWD, draft->temporary_path, AT_SYMLINK_FOLLOW);
+}
+
+Status draft_commit(Draft *draft) {
+  const int failed = fflush(draft->stream) != 0 || ferror(draft->stream) || give_temporary_name(draft) != 0 ||
+                     fclose(TAKE(draft->stream)) != 0 || rename(draft->temporary_path, draft->path) != 0;
+  Status status = failed ? cannot_write(draft->path, errno) : OK;
+  draft_discard(draft);
+  return status;
+}
+
+void draft_discard(Draft *draft) {
+  if (draft->stream) fclose(draft->stream);
+  if (draft->temporary_path) unlink(draft->temporary_path);
+  free(draft->path);
+  free(draft->temporary_path);
+  *draft = (Draft){0};
+}

@@ -1,0 +1,27 @@
+/* Formulas evaluated on the host. */
+#pragma once
+
+#include "common/formula/formula.h"
+
+/* Several formulas flattened into one list of steps, to be run at many points. It holds its own work space,
+ * so each thread needs its own. */
+typedef struct {
+  unsigned uses; /* of all the formulas together */
+  int field_count;
+  FieldTerm *field_terms; /* [field_count]: what they need from fields */
+  double *field_values;   /* [field_count]: the caller fills these before each run */
+  int result_count;
+  struct TapeSteps *steps;
+} Tape;
+
+Tape *tape_create(const Formula *const *formulas, int count);
+void tape_destroy(Tape **tape);
+
+/* Only the variables that the formulas use are read. `results` is [result_count]. */
+void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], double *results);
+
+/* For occasional use, on a formula without fields. */
+double formula_value(const Formula *formula, const double variables[VARIABLE_COUNT]);
+
+/* The same for one that does not vary in space. */
+double formula_value_at_time(const Formula *formula, double time);

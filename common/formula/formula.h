@@ -1,0 +1,164 @@
+/* Formulas as immutable trees with shared branches: built here, differentiated, evaluated on the host
+ * (evaluate.h) and printed as OpenCL C (print.h).
+ *
+ * A null Formula pointer is an absent term. Every function takes it as exactly zero, and a sum, product or
+ * derivative that vanishes by its structure is null again. */
+#pragma once
+
+#include "common/table.h"
+
+#include <stdint.h>
+
+enum { MAX_CORNERS = 8 };
+
+typedef enum {
+  VAR_X,
+  VAR_Y,
+  VAR_Z,
+  VAR_T,
+  VAR_U,
+  VAR_DUDX,
+  VAR_DUDY,
+  VAR_DUDZ,
+  VAR_DUDT,
+  VAR_NORMAL_X,
+  VAR_NORMAL_Y,
+  VAR_NORMAL_Z,
+  VAR_CORNER_GRADIENT, /* [MAX_CORNERS][3]: gradients of the cell's first-order shape functions, for SUPG */
+  VARIABLE_COUNT = VAR_CORNER_GRADIENT + 3 * MAX_CORNERS
+} Variable;
+
+typedef enum {
+  /* Leaves */
+  OP_LITERAL,  /* a number that is part of the structure, such as the 2 in the derivative of a square */
+  OP_CONSTANT, /* a user's number: its value never shapes a tree, so changing it never changes a kernel */
+  OP_SLOT,     /* a number that is known only later, such as a result */
+  OP_VARIABLE,
+  OP_FIELD,
+  /* One argument */
+  OP_NEGATE,
+  OP_NOT,
+  OP_SIN,
+  OP_COS,
+  OP_TAN,
+  OP_ASIN,
+  OP_ACOS,
+  OP_ATAN,
+  OP_SINH,
+  OP_COSH,
+  OP_TANH,
+  OP_EXP,
+  OP_LOG,
+  OP_LOG10,
+  OP_SQRT,
+  OP_ABS,
+  OP_SIGN,
+  OP_FLOOR,
+  OP_CEIL,
+  OP_ERF,
+  OP_ERFC,
+  OP_ERFCX,
+  OP_LANGEVIN, /* coth(a) - 1/a, for SUPG; accurate from 0 to infinity */
+  /* Two arguments. Comparisons and logic give 1 or 0. */
+  OP_ADD,
+  OP_SUBTRACT,
+  OP_MULTIPLY,
+  OP_DIVIDE,
+  OP_POWER,
+  OP_ATAN2,
+  OP_MOD,
+  OP_MIN,
+  OP_MAX,
+  OP_LESS,
+  OP_LESS_EQUAL,
+  OP_EQUAL,
+  OP_NOT_EQUAL,
+  OP_AND,
+  OP_OR,
+  OP_TABLE,
+  /* Three arguments */
+  OP_IF, /* the branch not taken may be NaN without harm */
+  OP_COUNT
+} Operation;
+
+/* One number that a <field> gives at a point. */
+typedef struct {
+  int field;      /* index in Problem.fields */
+  int component;  /* 0 for a scalar */
+  int derivative; /* 0 for the value; 1, 2, 3 for d/dx, d/dy, d/dz */
+} FieldTerm;
+
+/* What a formula depends on, as a set. */
+enum {
+  USES_POSITION = 1 << 0,
+  USES_TIME = 1 << 1,
+  USES_U = 1 << 2,
+  USES_GRADIENT = 1 << 3, /* of u */
+  USES_RATE = 1 << 4,     /* du/dt */
+  USES_NORMAL = 1 << 5,
+  USES_CORNERS = 1 << 6,
+  USES_FIELD = 1 << 7,
+  USES_SLOT = 1 << 8,
+  USES_SOLUTION = USES_U | USES_GRADIENT | USES_RATE,
+  USES_POINT = USES_POSITION | USES_SOLUTION | USES_NORMAL | USES_CORNERS | USES_FIELD, /* varies in space */
+};
+
+typedef struct Formula Formula;
+struct Formula {
+  Operation operation;
+  unsigned uses;
+  int32_t id; /* its number in the pool; arguments have lower ones */
+  int32_t depth;
+  const Formula *arguments[3];
+  union {
+    double number;      /* OP_LITERAL, OP_CONSTANT */
+    const double *slot; /* OP_SLOT */
+    Variable variable;  /* OP_VARIABLE */
+    FieldTerm field;    /* OP_FIELD */
+    struct {
+      const Table *table;
+      int slopes;
+    } lookup; /* OP_TABLE */
+  };
+};
+
+/* Owns formulas. Equal operations on the same arguments are one node; each constant is a node of its own. */
+typedef struct FormulaPool FormulaPool;
+FormulaPool *formula_pool_create(void);
+void formula_pool_destroy(FormulaPool **pool);
+
+const Formula *formula_literal(FormulaPool *pool, double number); /* null for 0 */
+const Formula *formula_constant(FormulaPool *pool, double number);
+const Formula *formula_slot(FormulaPool *pool, const double *slot);
+const Formula *formula_variable(FormulaPool *pool, Variable variable);
+const Formula *formula_field(FormulaPool *pool, FieldTerm term);
+const Formula *formula_table(FormulaPool *pool, const Table *table, const Formula *first,
+                             const Formula *second);
+
+/* These fold numbers, and drop absent terms and literal factors of 1. */
+const Formula *formula_unary(FormulaPool *pool, Operation operation, const Formula *a);
+const Formula *formula_binary(FormulaPool *pool, Operation operation, const Formula *a, const Formula *b);
+const Formula *formula_if(FormulaPool *pool, const Formula *condition, const Formula *then,
+                          const Formula *otherwise);
+const Formula *formula_add(FormulaPool *pool, const Formula *a, const Formula *b);
+const Formula *formula_subtract(FormulaPool *pool, const Formula *a, const Formula *b);
+const Formula *formula_multiply(FormulaPool *pool, const Formula *a, const Formula *b);
+const Formula *formula_divide(FormulaPool *pool, const Formula *a, const Formula *b);
+const Formula *formula_dot(FormulaPool *pool, const Formula *const a[3], const Formula *const b[3]);
+
+static inline unsigned formula_uses(const Formula *formula) { return formula ? formula->uses : 0; }
+
+/* The derivative by one variable, with every other variable and all fields held still. */
+const Formula *formula_partial(FormulaPool *pool, const Formula *formula, Variable variable);
+
+/* The derivative along an axis (0, 1, 2), through u and fields too. Their second derivatives count as zero;
+ * the parser refuses a user's formula that would need them. */
+const Formula *formula_gradient(FormulaPool *pool, const Formula *formula, int axis);
+
+/* The distinct nodes under `roots`, each after its arguments, in an order that depends on the structure
+ * alone. The caller frees the list. */
+const Formula **formula_nodes(const Formula *const *roots, int root_count, int *count);
+
+/* Adds to an APPEND-grown list the times at which a formula jumps, where its structure shows them: step
+ * tables of a linear function of t, and comparisons of such a function with a number. */
+void formula_jumps(const Formula *formula, double **times, int *count);

@@ -1,0 +1,89 @@
+#include "common/memory.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
+
+static _Noreturn void out_of_memory(size_t count, size_t size) {
+  fprintf(stderr,
+          "prismfem: out of memory when asking for %.0f MiB more; use a coarser mesh or more machines\n",
+          (double)count * (double)size / (1 << 20));
+  _exit(EXIT_RESOURCES);
+}
+
+/* Touching a large array for the first time costs more than filling it, unless its pages are huge. */
+static void prefer_huge_pages(char *items, size_t bytes) {
+  if (bytes >= 2 * (size_t)HUGE_PAGE) madvise(items - (uintptr_t)items % PAGE, bytes, MADV_HUGEPAGE);
+}
+
+void *allocate(size_t count, size_t size) {
+  void *items = calloc(LARGER(count, 1), LARGER(size, 1));
+  if (!items) out_of_memory(count, size);
+  prefer_huge_pages(items, count * size);
+  return items;
+}
+
+void *reallocate(void *items, size_t count, size_t size) {
+  void *moved = reallocarray(items, LARGER(count, 1), LARGER(size, 1));
+  if (!moved) out_of_memory(count, size);
+  return moved;
+}
+
+void *duplicate(const void *items, size_t count, size_t size) {
+  void *copy = allocate(count, size);
+  return count ? memcpy(copy, items, count * size) : copy;
+}
+
+/* The capacity is the next power of two, so it need not be stored. */
+void *append_item(void *items_address, size_t count, size_t size) {
+  char *items = take_pointer(items_address);
+  if ((count & (count - 1)) == 0) items = reallocate(items, count ? 2 * count : 1, size);
+  memcpy(items_address, &items, sizeof items);
+  return memset(items + count * size, 0, size);
+}
+
+void *take_pointer(void *pointer_address) {
+  void *pointer, *none = NULL;
+  memcpy(&pointer, pointer_address, sizeof pointer);
+  memcpy(pointer_address, &none, sizeof none);
+  return pointer;
+}
+
+void free_pointer(void *pointer_address) { free(take_pointer(pointer_address)); }
+
+static double container_limit(void) {
+  char line[32] = "";
+  FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
+  if (!file) return INFINITY;
+  const double bytes = fgets(line, sizeof line, file) ? strtod(line, NULL) : 0;
+  fclose(file);
+  return bytes > 0 ? bytes : INFINITY;
+}
+
+static double memory_limit(void) {
+  double bytes = fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), container_limit());
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = fmin(bytes, (double)limit.rlim_cur);
+  return bytes;
+}
+
+Status memory_require(double bytes, const char *purpose) {
+  const double limit = memory_limit(), gib = 1 << 30;
+  if (bytes <= limit) return OK;
+  return fail(EXIT_RESOURCES,
+              "%s needs about %.1f GiB of memory and this machine has %.1f GiB; use a coarser mesh or a "
+              "larger machine",
+              purpose, bytes / gib, limit / gib);
+}
+
+double memory_peak(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  return 1024.0 * (double)usage.ru_maxrss;
+}

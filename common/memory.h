@@ -1,0 +1,40 @@
+/* Allocation. Running out of memory ends the process with EXIT_RESOURCES, so no caller checks for null. */
+#pragma once
+
+#include "common/status.h"
+
+#include <stdlib.h>
+
+/* Zeroed, and never null even for no items. Release with free(). */
+__attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *reallocate(void *items, size_t count, size_t size);
+__attribute__((returns_nonnull)) void *duplicate(const void *items, size_t count, size_t size);
+
+#define NEW(type, count) ((type *)allocate((size_t)(count), sizeof(type)))
+#define COPY(type, items, count) ((type *)duplicate(items, (size_t)(count), sizeof(type)))
+
+/* Adds one zeroed item to an array that only APPEND has sized, and gives its address. */
+void *append_item(void *items_address, size_t count, size_t size);
+#define APPEND(items, count) \
+  ((__typeof__(items))append_item(&(items), (size_t)(count)++, sizeof(__typeof__(*(items)))))
+
+/* A variable that `release(&variable)` cleans up at the end of its scope, however that is left. */
+#define SCOPED(release) __attribute__((cleanup(release)))
+
+/* A pointer that is freed at the end of its scope. */
+#define SCRATCH SCOPED(free_pointer)
+void free_pointer(void *pointer_address);
+
+/* Moves a pointer out of a scoped variable. */
+#define TAKE(pointer) ((__typeof__(pointer))take_pointer(&(pointer)))
+void *take_pointer(void *pointer_address);
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+
+/* Refuses work that needs more memory than this machine, or our share of it, has. */
+Status memory_require(double bytes, const char *purpose);
+
+/* The most that this process has held, in bytes. */
+double memory_peak(void);

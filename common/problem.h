@@ -1,0 +1,235 @@
+/* A problem as plain data: what a problem file says, checked and with its names resolved.
+ *
+ * A null formula or string was not given. Input paths are ready to open; output paths are relative to the
+ * result folder and stay inside it. Lists keep the order of the file. */
+#pragma once
+
+#include "common/formula/formula.h"
+
+/* Some cells or faces. With nothing given, every cell. */
+typedef struct {
+  Place place;
+  bool faces; /* it selects faces: `on` was given, or `where` alone in a boundary condition or a flow */
+  int name_count;
+  char **names; /* of regions or boundaries, or their numbers; "*" is every exterior face not periodic */
+  char *from;   /* the region on the inner side of the faces */
+  const Formula *where; /* of position and fields, at the centre */
+} Selection;
+
+/* ---- Mesh ---- */
+
+typedef enum { MESH_BOX, MESH_FILE, MESH_EXTRUDE } MeshKind;
+
+typedef struct {
+  char *name;
+  double value;
+} NamedNumber;
+
+typedef struct {
+  Place place;
+  char *name;
+  const Formula *top; /* of x and y, after scaling */
+  int32_t cells;
+  double grading;
+} Layer;
+
+typedef struct {
+  Place place;
+  MeshKind kind;
+  int order;                 /* 1 or 2 from <method>; 0 for the mesh's own */
+  double lower[3], upper[3]; /* box */
+  int32_t divisions[3];      /* box */
+  char *path;                /* file, extrude */
+  double scale;
+  int passed_count;
+  NamedNumber *passed;   /* overrides for a .geo's DefineConstant */
+  const Formula *bottom; /* extrude; of x and y, after scaling */
+  int layer_count;
+  Layer *layers;
+} MeshSpec;
+
+/* ---- Compute and method ---- */
+
+typedef enum {
+  MEMORY_AUTO,
+  MEMORY_BUFFERS,
+  MEMORY_MAPPED,
+  MEMORY_SVM_COARSE,
+  MEMORY_SVM_FINE,
+  MEMORY_SVM
+} MemoryModel;
+typedef enum { ASSEMBLY_AUTO, ASSEMBLY_HOST, ASSEMBLY_DEVICE } AssemblyPlace;
+typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE } Precision;
+typedef enum { STABILIZATION_SUPG, STABILIZATION_NONE, STABILIZATION_BOUNDED } Stabilization;
+typedef enum { SCHEME_BDF2, SCHEME_EULER, SCHEME_CRANK_NICOLSON } Scheme;
+
+/* The words that stand for these values in problem files, options and summaries; each list ends with null. */
+extern const char *const MEMORY_NAMES[],
+    *const ASSEMBLY_NAMES[], *const PRECISION_NAMES[], *const STABILIZATION_NAMES[], *const SCHEME_NAMES[];
+
+typedef struct {
+  const char *device; /* "auto" unless given */
+  MemoryModel memory;
+  AssemblyPlace assembly;
+  Precision precision;
+} ComputeSpec;
+
+typedef struct {
+  Place place;
+  double tolerance;
+  char *options; /* for PETSc; only harmless solver options get here */
+} SolverSpec;
+
+typedef struct {
+  Place place;
+  bool transient;
+  double start, end;
+  double step;      /* the first one when adaptive; 0 when the file leaves that to us */
+  double tolerance; /* 0 for fixed steps */
+  Scheme scheme;
+} TimeSpec;
+
+/* ---- Coefficients, conditions and sources ---- */
+
+/* A formula that remembers where it was written, for naming a value that proves unphysical. */
+typedef struct {
+  Place place; /* line 0 when not given */
+  const Formula *formula;
+} Coefficient;
+
+/* The four things a weak form can take from a test or trial function. */
+enum { FORM_VALUE, FORM_DX, FORM_DY, FORM_DZ, FORM_SIZE };
+
+typedef struct {
+  Selection cells;
+  Coefficient capacity, reaction, source;
+  bool source_is_total;
+  Coefficient diffusivity[3][3]; /* all nine are given or none; a scalar is one formula on the diagonal */
+  Coefficient velocity[3];       /* all three are given or none */
+  Coefficient dispersivity[3];   /* longitudinal, transverse, vertical; all three or none */
+  Coefficient terms[FORM_SIZE][FORM_SIZE]; /* [test][trial], on the left-hand side */
+  Coefficient loads[FORM_SIZE];            /* [test], on the right-hand side */
+} Material;
+
+typedef enum { CONDITION_FIXED, CONDITION_FLUX, CONDITION_TRANSFER, CONDITION_INFLOW } ConditionKind;
+
+typedef struct {
+  ConditionKind kind;
+  Selection selection;        /* faces, or cells for a fixed region */
+  const Formula *value;       /* for transfer, the ambient value */
+  bool value_is_total;        /* flux */
+  const Formula *coefficient; /* transfer */
+} Condition;
+
+typedef struct {
+  Selection on, with;
+} Periodicity;
+
+typedef struct {
+  Place place;
+  char *name; /* one is made up when the file gives none */
+  bool is_well;
+  double start[3], end[3]; /* equal for a point */
+  const Formula *weight;   /* along a segment; of position and fields */
+  const Formula *rate;     /* a well's does not use u */
+  const Formula *value;    /* what a well injects; does not use u */
+} PointSource;
+
+/* ---- Results and files ---- */
+
+typedef enum {
+  RESULT_PROBE,
+  RESULT_INTEGRAL,
+  RESULT_AVERAGE,
+  RESULT_MINIMUM,
+  RESULT_MAXIMUM,
+  RESULT_FLOW,
+  RESULT_ERROR,
+  RESULT_DERIVED
+} ResultKind;
+typedef enum { FLOW_TOTAL, FLOW_DIFFUSIVE, FLOW_ADVECTIVE } FlowPart;
+typedef enum { NORM_L2, NORM_H1, NORM_MAX } Norm;
+typedef enum { OVER_FINAL, OVER_MIN, OVER_MAX, OVER_INTEGRAL } Over;
+
+typedef struct {
+  Place place;
+  char *name;
+  ResultKind kind;
+  Selection selection;
+  int well;              /* flow, average: index in Problem.point_sources, or -1 */
+  double point[3];       /* probe */
+  const Formula *value;  /* u unless given; for an error, the exact solution */
+  const Formula *weight; /* average; 1 unless given */
+  FlowPart part;
+  Norm norm;
+  Over over;
+} Result;
+
+typedef struct {
+  Place place;
+  int result;
+  const Formula *value, *tolerance; /* or: */
+  const Formula *minimum, *maximum; /* either may be absent; all four may use results */
+} Expectation;
+
+typedef enum { OUTPUT_VTU, OUTPUT_MSH, OUTPUT_LINE, OUTPUT_SLICE, OUTPUT_MATRIX, OUTPUT_REPORT } OutputKind;
+
+typedef struct {
+  Place place;
+  OutputKind kind;
+  char *path;
+  bool mirrored_wedges;    /* vtu */
+  double start[3], end[3]; /* line */
+  int points;              /* line */
+  int axis;                /* slice: 0, 1 or 2 */
+  double level;            /* slice */
+} Output;
+
+/* ---- The whole ---- */
+
+typedef struct Problem Problem;
+
+typedef struct {
+  Place place;
+  char *name, *view;
+  char *path;       /* a .msh file, or: */
+  Problem *problem; /* one to solve first; formulas here read its result_values through slots */
+  int components;   /* how formulas use it: 1 as a scalar, 3 as a vector, 0 not at all */
+} FieldSpec;
+
+typedef struct {
+  char *name, *text;
+  const Formula *formula;
+} Parameter;
+
+struct Problem {
+  char *path, *title;
+  char *text; /* the file, as UTF-8 */
+  FormulaPool *pool;
+  MeshSpec mesh;
+  ComputeSpec compute;
+  Stabilization stabilization;
+  SolverSpec solver;
+  TimeSpec time;
+  Coefficient initial;
+  double output_interval; /* 0 for the start and the end alone */
+
+  int parameter_count, table_count, field_count, material_count, condition_count, periodicity_count;
+  int point_source_count, result_count, expectation_count, output_count;
+  Parameter *parameters;
+  Table **tables;
+  FieldSpec *fields;
+  Material *materials;
+  Condition *conditions;
+  Periodicity *periodicities;
+  PointSource *point_sources;
+  Result *results;
+  double *result_values; /* [result_count]: the slots of formulas that use results; the solver fills them */
+  Expectation *expectations;
+  Output *outputs; /* with the default files filled in */
+
+  int input_count;
+  char **inputs; /* every file that this problem and those it refers to read, itself included */
+};
+
+void problem_destroy(Problem **problem);

@@ -1,0 +1,21 @@
+/* Tabulated functions of one or two arguments, constant beyond their ends. */
+#pragma once
+
+#include "common/status.h"
+
+#include <stdbool.h>
+
+typedef struct {
+  char *name;
+  int dimension;   /* 1 or 2 */
+  bool stepped;    /* a value holds from its own argument up to the next; otherwise (bi)linear */
+  int counts[2];   /* points along each argument; counts[1] is 1 for a table of one argument */
+  double *axes[2]; /* [counts[a]], strictly ascending */
+  double *values;  /* [counts[1]][counts[0]] */
+} Table;
+
+/* Which derivative of a table: a set of arguments, each differentiated once. */
+enum { TABLE_VALUE = 0, TABLE_SLOPE_FIRST = 1, TABLE_SLOPE_SECOND = 2 };
+
+double table_value(const Table *table, int slopes, double first, double second);
+void table_free(Table *table);

@@ -1,0 +1,94 @@
+/* Starting and ending MPI: the environment it needs, each rank's share of the cores, and the last message. */
+#include "common/team.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static bool started_by_launcher(void) {
+  static const char *const signs[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"};
+  for (int i = 0; i < COUNT_OF(signs); i++)
+    if (getenv(signs[i])) return true;
+  return false;
+}
+
+/* Left alone, Open MPI spends a second starting a daemon and probing networks that one process never uses. */
+static void skip_network_discovery(void) {
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "self", 0);
+  setenv("OMPI_MCA_osc", "^ucx", 0);
+  setenv("HWLOC_COMPONENTS", "-opencl,-gl,-pci,-linuxio", 0);
+}
+
+/* The cores that we may run on, shared equally with the ranks of this machine that may run there too. */
+static int share_of_cores(MPI_Comm machine, int machine_size) {
+  cpu_set_t ours, common;
+  if (sched_getaffinity(0, sizeof ours, &ours) != 0) CPU_ZERO(&ours);
+  SCRATCH cpu_set_t *all = NEW(cpu_set_t, machine_size);
+  MPI_Allgather(&ours, sizeof ours, MPI_BYTE, all, sizeof ours, MPI_BYTE, machine);
+  int rivals = 0;
+  for (int rank = 0; rank < machine_size; rank++) {
+    CPU_AND(&common, &ours, &all[rank]);
+    rivals += CPU_COUNT(&common) > 0;
+  }
+  return LARGER(1, CPU_COUNT(&ours) / LARGER(rivals, 1));
+}
+
+/* PoCL starts a thread for every core of the machine, whatever the launcher has bound us to. */
+static void limit_threads(int threads) {
+  char count[16];
+  snprintf(count, sizeof count, "%d", threads);
+  setenv("POCL_MAX_PTHREAD_COUNT", count, 0);
+  setenv("POCL_CPU_MAX_CU_COUNT", count, 0);
+  if (!getenv("OMP_NUM_THREADS")) omp_set_num_threads(threads);
+}
+
+Team team_join(void) {
+  if (!started_by_launcher()) skip_network_discovery();
+  setenv("POCL_SIGFPE_HANDLER", "0", 0); /* the handler would hide our own faults */
+  int provided;
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+  Team team = {.comm = MPI_COMM_WORLD};
+  MPI_Comm_rank(team.comm, &team.rank);
+  MPI_Comm_size(team.comm, &team.size);
+  MPI_Comm_dup(team.comm, &team.last_words);
+  MPI_Comm machine;
+  MPI_Comm_split_type(team.comm, MPI_COMM_TYPE_SHARED, team.rank, MPI_INFO_NULL, &machine);
+  MPI_Comm_rank(machine, &team.machine_rank);
+  MPI_Comm_size(machine, &team.machine_size);
+  team.threads = share_of_cores(machine, team.machine_size);
+  MPI_Comm_free(&machine);
+  limit_threads(team.threads);
+  return team;
+}
+
+static bool finishes_within(MPI_Request *request, double seconds) {
+  int done = 0;
+  for (const double end = clock_now() + seconds; clock_now() < end; usleep(200)) {
+    MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    if (done) break;
+  }
+  return done;
+}
+
+int team_leave(Team *team, Status status) {
+  /* Higher ranks wait longer, so that of several that failed apart from the rest only the lowest speaks. */
+  const double patience = status ? 3 + 2.0 * team->rank / team->size : 1e9;
+  MPI_Request arrival;
+  MPI_Ibarrier(team->last_words, &arrival);
+  if (!finishes_within(&arrival, patience) && status) {
+    fprintf(stderr, "%s\n", status->message);
+    MPI_Abort(team->comm, status->exit_status);
+  }
+  SCRATCH Failure *failure = team_agree(team, status);
+  if (failure && team->rank == 0) fprintf(stderr, "%s\n", failure->message);
+  fflush(NULL);
+  MPI_Comm_free(&team->last_words);
+  MPI_Finalize();
+  return failure ? failure->exit_status : 0;
+}

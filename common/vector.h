@@ -1,0 +1,20 @@
+/* Arithmetic on vectors of three doubles. */
+#pragma once
+
+#include <math.h>
+
+static inline double vector_dot(const double a[3], const double b[3]) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static inline double vector_length(const double a[3]) { return sqrt(vector_dot(a, a)); }
+
+static inline void vector_subtract(const double a[3], const double b[3], double difference[3]) {
+  for (int d = 0; d < 3; d++) difference[d] = a[d] - b[d];
+}
+
+static inline void vector_cross(const double a[3], const double b[3], double product[3]) {
+  product[0] = a[1] * b[2] - a[2] * b[1];
+  product[1] = a[2] * b[0] - a[0] * b[2];
+  product[2] = a[0] * b[1] - a[1] * b[0];
+}

@@ -1,0 +1,28 @@
+/* The number types that let one source serve every device. The host defines:
+ *
+ *   SCALAR   double or float
+ *   WIDTH    elements per work-item: 1 on a GPU; 2, 4, 8 or 16 on a CPU, one in each vector lane
+ */
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+
+typedef SCALAR scalar;
+
+/* A `real` holds one number for each of a work-item's elements. LOAD and STORE move it from and to WIDTH
+ * consecutive scalars. Comparisons are used only as the condition of ?:, which works lane by lane. */
+#if WIDTH == 1
+typedef SCALAR real;
+#define LOAD(address) (*(address))
+#define STORE(value, address) (*(address) = (value))
+#else
+typedef JOIN(SCALAR, WIDTH) real;
+#define LOAD(address) JOIN(vload, WIDTH)(0, address)
+#define STORE(value, address) JOIN(vstore, WIDTH)(value, 0, address)
+#endif
+
+/* A number in every lane. */
+#define REAL(number) ((real)((scalar)(number)))

@@ -1,0 +1,37 @@
+/* What each cell is made of, once later materials have overridden earlier ones. */
+#pragma once
+
+#include "common/problem.h"
+#include "mesh/sample.h"
+
+typedef struct {
+  const Formula *capacity; /* a literal 1 unless given */
+  const Formula *reaction;
+  const Formula *source;            /* per volume: a total is already divided by its region's volume */
+  const Formula *diffusivity[3][3]; /* with dispersion added */
+  const Formula *velocity[3];
+  const Formula *terms[FORM_SIZE][FORM_SIZE], *loads[FORM_SIZE];
+  const Formula *flux[3]; /* -K grad u */
+  Material given;         /* the coefficients that won, as written; its selection is empty */
+  int source_material;    /* the <material> that the source comes from, or -1 */
+} Medium;
+
+typedef struct {
+  int count;
+  Medium *media;       /* the same list on every rank */
+  int32_t *cell_media; /* [cell_count] */
+  BlockList blocks;    /* all cells */
+} Media;
+
+/* A cell that no material covers is an error. New formulas go into the problem's pool. */
+Status media_create(const Problem *problem, const State *state, const Team *team, Media **media);
+void media_destroy(Media **media);
+
+/* What any coefficient of any medium depends on: a set of USES_ flags. */
+unsigned media_uses(const Media *media);
+
+/* Looks at every quadrature point for a coefficient that is not finite, a negative capacity or dispersivity,
+ * and a diffusivity that is negative in some direction; the failure names formula, value and point. Those
+ * that do not vary in space cost one evaluation. `skipped` is a set of USES_ flags: such coefficients are
+ * left out. */
+Status media_check(const Media *media, const State *state, unsigned skipped, const Team *team);

@@ -1,0 +1,100 @@
+/* A validated mesh: the whole of it as mesh_load gives it, or one rank's part after mesh_distribute.
+ *
+ * A rank holds its own nodes and every cell that touches one of them or a periodic image of one. Every cell
+ * has one owner, for sums. A whole mesh is the part of a team of one. */
+#pragma once
+
+#include "common/team.h"
+#include "mesh/cell.h"
+
+/* A named set of cells (a region) or of faces (a boundary). */
+typedef struct {
+  char *name;     /* its number, written out, when the file gives no name */
+  int32_t number; /* the physical number; -1 when it has none */
+  int dimension;  /* 3 or 2 */
+  int64_t count;  /* cells or faces in the whole mesh; a name in a file may have none */
+} Group;
+
+/* The groups that some cells or faces all belong to. Zone 0 belongs to none. */
+typedef struct {
+  int32_t group_count;
+  int32_t *groups; /* indices in Mesh.groups, ascending */
+} Zone;
+
+/* One side of a cell that is on the exterior or in a boundary group. An interior face is here twice, once for
+ * each of its cells. */
+typedef struct {
+  int32_t cell, zone;
+  int8_t side;
+  bool interior;
+  bool reverse;  /* interior: the second of the two, left out unless `from` asks for this side */
+  bool periodic; /* joined to another by <periodic> */
+} Face;
+
+/* The cells of one type: those numbered from `first`. */
+typedef struct {
+  int32_t first, count;
+  int32_t *nodes; /* [count][nodes per cell], Gmsh order, positive Jacobian */
+} CellRange;
+
+/* What is known about the whole mesh, on every rank. */
+typedef struct {
+  int64_t node_count, cell_count, cells_of_type[CELL_TYPE_COUNT];
+  int order;
+  double volume, lower[3], upper[3];
+  int64_t reoriented_cells; /* inside out in the file */
+  int64_t unused_nodes;     /* in no cell, so dropped */
+  int64_t unmatched_faces;  /* in the file but no side of a cell, so dropped */
+  int32_t part_count;       /* pieces that share no node, after periodic joins */
+  uint64_t fingerprint;     /* of nodes, cells and groups as loaded: equal for equal meshes */
+} MeshFacts;
+
+typedef struct {
+  char *name; /* for messages: the file, or "the box" */
+  MeshFacts facts;
+
+  int32_t node_count, owned_node_count; /* owned nodes come first */
+  double (*coordinates)[3];             /* [node_count], after scaling */
+  int32_t *node_ids; /* [node_count]: the node's index in the mesh as loaded, whatever the order and ranks */
+  int32_t *masters;  /* [node_count]: the node that carries this one's value: itself unless it is a periodic
+                        image. Both have one owner, and the master is always here. */
+  int32_t *node_parts; /* [node_count]: below facts.part_count */
+
+  int32_t cell_count;
+  CellRange ranges[CELL_TYPE_COUNT]; /* in order of `first`; those of face types are empty */
+  int32_t *cell_zones;               /* [cell_count] */
+  int32_t *cell_tags;                /* [cell_count]: the element number that users see */
+  bool *cell_owned;                  /* [cell_count] */
+
+  int32_t face_count;
+  Face *faces; /* by cell, then side */
+
+  int32_t group_count, zone_count; /* the same on every rank */
+  Group *groups;
+  Zone *zones;
+
+  struct Halo *halo; /* what mesh_share sends and receives; null in a whole mesh */
+} Mesh;
+
+void mesh_destroy(Mesh **mesh);
+
+static inline CellType mesh_cell_type(const Mesh *mesh, int32_t cell) {
+  CellType type = CELL_TETRAHEDRON4;
+  while (cell >= mesh->ranges[type].first + mesh->ranges[type].count) type++;
+  return type;
+}
+
+const int32_t *mesh_cell_nodes(const Mesh *mesh, int32_t cell);
+CellType mesh_face_type(const Mesh *mesh, int32_t face);
+
+/* Writes the face's nodes and returns how many they are. */
+int mesh_face_nodes(const Mesh *mesh, int32_t face, int32_t nodes[MAX_FACE_NODES]);
+
+/* Whether we own the node and it is its own master: sums over such nodes count each value once. */
+static inline bool mesh_counts_node(const Mesh *mesh, int32_t node) {
+  return node < mesh->owned_node_count && mesh->masters[node] == node;
+}
+
+/* Copies each owned master's value to its ghosts on other ranks and to all its periodic images.
+ * `values` is [node_count]. */
+void mesh_share(const Mesh *mesh, const Team *team, double *values);

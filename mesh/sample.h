@@ -1,0 +1,67 @@
+/* Geometry, the solution, fields and formulas at points of the mesh, on the host. */
+#pragma once
+
+#include "common/formula/evaluate.h"
+#include "mesh/block.h"
+
+typedef struct Field Field;
+
+/* Everything that a formula can refer to. */
+typedef struct {
+  const Mesh *mesh;
+  double time;
+  const double *u, *rate; /* [node_count]: the solution and du/dt; null reads as zero */
+  Field *const *fields;   /* by FieldTerm.field */
+} State;
+
+/* A point of a cell, which may lie on one of its sides. */
+typedef struct {
+  int32_t cell;
+  CellType type; /* the cell's */
+  int node_count;
+  const int32_t *nodes; /* the cell's */
+  double reference[3];
+  const Shapes *shapes; /* the cell's, at this point */
+  double position[3];
+  double inverse[3][3]; /* [r][d]: derivative of reference coordinate r by x, y, z */
+  double determinant;
+  double weight;    /* the volume or area that the point stands for in its rule */
+  double normal[3]; /* outward, on a face */
+} Sample;
+
+/* One point of one cell. `shapes` is storage that must outlive the sample. */
+void sample_cell(const Mesh *mesh, int32_t cell, const double reference[3], Shapes *shapes, Sample *sample);
+
+/* The gradient of the cell's shape function i by x, y, z. */
+static inline void sample_gradient(const Sample *sample, int i, double gradient[3]) {
+  const double *g = sample->shapes->gradient[i];
+  for (int d = 0; d < 3; d++)
+    gradient[d] = g[0] * sample->inverse[0][d] + g[1] * sample->inverse[1][d] + g[2] * sample->inverse[2][d];
+}
+
+/* Nodal values, [node_count of the mesh], at the point. */
+double sample_interpolate(const Sample *sample, const double *values);
+
+/* Runs a tape at the point, computing only what it uses. Safe in threads that each have their own tape. */
+void sample_evaluate(const Sample *sample, const State *state, Tape *tape, double *results);
+
+/* Visits the points of a rule on the members of a block, with the shape functions tabulated once. On faces
+ * the points are those of the face type's rule, in its order, seen from the face's cell. */
+typedef struct Sampler Sampler;
+Sampler *sampler_create(const Mesh *mesh, const Block *block, RuleKind rule);
+void sampler_destroy(Sampler **sampler);
+
+/* The samples of member k, good until the next call. */
+const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count);
+
+/* The integrals of `count` formulas over the members of a block whose cells we own, added to `sums`. */
+void block_integrate(const Block *block, const State *state, RuleKind rule, const Formula *const *formulas,
+                     int count, double *sums);
+
+/* Adds the integral of `load[0] w + load[1] dw/dx + load[2] dw/dy + load[3] dw/dz` over all members, by
+ * RULE_SOLVE, to `nodal[masters[node]]` for each shape function w. Entries of owned nodes are complete. */
+void block_load(const Block *block, const State *state, const Formula *const load[4], double *nodal);
+
+/* A formula at the nodes of a block's members, written to `nodal[node]`; where it jumps between members, the
+ * last one wins. */
+void block_evaluate_nodes(const Block *block, const State *state, const Formula *formula, double *nodal);

@@ -1,0 +1,16 @@
+/* From a Selection to cells or faces. */
+#pragma once
+
+#include "common/problem.h"
+#include "mesh/sample.h"
+
+/* `*chosen` is a new array over the mesh's cells or faces, ghosts included. A name that is unknown and a
+ * selection that is empty on all ranks are errors that list what exists. Of an interior face one side is
+ * chosen: the one in `from`, if that is given. */
+Status selection_resolve(const Selection *selection, const State *state, const Team *team, bool **chosen);
+
+/* The volume or area of what is chosen, over all ranks, by RULE_SOLVE. */
+double selection_measure(const Mesh *mesh, bool faces, const bool *chosen, const Team *team);
+
+/* Whether the cells or faces of a zone are in a group. */
+bool zone_has_group(const Mesh *mesh, int32_t zone, int32_t group);

@@ -1,0 +1,15 @@
+"""Fixtures that run the built program as a user would."""
+import pytest
+
+from support import Program
+
+
+@pytest.fixture(scope="session")
+def mesh_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def prismfem(tmp_path, mesh_cache):
+    """The program, run in an empty folder."""
+    return Program(tmp_path, mesh_cache)

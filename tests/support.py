@@ -1,0 +1,73 @@
+"""Running the program and reading what it says."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("PRISMFEM_BUILD", "build")
+INPUTS = ROOT / "inputs"
+DATA = ROOT / "tests" / "data"
+
+# These spare each launch a second of network discovery, and allow more ranks than cores.
+MPI_SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none", "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_osc": "^ucx",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0", "HWLOC_COMPONENTS": "-opencl,-gl,-pci,-linuxio",
+}
+
+
+def launcher(ranks):
+    return ["mpirun", "--quiet", "-n", str(ranks)] if ranks > 1 else []
+
+
+class Program:
+    def __init__(self, folder, mesh_cache):
+        self.folder = folder
+        self.environment = {**os.environ, **MPI_SETTINGS, "PRISMFEM_CACHE": str(mesh_cache),
+                            "PRISMFEM_POISON": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def problem(self, source):
+        """A path as it is, or the children of <problem> written to a file whose line 1 is their line 1."""
+        if isinstance(source, Path):
+            return source
+        return self.write("case.xml", f'<problem version="1">{source}</problem>\n')
+
+    def run(self, *arguments, ranks=1, status=0, env=None):
+        done = subprocess.run([*launcher(ranks), str(BUILD / "prismfem"), *map(str, arguments)],
+                              cwd=self.folder, env={**self.environment, **(env or {})},
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600)
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, command, *arguments, **settings):
+        return json.loads(self.run(command, "--json", *arguments, **settings).stdout)
+
+    def solve(self, source, *options, **settings):
+        """The summary of a solve that writes no files."""
+        return self.json("solve", self.problem(source), "--no-files", *options, **settings)
+
+    def solve_on_all_ranks(self, source, *options, tolerance=1e-6):
+        """The one-rank summary, once two and three ranks have agreed with it."""
+        alone = self.solve(source, *options)
+        size = max(abs(alone["solution"]["min"]), abs(alone["solution"]["max"]))
+        for ranks in 2, 3:
+            shared = self.solve(source, *options, ranks=ranks)
+            assert shared["compute"]["ranks"] == ranks
+            for key in "results", "solution":
+                assert shared[key] == pytest.approx(alone[key], rel=tolerance, abs=tolerance * size)
+        return alone
+
+    def refusal(self, source, *options, command="solve", status=2, **settings):
+        """The message of a run that must fail."""
+        return self.run(command, self.problem(source), *options, status=status, **settings).stderr
