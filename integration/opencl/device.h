@@ -1,0 +1,20 @@
+/* An open device: its context and the programs that were built for it. */
+#pragma once
+
+#include "integration/opencl/catalogue.h"
+
+typedef struct {
+  DeviceInfo info;
+  cl_context context;
+  bool poison; /* PRISMFEM_POISON is set: memory that nobody should read is filled with NaN */
+  int program_count;
+  struct BuiltProgram *programs;
+} Device;
+
+Status device_open(const DeviceInfo *info, Device **device);
+void device_close(Device **device);
+
+/* A new kernel object from `source`, which is compiled only the first time that the device sees it. A source
+ * that does not compile gives a failure with the compiler's log. */
+Status device_kernel(Device *device, const char *source, const char *name, cl_kernel *kernel);
+void kernel_release(cl_kernel *kernel);
