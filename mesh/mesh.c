@@ -1,0 +1,35 @@
+#include "mesh/mesh.h"
+
+#include "common/memory.h"
+
+void mesh_destroy(Mesh **handle) {
+  SCRATCH Mesh *mesh = TAKE(*handle);
+  if (!mesh) return;
+  for (int type = 0; type < CELL_TYPE_COUNT; type++) free(mesh->ranges[type].nodes);
+  for (int group = 0; mesh->groups && group < mesh->group_count; group++) free(mesh->groups[group].name);
+  for (int zone = 0; mesh->zones && zone < mesh->zone_count; zone++) free(mesh->zones[zone].groups);
+  void *arrays[] = {mesh->name,       mesh->coordinates, mesh->node_ids,  mesh->masters,
+                    mesh->node_parts, mesh->cell_zones,  mesh->cell_tags, mesh->cell_owned,
+                    mesh->faces,      mesh->groups,      mesh->zones,     mesh->halo};
+  for (int i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
+}
+
+const int32_t *mesh_cell_nodes(const Mesh *mesh, int32_t cell) {
+  const CellType type = mesh_cell_type(mesh, cell);
+  const CellRange *range = &mesh->ranges[type];
+  return range->nodes + (size_t)(cell - range->first) * (size_t)cell_info(type)->node_count;
+}
+
+static const Side *face_side(const Mesh *mesh, int32_t face) {
+  return &cell_info(mesh_cell_type(mesh, mesh->faces[face].cell))->sides[mesh->faces[face].side];
+}
+
+CellType mesh_face_type(const Mesh *mesh, int32_t face) { return face_side(mesh, face)->type; }
+
+int mesh_face_nodes(const Mesh *mesh, int32_t face, int32_t nodes[MAX_FACE_NODES]) {
+  const Side *side = face_side(mesh, face);
+  const int32_t *cell_nodes = mesh_cell_nodes(mesh, mesh->faces[face].cell);
+  const int count = cell_info(side->type)->node_count;
+  for (int i = 0; i < count; i++) nodes[i] = cell_nodes[side->nodes[i]];
+  return count;
+}
