@@ -21,6 +21,8 @@ typedef struct {
   char **petsc_options; /* what follows "--" */
 } Options;
 
+/* The options point into `arguments`. Free them after a failure too. `command` is null only with --help or
+ * --version. */
 Status options_parse(int count, char **arguments, Options *options);
 void options_free(Options *options);
 void options_print_help(void);

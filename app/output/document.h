@@ -1,0 +1,23 @@
+/* JSON documents, as every command prints or saves them. */
+#pragma once
+
+#include "common/status.h"
+
+#include <jansson.h>
+
+/* A new value: null when the number is not finite. Use it in place of json_real and json_pack's "f". */
+json_t *document_number(double number);
+
+/* A new value, even when the string is not valid UTF-8; null for a null pointer. Use it in place of
+ * json_string and json_pack's "s". */
+json_t *document_string(const char *string);
+
+/* json_object_set_new, for a key that may not be valid UTF-8. */
+void document_set(json_t *object, const char *key, json_t *value);
+
+/* For SCOPED. */
+void document_destroy(json_t **document);
+
+/* On standard output. */
+Status document_print(const json_t *document);
+Status document_write(const json_t *document, const char *path);

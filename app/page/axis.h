@@ -1,0 +1,34 @@
+/* The range of a chart's axis, and round numbers along it. */
+#pragma once
+
+#include <stdbool.h>
+
+enum { MAX_TICKS = 16 };
+
+typedef struct {
+  double position; /* 0 at the lower end, 1 at the upper */
+  char label[32];
+} Tick;
+
+typedef struct {
+  double lower, upper;
+  bool logarithmic;
+  int tick_count;
+  Tick ticks[MAX_TICKS];
+} Axis;
+
+/* Exactly this range, unless it is empty, with at most about `steps` steps between ticks. */
+Axis axis_exact(double lower, double upper, int steps);
+
+/* The range, widened to round numbers. */
+Axis axis_around(double lower, double upper, bool logarithmic, int steps);
+
+/* 0 at the lower end and 1 at the upper. */
+double axis_position(const Axis *axis, double value);
+
+/* In characters. */
+int axis_longest_label(const Axis *axis);
+
+/* Whether two values differ by no more than a solver's noise, so that a picture should not tell them apart.
+ */
+bool range_is_flat(double lower, double upper);

@@ -1,0 +1,88 @@
+/* Curves over linear or logarithmic axes. */
+#include "app/page/chart.h"
+#include "app/page/plot.h"
+#include "common/memory.h"
+
+#include <math.h>
+
+enum { HEIGHT = 230, MOST_BUCKETS = 400 };
+
+/* Whether point i can be drawn. */
+static bool get_point(const LineChart *chart, const Series *series, int i, double point[2]) {
+  const size_t index = (size_t)i * LARGER(series->stride, 1);
+  point[0] = series->x ? series->x[index] : i;
+  point[1] = series->y[index];
+  return isfinite(point[0]) && isfinite(point[1]) && (!chart->log_x || point[0] > 0) &&
+         (!chart->log_y || point[1] > 0);
+}
+
+static Plot lay_out(Page *page, const LineChart *chart) {
+  double lower[2] = {INFINITY, INFINITY}, upper[2] = {-INFINITY, -INFINITY}, point[2];
+  bool counted = true, markers = false;
+  for (const Series *series = chart->series; series < chart->series + chart->series_count; series++) {
+    counted &= !series->x;
+    markers |= series->markers && series->x;
+    for (int i = 0; i < series->count; i++)
+      for (int d = 0; d < 2 && get_point(chart, series, i, point); d++) {
+        lower[d] = fmin(lower[d], point[d]);
+        upper[d] = fmax(upper[d], point[d]);
+      }
+  }
+  Plot plot = {
+      .page = page, .top = 12, .height = HEIGHT, .y = axis_around(lower[1], upper[1], chart->log_y, 6)};
+  const int steps = counted ? (int)fmax(1, fmin(upper[0], 7)) : 7; /* a count has no fractions */
+  plot.x = chart->log_x || markers ? axis_around(lower[0], upper[0], chart->log_x, steps)
+                                   : axis_exact(lower[0], upper[0], steps);
+  plot.left = plot_margin(&plot.y);
+  plot.width = PLOT_WIDTH - plot.left - 24;
+  return plot;
+}
+
+/* Of each bucket of consecutive points, the lowest and the highest; and the two ends. */
+static bool *choose_points(const LineChart *chart, const Series *series) {
+  bool *chosen = NEW(bool, series->count);
+  const int bucket = series->count / MOST_BUCKETS + 1;
+  for (int start = 0; start < series->count; start += bucket) {
+    int lowest = start, highest = start;
+    double least = INFINITY, most = -INFINITY, point[2];
+    for (int i = start; i < SMALLER(start + bucket, series->count); i++) {
+      if (!get_point(chart, series, i, point)) continue;
+      if (point[1] < least) least = point[1], lowest = i;
+      if (point[1] > most) most = point[1], highest = i;
+    }
+    chosen[lowest] = chosen[highest] = chosen[0] = chosen[series->count - 1] = true;
+  }
+  return chosen;
+}
+
+static void draw_series(const Plot *plot, const LineChart *chart, int index) {
+  const Series *series = &chart->series[index];
+  SCRATCH bool *chosen = choose_points(chart, series);
+  SCOPED(text_free) Text marks = {0};
+  Text *svg = &plot->page->html;
+  text_add(svg, "<g class='c%d'><path class='curve%s' d='", index % PLOT_COLOURS,
+           series->dashed ? " dashed" : "");
+  bool joined = false;
+  for (int i = 0; i < series->count; i++) {
+    double point[2];
+    const bool drawable = get_point(chart, series, i, point);
+    if (!drawable) joined = false;
+    if (!drawable || !chosen[i]) continue;
+    const double x = plot_x(plot, point[0]), y = plot_y(plot, point[1]);
+    text_add(svg, "%c%.1f %.1f", joined ? 'L' : 'M', x, y);
+    if (series->markers) text_add(&marks, "<circle class='mark' cx='%.1f' cy='%.1f' r='3'/>", x, y);
+    joined = true;
+  }
+  text_add(svg, "'/>%s</g>\n", marks.data ? marks.data : "");
+}
+
+void page_line_chart(Page *page, const LineChart *chart) {
+  const Plot plot = lay_out(page, chart);
+  SCRATCH const char **names = NEW(const char *, chart->series_count);
+  plot_begin(&plot, PLOT_WIDTH, chart->title, chart->x_label, chart->y_label);
+  for (int i = 0; i < chart->series_count; i++) {
+    draw_series(&plot, chart, i);
+    names[i] = chart->series[i].name;
+  }
+  plot_end(&plot, names, chart->series_count);
+}

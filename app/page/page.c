@@ -1,0 +1,103 @@
+#include "app/page/page.h"
+
+#include "app/output/escape.h"
+#include "common/file.h"
+#include "common/memory.h"
+
+#include <string.h>
+
+static const char STYLE[] = {
+#include "app/page/page.css.inc"
+};
+
+void page_element(Page *page, const char *opening, const char *text) {
+  text_add(&page->html, "<%s>", opening);
+  escape_markup(&page->html, text);
+  text_add(&page->html, "</%.*s>", (int)strcspn(opening, " "), opening);
+}
+
+Page page_create(const char *title) {
+  Page page = {0};
+  text_add(&page.html,
+           "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\n"
+           "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+           "<meta http-equiv='Content-Security-Policy'"
+           " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
+           "<style>\n%s</style>\n",
+           STYLE);
+  page_element(&page, "title", title);
+  text_add(&page.html, "</head><body>\n");
+  page_element(&page, "h1", title);
+  return page;
+}
+
+Status page_write(const Page *page, const char *path) {
+  SCOPED(draft_discard) Draft draft = {0};
+  TRY(draft_open(&draft, path));
+  fprintf(draft.stream, "%s\n<footer>Made by prismfem</footer></body></html>\n", page->html.data);
+  return draft_commit(&draft);
+}
+
+void page_free(Page *page) { text_free(&page->html); }
+
+/* The body of a printf-like function that adds one element. */
+#define ADD_FORMATTED(page, opening, format) \
+  SCOPED(text_free) Text text = {0};         \
+  TEXT_ADD_ARGUMENTS(&text, format);         \
+  page_element(page, opening, text.data)
+
+void page_heading(Page *page, const char *format, ...) { ADD_FORMATTED(page, "h2", format); }
+void page_subheading(Page *page, const char *format, ...) { ADD_FORMATTED(page, "h3", format); }
+void page_paragraph(Page *page, const char *format, ...) { ADD_FORMATTED(page, "p", format); }
+void page_note(Page *page, const char *format, ...) { ADD_FORMATTED(page, "p class='note'", format); }
+void page_warning(Page *page, const char *format, ...) { ADD_FORMATTED(page, "p class='warning'", format); }
+void page_equation(Page *page, const char *text) { page_element(page, "p class='equation'", text); }
+void page_preformatted(Page *page, const char *text) { page_element(page, "pre", text); }
+
+void page_folded(Page *page, const char *label, const char *text) {
+  text_add(&page->html, "\n<details>");
+  page_element(page, "summary", label);
+  page_preformatted(page, text);
+  text_add(&page->html, "</details>\n");
+}
+
+void page_table(Page *page, const TextTable *table) {
+  static const char *const CELLS[2][2] = {{"th", "th class='n'"}, {"td", "td class='n'"}};
+  if (text_table_rows(table) < 2) return;
+  SCRATCH bool *numeric = NEW(bool, table->column_count);
+  for (int column = 0; column < table->column_count; column++)
+    numeric[column] = text_table_is_numeric(table, column);
+  const int first = text_table_first_row(table);
+  text_add(&page->html, "\n<div class='table'><table%s>", first ? " class='facts'" : "");
+  for (int row = first; row < text_table_rows(table); row++) {
+    text_add(&page->html, "\n<tr>");
+    for (int column = 0; column < table->column_count; column++)
+      page_element(page, CELLS[row > 0][numeric[column]], text_table_at(table, row, column));
+    text_add(&page->html, "</tr>");
+  }
+  text_add(&page->html, "</table></div>\n");
+}
+
+void page_add_png_address(Page *page, const Png *png) {
+  static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  SCRATCH char *base64 = NEW(char, (png->size + 2) / 3 * 4 + 1);
+  for (size_t start = 0; start < png->size; start += 3) {
+    const size_t count = SMALLER(png->size - start, 3);
+    unsigned bits = 0;
+    for (size_t i = 0; i < count; i++) bits |= (unsigned)png->bytes[start + i] << (16 - 8 * i);
+    for (size_t i = 0; i < 4; i++)
+      base64[start / 3 * 4 + i] = i > count ? '=' : DIGITS[bits >> (18 - 6 * i) & 63];
+  }
+  text_add(&page->html, "data:image/png;base64,%s", base64);
+}
+
+void page_image(Page *page, const Png *png, const char *caption) {
+  text_add(&page->html, "\n<figure>");
+  page_element(page, "figcaption", caption);
+  text_add(&page->html, "<img alt='' src='");
+  page_add_png_address(page, png);
+  text_add(&page->html, "'></figure>\n");
+}
+
+void page_begin_columns(Page *page) { text_add(&page->html, "\n<div class='columns'>"); }
+void page_end_columns(Page *page) { text_add(&page->html, "</div>\n"); }
