@@ -18,4 +18,6 @@ typedef struct {
 enum { TABLE_VALUE = 0, TABLE_SLOPE_FIRST = 1, TABLE_SLOPE_SECOND = 2 };
 
 double table_value(const Table *table, int slopes, double first, double second);
+
+/* Frees what the table holds, not the struct itself. */
 void table_free(Table *table);

@@ -126,6 +126,7 @@ struct Formula {
 typedef struct FormulaPool FormulaPool;
 FormulaPool *formula_pool_create(void);
 void formula_pool_destroy(FormulaPool **pool);
+int formula_pool_size(const FormulaPool *pool); /* its nodes so far */
 
 const Formula *formula_literal(FormulaPool *pool, double number); /* null for 0 */
 const Formula *formula_constant(FormulaPool *pool, double number);

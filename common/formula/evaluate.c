@@ -1,0 +1,104 @@
+#include "common/formula/evaluate.h"
+
+#include "common/formula/operations.h"
+#include "common/formula/walk.h"
+#include "common/memory.h"
+
+/* Sets values[target]. For a variable or a field, arguments[0] is its index among the inputs. */
+typedef struct {
+  const Formula *node;
+  int target, arguments[3];
+} Step;
+
+typedef struct {
+  int count;
+  Step *items;
+} StepList;
+
+struct TapeSteps {
+  StepList uniform, varying; /* what is the same at every point, and the rest */
+  double uniform_time;       /* when `uniform` was last run; NaN before that */
+  double *values;            /* by walk_place */
+  int *result_places;        /* [result_count] */
+};
+
+static void tape_add(Tape *tape, const Walk *walk, int place) {
+  const Formula *node = walk->nodes[place - 1];
+  if (formula_is_number(node)) {
+    tape->steps->values[place] = node->number;
+    return;
+  }
+  StepList *list = node->uses & USES_POINT ? &tape->steps->varying : &tape->steps->uniform;
+  Step step = {.node = node, .target = place};
+  for (int k = 0; k < 3; k++) step.arguments[k] = walk_place(walk, node->arguments[k]);
+  if (node->operation == OP_VARIABLE) step.arguments[0] = (int)node->variable;
+  if (node->operation == OP_FIELD)
+    step.arguments[0] = field_term_index(&tape->field_terms, &tape->field_count, node->field);
+  *APPEND(list->items, list->count) = step;
+}
+
+Tape *tape_create(const Formula *const *formulas, int count) {
+  SCOPED(walk_free) Walk walk = walk_create(formulas, count);
+  Tape *tape = NEW(Tape, 1);
+  tape->result_count = count;
+  tape->steps = NEW(struct TapeSteps, 1);
+  tape->steps->uniform_time = NAN;
+  tape->steps->values = NEW(double, walk.count + 1);
+  tape->steps->result_places = NEW(int, count);
+  for (int place = 1; place <= walk.count; place++) tape_add(tape, &walk, place);
+  for (int i = 0; i < count; i++) {
+    tape->uses |= formula_uses(formulas[i]);
+    tape->steps->result_places[i] = walk_place(&walk, formulas[i]);
+  }
+  tape->field_values = NEW(double, tape->field_count);
+  return tape;
+}
+
+void tape_destroy(Tape **tape) {
+  SCRATCH Tape *old = TAKE(*tape);
+  if (!old) return;
+  free(old->steps->uniform.items);
+  free(old->steps->varying.items);
+  free(old->steps->values);
+  free(old->steps->result_places);
+  free(old->steps);
+  free(old->field_terms);
+  free(old->field_values);
+}
+
+static void run_steps(StepList list, const double *variables, const double *fields, double *values) {
+  for (int i = 0; i < list.count; i++) {
+    const Step *step = &list.items[i];
+    const int *from = step->arguments;
+    switch (step->node->operation) {
+    case OP_VARIABLE: values[step->target] = variables[from[0]]; break;
+    case OP_FIELD: values[step->target] = fields[from[0]]; break;
+    case OP_SLOT: values[step->target] = *step->node->slot; break;
+    default:
+      values[step->target] = operation_apply(step->node, values[from[0]], values[from[1]], values[from[2]]);
+    }
+  }
+}
+
+void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], double *results) {
+  struct TapeSteps *steps = tape->steps;
+  const double time = tape->uses & USES_TIME ? variables[VAR_T] : 0;
+  if (time != steps->uniform_time || tape->uses & USES_SLOT) {
+    run_steps(steps->uniform, variables, tape->field_values, steps->values);
+    steps->uniform_time = time;
+  }
+  run_steps(steps->varying, variables, tape->field_values, steps->values);
+  for (int i = 0; i < tape->result_count; i++) results[i] = steps->values[steps->result_places[i]];
+}
+
+double formula_value(const Formula *formula, const double variables[VARIABLE_COUNT]) {
+  if (formula_is_number(formula)) return formula_number(formula);
+  SCOPED(tape_destroy) Tape *tape = tape_create(&formula, 1);
+  double value = 0;
+  tape_run(tape, variables, &value);
+  return value;
+}
+
+double formula_value_at_time(const Formula *formula, double time) {
+  return formula_value(formula, (const double[VARIABLE_COUNT]){[VAR_T] = time});
+}

@@ -1,0 +1,163 @@
+#include "common/formula/print.h"
+
+#include "common/formula/evaluate.h"
+#include "common/formula/operations.h"
+#include "common/formula/walk.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <string.h>
+
+/* Before a table's axes and values come its two counts, and whether it is stepped. */
+enum { TABLE_HEADER = 3 };
+
+/* One of the constants that the text names: a branch that does not vary in space, or where a table starts. */
+typedef struct {
+  const Formula *formula;
+  bool reciprocal;
+  const Table *table;
+} Entry;
+
+struct CodeConstants {
+  int count;
+  Entry *entries; /* the tables themselves follow these */
+};
+
+typedef struct {
+  FormulaCode *code;
+  Walk walk;
+  Text text;
+  int statement_count;
+  int *statements;     /* by walk_place: the number in a varying node's name */
+  int (*constants)[2]; /* by walk_place: one more than the index of a branch's value, and of its reciprocal */
+} Printer;
+
+static int add_entry(Printer *printer, Entry entry) {
+  struct CodeConstants *constants = printer->code->constants;
+  *APPEND(constants->entries, constants->count) = entry;
+  return constants->count - 1;
+}
+
+static int table_entry(Printer *printer, const Table *table) {
+  const struct CodeConstants *constants = printer->code->constants;
+  for (int i = 0; i < constants->count; i++)
+    if (constants->entries[i].table == table) return i;
+  return add_entry(printer, (Entry){.table = table});
+}
+
+static void print_uniform(Printer *printer, const Formula *node, bool reciprocal) {
+  const double literal = !node ? 0 : node->operation == OP_LITERAL ? node->number : NAN;
+  const double number = reciprocal ? 1 / literal : literal;
+  if (isfinite(number)) {
+    const bool whole = number == floor(number) && fabs(number) < 1e9;
+    text_add(&printer->text, whole ? "REAL(%.0f)" : "LITERAL(%#.17g)", number);
+    return;
+  }
+  int *index = &printer->constants[walk_place(&printer->walk, node)][reciprocal];
+  if (*index == 0) *index = 1 + add_entry(printer, (Entry){.formula = node, .reciprocal = reciprocal});
+  text_add(&printer->text, "REAL(constants[%d])", *index - 1);
+}
+
+static void print_operand(Printer *printer, const Formula *node) {
+  FormulaCode *code = printer->code;
+  Text *text = &printer->text;
+  if (!node || !(node->uses & USES_POINT))
+    print_uniform(printer, node, false);
+  else if (node->operation == OP_VARIABLE)
+    text_add(text, "variable[%d]", (int)node->variable);
+  else if (node->operation == OP_FIELD)
+    text_add(text, "field[%d]", field_term_index(&code->field_terms, &code->field_count, node->field));
+  else
+    text_add(text, "node%d", printer->statements[walk_place(&printer->walk, node)]);
+}
+
+static void print_expression(Printer *printer, const Formula *node) {
+  if (node->operation == OP_DIVIDE && !(formula_uses(node->arguments[1]) & USES_POINT)) {
+    print_operand(printer, node->arguments[0]);
+    text_add(&printer->text, " * ");
+    print_uniform(printer, node->arguments[1], true);
+    return;
+  }
+  if (node->operation == OP_TABLE)
+    text_add(&printer->text, "formula_table(constants + (int)constants[%d], %d, ",
+             table_entry(printer, node->lookup.table), node->lookup.slopes);
+  const char *rest = OPERATIONS[node->operation].code;
+  for (const char *mark; (mark = strchr(rest, '$')); rest = mark + 2) {
+    text_add(&printer->text, "%.*s", (int)(mark - rest), rest);
+    print_operand(printer, node->arguments[mark[1] - '0']);
+  }
+  text_add(&printer->text, "%s", rest);
+}
+
+static void print_nodes(Printer *printer) {
+  for (int i = 0; i < printer->walk.count; i++) {
+    const Formula *node = printer->walk.nodes[i];
+    if (!(node->uses & USES_POINT) || OPERATIONS[node->operation].arity == 0) continue;
+    printer->statements[i + 1] = printer->statement_count++;
+    text_add(&printer->text, "const real node%d = ", printer->statements[i + 1]);
+    print_expression(printer, node);
+    text_add(&printer->text, ";\n");
+  }
+}
+
+static int table_size(const Table *table) {
+  return TABLE_HEADER + table->counts[0] + table->counts[1] + table->counts[0] * table->counts[1];
+}
+
+FormulaCode *formula_code_create(const Formula *const *formulas, const char *const *targets, int count) {
+  FormulaCode *code = NEW(FormulaCode, 1);
+  code->constants = NEW(struct CodeConstants, 1);
+  SCOPED(walk_free) Walk walk = walk_create(formulas, count);
+  SCRATCH int *statements = NEW(int, walk.count + 1);
+  SCRATCH int(*constants)[2] = allocate((size_t)walk.count + 1, sizeof *constants);
+  Printer printer = {.code = code, .walk = walk, .statements = statements, .constants = constants};
+  text_add(&printer.text, "%s", "");
+  print_nodes(&printer);
+  for (int i = 0; i < count; i++) {
+    if (!formulas[i]) continue;
+    code->uses |= formulas[i]->uses;
+    text_add(&printer.text, "%s = ", targets[i]);
+    print_operand(&printer, formulas[i]);
+    text_add(&printer.text, ";\n");
+  }
+  code->statements = printer.text.data;
+  for (int i = 0; i < code->constants->count; i++) {
+    const Table *table = code->constants->entries[i].table;
+    code->constant_count += 1 + (table ? table_size(table) : 0);
+  }
+  return code;
+}
+
+void formula_code_destroy(FormulaCode **code) {
+  SCRATCH FormulaCode *old = TAKE(*code);
+  if (!old) return;
+  free(old->statements);
+  free(old->field_terms);
+  free(old->constants->entries);
+  free(old->constants);
+}
+
+static void lay_out_table(const Table *table, double *numbers) {
+  *numbers++ = table->counts[0];
+  *numbers++ = table->counts[1];
+  *numbers++ = table->stepped;
+  for (int a = 0; a < 2; a++)
+    for (int i = 0; i < table->counts[a]; i++) *numbers++ = a < table->dimension ? table->axes[a][i] : 0;
+  memcpy(numbers, table->values, sizeof(double) * table->counts[0] * table->counts[1]);
+}
+
+void formula_code_constants(const FormulaCode *code, double time, double *constants) {
+  const int count = code->constants->count;
+  const Entry *entries = code->constants->entries;
+  SCRATCH const Formula **formulas = NEW(const Formula *, count);
+  for (int i = 0; i < count; i++) formulas[i] = entries[i].formula;
+  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, count);
+  tape_run(tape, (const double[VARIABLE_COUNT]){[VAR_T] = time}, constants);
+  for (int i = 0, end = count; i < count; i++) {
+    if (entries[i].reciprocal) constants[i] = 1 / constants[i];
+    if (!entries[i].table) continue;
+    constants[i] = end;
+    lay_out_table(entries[i].table, constants + end);
+    end += table_size(entries[i].table);
+  }
+}

@@ -1,0 +1,98 @@
+/* What printed formulas call. It follows real.cl, and computes what common/formula/operations.h does on the
+ * host. */
+
+/* A number with a fraction or an exponent, in the precision of `real`: a device may have no doubles. */
+#define IN_double(number) number
+#define IN_float(number) number##f
+#define LITERAL(number) ((real)(JOIN(IN_, SCALAR)(number)))
+
+#define FORMULA_FUNCTION static inline __attribute__((always_inline, unused))
+
+/* These three pass a NaN on, which the built-in ones do not. */
+FORMULA_FUNCTION real formula_sign(real a) { return a > REAL(0) ? REAL(1) : a < REAL(0) ? REAL(-1) : a; }
+FORMULA_FUNCTION real formula_min(real a, real b) { return a < b || a != a ? a : b; }
+FORMULA_FUNCTION real formula_max(real a, real b) { return a > b || a != a ? a : b; }
+
+FORMULA_FUNCTION real formula_mod(real a, real b) {
+  const real rest = fmod(a, b);
+  return rest != REAL(0) && (rest < REAL(0)) != (b < REAL(0)) ? rest + b : rest;
+}
+
+FORMULA_FUNCTION real formula_erfcx(real a) {
+  real tail = a;
+  for (int k = 12; k > 0; k--) tail = a + REAL(k) * LITERAL(0.5) / tail;
+  return a < REAL(8) ? exp(a * a) * erfc(a) : LITERAL(0.56418958354775629) / tail;
+}
+
+/* coth(a) - 1/a, with one division and no exponential. Up to 17 it is Lambert's continued fraction
+ * a/(3 + a^2/(5 + a^2/(7 + ...))), multiplied out in s = (a/16)^2; all terms are positive, so nothing
+ * cancels. Beyond 17, coth is 1 to within 4e-15. */
+FORMULA_FUNCTION real formula_langevin(real a) {
+  const real s = a * a * LITERAL(0.00390625);
+  real top = LITERAL(7.975379548883219e-05), bottom = LITERAL(0.027993582216580097);
+  top = top * s + LITERAL(0.019026887912831785), bottom = bottom * s + LITERAL(2.219803589830375);
+  top = top * s + LITERAL(0.7392119376290603), bottom = bottom * s + LITERAL(51.005623696405166);
+  top = top * s + LITERAL(10.958239466024548), bottom = bottom * s + LITERAL(525.9954943691782);
+  top = top * s + LITERAL(80.90262730775935), bottom = bottom * s + LITERAL(2903.5054022673635);
+  top = top * s + LITERAL(335.7178121371639), bottom = bottom * s + LITERAL(9339.059137633833);
+  top = top * s + LITERAL(829.935919457694), bottom = bottom * s + LITERAL(18194.7490034956);
+  top = top * s + LITERAL(1248.8583300390396), bottom = bottom * s + LITERAL(21646.877720676686);
+  top = top * s + LITERAL(1136.2496850452849), bottom = bottom * s + LITERAL(15439.628073262402);
+  top = top * s + LITERAL(603.1104716118126), bottom = bottom * s + LITERAL(6285.0459673231);
+  top = top * s + LITERAL(173.0842737094838), bottom = bottom * s + LITERAL(1326.9794317727092);
+  top = top * s + LITERAL(23.090196078431372), bottom = bottom * s + LITERAL(120.47058823529412);
+  top = top * s + LITERAL(1.0), bottom = bottom * s + LITERAL(3.0);
+  const real size = a < REAL(0) ? -a : a;
+  const real large = size > LITERAL(1e18) ? LITERAL(1e18) : size;
+  top = size < REAL(17) ? a * top : a < REAL(0) ? REAL(1) - large : large - REAL(1);
+  return top / (size < REAL(17) ? bottom : large);
+}
+
+/* Where an argument lies along one axis of a table. Beyond the ends, and on a step, low equals high. */
+typedef struct {
+  int low, high;
+  scalar weight, slope; /* of the value at `high` */
+} TableInterval;
+
+FORMULA_FUNCTION TableInterval table_locate(__global const scalar *axis, int count, bool stepped, scalar at) {
+  int low = 0, high = count;
+  while (high - low > 1) {
+    const int middle = (low + high) / 2;
+    if (axis[middle] <= at)
+      low = middle;
+    else
+      high = middle;
+  }
+  TableInterval interval = {low, low, 0, 0};
+  if (stepped || high == count || at < axis[0]) return interval;
+  interval.high = high;
+  interval.slope = 1 / (axis[high] - axis[low]);
+  interval.weight = (at - axis[low]) * interval.slope;
+  return interval;
+}
+
+FORMULA_FUNCTION scalar table_blend(TableInterval interval, bool slope, scalar low, scalar high) {
+  return slope ? interval.slope * (high - low) : low + interval.weight * (high - low);
+}
+
+/* `table` holds: two counts, whether it is stepped, the two axes, and values[rows][columns]. Bits 0 and 1 of
+ * `slopes` ask for the derivative by the first and the second argument. */
+FORMULA_FUNCTION scalar table_value(__global const scalar *table, int slopes, scalar first, scalar second) {
+  if (first != first || second != second) return first + second;
+  const int columns = (int)table[0], rows = (int)table[1];
+  const TableInterval i = table_locate(table + 3, columns, table[2] != 0, first);
+  const TableInterval j = table_locate(table + 3 + columns, rows, table[2] != 0, second);
+  __global const scalar *below = table + 3 + columns + rows + j.low * columns;
+  __global const scalar *above = table + 3 + columns + rows + j.high * columns;
+  return table_blend(j, slopes & 2, table_blend(i, slopes & 1, below[i.low], below[i.high]),
+                     table_blend(i, slopes & 1, above[i.low], above[i.high]));
+}
+
+FORMULA_FUNCTION real formula_table(__global const scalar *table, int slopes, real first, real second) {
+  scalar lanes[WIDTH], seconds[WIDTH];
+  STORE(first, lanes);
+  STORE(second, seconds);
+  for (int lane = 0; lane < WIDTH; lane++)
+    lanes[lane] = table_value(table, slopes, lanes[lane], seconds[lane]);
+  return LOAD(lanes);
+}
