@@ -1,0 +1,62 @@
+/* The linear system as two Matrix Market files. */
+#include "app/output/writers.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+static void write_rows(const SystemRows *rows, FILE *matrix, FILE *load) {
+  for (int32_t row = 0; row < rows->row_count; row++) {
+    for (int64_t k = rows->starts[row]; k < rows->starts[row + 1]; k++)
+      fprintf(matrix, "%" PRId64 " %" PRId64 " %.17g\n", rows->first_row + row + 1, rows->columns[k] + 1,
+              rows->values[k]);
+    fprintf(load, "%.17g\n", rows->load[row]);
+  }
+}
+
+static void send_rows(const SystemRows *rows, const Team *team) {
+  const size_t count = (size_t)rows->row_count, entries = (size_t)rows->starts[count];
+  team_send(team, 0, rows, sizeof *rows);
+  team_send(team, 0, rows->starts, (count + 1) * sizeof(int64_t));
+  team_send(team, 0, rows->columns, entries * sizeof(int64_t));
+  team_send(team, 0, rows->values, entries * sizeof(double));
+  team_send(team, 0, rows->load, count * sizeof(double));
+}
+
+static void *receive_array(const Team *team, int from, int64_t count, size_t size) {
+  void *items = allocate((size_t)count, size);
+  team_receive(team, from, items, (size_t)count * size);
+  return items;
+}
+
+static void write_rows_of(int rank, const Team *team, FILE *matrix, FILE *load) {
+  SystemRows rows;
+  team_receive(team, rank, &rows, sizeof rows);
+  SCRATCH int64_t *starts = receive_array(team, rank, rows.row_count + 1, sizeof(int64_t));
+  SCRATCH int64_t *columns = receive_array(team, rank, starts[rows.row_count], sizeof(int64_t));
+  SCRATCH double *values = receive_array(team, rank, starts[rows.row_count], sizeof(double));
+  SCRATCH double *loads = receive_array(team, rank, rows.row_count, sizeof(double));
+  write_rows(&(SystemRows){rows.size, rows.first_row, rows.row_count, starts, columns, values, loads}, matrix,
+             load);
+}
+
+Status matrix_write(const ResultFolder *folder, const Output *output, const SystemRows *rows) {
+  const Team *team = folder->team;
+  SCRATCH char *stem = file_stem(output->path), *load_name = text_format("%s_rhs.mtx", stem);
+  SCOPED(draft_discard) Draft matrix = {0};
+  SCOPED(draft_discard) Draft load = {0};
+  TRY(folder_draft(folder, output->path, team->rank == 0, &matrix));
+  TRY(folder_draft(folder, load_name, team->rank == 0, &load));
+  const double entries = team_total(team, (double)rows->starts[rows->row_count]);
+  if (team->rank == 0) {
+    fprintf(matrix.stream, "%%%%MatrixMarket matrix coordinate real general\n%" PRId64 " %" PRId64 " %.0f\n",
+            rows->size, rows->size, entries);
+    fprintf(load.stream, "%%%%MatrixMarket matrix array real general\n%" PRId64 " 1\n", rows->size);
+    write_rows(rows, matrix.stream, load.stream);
+    for (int rank = 1; rank < team->size; rank++) write_rows_of(rank, team, matrix.stream, load.stream);
+  } else {
+    send_rows(rows, team);
+  }
+  TRY(folder_commit(folder, &matrix));
+  return folder_commit(folder, &load);
+}

@@ -1,0 +1,194 @@
+#include "app/output/vtu_grid.h"
+
+#include "app/output/cell_data.h"
+#include "app/output/listing.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+/* Gmsh's number for each of VTK's nodes; for wedges also with the triangles wound the other way. */
+static const int8_t SAME[] = {0, 1, 2, 3, 4};
+static const int8_t TETRAHEDRON[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 8};
+static const int8_t WEDGE[] = {0, 1, 2, 3, 4, 5, 6, 9, 7, 12, 14, 13, 8, 10, 11, 15, 17, 16};
+static const int8_t MIRRORED_WEDGE[] = {0, 2, 1, 3, 5, 4, 7, 9, 6, 13, 14, 12, 8, 11, 10, 16, 17, 15};
+static const int8_t HEXAHEDRON[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  11, 13, 9,  16, 18,
+                                    19, 17, 10, 12, 14, 15, 22, 23, 21, 24, 20, 25, 26};
+
+static const struct {
+  uint8_t number;
+  const int8_t *order;
+} VTK_CELLS[CELL_TYPE_COUNT] = {
+    [CELL_TETRAHEDRON4] = {10, TETRAHEDRON},
+    [CELL_TETRAHEDRON10] = {24, TETRAHEDRON},
+    [CELL_PYRAMID5] = {14, SAME},
+    [CELL_PRISM6] = {13, WEDGE},
+    [CELL_PRISM15] = {26, WEDGE},
+    [CELL_PRISM18] = {32, WEDGE},
+    [CELL_HEXAHEDRON8] = {12, HEXAHEDRON},
+    [CELL_HEXAHEDRON20] = {25, HEXAHEDRON},
+    [CELL_HEXAHEDRON27] = {29, HEXAHEDRON},
+};
+
+typedef enum { POINTS, U, FLUX, VELOCITY, REGION, CONNECTIVITY, OFFSETS, TYPES, ARRAY_COUNT } ArrayKind;
+
+static const struct {
+  const char *name, *type;
+  int components, size;       /* the size of one entry */
+  const char *opens, *closes; /* the XML elements that start before it and end after it */
+} ARRAYS[ARRAY_COUNT] = {
+    {"points", "Float64", 3, 24, "Points", "Points"},
+    {"u", "Float64", 1, 8, "PointData Scalars=\"u\"", "PointData"},
+    {"flux", "Float64", 3, 24, "CellData", NULL},
+    {"velocity", "Float64", 3, 24, NULL, NULL},
+    {"region", "Int32", 1, 4, NULL, "CellData"},
+    {"connectivity", "Int32", 1, 4, "Cells", NULL},
+    {"offsets", "Int64", 1, 8, NULL, NULL},
+    {"types", "UInt8", 1, 1, NULL, "Cells"},
+};
+
+typedef struct {
+  const Mesh *mesh;
+  bool whole, mirrored_wedges;
+  Listing nodes, cells[CELL_TYPE_COUNT];
+  int64_t cell_total, corner_total; /* the second is the length of the connectivity */
+  int32_t *zone_regions;            /* [zone_count] */
+  CellType type;                    /* of the cells being written */
+} Grid;
+
+static Listing list_cells(const Mesh *mesh, CellType type, const Team *team) {
+  const CellRange *range = &mesh->ranges[type];
+  int32_t *cells = NEW(int32_t, range->count), count = 0;
+  for (int32_t cell = range->first; cell < range->first + range->count; cell++)
+    if (mesh->cell_owned[cell]) cells[count++] = cell;
+  return listing_create(cells, count, mesh->cell_tags, team);
+}
+
+static Grid grid_create(const Mesh *mesh, bool mirrored_wedges, bool whole, const Team *team) {
+  Grid grid = {.mesh = mesh, .whole = whole, .mirrored_wedges = mirrored_wedges};
+  grid.nodes = whole ? listing_of_nodes(mesh, team)
+                     : listing_create(consecutive_items(0, mesh->node_count), mesh->node_count, NULL, team);
+  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+    grid.cells[type] = list_cells(mesh, type, team);
+    grid.cell_total += grid.cells[type].total;
+    grid.corner_total += grid.cells[type].total * cell_info(type)->node_count;
+  }
+  grid.zone_regions = NEW(int32_t, mesh->zone_count);
+  for (int32_t zone = 0; zone < mesh->zone_count; zone++) {
+    const int32_t group = zone_main_group(mesh, zone);
+    if (group >= 0) grid.zone_regions[zone] = group_number(mesh, group);
+  }
+  return grid;
+}
+
+static void grid_free(Grid *grid) {
+  listing_free(&grid->nodes);
+  for (int type = 0; type < CELL_TYPE_COUNT; type++) listing_free(&grid->cells[type]);
+  free(grid->zone_regions);
+}
+
+static uint64_t array_bytes(const Grid *grid, ArrayKind kind) {
+  const int64_t count = kind <= U              ? grid->nodes.total
+                        : kind == CONNECTIVITY ? grid->corner_total
+                                               : grid->cell_total;
+  return (uint64_t)count * ARRAYS[kind].size;
+}
+
+void vtk_begin(const char *type, FILE *stream) {
+  fprintf(stream,
+          "<?xml version=\"1.0\"?>\n<VTKFile type=\"%s\" version=\"1.0\" byte_order=\"%s\" "
+          "header_type=\"UInt64\">\n",
+          type, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian");
+}
+
+static void declare_array(ArrayKind kind, const char *prefix, const char *attributes, FILE *stream) {
+  if (ARRAYS[kind].opens) fprintf(stream, "<%s%s>\n", prefix, ARRAYS[kind].opens);
+  fprintf(stream, "  <%sDataArray Name=\"%s\" type=\"%s\" NumberOfComponents=\"%d\"%s/>\n", prefix,
+          ARRAYS[kind].name, ARRAYS[kind].type, ARRAYS[kind].components, attributes);
+  if (ARRAYS[kind].closes) fprintf(stream, "</%s%s>\n", prefix, ARRAYS[kind].closes);
+}
+
+void vtu_grid_declare(FILE *stream) {
+  for (ArrayKind kind = POINTS; kind < CONNECTIVITY; kind++) declare_array(kind, "P", "", stream);
+}
+
+static void write_header(const Grid *grid, FILE *stream) {
+  vtk_begin("UnstructuredGrid", stream);
+  fprintf(stream,
+          "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
+          grid->nodes.total, grid->cell_total);
+  uint64_t offset = 0;
+  for (ArrayKind kind = POINTS; kind < ARRAY_COUNT; kind++) {
+    SCRATCH char *attributes = text_format(" format=\"appended\" offset=\"%" PRIu64 "\"", offset);
+    declare_array(kind, "", attributes, stream);
+    offset += sizeof(uint64_t) + array_bytes(grid, kind);
+  }
+  fputs("</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_", stream);
+}
+
+static void begin_array(const Grid *grid, ArrayKind kind, FILE *stream) {
+  if (stream) fwrite(&(uint64_t){array_bytes(grid, kind)}, sizeof(uint64_t), 1, stream);
+}
+
+static void make_region(const void *source, int32_t cell, void *record) {
+  const Grid *grid = source;
+  *(int32_t *)record = grid->zone_regions[grid->mesh->cell_zones[cell]];
+}
+
+static void make_connectivity(const void *source, int32_t cell, void *record) {
+  const Grid *grid = source;
+  const int8_t *order = VTK_CELLS[grid->type].order;
+  if (order == WEDGE && grid->mirrored_wedges) order = MIRRORED_WEDGE;
+  const int32_t *nodes = mesh_cell_nodes(grid->mesh, cell);
+  for (int i = 0, count = cell_info(grid->type)->node_count; i < count; i++)
+    ((int32_t *)record)[i] = grid->whole ? grid->mesh->node_ids[nodes[order[i]]] : nodes[order[i]];
+}
+
+static void write_cell_array(Grid *grid, ArrayKind kind, const double *vectors, FILE *stream) {
+  begin_array(grid, kind, stream);
+  for (grid->type = CELL_TETRAHEDRON4; grid->type < CELL_TYPE_COUNT; grid->type++) {
+    const Listing *cells = &grid->cells[grid->type];
+    const size_t size = (size_t)ARRAYS[kind].size;
+    if (vectors) listing_write_array(cells, vectors, size, stream);
+    if (kind == REGION) listing_write(cells, make_region, grid, size, stream);
+    if (kind == CONNECTIVITY)
+      listing_write(cells, make_connectivity, grid, size * cell_info(grid->type)->node_count, stream);
+  }
+}
+
+/* These two arrays follow from the counts alone. */
+static void write_offsets_and_types(const Grid *grid, FILE *stream) {
+  int64_t end = 0;
+  begin_array(grid, OFFSETS, stream);
+  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
+    for (int64_t i = 0; i < grid->cells[type].total; i++) {
+      end += cell_info(type)->node_count;
+      fwrite_unlocked(&end, sizeof end, 1, stream);
+    }
+  begin_array(grid, TYPES, stream);
+  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
+    for (int64_t i = 0; i < grid->cells[type].total; i++) putc_unlocked(VTK_CELLS[type].number, stream);
+}
+
+void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, const Team *team,
+                    FILE *stream) {
+  const Team alone = team_alone(team);
+  SCOPED(grid_free)
+  Grid grid = grid_create(snapshot->state.mesh, mirrored_wedges, whole, whole ? team : &alone);
+  if (stream) write_header(&grid, stream);
+  for (ArrayKind kind = POINTS; kind <= U; kind++) {
+    const double *values = kind == U ? snapshot->state.u : (const double *)grid.mesh->coordinates;
+    begin_array(&grid, kind, stream);
+    listing_write_array(&grid.nodes, values, (size_t)ARRAYS[kind].size, stream);
+  }
+  for (ArrayKind kind = FLUX; kind <= VELOCITY; kind++) {
+    SCRATCH double *vectors =
+        cell_vectors(snapshot, kind == FLUX ? VECTOR_FLUX : VECTOR_VELOCITY, team->threads);
+    write_cell_array(&grid, kind, vectors, stream);
+  }
+  write_cell_array(&grid, REGION, NULL, stream);
+  write_cell_array(&grid, CONNECTIVITY, NULL, stream);
+  if (!stream) return;
+  write_offsets_and_types(&grid, stream);
+  fputs("\n</AppendedData>\n</VTKFile>\n", stream);
+}

@@ -1,0 +1,16 @@
+/* The text and data of VTK's XML files for unstructured grids. */
+#pragma once
+
+#include "app/output/output.h"
+
+#include <stdio.h>
+
+/* The opening of a file of this VTK type. */
+void vtk_begin(const char *type, FILE *stream);
+
+/* With `whole`, the whole mesh into the stream of rank 0, collectively. Otherwise the cells that we own. */
+void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, const Team *team,
+                    FILE *stream);
+
+/* The arrays of such a file, as a .pvtu declares them. */
+void vtu_grid_declare(FILE *stream);

@@ -1,0 +1,18 @@
+/* One writer for each kind of file. All are collective. */
+#pragma once
+
+#include "app/output/folder.h"
+
+Status vtu_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
+Status vtu_write_frame(const ResultFolder *folder, const Output *output, const Snapshot *snapshot,
+                       const double *times, int count);
+Status msh_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
+Status line_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
+Status slice_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
+Status matrix_write(const ResultFolder *folder, const Output *output, const SystemRows *rows);
+
+/* history.csv and budget.csv. */
+Status history_write(const ResultFolder *folder, const Outcome *outcome);
+
+/* A row of numbers that read back exactly. Not collective. */
+void csv_write_row(double first, const double *others, int count, FILE *stream);
