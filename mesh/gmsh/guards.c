@@ -1,0 +1,43 @@
+/* Gmsh has no switches against running commands, reading option files or writing files. This program exports
+ * these functions, so Gmsh calls them in place of the C library's. */
+#undef _FORTIFY_SOURCE
+
+#include "mesh/gmsh/session.h"
+#include "mesh/import/msh_format.h"
+#include "mesh/import/protocol.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static _Noreturn void refuse_command(const char *command) {
+  session_refuse(
+      "it would run a shell command (%.200s), which is refused; remove that and run the command yourself",
+      command ? command : "");
+}
+
+int system(const char *command) { refuse_command(command); }
+
+FILE *popen(const char *command, __attribute__((unused)) const char *modes) { refuse_command(command); }
+
+pid_t fork(void) { refuse_command("an external process"); }
+
+static bool starts_like_mesh(FILE *stream) {
+  char start[16];
+  const size_t size = fread(start, 1, sizeof start, stream);
+  rewind(stream);
+  return msh_has_header((Bytes){start, size});
+}
+
+/* Gmsh runs NAME.opt after any file NAME, and runs a .msh that does not start like one. */
+FILE *fopen(const char *filename, const char *modes) {
+  const char *dot = strrchr(filename, '.');
+  if (strpbrk(modes, "wa+")) {
+    fprintf(stderr, REPORT_WARNING "%s is not written: a script may only make a mesh\n", filename);
+    return fopen64("/dev/null", modes);
+  }
+  if (dot && strcmp(dot, ".opt") == 0) return fopen64("/dev/null", modes);
+  FILE *stream = fopen64(filename, modes);
+  if (stream && msh_has_extension(filename) && !starts_like_mesh(stream))
+    session_refuse("%s is not a Gmsh mesh: it does not start with $MeshFormat", filename);
+  return stream;
+}

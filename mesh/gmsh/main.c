@@ -1,0 +1,46 @@
+/* prismfem-gmsh: does one job with Gmsh on behalf of prismfem. */
+#include "mesh/gmsh/session.h"
+#include "mesh/import/protocol.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static int integer(const char *word) { return (int)strtol(word, NULL, 10); }
+
+/* The parent may have died before we asked to be told. A crash is an ordinary error, and leaves no core. */
+static bool follow_parent(const char *parent) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  return getppid() == integer(parent);
+}
+
+static void do_job(const char *job, char **words, int count, FILE *answer) {
+  const bool is_script = strcmp(job, "script") == 0, is_grid = strcmp(job, "grid") == 0;
+  session_start(words + 2, is_script ? count / 2 - 1 : 0);
+  if (is_grid)
+    model_from_grid(integer(words[0]), integer(words[1]));
+  else if (is_script)
+    model_from_script(words[0], integer(words[1]));
+  else
+    session_open(words[0]);
+  if (strcmp(job, "view") == 0) write_view(answer, words[1]);
+  write_mesh(answer, is_script || is_grid ? NULL : words[0]);
+}
+
+int main(int count, char **arguments) {
+  const bool called =
+      count >= 4 && count >= 5 - (strcmp(arguments[2], "mesh") == 0) && follow_parent(arguments[1]);
+  FILE *answer = called ? fdopen(ANSWER_DESCRIPTOR, "wb") : NULL;
+  if (!answer) {
+    fputs("prismfem-gmsh is a part of prismfem, and not for running by hand\n", stderr);
+    return EXIT_INPUT;
+  }
+  do_job(arguments[2], arguments + 3, count - 3, answer);
+  if (ferror(answer) || fclose(answer) != 0)
+    session_refuse("there is no room in memory for its mesh; use a coarser one");
+  fputs("\n" REPORT_DONE "\n", stderr);
+  _exit(0); /* taking Gmsh's model apart would only cost time */
+}

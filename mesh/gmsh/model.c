@@ -1,0 +1,67 @@
+/* Meshing: the plan of a box, and scripts. */
+#include "mesh/gmsh/session.h"
+
+static void add_group(int dimension, int entity, int number, const char *name) {
+#if GMSH_SINCE(4, 10)
+  GMSH(gmshModelAddPhysicalGroup, dimension, &entity, 1, number, "");
+#else
+  GMSH(gmshModelAddPhysicalGroup, dimension, &entity, 1, number);
+#endif
+  GMSH(gmshModelSetPhysicalName, dimension, number, name);
+}
+
+void model_from_grid(int nx, int ny) {
+  enum { REGION = 7 };
+  int ring[4] = {1, 2, 3, 4}, loop = 1; /* points and lines, anticlockwise from the origin */
+  for (int k = 0; k < 4; k++)
+    GMSH(gmshModelGeoAddPoint, k == 1 || k == 2 ? nx : 0, k >= 2 ? ny : 0, 0, 1, ring[k]);
+  for (int k = 0; k < 4; k++) {
+    GMSH(gmshModelGeoAddLine, ring[k], ring[(k + 1) % 4], ring[k]);
+    GMSH(gmshModelGeoMeshSetTransfiniteCurve, ring[k], (k % 2 ? ny : nx) + 1, "Progression", 1);
+  }
+  GMSH(gmshModelGeoAddCurveLoop, ring, 4, loop, false);
+  GMSH(gmshModelGeoAddPlaneSurface, &loop, 1, 1);
+  GMSH(gmshModelGeoMeshSetTransfiniteSurface, 1, "Left", ring, 4);
+  int failed = 0;
+  gmshModelGeoSynchronize(&failed);
+  session_check(failed, "gmshModelGeoSynchronize");
+  add_group(1, 4, 1, "xmin");
+  add_group(1, 2, 2, "xmax");
+  add_group(1, 1, 3, "ymin");
+  add_group(1, 3, 4, "ymax");
+  add_group(2, 1, REGION, "box");
+  GMSH(gmshModelMeshGenerate, 2);
+}
+
+/* The highest order among the elements of an entity; 0 if it has none. */
+static int entity_order(int dimension, int tag) {
+  SCRATCH int *types = NULL;
+  size_t count = 0;
+  GMSH(gmshModelMeshGetElementTypes, &types, &count, dimension, tag);
+  int order = 0;
+  for (size_t t = 0; t < count; t++) {
+    const int own = element_order(types[t], NULL);
+    order = LARGER(order, own);
+  }
+  return order;
+}
+
+static bool is_meshed(int dimension) {
+  SCRATCH int *entities = NULL;
+  size_t length = 0;
+  GMSH(gmshModelGetEntities, &entities, &length, dimension);
+  for (size_t i = 0; i < length; i += 2)
+    if (entity_order(dimension, entities[i + 1]) == 0) return false;
+  return true;
+}
+
+/* A script may have meshed, refined or merged by itself, which meshing again would undo. */
+void model_from_script(const char *path, int order) {
+  session_open(path);
+  const int dimension = session_dimension();
+  if (dimension < 2) session_refuse("it defines no surface or volume, so there is nothing to mesh");
+  if (order > 0) GMSH(gmshOptionSetNumber, "Mesh.ElementOrder", order);
+  if (!is_meshed(dimension)) GMSH(gmshModelMeshGenerate, dimension);
+  const int wanted = (int)session_option("Mesh.ElementOrder");
+  if ((order > 0 || wanted > 1) && entity_order(dimension, -1) != wanted) GMSH(gmshModelMeshSetOrder, wanted);
+}

@@ -1,0 +1,81 @@
+#include "mesh/gmsh/session.h"
+
+#include "common/text.h"
+#include "mesh/import/protocol.h"
+
+#include <unistd.h>
+
+void session_refuse(const char *format, ...) {
+  Text message = {0};
+  TEXT_ADD_ARGUMENTS(&message, format);
+  fprintf(stderr, "\n" REPORT_REFUSAL "%s\n", message.data);
+  _exit(EXIT_INPUT);
+}
+
+void session_check(int error_code, const char *function) {
+  SCRATCH char *error = NULL;
+  int ignored = 0;
+  gmshLoggerGetLastError(&error, &ignored);
+  const bool logged = error && *error;
+  if (!logged && error_code == 0) return;
+  /* Said again, since a script may have silenced Gmsh. */
+  fprintf(stderr, "\n" REPORT_ERROR "%s%s\n", logged ? error : function, logged ? "" : " failed");
+  _exit(EXIT_INPUT);
+}
+
+/* Errors and warnings reach the report as they happen, so that a crash cannot lose them. An error stops the
+ * meshing without an exception, which would abort the program from inside a parallel loop. */
+static void set_reporting(void) {
+  GMSH(gmshOptionSetNumber, "General.Terminal", 1);
+  GMSH(gmshOptionSetNumber, "General.Verbosity", 2);
+  GMSH(gmshOptionSetNumber, "General.AbortOnError", 1);
+  GMSH(gmshOptionSetNumber, "General.ExpertMode", 1); /* no questions about large meshes */
+}
+
+void session_start(char *const *passed, int count) {
+  setenv("LC_ALL", "C", 1); /* Gmsh adopts the locale */
+  SCRATCH char **arguments = NEW(char *, 3 * count + 2);
+  int length = 0;
+  arguments[length++] = "gmsh";
+  for (int i = 0; i < count; i++) {
+    arguments[length++] = "-setnumber";
+    arguments[length++] = passed[2 * i];
+    arguments[length++] = passed[2 * i + 1];
+  }
+#if GMSH_SINCE(4, 9)
+  GMSH(gmshInitialize, length, arguments, false, false);
+#else
+  GMSH(gmshInitialize, length, arguments, false);
+#endif
+  set_reporting();
+}
+
+void session_open(const char *path) {
+  if (access(path, R_OK) != 0) session_refuse("cannot read it"); /* Gmsh would open an empty model */
+  GMSH(gmshOpen, path);
+  set_reporting();
+}
+
+double session_option(const char *name) {
+  double value = 0;
+  GMSH(gmshOptionGetNumber, name, &value);
+  return value;
+}
+
+int session_dimension(void) {
+  int error_code = 0;
+  const int dimension = gmshModelGetDimension(&error_code);
+  session_check(error_code, "gmshModelGetDimension");
+  return dimension;
+}
+
+int element_order(int gmsh_type, char **name) {
+  SCRATCH char *own_name = NULL;
+  SCRATCH double *nodes = NULL;
+  int dimension = 0, order = 0, node_count = 0, corner_count = 0;
+  size_t length = 0;
+  GMSH(gmshModelMeshGetElementProperties, gmsh_type, &own_name, &dimension, &order, &node_count, &nodes,
+       &length, &corner_count);
+  if (name) *name = TAKE(own_name);
+  return order;
+}

@@ -1,0 +1,44 @@
+/* The parts of prismfem-gmsh, the program in which Gmsh runs; mesh/import/protocol.h says how it is used. It
+ * does one job and ends, so any failure ends it on the spot. */
+#pragma once
+
+#include "common/memory.h"
+
+#include <gmshc.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#define GMSH_SINCE(major, minor) \
+  (GMSH_API_VERSION_MAJOR * 100 + GMSH_API_VERSION_MINOR >= (major)*100 + (minor))
+
+/* Calls a function of Gmsh with its last argument, the error code, added and checked. */
+#define GMSH(function, ...)               \
+  do {                                    \
+    int error_code = 0;                   \
+    function(__VA_ARGS__, &error_code);   \
+    session_check(error_code, #function); \
+  } while (0)
+
+/* `passed` is [count][2]: the name and value of a constant. Reads none of the user's settings. */
+void session_start(char *const *passed, int count);
+
+/* Ends the program if the call failed, or if Gmsh has logged an error, which often is all that it does. */
+void session_check(int error_code, const char *function);
+
+/* Ends the program with a message for the user. */
+PRINTF_LIKE(1) _Noreturn void session_refuse(const char *format, ...);
+
+void session_open(const char *path);
+double session_option(const char *name);
+int session_dimension(void);
+
+/* The order of one of Gmsh's element types. Unless `name` is null, it gets the type's name to free. */
+int element_order(int gmsh_type, char **name);
+
+/* Each of these makes Gmsh's model hold a mesh. */
+void model_from_grid(int nx, int ny);
+void model_from_script(const char *path, int order);
+
+/* `path` is the .msh that the model was read from, or null if it was meshed here. */
+void write_mesh(FILE *answer, const char *path);
+void write_view(FILE *answer, const char *name);

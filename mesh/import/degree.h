@@ -1,0 +1,14 @@
+/* First and second order: which a mesh has, and the change from one to the other. Cells keep their numbers.
+ */
+#pragma once
+
+#include "mesh/import/raw.h"
+
+/* Sets the facts' order. Refuses cells whose shape functions would not agree on a common face. */
+Status degree_find(RawMesh *raw);
+
+/* Keeps the corners alone. */
+void degree_lower(RawMesh *raw);
+
+/* Adds nodes in the middle of edges, quadrangles and hexahedra, which leaves every shape as it is. */
+Status degree_raise(RawMesh *raw);

@@ -1,0 +1,155 @@
+#include "mesh/import/jacobian.h"
+
+#include "common/memory.h"
+#include "common/vector.h"
+
+#include <float.h>
+#include <string.h>
+
+enum { MAX_POINTS = MAX_RULE_POINTS + MAX_CELL_NODES, CHUNK = 1024 };
+
+/* A column of the Jacobian at some point, as a weighted sum of nodes. */
+typedef struct {
+  int count;
+  int8_t nodes[MAX_CELL_NODES];
+  double weights[MAX_CELL_NODES];
+} Tangent;
+
+/* Where a type is examined. Points share tangents: the 12 points of a prism have only 14. */
+typedef struct {
+  int node_count, point_count, tangent_count;
+  double weights[MAX_POINTS]; /* of the quadrature, whose points come first; 0 at the nodes */
+  int columns[MAX_POINTS][3]; /* indices in `tangents` */
+  Tangent tangents[3 * MAX_POINTS];
+} Probes;
+
+static bool same_tangent(const Tangent *a, const Tangent *b) {
+  if (a->count != b->count) return false;
+  for (int i = 0; i < a->count; i++)
+    if (a->nodes[i] != b->nodes[i] || fabs(a->weights[i] - b->weights[i]) > 4 * DBL_EPSILON) return false;
+  return true;
+}
+
+static void add_point(Probes *probes, CellType type, const double reference[3], double weight) {
+  Shapes shapes;
+  cell_shapes(type, reference, &shapes);
+  for (int d = 0; d < 3; d++) {
+    Tangent tangent = {0};
+    for (int k = 1; k < probes->node_count; k++) { /* node 0 is the origin of the cell's own coordinates */
+      if (shapes.gradient[k][d] == 0) continue;
+      tangent.nodes[tangent.count] = (int8_t)k;
+      tangent.weights[tangent.count++] = shapes.gradient[k][d];
+    }
+    int known = 0;
+    while (known < probes->tangent_count && !same_tangent(&probes->tangents[known], &tangent)) known++;
+    if (known == probes->tangent_count) probes->tangents[probes->tangent_count++] = tangent;
+    probes->columns[probes->point_count][d] = known;
+  }
+  probes->weights[probes->point_count++] = weight;
+}
+
+static Probes *probes_create(CellType type) {
+  const CellInfo *info = cell_info(type);
+  Probes *probes = NEW(Probes, 1);
+  probes->node_count = info->node_count;
+  /* The solver's rule integrates the determinant exactly, except for the cubic one of a curved tetrahedron.
+   */
+  Rule rule;
+  cell_rule(type, type == CELL_TETRAHEDRON10 ? RULE_ACCURATE : RULE_SOLVE, &rule);
+  for (int q = 0; q < rule.count; q++) add_point(probes, type, rule.points[q], rule.weights[q]);
+  const int apex = type == CELL_PYRAMID5; /* the last node, where the Jacobian has no single value */
+  for (int k = 0; k < info->node_count - apex; k++) add_point(probes, type, info->nodes[k], 0);
+  return probes;
+}
+
+/* Whether three edges span a height that is lost in the rounding of their length or their position. */
+static bool is_flat(const double a[3], const double b[3], const double c[3], const double position[3]) {
+  double ab[3], bc[3], ca[3];
+  vector_cross(a, b, ab);
+  vector_cross(b, c, bc);
+  vector_cross(c, a, ca);
+  const double volume = vector_dot(ab, c),
+               base2 = vector_dot(ab, ab) + vector_dot(bc, bc) + vector_dot(ca, ca);
+  const double length2 = vector_dot(a, a) + vector_dot(b, b) + vector_dot(c, c);
+  const double noise2 = 1e-24 * length2 + DBL_EPSILON * DBL_EPSILON * vector_dot(position, position);
+  return !(volume * volume > noise2 * base2);
+}
+
+typedef enum { CELL_SOUND, CELL_FLAT, CELL_PINCHED, CELL_TANGLED } Verdict;
+
+/* `volume` is negative for a cell that is inside out. */
+static Verdict examine(const Probes *probes, double (*coordinates)[3], const int32_t *nodes, double *volume) {
+  double local[MAX_CELL_NODES][3], tangents[3 * MAX_POINTS][3];
+  for (int k = 1; k < probes->node_count; k++)
+    vector_subtract(coordinates[nodes[k]], coordinates[nodes[0]], local[k]);
+  for (int t = 0; t < probes->tangent_count; t++) {
+    const Tangent *tangent = &probes->tangents[t];
+    double sum[3] = {0};
+    for (int i = 0; i < tangent->count; i++)
+      for (int d = 0; d < 3; d++) sum[d] += tangent->weights[i] * local[tangent->nodes[i]][d];
+    memcpy(tangents[t], sum, sizeof sum);
+  }
+  double lowest = INFINITY, highest = -INFINITY, integral = 0;
+  for (int q = 0; q < probes->point_count; q++) {
+    double normal[3];
+    vector_cross(tangents[probes->columns[q][0]], tangents[probes->columns[q][1]], normal);
+    const double determinant = vector_dot(normal, tangents[probes->columns[q][2]]);
+    lowest = SMALLER(lowest, determinant);
+    highest = LARGER(highest, determinant);
+    integral += probes->weights[q] * determinant;
+  }
+  *volume = integral;
+  const int *first = probes->columns[0];
+  if (is_flat(tangents[first[0]], tangents[first[1]], tangents[first[2]], coordinates[nodes[0]]))
+    return CELL_FLAT;
+  const double zero = 1e-12 * (highest - lowest);
+  if (lowest > zero || highest < -zero) return CELL_SOUND;
+  return lowest < -zero && highest > zero ? CELL_TANGLED : CELL_PINCHED;
+}
+
+static Status refuse(const RawMesh *raw, int32_t cell, Verdict verdict) {
+  static const char *const CAUSES[] = {
+      [CELL_FLAT] = "has no volume: its Jacobian vanishes",
+      [CELL_PINCHED] = "is degenerate: its Jacobian vanishes at a node, as when an edge has collapsed",
+      [CELL_TANGLED] = "is tangled: its Jacobian changes sign"};
+  SCRATCH char *which = raw_describe_cell(raw, cell);
+  return fail_at((Place){raw->name, 0}, "%s %s; refine or repair the mesh there", which, CAUSES[verdict]);
+}
+
+/* Sums go by fixed chunks, which keeps rounding small and the same for any number of threads. */
+static Status check_type(RawMesh *raw, CellType type, int32_t first) {
+  const RawCells *cells = &raw->cells[type];
+  SCRATCH Probes *probes = probes_create(type);
+  const int64_t chunk_count = cells->count / CHUNK + 1;
+  SCRATCH double *volumes = NEW(double, chunk_count);
+  int64_t faulty = cells->count, reoriented = 0;
+#pragma omp parallel for schedule(dynamic, 8) reduction(min : faulty) reduction(+ : reoriented) if (cells->count > PARALLEL_MINIMUM)
+  for (int64_t chunk = 0; chunk < chunk_count; chunk++)
+    for (int64_t c = chunk * CHUNK; c < SMALLER((chunk + 1) * CHUNK, cells->count); c++) {
+      int32_t *nodes = cells->nodes + c * probes->node_count;
+      double volume;
+      if (examine(probes, raw->coordinates, nodes, &volume) != CELL_SOUND) {
+        faulty = SMALLER(faulty, c);
+      } else if (volume < 0) {
+        mirror_cell(type, nodes);
+        reoriented++;
+      }
+      volumes[chunk] += fabs(volume);
+    }
+  double volume = 0;
+  if (faulty < cells->count)
+    return refuse(raw, first + (int32_t)faulty,
+                  examine(probes, raw->coordinates, cells->nodes + faulty * probes->node_count, &volume));
+  for (int64_t chunk = 0; chunk < chunk_count; chunk++) volume += volumes[chunk];
+  raw->facts.volume += volume;
+  raw->facts.reoriented_cells += reoriented;
+  return OK;
+}
+
+Status jacobians_check(RawMesh *raw) {
+  raw->facts.volume = 0;
+  int32_t first = 0;
+  for (CellType type = 0; type < CELL_TYPE_COUNT; first += raw->cells[type++].count)
+    if (raw->cells[type].count > 0) TRY(check_type(raw, type, first));
+  return OK;
+}

@@ -1,0 +1,121 @@
+#include "mesh/import/layered.h"
+
+#include "common/formula/evaluate.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "mesh/import/degree.h"
+#include "mesh/import/finish.h"
+#include "mesh/import/sweep.h"
+
+#include <math.h>
+#include <string.h>
+
+static Status check_box(const MeshSpec *spec, const char *name) {
+  enum { GMSH_BYTES_PER_TRIANGLE = 400 };
+  for (int d = 0; d < 3; d++)
+    if (spec->divisions[d] < 1 || !(spec->lower[d] < spec->upper[d]) ||
+        !isfinite(spec->upper[d] - spec->lower[d]))
+      return fail_at(spec->place, "the box needs %c0 below %c1, and n%c of at least 1", "xyz"[d], "xyz"[d],
+                     "xyz"[d]);
+  const int order = LARGER(spec->order, 1);
+  const double nx = spec->divisions[0], ny = spec->divisions[1];
+  TRY(status_at(spec->place, sweep_check_size(name, (order * nx + 1) * (order * ny + 1), 2 * nx * ny,
+                                              spec->divisions[2], order)));
+  return status_at(spec->place, memory_require(2 * nx * ny * GMSH_BYTES_PER_TRIANGLE, "the plan of the box"));
+}
+
+/* Gmsh's nodes lie within rounding of whole numbers, or of halves at order 2. They get exact coordinates, and
+ * numbers that run along y first, as the cells do. */
+static void place_on_grid(RawMesh *plan, const MeshSpec *spec) {
+  const int order = plan->facts.order;
+  SCRATCH int32_t *numbers = NEW(int32_t, plan->node_count);
+  for (int32_t n = 0; n < plan->node_count; n++)
+    for (int d = 0; d < 2; d++) {
+      const int32_t last = order * spec->divisions[d],
+                    step = (int32_t)lround(order * plan->coordinates[n][d]);
+      const double length = spec->upper[d] - spec->lower[d];
+      plan->coordinates[n][d] = step == last ? spec->upper[d] : spec->lower[d] + length * step / last;
+      numbers[n] = numbers[n] * (last + 1) + step;
+    }
+  raw_renumber_nodes(plan, numbers, plan->node_count);
+}
+
+Status layered_box(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *solid) {
+  enum { ZMIN = 5, ZMAX = 6 };
+  TRY(check_box(spec, solid->name));
+  SCOPED(raw_free) RawMesh plan = {.name = solid->name, .dimension = 2};
+  TRY(source_grid(spec->divisions[0], spec->divisions[1], use_cache, log, &plan));
+  TRY(raw_prepare(&plan, 1, 1));
+  if (spec->order == 2) TRY(degree_raise(&plan));
+  place_on_grid(&plan, spec);
+  SCRATCH double *surfaces = NEW(double, 2L * plan.node_count);
+  for (int64_t i = 0; i < 2L * plan.node_count; i++) surfaces[i] = i % 2 ? spec->upper[2] : spec->lower[2];
+  const Layer layer = {.place = spec->place, .cells = spec->divisions[2], .grading = 1};
+  TRY(sweep(&plan, &(Strata){1, &layer, surfaces}, solid));
+  solid->grouping.groups[plan.grouping.group_count].number = ZMIN;
+  solid->grouping.groups[plan.grouping.group_count + 1].number = ZMAX;
+  return OK;
+}
+
+static double *evaluate_surfaces(const MeshSpec *spec, const RawMesh *plan) {
+  const size_t count = spec->layer_count + 1;
+  SCRATCH const Formula **formulas = allocate(count, sizeof(void *));
+  formulas[0] = spec->bottom;
+  for (int l = 0; l < spec->layer_count; l++) formulas[l + 1] = spec->layers[l].top;
+  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, (int)count);
+  double *surfaces = NEW(double, count * plan->node_count), variables[VARIABLE_COUNT] = {0};
+  for (int32_t n = 0; n < plan->node_count; n++) {
+    variables[VAR_X] = plan->coordinates[n][0];
+    variables[VAR_Y] = plan->coordinates[n][1];
+    tape_run(tape, variables, surfaces + n * count);
+  }
+  return surfaces;
+}
+
+static Status check_layer(const MeshSpec *spec, const RawMesh *plan, const double *surfaces, int index) {
+  const Layer *layer = &spec->layers[index];
+  SCRATCH char *name = layer->name ? text_format("\"%s\"", layer->name) : text_format("%d", index + 1);
+  if (layer->cells < 1 || !(layer->grading > 0))
+    return fail_at(layer->place, "layer %s needs at least one cell and a positive grading", name);
+  for (int32_t n = 0; n < plan->node_count; n++) {
+    const double *x = plan->coordinates[n], *z = surfaces + (size_t)n * (spec->layer_count + 1) + index;
+    if (!isfinite(z[0]) || !isfinite(z[1]))
+      return fail_at(isfinite(z[0]) ? layer->place : spec->place,
+                     "the %s of layer %s is not finite at x=%.9g, y=%.9g; check its formula",
+                     isfinite(z[0]) ? "top" : "bottom", name, x[0], x[1]);
+    const double thickness = z[1] - z[0], noise = 1e-12 * (fabs(z[0]) + fabs(z[1]));
+    if (thickness <= noise)
+      return fail_at(
+          layer->place,
+          "layer %s %s at x=%.9g, y=%.9g: its top is at z=%.9g and its bottom at z=%.9g; "
+          "list the layers lowest first, and keep each top above the last, for instance with max()",
+          name, thickness < -noise ? "crosses the surface below it" : "vanishes", x[0], x[1], z[1], z[0]);
+  }
+  return OK;
+}
+
+/* The groups that the sweep adds, from `first` on, must not take a name that is in use. */
+static Status check_names(const MeshSpec *spec, const Grouping *grouping, int32_t first) {
+  for (const Group *added = grouping->groups + first; added < grouping->groups + grouping->group_count;
+       added++)
+    for (const Group *other = grouping->groups; other < added; other++)
+      if (other->dimension == added->dimension && strcmp(other->name, added->name) == 0)
+        return fail_at(spec->place, "two %s would be named \"%s\"; rename a layer, or the group in %s",
+                       added->dimension == 3 ? "regions" : "boundaries", added->name, spec->path);
+  return OK;
+}
+
+Status layered_extrusion(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *solid) {
+  if (spec->layer_count < 1) return fail_at(spec->place, "<extrude> needs at least one <layer>");
+  SCOPED(raw_free) RawMesh plan = {.name = spec->path, .dimension = 2};
+  TRY(source_file(spec, use_cache, log, &plan));
+  if (!raw_is_flat(&plan))
+    return fail_at((Place){spec->path, 0},
+                   "a plan must lie in a plane of constant z, and this one does not; draw it "
+                   "in x and y, and give the heights in <extrude bottom> and <layer top>");
+  if (spec->order > plan.facts.order) TRY(degree_raise(&plan));
+  SCRATCH double *surfaces = evaluate_surfaces(spec, &plan);
+  for (int l = 0; l < spec->layer_count; l++) TRY(check_layer(spec, &plan, surfaces, l));
+  TRY(sweep(&plan, &(Strata){spec->layer_count, spec->layers, surfaces}, solid));
+  return check_names(spec, &solid->grouping, plan.grouping.group_count);
+}

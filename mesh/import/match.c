@@ -1,0 +1,254 @@
+/* A side belongs to its lowest node, so that equal sides meet in one small set and nodes can be taken in
+ * parallel. Neighbours run round their common face in opposite directions. */
+#include "mesh/import/match.h"
+
+#include "common/memory.h"
+
+#include <string.h>
+
+/* A side as seen from one of its corners. A triangle has no opposite corner, and repeats the next. */
+typedef struct {
+  int8_t side, next, opposite, previous;
+} Turn;
+
+typedef struct {
+  int32_t first, end;
+  int node_count, corner_count;
+  const int32_t *nodes;
+  int turn_counts[MAX_CORNERS];
+  Turn turns[MAX_CORNERS][4];
+} TypeTable;
+
+/* The items of node n are items[starts[n]] up to items[starts[n + 1]], ascending. */
+typedef struct {
+  size_t *starts;
+  int32_t *items;
+} Buckets;
+
+typedef struct {
+  const RawMesh *raw;
+  int table_count;
+  TypeTable tables[CELL_TYPE_COUNT];
+  Buckets cells, facets;
+} Index;
+
+/* A face at the node in hand: its other corners, and the sides that run round it either way. */
+typedef struct {
+  int32_t low, high, opposite;
+  CellSide sides[2];
+} Meeting;
+
+/* A hash table of one node's faces, reused from node to node. */
+typedef struct {
+  size_t count, mask, capacity;
+  Meeting *list;   /* [count] */
+  uint32_t *slots; /* [mask + 1]: one more than an index in `list`, or 0 */
+} Meetings;
+
+static TypeTable type_table(CellType type, const RawCells *cells, int32_t first) {
+  const CellInfo *info = cell_info(type);
+  TypeTable table = {first,  first + cells->count, info->node_count, info->corner_count, cells->nodes, {0},
+                     {{{0}}}};
+  for (int s = 0; s < info->side_count; s++) {
+    const int8_t *corners = info->sides[s].nodes;
+    const int count = cell_info(info->sides[s].type)->corner_count;
+    for (int k = 0; k < count; k++)
+      table.turns[corners[k]][table.turn_counts[corners[k]]++] =
+          (Turn){(int8_t)s, corners[(k + 1) % count], corners[(k + count - 2) % count],
+                 corners[(k + count - 1) % count]};
+  }
+  return table;
+}
+
+static inline bool leads(const int32_t *nodes, int corner, Turn turn) {
+  return nodes[corner] < SMALLER(nodes[turn.opposite], SMALLER(nodes[turn.next], nodes[turn.previous]));
+}
+
+/* For each cell, a bit for each corner that is the lowest of some side. */
+static void mark_leaders(const TypeTable *table, uint8_t *leaders) {
+#pragma omp parallel for if (table->end - table->first > PARALLEL_MINIMUM)
+  for (int32_t cell = table->first; cell < table->end; cell++) {
+    const int32_t *nodes = table->nodes + (size_t)(cell - table->first) * table->node_count;
+    unsigned bits = 0;
+    for (int k = 0; k < table->corner_count; k++)
+      for (int t = 0; t < table->turn_counts[k]; t++)
+        bits |= (unsigned)leads(nodes, k, table->turns[k][t]) << k;
+    leaders[cell] = (uint8_t)bits;
+  }
+}
+
+/* Buckets are filled by adding everything twice: once to count, and after buckets_open to store. */
+static inline void buckets_add(Buckets *buckets, int32_t node, int32_t item) {
+  if (buckets->items)
+    buckets->items[buckets->starts[node + 1L]++] = item;
+  else
+    buckets->starts[node + 2L]++;
+}
+
+static void buckets_open(Buckets *buckets, int32_t node_count) {
+  for (int64_t n = 0; n < node_count; n++) buckets->starts[n + 2] += buckets->starts[n + 1];
+  buckets->items = NEW(int32_t, buckets->starts[node_count + 1L]);
+}
+
+static int facet_size(const Facet *facet) { return facet->corners[3] < 0 ? 3 : 4; }
+
+static int lowest_corner(const Facet *facet) {
+  int lowest = 0;
+  for (int k = 1; k < facet_size(facet); k++)
+    if (facet->corners[k] < facet->corners[lowest]) lowest = k;
+  return lowest;
+}
+
+static void add_all(Index *index, const uint8_t *leaders) {
+  for (const TypeTable *table = index->tables; table < index->tables + index->table_count; table++) {
+    const int32_t *nodes = table->nodes;
+    for (int32_t cell = table->first; cell < table->end; cell++, nodes += table->node_count)
+      for (unsigned bits = leaders[cell]; bits; bits &= bits - 1)
+        buckets_add(&index->cells, nodes[__builtin_ctz(bits)], cell);
+  }
+  const Facet *facets = index->raw->facets;
+  for (int32_t f = 0; f < index->raw->facet_count; f++)
+    buckets_add(&index->facets, facets[f].corners[lowest_corner(&facets[f])], f);
+}
+
+static void index_build(Index *index, const RawMesh *raw) {
+  SCRATCH uint8_t *leaders = NEW(uint8_t, raw_cell_count(raw));
+  int32_t first = 0;
+  for (CellType type = 0; type < CELL_TYPE_COUNT; first += raw->cells[type++].count) {
+    if (raw->cells[type].count == 0) continue;
+    index->tables[index->table_count] = type_table(type, &raw->cells[type], first);
+    mark_leaders(&index->tables[index->table_count++], leaders);
+  }
+  index->raw = raw;
+  index->cells.starts = NEW(size_t, raw->node_count + 2L);
+  index->facets.starts = NEW(size_t, raw->node_count + 2L);
+  add_all(index, leaders);
+  buckets_open(&index->cells, raw->node_count);
+  buckets_open(&index->facets, raw->node_count);
+  add_all(index, leaders);
+}
+
+static void index_free(Index *index) {
+  free(index->cells.starts);
+  free(index->cells.items);
+  free(index->facets.starts);
+  free(index->facets.items);
+}
+
+static void meetings_reset(Meetings *meetings, size_t most) {
+  size_t size = 64;
+  while (size < 2 * most) size *= 2;
+  if (size > meetings->capacity) {
+    meetings->capacity = size;
+    meetings->list = reallocate(meetings->list, size, sizeof(Meeting));
+    meetings->slots = reallocate(meetings->slots, size, sizeof(uint32_t));
+  }
+  meetings->count = 0;
+  meetings->mask = size - 1;
+  memset(meetings->slots, 0, size * sizeof(uint32_t));
+}
+
+static void meetings_free(Meetings *meetings) {
+  free(meetings->list);
+  free(meetings->slots);
+}
+
+/* The two sides of a face, which is added if it is new. The one that runs towards `next` is [next >
+ * previous]. */
+static inline CellSide *meet(Meetings *meetings, int32_t next, int32_t opposite, int32_t previous) {
+  const Meeting key = {
+      SMALLER(next, previous), LARGER(next, previous), opposite == next ? -1 : opposite, {{-1, 0}, {-1, 0}}};
+  size_t slot = ((uint64_t)key.low * 0x9E3779B97F4A7C15U + (uint64_t)key.high * 0xC2B2AE3D27D4EB4FU) >> 32;
+  for (; meetings->slots[slot &= meetings->mask]; slot++) {
+    Meeting *known = &meetings->list[meetings->slots[slot] - 1];
+    if (known->low == key.low && known->high == key.high && known->opposite == key.opposite)
+      return known->sides;
+  }
+  meetings->list[meetings->count] = key;
+  meetings->slots[slot] = (uint32_t)++meetings->count;
+  return meetings->list[meetings->count - 1].sides;
+}
+
+/* Enters the sides that belong to a node. On a clash it fills `clash` and returns false. */
+static inline bool enter_sides(const Index *index, int32_t node, Meetings *meetings, int32_t clash[3]) {
+  const CellSide *clashing = NULL;
+  const TypeTable *table = index->tables;
+  for (size_t i = index->cells.starts[node]; i < index->cells.starts[node + 1]; i++) {
+    const int32_t cell = index->cells.items[i];
+    while (cell >= table->end) table++;
+    const int32_t *nodes = table->nodes + (size_t)(cell - table->first) * table->node_count;
+    int corner = 0;
+    while (nodes[corner] != node) corner++;
+    for (int t = 0; t < table->turn_counts[corner]; t++) {
+      const Turn turn = table->turns[corner][t];
+      if (!leads(nodes, corner, turn)) continue;
+      CellSide *sides = meet(meetings, nodes[turn.next], nodes[turn.opposite], nodes[turn.previous]);
+      const bool way = nodes[turn.next] > nodes[turn.previous];
+      if (sides[way].cell >= 0) {
+        clash[0] = sides[way].cell;
+        clash[1] = cell;
+        clashing = &sides[!way];
+      }
+      sides[way] = (CellSide){cell, turn.side};
+    }
+  }
+  if (clashing) clash[2] = clashing->cell;
+  return !clashing;
+}
+
+static void mark_exterior(const Meetings *meetings, uint8_t *exterior) {
+  for (size_t m = 0; m < meetings->count; m++) {
+    const CellSide *sides = meetings->list[m].sides;
+    if (sides[0].cell >= 0 && sides[1].cell >= 0) continue;
+    const CellSide lone = sides[sides[0].cell < 0];
+#pragma omp atomic
+    exterior[lone.cell] |= (uint8_t)(1U << lone.side);
+  }
+}
+
+static void place_facet(const Facet *facet, Meetings *meetings, CellSide found[2]) {
+  const int count = facet_size(facet), k = lowest_corner(facet);
+  const int32_t next = facet->corners[(k + 1) % count], previous = facet->corners[(k + count - 1) % count];
+  const CellSide *sides = meet(meetings, next, facet->corners[(k + count - 2) % count], previous);
+  found[0] = sides[next > previous];
+  found[1] = sides[next <= previous];
+}
+
+static inline bool match_node(const Index *index, int32_t node, Meetings *meetings, const Matching *matching,
+                              int32_t clash[3]) {
+  const size_t *cells = index->cells.starts + node, *facets = index->facets.starts + node;
+  meetings_reset(meetings, 4 * (cells[1] - cells[0]) + facets[1] - facets[0]);
+  if (!enter_sides(index, node, meetings, clash)) return false;
+  mark_exterior(meetings, matching->exterior);
+  for (size_t i = facets[0]; i < facets[1]; i++) {
+    const int32_t facet = index->facets.items[i];
+    place_facet(&index->raw->facets[facet], meetings, matching->facet_sides[facet]);
+  }
+  return true;
+}
+
+Matching matching_create(const RawMesh *raw) {
+  SCOPED(index_free) Index index = {0};
+  index_build(&index, raw);
+  Matching matching = {
+      NEW(uint8_t, raw_cell_count(raw)), allocate(raw->facet_count, sizeof(CellSide[2])), {-1, -1, -1}};
+  int32_t faulty = INT32_MAX;
+#pragma omp parallel reduction(min : faulty) if (raw->node_count > PARALLEL_MINIMUM)
+  {
+    Meetings meetings = {0};
+    int32_t clash[3];
+#pragma omp for schedule(dynamic, 4096)
+    for (int32_t node = 0; node < raw->node_count; node++)
+      if (!match_node(&index, node, &meetings, &matching, clash)) faulty = SMALLER(faulty, node);
+    meetings_free(&meetings);
+  }
+  /* The lowest node's clash is the one to report, whichever thread met it. */
+  SCOPED(meetings_free) Meetings meetings = {0};
+  if (faulty < INT32_MAX) match_node(&index, faulty, &meetings, &matching, matching.clash);
+  return matching;
+}
+
+void matching_free(Matching *matching) {
+  free(TAKE(matching->exterior));
+  free(TAKE(matching->facet_sides));
+}

@@ -1,0 +1,10 @@
+/* Plain binary MSH 4.1, read directly. Gmsh's process answers in this format too. */
+#pragma once
+
+#include "mesh/import/mapping.h"
+#include "mesh/import/raw.h"
+
+/* Fills `raw`, which has its name and dimension, with nodes in the order of their tags. Any bytes are safe.
+ * `*plain` is false, and `raw` left empty, if the file needs Gmsh: another version or byte order, partitions,
+ * or elements that we do not know. */
+Status msh_read(Bytes file, RawMesh *raw, bool *plain);

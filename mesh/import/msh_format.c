@@ -1,0 +1,64 @@
+#include "mesh/import/msh_format.h"
+
+#include "common/memory.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool msh_has_extension(const char *path) {
+  const char *dot = strrchr(path, '.');
+  return dot && strncasecmp(dot, ".msh", 4) == 0 && dot[4 + strspn(dot + 4, "0123456789")] == '\0';
+}
+
+bool msh_has_header(Bytes file) {
+  return bytes_start_with(file, "$MeshFormat") || bytes_start_with(file, "$Comments") ||
+         bytes_start_with(file, "$NOD");
+}
+
+static Status check_version(Bytes file, Place place) {
+  const char *cure = "save it again as ASCII, or as MSH 4.1 with a 64-bit Gmsh";
+  Bytes rest = bytes_from(file, "$MeshFormat");
+  if (rest.size == 0)
+    return fail_at(place, "it is not a Gmsh mesh: it has no $MeshFormat; save it with Gmsh");
+  free(bytes_take_line(&rest));
+  SCRATCH char *line = bytes_take_line(&rest);
+  char *next = line;
+  const double version = strtod(next, &next);
+  const long binary = strtol(next, &next, 10), size = strtol(next, &next, 10);
+  if (!(version >= 1 && version < 5))
+    return fail_at(place, "its format, \"%.40s\", is no MSH version that Gmsh reads; %s", line, cure);
+  if (binary && version == 4)
+    return fail_at(place, "it is binary MSH 4.0, which Gmsh no longer reads; %s", cure);
+  if (binary && version > 4 && size != sizeof(size_t))
+    return fail_at(place,
+                   "it is binary with a %ld-byte size_t, and Gmsh reads only this machine's %zu bytes; %s",
+                   size, sizeof(size_t), cure);
+  return OK;
+}
+
+/* Every section closes with a line such as $EndNodes. */
+static bool ends_with_section(Bytes file) {
+  while (file.size > 0 && (isspace((unsigned char)file.data[file.size - 1]) || !file.data[file.size - 1]))
+    file.size--;
+  size_t start = file.size;
+  while (start > 0 && isalpha((unsigned char)file.data[start - 1])) start--;
+  return start > 0 && file.data[start - 1] == '$' && file.size - start > 3 &&
+         strncasecmp(file.data + start, "End", 3) == 0;
+}
+
+Status msh_check_format(Bytes file, const char *path) {
+  const Place place = {path, 0};
+  if (file.size == 0) return fail_at(place, "the file is empty; save the mesh again");
+  if (bytes_start_with(file, "version https://git-lfs"))
+    return fail_at(place, "it is not a Gmsh mesh but a Git LFS pointer to one; run `git lfs pull`");
+  if (bytes_start_with(file, "\xEF\xBB\xBF") || bytes_start_with(file, "\xFF\xFE"))
+    return fail_at(place, "it starts with a byte order mark, which Gmsh cannot read; save it as plain ASCII");
+  if (!msh_has_header(file))
+    return fail_at(place,
+                   "it is not a Gmsh mesh: it does not start with $MeshFormat. Save the mesh in Gmsh's "
+                   "format; a Gmsh script must be named .geo");
+  if (!ends_with_section(file))
+    return fail_at(
+        place, "the file is truncated: its last line is not the $End of a section; copy or save it again");
+  return bytes_start_with(file, "$NOD") ? OK : check_version(file, place);
+}

@@ -1,0 +1,13 @@
+/* What kind of file a mesh is, told without Gmsh: it would run anything that it does not recognise. */
+#pragma once
+
+#include "mesh/import/mapping.h"
+
+/* Whether the name ends in .msh, or a variant such as .MSH or .msh4. */
+bool msh_has_extension(const char *path);
+
+/* Whether Gmsh takes a file that starts like this for a mesh. */
+bool msh_has_header(Bytes file);
+
+/* Names the cause if the file is no mesh, is cut short, or has a format that Gmsh cannot read. */
+Status msh_check_format(Bytes file, const char *path);

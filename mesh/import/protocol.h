@@ -1,0 +1,26 @@
+/* How we talk to prismfem-gmsh. It is called with our process number and then one job:
+ *
+ *   grid NX NY                            a rectangle of unit squares, each cut in two
+ *   script PATH ORDER [NAME VALUE]...     a .geo, meshed; order 0 is the script's own
+ *   mesh PATH                             a .msh
+ *   view PATH NAME                        a .msh and one of its views; an empty name picks the default
+ *
+ * It writes plain binary MSH 4.1 to ANSWER_DESCRIPTOR, after a ViewHeader and its arrays if the job is a
+ * view. Its standard error is a report, in which lines with the prefixes below count. */
+#pragma once
+
+#include <stdint.h>
+
+enum { ANSWER_DESCRIPTOR = 3 };
+
+#define REPORT_ERROR "Error   : " /* these two are Gmsh's own */
+#define REPORT_WARNING "Warning : "
+#define REPORT_REFUSAL "Refused : " /* a whole message of ours, which ends the report */
+#define REPORT_DONE "Done    : "    /* the answer is complete; Gmsh itself may exit with any status */
+
+/* Followed by uint64_t tags[count] and double values[count][components]. The tags are of elements or of
+ * nodes; values for the same tag are to be averaged. */
+typedef struct {
+  uint64_t count;
+  int32_t components, per_cell;
+} ViewHeader;

@@ -1,0 +1,22 @@
+/* What can be learnt about a .geo, and the files that it reads, without running it. */
+#pragma once
+
+#include "common/problem.h"
+#include "mesh/import/cache.h"
+
+typedef struct {
+  CacheKey key;    /* of the contents of all its files */
+  bool repeatable; /* those decide the mesh: it uses no computed file name, random number or the like */
+  bool complete;   /* every script that it reads was seen */
+  int file_count, constant_count;
+  char **constants; /* the names in DefineConstant */
+} Script;
+
+bool script_has_extension(const char *path);
+
+/* Refuses shell commands by their line. Gmsh's process blocks those that cannot be seen from here. */
+Status script_scan(const char *path, Script *script);
+
+/* Refuses passed values that would have no effect. */
+Status script_check_passed(const Script *script, const MeshSpec *spec, Log *log);
+void script_free(Script *script);

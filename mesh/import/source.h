@@ -1,0 +1,15 @@
+/* Where a raw mesh comes from: its file, the cache or Gmsh. `raw` arrives with its name and dimension. */
+#pragma once
+
+#include "common/problem.h"
+#include "mesh/import/raw.h"
+#include "mesh/import/worker.h"
+
+/* The spec's .geo or .msh, after raw_prepare. */
+Status source_file(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw);
+
+/* A plan of nx by ny unit squares, with the groups of a box. */
+Status source_grid(int32_t nx, int32_t ny, bool use_cache, Log *log, RawMesh *raw);
+
+/* Reads the mesh that Gmsh answered with, and passes its warnings on. */
+Status source_answer(const Answer *answer, Log *log, RawMesh *raw);

@@ -1,0 +1,19 @@
+/* A plan swept along z: triangles into prisms and quadrangles into hexahedra. The nodes of a column, and its
+ * cells, are numbered one after another from the bottom. */
+#pragma once
+
+#include "common/problem.h"
+#include "mesh/import/raw.h"
+
+typedef struct {
+  int layer_count;
+  const Layer *layers; /* their formulas are not used */
+  double *surfaces;    /* [plan nodes][layer_count + 1]: z at the bottom, then at each top */
+} Strata;
+
+/* Refuses a sweep that would be too large, from the counts of its plan. */
+Status sweep_check_size(const char *name, double plan_nodes, double plan_cells, double levels, int order);
+
+/* The solid's groups are the plan's, in order and one dimension higher, then zmin and zmax, then those of the
+ * layers. Clockwise cells of the plan are turned round. */
+Status sweep(RawMesh *plan, const Strata *strata, RawMesh *solid);

@@ -1,0 +1,20 @@
+/* Runs Gmsh in a process of its own, where it can crash, exit or change global settings without harm. */
+#pragma once
+
+#include "common/log.h"
+#include "mesh/import/mapping.h"
+
+/* What Gmsh made. */
+typedef struct {
+  Bytes mapping;
+  Bytes content;  /* within the mapping */
+  char *warnings; /* lines; null for none */
+} Answer;
+
+void answer_free(Answer *answer);
+
+/* The path of prismfem-gmsh. The caller frees it. */
+Status worker_find(char **path);
+
+/* `job` is a list of words as in protocol.h, ended by null. `name` is what messages call the input. */
+Status worker_run(char *const *job, const char *name, Answer *answer);
