@@ -32,7 +32,8 @@ static bool starts_like_mesh(FILE *stream) {
 FILE *fopen(const char *filename, const char *modes) {
   const char *dot = strrchr(filename, '.');
   if (strpbrk(modes, "wa+")) {
-    fprintf(stderr, REPORT_WARNING "%s is not written: a script may only make a mesh\n", filename);
+    if (!strstr(filename, "fltk.prefs")) /* which Gmsh's window toolkit writes at every start */
+      fprintf(stderr, REPORT_WARNING "%s is not written: a script may only make a mesh\n", filename);
     return fopen64("/dev/null", modes);
   }
   if (dot && strcmp(dot, ".opt") == 0) return fopen64("/dev/null", modes);
