@@ -28,8 +28,8 @@ static void draw_bar(const Plot *plot, const BarChart *chart, int bar) {
   for (int part = 0; part < chart->part_count; part++) {
     const double start = plot_x(plot, total);
     total += length_of(chart->values[bar * chart->part_count + part]);
-    text_add(svg, "<rect class='mark c%d' x='%.1f' y='%.1f' width='%.1f' height='%d'/>", part % PLOT_COLOURS,
-             start, y - THICKNESS / 2.0, plot_x(plot, total) - start, THICKNESS);
+    text_add(svg, "<rect class='mark c%d' x='%.1f' y='%.1f' width='%.1f' height='%d'/>",
+             part % PAGE_COLOUR_COUNT, start, y - THICKNESS / 2.0, plot_x(plot, total) - start, THICKNESS);
   }
   if (chart->lows && chart->highs && length_of(chart->highs[bar]) > 0)
     text_add(svg, "<path class='whisker' d='M%.1f %.1fv8v-4H%.1fv4v-8'/>",

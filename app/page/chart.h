@@ -1,6 +1,7 @@
 /* Charts on a page, as inline SVG. Every string may be null. */
 #pragma once
 
+#include "app/page/axis.h"
 #include "app/page/page.h"
 
 /* A point that is not finite, or not positive on a logarithmic axis, leaves a gap. */
@@ -33,3 +34,14 @@ typedef struct {
 } BarChart;
 
 void page_bar_chart(Page *page, const BarChart *chart);
+
+/* An image of values over a rectangle, between axes and beside its colour bar. */
+typedef struct {
+  const char *title, *x_label, *y_label;
+  double lower[2], upper[2]; /* of the rectangle */
+  double aspect;             /* of the image: width over height */
+  const Png *image, *colour_bar;
+  Axis scale; /* of the colour bar */
+} MapChart;
+
+void page_map_chart(Page *page, const MapChart *chart);

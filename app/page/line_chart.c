@@ -60,7 +60,7 @@ static void draw_series(const Plot *plot, const LineChart *chart, int index) {
   SCRATCH bool *chosen = choose_points(chart, series);
   SCOPED(text_free) Text marks = {0};
   Text *svg = &plot->page->html;
-  text_add(svg, "<g class='c%d'><path class='curve%s' d='", index % PLOT_COLOURS,
+  text_add(svg, "<g class='c%d'><path class='curve%s' d='", index % PAGE_COLOUR_COUNT,
            series->dashed ? " dashed" : "");
   bool joined = false;
   for (int i = 0; i < series->count; i++) {

@@ -10,6 +10,9 @@ static const char STYLE[] = {
 #include "app/page/page.css.inc"
 };
 
+const uint32_t PAGE_COLOURS[] = {0x3b7dd8, 0xe8862e, 0x2fa37c, 0xd6536d,
+                                 0x9370d0, 0xc2a926, 0x48b5d0, 0x8a93a3};
+
 void page_element(Page *page, const char *opening, const char *text) {
   text_add(&page->html, "<%s>", opening);
   escape_markup(&page->html, text);
@@ -23,8 +26,11 @@ Page page_create(const char *title) {
            "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
            "<meta http-equiv='Content-Security-Policy'"
            " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
-           "<style>\n%s</style>\n",
+           "<style>\n%s",
            STYLE);
+  for (int i = 0; i < PAGE_COLOUR_COUNT; i++)
+    text_add(&page.html, ".c%d { color: #%06x; }\n", i, PAGE_COLOURS[i]);
+  text_add(&page.html, "</style>\n");
   page_element(&page, "title", title);
   text_add(&page.html, "</head><body>\n");
   page_element(&page, "h1", title);
@@ -91,12 +97,29 @@ void page_add_png_address(Page *page, const Png *png) {
   text_add(&page->html, "data:image/png;base64,%s", base64);
 }
 
+void page_legend(Page *page, const char *const *names, int count) {
+  text_add(&page->html, "<div class='legend'>");
+  for (int i = 0; i < count; i++) {
+    if (!names[i]) continue;
+    text_add(&page->html, "<span><i class='c%d'></i>", i % PAGE_COLOUR_COUNT);
+    page_element(page, "span", names[i]);
+    text_add(&page->html, "</span>");
+  }
+  text_add(&page->html, "</div>");
+}
+
 void page_image(Page *page, const Png *png, const char *caption) {
+  page_keyed_image(page, png, caption, NULL, 0);
+}
+
+void page_keyed_image(Page *page, const Png *png, const char *caption, const char *const *names, int count) {
   text_add(&page->html, "\n<figure>");
   page_element(page, "figcaption", caption);
   text_add(&page->html, "<img alt='' src='");
   page_add_png_address(page, png);
-  text_add(&page->html, "'></figure>\n");
+  text_add(&page->html, "'>");
+  page_legend(page, names, count);
+  text_add(&page->html, "</figure>\n");
 }
 
 void page_begin_columns(Page *page) { text_add(&page->html, "\n<div class='columns'>"); }

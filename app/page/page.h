@@ -11,6 +11,8 @@
 #include "app/output/text_table.h"
 #include "common/text.h"
 
+#include <stdint.h>
+
 typedef struct {
   Text html;
 } Page;
@@ -41,6 +43,13 @@ typedef struct {
 
 void page_image(Page *page, const Png *png, const char *caption);
 
+/* The colours of a chart's series, as 0xRRGGBB; they show on light and on dark. */
+enum { PAGE_COLOUR_COUNT = 8 };
+extern const uint32_t PAGE_COLOURS[PAGE_COLOUR_COUNT];
+
+/* An image in those colours, with what each stands for. */
+void page_keyed_image(Page *page, const Png *png, const char *caption, const char *const *names, int count);
+
 /* The tables, images and charts added between these two stand side by side where there is room. */
 void page_begin_columns(Page *page);
 void page_end_columns(Page *page);
@@ -49,6 +58,9 @@ void page_end_columns(Page *page);
 
 /* <TAG ATTRIBUTES>text</TAG>, where `opening` is "TAG ATTRIBUTES" and is not escaped. */
 void page_element(Page *page, const char *opening, const char *text);
+
+/* The colour of each name that is not null. */
+void page_legend(Page *page, const char *const *names, int count);
 
 /* A data: address, without quotes. */
 void page_add_png_address(Page *page, const Png *png);

@@ -38,13 +38,7 @@ void plot_begin(const Plot *plot, double width, const char *title, const char *x
 }
 
 void plot_end(const Plot *plot, const char *const *names, int count) {
-  Text *html = &plot->page->html;
-  text_add(html, "</svg><div class='legend'>");
-  for (int i = 0; i < count; i++) {
-    if (!names[i]) continue;
-    text_add(html, "<span><i class='c%d'></i>", i % PLOT_COLOURS);
-    page_element(plot->page, "span", names[i]);
-    text_add(html, "</span>");
-  }
-  text_add(html, "</div></figure>\n");
+  text_add(&plot->page->html, "</svg>");
+  page_legend(plot->page, names, count);
+  text_add(&plot->page->html, "</figure>\n");
 }

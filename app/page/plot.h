@@ -4,7 +4,7 @@
 #include "app/page/axis.h"
 #include "app/page/page.h"
 
-enum { PLOT_WIDTH = 520, PLOT_CHARACTER = 7, PLOT_COLOURS = 8 }; /* a character's width, and classes c0... */
+enum { PLOT_WIDTH = 520, PLOT_CHARACTER = 7 }; /* widths of a picture and of a character in it */
 
 typedef struct {
   Page *page;

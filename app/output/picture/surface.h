@@ -1,0 +1,21 @@
+/* The outside of the mesh, seen from above one corner: shaded, coloured by region, with the edges of cells.
+ */
+#pragma once
+
+#include "app/output/picture/raster.h"
+#include "mesh/mesh.h"
+
+#include <cairo.h>
+
+typedef struct {
+  Raster raster;     /* nearness and colour in one number */
+  double stretch[3]; /* above 1 along an axis that would be too thin to see */
+  int region_count;
+  const char **regions; /* [region_count]: the name that goes with each of PAGE_COLOURS in turn */
+} Surface;
+
+/* Collective. */
+Surface surface_create(const Mesh *mesh, const Team *team);
+void surface_free(Surface *surface);
+
+cairo_surface_t *surface_image(const Surface *surface);

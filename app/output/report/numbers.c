@@ -1,0 +1,169 @@
+/* The sections of a report about results, the budget and the run itself. */
+#include "app/output/report/report.h"
+#include "common/clock.h"
+#include "common/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_HISTORIES = 12 };
+
+static double number_at(const json_t *object, const char *key) {
+  const json_t *value = json_object_get(object, key);
+  return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static const char *string_at(const json_t *object, const char *key) {
+  const char *value = json_string_value(json_object_get(object, key));
+  return value ? value : "";
+}
+
+static void add_check(TextTable *table, const json_t *check) {
+  const double least = number_at(check, "min"), most = number_at(check, "max");
+  if (json_object_get(check, "expected"))
+    text_table_cell(table, "%.10g ± %.3g", number_at(check, "expected"), number_at(check, "tolerance"));
+  else if (isnan(least) || isnan(most))
+    text_table_cell(table, "%s %.10g", isnan(most) ? "≥" : "≤", isnan(most) ? least : most);
+  else
+    text_table_cell(table, "%.10g to %.10g", least, most);
+  text_table_cell(table, "%s", json_is_true(json_object_get(check, "passed")) ? "✓ passed" : "✗ FAILED");
+}
+
+static void add_result(TextTable *table, const Result *result, double value, const json_t *checks) {
+  static const char *const OVER[] = {[OVER_FINAL] = "",
+                                     [OVER_MIN] = " (least over time)",
+                                     [OVER_MAX] = " (most over time)",
+                                     [OVER_INTEGRAL] = " (integral over time)"};
+  text_table_cell(table, "%s%s", result->name, OVER[result->over]);
+  text_table_cell(table, "%.10g", value);
+  for (size_t i = 0; i < json_array_size(checks); i++) {
+    if (strcmp(string_at(json_array_get(checks, i), "result"), result->name) != 0) continue;
+    if (table->cell_count % table->column_count == 0) report_fact(table, "", "%s", "");
+    add_check(table, json_array_get(checks, i));
+  }
+  text_table_end_row(table);
+}
+
+static Series history_series(const History *history, int column, const char *name) {
+  return (Series){name, history->row_count, history->rows, history->rows + column, .stride = history->width};
+}
+
+void report_results(const Report *report) {
+  const Problem *problem = report->problem;
+  const History *history = &report->outcome->history;
+  const json_t *checks = json_object_get(report->summary, "checks");
+  if (problem->result_count == 0) return;
+  SCOPED(text_table_free)
+  TextTable table =
+      text_table_create("Result", "Value", json_array_size(checks) ? "Expected" : NULL, "Check", NULL);
+  for (int i = 0; i < problem->result_count; i++)
+    add_result(&table, &problem->results[i], report->outcome->results[i], checks);
+  page_heading(report->page, "Results");
+  page_table(report->page, &table);
+  if (history->row_count < 2) return;
+  page_begin_columns(report->page);
+  for (int i = 0; i < SMALLER(problem->result_count, MOST_HISTORIES); i++) {
+    const Series series = history_series(history, 1 + i, NULL);
+    page_line_chart(report->page,
+                    &(LineChart){problem->results[i].name, "t", .series_count = 1, .series = &series});
+  }
+  page_end_columns(report->page);
+  if (problem->result_count > MOST_HISTORIES)
+    page_note(report->page, "The other results are in history.csv.");
+}
+
+/* The accounts that move most, as many as there are colours. */
+static void add_budget_history(const Report *report) {
+  const Budget *budget = &report->outcome->budget;
+  const History *history = &report->outcome->history;
+  const int first = 1 + report->problem->result_count;
+  SCRATCH double *sizes = NEW(double, budget->count);
+  for (size_t row = 0; row < (size_t)history->row_count; row++)
+    for (int i = 0; i < budget->count; i++) sizes[i] += fabs(history->rows[row * history->width + first + i]);
+  Series series[PAGE_COLOUR_COUNT];
+  int count = 0;
+  for (int i = 0; i < budget->count && count < PAGE_COLOUR_COUNT; i++) {
+    int larger = 0;
+    for (int j = 0; j < budget->count; j++) larger += sizes[j] > sizes[i];
+    if (sizes[i] > 0 && larger < PAGE_COLOUR_COUNT)
+      series[count++] = history_series(history, first + i, budget->accounts[i].name);
+  }
+  if (count > 0)
+    page_line_chart(report->page, &(LineChart){"Rates", "t", .series_count = count, .series = series});
+}
+
+void report_budget(const Report *report) {
+  const Budget *budget = &report->outcome->budget;
+  const bool transient = report->problem->time.transient;
+  if (budget->count == 0) return;
+  SCOPED(text_table_free)
+  TextTable table =
+      text_table_create("Account", transient ? "Final rate" : "Rate", transient ? "Total" : NULL, NULL);
+  for (const Account *account = budget->accounts; account < budget->accounts + budget->count; account++) {
+    report_fact(&table, account->name, "%.6g", account->rate + 0.0);
+    if (transient) text_table_cell(&table, "%.6g", account->total + 0.0);
+  }
+  page_heading(report->page, "Budget");
+  page_note(report->page, "Gains are positive, and storing counts as a loss. Relative imbalance: %.2g.",
+            budget->relative);
+  page_begin_columns(report->page);
+  page_table(report->page, &table);
+  if (report->outcome->history.row_count > 1) add_budget_history(report);
+  page_end_columns(report->page);
+}
+
+static void add_run_facts(const Report *report) {
+  const Convergence *convergence = &report->outcome->convergence;
+  const TimeSpec *time = &report->problem->time;
+  const json_t *compute = json_object_get(report->summary, "compute");
+  SCOPED(text_table_free) TextTable table = text_table_create("", "", NULL);
+  report_fact(&table, "Device", "%s", string_at(compute, "device"));
+  report_fact(&table, "Integration", "%s precision, %s memory, %s assembly", string_at(compute, "precision"),
+              string_at(compute, "memory"), string_at(compute, "assembly"));
+  report_fact(&table, "Ranks", "%.0f", number_at(compute, "ranks"));
+  report_fact(&table, "Method", "order %d, stabilization %s", report->snapshot->state.mesh->facts.order,
+              STABILIZATION_NAMES[report->problem->stabilization]);
+  if (time->transient)
+    report_fact(&table, "Time", "%g to %g by %s in %d steps; %d rejected", time->start, time->end,
+                SCHEME_NAMES[time->scheme], convergence->steps, convergence->rejected_steps);
+  report_fact(&table, "Unknowns", "%" PRId64, convergence->unknowns);
+  report_fact(&table, "Solver", "%s", convergence->method);
+  report_fact(&table, "Linear iterations", "%d", convergence->iterations);
+  if (convergence->nonlinear_iterations)
+    report_fact(&table, "Nonlinear iterations", "%d", convergence->nonlinear_iterations);
+  report_fact(&table, "Relative residual", "%.2g%s", convergence->residual,
+              convergence->at_rounding_floor ? " (the rounding floor)" : "");
+  page_table(report->page, &table);
+}
+
+static void add_stage_times(const Report *report) {
+  const json_t *seconds = json_object_get(report->summary, "seconds");
+  const char *names[STAGE_COUNT];
+  double values[STAGE_COUNT];
+  for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
+    names[stage] = stage_name(stage);
+    values[stage] = round(1e3 * number_at(seconds, names[stage])) / 1e3;
+  }
+  SCRATCH char *title = text_format("Stages: %.3g s before this report", number_at(seconds, "total"));
+  page_bar_chart(report->page, &(BarChart){title, "seconds", STAGE_COUNT, 1, names, .values = values});
+}
+
+static void add_residuals(Page *page, const char *title, const double *residuals, int count) {
+  const Series series = {.count = count, .y = residuals, .markers = count < 40};
+  if (count > 1)
+    page_line_chart(page, &(LineChart){title, "iteration", "relative residual", .log_y = true,
+                                       .series_count = 1, .series = &series});
+}
+
+void report_run(const Report *report) {
+  const Convergence *convergence = &report->outcome->convergence;
+  page_heading(report->page, "Run");
+  page_begin_columns(report->page);
+  add_run_facts(report);
+  add_stage_times(report);
+  add_residuals(report->page, "The last linear solve", convergence->linear_residuals,
+                convergence->linear_count);
+  add_residuals(report->page, "The last nonlinear solve", convergence->nonlinear_residuals,
+                convergence->nonlinear_count);
+  page_end_columns(report->page);
+}

@@ -1,0 +1,105 @@
+/* The sections of a report that show the solution and the mesh. */
+#include "app/output/picture/colour.h"
+#include "app/output/report/report.h"
+#include "common/memory.h"
+
+#include <inttypes.h>
+
+enum { LEVELS = 32, MOST_GROUPS = 40 }; /* few colours show contours, and keep the page small */
+
+static Status add_slice(const Report *report, const Slice *slice, const Png *colour_bar) {
+  const State *state = &report->snapshot->state;
+  const double *lower = state->mesh->facts.lower, *upper = state->mesh->facts.upper;
+  const Axis scale =
+      colour_scale(slice, fmax(fabs(report->outcome->minimum), fabs(report->outcome->maximum)));
+  SCOPED(png_free) Png png = {0};
+  TRY(image_encode(image_of_values(&slice->raster, &scale, LEVELS), &png));
+  SCRATCH char *title = slice_title(slice, report->problem->time.transient ? &state->time : NULL);
+  page_map_chart(report->page, &(MapChart){title,
+                                           axis_name(slice->across),
+                                           axis_name(slice->up),
+                                           {lower[slice->across], lower[slice->up]},
+                                           {upper[slice->across], upper[slice->up]},
+                                           (double)slice->raster.width / slice->raster.height,
+                                           &png,
+                                           colour_bar,
+                                           scale});
+  return OK;
+}
+
+/* A line that runs along an axis is plotted over that coordinate. */
+static void add_line(Page *page, const Line *line) {
+  const double *start = line->rows[0] + LINE_X, *end = line->rows[line->count - 1] + LINE_X;
+  int changing = 0, axis = 0;
+  for (int d = 0; d < 3; d++)
+    if (start[d] != end[d]) changing++, axis = d;
+  SCRATCH char *title = text_format("u from (%.8g, %.8g, %.8g) to (%.8g, %.8g, %.8g)", start[0], start[1],
+                                    start[2], end[0], end[1], end[2]);
+  const Series series = {.count = line->count,
+                         .x = line->rows[0] + (changing == 1 ? LINE_X + axis : LINE_S),
+                         .y = line->rows[0] + LINE_U,
+                         .stride = LINE_WIDTH,
+                         .markers = line->count < 25};
+  page_line_chart(page, &(LineChart){title, changing == 1 ? axis_name(axis) : "distance", "u",
+                                     .series_count = 1, .series = &series});
+}
+
+Status report_solution(const Report *report) {
+  const Views *views = report->views;
+  SCOPED(png_free) Png colour_bar = {0};
+  TRY(image_encode(image_of_colour_bar(LEVELS), &colour_bar));
+  page_heading(report->page, "Solution");
+  page_begin_columns(report->page);
+  for (int i = 0; i < views->slice_count; i++) TRY(add_slice(report, &views->slices[i], &colour_bar));
+  for (int i = 0; i < views->line_count; i++) add_line(report->page, &views->lines[i]);
+  page_end_columns(report->page);
+  return OK;
+}
+
+static void add_groups(TextTable *table, const Mesh *mesh, int dimension, const char *label) {
+  SCOPED(text_free) Text list = {0};
+  int count = 0;
+  for (const Group *group = mesh->groups; group < mesh->groups + mesh->group_count; group++)
+    if (group->dimension == dimension && count++ < MOST_GROUPS)
+      text_add(&list, "%s%s (%" PRId64 ")", list.data ? ", " : "", group->name, group->count);
+  if (count > MOST_GROUPS) text_add(&list, " and %d more", count - MOST_GROUPS);
+  if (count > 0) report_fact(table, label, "%s", list.data);
+}
+
+static void add_mesh_facts(Page *page, const Mesh *mesh) {
+  const MeshFacts *facts = &mesh->facts;
+  SCOPED(text_table_free) TextTable table = text_table_create("", "", NULL);
+  report_fact(&table, "Source", "%s", mesh->name);
+  report_fact(&table, "Nodes", "%" PRId64, facts->node_count);
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
+    if (facts->cells_of_type[type])
+      report_fact(&table, "Cells", "%" PRId64 " of type %s", facts->cells_of_type[type],
+                  cell_info(type)->name);
+  if (facts->reoriented_cells)
+    report_fact(&table, "Reoriented", "%" PRId64 " cells", facts->reoriented_cells);
+  if (facts->part_count > 1) report_fact(&table, "Separate parts", "%d", facts->part_count);
+  report_fact(&table, "Volume", "%.8g", facts->volume);
+  for (int d = 0; d < 3; d++)
+    report_fact(&table, axis_name(d), "%.10g to %.10g", facts->lower[d], facts->upper[d]);
+  add_groups(&table, mesh, 3, "Regions (cells)");
+  add_groups(&table, mesh, 2, "Boundaries (faces)");
+  page_table(page, &table);
+}
+
+Status report_mesh(const Report *report) {
+  const Surface *surface = &report->views->surface;
+  SCOPED(png_free) Png png = {0};
+  TRY(image_encode(surface_image(surface), &png));
+  SCOPED(text_free) Text caption = {0};
+  text_add(&caption, "Seen from +x, −y, +z");
+  for (int d = 0; d < 3; d++)
+    if (surface->stretch[d] > 1)
+      text_add(&caption, "; %s stretched %.0f times", axis_name(d), surface->stretch[d]);
+  page_heading(report->page, "Mesh");
+  page_begin_columns(report->page);
+  page_keyed_image(report->page, &png, caption.data, surface->regions,
+                   SMALLER(surface->region_count, MOST_GROUPS));
+  add_mesh_facts(report->page, report->snapshot->state.mesh);
+  page_end_columns(report->page);
+  return OK;
+}

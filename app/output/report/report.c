@@ -1,0 +1,62 @@
+#include "app/output/report/report.h"
+
+#include "app/output/folder.h"
+#include "common/memory.h"
+
+#include <inttypes.h>
+
+void report_fact(TextTable *facts, const char *name, const char *format, ...) {
+  SCOPED(text_free) Text value = {0};
+  TEXT_ADD_ARGUMENTS(&value, format);
+  text_table_cell(facts, "%s", name);
+  text_table_cell(facts, "%s", value.data);
+}
+
+static void add_opening(const Report *report) {
+  page_note(report->page, "%s · %s · %" PRId64 " cells · u from %.6g to %.6g", report->problem->path,
+            report->problem->time.transient ? "transient" : "steady",
+            report->snapshot->state.mesh->facts.cell_count, report->outcome->minimum,
+            report->outcome->maximum);
+  const json_t *checks = json_object_get(report->summary, "checks"),
+               *warnings = json_object_get(report->summary, "warnings");
+  size_t failed = 0;
+  for (size_t i = 0; i < json_array_size(checks); i++)
+    failed += !json_is_true(json_object_get(json_array_get(checks, i), "passed"));
+  if (failed)
+    page_warning(report->page, "%zu of %zu expectations failed; see Results.", failed,
+                 json_array_size(checks));
+  for (size_t i = 0; i < json_array_size(warnings); i++)
+    page_warning(report->page, "%s", json_string_value(json_array_get(warnings, i)));
+}
+
+static Status write_report(const ResultFolder *folder, Report report) {
+  const Problem *problem = report.problem;
+  SCOPED(page_free)
+  Page page = page_create(problem->title && *problem->title ? problem->title : problem->path);
+  report.page = &page;
+  add_opening(&report);
+  TRY(report_solution(&report));
+  report_results(&report);
+  report_budget(&report);
+  report_problem(&report);
+  TRY(report_mesh(&report));
+  report_run(&report);
+  for (int i = 0; i < problem->output_count; i++) {
+    if (problem->outputs[i].kind != OUTPUT_REPORT) continue;
+    SCRATCH char *path = NULL;
+    TRY(folder_locate(folder, problem->outputs[i].path, &path));
+    TRY(page_write(&page, path));
+  }
+  return OK;
+}
+
+Status result_folder_write_reports(ResultFolder *folder, const Snapshot *snapshot, const Outcome *outcome,
+                                   const json_t *summary) {
+  const Problem *problem = folder->problem;
+  bool wanted = false;
+  for (int i = 0; i < problem->output_count; i++) wanted |= problem->outputs[i].kind == OUTPUT_REPORT;
+  if (!wanted) return OK;
+  SCOPED(views_free) Views views = views_create(snapshot, outcome, folder->team);
+  const Report report = {NULL, problem, snapshot, outcome, summary, &views};
+  return team_agree(folder->team, folder->team->rank == 0 ? write_report(folder, report) : OK);
+}

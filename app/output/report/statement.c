@@ -1,0 +1,167 @@
+/* The section of a report that states the problem as it was understood. */
+#include "app/output/report/formula_text.h"
+#include "app/output/report/report.h"
+#include "common/formula/operations.h"
+#include "common/memory.h"
+
+static bool any_present(const Formula *const *formulas, int count) {
+  for (int i = 0; i < count; i++)
+    if (!formula_is_number(formulas[i]) || formula_number(formulas[i]) != 0) return true;
+  return false;
+}
+
+static void add_equation(const Report *report) {
+  const Media *media = report->snapshot->media;
+  const bool transient = report->problem->time.transient;
+  bool advection = false, diffusion = false, reaction = false,
+       source = report->problem->point_source_count > 0, terms = false;
+  for (const Medium *medium = media->media; medium < media->media + media->count; medium++) {
+    advection |= any_present(medium->velocity, 3);
+    reaction |= any_present(&medium->reaction, 1);
+    source |= any_present(&medium->source, 1);
+    for (int i = 0; i < 3; i++) diffusion |= any_present(medium->diffusivity[i], 3);
+    for (int i = 0; i < FORM_SIZE; i++) terms |= any_present(medium->terms[i], FORM_SIZE) || medium->loads[i];
+  }
+  SCOPED(text_free) Text text = {0};
+  text_add(&text, "%s",
+           transient && advection ? "m (∂u/∂t + v·∇u)"
+           : transient            ? "m ∂u/∂t"
+           : advection            ? "m v·∇u"
+                                  : "");
+  if (diffusion) text_add(&text, "%s∇·(K ∇u)", text.length ? " − " : "−");
+  if (reaction) text_add(&text, "%sc u", text.length ? " + " : "");
+  if (terms) text_add(&text, "%sweak-form terms", text.length ? " + " : "");
+  text_add(&text, " = %s", source ? "f" : "0");
+  page_equation(report->page, text.data);
+}
+
+/* A table of things, each with some labelled formulas. */
+typedef struct {
+  const Problem *problem;
+  TextTable table;
+  Text subject; /* shown in the next row only */
+} Listed;
+
+static void listed_free(Listed *list) {
+  text_table_free(&list->table);
+  text_free(&list->subject);
+}
+
+static void add_row(Listed *list, const char *label, const Formula *const *formulas, int count) {
+  SCOPED(text_free) Text value = {0};
+  for (int i = 0; i < count; i++) {
+    text_add(&value, "%s", i ? ", " : count > 1 ? "(" : "");
+    text_add_formula(&value, formulas[i], list->problem);
+  }
+  text_table_cell(&list->table, "%s", list->subject.data ? list->subject.data : "");
+  text_table_cell(&list->table, "%s", label);
+  text_table_cell(&list->table, "%s%s", count ? value.data : "", count > 1 ? ")" : "");
+  text_free(&list->subject);
+}
+
+static void add_coefficients(Listed *list, const char *label, const Coefficient *coefficients, int count) {
+  const Formula *formulas[3];
+  for (int i = 0; i < count; i++) formulas[i] = coefficients[i].formula;
+  if (coefficients->place.line > 0) add_row(list, label, formulas, count);
+}
+
+static void add_diffusivity(Listed *list, const Coefficient k[3][3]) {
+  const Coefficient diagonal[3] = {k[0][0], k[1][1], k[2][2]}, mixed[3] = {k[0][1], k[0][2], k[1][2]};
+  const bool scalar = k[0][0].formula == k[1][1].formula && k[0][0].formula == k[2][2].formula;
+  const bool full = mixed[0].formula || mixed[1].formula || mixed[2].formula;
+  add_coefficients(list, scalar && !full ? "diffusivity K" : "K (xx, yy, zz)", diagonal,
+                   scalar && !full ? 1 : 3);
+  if (full) add_coefficients(list, "K (xy, xz, yz)", mixed, 3);
+}
+
+static void add_material(Listed *list, const Material *material) {
+  static const char *const FORMS[FORM_SIZE] = {"value", "x", "y", "z"};
+  text_free(&list->subject);
+  text_add_selection(&list->subject, &material->cells, list->problem);
+  add_coefficients(list, "capacity m", &material->capacity, 1);
+  add_diffusivity(list, material->diffusivity);
+  add_coefficients(list, "dispersivity", material->dispersivity, 3);
+  add_coefficients(list, "velocity v", material->velocity, 3);
+  add_coefficients(list, "reaction c", &material->reaction, 1);
+  add_coefficients(list, material->source_is_total ? "source, in total" : "source f", &material->source, 1);
+  for (int test = 0; test < FORM_SIZE; test++)
+    for (int trial = 0; trial <= FORM_SIZE; trial++) {
+      const bool load = trial == FORM_SIZE;
+      SCRATCH char *label = text_format("term (%s, %s)", FORMS[test], load ? "load" : FORMS[trial]);
+      add_coefficients(list, label, load ? &material->loads[test] : &material->terms[test][trial], 1);
+    }
+}
+
+static void add_condition(Listed *list, const Condition *condition) {
+  static const char *const LABELS[] = {[CONDITION_FIXED] = "fixed u",
+                                       [CONDITION_FLUX] = "entering flux",
+                                       [CONDITION_TRANSFER] = "transfer to ambient",
+                                       [CONDITION_INFLOW] = "inflow at u"};
+  text_add_selection(&list->subject, &condition->selection, list->problem);
+  add_row(list, condition->value_is_total ? "entering, in total" : LABELS[condition->kind], &condition->value,
+          1);
+  if (condition->kind == CONDITION_TRANSFER)
+    add_row(list, "transfer coefficient", &condition->coefficient, 1);
+}
+
+static void add_periodicity(Listed *list, const Periodicity *periodicity) {
+  text_add_selection(&list->subject, &periodicity->on, list->problem);
+  text_add(&list->subject, " with ");
+  text_add_selection(&list->subject, &periodicity->with, list->problem);
+  add_row(list, "periodic", NULL, 0);
+}
+
+static void add_point_source(Listed *list, const PointSource *source) {
+  const double *start = source->start, *end = source->end;
+  text_add(&list->subject, "%s at (%.10g, %.10g, %.10g)", source->name, start[0], start[1], start[2]);
+  if (start[0] != end[0] || start[1] != end[1] || start[2] != end[2])
+    text_add(&list->subject, " to (%.10g, %.10g, %.10g)", end[0], end[1], end[2]);
+  add_row(list, source->is_well ? "fluid rate" : "source rate", &source->rate, 1);
+  if (source->is_well && source->value) add_row(list, "injected u", &source->value, 1);
+}
+
+static void add_materials_and_conditions(Page *page, const Problem *problem) {
+  SCOPED(listed_free)
+  Listed materials = {problem, text_table_create("Material in", "Coefficient", "Value", NULL), {0}};
+  SCOPED(listed_free)
+  Listed conditions = {problem, text_table_create("Condition on", "Kind", "Value", NULL), {0}};
+  for (int i = 0; i < problem->material_count; i++) add_material(&materials, &problem->materials[i]);
+  for (int i = 0; i < problem->condition_count; i++) add_condition(&conditions, &problem->conditions[i]);
+  for (int i = 0; i < problem->periodicity_count; i++)
+    add_periodicity(&conditions, &problem->periodicities[i]);
+  for (int i = 0; i < problem->point_source_count; i++)
+    add_point_source(&conditions, &problem->point_sources[i]);
+  text_add(&conditions.subject, "all cells");
+  add_coefficients(&conditions, problem->time.transient ? "initial u" : "first guess", &problem->initial, 1);
+  page_table(page, &materials.table);
+  page_table(page, &conditions.table);
+}
+
+static void add_parameters(Page *page, const Problem *problem) {
+  SCOPED(text_table_free) TextTable table = text_table_create("Parameter", "Formula", "Value", NULL);
+  for (int i = 0; i < problem->parameter_count; i++) {
+    const Parameter *parameter = &problem->parameters[i];
+    report_fact(&table, parameter->name, "%s", parameter->text);
+    if (formula_is_number(parameter->formula))
+      text_table_cell(&table, "%.8g", formula_number(parameter->formula));
+    text_table_end_row(&table);
+  }
+  for (int i = 0; i < problem->field_count; i++) {
+    const FieldSpec *field = &problem->fields[i];
+    report_fact(&table, field->name, "field from %s", field->problem ? field->problem->path : field->path);
+    text_table_end_row(&table);
+  }
+  page_table(page, &table);
+}
+
+void report_problem(const Report *report) {
+  page_heading(report->page, "Problem");
+  add_equation(report);
+  page_begin_columns(report->page);
+  add_materials_and_conditions(report->page, report->problem);
+  add_parameters(report->page, report->problem);
+  page_end_columns(report->page);
+  page_note(report->page,
+            "A later material overrides an earlier one. A face with no condition has no diffusive flux.");
+  page_folded(report->page, "The problem file", report->problem->text);
+}

@@ -1,0 +1,119 @@
+#include "app/output/report/views.h"
+
+#include "common/memory.h"
+
+enum { SLICE_SIZE = 360, LINE_POINTS = 201, MOST_OF_A_KIND = 12 };
+
+static const double NEGLIGIBLE = 0.01; /* of the largest variation along any axis */
+
+/* The centre of the places where u is far from its mean, at a round fraction of the bounding box. */
+static void find_focus(const State *state, const Outcome *outcome, const Team *team, double focus[3]) {
+  const Mesh *mesh = state->mesh;
+  const double *lower = mesh->facts.lower, *upper = mesh->facts.upper,
+               range = outcome->maximum - outcome->minimum;
+  double mean = 0, moments[4] = {0};
+  for (int32_t node = 0; node < mesh->owned_node_count; node++) mean += state->u[node];
+  mean = team_total(team, mean) / (double)mesh->facts.node_count;
+  for (int32_t node = 0; node < mesh->owned_node_count; node++) {
+    const double weight = (state->u[node] - mean) * (state->u[node] - mean);
+    for (int d = 0; d < 3; d++) moments[d] += weight * (mesh->coordinates[node][d] - lower[d]);
+    moments[3] += weight;
+  }
+  team_sum(team, moments, 4);
+  const bool uniform = range <= 1e-6 * fabs(mean) || !isnormal(moments[3]);
+  for (int d = 0; d < 3; d++) {
+    const double size = upper[d] - lower[d], fraction = uniform ? 0.5 : moments[d] / moments[3] / size;
+    focus[d] = lower[d] + size * (fabs(fraction - 0.5) < 0.1 ? 0.5 : round(20 * fraction) / 20);
+    if (fabs(focus[d]) < 1e-9 * size) focus[d] = 0;
+  }
+}
+
+/* The most that the values differ within one row, or one column. */
+static double variation(const Raster *raster, bool in_rows) {
+  double most = 0;
+  for (int line = 0; line < (in_rows ? raster->height : raster->width); line++) {
+    double lowest = INFINITY, highest = -INFINITY;
+    for (int i = 0; i < (in_rows ? raster->width : raster->height); i++) {
+      const double value = raster->pixels[in_rows ? line * raster->width + i : i * raster->width + line];
+      if (value != RASTER_EMPTY) lowest = SMALLER(lowest, value);
+      highest = LARGER(highest, value);
+    }
+    most = LARGER(most, highest - lowest);
+  }
+  return most;
+}
+
+static void measure_variations(const State *state, const double focus[3], const Team *team,
+                               double variations[3]) {
+  enum { FEW_PIXELS = 96 };
+  for (int axis = 0; axis < 3; axis++) {
+    SCOPED(slice_free) Slice slice = slice_create(state, axis, focus[axis], FEW_PIXELS, team);
+    variations[slice.across] = fmax(variations[slice.across], variation(&slice.raster, true));
+    variations[slice.up] = fmax(variations[slice.up], variation(&slice.raster, false));
+  }
+}
+
+static void add_slice(Views *views, const State *state, int axis, double level, const Team *team) {
+  if (views->slice_count == MOST_OF_A_KIND) return;
+  Slice slice = slice_create(state, axis, level, SLICE_SIZE, team);
+  if (slice_is_empty(&slice))
+    slice_free(&slice);
+  else
+    *APPEND(views->slices, views->slice_count) = slice;
+}
+
+static void add_line(Views *views, const State *state, const Output *output, const Team *team) {
+  if (views->line_count == MOST_OF_A_KIND) return;
+  Line line = line_sample(output, state, team);
+  if (line.outside == line.count)
+    line_free(&line);
+  else
+    *APPEND(views->lines, views->line_count) = line;
+}
+
+/* Where nothing varies along some axis, the one plane across it shows everything. */
+static void add_own_slices(Views *views, const State *state, const double focus[3],
+                           const double variations[3], double largest, const Team *team) {
+  int still = 2;
+  while (still >= 0 && variations[still] > NEGLIGIBLE * largest) still--;
+  for (int axis = 2; axis >= 0; axis--)
+    if (still < 0 || axis == still) add_slice(views, state, axis, focus[axis], team);
+}
+
+static void add_own_line(Views *views, const State *state, const double focus[3], int axis,
+                         const Team *team) {
+  Output line = {.points = LINE_POINTS};
+  for (int d = 0; d < 3; d++) {
+    line.start[d] = d == axis ? state->mesh->facts.lower[d] : focus[d];
+    line.end[d] = d == axis ? state->mesh->facts.upper[d] : focus[d];
+  }
+  add_line(views, state, &line, team);
+}
+
+Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Team *team) {
+  const State *state = &snapshot->state;
+  Views views = {.surface = surface_create(state->mesh, team)};
+  for (int i = 0; i < snapshot->problem->output_count; i++) {
+    const Output *output = &snapshot->problem->outputs[i];
+    if (output->kind == OUTPUT_SLICE) add_slice(&views, state, output->axis, output->level, team);
+    if (output->kind == OUTPUT_LINE) add_line(&views, state, output, team);
+  }
+  if (views.slice_count > 0 && views.line_count > 0) return views;
+  double focus[3], variations[3] = {0};
+  find_focus(state, outcome, team, focus);
+  measure_variations(state, focus, team, variations);
+  int liveliest = 0;
+  for (int d = 1; d < 3; d++)
+    if (variations[d] > (1 + NEGLIGIBLE) * variations[liveliest]) liveliest = d;
+  if (views.slice_count == 0) add_own_slices(&views, state, focus, variations, variations[liveliest], team);
+  if (views.line_count == 0) add_own_line(&views, state, focus, liveliest, team);
+  return views;
+}
+
+void views_free(Views *views) {
+  surface_free(&views->surface);
+  for (int i = 0; i < views->slice_count; i++) slice_free(&views->slices[i]);
+  for (int i = 0; i < views->line_count; i++) line_free(&views->lines[i]);
+  free(views->slices);
+  free(views->lines);
+}
