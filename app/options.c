@@ -45,7 +45,7 @@ static const OptionRule RULES[] = {
     {"memory", "MODEL", WORD, AT(memory), COMPUTES | LAB,
      "auto, buffers, mapped, svm-coarse, svm-fine or svm"},
     {"assembly", "PLACE", WORD, AT(assembly), COMPUTES, "auto, host or device"},
-    {"precision", "KIND", WORD, AT(precision), COMPUTES, "double or single, for integration"},
+    {"precision", "KIND", WORD, AT(precision), COMPUTES | LAB, "double or single, for integration"},
     {"out", "DIR", WORD, AT(out), WRITES, "the result folder (default: STEM.out)"},
     {"no-files", NULL, FLAG, AT(no_files), ANY, "write no result files"},
     {"no-cache", NULL, FLAG, AT(no_cache), READS_PROBLEM, "neither read nor write the mesh cache"},
