@@ -1,0 +1,46 @@
+/* An image under a 5 x 5 filter: a warm-up from the course of Gao, Dimitrov, Kong and Zhou (2008). */
+#include "lab/experiment.h"
+
+static const char NAIVE[] = {
+#include "lab/convolution/1-naive.cl.inc"
+};
+static const char TILED[] = {
+#include "lab/convolution/2-tiled.cl.inc"
+};
+static const char UNROLLED[] = {
+#include "lab/convolution/3-unrolled.cl.inc"
+};
+
+enum { WIDTH = 5, BORDER = WIDTH - 1 };
+
+static double shape(long n, Operand operands[OPERAND_COUNT]) {
+  operands[0] = (Operand){.name = "image", .rows = n + BORDER, .columns = n + BORDER};
+  operands[1] = (Operand){.name = "filter", .rows = WIDTH, .columns = WIDTH};
+  operands[OUTPUT] = (Operand){"result", "row", "column", .rows = n, .columns = n};
+  return 2.0 * WIDTH * WIDTH * (double)n * (double)n;
+}
+
+static void reference(Operand operands[OPERAND_COUNT]) {
+  const long n = operands[OUTPUT].rows;
+  const double *image = operands[0].values, *filter = operands[1].values;
+  double *result = operands[OUTPUT].values;
+#pragma omp parallel for
+  for (long row = 0; row < n; row++)
+    for (int i = 0; i < WIDTH; i++)
+      for (int j = 0; j < WIDTH; j++)
+        for (long column = 0; column < n; column++)
+          result[row * n + column] += filter[i * WIDTH + j] * image[(row + i) * (n + BORDER) + column + j];
+}
+
+const Experiment CONVOLUTION_EXPERIMENT = {
+    .name = "convolution",
+    .signature = "kernel void convolution(int n, global const float *image, global const float *filter, "
+                 "global float *result)",
+    .size_unit = "rows and columns",
+    .dimensions = 2,
+    .gpu_size = 2048,
+    .cpu_size = 1024,
+    .rungs = (const Rung[]){{"naive", NAIVE}, {"tiled", TILED}, {"unrolled", UNROLLED}, {0}},
+    .shape = shape,
+    .reference = reference,
+};

@@ -1,0 +1,198 @@
+#include "lab/lab.h"
+
+#include "common/file.h"
+#include "common/memory.h"
+#include "lab/crash.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LARGEST_KERNEL_FILE = 1 << 20 };
+
+typedef struct {
+  const LabRequest *request;
+  Log *log;
+  LabResult *result;
+  Bench bench;
+  Job job;
+  int entrant_count;
+  Entrant *entrants; /* the user's own first */
+  MemoryModel memories[3];
+} Lab;
+
+const char *verdict_name(Verdict verdict) {
+  static const char *const names[] = {"ok", "wrong", "unsupported"};
+  return names[verdict];
+}
+
+static Status find_experiment(const char *name, const Experiment **found) {
+  const Experiment *const all[] = {&INTEGRATION_EXPERIMENT, &MATMUL_EXPERIMENT, &CONVOLUTION_EXPERIMENT};
+  SCOPED(text_free) Text names = {0};
+  for (int i = 0; i < COUNT_OF(all); i++) {
+    *found = all[i];
+    if (strcasecmp(name, all[i]->name) == 0) return OK;
+    text_add(&names, "%s%s", i ? ", " : "", all[i]->name);
+  }
+  return fail(EXIT_INPUT, "there is no lab \"%s\"; choose one of: %s", name, names.data);
+}
+
+static Status choose_device(const char *choice, DeviceInfo *device) {
+  SCOPED(catalogue_free) Catalogue catalogue = {0};
+  TRY(catalogue_read(&catalogue));
+  const DeviceInfo *chosen = &catalogue.devices[0];
+  if (strcasecmp(choice, "auto") == 0)
+    free(catalogue_find(&catalogue, "gpu", 0, &chosen));
+  else
+    TRY(catalogue_find(&catalogue, choice, 0, &chosen));
+  *device = *chosen;
+  return OK;
+}
+
+static Status choose_precision(const Lab *lab) {
+  LabResult *result = lab->result;
+  const bool has_double = result->experiment->has_double;
+  if (!lab->request->precision_is_given) {
+    result->precision = has_double && result->device.fp64 ? PRECISION_DOUBLE : PRECISION_SINGLE;
+    if (has_double && !result->device.fp64)
+      log_warning(lab->log, "%s has no double precision, so the lab runs in single", result->device.name);
+    return OK;
+  }
+  result->precision = lab->request->precision;
+  if (result->precision == PRECISION_DOUBLE && !has_double)
+    return fail(EXIT_INPUT, "lab %s is in single precision; leave out --precision", result->experiment->name);
+  return device_check_precision(&result->device, result->precision);
+}
+
+static Status choose_memories(Lab *lab) {
+  const MemoryModel compared[] = {MEMORY_BUFFERS, MEMORY_SVM_COARSE, MEMORY_SVM_FINE};
+  const MemoryModel wanted = lab->request->memory;
+  memcpy(lab->memories, compared, sizeof compared);
+  lab->result->memory_count =
+      wanted == MEMORY_AUTO && lab->result->experiment->compares_memory ? COUNT_OF(compared) : 1;
+  return wanted == MEMORY_AUTO ? OK : device_memory_model(&lab->result->device, wanted, &lab->memories[0]);
+}
+
+static Status enter(Lab *lab, const char *name, const char *source, bool is_own) {
+  Entrant *entrant = APPEND(lab->entrants, lab->entrant_count);
+  *entrant = (Entrant){.name = name, .is_own = is_own};
+  return entrant_build(entrant, &lab->bench, lab->result->experiment, source);
+}
+
+/* The user's own goes first, so that its faults show at once. */
+static Status build_entrants(Lab *lab) {
+  const char *path = lab->request->kernel_path;
+  if (path) {
+    SCRATCH char *source = NULL;
+    size_t length;
+    TRY(file_read(path, LARGEST_KERNEL_FILE, &source, &length));
+    if (strlen(source) < length) return fail_at((Place){path, 0}, "it is not plain text; save it as UTF-8");
+    const char mark[] = "\xef\xbb\xbf"; /* a compiler allows a byte order mark only before all else */
+    TRY(enter(lab, path, source + (strncmp(source, mark, strlen(mark)) ? 0 : strlen(mark)), true));
+  }
+  for (const Rung *rung = lab->result->experiment->rungs; rung->name; rung++)
+    TRY(enter(lab, rung->name, rung->source, false));
+  return OK;
+}
+
+/* The least size from `size` up that every group of every kernel divides, so that none needs a bounds check.
+ */
+static long whole_groups(const Lab *lab, long size) {
+  long unit = 1;
+  for (int i = 0; i < lab->entrant_count; i++)
+    for (int d = 0; d < 2; d++) {
+      const long span = (long)(lab->entrants[i].group[d] * lab->entrants[i].work[d]), step = unit;
+      while (unit % span) unit += step;
+    }
+  return (size + unit - 1) / unit * unit;
+}
+
+/* The size is checked before the kernels compile, and again once they have rounded it. */
+static Status prepare(Lab *lab) {
+  LabResult *result = lab->result;
+  const Experiment *experiment = result->experiment;
+  const long usual = result->device.type == DEVICE_CPU ? experiment->cpu_size : experiment->gpu_size;
+  const long asked = lab->request->size ? lab->request->size : usual;
+  TRY(job_plan(&lab->job, experiment, asked, &result->device, result->precision));
+  log_note(lab->log, "compiling the kernels for %s", result->device.name);
+  TRY(bench_open(&result->device, result->precision, &lab->bench));
+  TRY(build_entrants(lab));
+  result->size = whole_groups(lab, asked);
+  if (result->size != asked)
+    log_warning(lab->log, "size %ld is rounded up to %ld, to fill every kernel's work-groups", asked,
+                result->size);
+  TRY(job_plan(&lab->job, experiment, result->size, &result->device, result->precision));
+  job_fill(&lab->job);
+  TRY(ceiling_measure(&lab->bench, lab->job.bytes, &result->ceiling));
+  result->attainable =
+      fmin(result->ceiling.flops, result->ceiling.bandwidth * lab->job.flops / (double)lab->job.bytes);
+  return OK;
+}
+
+static Status judge(Lab *lab, const Entrant *entrant, LabRow *row) {
+  MemoryModel model;
+  SCRATCH Status lack = device_memory_model(&lab->result->device, row->memory, &model);
+  if (lack || entrant->obstacle) {
+    row->verdict = VERDICT_UNSUPPORTED;
+    row->reason = text_format("%s", lack ? lack->message : entrant->obstacle);
+    return OK;
+  }
+  log_note(lab->log, "timing %s with %s", entrant->name, MEMORY_NAMES[model]);
+  SCOPED(crash_guard_lower) CrashGuard guard = {0};
+  if (entrant->is_own) crash_guard_raise(&guard);
+  Status status =
+      trial_run(&lab->bench, &lab->job, entrant, model, lab->request->repeat, row->seconds, &row->reason);
+  row->verdict = row->reason ? VERDICT_WRONG : VERDICT_OK;
+  return status_at((Place){entrant->name, 0}, status);
+}
+
+/* `first` is the same kernel's first row. */
+static void derive_figures(const Lab *lab, const LabRow *first, LabRow *row) {
+  double *seconds = row->seconds;
+  for (int kind = 0; row->verdict != VERDICT_OK && kind < TIME_COUNT; kind++) seconds[kind] = NAN;
+  row->gflops_total = 1e-9 * lab->job.flops / seconds[TIME_TOTAL];
+  row->gflops_alone = 1e-9 * lab->job.flops / seconds[TIME_ALONE];
+  row->ceiling_share = 1e9 * row->gflops_alone / lab->result->attainable;
+  row->transfer_share = (seconds[TIME_UPLOAD] + seconds[TIME_DOWNLOAD]) / seconds[TIME_TOTAL];
+  row->overhead = seconds[TIME_TOTAL] / seconds[TIME_ALONE] - 1;
+  row->gain = row == first ? NAN : 1 - seconds[TIME_TOTAL] / first->seconds[TIME_TOTAL];
+}
+
+static Status score(Lab *lab, const Entrant *entrant) {
+  for (int m = 0; m < lab->result->memory_count; m++) {
+    LabRow *row = APPEND(lab->result->rows, lab->result->row_count);
+    *row = (LabRow){.kernel = entrant->name,
+                    .memory = lab->memories[m],
+                    .private_bytes = entrant->private_bytes,
+                    .local_bytes = entrant->local_bytes,
+                    .lines = entrant->lines};
+    TRY(judge(lab, entrant, row));
+    derive_figures(lab, row - m, row);
+  }
+  return OK;
+}
+
+static void lab_close(Lab *lab) {
+  for (int i = 0; i < lab->entrant_count; i++) entrant_free(&lab->entrants[i]);
+  free(lab->entrants);
+  job_free(&lab->job);
+  bench_close(&lab->bench);
+}
+
+Status lab_run(const LabRequest *request, Log *log, LabResult *result) {
+  SCOPED(lab_close) Lab lab = {.request = request, .log = log, .result = result};
+  TRY(find_experiment(request->name, &result->experiment));
+  TRY(choose_device(request->device, &result->device));
+  TRY(choose_precision(&lab));
+  TRY(choose_memories(&lab));
+  TRY(prepare(&lab));
+  const int first_rung = request->kernel_path ? 1 : 0;
+  for (int i = 0; i < lab.entrant_count; i++)
+    TRY(score(&lab, &lab.entrants[(first_rung + i) % lab.entrant_count]));
+  return OK;
+}
+
+void lab_result_free(LabResult *result) {
+  for (int i = 0; i < result->row_count; i++) free(result->rows[i].reason);
+  free(result->rows);
+  *result = (LabResult){0};
+}

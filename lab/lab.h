@@ -1,0 +1,54 @@
+/* The kernel lab: scores each rung of an experiment's ladder, and the user's own kernel, on one device. */
+#pragma once
+
+#include "common/log.h"
+#include "lab/ceiling.h"
+#include "lab/trial.h"
+
+typedef struct {
+  const char *name;        /* of the experiment */
+  const char *device;      /* "auto" is a GPU if there is one */
+  MemoryModel memory;      /* auto: the experiment's own */
+  Precision precision;     /* binding only with the next */
+  bool precision_is_given; /* otherwise the highest that both experiment and device have */
+  long size;               /* 0: the experiment's own for the device */
+  int repeat;
+  const char *kernel_path; /* the user's own, or null */
+} LabRequest;
+
+typedef enum { VERDICT_OK, VERDICT_WRONG, VERDICT_UNSUPPORTED } Verdict;
+
+/* One kernel under one memory model. Shares are fractions of 1. */
+typedef struct {
+  const char *kernel;
+  MemoryModel memory;
+  Verdict verdict;
+  char *reason; /* unless ok */
+  size_t private_bytes, local_bytes;
+  int lines;
+
+  /* The rest is NaN unless ok. */
+  double seconds[TIME_COUNT];
+  double gflops_total, gflops_alone;
+  double ceiling_share;  /* of the kernel alone */
+  double transfer_share; /* of the total */
+  double overhead;       /* of the total over the kernel alone */
+  double gain;           /* what it cuts from the same kernel's total under buffers; NaN without one */
+} LabRow;
+
+typedef struct {
+  const Experiment *experiment;
+  DeviceInfo device;
+  Precision precision;
+  long size;
+  Ceiling ceiling;
+  double attainable; /* flops per second: the lower of what arithmetic and bandwidth allow this job */
+  int row_count, memory_count; /* each kernel has memory_count rows */
+  LabRow *rows;                /* by kernel, the user's last; then by memory model, buffers first */
+} LabResult;
+
+const char *verdict_name(Verdict verdict);
+
+/* A wrong kernel is a row, not a failure. */
+Status lab_run(const LabRequest *request, Log *log, LabResult *result);
+void lab_result_free(LabResult *result);

@@ -1,0 +1,46 @@
+/* The product of two square matrices: a warm-up from the course of Gao, Dimitrov, Kong and Zhou (2008). */
+#include "common/memory.h"
+#include "lab/experiment.h"
+
+static const char NAIVE[] = {
+#include "lab/matmul/1-naive.cl.inc"
+};
+static const char TILED[] = {
+#include "lab/matmul/2-tiled.cl.inc"
+};
+static const char WIDE[] = {
+#include "lab/matmul/3-wide.cl.inc"
+};
+
+static double shape(long n, Operand operands[OPERAND_COUNT]) {
+  operands[0] = (Operand){.name = "a", .rows = n, .columns = n};
+  operands[1] = (Operand){.name = "b", .rows = n, .columns = n};
+  operands[OUTPUT] = (Operand){"c", "row", "column", .rows = n, .columns = n};
+  return 2.0 * (double)n * (double)n * (double)n;
+}
+
+/* A band of rows of c stays in the cache while b passes by once. */
+static void reference(Operand operands[OPERAND_COUNT]) {
+  const long n = operands[OUTPUT].rows, band = 16;
+  const double *a = operands[0].values, *b = operands[1].values;
+  double *c = operands[OUTPUT].values;
+#pragma omp parallel for
+  for (long top = 0; top < n; top += band)
+    for (long k = 0; k < n; k++)
+      for (long row = top; row < SMALLER(top + band, n); row++) {
+        const double factor = a[row * n + k];
+        for (long column = 0; column < n; column++) c[row * n + column] += factor * b[k * n + column];
+      }
+}
+
+const Experiment MATMUL_EXPERIMENT = {
+    .name = "matmul",
+    .signature = "kernel void matmul(int n, global const float *a, global const float *b, global float *c)",
+    .size_unit = "rows and columns",
+    .dimensions = 2,
+    .gpu_size = 2048,
+    .cpu_size = 512,
+    .rungs = (const Rung[]){{"naive", NAIVE}, {"tiled", TILED}, {"wide", WIDE}, {0}},
+    .shape = shape,
+    .reference = reference,
+};

@@ -1,0 +1,33 @@
+/* A kernel's input or expected output on the host, and its passage to and from the form that a kernel sees.
+ */
+#pragma once
+
+#include "common/problem.h"
+
+#include <stdint.h>
+
+typedef struct {
+  const char *name;                   /* of the kernel's argument */
+  const char *row_name, *column_name; /* for pointing at an entry of an output */
+  long rows, columns;
+  double *values; /* [rows][columns] */
+} Operand;
+
+/* How a kernel wants its arrays. */
+typedef struct {
+  Precision precision;
+  bool transposed; /* [columns][rows] */
+} Format;
+
+size_t precision_bytes(Precision precision);
+size_t operand_bytes(const Operand *operand, Precision precision);
+
+/* Fills the values with random numbers in (-1, 1). */
+void operand_randomize(Operand *operand, uint64_t seed);
+
+/* The values in a new array of the given format. */
+void *operand_pack(const Operand *operand, Format format);
+
+/* Null if `packed` holds the expected values to within rounding; otherwise a new string that describes the
+ * first entry that does not. */
+char *operand_compare(const Operand *expected, Format format, const void *packed);
