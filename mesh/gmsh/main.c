@@ -20,14 +20,15 @@ static bool follow_parent(const char *parent) {
 static void do_job(const char *job, char **words, int count, FILE *answer) {
   const bool is_script = strcmp(job, "script") == 0, is_grid = strcmp(job, "grid") == 0;
   session_start(words + 2, is_script ? count / 2 - 1 : 0);
+  SCOPED(mapping_close) Bytes file = {0};
   if (is_grid)
     model_from_grid(integer(words[0]), integer(words[1]));
   else if (is_script)
     model_from_script(words[0], integer(words[1]));
   else
-    session_open(words[0]);
+    model_from_mesh(words[0], &file);
   if (strcmp(job, "view") == 0) write_view(answer, words[1]);
-  write_mesh(answer, is_script || is_grid ? NULL : words[0]);
+  write_mesh(answer, file);
 }
 
 int main(int count, char **arguments) {

@@ -1,5 +1,6 @@
-/* Meshing: the plan of a box, and scripts. */
+/* Where the model's mesh comes from: the plan of a box, a script or a mesh file. */
 #include "mesh/gmsh/session.h"
+#include "mesh/import/msh_format.h"
 
 static void add_group(int dimension, int entity, int number, const char *name) {
 #if GMSH_SINCE(4, 10)
@@ -64,4 +65,31 @@ void model_from_script(const char *path, int order) {
   if (!is_meshed(dimension)) GMSH(gmshModelMeshGenerate, dimension);
   const int wanted = (int)session_option("Mesh.ElementOrder");
   if ((order > 0 || wanted > 1) && entity_order(dimension, -1) != wanted) GMSH(gmshModelMeshSetOrder, wanted);
+}
+
+static bool has_negative_entity(void) {
+  SCRATCH int *pairs = NULL;
+  size_t length = 0;
+  GMSH(gmshModelGetEntities, &pairs, &length, -1);
+  for (size_t i = 0; i < length; i += 2)
+    if (pairs[i + 1] < 0) return true;
+  return false;
+}
+
+/* MSH 2 gives each element its own physical number, but Gmsh keeps groups by entity, and so mixes them up
+ * when another program has put all elements on one. Switching the two tags makes an entity of each group. */
+void model_from_mesh(const char *path, Bytes *file) {
+  SCRATCH Status failure = mapping_open(path, file);
+  if (failure) session_refuse("%s", failure->message);
+  GMSH(gmshOptionSetNumber, "Mesh.SwitchElementTags", msh_version(*file) < 3);
+  GMSH(gmshOptionSetNumber, "Mesh.PartitionConvertMsh2", false);
+  GMSH(gmshOptionSetNumber, "Mesh.IgnorePeriodicity", true);
+  session_open(path);
+  if (!has_negative_entity()) return;
+  /* In Gmsh's interface a negative tag stands for all entities, so negative groups need the usual way. */
+  int failed = 0;
+  gmshClear(&failed);
+  session_check(failed, "gmshClear");
+  GMSH(gmshOptionSetNumber, "Mesh.SwitchElementTags", false);
+  session_open(path);
 }

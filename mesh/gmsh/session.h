@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/memory.h"
+#include "mesh/import/mapping.h"
 
 #include <gmshc.h>
 #include <stdbool.h>
@@ -38,7 +39,8 @@ int element_order(int gmsh_type, char **name);
 /* Each of these makes Gmsh's model hold a mesh. */
 void model_from_grid(int nx, int ny);
 void model_from_script(const char *path, int order);
+void model_from_mesh(const char *path, Bytes *file);
 
-/* `path` is the .msh that the model was read from, or null if it was meshed here. */
-void write_mesh(FILE *answer, const char *path);
+/* `file` is the .msh that the model was read from; it is empty if the mesh was made here. */
+void write_mesh(FILE *answer, Bytes file);
 void write_view(FILE *answer, const char *name);

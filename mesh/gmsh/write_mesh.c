@@ -1,7 +1,6 @@
 /* Gmsh's model as plain binary MSH 4.1. Its own writer would keep partitions, and drop a .msh's cells that
  * are in no group. */
 #include "mesh/gmsh/session.h"
-#include "mesh/import/mapping.h"
 #include "mesh/import/raw.h"
 
 #include <string.h>
@@ -34,6 +33,15 @@ static bool comes_from_partitioning(int dimension, int tag) {
   return parent_dimension > dimension || strstr(kind, "Ghost");
 }
 
+static void find_physicals(ModelEntity *entity) {
+  if (session_option("Mesh.SwitchElementTags") == 0) {
+    GMSH(gmshModelGetPhysicalGroupsForEntity, entity->dimension, entity->tag, &entity->physicals,
+         &entity->physical_count);
+  } else if (entity->tag != 0) {
+    *APPEND(entity->physicals, entity->physical_count) = entity->tag;
+  }
+}
+
 static void add_entities(ModelEntities *entities, int dimension, bool grouped_only) {
   SCRATCH int *pairs = NULL;
   size_t length = 0;
@@ -42,8 +50,7 @@ static void add_entities(ModelEntities *entities, int dimension, bool grouped_on
     if (comes_from_partitioning(dimension, pairs[i + 1])) continue;
     ModelEntity *entity = APPEND(entities->list, entities->count);
     *entity = (ModelEntity){.dimension = dimension, .tag = pairs[i + 1]};
-    GMSH(gmshModelGetPhysicalGroupsForEntity, dimension, entity->tag, &entity->physicals,
-         &entity->physical_count);
+    find_physicals(entity);
     if (grouped_only && entity->physical_count == 0) continue;
     GMSH(gmshModelMeshGetElementTypes, &entity->types, &entity->type_count, dimension, entity->tag);
   }
@@ -80,10 +87,7 @@ static void put_ints(FILE *answer, const int *numbers, size_t count) {
 }
 
 /* Gmsh forgets the names of groups that have no elements. */
-static void copy_names(FILE *answer, const char *path) {
-  SCOPED(mapping_close) Bytes file = {0};
-  SCRATCH Status failure = mapping_open(path, &file);
-  if (failure) session_refuse("%s", failure->message);
+static void copy_names(FILE *answer, Bytes file) {
   const Bytes start = bytes_from(file, "\n$PhysicalNames"), end = bytes_from(start, "$EndPhysicalNames");
   if (end.size == 0) return;
   fwrite(start.data, 1, start.size - end.size, answer);
@@ -165,18 +169,19 @@ static void write_elements(FILE *answer, const ModelEntities *entities) {
 }
 
 /* A script that puts some cells in groups means only those, as when Gmsh saves its mesh. */
-void write_mesh(FILE *answer, const char *path) {
+void write_mesh(FILE *answer, Bytes file) {
+  const bool made_here = file.size == 0;
   const int top = LARGER(session_dimension(), 2);
   SCOPED(entities_free) ModelEntities entities = {0};
-  add_entities(&entities, top - 1, !path);
-  add_entities(&entities, top, !path && has_groups(top) && session_option("Mesh.SaveAll") == 0);
+  add_entities(&entities, top - 1, made_here);
+  add_entities(&entities, top, made_here && has_groups(top) && session_option("Mesh.SaveAll") == 0);
   for (size_t e = entities.count; e-- > 0;)
     if (entities.list[e].dimension >= 2) check_types(&entities.list[e]);
   fputs("$MeshFormat\n4.1 1 8\n", answer);
   put_ints(answer, (int[]){1}, 1);
   fputs("\n$EndMeshFormat\n", answer);
-  if (path)
-    copy_names(answer, path);
+  if (!made_here)
+    copy_names(answer, file);
   else
     write_names(answer);
   write_entities(answer, &entities);

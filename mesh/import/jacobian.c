@@ -8,6 +8,10 @@
 
 enum { MAX_POINTS = MAX_RULE_POINTS + MAX_CELL_NODES, CHUNK = 1024 };
 
+/* Cells are examined several at a time, in loops that the compiler turns into vector instructions. */
+enum { LANES = 8 };
+typedef double Lanes[LANES];
+
 /* A column of the Jacobian at some point, as a weighted sum of nodes. */
 typedef struct {
   int count;
@@ -62,49 +66,80 @@ static Probes *probes_create(CellType type) {
   return probes;
 }
 
+static void find_tangents(const Probes *probes, double (*coordinates)[3], const int32_t *const nodes[LANES],
+                          Lanes (*tangents)[3]) {
+  Lanes local[MAX_CELL_NODES][3];
+  for (int l = 0; l < LANES; l++)
+    for (int k = 1; k < probes->node_count; k++)
+      for (int d = 0; d < 3; d++) local[k][d][l] = coordinates[nodes[l][k]][d] - coordinates[nodes[l][0]][d];
+  for (int t = 0; t < probes->tangent_count; t++) {
+    const Tangent *tangent = &probes->tangents[t];
+    Lanes sum[3] = {{0}};
+    for (int i = 0; i < tangent->count; i++)
+      for (int d = 0; d < 3; d++)
+#pragma omp simd simdlen(LANES)
+        for (int l = 0; l < LANES; l++) sum[d][l] += tangent->weights[i] * local[tangent->nodes[i]][d][l];
+    memcpy(tangents[t], sum, sizeof sum);
+  }
+}
+
 /* Whether three edges span a height that is lost in the rounding of their length or their position. */
-static bool is_flat(const double a[3], const double b[3], const double c[3], const double position[3]) {
-  double ab[3], bc[3], ca[3];
-  vector_cross(a, b, ab);
-  vector_cross(b, c, bc);
-  vector_cross(c, a, ca);
-  const double volume = vector_dot(ab, c),
-               base2 = vector_dot(ab, ab) + vector_dot(bc, bc) + vector_dot(ca, ca);
-  const double length2 = vector_dot(a, a) + vector_dot(b, b) + vector_dot(c, c);
+static bool is_flat(Lanes (*tangents)[3], const int columns[3], int lane, const double position[3]) {
+  double edges[3][3], normal[3], base2 = 0, length2 = 0;
+  for (int e = 0; e < 3; e++)
+    for (int d = 0; d < 3; d++) edges[e][d] = tangents[columns[e]][d][lane];
+  for (int e = 0; e < 3; e++) {
+    vector_cross(edges[(e + 1) % 3], edges[(e + 2) % 3], normal);
+    base2 += vector_dot(normal, normal);
+    length2 += vector_dot(edges[e], edges[e]);
+  }
+  const double volume = vector_dot(normal, edges[2]);
   const double noise2 = 1e-24 * length2 + DBL_EPSILON * DBL_EPSILON * vector_dot(position, position);
   return !(volume * volume > noise2 * base2);
 }
 
 typedef enum { CELL_SOUND, CELL_FLAT, CELL_PINCHED, CELL_TANGLED } Verdict;
 
-/* `volume` is negative for a cell that is inside out. */
-static Verdict examine(const Probes *probes, double (*coordinates)[3], const int32_t *nodes, double *volume) {
-  double local[MAX_CELL_NODES][3], tangents[3 * MAX_POINTS][3];
-  for (int k = 1; k < probes->node_count; k++)
-    vector_subtract(coordinates[nodes[k]], coordinates[nodes[0]], local[k]);
-  for (int t = 0; t < probes->tangent_count; t++) {
-    const Tangent *tangent = &probes->tangents[t];
-    double sum[3] = {0};
-    for (int i = 0; i < tangent->count; i++)
-      for (int d = 0; d < 3; d++) sum[d] += tangent->weights[i] * local[tangent->nodes[i]][d];
-    memcpy(tangents[t], sum, sizeof sum);
-  }
-  double lowest = INFINITY, highest = -INFINITY, integral = 0;
-  for (int q = 0; q < probes->point_count; q++) {
-    double normal[3];
-    vector_cross(tangents[probes->columns[q][0]], tangents[probes->columns[q][1]], normal);
-    const double determinant = vector_dot(normal, tangents[probes->columns[q][2]]);
-    lowest = SMALLER(lowest, determinant);
-    highest = LARGER(highest, determinant);
-    integral += probes->weights[q] * determinant;
-  }
-  *volume = integral;
-  const int *first = probes->columns[0];
-  if (is_flat(tangents[first[0]], tangents[first[1]], tangents[first[2]], coordinates[nodes[0]]))
-    return CELL_FLAT;
+typedef struct {
+  Verdict verdicts[LANES];
+  Lanes volumes; /* negative for a cell that is inside out */
+} Findings;
+
+static Verdict judge(double lowest, double highest) {
   const double zero = 1e-12 * (highest - lowest);
   if (lowest > zero || highest < -zero) return CELL_SOUND;
   return lowest < -zero && highest > zero ? CELL_TANGLED : CELL_PINCHED;
+}
+
+/* Examines the cells from `first` on. Lanes past the last cell repeat it. */
+static Findings examine(const Probes *probes, double (*coordinates)[3], const RawCells *cells,
+                        int64_t first) {
+  const int32_t *nodes[LANES];
+  for (int l = 0; l < LANES; l++)
+    nodes[l] = cells->nodes + SMALLER(first + l, cells->count - 1) * probes->node_count;
+  Lanes tangents[3 * MAX_POINTS][3], lowest, highest;
+  find_tangents(probes, coordinates, nodes, tangents);
+  Findings findings = {0};
+  for (int l = 0; l < LANES; l++) highest[l] = -(lowest[l] = INFINITY);
+  for (int q = 0; q < probes->point_count; q++) {
+    const int *columns = probes->columns[q];
+    Lanes *a = tangents[columns[0]], *b = tangents[columns[1]], *c = tangents[columns[2]];
+#pragma omp simd simdlen(LANES)
+    for (int l = 0; l < LANES; l++) {
+      const double determinant = (a[1][l] * b[2][l] - a[2][l] * b[1][l]) * c[0][l] +
+                                 (a[2][l] * b[0][l] - a[0][l] * b[2][l]) * c[1][l] +
+                                 (a[0][l] * b[1][l] - a[1][l] * b[0][l]) * c[2][l];
+      const double low = lowest[l], high = highest[l];
+      lowest[l] = SMALLER(low, determinant);
+      highest[l] = LARGER(high, determinant);
+      findings.volumes[l] += probes->weights[q] * determinant;
+    }
+  }
+  for (int l = 0; l < LANES; l++)
+    findings.verdicts[l] = is_flat(tangents, probes->columns[0], l, coordinates[nodes[l][0]])
+                               ? CELL_FLAT
+                               : judge(lowest[l], highest[l]);
+  return findings;
 }
 
 static Status refuse(const RawMesh *raw, int32_t cell, Verdict verdict) {
@@ -125,21 +160,19 @@ static Status check_type(RawMesh *raw, CellType type, int32_t first) {
   int64_t faulty = cells->count, reoriented = 0;
 #pragma omp parallel for schedule(dynamic, 8) reduction(min : faulty) reduction(+ : reoriented) if (cells->count > PARALLEL_MINIMUM)
   for (int64_t chunk = 0; chunk < chunk_count; chunk++)
-    for (int64_t c = chunk * CHUNK; c < SMALLER((chunk + 1) * CHUNK, cells->count); c++) {
-      int32_t *nodes = cells->nodes + c * probes->node_count;
-      double volume;
-      if (examine(probes, raw->coordinates, nodes, &volume) != CELL_SOUND) {
-        faulty = SMALLER(faulty, c);
-      } else if (volume < 0) {
-        mirror_cell(type, nodes);
-        reoriented++;
+    for (int64_t c = chunk * CHUNK; c < SMALLER((chunk + 1) * CHUNK, cells->count); c += LANES) {
+      const Findings findings = examine(probes, raw->coordinates, cells, c);
+      for (int l = 0; l < SMALLER(LANES, cells->count - c); l++) {
+        const bool sound = findings.verdicts[l] == CELL_SOUND, inverted = sound && findings.volumes[l] < 0;
+        if (!sound) faulty = SMALLER(faulty, c + l);
+        if (inverted) mirror_cell(type, cells->nodes + (c + l) * probes->node_count);
+        reoriented += inverted;
+        volumes[chunk] += fabs(findings.volumes[l]);
       }
-      volumes[chunk] += fabs(volume);
     }
-  double volume = 0;
   if (faulty < cells->count)
-    return refuse(raw, first + (int32_t)faulty,
-                  examine(probes, raw->coordinates, cells->nodes + faulty * probes->node_count, &volume));
+    return refuse(raw, first + (int32_t)faulty, examine(probes, raw->coordinates, cells, faulty).verdicts[0]);
+  double volume = 0;
   for (int64_t chunk = 0; chunk < chunk_count; chunk++) volume += volumes[chunk];
   raw->facts.volume += volume;
   raw->facts.reoriented_cells += reoriented;

@@ -13,8 +13,9 @@ typedef struct {
 
 typedef struct {
   int32_t first, end;
-  int node_count, corner_count;
+  int node_count, side_count;
   const int32_t *nodes;
+  uint8_t side_corners[MAX_SIDES][4]; /* a triangle repeats its first */
   int turn_counts[MAX_CORNERS];
   Turn turns[MAX_CORNERS][4];
 } TypeTable;
@@ -47,11 +48,15 @@ typedef struct {
 
 static TypeTable type_table(CellType type, const RawCells *cells, int32_t first) {
   const CellInfo *info = cell_info(type);
-  TypeTable table = {first,  first + cells->count, info->node_count, info->corner_count, cells->nodes, {0},
-                     {{{0}}}};
+  TypeTable table = {.first = first,
+                     .end = first + cells->count,
+                     .node_count = info->node_count,
+                     .side_count = info->side_count,
+                     .nodes = cells->nodes};
   for (int s = 0; s < info->side_count; s++) {
     const int8_t *corners = info->sides[s].nodes;
     const int count = cell_info(info->sides[s].type)->corner_count;
+    for (int k = 0; k < 4; k++) table.side_corners[s][k] = (uint8_t)corners[k % count];
     for (int k = 0; k < count; k++)
       table.turns[corners[k]][table.turn_counts[corners[k]]++] =
           (Turn){(int8_t)s, corners[(k + 1) % count], corners[(k + count - 2) % count],
@@ -70,9 +75,14 @@ static void mark_leaders(const TypeTable *table, uint8_t *leaders) {
   for (int32_t cell = table->first; cell < table->end; cell++) {
     const int32_t *nodes = table->nodes + (size_t)(cell - table->first) * table->node_count;
     unsigned bits = 0;
-    for (int k = 0; k < table->corner_count; k++)
-      for (int t = 0; t < table->turn_counts[k]; t++)
-        bits |= (unsigned)leads(nodes, k, table->turns[k][t]) << k;
+    for (int s = 0; s < table->side_count; s++) {
+      int64_t lowest = INT64_MAX; /* a node's number, with its corner in the last three bits */
+      for (int k = 0; k < 4; k++) {
+        const int corner = table->side_corners[s][k];
+        lowest = SMALLER(lowest, (int64_t)nodes[corner] << 3 | corner);
+      }
+      bits |= 1U << (lowest & 7);
+    }
     leaders[cell] = (uint8_t)bits;
   }
 }

@@ -15,13 +15,21 @@ bool msh_has_header(Bytes file) {
          bytes_start_with(file, "$NOD");
 }
 
+/* The line after $MeshFormat: the version, whether the file is binary, and the size of its numbers. */
+static char *format_line(Bytes file) {
+  Bytes rest = bytes_from(file, "$MeshFormat");
+  free(bytes_take_line(&rest));
+  return bytes_take_line(&rest);
+}
+
+double msh_version(Bytes file) {
+  SCRATCH char *line = format_line(file);
+  return *line ? strtod(line, NULL) : 1;
+}
+
 static Status check_version(Bytes file, Place place) {
   const char *cure = "save it again as ASCII, or as MSH 4.1 with a 64-bit Gmsh";
-  Bytes rest = bytes_from(file, "$MeshFormat");
-  if (rest.size == 0)
-    return fail_at(place, "it is not a Gmsh mesh: it has no $MeshFormat; save it with Gmsh");
-  free(bytes_take_line(&rest));
-  SCRATCH char *line = bytes_take_line(&rest);
+  SCRATCH char *line = format_line(file);
   char *next = line;
   const double version = strtod(next, &next);
   const long binary = strtol(next, &next, 10), size = strtol(next, &next, 10);
