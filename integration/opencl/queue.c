@@ -39,6 +39,14 @@ Status queue_launch(Queue *queue, WorkKind kind, cl_kernel kernel, int dimension
   return OK;
 }
 
+bool queue_is_idle(const Queue *queue) {
+  cl_int state = CL_COMPLETE;
+  if (queue->pending_count > 0)
+    clGetEventInfo(queue->pending[queue->pending_count - 1].event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                   sizeof state, &state, NULL);
+  return state <= CL_COMPLETE;
+}
+
 static Status book(Queue *queue, const struct PendingCommand *command) {
   cl_int state;
   cl_ulong start, end;

@@ -23,5 +23,8 @@ cl_event *queue_event(Queue *queue, WorkKind kind);
 Status queue_launch(Queue *queue, WorkKind kind, cl_kernel kernel, int dimensions, const size_t *global,
                     const size_t *group);
 
+/* Whether everything enqueued has ended, well or badly. Does not wait. */
+bool queue_is_idle(const Queue *queue);
+
 /* Waits for everything enqueued, and books its time. */
 Status queue_finish(Queue *queue);

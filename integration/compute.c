@@ -1,0 +1,121 @@
+/* The rules behind `auto`. docs/performance.md has the measurements that they rest on. */
+#include "integration/compute.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <string.h>
+
+#define MIB ((size_t)1 << 20)
+
+/* Below this many matrix entries in all elements, opening a GPU or compiling the kernel that sums on the
+ * device takes longer than either can save. It is 100,000 six-node prisms. */
+static const double LARGE_PROBLEM = 3.6e6;
+
+Status machine_open(Machine *machine) {
+  TRY(catalogue_read(&machine->catalogue));
+  machine->opened = NEW(Device *, machine->catalogue.count);
+  return OK;
+}
+
+void machine_close(Machine *machine) {
+  for (int i = 0; machine->opened && i < machine->catalogue.count; i++) device_close(&machine->opened[i]);
+  free(TAKE(machine->opened));
+  catalogue_free(&machine->catalogue);
+}
+
+static double element_entries(const Mesh *mesh) {
+  double entries = 0;
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
+    entries +=
+        (double)mesh->facts.cells_of_type[type] * cell_info(type)->node_count * cell_info(type)->node_count;
+  return entries;
+}
+
+static Status find_able(const Catalogue *catalogue, const char *choice, const ComputeSpec *spec, int turn,
+                        const DeviceInfo **device) {
+  MemoryModel model;
+  TRY(catalogue_find(catalogue, choice, turn, device));
+  TRY(device_check_precision(*device, spec->precision));
+  return device_memory_model(*device, spec->memory, &model);
+}
+
+/* If no device is able, the failure is that of the first one. */
+static Status find_automatically(const Catalogue *catalogue, const ComputeSpec *spec, bool large, int turn,
+                                 const DeviceInfo **device) {
+  for (int i = 0; i < 2 + catalogue->count; i++) {
+    SCRATCH char *choice =
+        i < 2 ? text_format("%s", large == (i == 0) ? "gpu" : "cpu") : text_format("%d", i - 2);
+    SCRATCH Failure *unable = find_able(catalogue, choice, spec, turn, device);
+    if (!unable) return OK;
+  }
+  return find_able(catalogue, "0", spec, turn, device);
+}
+
+static Status find_devices(const Catalogue *catalogue, const ComputeSpec *spec, bool large, int turn,
+                           const DeviceInfo *devices[MOST_ENGINES]) {
+  if (strcasecmp(spec->device, "auto") == 0)
+    return find_automatically(catalogue, spec, large, turn, &devices[0]);
+  const char *plus = strchr(spec->device, '+');
+  Status whole = find_able(catalogue, spec->device, spec, turn, &devices[0]);
+  if (!whole || !plus) return whole;
+  free(whole);
+  SCRATCH char *first = text_format("%.*s", (int)(plus - spec->device), spec->device);
+  TRY(find_able(catalogue, first, spec, turn, &devices[0]));
+  return find_able(catalogue, plus + 1, spec, turn + (strcasecmp(first, plus + 1) == 0), &devices[1]);
+}
+
+/* PRISMFEM_DEVICE_MIB stands in for the device's memory, for one that other programs use too. */
+static size_t usable_memory(const DeviceInfo *device, const Team *team) {
+  const char *limit = getenv("PRISMFEM_DEVICE_MIB");
+  const double mib = limit ? strtod(limit, NULL) : 0;
+  return mib > 0 ? (size_t)(mib * MIB) : device->memory / 2 / (size_t)team->machine_size;
+}
+
+static void shape_engine(Engine *engine, AssemblyPlace assembly) {
+  const DeviceInfo *device = &engine->device->info;
+  if (device->type == DEVICE_CPU) {
+    /* Batches stay in the cache between being written and being summed. */
+    const int lanes = device->vector_bytes / (int)scalar_size(engine->precision);
+    engine->width = lanes >= 16 ? 16 : lanes >= 8 ? 8 : lanes >= 4 ? 4 : 2;
+    engine->tile = engine->width;
+    engine->group = 1;
+    engine->batch_bytes = 2 * MIB * (size_t)SMALLER(LARGER(device->compute_units, 1), 8);
+  } else {
+    /* Batches that come back are small, so that copying and scattering start early. */
+    engine->width = 1;
+    engine->tile = 32;
+    engine->group = SMALLER(64, device->largest_group);
+    engine->batch_bytes = (assembly == ASSEMBLY_HOST ? 16 : 512) * MIB;
+  }
+  engine->batch_bytes =
+      SMALLER(engine->batch_bytes, SMALLER(engine->memory_bytes / 16, device->largest_allocation / 4));
+}
+
+/* Summing on the device needs the whole matrix there, which is smaller than the element matrices are. */
+static AssemblyPlace fastest_assembly(const Compute *compute, double entries, const Team *team) {
+  const Engine *engine = &compute->engines[0];
+  const double bytes = entries / team->size * sizeof(double);
+  const bool fits = bytes < (double)SMALLER(engine->memory_bytes, engine->device->info.largest_allocation);
+  const bool pays = engine->device->info.type != DEVICE_CPU || engine->device->info.compute_units >= 4;
+  return entries >= LARGE_PROBLEM && fits && pays && compute->engine_count == 1 ? ASSEMBLY_DEVICE
+                                                                                : ASSEMBLY_HOST;
+}
+
+Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, const Team *team,
+                      Compute *compute) {
+  const double entries = element_entries(mesh);
+  const DeviceInfo *devices[MOST_ENGINES] = {0};
+  TRY(find_devices(&machine->catalogue, spec, entries >= LARGE_PROBLEM, team->machine_rank, devices));
+  *compute = (Compute){.engine_count = devices[1] ? 2 : 1, .assembly = spec->assembly};
+  for (int e = 0; e < compute->engine_count; e++) {
+    Device **device = &machine->opened[devices[e]->index];
+    if (!*device) TRY(device_open(devices[e], device));
+    compute->engines[e] =
+        (Engine){*device, .precision = spec->precision, .memory_bytes = usable_memory(devices[e], team)};
+    TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
+  }
+  if (compute->assembly == ASSEMBLY_AUTO) compute->assembly = fastest_assembly(compute, entries, team);
+  for (int e = 0; e < compute->engine_count; e++) shape_engine(&compute->engines[e], compute->assembly);
+  return OK;
+}

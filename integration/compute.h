@@ -1,0 +1,61 @@
+/* Turns a <compute> into open devices and settings, resolving every `auto`. */
+#pragma once
+
+#include "integration/opencl/device.h"
+#include "mesh/mesh.h"
+
+/* This machine's devices. Each is opened when first chosen and then keeps its compiled kernels. */
+typedef struct {
+  Catalogue catalogue;
+  Device **opened; /* [catalogue.count] */
+} Machine;
+
+Status machine_open(Machine *machine);
+void machine_close(Machine *machine);
+
+/* One device, and the shape that kernels and batches take on it. */
+typedef struct {
+  Device *device;
+  MemoryModel memory;
+  Precision precision;
+  int width;           /* elements per work-item */
+  int tile;            /* elements that lie side by side in memory */
+  size_t group;        /* work-items per group */
+  size_t batch_bytes;  /* of element matrices */
+  size_t memory_bytes; /* that this rank may use */
+} Engine;
+
+enum { MOST_ENGINES = 2 };
+
+typedef struct {
+  int engine_count;
+  Engine engines[MOST_ENGINES];
+  AssemblyPlace assembly; /* host or device */
+} Compute;
+
+/* Not collective: each rank chooses among its own machine's devices. */
+Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, const Team *team,
+                      Compute *compute);
+
+static inline size_t scalar_size(Precision precision) {
+  return precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);
+}
+
+/* Arrays of `scalar` as the host sees them. */
+static inline void scalar_put(void *array, Precision precision, size_t index, double value) {
+  if (precision == PRECISION_SINGLE)
+    ((float *)array)[index] = (float)value;
+  else
+    ((double *)array)[index] = value;
+}
+
+static inline double scalar_get(const void *array, Precision precision, size_t index) {
+  return precision == PRECISION_SINGLE ? ((const float *)array)[index] : ((const double *)array)[index];
+}
+
+/* The index of an element's item in an array laid out as [tile][size][tile_size]; tile_size is a power of
+ * two. */
+static inline size_t tiled_index(int tile_size, size_t size, size_t element, size_t item) {
+  const size_t lane = element & (size_t)(tile_size - 1);
+  return (element - lane) * size + item * (size_t)tile_size + lane;
+}

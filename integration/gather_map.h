@@ -1,0 +1,28 @@
+/* Where each entry of an element matrix belongs in the system: all that integration knows of assembly.
+ *
+ * The system's values are one array. Each row has a run of entries in each of MATRIX_PARTS parts, and a
+ * "place" names an entry of a given row in 16 bits: its part, then its offset in that run. */
+#pragma once
+
+#include "mesh/block.h"
+
+enum { MATRIX_PARTS = 3, OFFSET_BITS = 14, LONGEST_RUN = 1 << OFFSET_BITS };
+
+typedef struct {
+  const Mesh *mesh;
+  int32_t row_count, entry_count;
+  const int32_t *node_rows;          /* [node_count] */
+  int32_t *starts;                   /* [MATRIX_PARTS][row_count], then entry_count */
+  uint16_t *places[CELL_TYPE_COUNT]; /* [cells of the type][nodes][nodes] */
+} GatherMap;
+
+static inline int32_t gather_entry(const GatherMap *map, int32_t row, uint16_t place) {
+  return map->starts[(size_t)(place >> OFFSET_BITS) * map->row_count + row] + (place & (LONGEST_RUN - 1));
+}
+
+/* [nodes][nodes] */
+const uint16_t *gather_cell_places(const GatherMap *map, int32_t cell);
+
+/* The same for member k of a block: a pointer into the map, or into `buffer`. */
+const uint16_t *gather_places(const GatherMap *map, const Block *block, int32_t k,
+                              uint16_t buffer[MAX_FACE_NODES * MAX_FACE_NODES]);

@@ -1,0 +1,51 @@
+/* Integrates weak forms over blocks on one or two devices. Element matrices stream through a few reused
+ * batches; what the kernels read stays on the device for as long as there is room. */
+#pragma once
+
+#include "integration/compute.h"
+#include "integration/gather_map.h"
+#include "integration/opencl/queue.h"
+#include "integration/weak_form.h"
+
+typedef struct {
+  const Block *block;
+  WeakForm form;
+} Integral;
+
+/* Element matrices and load vectors of consecutive members of a block. */
+typedef struct {
+  const Block *block;
+  int32_t first, count;
+  int matrix_size,
+      size; /* numbers per element: in the matrix (by rows; it may be absent), and with the load */
+  int tile;
+  Precision precision;
+  const void *values; /* [tile][size][tile] */
+} ElementBatch;
+
+static inline double batch_value(const ElementBatch *batch, int32_t element, int item) {
+  return scalar_get(batch->values, batch->precision, tiled_index(batch->tile, batch->size, element, item));
+}
+
+typedef struct Integrator Integrator;
+
+/* Compiles the kernels. `map` is needed only for summing on the device. Blocks and map must outlive it. */
+Status integrator_create(const Compute *compute, const Mesh *mesh, const Integral *integrals, int count,
+                         const GatherMap *map, Integrator **integrator);
+void integrator_destroy(Integrator **integrator);
+
+/* Whether a pass at this time would give what the last one gave, provided that u is the same. */
+bool integrator_is_current(const Integrator *integrator, double time);
+
+/* Begins a pass over every element. */
+Status integrator_start(Integrator *integrator, const State *state);
+
+/* With assembly on the host: the pass's next batch, good until the next call; an empty one ends it. */
+Status integrator_next(Integrator *integrator, ElementBatch *batch);
+
+/* With assembly on the device: the whole pass. The sums are the matrix's entries, if any form has a matrix,
+ * and then the load by rows. They are the caller's to read and change until the next pass. */
+Status integrator_sum(Integrator *integrator, double **sums);
+
+/* Adds the devices' times since the last call to `seconds`. */
+void integrator_collect_times(Integrator *integrator, double seconds[WORK_KIND_COUNT]);

@@ -1,0 +1,15 @@
+/* The text of a kernel that is specialised for one element type, weak form and engine. */
+#pragma once
+
+#include "common/formula/print.h"
+#include "integration/compute.h"
+#include "integration/weak_form.h"
+
+FormulaCode *weak_form_code(const WeakForm *form);
+
+/* kernels/element.cl and what it expects before it. The caller frees the text. */
+char *element_kernel_source(const Engine *engine, CellType type, const WeakForm *form,
+                            const FormulaCode *code);
+
+/* The same for kernels/gather.cl. */
+char *gather_kernel_source(const Engine *engine);

@@ -1,0 +1,131 @@
+/* Fills the arrays that kernels/element.cl reads. */
+#include "integration/stream/batch.h"
+
+#include "common/memory.h"
+#include "mesh/field.h"
+
+Inputs inputs_empty(MemoryModel memory) {
+  const Array empty = {.model = memory};
+  return (Inputs){.element_nodes = empty,
+                  .coordinates = empty,
+                  .nodal = empty,
+                  .fields = empty,
+                  .rows = empty,
+                  .visits = empty,
+                  .places = empty};
+}
+
+void inputs_free(Inputs *inputs, Queue *queue) {
+  Array *arrays[] = {&inputs->element_nodes, &inputs->coordinates, &inputs->nodal, &inputs->fields,
+                     &inputs->rows,          &inputs->visits,      &inputs->places};
+  for (int i = 0; i < COUNT_OF(arrays); i++) array_free(arrays[i], queue);
+  free(TAKE(inputs->nodes));
+}
+
+size_t inputs_bytes(const Plan *plan, const Batch *batch, const Engine *engine) {
+  const Task *task = &plan->tasks[batch->task];
+  Rule rule;
+  cell_rule(task->integral.block->type, RULE_SOLVE, &rule);
+  const size_t visits = padded_count(engine, batch->count) * task->node_count;
+  const size_t nodes = SMALLER(visits, (size_t)plan->state.mesh->node_count);
+  const size_t for_sums = nodes * (2 + MATRIX_PARTS) * sizeof(int32_t) +
+                          visits * (2 * sizeof(int32_t) + task->node_count * sizeof(uint16_t));
+  return visits * sizeof(int32_t) + nodes * 5 * sizeof(double) + (plan->map ? for_sums : 0) +
+         padded_count(engine, batch->count) * rule.count * task->code->field_count * sizeof(double);
+}
+
+Status array_open_for_writing(Array *array, Queue *queue, size_t bytes) {
+  TRY(array_resize(array, queue, bytes));
+  return array_acquire_for_host(array, queue, INTENT_OVERWRITE);
+}
+
+static Status load_element_nodes(Inputs *inputs, const Plan *plan, const Engine *engine, Queue *queue) {
+  const Batch *batch = inputs->batch;
+  const Task *task = &plan->tasks[batch->task];
+  const size_t padded = padded_count(engine, batch->count), n = task->node_count;
+  TRY(array_open_for_writing(&inputs->element_nodes, queue, padded * n * sizeof(int32_t)));
+  int32_t *element_nodes = inputs->element_nodes.host, buffer[MAX_FACE_NODES], count = 0;
+  int32_t *used = reallocate(inputs->nodes, padded * n, sizeof(int32_t));
+  for (int32_t e = 0; e < (int32_t)padded; e++) {
+    const int32_t *nodes = block_nodes(plan->state.mesh, task->integral.block,
+                                       batch->first + SMALLER(e, batch->count - 1), buffer);
+    for (size_t i = 0; i < n; i++) {
+      int32_t *number = &plan->numbers[nodes[i]];
+      if (*number < 0) used[ *number = count++] = nodes[i];
+      element_nodes[tiled_index(engine->tile, n, e, i)] = *number;
+    }
+  }
+  for (int32_t k = 0; k < count; k++) plan->numbers[used[k]] = -1;
+  inputs->nodes = reallocate(used, count, sizeof(int32_t));
+  inputs->node_count = count;
+  return array_settle_on_device(&inputs->element_nodes, queue);
+}
+
+static Status load_coordinates(Inputs *inputs, const Mesh *mesh, Precision precision, Queue *queue) {
+  const size_t parts = sizeof(double) / scalar_size(precision);
+  TRY(array_open_for_writing(&inputs->coordinates, queue, inputs->node_count * sizeof *mesh->coordinates));
+  for (size_t k = 0; k < (size_t)inputs->node_count; k++)
+    for (int d = 0; d < 3; d++) {
+      double rest = mesh->coordinates[inputs->nodes[k]][d];
+      for (size_t part = 0; part < parts; part++) {
+        const size_t index = (k * parts + part) * 3 + d;
+        scalar_put(inputs->coordinates.host, precision, index, rest);
+        rest -= scalar_get(inputs->coordinates.host, precision, index);
+      }
+    }
+  return array_settle_on_device(&inputs->coordinates, queue);
+}
+
+static void sample_fields(const Plan *plan, const Batch *batch, const Engine *engine, void *values) {
+  const Task *task = &plan->tasks[batch->task];
+  const int field_count = task->code->field_count;
+#pragma omp parallel
+  {
+    SCOPED(sampler_destroy)
+    Sampler *sampler = sampler_create(plan->state.mesh, task->integral.block, RULE_SOLVE);
+#pragma omp for
+    for (int32_t e = 0; e < (int32_t)padded_count(engine, batch->count); e++) {
+      int points;
+      const Sample *samples = sampler_visit(sampler, batch->first + SMALLER(e, batch->count - 1), &points);
+      for (int item = 0; item < points * field_count; item++) {
+        const FieldTerm *term = &task->code->field_terms[item % field_count];
+        double value;
+        field_sample(plan->state.fields[term->field], &samples[item / field_count], term, 1, &value);
+        scalar_put(values, engine->precision, tiled_index(engine->tile, points * field_count, e, item),
+                   value);
+      }
+    }
+  }
+}
+
+static Status load_fields(Inputs *inputs, const Plan *plan, const Engine *engine, Queue *queue) {
+  const Task *task = &plan->tasks[inputs->batch->task];
+  if (task->code->field_count == 0) return OK;
+  Rule rule;
+  cell_rule(task->integral.block->type, RULE_SOLVE, &rule);
+  const size_t count = padded_count(engine, inputs->batch->count) * rule.count * task->code->field_count;
+  TRY(array_open_for_writing(&inputs->fields, queue, count * scalar_size(engine->precision)));
+  sample_fields(plan, inputs->batch, engine, inputs->fields.host);
+  return array_settle_on_device(&inputs->fields, queue);
+}
+
+static Status load_solution(Inputs *inputs, const State *state, Precision precision, Queue *queue) {
+  TRY(array_open_for_writing(&inputs->nodal, queue, (size_t)inputs->node_count * 2 * scalar_size(precision)));
+  for (size_t k = 0; k < (size_t)inputs->node_count; k++) {
+    scalar_put(inputs->nodal.host, precision, 2 * k, state->u ? state->u[inputs->nodes[k]] : 0);
+    scalar_put(inputs->nodal.host, precision, 2 * k + 1, state->rate ? state->rate[inputs->nodes[k]] : 0);
+  }
+  return OK;
+}
+
+Status inputs_load(Inputs *inputs, const Plan *plan, const Batch *batch, const Engine *engine, Queue *queue) {
+  if (inputs->batch != batch) {
+    inputs->batch = batch;
+    TRY(load_element_nodes(inputs, plan, engine, queue));
+    TRY(load_coordinates(inputs, plan->state.mesh, engine->precision, queue));
+    TRY(load_fields(inputs, plan, engine, queue));
+    if (plan->map) TRY(inputs_load_rows(inputs, plan, engine, queue));
+  }
+  if (!(plan->tasks[batch->task].code->uses & USES_SOLUTION)) return OK;
+  return load_solution(inputs, &plan->state, engine->precision, queue);
+}

@@ -1,0 +1,171 @@
+/* Cuts integrals into batches and deals them to whichever device is free. */
+#include "common/memory.h"
+#include "integration/kernel_source.h"
+#include "integration/stream/worker.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct Integrator {
+  Plan plan;
+  int worker_count;
+  Worker workers[MOST_ENGINES];
+  bool has_run;
+  int front, back; /* the batches between these are not launched yet */
+  double *merged;  /* the sums, when no device holds them whole and in double precision */
+};
+
+static void add_task(Plan *plan, const Integral *integral, const Compute *compute) {
+  const int n = cell_info(integral->block->type)->node_count;
+  const int matrix_size = weak_form_matrix_terms(&integral->form) ? n * n : 0;
+  const int output_size = matrix_size + (weak_form_load_terms(&integral->form) ? n : 0);
+  if (matrix_size && plan->map) plan->load_start = plan->map->entry_count;
+  if (output_size == 0) return;
+  FormulaCode *code = weak_form_code(&integral->form);
+  *APPEND(plan->tasks, plan->task_count) =
+      (Task){*integral, code, NEW(double, code->constant_count), n, matrix_size, output_size};
+
+  /* A batch without a matrix is no longer than one with, since its inputs are as large. */
+  enum { WHOLE_TILES = 32 };
+  const size_t bytes =
+      SMALLER(compute->engines[0].batch_bytes, compute->engines[compute->engine_count - 1].batch_bytes);
+  const int32_t length =
+      (int32_t)LARGER(bytes / (n * (n + 1) * sizeof(double)) / WHOLE_TILES, 1) * WHOLE_TILES;
+  for (int32_t first = 0; first < integral->block->count; first += length)
+    *APPEND(plan->batches, plan->batch_count) =
+        (Batch){plan->task_count - 1, first, SMALLER(length, integral->block->count - first)};
+}
+
+Status integrator_create(const Compute *compute, const Mesh *mesh, const Integral *integrals, int count,
+                         const GatherMap *map, Integrator **created) {
+  SCOPED(integrator_destroy) Integrator *integrator = NEW(Integrator, 1);
+  Plan *plan = &integrator->plan;
+  *plan = (Plan){.state.mesh = mesh,
+                 .map = compute->assembly == ASSEMBLY_DEVICE ? map : NULL,
+                 .numbers = NEW(int32_t, mesh->node_count)};
+  memset(plan->numbers, -1, mesh->node_count * sizeof(int32_t));
+  for (int i = 0; i < count; i++) add_task(plan, &integrals[i], compute);
+  for (int e = 0; e < compute->engine_count; e++)
+    TRY(worker_open(&integrator->workers[integrator->worker_count++], &compute->engines[e], plan));
+  *created = TAKE(integrator);
+  return OK;
+}
+
+void integrator_destroy(Integrator **handle) {
+  SCRATCH Integrator *integrator = TAKE(*handle);
+  if (!integrator) return;
+  for (int w = 0; w < integrator->worker_count; w++) worker_close(&integrator->workers[w]);
+  for (int i = 0; i < integrator->plan.task_count; i++) {
+    formula_code_destroy(&integrator->plan.tasks[i].code);
+    free(integrator->plan.tasks[i].constants);
+  }
+  free(integrator->plan.tasks);
+  free(integrator->plan.batches);
+  free(integrator->plan.numbers);
+  free(integrator->merged);
+}
+
+/* Time reaches a kernel only through its constants. */
+bool integrator_is_current(const Integrator *integrator, double time) {
+  bool same = integrator->has_run;
+  for (int i = 0; same && i < integrator->plan.task_count; i++) {
+    const Task *task = &integrator->plan.tasks[i];
+    if (!(task->code->uses & (USES_TIME | USES_SLOT))) continue;
+    SCRATCH double *constants = NEW(double, task->code->constant_count);
+    formula_code_constants(task->code, time, constants);
+    same = memcmp((const void *)constants, (const void *)task->constants,
+                  task->code->constant_count * sizeof(double)) == 0;
+  }
+  return same;
+}
+
+Status integrator_start(Integrator *integrator, const State *state) {
+  Plan *plan = &integrator->plan;
+  plan->state = *state;
+  for (int i = 0; i < plan->task_count; i++)
+    formula_code_constants(plan->tasks[i].code, state->time, plan->tasks[i].constants);
+  for (int w = 0; w < integrator->worker_count; w++) TRY(worker_start(&integrator->workers[w]));
+  integrator->has_run = true;
+  integrator->front = 0;
+  integrator->back = plan->batch_count;
+  return OK;
+}
+
+/* Two devices eat the list from opposite ends, so that each mostly meets inputs that it already holds. */
+static Status fill_free_lanes(Integrator *integrator) {
+  for (int round = 0; round < MOST_LANES; round++)
+    for (int w = 0; w < integrator->worker_count && integrator->front < integrator->back; w++) {
+      Worker *worker = &integrator->workers[w];
+      if (worker->launched - worker->collected == worker->lane_count) continue;
+      TRY(worker_launch(worker,
+                        &integrator->plan.batches[w == 0 ? integrator->front++ : --integrator->back]));
+    }
+  return OK;
+}
+
+/* The worker whose oldest batch ends first; null when none is in flight. */
+static Worker *first_to_finish(Integrator *integrator) {
+  for (;; usleep(20)) {
+    Worker *busy[MOST_ENGINES];
+    int count = 0;
+    for (int w = 0; w < integrator->worker_count; w++)
+      if (integrator->workers[w].launched > integrator->workers[w].collected)
+        busy[count++] = &integrator->workers[w];
+    if (count < 2) return count ? busy[0] : NULL;
+    const int favoured = (busy[0]->collected + busy[1]->collected) % 2;
+    for (int k = 0; k < count; k++)
+      if (queue_is_idle(&worker_oldest_lane(busy[(favoured + k) % 2])->queue))
+        return busy[(favoured + k) % 2];
+  }
+}
+
+Status integrator_next(Integrator *integrator, ElementBatch *batch) {
+  *batch = (ElementBatch){0};
+  TRY(fill_free_lanes(integrator));
+  Worker *worker = first_to_finish(integrator);
+  if (!worker) return OK;
+  Lane *lane = worker_oldest_lane(worker);
+  worker->collected++;
+  TRY(queue_finish(&lane->queue));
+  const Task *task = &integrator->plan.tasks[lane->batch->task];
+  *batch =
+      (ElementBatch){task->integral.block, lane->batch->first,  lane->batch->count,       task->matrix_size,
+                     task->output_size,    worker->engine.tile, worker->engine.precision, lane->output.host};
+  return OK;
+}
+
+static double *merge_sums(Integrator *integrator) {
+  const size_t count = (size_t)integrator->plan.load_start + integrator->plan.map->row_count;
+  if (!integrator->merged) integrator->merged = NEW(double, count);
+#pragma omp parallel for
+  for (size_t i = 0; i < count; i++) {
+    double sum = 0;
+    for (int w = 0; w < integrator->worker_count; w++)
+      sum += scalar_get(integrator->workers[w].sums.host, integrator->workers[w].engine.precision, i);
+    integrator->merged[i] = sum;
+  }
+  return integrator->merged;
+}
+
+Status integrator_sum(Integrator *integrator, double **sums) {
+  while (integrator->front < integrator->back) {
+    TRY(fill_free_lanes(integrator));
+    first_to_finish(integrator)->collected++;
+  }
+  Worker *workers = integrator->workers;
+  for (int w = 0; w < integrator->worker_count; w++)
+    TRY(array_request_for_host(&workers[w].sums, &workers[w].lanes[0].queue, INTENT_UPDATE));
+  for (int w = 0; w < integrator->worker_count; w++) TRY(queue_finish(&workers[w].lanes[0].queue));
+  const bool in_place = integrator->worker_count == 1 && workers[0].engine.precision == PRECISION_DOUBLE;
+  *sums = in_place ? workers[0].sums.host : merge_sums(integrator);
+  return OK;
+}
+
+void integrator_collect_times(Integrator *integrator, double seconds[WORK_KIND_COUNT]) {
+  for (int w = 0; w < integrator->worker_count; w++)
+    for (int i = 0; i < integrator->workers[w].lane_count; i++)
+      for (int kind = 0; kind < WORK_KIND_COUNT; kind++) {
+        seconds[kind] += integrator->workers[w].lanes[i].queue.seconds[kind];
+        integrator->workers[w].lanes[i].queue.seconds[kind] = 0;
+      }
+}

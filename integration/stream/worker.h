@@ -1,0 +1,40 @@
+/* One device's side of an integrator: its kernels, its copies of the inputs, and the batches in flight. */
+#pragma once
+
+#include "integration/stream/batch.h"
+
+/* While the host scatters one batch, one is on its way back and one is being integrated. */
+enum { MOST_LANES = 3 };
+
+typedef struct {
+  Queue queue;
+  Array output;
+  const Batch *batch; /* in flight, or null */
+} Lane;
+
+typedef struct {
+  Engine engine;
+  const Plan *plan;
+  cl_kernel *kernels; /* [task_count] */
+  Array *constants;   /* [task_count] */
+  int inputs_count;   /* as many as there are batches, if the device has room */
+  Inputs *inputs;
+  int lane_count; /* one when summing on the device, where the queue's order keeps batches apart */
+  Lane lanes[MOST_LANES];
+  int launched, collected; /* batches of this pass; lanes are taken in turn */
+  cl_kernel gather;
+  Array sums;
+} Worker;
+
+Status worker_open(Worker *worker, const Engine *engine, const Plan *plan);
+void worker_close(Worker *worker);
+
+/* Uploads the tasks' constants, and clears the sums. */
+Status worker_start(Worker *worker);
+
+/* Enqueues all that a batch needs on the next lane, without waiting for it. */
+Status worker_launch(Worker *worker, const Batch *batch);
+
+static inline Lane *worker_oldest_lane(Worker *worker) {
+  return &worker->lanes[worker->collected % worker->lane_count];
+}
