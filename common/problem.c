@@ -82,6 +82,7 @@ void problem_destroy(Problem **problem) {
   formula_pool_destroy(&old->pool);
   strings_free(old->inputs, old->input_count);
   free(old->solver.options);
+  free(old->device_text);
   free(old->path);
   free(old->title);
   free(old->text);

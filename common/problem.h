@@ -208,6 +208,7 @@ struct Problem {
   FormulaPool *pool;
   MeshSpec mesh;
   ComputeSpec compute;
+  char *device_text; /* holds compute.device, until an option overrides that */
   Stabilization stabilization;
   SolverSpec solver;
   TimeSpec time;

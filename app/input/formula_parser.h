@@ -1,0 +1,22 @@
+/* Reads the text of a formula into a tree. docs/formulas.md describes the language. */
+#pragma once
+
+#include "app/input/name_list.h"
+#include "common/formula/formula.h"
+
+/* The names that a user has defined. Without callbacks there are none. */
+typedef struct {
+  FormulaPool *pool;
+  int depth; /* of the parsing in progress, since looking up a parameter may parse its formula */
+  void *context;
+  Status (*find_value)(void *context, const char *name, Place place,
+                       const Formula **value); /* or leaves null */
+  const Table *(*find_table)(void *context, const char *name);
+  void (*list_names)(void *context, bool tables, NameList *names);
+} Vocabulary;
+
+/* The formula is never null, and every number in the text becomes a constant. */
+Status formula_parse(Vocabulary *vocabulary, const char *text, Place place, const Formula **formula);
+
+/* Fails unless a user may give this name to a parameter, table or field. */
+Status formula_check_name(const char *name, Place place);

@@ -1,0 +1,123 @@
+/* Reads <material>. */
+#include "app/input/reader.h"
+
+#include "common/formula/operations.h"
+
+/* These mark the coefficient as given even when the attribute is absent: it is then zero. */
+static Status read_signed(Reader *reader, Element *element, const char *attribute, Coefficient *coefficient) {
+  coefficient->place = element_place(element, attribute);
+  return read_formula(reader, element, attribute, MAY_USE_U, &coefficient->formula);
+}
+
+static Status read_unsigned(Reader *reader, Element *element, const char *attribute,
+                            Coefficient *coefficient) {
+  coefficient->place = element_place(element, attribute);
+  return read_not_negative(reader, element, attribute, MAY_USE_U, &coefficient->formula);
+}
+
+static Status read_capacity(Reader *reader, Element *element, Material *material) {
+  return read_unsigned(reader, element, "value", &material->capacity);
+}
+
+static Status read_reaction(Reader *reader, Element *element, Material *material) {
+  return read_signed(reader, element, "value", &material->reaction);
+}
+
+/* Whether a constant tensor has a negative principal minor, beyond rounding. */
+static bool is_indefinite(const Material *material) {
+  double k[3][3];
+  for (int i = 0; i < 9; i++) {
+    const Formula *entry = material->diffusivity[i / 3][i % 3].formula;
+    if (!formula_is_number(entry)) return false;
+    k[i / 3][i % 3] = formula_number(entry);
+  }
+  const double slack = 1 + 1e-9;
+  double determinant = slack * k[0][0] * k[1][1] * k[2][2] + 2 * k[0][1] * k[1][2] * k[2][0];
+  for (int i = 0; i < 3; i++) {
+    const int j = (i + 1) % 3, l = (i + 2) % 3;
+    if (k[j][l] * k[j][l] > slack * k[j][j] * k[l][l]) return true;
+    determinant -= k[i][i] * k[j][l] * k[j][l];
+  }
+  return determinant < 0;
+}
+
+static Status read_diffusivity(Reader *reader, Element *element, Material *material) {
+  Coefficient(*k)[3] = material->diffusivity;
+  if (element->attribute_count == 0)
+    return fail_at(element->place, "<diffusivity> needs \"value\", or a tensor's entries xx yy zz xy xz yz");
+  if (element_has(element, "value")) {
+    Coefficient scalar = {0};
+    TRY(read_unsigned(reader, element, "value", &scalar));
+    for (int i = 0; i < 9; i++) k[i / 3][i % 3] = (Coefficient){scalar.place, i % 4 ? NULL : scalar.formula};
+    return OK;
+  }
+  for (int i = 0; i < 3; i++)
+    for (int j = i; j < 3; j++) {
+      const char entry[] = {(char)('x' + i), (char)('x' + j), '\0'};
+      TRY((i == j ? read_unsigned : read_signed)(reader, element, entry, &k[i][j]));
+      k[j][i] = k[i][j];
+    }
+  if (!is_indefinite(material)) return OK;
+  return fail_at(element->place, "the diffusivity is negative in some direction (not positive semidefinite); "
+                                 "xy, xz and yz are too large beside xx, yy and zz");
+}
+
+static Status read_dispersivity(Reader *reader, Element *element, Material *material) {
+  TRY(read_unsigned(reader, element, "longitudinal", &material->dispersivity[0]));
+  TRY(read_unsigned(reader, element, "transverse", &material->dispersivity[1]));
+  material->dispersivity[2] = material->dispersivity[1];
+  return read_unsigned(reader, element, "vertical", &material->dispersivity[2]);
+}
+
+static Status read_velocity(Reader *reader, Element *element, Material *material) {
+  TRY(read_signed(reader, element, "x", &material->velocity[0]));
+  TRY(read_signed(reader, element, "y", &material->velocity[1]));
+  return read_signed(reader, element, "z", &material->velocity[2]);
+}
+
+static Status read_source(Reader *reader, Element *element, Material *material) {
+  TRY(require_either(element, "value", "total"));
+  material->source_is_total = element_has(element, "total");
+  TRY(read_signed(reader, element, "value", &material->source));
+  return read_formula(reader, element, "total", MAY_VARY_IN_TIME, &material->source.formula);
+}
+
+static Status read_term(Reader *reader, Element *element, Material *material) {
+  static const char *const PARTS[] = {"value", "x", "y", "z", NULL};
+  int test = 0, trial = -1;
+  TRY(read_choice(element, "test", PARTS, &test));
+  TRY(read_choice(element, "trial", PARTS, &trial));
+  Coefficient *term = trial < 0 ? &material->loads[test] : &material->terms[test][trial];
+  if (term->formula)
+    return fail_at(element->place, "this <term> repeats the one on line %d; add their values up in one",
+                   term->place.line);
+  return read_signed(reader, element, "value", term);
+}
+
+static const struct {
+  const char *name;
+  Status (*read)(Reader *reader, Element *element, Material *material);
+} PROPERTIES[] = {{"capacity", read_capacity},
+                  {"reaction", read_reaction},
+                  {"diffusivity", read_diffusivity},
+                  {"dispersivity", read_dispersivity},
+                  {"velocity", read_velocity},
+                  {"source", read_source},
+                  {"term", read_term}};
+
+static Status read_material(Reader *reader, Element *element, Material *material) {
+  TRY(read_selection(reader, element, false, &material->cells));
+  FOR_CHILDREN (child, element)
+    for (int i = 0; i < COUNT_OF(PROPERTIES); i++)
+      if (element_is(child, PROPERTIES[i].name)) TRY(PROPERTIES[i].read(reader, child, material));
+  return OK;
+}
+
+Status read_materials(Reader *reader) {
+  Problem *problem = reader->problem;
+  Element *root = &reader->root;
+  FOR_CHILDREN (child, root)
+    if (element_is(child, "material"))
+      TRY(read_material(reader, child, APPEND(problem->materials, problem->material_count)));
+  return OK;
+}

@@ -1,0 +1,140 @@
+/* Reads <output>. */
+#include "app/input/reader.h"
+
+#include "app/input/limits.h"
+
+#include <string.h>
+
+static const char *const KINDS[] = {"vtu", "msh", "line", "slice", "matrix", "report", NULL};
+
+static const struct {
+  const char *stem, *extension;
+} DEFAULT_PATHS[] = {[OUTPUT_VTU] = {"solution", "vtu"},  [OUTPUT_MSH] = {"solution", "msh"},
+                     [OUTPUT_LINE] = {"line", "csv"},     [OUTPUT_SLICE] = {"slice", "png"},
+                     [OUTPUT_MATRIX] = {"matrix", "mtx"}, [OUTPUT_REPORT] = {"report", "html"}};
+
+/* The first of a kind is line.csv, the second line-2.csv. */
+static char *default_path(const Problem *problem, OutputKind kind) {
+  int number = 0;
+  for (int i = 0; i < problem->output_count; i++) number += problem->outputs[i].kind == kind;
+  if (number == 1) return text_format("%s.%s", DEFAULT_PATHS[kind].stem, DEFAULT_PATHS[kind].extension);
+  return text_format("%s-%d.%s", DEFAULT_PATHS[kind].stem, number, DEFAULT_PATHS[kind].extension);
+}
+
+/* Spells the path one way only, so that two can be compared. */
+static Status read_path(Element *element, char **path) {
+  const char *given = element_take(element, "path");
+  SCOPED(name_list_free) NameList parts = name_list_split(given, "/");
+  SCOPED(text_free) Text plain = {0};
+  bool escapes = *given == '/';
+  for (int i = 0; i < parts.count; i++) {
+    escapes |= strcmp(parts.names[i], "..") == 0;
+    if (strcmp(parts.names[i], ".") != 0) text_add(&plain, "%s%s", plain.length ? "/" : "", parts.names[i]);
+  }
+  if (escapes)
+    return fail_attribute(element, "path",
+                          "an output must stay inside the result folder; give a relative path without "
+                          "\"..\", and choose the folder with --out");
+  if (!plain.length || given[strlen(given) - 1] == '/')
+    return fail_attribute(element, "path", "it names a folder; add the name of a file");
+  *path = TAKE(plain.data);
+  return OK;
+}
+
+/* The same file, or one where the other needs a folder. */
+static bool paths_collide(const char *a, const char *b) {
+  while (*a && *a == *b) a++, b++;
+  return (!*a && (!*b || *b == '/')) || (!*b && *a == '/');
+}
+
+static Status check_path_is_free(const Problem *problem, const Output *output) {
+  static const char *const RESERVED[] = {"summary.json", "history.csv", "budget.csv"};
+  bool reserved = strncmp(output->path, "checkpoint", strlen("checkpoint")) == 0;
+  for (int i = 0; i < COUNT_OF(RESERVED); i++) reserved |= paths_collide(output->path, RESERVED[i]);
+  if (reserved)
+    return fail_at(output->place,
+                   "the path \"%s\" is reserved: a run writes summary.json, history.csv, budget.csv and "
+                   "checkpoint* itself; choose another",
+                   output->path);
+  for (const Output *other = problem->outputs; other < output; other++)
+    if (paths_collide(output->path, other->path))
+      return fail_at(output->place,
+                     "the path \"%s\" is already taken by the output on line %d; choose another",
+                     output->path, other->place.line);
+  return OK;
+}
+
+static Status read_line(Reader *reader, Element *element, Output *output) {
+  TRY(read_point(reader, element, "0", output->start));
+  memcpy(output->end, output->start, sizeof output->end);
+  TRY(read_point(reader, element, "1", output->end));
+  output->points = 101;
+  TRY(read_count(reader, element, "points", 2, MAX_LINE_POINTS, &output->points));
+  for (int axis = 0; axis < 3; axis++)
+    if (output->end[axis] != output->start[axis]) return OK;
+  return fail_at(element->place, "the <line> has no length; give its ends as x0 y0 z0 and x1 y1 z1");
+}
+
+static Status read_slice(Reader *reader, Element *element, Output *output) {
+  static const char *const AXES[] = {"x", "y", "z"};
+  int given = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    if (!element_has(element, AXES[axis])) continue;
+    output->axis = axis;
+    given++;
+  }
+  if (given != 1)
+    return fail_at(element->place, "<slice> needs exactly one of \"x\", \"y\" and \"z\" to place its plane");
+  return read_number(reader, element, AXES[output->axis], &output->level);
+}
+
+static Output *add_output(Problem *problem, OutputKind kind, Place place) {
+  Output *output = APPEND(problem->outputs, problem->output_count);
+  *output = (Output){.place = place, .kind = kind};
+  output->path = default_path(problem, kind);
+  return output;
+}
+
+static Status read_output(Reader *reader, Element *element) {
+  static const char *const WEDGE_ORDERS[] = {"gmsh", "mirrored", NULL};
+  Output *output = add_output(reader->problem, word_index(element->name, KINDS), element->place);
+  if (element_has(element, "path")) {
+    free(TAKE(output->path));
+    TRY(read_path(element, &output->path));
+  }
+  TRY(check_path_is_free(reader->problem, output));
+  int wedge_order = 0;
+  TRY(read_choice(element, "wedge-order", WEDGE_ORDERS, &wedge_order));
+  output->mirrored_wedges = wedge_order == 1;
+  if (output->kind == OUTPUT_LINE) return read_line(reader, element, output);
+  return output->kind == OUTPUT_SLICE ? read_slice(reader, element, output) : OK;
+}
+
+static Status read_interval(Reader *reader, Element *section) {
+  Problem *problem = reader->problem;
+  TRY(read_positive(reader, section, "every", &problem->output_interval));
+  if (problem->output_interval == 0) return OK;
+  if (!problem->time.transient) {
+    log_warning(reader->reading->log, "%s:%d: <output every> has no effect without <time>", problem->path,
+                section->place.line);
+    problem->output_interval = 0;
+    return OK;
+  }
+  const double times = (problem->time.end - problem->time.start) / problem->output_interval;
+  if (times <= MAX_OUTPUT_TIMES) return OK;
+  return fail_attribute(
+      section, "every",
+      "the run would write its files %.3g times, and the limit is %d; lengthen the interval", times,
+      MAX_OUTPUT_TIMES);
+}
+
+Status read_outputs(Reader *reader) {
+  Problem *problem = reader->problem;
+  Element *section = element_child(&reader->root, "output");
+  TRY(read_interval(reader, section));
+  FOR_CHILDREN (child, section) TRY(read_output(reader, child));
+  if (problem->output_count > 0) return OK;
+  add_output(problem, OUTPUT_VTU, (Place){problem->path, 0});
+  add_output(problem, OUTPUT_REPORT, (Place){problem->path, 0});
+  return OK;
+}

@@ -1,0 +1,97 @@
+/* Reads <compute>, <method>, <solver>, <time> and <initial>. */
+#include "app/input/reader.h"
+
+#include "app/input/limits.h"
+#include "app/input/problem_file.h"
+#include "app/input/solver_options.h"
+
+#include <string.h>
+
+Status compute_spec_set(ComputeSpec *spec, const char *attribute, const char *value) {
+  if (strcmp(attribute, "memory") == 0)
+    return choose_word(attribute, strcasecmp(value, "host") == 0 ? "buffers" : value, MEMORY_NAMES,
+                       (int *)&spec->memory);
+  if (strcmp(attribute, "assembly") == 0)
+    return choose_word(attribute, value, ASSEMBLY_NAMES, (int *)&spec->assembly);
+  if (strcmp(attribute, "precision") == 0)
+    return choose_word(attribute, value, PRECISION_NAMES, (int *)&spec->precision);
+  spec->device = value;
+  return OK;
+}
+
+static Status read_compute(Problem *problem, Element *element) {
+  static const char *const CHOICES[] = {"memory", "assembly", "precision"};
+  problem->compute.device = problem->device_text = element_take_copy(element, "device", "auto");
+  for (int i = 0; i < COUNT_OF(CHOICES); i++) {
+    const char *value = element_take(element, CHOICES[i]);
+    if (value)
+      TRY(status_at(element_place(element, CHOICES[i]),
+                    compute_spec_set(&problem->compute, CHOICES[i], value)));
+  }
+  return OK;
+}
+
+static Status read_method(Reader *reader, Element *element) {
+  Problem *problem = reader->problem;
+  TRY(read_count(reader, element, "order", 1, 2, &problem->mesh.order));
+  TRY(read_choice(element, "stabilization", STABILIZATION_NAMES, (int *)&problem->stabilization));
+  if (problem->stabilization != STABILIZATION_BOUNDED || problem->mesh.order != 2) return OK;
+  return fail_attribute(element, "order",
+                        "stabilization=\"bounded\" needs order 1; lower the order, or use supg");
+}
+
+static Status read_solver(Reader *reader, Element *element) {
+  SolverSpec *solver = &reader->problem->solver;
+  *solver = (SolverSpec){element ? element->place : (Place){reader->problem->path, 0}, 1e-8,
+                         element_take_copy(element, "options", NULL)};
+  TRY(read_positive(reader, element, "tolerance", &solver->tolerance));
+  if (solver->tolerance >= 1)
+    return fail_attribute(element, "tolerance",
+                          "it is a relative residual, so it must be below 1; 1e-8 is usual");
+  return solver->options ? solver_options_check(solver->options, element_place(element, "options")) : OK;
+}
+
+static Status check_steps(const Element *element, const TimeSpec *time) {
+  if (time->end <= time->start)
+    return fail_attribute(element, "end", "it must be after the start, %g", time->start);
+  if (time->step == 0 && time->tolerance == 0)
+    return fail_at(element->place, "<time> needs \"step\", or \"tolerance\" to choose the steps itself");
+  const double steps = (time->end - time->start) / time->step;
+  if (time->tolerance == 0 && steps > MAX_TIME_STEPS)
+    return fail_attribute(element, "step",
+                          "the run would take %.3g steps, and the limit is %d; take longer ones", steps,
+                          MAX_TIME_STEPS);
+  if (time->step > 0 && (time->start + time->step == time->start ||
+                         (time->tolerance == 0 && time->end - time->step == time->end)))
+    return fail_attribute(element, "step",
+                          "it is lost in rounding beside the time itself; count time from 0");
+  return OK;
+}
+
+static Status read_time(Reader *reader, Element *element) {
+  TimeSpec *time = &reader->problem->time;
+  const bool bounded = reader->problem->stabilization == STABILIZATION_BOUNDED;
+  time->place = element->place;
+  time->scheme = bounded ? SCHEME_CRANK_NICOLSON : SCHEME_BDF2;
+  TRY(read_number(reader, element, "start", &time->start));
+  TRY(read_number(reader, element, "end", &time->end));
+  TRY(read_positive(reader, element, "step", &time->step));
+  TRY(read_positive(reader, element, "tolerance", &time->tolerance));
+  TRY(read_choice(element, "scheme", SCHEME_NAMES, (int *)&time->scheme));
+  if (bounded && time->scheme == SCHEME_BDF2)
+    return fail_attribute(
+        element, "scheme",
+        "it cannot keep the bounds of stabilization=\"bounded\"; use crank-nicolson or euler");
+  return check_steps(element, time);
+}
+
+Status read_settings(Reader *reader) {
+  Problem *problem = reader->problem;
+  Element *time = element_child(&reader->root, "time"), *initial = element_child(&reader->root, "initial");
+  TRY(read_compute(problem, element_child(&reader->root, "compute")));
+  TRY(read_method(reader, element_child(&reader->root, "method")));
+  TRY(read_solver(reader, element_child(&reader->root, "solver")));
+  if (time) TRY(read_time(reader, time));
+  if (initial) problem->initial.place = initial->place;
+  return read_formula(reader, initial, "value", MAY_VARY, &problem->initial.formula);
+}
