@@ -14,7 +14,7 @@ enum {
   READS_PROBLEM = SOLVE | CHECK | COMPARE | CONVERGE | EXPLAIN,
   WRITES = SOLVE | COMPARE | CONVERGE | LAB
 };
-enum { COMPUTES = READS_PROBLEM, ANY = READS_PROBLEM | LAB | DEVICES };
+enum { ANY = READS_PROBLEM | LAB | DEVICES };
 
 static const struct {
   const char *name, *subject, *help;
@@ -32,35 +32,36 @@ typedef enum { FLAG, WORD, SETTING, COUNT, INDEX } ValueKind;
 
 typedef struct {
   const char *name, *value;
-  ValueKind kind;
   size_t offset; /* in Options */
+  ValueKind kind;
   unsigned commands;
   const char *help;
 } OptionRule;
 
 #define AT(member) offsetof(Options, member)
 static const OptionRule RULES[] = {
-    {"set", "NAME=FORMULA", SETTING, 0, READS_PROBLEM, "override a parameter; repeatable"},
-    {"device", "DEVICE", WORD, AT(device), COMPUTES | LAB, "auto, cpu, gpu, A+B, an index or part of a name"},
-    {"memory", "MODEL", WORD, AT(memory), COMPUTES | LAB,
+    {"set", "NAME=FORMULA", 0, SETTING, READS_PROBLEM, "override a parameter; repeatable"},
+    {"device", "DEVICE", AT(device), WORD, READS_PROBLEM | LAB,
+     "auto, cpu, gpu, A+B, an index or part of a name"},
+    {"memory", "MODEL", AT(memory), WORD, READS_PROBLEM | LAB,
      "auto, buffers, mapped, svm-coarse, svm-fine or svm"},
-    {"assembly", "PLACE", WORD, AT(assembly), COMPUTES, "auto, host or device"},
-    {"precision", "KIND", WORD, AT(precision), COMPUTES | LAB, "double or single, for integration"},
-    {"out", "DIR", WORD, AT(out), WRITES, "the result folder (default: STEM.out)"},
-    {"no-files", NULL, FLAG, AT(no_files), ANY, "write no result files"},
-    {"no-cache", NULL, FLAG, AT(no_cache), READS_PROBLEM, "neither read nor write the mesh cache"},
-    {"json", NULL, FLAG, AT(json), ANY, "print one JSON document in place of the text"},
-    {"quiet", NULL, FLAG, AT(quiet), ANY, "show no progress"},
-    {"resume", NULL, FLAG, AT(resume), SOLVE, "solve: continue a transient run from its last checkpoint"},
-    {"repeat", "N", COUNT, AT(repeat), COMPARE | LAB, "compare, lab: timed runs per row (default: 5)"},
-    {"no-solve", NULL, FLAG, AT(no_solve), COMPARE, "compare: stop once the system is built"},
-    {"vary", "NAME=V1,V2,...", WORD, AT(vary), CONVERGE, "converge: the parameter and its values"},
-    {"element", "N", INDEX, AT(element), EXPLAIN, "explain: the element's number"},
-    {"kernel", NULL, FLAG, AT(show_kernel), EXPLAIN, "explain: print the OpenCL source"},
-    {"kernel", "FILE.cl", WORD, AT(kernel_path), LAB, "lab: score your own kernel too"},
-    {"size", "N", INDEX, AT(size), LAB, "lab: the size of the problem"},
-    {"help", NULL, FLAG, AT(help), ANY, "show this text"},
-    {"version", NULL, FLAG, AT(version), ANY, "show the version"},
+    {"assembly", "PLACE", AT(assembly), WORD, READS_PROBLEM, "auto, host or device"},
+    {"precision", "KIND", AT(precision), WORD, READS_PROBLEM | LAB, "double or single, for integration"},
+    {"out", "DIR", AT(out), WORD, WRITES, "the result folder (default: STEM.out)"},
+    {"no-files", NULL, AT(no_files), FLAG, ANY, "write no result files"},
+    {"no-cache", NULL, AT(no_cache), FLAG, READS_PROBLEM, "neither read nor write the mesh cache"},
+    {"json", NULL, AT(json), FLAG, ANY, "print one JSON document in place of the text"},
+    {"quiet", NULL, AT(quiet), FLAG, ANY, "show no progress"},
+    {"resume", NULL, AT(resume), FLAG, SOLVE, "solve: continue a transient run from its last checkpoint"},
+    {"repeat", "N", AT(repeat), COUNT, COMPARE | LAB, "compare, lab: timed runs per row (default: 5)"},
+    {"no-solve", NULL, AT(no_solve), FLAG, COMPARE, "compare: stop once the system is built"},
+    {"vary", "NAME=V1,V2,...", AT(vary), WORD, CONVERGE, "converge: the parameter and its values"},
+    {"element", "N", AT(element), INDEX, EXPLAIN, "explain: the element's number"},
+    {"kernel", NULL, AT(show_kernel), FLAG, EXPLAIN, "explain: print the OpenCL source"},
+    {"kernel", "FILE.cl", AT(kernel_path), WORD, LAB, "lab: score your own kernel too"},
+    {"size", "N", AT(size), INDEX, LAB, "lab: the size of the problem"},
+    {"help", NULL, AT(help), FLAG, ANY, "show this text"},
+    {"version", NULL, AT(version), FLAG, ANY, "show the version"},
 };
 
 enum { RULE_COUNT = COUNT_OF(RULES), OPERAND = 1, FIRST_RULE = 256 }; /* the last two: what getopt returns */

@@ -117,12 +117,15 @@ static void write_entities(const MshFile *file) {
   put_text(file, "\n$EndEntities\n");
 }
 
-/* All nodes belong to the last entity, which is a volume. */
+/* All nodes belong to one volume. */
 static void write_nodes(const MshFile *file) {
   const uint64_t count = (uint64_t)file->nodes.total;
+  int32_t volume = 0;
+  for (int i = 0; i < file->section_count; i++)
+    if (dimension_of(&file->sections[i]) == 3) volume = file->sections[i].zone + 1;
   put_text(file, "$Nodes\n");
   PUT(file, uint64_t, 1, count, 1, count);
-  PUT(file, int32_t, 3, file->sections[file->section_count - 1].zone + 1, 0);
+  PUT(file, int32_t, 3, volume, 0);
   PUT(file, uint64_t, count);
   for (uint64_t tag = 1; tag <= count; tag++) PUT(file, uint64_t, tag);
   listing_write_array(&file->nodes, file->mesh->coordinates, sizeof(double[3]), file->stream);

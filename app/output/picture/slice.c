@@ -18,6 +18,7 @@ typedef struct {
   const State *state;
   double scale[2];  /* pixels per length, across and up */
   double tolerance; /* a point this near the plane is on it */
+  Point *points;    /* the lattice in the cell at hand */
   double *lattices[CELL_TYPE_COUNT]
                   [MOST_DIVISIONS + 1]; /* by divisions n, once needed: [(n + 1)^3][nodes] shapes */
 } Cutter;
@@ -119,7 +120,7 @@ static void cut_cell(Cutter *cutter, CellType type, const int32_t *nodes) {
   const CellInfo *info = cell_info(type);
   const Mesh *mesh = cutter->state->mesh;
   Slice *slice = cutter->slice;
-  Point at_nodes[MAX_CELL_NODES], lattice[(MOST_DIVISIONS + 1) * (MOST_DIVISIONS + 1) * (MOST_DIVISIONS + 1)];
+  Point at_nodes[MAX_CELL_NODES], *lattice = cutter->points;
   for (int i = 0; i < info->node_count; i++) {
     const double *position = mesh->coordinates[nodes[i]];
     at_nodes[i] = (Point){{(position[slice->across] - mesh->facts.lower[slice->across]) * cutter->scale[0],
@@ -166,10 +167,12 @@ Slice slice_create(const State *state, int axis, double level, int size, const T
   if (aspect * MOST_ASPECT < 1) aspect = 1.0 / STRETCHED_ASPECT;
   slice.stretch = width / height / aspect;
   slice.raster = raster_create((int)lround(size * fmin(aspect, 1)), (int)lround(size / fmax(aspect, 1)));
+  SCRATCH Point *points = NEW(Point, (MOST_DIVISIONS + 1) * (MOST_DIVISIONS + 1) * (MOST_DIVISIONS + 1));
   Cutter cutter = {&slice,
                    state,
                    {slice.raster.width / width, slice.raster.height / height},
-                   .tolerance = 1e-9 * (upper[axis] - lower[axis]) + 1e-14 * fabs(level)};
+                   .tolerance = 1e-9 * (upper[axis] - lower[axis]) + 1e-14 * fabs(level),
+                   .points = points};
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
     cut_cells(&cutter, type);
     for (int n = 0; n <= MOST_DIVISIONS; n++) free(cutter.lattices[type][n]);
