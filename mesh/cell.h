@@ -59,6 +59,9 @@ void cell_hessians(CellType type, const double reference[3], double hessians[][3
 /* How far a point lies outside the reference element; zero or less inside. */
 double cell_excess(CellType type, const double reference[3]);
 
+/* Moves a point that lies outside the reference element to a near point of its surface. */
+void cell_clamp(CellType type, double reference[3]);
+
 /* The point of a cell that a point of one of its sides is. */
 void cell_side_point(CellType type, int side, const double on_side[3], double reference[3]);
 

@@ -109,3 +109,14 @@ double cell_excess(CellType type, const double reference[3]) {
   }
   return excess;
 }
+
+/* Projecting onto one wall after another settles quickly, even where they meet at a sharp angle. */
+void cell_clamp(CellType type, double reference[3]) {
+  const CellType linear = cell_info(type)->linear;
+  for (int round = 0; round < 100 && cell_excess(type, reference) > 1e-15; round++)
+    for (int w = 0; w < OUTLINES[linear].count; w++) {
+      const Affine *wall = &OUTLINES[linear].walls[w];
+      const double step = fmin(affine_at(wall, reference), 0) / vector_dot(wall->slope, wall->slope);
+      for (int r = 0; r < 3; r++) reference[r] -= step * wall->slope[r];
+    }
+}

@@ -4,6 +4,33 @@
 #include "common/problem.h"
 #include "mesh/sample.h"
 
+/* What a later material overrides as a whole. */
+enum {
+  PROPERTY_CAPACITY,
+  PROPERTY_REACTION,
+  PROPERTY_SOURCE,
+  PROPERTY_DIFFUSIVITY,
+  PROPERTY_VELOCITY,
+  PROPERTY_DISPERSIVITY,
+  PROPERTY_TERM, /* [FORM_SIZE][FORM_SIZE] */
+  PROPERTY_LOAD = PROPERTY_TERM + FORM_SIZE * FORM_SIZE,
+  PROPERTY_COUNT = PROPERTY_LOAD + FORM_SIZE
+};
+
+/* Where a property's coefficients lie in a Material. */
+typedef struct {
+  const char *name;
+  size_t offset;
+  int count;
+} Property;
+
+Property material_property(int property);
+unsigned material_uses(const Material *material, int property);
+
+static inline const Coefficient *material_coefficients(const Material *material, int property) {
+  return (const Coefficient *)((const char *)material + material_property(property).offset);
+}
+
 typedef struct {
   const Formula *capacity; /* a literal 1 unless given */
   const Formula *reaction;

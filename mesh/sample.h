@@ -32,15 +32,20 @@ typedef struct {
 /* One point of one cell. `shapes` is storage that must outlive the sample. */
 void sample_cell(const Mesh *mesh, int32_t cell, const double reference[3], Shapes *shapes, Sample *sample);
 
-/* The gradient of the cell's shape function i by x, y, z. */
-static inline void sample_gradient(const Sample *sample, int i, double gradient[3]) {
-  const double *g = sample->shapes->gradient[i];
+/* Turns derivatives by the reference coordinates into those by x, y, z. */
+static inline void sample_transform(const Sample *sample, const double g[3], double gradient[3]) {
   for (int d = 0; d < 3; d++)
     gradient[d] = g[0] * sample->inverse[0][d] + g[1] * sample->inverse[1][d] + g[2] * sample->inverse[2][d];
 }
 
-/* Nodal values, [node_count of the mesh], at the point. */
+/* The gradient of the cell's shape function i by x, y, z. */
+static inline void sample_gradient(const Sample *sample, int i, double gradient[3]) {
+  sample_transform(sample, sample->shapes->gradient[i], gradient);
+}
+
+/* Nodal values, [node_count of the mesh], at the point; and their gradient. */
 double sample_interpolate(const Sample *sample, const double *values);
+void sample_slope(const Sample *sample, const double *values, double gradient[3]);
 
 /* Runs a tape at the point, computing only what it uses. Safe in threads that each have their own tape. */
 void sample_evaluate(const Sample *sample, const State *state, Tape *tape, double *results);
@@ -53,6 +58,22 @@ void sampler_destroy(Sampler **sampler);
 
 /* The samples of member k, good until the next call. */
 const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count);
+
+/* A sampler that also evaluates formulas at its points. Each thread needs its own. */
+typedef struct {
+  const State *state;
+  Sampler *sampler;
+  Tape *tape;
+  bool evaluated;        /* formulas that do not vary in space are evaluated once */
+  int point_count;       /* of every member */
+  const Sample *samples; /* [point_count], of the member last visited */
+  double *values;        /* [point_count][formulas], likewise */
+} Evaluator;
+
+Evaluator evaluator_create(const Block *block, const State *state, RuleKind rule,
+                           const Formula *const *formulas, int count);
+void evaluator_free(Evaluator *evaluator);
+void evaluator_visit(Evaluator *evaluator, int32_t k);
 
 /* The integrals of `count` formulas over the members of a block whose cells we own, added to `sums`. */
 void block_integrate(const Block *block, const State *state, RuleKind rule, const Formula *const *formulas,

@@ -9,6 +9,9 @@
  * chosen: the one in `from`, if that is given. */
 Status selection_resolve(const Selection *selection, const State *state, const Team *team, bool **chosen);
 
+/* The same on a whole mesh, without MPI. */
+Status selection_resolve_whole(const Selection *selection, const State *state, bool **chosen);
+
 /* The volume or area of what is chosen, over all ranks, by RULE_SOLVE. */
 double selection_measure(const Mesh *mesh, bool faces, const bool *chosen, const Team *team);
 

@@ -1,0 +1,88 @@
+/* Rank 0 only decides who owns what and sends it; each rank then puts its own part in order. */
+#include "mesh/distribute.h"
+
+#include "common/memory.h"
+#include "common/vector.h"
+#include "mesh/partition/halo.h"
+#include "mesh/partition/order.h"
+#include "mesh/partition/owners.h"
+#include "mesh/partition/parts.h"
+#include "mesh/select.h"
+
+#include <string.h>
+
+enum { WIND_SAMPLES = 997 };
+
+/* Replaces the whole mesh, null except on rank 0, by our part of it. */
+static Status split(Mesh **mesh, const Team *team, int32_t **part_owners) {
+  SCOPED(mesh_destroy) Mesh *whole = TAKE(*mesh);
+  SCRATCH int32_t *owners = NEW(int32_t, whole ? whole->node_count : 0);
+  if (team->size == 1) {
+    *mesh = TAKE(whole);
+    *part_owners = TAKE(owners);
+    return OK;
+  }
+  TRY(team_agree(team, team->rank == 0 ? owners_choose(whole, team->size, owners) : OK));
+  *mesh = parts_deal(whole, owners, team, part_owners);
+  return OK;
+}
+
+Status mesh_distribute(Mesh **whole, const double downwind[3], const Team *team, Mesh **part) {
+  double wind[3] = {downwind[0], downwind[1], downwind[2]};
+  team_broadcast(team, 0, wind, sizeof wind);
+  SCRATCH int32_t *owners = NULL;
+  TRY(split(whole, team, &owners));
+  Mesh *mesh = TAKE(*whole);
+  SCRATCH int32_t *sequence = nodes_downwind(mesh, wind);
+  mesh_renumber(mesh, sequence, &owners, team);
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    mesh->cell_owned[cell] = mesh_cell_nodes(mesh, cell)[0] < mesh->owned_node_count;
+  free(mesh->halo);
+  mesh->halo = halo_create(mesh, owners, team);
+  *part = mesh;
+  return OK;
+}
+
+/* Cells scattered by the golden ratio, which falls in with no row or layer. */
+static int32_t sampled_cell(const Mesh *mesh, int k) {
+  return (int32_t)(fmod(k * 0.6180339887498949, 1) * mesh->cell_count);
+}
+
+/* Overrides the velocities of the sampled cells that a material covers, if it can be known before any solve.
+ */
+static void sample_velocities(const Material *material, const State *state, double velocities[][3]) {
+  const Formula *formulas[3] = {material->velocity[0].formula, material->velocity[1].formula,
+                                material->velocity[2].formula};
+  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, 3);
+  const unsigned uses = tape->uses | formula_uses(material->cells.where);
+  if ((!formulas[0] && !formulas[1] && !formulas[2]) || (uses & (USES_FIELD | USES_SLOT))) return;
+  SCRATCH bool *chosen = NULL;
+  free(selection_resolve_whole(&material->cells, state, &chosen)); /* media_create reports what is wrong */
+  for (int k = 0; chosen && k < WIND_SAMPLES; k++) {
+    const int32_t cell = sampled_cell(state->mesh, k);
+    if (!chosen[cell]) continue;
+    Shapes shapes;
+    Sample sample;
+    sample_cell(state->mesh, cell, cell_info(mesh_cell_type(state->mesh, cell))->centre, &shapes, &sample);
+    sample_evaluate(&sample, state, tape, velocities[k]);
+  }
+}
+
+void mesh_downwind(const Mesh *whole, const Problem *problem, double downwind[3]) {
+  const State state = {.mesh = whole, .time = (2 * problem->time.start + problem->time.end) / 3};
+  double velocities[WIND_SAMPLES][3] = {0}, speed = 0;
+  for (int m = 0; whole && m < problem->material_count; m++)
+    sample_velocities(&problem->materials[m], &state, velocities);
+  memset(downwind, 0, sizeof(double[3]));
+  for (int k = 0; k < WIND_SAMPLES; k++) {
+    if (!isfinite(vector_length(velocities[k]))) continue;
+    speed += vector_length(velocities[k]) / WIND_SAMPLES;
+    for (int d = 0; d < 3; d++) downwind[d] += velocities[k][d] / WIND_SAMPLES;
+  }
+  for (int d = 0; d < 3; d++) {
+    double unsigned_mean = 0;
+    for (int k = 0; k < WIND_SAMPLES; k++) unsigned_mean += fabs(velocities[k][d]) / WIND_SAMPLES;
+    if (fabs(downwind[d]) < fmax(.2 * unsigned_mean, 1e-9 * speed))
+      downwind[d] = 0; /* it circulates, or is rounding */
+  }
+}

@@ -1,0 +1,150 @@
+#include "mesh/partition/columns.h"
+
+#include "common/memory.h"
+#include "common/vector.h"
+
+#include <string.h>
+
+enum { MAX_DIRECTIONS = 6, MAX_STEPS = 18, NO_DIRECTION = 7, THIN = 8 };
+
+/* A cell is thin when one direction is this many times shorter than all others. */
+static const double THINNESS = 2.5;
+
+/* One edge for each family of parallel edges in a reference element; the swept family comes first. */
+static const struct {
+  int count;
+  bool swept;
+  int edges[MAX_DIRECTIONS][2];
+} DIRECTIONS[CELL_TYPE_COUNT] = {
+    [CELL_TETRAHEDRON4] = {6, false, {{0, 1}, {0, 2}, {0, 3}, {1, 2}, {1, 3}, {2, 3}}},
+    [CELL_PYRAMID5] = {6, false, {{0, 1}, {0, 3}, {0, 4}, {1, 4}, {2, 4}, {3, 4}}},
+    [CELL_PRISM6] = {4, true, {{0, 3}, {0, 1}, {0, 2}, {1, 2}}},
+    [CELL_HEXAHEDRON8] = {3, true, {{0, 4}, {0, 1}, {0, 3}}},
+};
+
+/* The pairs of a cell's nodes that follow each other in one direction. */
+typedef struct {
+  int count;
+  int pairs[MAX_STEPS][2];
+} Steps;
+
+static int node_beyond(const CellInfo *info, int node, const double edge[3], double fraction) {
+  for (int other = 0; other < info->node_count; other++) {
+    double miss[3];
+    for (int r = 0; r < 3; r++) miss[r] = info->nodes[node][r] + fraction * edge[r] - info->nodes[other][r];
+    if (vector_dot(miss, miss) == 0) return other;
+  }
+  return -1;
+}
+
+static Steps steps_along(const CellInfo *info, const int ends[2]) {
+  Steps steps = {0};
+  double edge[3];
+  vector_subtract(info->nodes[ends[1]], info->nodes[ends[0]], edge);
+  for (int node = 0; node < info->node_count; node++) {
+    const int middle = node_beyond(info, node, edge, .5),
+              next = middle >= 0 ? middle : node_beyond(info, node, edge, 1);
+    if (next >= 0) memcpy(steps.pairs[steps.count++], (int[2]){node, next}, sizeof *steps.pairs);
+  }
+  return steps;
+}
+
+/* The direction of a cell's columns, plus THIN if it is; and its shortest edge in any other direction. */
+static inline int choose_direction(const Mesh *mesh, CellType linear, const int32_t *nodes, float *spacing) {
+  double least = INFINITY, second = INFINITY; /* squared lengths */
+  int shortest = 0;
+  for (int k = 0; k < DIRECTIONS[linear].count; k++) {
+    const int *ends = DIRECTIONS[linear].edges[k];
+    double edge[3];
+    vector_subtract(mesh->coordinates[nodes[ends[1]]], mesh->coordinates[nodes[ends[0]]], edge);
+    const double square = vector_dot(edge, edge), longer = LARGER(square, least);
+    second = SMALLER(second, longer);
+    shortest = square < least ? k : shortest;
+    least = SMALLER(least, square);
+  }
+  *spacing = sqrtf((float)second);
+  if (least * THINNESS * THINNESS < second) return shortest + THIN;
+  return DIRECTIONS[linear].swept ? 0 : NO_DIRECTION;
+}
+
+/* A node's neighbours in its column, each plus one so that zero is none. */
+typedef struct {
+  int32_t next[2];
+} Links;
+
+/* Whether a column that ends in `node` may go on to `next`: it must not turn by more than 45 degrees. */
+static bool may_extend(const Mesh *mesh, const Links *links, int32_t node, int32_t next) {
+  if (links[node].next[1]) return false;
+  if (!links[node].next[0]) return true;
+  double behind[3], ahead[3];
+  vector_subtract(mesh->coordinates[node], mesh->coordinates[links[node].next[0] - 1], behind);
+  vector_subtract(mesh->coordinates[next], mesh->coordinates[node], ahead);
+  const double along = vector_dot(behind, ahead);
+  return along > 0 && 2 * along * along > vector_dot(behind, behind) * vector_dot(ahead, ahead);
+}
+
+static inline void link_nodes(const Mesh *mesh, Links *links, int32_t a, int32_t b) {
+  if (links[a].next[0] == b + 1 || links[a].next[1] == b + 1 || a == b) return;
+  if (!may_extend(mesh, links, a, b) || !may_extend(mesh, links, b, a)) return;
+  links[a].next[links[a].next[0] != 0] = b + 1;
+  links[b].next[links[b].next[0] != 0] = a + 1;
+}
+
+/* The first pass, over the thin cells, makes the `choices` [cell_count] that the second follows. */
+static void link_range(const Mesh *mesh, CellType type, bool thin, uint8_t *choices, Links *links,
+                       Columns *columns) {
+  const CellInfo *info = cell_info(type);
+  const CellRange *range = &mesh->ranges[type];
+  Steps steps[NO_DIRECTION + 1] = {0};
+  for (int k = 0; range->count && k < DIRECTIONS[info->linear].count; k++)
+    steps[k] = steps_along(info, DIRECTIONS[info->linear].edges[k]);
+  for (int32_t cell = 0; cell < range->count; cell++) {
+    const int32_t *nodes = range->nodes + (size_t)cell * info->node_count;
+    uint8_t *choice = &choices[range->first + cell];
+    if (thin) {
+      float spacing;
+      *choice = choose_direction(mesh, info->linear, nodes, &spacing);
+      spacing *= info->order == 1 ? 1 : .5F;
+      for (int i = 0; i < info->node_count; i++) columns->spacings[nodes[i]] = spacing;
+    }
+    if ((*choice >= THIN) != thin) continue;
+    const Steps *chosen = &steps[*choice % THIN];
+    for (int s = 0; s < chosen->count; s++)
+      link_nodes(mesh, links, nodes[chosen->pairs[s][0]], nodes[chosen->pairs[s][1]]);
+    for (int i = 0; thin && i < info->node_count; i++) columns->thin[nodes[i]] = true;
+  }
+}
+
+static void follow_column(Columns *columns, const Links *links, bool *listed, int32_t node) {
+  int32_t end = columns->starts[columns->count];
+  for (int32_t previous = -1; node >= 0 && !listed[node];) {
+    listed[node] = true;
+    columns->nodes[end++] = node;
+    const int32_t next = links[node].next[links[node].next[0] == previous + 1] - 1;
+    previous = node;
+    node = next;
+  }
+  columns->starts[++columns->count] = end;
+}
+
+Columns columns_find(const Mesh *mesh) {
+  const int32_t count = mesh->node_count;
+  Columns columns = {0, NEW(int32_t, count + 1), NEW(int32_t, count), NEW(bool, count), NEW(float, count)};
+  SCRATCH Links *links = NEW(Links, count);
+  SCRATCH uint8_t *choices = NEW(uint8_t, mesh->cell_count);
+  for (int thin = 1; thin >= 0; thin--)
+    for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
+      link_range(mesh, type, thin, choices, links, &columns);
+  SCRATCH bool *listed = NEW(bool, count);
+  for (int rings = 0; rings < 2; rings++) /* columns with ends first: what is left are closed */
+    for (int32_t node = 0; node < count; node++)
+      if (!listed[node] && (rings || !links[node].next[1])) follow_column(&columns, links, listed, node);
+  return columns;
+}
+
+void columns_free(Columns *columns) {
+  free(columns->starts);
+  free(columns->nodes);
+  free(columns->thin);
+  free(columns->spacings);
+}

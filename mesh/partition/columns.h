@@ -1,0 +1,16 @@
+/* The nodes of a mesh strung into columns: along the short edges of thin cells, and elsewhere along the edges
+ * by which prisms and hexahedra were swept. A node that has neither is a column by itself. */
+#pragma once
+
+#include "mesh/mesh.h"
+
+typedef struct {
+  int32_t count;
+  int32_t *starts; /* [count + 1], in `nodes` */
+  int32_t *nodes;  /* [node_count]: column after column, each from one end to the other */
+  bool *thin;      /* [node_count], by node: whether a thin cell has it */
+  float *spacings; /* [node_count], by node: about how far away the next column is */
+} Columns;
+
+Columns columns_find(const Mesh *mesh);
+void columns_free(Columns *columns);

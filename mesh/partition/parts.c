@@ -1,0 +1,111 @@
+#include "mesh/partition/parts.h"
+
+#include "common/memory.h"
+#include "mesh/partition/order.h"
+#include "mesh/partition/owners.h"
+#include "mesh/partition/transfer.h"
+
+/* What one rank gets, in the whole mesh's numbers, ascending. */
+typedef struct {
+  int32_t cell_count, face_count;
+  int32_t *cells;
+  Face *faces; /* already with the part's cell numbers */
+} Share;
+
+/* A new array [rank_count], from one sweep over the cells. */
+static Share *list_shares(const Mesh *whole, const int32_t *owners, int rank_count) {
+  Share *shares = NEW(Share, rank_count);
+  for (int32_t cell = 0, first_face = 0, end_face = 0; cell < whole->cell_count;
+       cell++, first_face = end_face) {
+    while (end_face < whole->face_count && whole->faces[end_face].cell == cell) end_face++;
+    int32_t ranks[MAX_CELL_NODES];
+    for (int r = cell_labels(whole, cell, owners, ranks) - 1; r >= 0; r--) {
+      Share *share = &shares[ranks[r]];
+      for (int32_t f = first_face; f < end_face; f++) {
+        Face *face = APPEND(share->faces, share->face_count);
+        *face = whole->faces[f];
+        face->cell = share->cell_count;
+      }
+      *APPEND(share->cells, share->cell_count) = cell;
+    }
+  }
+  return shares;
+}
+
+/* The nodes of the part being built, numbered as they turn up. */
+typedef struct {
+  int32_t count;
+  int32_t *nodes;   /* [count]: their numbers in the whole mesh */
+  int32_t *numbers; /* [nodes of the whole]: their numbers in the part plus one, or zero */
+} Roster;
+
+static inline int32_t enrol(Roster *roster, int32_t node) {
+  if (!roster->numbers[node]) {
+    roster->nodes[roster->count++] = node;
+    roster->numbers[node] = roster->count;
+  }
+  return roster->numbers[node] - 1;
+}
+
+static void take_cells(Mesh *part, const Mesh *whole, const Share *share, Roster *roster) {
+  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+    const CellRange *from = &whole->ranges[type];
+    const int32_t first = part->cell_count;
+    const size_t node_count = cell_info(type)->node_count;
+    while (part->cell_count < share->cell_count && share->cells[part->cell_count] < from->first + from->count)
+      part->cell_count++;
+    int32_t *nodes = NEW(int32_t, (part->cell_count - first) * node_count);
+    part->ranges[type] = (CellRange){first, part->cell_count - first, nodes};
+    for (int32_t cell = first; cell < part->cell_count; cell++)
+      for (size_t i = 0; i < node_count; i++)
+        *nodes++ = enrol(roster, from->nodes[(share->cells[cell] - from->first) * node_count + i]);
+  }
+  part->cell_zones = GATHER(whole->cell_zones, share->cells, share->cell_count);
+  part->cell_tags = GATHER(whole->cell_tags, share->cells, share->cell_count);
+  part->cell_owned = NEW(bool, share->cell_count);
+}
+
+/* Masters come along even when none of the part's cells has them. */
+static void take_nodes(Mesh *part, const Mesh *whole, Roster *roster) {
+  for (int32_t i = 0; i < roster->count; i++) enrol(roster, whole->masters[roster->nodes[i]]);
+  part->node_count = roster->count;
+  part->coordinates = GATHER(whole->coordinates, roster->nodes, roster->count);
+  part->node_ids = GATHER(whole->node_ids, roster->nodes, roster->count);
+  part->node_parts = GATHER(whole->node_parts, roster->nodes, roster->count);
+  part->masters = GATHER(whole->masters, roster->nodes, roster->count);
+  for (int32_t i = 0; i < roster->count; i++) part->masters[i] = roster->numbers[part->masters[i]] - 1;
+}
+
+/* Consumes the share, and leaves the roster empty again. */
+static Mesh *build_part(const Mesh *whole, const int32_t *owners, Share *share, Roster *roster,
+                        int32_t **part_owners) {
+  Mesh *part = mesh_copy_description(whole);
+  take_cells(part, whole, share, roster);
+  take_nodes(part, whole, roster);
+  part->face_count = share->face_count;
+  part->faces = TAKE(share->faces);
+  free(TAKE(share->cells));
+  *part_owners = GATHER(owners, roster->nodes, roster->count);
+  while (roster->count) roster->numbers[roster->nodes[--roster->count]] = 0;
+  return part;
+}
+
+Mesh *parts_deal(const Mesh *whole, const int32_t *owners, const Team *team, int32_t **part_owners) {
+  if (team->rank > 0) {
+    Mesh *part = mesh_receive(team, 0);
+    *part_owners = NEW(int32_t, part->node_count);
+    team_receive(team, 0, *part_owners, part->node_count * sizeof(int32_t));
+    return part;
+  }
+  SCRATCH Share *shares = list_shares(whole, owners, team->size);
+  SCRATCH int32_t *nodes = NEW(int32_t, whole->node_count);
+  SCRATCH int32_t *numbers = NEW(int32_t, whole->node_count);
+  Roster roster = {0, nodes, numbers};
+  for (int rank = 1; rank < team->size; rank++) {
+    SCRATCH int32_t *their_owners = NULL;
+    SCOPED(mesh_destroy) Mesh *part = build_part(whole, owners, &shares[rank], &roster, &their_owners);
+    mesh_send(part, team, rank);
+    team_send(team, rank, their_owners, part->node_count * sizeof(int32_t));
+  }
+  return build_part(whole, owners, &shares[0], &roster, part_owners);
+}

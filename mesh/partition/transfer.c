@@ -1,0 +1,89 @@
+#include "mesh/partition/transfer.h"
+
+#include "common/memory.h"
+
+#include <string.h>
+
+/* Sending, receiving and copying take the same walk over a mesh's arrays. */
+typedef struct {
+  enum { SEND, RECEIVE, COPY_HERE } action;
+  const Team *team;
+  int peer;
+} Channel;
+
+/* Returns the array that the walk goes on with: `items` when sending, else a new one. */
+static void *pass(const Channel *channel, void *items, size_t count, size_t size) {
+  if (channel->action == COPY_HERE) return duplicate(items, count, size);
+  if (channel->action == SEND) {
+    team_send(channel->team, channel->peer, items, count * size);
+    return items;
+  }
+  void *received = allocate(count, size);
+  team_receive(channel->team, channel->peer, received, count * size);
+  return received;
+}
+#define PASS(items, count) ((items) = pass(channel, items, count, sizeof *(items)))
+
+static char *pass_name(const Channel *channel, char *name) {
+  size_t size = channel->action == RECEIVE ? 0 : strlen(name) + 1;
+  if (channel->action == SEND) team_send(channel->team, channel->peer, &size, sizeof size);
+  if (channel->action == RECEIVE) team_receive(channel->team, channel->peer, &size, sizeof size);
+  return pass(channel, name, size, 1);
+}
+
+static void pass_description(const Channel *channel, Mesh *mesh) {
+  mesh->name = pass_name(channel, mesh->name);
+  PASS(mesh->groups, mesh->group_count);
+  PASS(mesh->zones, mesh->zone_count);
+  for (int32_t g = 0; g < mesh->group_count; g++)
+    mesh->groups[g].name = pass_name(channel, mesh->groups[g].name);
+  for (int32_t z = 0; z < mesh->zone_count; z++) PASS(mesh->zones[z].groups, mesh->zones[z].group_count);
+}
+
+static void pass_arrays(const Channel *channel, Mesh *mesh) {
+  pass_description(channel, mesh);
+  PASS(mesh->coordinates, mesh->node_count);
+  PASS(mesh->node_ids, mesh->node_count);
+  PASS(mesh->masters, mesh->node_count);
+  PASS(mesh->node_parts, mesh->node_count);
+  for (int type = 0; type < CELL_TYPE_COUNT; type++)
+    PASS(mesh->ranges[type].nodes, (size_t)mesh->ranges[type].count * cell_info(type)->node_count);
+  PASS(mesh->cell_zones, mesh->cell_count);
+  PASS(mesh->cell_tags, mesh->cell_count);
+  PASS(mesh->cell_owned, mesh->cell_count);
+  PASS(mesh->faces, mesh->face_count);
+}
+
+void mesh_send(const Mesh *mesh, const Team *team, int to) {
+  Mesh outline = *mesh;
+  outline.halo = NULL;
+  team_send(team, to, &outline, sizeof outline);
+  pass_arrays(&(Channel){SEND, team, to}, &outline);
+}
+
+Mesh *mesh_receive(const Team *team, int from) {
+  Mesh *mesh = NEW(Mesh, 1);
+  team_receive(team, from, mesh, sizeof *mesh);
+  pass_arrays(&(Channel){RECEIVE, team, from}, mesh);
+  return mesh;
+}
+
+/* The ranks that have the mesh double in each round. */
+void mesh_broadcast(Mesh **mesh, const Team *team) {
+  for (int having = 1; having < team->size; having *= 2) {
+    if (team->rank < having && team->rank + having < team->size) mesh_send(*mesh, team, team->rank + having);
+    if (team->rank >= having && team->rank < 2 * having) *mesh = mesh_receive(team, team->rank - having);
+  }
+}
+
+Mesh *mesh_copy_description(const Mesh *mesh) {
+  Mesh *copy = NEW(Mesh, 1);
+  *copy = (Mesh){.name = mesh->name,
+                 .facts = mesh->facts,
+                 .group_count = mesh->group_count,
+                 .zone_count = mesh->zone_count,
+                 .groups = mesh->groups,
+                 .zones = mesh->zones};
+  pass_description(&(Channel){.action = COPY_HERE}, copy);
+  return copy;
+}
