@@ -1,10 +1,9 @@
 #include "lab/crash.h"
 
-#include "common/status.h"
+#include "common/memory.h"
 
+#include <signal.h>
 #include <unistd.h>
-
-static const int SIGNALS[CRASH_SIGNAL_COUNT] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
 
 static void report_crash(int signal_number) {
   static const char message[] =
@@ -15,13 +14,8 @@ static void report_crash(int signal_number) {
   _exit(EXIT_CHECK);
 }
 
-void crash_guard_raise(CrashGuard *guard) {
+void crash_blame_kernel(void) {
+  const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
   const struct sigaction action = {.sa_handler = report_crash};
-  for (int i = 0; i < CRASH_SIGNAL_COUNT; i++) sigaction(SIGNALS[i], &action, &guard->before[i]);
-  guard->is_up = true;
-}
-
-void crash_guard_lower(CrashGuard *guard) {
-  for (int i = 0; guard->is_up && i < CRASH_SIGNAL_COUNT; i++) sigaction(SIGNALS[i], &guard->before[i], NULL);
-  guard->is_up = false;
+  for (int i = 0; i < COUNT_OF(signals); i++) sigaction(signals[i], &action, NULL);
 }

@@ -1,18 +1,6 @@
-/* On a CPU device a kernel runs inside our own process, so its faults are ours. While a guard is up, they end
- * the process with a message and EXIT_CHECK. */
+/* On a CPU device a kernel runs inside our own process, so its faults are ours. */
 #pragma once
 
-#include <signal.h>
-#include <stdbool.h>
-
-enum { CRASH_SIGNAL_COUNT = 6 };
-
-typedef struct {
-  bool is_up;
-  struct sigaction before[CRASH_SIGNAL_COUNT];
-} CrashGuard;
-
-void crash_guard_raise(CrashGuard *guard);
-
-/* Harmless on {0}: use it with SCOPED. */
-void crash_guard_lower(CrashGuard *guard);
+/* From now on a crash ends the process with EXIT_CHECK and a message about the user's kernel. There is no way
+ * back, since memory that a kernel has overwritten may bring the process down at any later time. */
+void crash_blame_kernel(void);

@@ -106,14 +106,20 @@ static Status read_costs(Entrant *entrant, cl_device_id id) {
   return OK;
 }
 
-/* Takes the kernel of the experiment's name, if its arguments are as many as they should be, an int first. */
+/* Whether its arguments are an int and then an array for each operand. */
+static bool fits_signature(cl_kernel kernel) {
+  const int size = 0;
+  cl_uint count = 0;
+  clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+  bool fits = count == 1 + OPERAND_COUNT && clSetKernelArg(kernel, 0, sizeof size, &size) == CL_SUCCESS;
+  for (cl_uint i = 1; fits && i < count; i++)
+    fits = clSetKernelArg(kernel, i, sizeof(cl_mem), NULL) == CL_SUCCESS;
+  return fits;
+}
+
 static Status find_kernel(Entrant *entrant, Bench *bench, const Experiment *experiment, const char *source) {
   SCRATCH Status missing = device_kernel(bench->device, source, experiment->name, &entrant->kernel);
-  cl_uint count = 0;
-  const int size = 0;
-  if (!missing) TRY_CL(clGetKernelInfo, entrant->kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-  if (count == 1 + OPERAND_COUNT && clSetKernelArg(entrant->kernel, 0, sizeof size, &size) == CL_SUCCESS)
-    return OK;
+  if (!missing && (!entrant->is_own || fits_signature(entrant->kernel))) return OK;
   return fail_at((Place){entrant->name, 0}, "%s; it must define\n  %s",
                  missing ? "it has no kernel of this lab's name"
                          : "its kernel has other arguments than this lab's",

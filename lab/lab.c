@@ -137,8 +137,7 @@ static Status judge(Lab *lab, const Entrant *entrant, LabRow *row) {
     return OK;
   }
   log_note(lab->log, "timing %s with %s", entrant->name, MEMORY_NAMES[model]);
-  SCOPED(crash_guard_lower) CrashGuard guard = {0};
-  if (entrant->is_own) crash_guard_raise(&guard);
+  if (entrant->is_own && lab->result->device.type == DEVICE_CPU) crash_blame_kernel();
   Status status =
       trial_run(&lab->bench, &lab->job, entrant, model, lab->request->repeat, row->seconds, &row->reason);
   row->verdict = row->reason ? VERDICT_WRONG : VERDICT_OK;

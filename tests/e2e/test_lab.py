@@ -118,9 +118,10 @@ def test_a_wrong_kernel_is_caught(prismfem, change, entry):
     (MATMUL.replace("sum +=", "total +="), "mine.cl:6:"),
     (MATMUL.replace("matmul", "product"), "kernel void matmul(int n,"),
     (MATMUL.replace("int n,", "int n, int m,"), "kernel void matmul(int n,"),
+    (MATMUL.replace("global const float *a", "int a").replace("a[row * n + k]", "a"), "other arguments"),
     ("#define WORK_X 0\n" + MATMUL, "WORK_X is 0"),
     ("#define GROUP_X 1024\n#define GROUP_Y 1024\n" + MATMUL, "groups of 1048576 work-items"),
-], ids=["syntax", "name", "arguments", "declaration", "group"])
+], ids=["syntax", "name", "arguments", "types", "declaration", "group"])
 def test_a_kernel_that_cannot_run_is_bad_input(prismfem, source, message):
     assert message in score(prismfem, source, status=2).stderr
 
