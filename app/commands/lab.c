@@ -92,8 +92,8 @@ static TextTable tabulate_comparison(const LabResult *result) {
 }
 
 static char *describe_run(const LabResult *result) {
-  return text_format("%s: %ld %s in %s precision on %s\n"
-                     "Measured ceilings: %.1f GFLOP/s and %.1f GB/s, which allow this job %.1f GFLOP/s",
+  return text_format("%s: %ld %s in %s precision on %s.\n"
+                     "Measured ceilings: %.1f GFLOP/s and %.1f GB/s, which allow this job %.1f GFLOP/s.",
                      result->experiment->name, result->size, result->experiment->size_unit,
                      PRECISION_NAMES[result->precision], result->device.name, 1e-9 * result->ceiling.flops,
                      1e-9 * result->ceiling.bandwidth, 1e-9 * result->attainable);
