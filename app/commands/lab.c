@@ -206,12 +206,10 @@ static Status write_files(const LabResult *result, const char *out, const Log *l
 }
 
 static Status run_and_show(const Options *options, Log *log) {
-  ComputeSpec compute = {0};
-  Options without_device = *options; /* the lab reads that one itself */
-  without_device.device = NULL;
-  TRY(options_apply_compute(&without_device, &compute));
+  ComputeSpec compute = {.device = "auto"};
+  TRY(options_apply_compute(options, &compute));
   const LabRequest request = {.name = options->subject,
-                              .device = options->device ? options->device : "auto",
+                              .device = compute.device,
                               .memory = compute.memory,
                               .precision = compute.precision,
                               .precision_is_given = options->precision != NULL,
