@@ -81,4 +81,6 @@ lint: $(patsubst %.c,$(BUILD)/%.tidy,$(c_sources))
 clean:
 	rm -rf $(BUILD)
 
+include mk/fuzz.mk
+
 -include $(patsubst %.c,$(BUILD)/%.d,$(c_sources))

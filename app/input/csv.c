@@ -80,7 +80,8 @@ static bool is_word(const char *cell) {
   static const char *const GAPS[] = {"nan", "inf", "-inf", "na", "n/a", "null", "-", "?"};
   for (int i = 0; i < COUNT_OF(GAPS); i++)
     if (strcasecmp(cell, GAPS[i]) == 0) return false;
-  return 2 * strcspn(cell, DIGITS) > strlen(cell) || !strpbrk(cell, DIGITS);
+  const size_t before_digits = strcspn(cell, DIGITS);
+  return !cell[before_digits] || before_digits >= 3;
 }
 
 static Line read_line(char *text, char separator) {
@@ -102,8 +103,11 @@ static Line read_line(char *text, char separator) {
 
 /* ---- Rows ---- */
 
-/* A damaged first row of data must not pass for a title. */
+/* A first row of data that is damaged, or has other separators than the rest, must not pass for a title. */
 static bool is_heading(const Line *line) {
+  const char *flaw = line->flaw;
+  if (line->cells == 1 && flaw && strpbrk(flaw, DIGITS) && strpbrk(flaw, ",; \t"))
+    return flaw[strspn(flaw, DIGITS "+-.eE,; \t")] != '\0';
   return line->numbers == 0 || line->words > (line->starts_well ? 1 : 0);
 }
 

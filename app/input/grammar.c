@@ -8,7 +8,7 @@
 
 enum { ONE = 1, SOME = 1000, MANY = MAX_XML_ELEMENTS };
 
-const Rule GRAMMAR[] = {
+const GrammarRule GRAMMAR[] = {
     {"", "problem", ONE, "", "version title"},
     {"problem", "parameter", MANY, "name value", ""},
     {"problem", "table", SOME, "name path", "interpolation"},
@@ -66,7 +66,7 @@ static bool has_word(const char *words, const char *word) {
   return false;
 }
 
-static Status check_attribute(const Element *element, const Rule *rule, int index) {
+static Status check_attribute(const Element *element, const GrammarRule *rule, int index) {
   const Attribute *attribute = &element->attributes[index];
   const char *name = attribute->name;
   if (!has_word(rule->required, name) && !has_word(rule->optional, name)) {
@@ -82,7 +82,7 @@ static Status check_attribute(const Element *element, const Rule *rule, int inde
   return OK;
 }
 
-static Status check_attributes(const Element *element, const Rule *rule) {
+static Status check_attributes(const Element *element, const GrammarRule *rule) {
   for (int i = 0; i < element->attribute_count; i++) TRY(check_attribute(element, rule, i));
   SCOPED(name_list_free) NameList required = name_list_split(rule->required, " ");
   for (int i = 0; i < required.count; i++)
@@ -93,7 +93,7 @@ static Status check_attributes(const Element *element, const Rule *rule) {
 
 static Status fail_misplaced(const Element *child, const Element *parent) {
   SCOPED(name_list_free) NameList choices = {0};
-  for (const Rule *rule = GRAMMAR; rule->name; rule++) {
+  for (const GrammarRule *rule = GRAMMAR; rule->name; rule++) {
     if (element_is(child, rule->name) && *rule->parent)
       return fail_at(child->place, "<%s> cannot be inside <%s>; it belongs inside <%s>", child->name,
                      parent->name, rule->parent);
@@ -103,11 +103,11 @@ static Status fail_misplaced(const Element *child, const Element *parent) {
                       parent->name);
 }
 
-static Status check_element(const Element *element, const Rule *rule) {
+static Status check_element(const Element *element, const GrammarRule *rule) {
   TRY(check_attributes(element, rule));
   int counts[COUNT_OF(GRAMMAR)] = {0};
   FOR_CHILDREN (child, element) {
-    const Rule *its = GRAMMAR;
+    const GrammarRule *its = GRAMMAR;
     while (its->name && !(element_is(element, its->parent) && element_is(child, its->name))) its++;
     if (!its->name) return fail_misplaced(child, element);
     if (++counts[its - GRAMMAR] <= its->most)

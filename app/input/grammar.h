@@ -7,10 +7,10 @@ typedef struct {
   const char *parent, *name;
   int most;                        /* of these in one parent */
   const char *required, *optional; /* attributes, separated by spaces */
-} Rule;
+} GrammarRule;
 
 /* Ends with a null name. */
-extern const Rule GRAMMAR[];
+extern const GrammarRule GRAMMAR[];
 
 /* Refuses what is unknown, repeated or missing, so that the readers of sections need not. */
 Status grammar_check(const Element *root);
