@@ -1,0 +1,191 @@
+/* Integrals, selections and media on the unit cube. */
+#include "mesh/media.h"
+#include "mesh/select.h"
+#include "tests/unit/lattice.h"
+#include "tests/unit/unit.h"
+
+#include <math.h>
+
+static double integral(const State *state, bool faces, const char *text, const Team *team) {
+  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
+  const Formula *formula = lattice_formula(pool, text);
+  SCRATCH bool *chosen = NULL;
+  assert_ok(selection_resolve(&(Selection){.faces = faces}, state, team, &chosen));
+  SCOPED(blocks_free) BlockList list = blocks_create(state->mesh, faces, chosen, NULL);
+  double sum = 0;
+  for (int b = 0; b < list.count; b++)
+    block_integrate(&list.blocks[b], state, RULE_ACCURATE, &formula, 1, &sum);
+  return team_total(team, sum);
+}
+
+TEAM_TEST(integrals_hold_on_warped_cells_in_map_coordinates) {
+  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+    SCOPED(mesh_destroy)
+    Mesh *mesh =
+        lattice_distribute(lattice_create((Lattice){type, 2, .warp = .3, .shift = {6e5, 6e6, 700}}), team);
+    SCRATCH double *u = NEW(double, mesh->node_count);
+    for (int32_t node = 0; node < mesh->node_count; node++) u[node] = 2 * (mesh->coordinates[node][1] - 6e6);
+    const State state = {mesh, .time = 3, .u = u};
+    assert_near(integral(&state, false, "t", team), 3, 1e-13);
+    assert_near(integral(&state, false, "dy(u) + 5*dx(u)", team), 2, 1e-12);
+    assert_near(integral(&state, true, "1", team), 6, 1e-13);
+    assert_near(integral(&state, true, "u*normal_y + (z-700)*normal_z", team), 3, 1e-11);
+  }
+}
+
+/* The integral of grad w over the cells is that of w n over their surface, for every shape function w. */
+TEAM_TEST(loads_pass_the_patch_test) {
+  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
+  const Formula *loads[2][4] = {
+      {NULL, lattice_formula(pool, "1"), lattice_formula(pool, "2"), lattice_formula(pool, "3")},
+      {lattice_formula(pool, "-normal_x - 2*normal_y - 3*normal_z")}};
+  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+    SCOPED(mesh_destroy)
+    Mesh *mesh = lattice_distribute(lattice_create((Lattice){type, 3, .warp = .3}), team);
+    SCRATCH double *nodal = NEW(double, mesh->node_count);
+    for (int faces = 0; faces < 2; faces++) {
+      SCOPED(blocks_free) BlockList list = blocks_create(mesh, faces, NULL, NULL);
+      for (int b = 0; b < list.count; b++)
+        block_load(&list.blocks[b], &(State){.mesh = mesh}, loads[faces], nodal);
+    }
+    for (int32_t node = 0; node < mesh->owned_node_count; node++) assert_near(nodal[node], 0, 1e-14);
+  }
+}
+
+TEST(formulas_at_nodes_see_exact_positions_and_gradients) {
+  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
+  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+    SCOPED(mesh_destroy) Mesh *mesh = lattice_create((Lattice){type, 2, .warp = .3});
+    SCOPED(blocks_free) BlockList list = blocks_create(mesh, false, NULL, NULL);
+    SCRATCH double *u = NEW(double, mesh->node_count);
+    SCRATCH double *slope = NEW(double, mesh->node_count);
+    block_evaluate_nodes(list.blocks, &(State){.mesh = mesh}, lattice_formula(pool, "4*y"), u);
+    block_evaluate_nodes(list.blocks, &(State){mesh, .u = u}, lattice_formula(pool, "dy(u)"), slope);
+    for (int32_t node = 0; node < mesh->node_count; node++) {
+      assert_near(u[node], 4 * mesh->coordinates[node][1], 0);
+      assert_near(slope[node], 4, 1e-12);
+    }
+  }
+}
+
+typedef struct {
+  bool faces;
+  char *name, *from, *where;
+  double measure;
+  const char *failure;
+} Choice;
+
+static const Choice CHOICES[] = {
+    {false, "low", .measure = .5},
+    {false, "2", .where = "x<0.25", .measure = .125},
+    {true, "*", .measure = 6},
+    {true, "*", "low", .measure = 3},
+    {true, "middle", .measure = 1},
+    {true, "1", "high", .measure = 1},
+    {true, .where = "normal_x>0.5", .measure = 1},
+    {true, "Bottom",
+     .failure = "no boundary \"Bottom\" in the lattice; did you mean \"bottom\"? It has: middle, bottom"},
+    {true, "low", .failure = "that is a region"},
+    {false, "bottom", .failure = "that is a boundary"},
+    {false, "void", .failure = "is empty"},
+    {true, "bottom", "high", .failure = "nothing is selected"},
+    {false, .where = "x>2", .failure = "nothing is selected"},
+    {false, .where = "sqrt(0.9-x)", .measure = 1},
+    {false, .where = "sqrt(0.5-x)", .failure = "not a number"},
+};
+
+TEAM_TEST(selections_measure_what_they_name) {
+  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
+  SCOPED(mesh_destroy)
+  Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_HEXAHEDRON8, .n = 4}), team);
+  for (int i = 0; i < COUNT_OF(CHOICES); i++) {
+    Choice choice = CHOICES[i];
+    const Selection selection = {
+        {0},          choice.faces, choice.name != NULL,
+        &choice.name, choice.from,  choice.where ? lattice_formula(pool, choice.where) : NULL};
+    SCRATCH bool *chosen = NULL;
+    const Status status = selection_resolve(&selection, &(State){.mesh = mesh}, team, &chosen);
+    if (choice.failure) {
+      assert_fails_with(status, choice.failure);
+      continue;
+    }
+    assert_ok(status);
+    assert_near(selection_measure(mesh, choice.faces, chosen, team), choice.measure, 1e-13);
+  }
+}
+
+static Coefficient given(FormulaPool *pool, const char *text) {
+  return (Coefficient){{"a.xml", 7}, lattice_formula(pool, text)};
+}
+
+TEAM_TEST(later_materials_override_one_coefficient_at_a_time) {
+  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
+  SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 4}), team);
+  char *high = "high";
+  Material materials[] = {{.reaction = given(pool, "2"), .source = given(pool, "6"), .source_is_total = true},
+                          {.cells.where = lattice_formula(pool, "x<0.5"), .source = given(pool, "9")},
+                          {.cells = {.name_count = 1, .names = &high}, .source = given(pool, "1")}};
+  Problem problem = {.pool = pool, .material_count = 3, .materials = materials};
+  SCOPED(media_destroy) Media *media = NULL;
+  assert_ok(media_create(&problem, &(State){.mesh = mesh}, team, &media));
+  assert_int_equal(media->count, 3);
+  for (const Medium *medium = media->media; medium < media->media + 3; medium++) {
+    assert_ptr_equal(medium->reaction, materials[0].reaction.formula);
+    assert_near(formula_value_at_time(medium->source, 0), ((double[]){24, 9, 1})[medium->source_material],
+                1e-12);
+  }
+  problem = (Problem){.pool = pool, .material_count = 1, .materials = &materials[2]};
+  assert_fails_with(media_create(&problem, &(State){.mesh = mesh}, team, &media), "in the region \"low\"");
+}
+
+static Status check_material(Material *material, FormulaPool *pool, const Team *team, Medium *medium) {
+  SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 2}), team);
+  SCOPED(media_destroy) Media *media = NULL;
+  TRY(media_create(&(Problem){.pool = pool, .material_count = 1, .materials = material},
+                   &(State){.mesh = mesh}, team, &media));
+  *medium = media->media[0];
+  return media_check(media, &(State){.mesh = mesh}, USES_U, team);
+}
+
+TEAM_TEST(dispersion_has_the_flow_as_a_principal_axis) {
+  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
+  Material material = {.capacity = given(pool, "0.5"),
+                       .velocity = {given(pool, "3*t"), given(pool, "4*t"), given(pool, "0")},
+                       .dispersivity = {given(pool, "10"), given(pool, "2"), given(pool, "0.4")}};
+  Medium medium = {0};
+  assert_ok(check_material(&material, pool, team, &medium));
+  const double axes[3][3] = {{3, 4, 0}, {4, -3, 0}, {0, 0, 1}}, expected[3] = {25, 5, 1};
+  for (int k = 0; k < 9; k++) {
+    double product = 0;
+    for (int j = 0; j < 3; j++)
+      product += formula_value_at_time(medium.diffusivity[k % 3][j], 1) * axes[k / 3][j];
+    assert_near(product, expected[k / 3] * axes[k / 3][k % 3], 1e-13);
+    assert_near(formula_value_at_time(medium.diffusivity[k / 3][k % 3], 0), 0, 0);
+  }
+}
+
+TEAM_TEST(unphysical_coefficients_are_named) {
+  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
+  Medium medium;
+  assert_fails_with(check_material(&(Material){.capacity = given(pool, "-1")}, pool, team, &medium),
+                    "a.xml:7: the capacity is negative, -1");
+  assert_fails_with(check_material(&(Material){.source = given(pool, "log(0.7-x)")}, pool, team, &medium),
+                    "the source is not a number");
+  assert_ok(check_material(&(Material){.capacity = given(pool, "u-1")}, pool, team, &medium));
+  Material material = {0};
+  for (int k = 0; k < 9; k++) material.diffusivity[k / 3][k % 3] = given(pool, k % 4 ? "-0.6" : "1");
+  assert_fails_with(check_material(&material, pool, team, &medium), "negative in some direction");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(integrals_hold_on_warped_cells_in_map_coordinates),
+      cmocka_unit_test(loads_pass_the_patch_test),
+      cmocka_unit_test(formulas_at_nodes_see_exact_positions_and_gradients),
+      cmocka_unit_test(selections_measure_what_they_name),
+      cmocka_unit_test(later_materials_override_one_coefficient_at_a_time),
+      cmocka_unit_test(dispersion_has_the_flow_as_a_principal_axis),
+      cmocka_unit_test(unphysical_coefficients_are_named),
+  };
+  return cmocka_run_group_tests(tests, lattice_join, lattice_leave);
+}
