@@ -74,8 +74,8 @@ def test_every_rung_is_right(prismfem, lab):
 
 def test_integration_prints_the_published_figures_once_on_two_ranks(prismfem):
     text = prismfem.run("lab", "integration", *SMALL, "--no-files", ranks=2).stdout
-    for figure in "25.41%", "29.50%", "3.55%", "12.18%", "almost 90%", "ours: vectors":
-        assert text.count(figure) == 1
+    for line in "GPU half +about 30% +25.41% +3.55%", "CPU half +about 30% +29.50% +12.18%", "ours: vectors":
+        assert len(re.findall(line, text)) == 1, text
     assert not list(prismfem.folder.glob("*.out"))
 
 
