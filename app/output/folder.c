@@ -89,26 +89,19 @@ static Status lock(ResultFolder *folder) {
   return OK;
 }
 
-/* Finds out before the solve what would be refused after it. */
-static Status check_name(const ResultFolder *folder, const char *name, int earlier_outputs) {
+static Status check_name(const ResultFolder *folder, const char *name) {
   SCRATCH char *path = NULL;
-  for (const Output *other = folder->problem->outputs; earlier_outputs-- > 0; other++)
-    if (strcmp(other->path, name) == 0)
-      return fail_at(other->place, "the run writes another file called \"%s\"; choose another path", name);
   return folder_locate(folder, name, &path);
 }
 
+/* Finds out before the solve what would be refused after it. */
 static Status check_names(const ResultFolder *folder) {
   static const char *const OWN_FILES[] = {"summary.json", "history.csv", "budget.csv"};
   const Problem *problem = folder->problem;
   for (int i = 0; i < (problem->time.transient ? COUNT_OF(OWN_FILES) : 1); i++)
-    TRY(check_name(folder, OWN_FILES[i], problem->output_count));
-  for (int i = 0; i < problem->output_count; i++) {
-    const Output *output = &problem->outputs[i];
-    SCRATCH char *path = NULL;
-    TRY(status_at(output->place, folder_locate(folder, output->path, &path)));
-    TRY(check_name(folder, output->path, i));
-  }
+    TRY(check_name(folder, OWN_FILES[i]));
+  for (int i = 0; i < problem->output_count; i++)
+    TRY(status_at(problem->outputs[i].place, check_name(folder, problem->outputs[i].path)));
   return OK;
 }
 

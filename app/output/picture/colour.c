@@ -91,4 +91,4 @@ Status image_encode(cairo_surface_t *image, Png *png) {
                 : OK;
 }
 
-void png_free(Png *png) { free(TAKE(png->bytes)); }
+void encoded_image_free(Png *png) { free(TAKE(png->bytes)); }

@@ -27,4 +27,4 @@ cairo_surface_t *image_create(const Raster *raster, uint32_t (*paint)(const void
 
 /* Encodes an image and destroys it. */
 Status image_encode(cairo_surface_t *image, Png *png);
-void png_free(Png *png);
+void encoded_image_free(Png *png);

@@ -112,7 +112,7 @@ Status slice_write(const ResultFolder *folder, const Output *output, const Snaps
   SCOPED(slice_free) Slice slice = slice_create(state, output->axis, output->level, SIZE, team);
   const Axis scale = colour_scale(&slice, largest_magnitude(state, team));
   SCRATCH char *title = slice_title(&slice, snapshot->problem->time.transient ? &state->time : NULL);
-  SCOPED(png_free) Png png = {0};
+  SCOPED(encoded_image_free) Png png = {0};
   TRY(team_agree(team, team->rank == 0
                            ? image_encode(draw_figure(&slice, &state->mesh->facts, &scale, title), &png)
                            : OK));

@@ -12,7 +12,7 @@ static Status add_slice(const Report *report, const Slice *slice, const Png *col
   const double *lower = state->mesh->facts.lower, *upper = state->mesh->facts.upper;
   const Axis scale =
       colour_scale(slice, fmax(fabs(report->outcome->minimum), fabs(report->outcome->maximum)));
-  SCOPED(png_free) Png png = {0};
+  SCOPED(encoded_image_free) Png png = {0};
   TRY(image_encode(image_of_values(&slice->raster, &scale, LEVELS), &png));
   SCRATCH char *title = slice_title(slice, report->problem->time.transient ? &state->time : NULL);
   page_map_chart(report->page, &(MapChart){title,
@@ -46,7 +46,7 @@ static void add_line(Page *page, const Line *line) {
 
 Status report_solution(const Report *report) {
   const Views *views = report->views;
-  SCOPED(png_free) Png colour_bar = {0};
+  SCOPED(encoded_image_free) Png colour_bar = {0};
   TRY(image_encode(image_of_colour_bar(LEVELS), &colour_bar));
   page_heading(report->page, "Solution");
   page_begin_columns(report->page);
@@ -88,7 +88,7 @@ static void add_mesh_facts(Page *page, const Mesh *mesh) {
 
 Status report_mesh(const Report *report) {
   const Surface *surface = &report->views->surface;
-  SCOPED(png_free) Png png = {0};
+  SCOPED(encoded_image_free) Png png = {0};
   TRY(image_encode(surface_image(surface), &png));
   SCOPED(text_free) Text caption = {0};
   text_add(&caption, "Seen from +x, −y, +z");
