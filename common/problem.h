@@ -13,7 +13,7 @@ typedef struct {
   int name_count;
   char **names; /* of regions or boundaries, or their numbers; "*" is every exterior face not periodic */
   char *from;   /* the region on the inner side of the faces */
-  const Formula *where; /* of position and fields, at the centre */
+  const Formula *where; /* of position, fields and a face's normal, at the centre */
 } Selection;
 
 /* ---- Mesh ---- */

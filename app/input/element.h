@@ -31,8 +31,8 @@ bool element_has(const Element *element, const char *attribute);
 /* The first child of that name, or null. */
 Element *element_child(const Element *element, const char *name);
 
-#define FOR_CHILDREN(child, parent)                                                           \
-  for (Element *child = (parent) && (parent)->child_count ? (parent)->children : NULL; child; \
+#define FOR_CHILDREN(child, parent)                                                                \
+  for (Element * (child) = (parent) && (parent)->child_count ? (parent)->children : NULL; (child); \
        (child) = (child) + 1 < (parent)->children + (parent)->child_count ? (child) + 1 : NULL)
 
 /* Marks the attribute as read. Null when it is absent, or when `element` is null. */

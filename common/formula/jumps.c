@@ -37,7 +37,7 @@ static void add_jumps(const Formula *node, const Line of[3], double **times, int
     add_crossing(of[0], of[1], times, count);
   if (node->operation != OP_TABLE || !node->lookup.table->stepped) return;
   const Table *table = node->lookup.table;
-  for (int a = 0; a < table->dimension; a++)
+  for (int a = 0; a < 2; a++)
     for (int i = 1; i < table->counts[a]; i++)
       add_crossing(of[a], (Line){table->axes[a][i], 0}, times, count);
 }
