@@ -67,8 +67,15 @@ void page_folded(Page *page, const char *label, const char *text) {
   text_add(&page->html, "</details>\n");
 }
 
+static void add_cell(Page *page, const char *text, bool heading, bool numeric) {
+  enum { LONGEST_UNBROKEN = 24 };
+  SCRATCH char *opening = text_format("%s class='%s%s'", heading ? "th" : "td", numeric ? "number" : "words",
+                                      utf8_length(text) > LONGEST_UNBROKEN ? " long" : "");
+  page_element(page, opening, text);
+}
+
 void page_table(Page *page, const TextTable *table) {
-  static const char *const CELLS[2][2] = {{"th", "th class='n'"}, {"td", "td class='n'"}};
+
   if (text_table_rows(table) < 2) return;
   SCRATCH bool *numeric = NEW(bool, table->column_count);
   for (int column = 0; column < table->column_count; column++)
@@ -78,7 +85,7 @@ void page_table(Page *page, const TextTable *table) {
   for (int row = first; row < text_table_rows(table); row++) {
     text_add(&page->html, "\n<tr>");
     for (int column = 0; column < table->column_count; column++)
-      page_element(page, CELLS[row > 0][numeric[column]], text_table_at(table, row, column));
+      add_cell(page, text_table_at(table, row, column), row == 0, numeric[column]);
     text_add(&page->html, "</tr>");
   }
   text_add(&page->html, "</table></div>\n");

@@ -70,7 +70,7 @@ static void print_bare(Printer *printer, const Formula *formula) {
   static const char *const VARIABLES[VARIABLE_COUNT] = {
       "x", "y", "z", "t", "u", "dx(u)", "dy(u)", "dz(u)", "dt(u)", "normal_x", "normal_y", "normal_z"};
   if (formula_is_number(formula))
-    put(printer, "%.8g", formula_number(formula));
+    put(printer, formula_number(formula) == M_PI ? "pi" : "%.8g", formula_number(formula));
   else if (formula->operation == OP_SLOT)
     put(printer, "%.8g", *formula->slot);
   else if (formula->operation == OP_VARIABLE)

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 
-enum { SLICE_SIZE = 360, LINE_POINTS = 201, MOST_OF_A_KIND = 12 };
+enum { SLICE_SIZE = 300, LINE_POINTS = 201, MOST_OF_A_KIND = 12 };
 
 static const double NEGLIGIBLE = 0.01; /* of the largest variation along any axis */
 
