@@ -19,6 +19,7 @@ static bool started_by_launcher(void) {
 /* Left alone, Open MPI spends a second starting a daemon and probing networks that one process never uses. */
 static void skip_network_discovery(void) {
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0); /* lone processes would race for the same one */
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self", 0);
   setenv("OMPI_MCA_osc", "^ucx", 0);
