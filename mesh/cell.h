@@ -36,11 +36,11 @@ typedef struct {
   int dimension, order;
   int node_count, corner_count; /* corners come first */
   CellType linear;              /* the first-order type with the same corners */
-  bool serendipity;             /* second order without nodes inside its quadrangles */
   const double (*nodes)[3];     /* [node_count]: reference coordinates */
   double centre[3];
   int side_count; /* 0 for a face */
   Side sides[MAX_SIDES];
+  bool serendipity; /* second order without nodes inside its quadrangles */
 } CellInfo;
 
 const CellInfo *cell_info(CellType type);

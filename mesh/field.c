@@ -66,7 +66,7 @@ Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target, con
 }
 
 Status field_of_solution(const FieldSpec *spec, const State *state, const Media *media, const Mesh *target,
-                         const Team *team, Field **result) {
+                         const Team *team, Field **field_out) {
   const bool flux = spec->view && strcmp(spec->view, "flux") == 0;
   if (spec->view && !flux && strcmp(spec->view, "u") != 0)
     return fail_at(spec->place, "a solved problem has no view \"%s\". It has: u, flux", spec->view);
@@ -76,12 +76,12 @@ Status field_of_solution(const FieldSpec *spec, const State *state, const Media 
   if (flux) field->tapes = allocate(TAPE_SETS * tape_set_size(media), sizeof *field->tapes);
   field->tape_count = flux ? TAPE_SETS * tape_set_size(media) : 0;
   TRY(field_attach(field, spec, target, team));
-  *result = TAKE(field);
+  *field_out = TAKE(field);
   return OK;
 }
 
-void field_destroy(Field **handle) {
-  SCRATCH Field *field = TAKE(*handle);
+void field_destroy(Field **field_handle) {
+  SCRATCH Field *field = TAKE(*field_handle);
   if (!field) return;
   for (size_t i = 0; i < field->tape_count; i++) tape_destroy(&(Tape *){field->tapes[i]});
   free((void *)field->tapes);

@@ -89,7 +89,7 @@ static double *copy_to_all(MeshView *view, const Team *team) {
   return values;
 }
 
-Status field_read(const FieldSpec *spec, const Mesh *target, const Team *team, Log *log, Field **result) {
+Status field_read(const FieldSpec *spec, const Mesh *target, const Team *team, Log *log, Field **field_out) {
   SCOPED(mesh_view_free) MeshView view = {0};
   TRY(team_agree(team,
                  team->rank == 0 ? mesh_load_view(spec->path, spec->view, spec->place, log, &view) : OK));
@@ -105,6 +105,6 @@ Status field_read(const FieldSpec *spec, const Mesh *target, const Team *team, L
   for (int c = 0; c < view.components; c++)
     field->values[c] = field->own_values + (size_t)c * item_count(&view, field->source.mesh);
   TRY(field_attach(field, spec, target, team));
-  *result = TAKE(field);
+  *field_out = TAKE(field);
   return OK;
 }

@@ -15,8 +15,8 @@ Locator *locator_create(const Mesh *mesh) {
   return COPY(Locator, &locator, 1);
 }
 
-void locator_destroy(Locator **handle) {
-  SCRATCH Locator *locator = TAKE(*handle);
+void locator_destroy(Locator **locator_handle) {
+  SCRATCH Locator *locator = TAKE(*locator_handle);
   if (locator) box_tree_destroy(&locator->cells);
 }
 

@@ -186,7 +186,7 @@ static Media *media_from_layering(Layering *layering, const Problem *problem, co
   return media;
 }
 
-Status media_create(const Problem *problem, const State *state, const Team *team, Media **result) {
+Status media_create(const Problem *problem, const State *state, const Team *team, Media **media_out) {
   const Mesh *mesh = state->mesh;
   SCOPED(layering_free)
   Layering layering = {.cell_count = mesh->cell_count, .cell_entries = NEW(int32_t, mesh->cell_count)};
@@ -195,14 +195,14 @@ Status media_create(const Problem *problem, const State *state, const Team *team
   for (int index = 0; index < problem->material_count; index++)
     TRY(apply_material(&layering, problem, index, state, team));
   TRY(team_agree(team, require_cover(&layering, problem, mesh)));
-  Media *media = *result = media_from_layering(&layering, problem, team);
+  Media *media = *media_out = media_from_layering(&layering, problem, team);
   media->blocks = blocks_create(mesh, false, NULL, media->cell_media);
   spread_totals(media, problem, state, team);
   return OK;
 }
 
-void media_destroy(Media **handle) {
-  SCRATCH Media *media = TAKE(*handle);
+void media_destroy(Media **media_handle) {
+  SCRATCH Media *media = TAKE(*media_handle);
   if (!media) return;
   blocks_free(&media->blocks);
   free(media->media);

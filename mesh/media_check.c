@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MAX_COEFFICIENTS = sizeof(Material) / sizeof(Coefficient), FEW_CELLS = 4096 };
+enum { MAX_COEFFICIENTS = PROPERTY_COUNT + 8 + 2 + 2 /* a tensor and two vectors */, FEW_CELLS = 4096 };
 
 /* Some properties of a medium, with their formulas in a row. */
 typedef struct {
@@ -88,30 +88,26 @@ static Status check_member(const Checklist *list, Evaluator *evaluator, int32_t 
   return OK;
 }
 
-/* The failure of the first member that has one, whichever thread finds it. */
+static Evaluator checklist_evaluator(const Checklist *list, const Block *block, const State *state) {
+  return evaluator_create(block, state, RULE_SOLVE, list->formulas, list->starts[list->count]);
+}
+
+/* Threads find the first faulty member, and its failure is then made again. */
 static Status check_block(const Checklist *list, const Block *block, const State *state) {
   const int32_t count = list->uses & USES_POINT ? block->count : 1;
-  int32_t first = count;
-  Status result = OK;
-#pragma omp parallel if (count > FEW_CELLS)
+  int32_t first = INT32_MAX;
+#pragma omp parallel if (count > FEW_CELLS) reduction(min : first)
   {
-    SCOPED(evaluator_free)
-    Evaluator evaluator =
-        evaluator_create(block, state, RULE_SOLVE, list->formulas, list->starts[list->count]);
-    Status status = OK;
-    int32_t last = count;
+    SCOPED(evaluator_free) Evaluator evaluator = checklist_evaluator(list, block, state);
 #pragma omp for schedule(static) nowait
-    for (int32_t k = 0; k < count; k++)
-      if (!status) status = check_member(list, &evaluator, last = k);
-#pragma omp critical
-    if (status && last < first) {
-      first = last;
-      free(result);
-      result = TAKE(status);
+    for (int32_t k = 0; k < count; k++) {
+      SCRATCH Failure *failure = k < first ? check_member(list, &evaluator, k) : OK;
+      if (failure) first = k;
     }
-    free(status);
   }
-  return result;
+  if (first == INT32_MAX) return OK;
+  SCOPED(evaluator_free) Evaluator evaluator = checklist_evaluator(list, block, state);
+  return check_member(list, &evaluator, first);
 }
 
 static Status check_blocks(const Media *media, const State *state, unsigned skipped) {

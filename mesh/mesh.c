@@ -2,8 +2,8 @@
 
 #include "common/memory.h"
 
-void mesh_destroy(Mesh **handle) {
-  SCRATCH Mesh *mesh = TAKE(*handle);
+void mesh_destroy(Mesh **mesh_handle) {
+  SCRATCH Mesh *mesh = TAKE(*mesh_handle);
   if (!mesh) return;
   for (int type = 0; type < CELL_TYPE_COUNT; type++) free(mesh->ranges[type].nodes);
   for (int group = 0; mesh->groups && group < mesh->group_count; group++) free(mesh->groups[group].name);

@@ -172,14 +172,15 @@ static Status empty_selection(const Selection *selection, const Mesh *mesh) {
 }
 
 /* A null team stands for one that needs no messages. */
-Status selection_resolve(const Selection *selection, const State *state, const Team *team, bool **result) {
+Status selection_resolve(const Selection *selection, const State *state, const Team *team,
+                         bool **chosen_out) {
   const int32_t count = selection->faces ? state->mesh->face_count : state->mesh->cell_count;
   SCRATCH bool *chosen = NEW(bool, count);
   const Status status = choose(selection, state, chosen);
   TRY(team ? team_agree(team, status) : status);
   const bool any = memchr(chosen, true, count);
   if (!(team ? team_any(team, any) : any)) return empty_selection(selection, state->mesh);
-  *result = TAKE(chosen);
+  *chosen_out = TAKE(chosen);
   return OK;
 }
 

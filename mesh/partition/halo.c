@@ -21,7 +21,9 @@ typedef struct Halo {
 } Halo;
 
 static int *route_place(Route *route, int *storage, const int *counts, int rank_count) {
-  *route = (Route){storage, storage + rank_count, storage + 2 * rank_count + 1};
+  route->counts = storage;
+  route->starts = route->counts + rank_count;
+  route->nodes = route->starts + rank_count + 1;
   for (int rank = 0; rank < rank_count; rank++) {
     route->counts[rank] = counts[rank];
     route->starts[rank + 1] = route->starts[rank] + counts[rank];

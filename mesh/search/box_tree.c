@@ -119,8 +119,8 @@ BoxTree *box_tree_create(BoxOfItem *box_of, const void *items, int32_t count) {
   return tree;
 }
 
-void box_tree_destroy(BoxTree **handle) {
-  SCRATCH BoxTree *tree = TAKE(*handle);
+void box_tree_destroy(BoxTree **tree_handle) {
+  SCRATCH BoxTree *tree = TAKE(*tree_handle);
   if (tree) free(tree->branches);
 }
 

@@ -9,7 +9,7 @@
 enum { MAX_ITERATIONS = 30 };
 
 /* In reference coordinates: what counts as on a side, and how far out the map still means something. */
-static const double ON_SIDE = 1e-9, FAR_OUTSIDE = 2;
+static const double ON_SIDE = 1e-9, FAR_OUTSIDE = 1;
 
 double point_rounding(const double point[3]) {
   return 4 * DBL_EPSILON * (fabs(point[0]) + fabs(point[1]) + fabs(point[2]));
@@ -19,15 +19,19 @@ Box cell_box(const void *items, int32_t cell) {
   const Mesh *mesh = items;
   const CellInfo *info = cell_info(mesh_cell_type(mesh, cell));
   const int32_t *nodes = mesh_cell_nodes(mesh, cell);
-  Box box = box_of_point(mesh->coordinates[nodes[0]]);
-  for (int i = 1; i < info->node_count; i++) box_include(&box, mesh->coordinates[nodes[i]]);
   /* A parabola overshoots its three points by an eighth of their range at most; a surface, by about twice
    * that. */
-  const double bulge = info->order > 1 ? .3 : 4 * ON_SIDE, rounding = point_rounding(box.upper);
+  const double bulge = info->order > 1 ? .3 : 4 * ON_SIDE,
+               rounding = point_rounding(mesh->coordinates[nodes[0]]);
+  Box box;
   for (int d = 0; d < 3; d++) {
-    const double margin = bulge * (box.upper[d] - box.lower[d]) + rounding;
-    box.lower[d] -= margin;
-    box.upper[d] += margin;
+    double lower = mesh->coordinates[nodes[0]][d], upper = lower;
+    for (int i = 1; i < info->node_count; i++) {
+      lower = SMALLER(lower, mesh->coordinates[nodes[i]][d]);
+      upper = LARGER(upper, mesh->coordinates[nodes[i]][d]);
+    }
+    box.lower[d] = lower - (bulge * (upper - lower) + rounding);
+    box.upper[d] = upper + (bulge * (upper - lower) + rounding);
   }
   return box;
 }
@@ -36,8 +40,9 @@ Box cell_box(const void *items, int32_t cell) {
 typedef struct {
   CellType type;
   Frame frame;
-  double target[3];              /* from the frame's origin */
-  double miss[3], inverse[3][3]; /* where the last step began */
+  double target[3];                        /* from the frame's origin */
+  double start[3], miss[3], inverse[3][3]; /* of the last step, like: */
+  Mapping map;
 } Inversion;
 
 static void inversion_start(Inversion *inversion, const Mesh *mesh, int32_t cell, const double point[3],
@@ -52,25 +57,49 @@ static void inversion_start(Inversion *inversion, const Mesh *mesh, int32_t cell
 static double inversion_step(Inversion *inversion, double reference[3]) {
   Shapes shapes;
   cell_shapes(inversion->type, reference, &shapes);
-  const Mapping map = frame_map(&inversion->frame, &shapes);
-  vector_subtract(inversion->target, map.offset, inversion->miss);
-  if (mapping_invert(&map, inversion->inverse) == 0) return vector_length(inversion->miss) > 0 ? INFINITY : 0;
+  memcpy(inversion->start, reference, sizeof inversion->start);
+  inversion->map = frame_map(&inversion->frame, &shapes);
+  vector_subtract(inversion->target, inversion->map.offset, inversion->miss);
+  if (mapping_invert(&inversion->map, inversion->inverse) == 0)
+    return vector_length(inversion->miss) > 0 ? INFINITY : 0;
   double step[3];
   for (int r = 0; r < 3; r++) reference[r] += step[r] = vector_dot(inversion->inverse[r], inversion->miss);
   return vector_length(step);
 }
 
-/* Iterates that overshoot, as they do in flat and twisted cells, are brought back; one that goes on pointing
- * far outside belongs to another cell. */
+/* Replaces the last step by one that stays in the cell and shortens the miss, a coordinate at a time. */
+static void inversion_retreat(const Inversion *inversion, double reference[3]) {
+  memcpy(reference, inversion->start, sizeof inversion->start);
+  for (int turn = 0; turn < 12; turn++) {
+    const double *tangent = inversion->map.tangents[turn % 3], square = vector_dot(tangent, tangent);
+    double gain = vector_dot(tangent, inversion->miss);
+    for (int r = 0; r < 3; r++)
+      gain -= (reference[r] - inversion->start[r]) * vector_dot(tangent, inversion->map.tangents[r]);
+    if (square > 0) reference[turn % 3] += fmax(-1, fmin(gain / square, 1));
+    cell_clamp(inversion->type, reference);
+  }
+}
+
+/* Steps overshoot in flat cells that are curved or twisted. A point that two of them in a row put at about
+ * the same place far outside belongs to another cell. */
+static bool inversion_converges(Inversion *inversion, double reference[3]) {
+  double previous[3] = {0}, change[3];
+  for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
+    if (inversion_step(inversion, reference) <= 1e-8) return true;
+    const double excess = cell_excess(inversion->type, reference);
+    vector_subtract(reference, previous, change);
+    memcpy(previous, reference, sizeof previous);
+    if (excess <= FAR_OUTSIDE) continue;
+    if (iteration > 0 && vector_length(change) < .1 * excess) return false;
+    inversion_retreat(inversion, reference);
+  }
+  return false;
+}
+
 bool cell_holds(const Mesh *mesh, int32_t cell, const double point[3], double reference[3]) {
   Inversion inversion;
   inversion_start(&inversion, mesh, cell, point, reference);
-  for (int iteration = 0, escapes = 0; inversion_step(&inversion, reference) > 1e-8; iteration++) {
-    const bool escaped = cell_excess(inversion.type, reference) > FAR_OUTSIDE;
-    escapes += escaped;
-    if (escapes == 3 || iteration == MAX_ITERATIONS) return false;
-    if (escaped) cell_clamp(inversion.type, reference);
-  }
+  if (!inversion_converges(&inversion, reference)) return false;
   double steepest = 0;
   for (int r = 0; r < 3; r++) steepest = fmax(steepest, vector_length(inversion.inverse[r]));
   const double excess = cell_excess(inversion.type, reference);
@@ -85,12 +114,11 @@ double cell_approach(const Mesh *mesh, int32_t cell, const double point[3], doub
   inversion_start(&inversion, mesh, cell, point, trial);
   memcpy(reference, trial, sizeof trial);
   for (int iteration = 0; iteration < 5; iteration++) {
-    const double start[3] = {trial[0], trial[1], trial[2]};
     inversion_step(&inversion, trial);
-    cell_clamp(inversion.type, trial);
+    inversion_retreat(&inversion, trial);
     if (!(vector_length(inversion.miss) < nearest)) continue;
     nearest = vector_length(inversion.miss);
-    memcpy(reference, start, sizeof start);
+    memcpy(reference, inversion.start, sizeof trial);
   }
   return nearest;
 }

@@ -7,8 +7,8 @@
 /* How far the rounding of coordinates may have moved a point. */
 double point_rounding(const double point[3]);
 
-/* A box that holds a cell of a Mesh, curved sides and rounding included. */
-Box cell_box(const void *mesh, int32_t cell);
+/* A box that holds a cell of the Mesh `items`, curved sides and rounding included. */
+Box cell_box(const void *items, int32_t cell);
 
 /* Whether the cell holds the point, up to rounding, and if so where. */
 bool cell_holds(const Mesh *mesh, int32_t cell, const double point[3], double reference[3]);

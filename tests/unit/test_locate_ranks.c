@@ -44,6 +44,18 @@ TEST(every_node_and_inner_point_is_found) {
   }
 }
 
+TEST(points_are_found_in_a_thin_curved_shell) {
+  SCOPED(mesh_destroy) Mesh *mesh = lattice_create((Lattice){CELL_PRISM18, 4, .warp = .3});
+  for (double(*x)[3] = mesh->coordinates; x < mesh->coordinates + mesh->node_count; x++) {
+    const double radius = 1 + .03 * (*x)[2], angle = 2.5 * (*x)[0];
+    (*x)[0] = radius * sin(angle);
+    (*x)[2] = radius * cos(angle);
+  }
+  SCOPED(locator_destroy) Locator *locator = locator_create(mesh);
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    check_location(mesh, locator_find(locator, mesh->coordinates[node]), mesh->coordinates[node]);
+}
+
 TEAM_TEST(one_rank_answers_for_each_point) {
   SCOPED(mesh_destroy) Mesh *whole = lattice_create(aquifer(CELL_TETRAHEDRON4));
   SCOPED(mesh_destroy) Mesh *part = lattice_distribute(lattice_create(aquifer(CELL_TETRAHEDRON4)), team);
@@ -169,6 +181,7 @@ TEAM_TEST(files_serve_their_own_mesh_and_others_that_they_cover) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_node_and_inner_point_is_found),
+      cmocka_unit_test(points_are_found_in_a_thin_curved_shell),
       cmocka_unit_test(one_rank_answers_for_each_point),
       cmocka_unit_test(segments_count_each_length_once),
       cmocka_unit_test(a_solution_gives_its_value_and_flux_on_another_mesh),
