@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "mesh/frame.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* A number at each of two points. */
@@ -128,6 +129,7 @@ const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count) {
   const int side = faces ? (uint8_t)mesh->faces[sampler->block->members[k]].side : 0;
   Tabulation *table = &sampler->tables[type][side];
   if (!table->samples) tabulate(sampler, type, side, table);
+  assert(table->samples);
   const int32_t *nodes = mesh_cell_nodes(mesh, cell);
   Frame frame;
   frame_set(&frame, mesh, nodes, cell_info(type)->node_count);

@@ -109,7 +109,7 @@ bool cell_holds(const Mesh *mesh, int32_t cell, const double point[3], double re
 }
 
 double cell_approach(const Mesh *mesh, int32_t cell, const double point[3], double reference[3]) {
-  Inversion inversion;
+  Inversion inversion = {0};
   double trial[3], nearest = INFINITY;
   inversion_start(&inversion, mesh, cell, point, trial);
   memcpy(reference, trial, sizeof trial);

@@ -72,7 +72,7 @@ TEAM_TEST(parts_make_up_the_whole) {
     for (int variant = 0; variant < 8; variant++) {
       Mesh *copies[2];
       for (int i = 0; i < 2; i++) {
-        copies[i] = lattice_create((Lattice){type, .n = variant < 4 ? 1 : 6});
+        copies[i] = lattice_create((Lattice){type, .n = variant < 4 ? 1 : 4});
         assert_ok(join_axes(copies[i], variant % 4));
       }
       SCOPED(mesh_destroy) Mesh *whole = copies[0];

@@ -5,6 +5,7 @@
 #include "tests/unit/unit.h"
 
 #include <math.h>
+#include <omp.h>
 
 static double integral(const State *state, bool faces, const char *text, const Team *team) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
@@ -50,6 +51,23 @@ TEAM_TEST(loads_pass_the_patch_test) {
     }
     for (int32_t node = 0; node < mesh->owned_node_count; node++) assert_near(nodal[node], 0, 1e-14);
   }
+}
+
+TEST(sums_are_the_same_for_any_number_of_threads) {
+  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
+  SCOPED(mesh_destroy) Mesh *mesh = lattice_create((Lattice){CELL_TETRAHEDRON4, 14, .warp = .3});
+  SCOPED(blocks_free) BlockList list = blocks_create(mesh, false, NULL, NULL);
+  const Formula *load[4] = {lattice_formula(pool, "x*y")};
+  const int usual = omp_get_max_threads(), count = mesh->node_count + 1;
+  SCRATCH double *sums = NEW(double, 2 * count); /* for each run, the integral and then the loads */
+  for (int run = 0; run < 2; run++) {
+    omp_set_num_threads(1 + 2 * run);
+    block_integrate(list.blocks, &(State){.mesh = mesh}, RULE_SOLVE, load, 1, &sums[run * count]);
+    block_load(list.blocks, &(State){.mesh = mesh}, load, &sums[run * count + 1]);
+  }
+  omp_set_num_threads(usual);
+  assert_near(sums[0], .25, 1e-14);
+  assert_memory_equal(sums, sums + count, count * sizeof *sums);
 }
 
 TEST(formulas_at_nodes_see_exact_positions_and_gradients) {
@@ -181,6 +199,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(integrals_hold_on_warped_cells_in_map_coordinates),
       cmocka_unit_test(loads_pass_the_patch_test),
+      cmocka_unit_test(sums_are_the_same_for_any_number_of_threads),
       cmocka_unit_test(formulas_at_nodes_see_exact_positions_and_gradients),
       cmocka_unit_test(selections_measure_what_they_name),
       cmocka_unit_test(later_materials_override_one_coefficient_at_a_time),
