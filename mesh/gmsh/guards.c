@@ -5,17 +5,23 @@
 #include "mesh/gmsh/session.h"
 #include "mesh/import/msh_format.h"
 #include "mesh/import/protocol.h"
+#include "mesh/import/script.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static _Noreturn void refuse_command(const char *command) {
   session_refuse(
       "it would run a shell command (%.200s), which is refused; remove that and run the command yourself",
-      command ? command : "");
+      command);
 }
 
-int system(const char *command) { refuse_command(command); }
+/* Null only asks whether there is a shell. */
+int system(const char *command) {
+  if (command) refuse_command(command);
+  return 1;
+}
 
 FILE *popen(const char *command, __attribute__((unused)) const char *modes) { refuse_command(command); }
 
@@ -26,6 +32,17 @@ static bool starts_like_mesh(FILE *stream) {
   const size_t size = fread(start, 1, sizeof start, stream);
   rewind(stream);
   return msh_has_header((Bytes){start, size});
+}
+
+/* Gmsh silently drops a script's last statement unless a line break follows, so it gets a copy with one. */
+static FILE *with_final_newline(FILE *stream) {
+  FILE *copy = fdopen(memfd_create("script", MFD_CLOEXEC), "w+");
+  if (!copy) session_refuse("there is no room in memory for the script");
+  for (int c = getc(stream); c != EOF; c = getc(stream)) putc(c, copy);
+  putc('\n', copy);
+  rewind(copy);
+  fclose(stream);
+  return copy;
 }
 
 /* Gmsh runs NAME.opt after any file NAME, and runs a .msh that does not start like one. */
@@ -40,5 +57,10 @@ FILE *fopen(const char *filename, const char *modes) {
   FILE *stream = fopen64(filename, modes);
   if (stream && msh_has_extension(filename) && !starts_like_mesh(stream))
     session_refuse("%s is not a Gmsh mesh: it does not start with $MeshFormat", filename);
-  return stream;
+  return stream && script_has_extension(filename) ? with_final_newline(stream) : stream;
 }
+
+#ifdef __SANITIZE_ADDRESS__
+/* Gmsh pairs new[] with delete in places, which is harmless and not ours to mend. */
+const char *__asan_default_options(void) { return "alloc_dealloc_mismatch=0:new_delete_type_mismatch=0"; }
+#endif

@@ -4,10 +4,22 @@
 #include "mesh/import/finish.h"
 #include "mesh/import/layered.h"
 
+static void mention_repairs(const Mesh *mesh, Log *log) {
+  const MeshFacts *facts = &mesh->facts;
+  if (facts->reoriented_cells > 0)
+    log_warning(log, "%s: %lld cells were inside out, and have been reoriented", mesh->name,
+                (long long)facts->reoriented_cells);
+  if (facts->unmatched_faces > 0)
+    log_warning(log, "%s: %lld faces are no side of any cell, and are left out of their boundaries",
+                mesh->name, (long long)facts->unmatched_faces);
+}
+
 Status mesh_load(const MeshSpec *spec, bool use_cache, Log *log, Mesh **mesh) {
   static Status (*const SOURCES[])(const MeshSpec *, bool, Log *, RawMesh *) = {
       [MESH_BOX] = layered_box, [MESH_FILE] = source_file, [MESH_EXTRUDE] = layered_extrusion};
   SCOPED(raw_free) RawMesh raw = {.name = spec->kind == MESH_BOX ? "the box" : spec->path, .dimension = 3};
   TRY(SOURCES[spec->kind](spec, use_cache, log, &raw));
-  return raw_finish(&raw, spec->order, log, mesh);
+  TRY(raw_finish(&raw, spec->order, log, mesh));
+  mention_repairs(*mesh, log);
+  return OK;
 }

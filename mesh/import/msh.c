@@ -114,7 +114,7 @@ static const struct {
 static Status close_section(MshReader *reader, const char *name, bool was_read) {
   SCRATCH char *ending = text_format("$End%s", name);
   if (!was_read) reader->rest = bytes_from(reader->rest, ending);
-  while (bytes_start_with(reader->rest, "\n") || bytes_start_with(reader->rest, "\r")) msh_take(reader, 1, 1);
+  if (was_read) free(bytes_take_line(&reader->rest)); /* the line break after the numbers */
   reader->overrun |= reader->rest.size == 0;
   if (reader->overrun || !bytes_start_with(reader->rest, ending))
     return msh_damaged(reader, "damaged: a section does not end where its counts say");
