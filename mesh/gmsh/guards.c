@@ -7,6 +7,7 @@
 #include "mesh/import/protocol.h"
 #include "mesh/import/script.h"
 
+#include <dlfcn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -45,20 +46,28 @@ static FILE *with_final_newline(FILE *stream) {
   return copy;
 }
 
+static FILE *open_unguarded(const char *filename, const char *modes) {
+  FILE *(*const original)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen64");
+  return original(filename, modes);
+}
+
 /* Gmsh runs NAME.opt after any file NAME, and runs a .msh that does not start like one. */
 FILE *fopen(const char *filename, const char *modes) {
   const char *dot = strrchr(filename, '.');
   if (strpbrk(modes, "wa+")) {
     if (!strstr(filename, "fltk.prefs")) /* which Gmsh's window toolkit writes at every start */
       fprintf(stderr, REPORT_WARNING "%s is not written: a script may only make a mesh\n", filename);
-    return fopen64("/dev/null", modes);
+    return open_unguarded("/dev/null", modes);
   }
-  if (dot && strcmp(dot, ".opt") == 0) return fopen64("/dev/null", modes);
-  FILE *stream = fopen64(filename, modes);
+  if (dot && strcmp(dot, ".opt") == 0) return open_unguarded("/dev/null", modes);
+  FILE *stream = open_unguarded(filename, modes);
   if (stream && msh_has_extension(filename) && !starts_like_mesh(stream))
     session_refuse("%s is not a Gmsh mesh: it does not start with $MeshFormat", filename);
   return stream && script_has_extension(filename) ? with_final_newline(stream) : stream;
 }
+
+/* Which of the two names Gmsh uses depends on how it was built. */
+FILE *fopen64(const char *filename, const char *modes) { return fopen(filename, modes); }
 
 #ifdef __SANITIZE_ADDRESS__
 /* Gmsh pairs new[] with delete in places, which is harmless and not ours to mend. */

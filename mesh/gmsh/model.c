@@ -62,8 +62,12 @@ void model_from_script(const char *path, int order) {
   const int dimension = session_dimension();
   if (dimension < 2) session_refuse("it defines no surface or volume, so there is nothing to mesh");
   if (order > 0) GMSH(gmshOptionSetNumber, "Mesh.ElementOrder", order);
-  if (!is_meshed(dimension)) GMSH(gmshModelMeshGenerate, dimension);
   const int wanted = (int)session_option("Mesh.ElementOrder");
+  if (wanted > 2)
+    session_refuse("it asks for elements of order %d, which are not supported; set Mesh.ElementOrder or "
+                   "<method order> to 1 or 2",
+                   wanted);
+  if (!is_meshed(dimension)) GMSH(gmshModelMeshGenerate, dimension);
   if ((order > 0 || wanted > 1) && entity_order(dimension, -1) != wanted) GMSH(gmshModelMeshSetOrder, wanted);
 }
 

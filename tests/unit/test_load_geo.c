@@ -46,7 +46,14 @@ TEST(order_is_the_scripts_unless_asked) {
     SCOPED(mesh_destroy) Mesh *mesh = load_valid(column(CASES[i].setting, CASES[i].asked));
     assert_int_equal(mesh->facts.cells_of_type[CASES[i].type], 4);
   }
-  assert_refused(column("Mesh.ElementOrder = 3;", 0), "order 3 (Prism 40)");
+  assert_refused(column("Mesh.ElementOrder = 3;", 0), "elements of order 3");
+  assert_refused(
+      file_spec(
+          write_input(
+              "cubic.geo",
+              "Point(1) = {0,0,0}; Extrude{1,0,0}{Point{1};} Extrude{0,1,0}{Curve{1};} Mesh 2; SetOrder 3;"),
+          0),
+      "order 3 (Triangle 10)");
   SCRATCH char *revolved = sample_mesh_path("axis.geo");
   assert_refused(file_spec(revolved, 2), "second-order pyramids");
 }
