@@ -1,6 +1,7 @@
 /* The result folder and the files in it. Every function is collective. */
 #pragma once
 
+#include "assembly/matrix/matrix.h"
 #include "common/log.h"
 #include "mesh/media.h"
 #include "solver/outcome.h"
@@ -13,16 +14,6 @@ typedef struct {
   const Media *media;
   State state;
 } Snapshot;
-
-/* Our rows of the linear system over the unknowns, as compressed rows with global, zero-based columns. */
-typedef struct {
-  int64_t size, first_row;
-  int32_t row_count;
-  int64_t *starts;  /* [row_count + 1] */
-  int64_t *columns; /* [entries] */
-  double *values;   /* [entries] */
-  double *load;     /* [row_count] */
-} SystemRows;
 
 typedef struct ResultFolder ResultFolder;
 

@@ -1,0 +1,100 @@
+#include "assembly/matrix/petsc.h"
+
+#include "assembly/matrix/library.h"
+#include "common/memory.h"
+
+#include <petsc/private/petscimpl.h>
+
+Status petsc_check(PetscErrorCode code) {
+  if (code == 0) return OK;
+  const char *general = NULL;
+  char *specific = NULL;
+  if (PetscErrorMessage(code, &general, &specific) != 0) general = NULL;
+  const char *cause = specific && *specific ? specific : general ? general : "unknown error";
+  if (code == PETSC_ERR_MEM)
+    return fail(EXIT_RESOURCES, "the solver ran out of memory; use a coarser mesh or more machines");
+  return fail(EXIT_DIVERGED, "PETSc failed: %s", cause);
+}
+
+Status petsc_start(char *const *options, int count, bool keep_stdout_clear) {
+  if (keep_stdout_clear) PETSC_STDOUT = stderr;
+  /* -skip_petscrc keeps a stray .petscrc from changing the run. */
+  char *always[] = {"prismfem", "-skip_petscrc", "-no_signal_handler", "-options_left", "0"};
+  int total = COUNT_OF(always) + count;
+  SCRATCH char **arguments = NEW(char *, total + 1);
+  for (int i = 0; i < total; i++)
+    arguments[i] = i < COUNT_OF(always) ? always[i] : options[i - COUNT_OF(always)];
+  TRY_PETSC(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+  Status status = petsc_check(PetscInitializeNoPointers(total, arguments, NULL, NULL));
+  if (status) status->exit_status = EXIT_INPUT;
+  return status;
+}
+
+void petsc_end(void) {
+  if (PetscInitializeCalled) free(petsc_check(PetscFinalize()));
+}
+
+static PetscInt *copy_indices(const int32_t *indices, int32_t count, int32_t less) {
+  PetscInt *copy = NEW(PetscInt, count);
+  for (int32_t k = 0; k < count; k++) copy[k] = indices[k] - less;
+  return copy;
+}
+
+static PetscInt *share_indices(const int32_t *indices, int32_t count, PetscInt **copy) {
+  if (sizeof(PetscInt) == sizeof(int32_t)) return (PetscInt *)indices;
+  return *copy = copy_indices(indices, count, 0);
+}
+
+static Status wrap(PetscView *view, const Matrix *matrix) {
+  const Pattern *pattern = matrix->pattern;
+  const Numbering *numbering = pattern->numbering;
+  const int32_t count = numbering->unknown_count, *halo = pattern_starts(pattern, PART_HALO);
+  PetscInt *starts = share_indices(pattern_starts(pattern, PART_OWN), count + 1, &view->indices[0]);
+  PetscInt *columns = share_indices(pattern->columns, halo[0], &view->indices[1]);
+  view->values = matrix->values;
+  if (numbering->team->size == 1) /* so that PETSc's sequential preconditioners can be asked for by name */
+    return petsc_check(MatCreateSeqAIJWithArrays(numbering->team->comm, count, count, starts, columns,
+                                                 matrix->values, &view->mat));
+  PetscInt *halo_starts = view->indices[2] = copy_indices(halo, count + 1, halo[0]);
+  PetscInt *halo_columns = view->indices[3] =
+      copy_indices(pattern->columns + halo[0], halo_starts[count], count);
+  for (PetscInt k = 0; k < halo_starts[count]; k++)
+    halo_columns[k] = numbering->ghost_unknowns[halo_columns[k]];
+  return petsc_check(MatCreateMPIAIJWithSplitArrays(
+      numbering->team->comm, count, count, PETSC_DETERMINE, PETSC_DETERMINE, starts, columns, matrix->values,
+      halo_starts, halo_columns, matrix->values + halo[0], &view->mat));
+}
+
+/* Borrowing the values and handing them back is how PETSc is told that they have changed. */
+static Status announce_change(Mat mat) {
+  Mat own;
+  PetscScalar *values;
+  TRY_PETSC(MatGetDiagonalBlock(mat, &own));
+  TRY_PETSC(MatSeqAIJGetArray(own, &values));
+  TRY_PETSC(MatSeqAIJRestoreArray(own, &values));
+  return petsc_check(PetscObjectStateIncrease((PetscObject)mat));
+}
+
+Status petsc_view_update(PetscView *view, const Matrix *matrix, bool *changed) {
+  /* A driver may map an array to another address each time. */
+  const bool moved = team_any(matrix->pattern->numbering->team, view->values != matrix->values);
+  *changed = moved || view->version != matrix->version;
+  if (moved) petsc_view_free(view);
+  view->version = matrix->version;
+  if (moved) return wrap(view, matrix);
+  return *changed ? announce_change(view->mat) : OK;
+}
+
+void petsc_view_free(PetscView *view) {
+  if (view->mat) free(petsc_check(MatDestroy(&view->mat)));
+  for (int i = 0; i < COUNT_OF(view->indices); i++) free(view->indices[i]);
+  *view = (PetscView){0};
+}
+
+Status petsc_wrap_vector(const Numbering *numbering, double *rows, Vec *vector) {
+  MPI_Comm comm = numbering->team->comm;
+  if (numbering->team->size == 1)
+    return petsc_check(VecCreateSeqWithArray(comm, 1, numbering->unknown_count, rows, vector));
+  return petsc_check(VecCreateMPIWithArray(comm, 1, numbering->unknown_count,
+                                           (PetscInt)numbering->total_unknowns, rows, vector));
+}

@@ -1,0 +1,211 @@
+#include "assembly/system.h"
+
+#include "common/memory.h"
+
+#include <string.h>
+
+static void lower_equations(System *system) {
+  const Problem *problem = system->model.problem;
+  const Media *media = system->model.media;
+  system->equations = NEW(Equation, media->count * CELL_TYPE_COUNT);
+  for (int b = 0; b < media->blocks.count; b++) {
+    const Block *block = &media->blocks.blocks[b];
+    *system_equation(system, block) =
+        equation_in_cells(problem->pool, &media->media[block->medium], block->type,
+                          problem->stabilization == STABILIZATION_SUPG);
+  }
+}
+
+Status system_create(const Problem *problem, const Mesh *mesh, const Media *media, Field *const *fields,
+                     const Team *team, Stopwatch *watch, System **created) {
+  stopwatch_enter(watch, STAGE_PATTERN);
+  SCOPED(system_destroy) System *system = NEW(System, 1);
+  *system = (System){
+      .newton = 1, .watch = watch, .u = NEW(double, mesh->node_count), .rate = NEW(double, mesh->node_count)};
+  const State state = {mesh, problem->time.start, system->u, system->rate, fields};
+  TRY(model_create(problem, media, &state, team, &system->model));
+  system->is_nonlinear = system->model.uses & USES_SOLUTION;
+  system->numbering = numbering_create(mesh, system->model.conditions.fixed_by, team);
+  TRY(pattern_create(&system->numbering, &system->pattern));
+  system->stiffness.pattern = system->mass.pattern = &system->pattern;
+  system->load = NEW(double, system->numbering.row_count);
+  lower_equations(system);
+  *created = TAKE(system);
+  return OK;
+}
+
+void system_destroy(System **handle) {
+  SCRATCH System *system = TAKE(*handle);
+  if (!system) return;
+  for (int kind = 0; kind < OPERATOR_COUNT; kind++) operator_free(&system->operators[kind]);
+  pattern_free(&system->pattern);
+  numbering_free(&system->numbering);
+  model_free(&system->model);
+  free(system->equations);
+  free(system->load);
+  free(system->u);
+  free(system->rate);
+  free(system->patches);
+}
+
+typedef struct {
+  int count;
+  Integral *integrals;
+} IntegralList;
+
+static void add_integrals(System *system, const Block *block, Equation equation,
+                          IntegralList lists[OPERATOR_COUNT]) {
+  const Problem *problem = system->model.problem;
+  if (!problem->time.transient) equation.mass = (WeakForm){0};
+  WeakForm forms[OPERATOR_COUNT] = {
+      [OPERATOR_STIFFNESS] =
+          equation_linearise(problem->pool, &equation, formula_slot(problem->pool, &system->newton)),
+      [OPERATOR_MASS] = equation.mass};
+  const WeakForm load = weak_form_load_part(forms[OPERATOR_STIFFNESS]);
+  if (weak_form_uses(&load) & USES_TIME && !system->is_nonlinear) {
+    forms[OPERATOR_STIFFNESS] = weak_form_matrix_part(forms[OPERATOR_STIFFNESS]);
+    forms[OPERATOR_LOAD] = load;
+  }
+  for (int kind = 0; kind < OPERATOR_COUNT; kind++)
+    *APPEND(lists[kind].integrals, lists[kind].count) = (Integral){block, forms[kind]};
+}
+
+Status system_use(System *system, const Compute *compute) {
+  const Stage stage = stopwatch_enter(system->watch, STAGE_COMPILE);
+  const Model *model = &system->model;
+  IntegralList lists[OPERATOR_COUNT] = {0};
+  for (int b = 0; b < model->media->blocks.count; b++)
+    add_integrals(system, &model->media->blocks.blocks[b],
+                  *system_equation(system, &model->media->blocks.blocks[b]), lists);
+  for (int s = 0; s < model->conditions.surface_count; s++) {
+    const Surface *surface = &model->conditions.surfaces[s];
+    add_integrals(
+        system, &surface->block,
+        (Equation){.steady = weak_form_of_exchange(model->problem->pool, surface->exchange, surface->supply)},
+        lists);
+  }
+  Status status = OK;
+  for (int kind = 0; kind < OPERATOR_COUNT; kind++) {
+    const bool with_matrix =
+        kind == OPERATOR_STIFFNESS || (kind == OPERATOR_MASS && model->problem->time.transient);
+    operator_free(&system->operators[kind]);
+    if (!status)
+      status = operator_create(compute, &system->pattern, lists[kind].integrals, lists[kind].count,
+                               with_matrix, &system->operators[kind]);
+    free(lists[kind].integrals);
+  }
+  system->precision = compute->engines[0].precision;
+  system->patch_count = 0;
+  system_forget(system);
+  status = team_agree(model->team, status);
+  stopwatch_enter(system->watch, stage);
+  return status;
+}
+
+static bool assign_by_rows(const Numbering *numbering, const double *rows, double *nodes) {
+  bool changed = false;
+  for (int32_t node = 0; node < numbering->mesh->node_count; node++) {
+    const double value = rows ? rows[numbering->node_rows[node]] : 0;
+    changed |= nodes[node] != value;
+    nodes[node] = value;
+  }
+  return changed;
+}
+
+void system_set_state(System *system, double time, const double *u, const double *rate) {
+  system->model.state.time = time;
+  system->solution_changed |= assign_by_rows(&system->numbering, u, system->u);
+  system->solution_changed |= assign_by_rows(&system->numbering, rate, system->rate);
+}
+
+void system_forget(System *system) { system->is_built = false; }
+
+static bool is_stale(const System *system, const Operator *op) {
+  if (!op->integrator) return false;
+  if (!system->is_built || (op->uses & USES_SOLUTION && system->solution_changed)) return true;
+  return !integrator_is_current(op->integrator, system->model.state.time);
+}
+
+static void patch(System *system, int32_t row, int32_t column, double addition) {
+  const int32_t entry = pattern_find(&system->pattern, row, column);
+  double *value = &system->stiffness.values[entry];
+  *APPEND(system->patches, system->patch_count) = (Patch){entry, addition, *value};
+  *value += addition;
+}
+
+static void add_point_source(System *system, const Tap *tap) {
+  const int32_t *rows = system->numbering.node_rows;
+  const double slope = system->newton != 0 ? tap->slope : 0;
+  for (int i = 0; i < tap->node_count; i++) {
+    system->load[rows[tap->nodes[i]]] += tap->shapes[i] * (tap->rate - slope * tap->u);
+    for (int j = 0; j < tap->node_count && slope != 0; j++)
+      patch(system, rows[tap->nodes[i]], rows[tap->nodes[j]], -slope * tap->shapes[i] * tap->shapes[j]);
+  }
+}
+
+/* Adds what acts at points to the integrals, and says whether its part of K differs from last time. */
+static bool add_nodal_terms(System *system, const Patch *previous, int previous_count) {
+  const Model *model = &system->model;
+  for (int t = 0; t < model->sources.tap_count; t++)
+    if (!tap_is_well(&model->sources, &model->sources.taps[t]))
+      add_point_source(system, &model->sources.taps[t]);
+  for (int k = 0; k < model->injection_count; k++) {
+    const Injection *injection = &model->injections[k];
+    const int32_t row = system->numbering.node_rows[injection->node];
+    system->load[row] += injection->coefficient * injection->value;
+    patch(system, row, row, injection->coefficient);
+  }
+  bool differs = system->patch_count != previous_count;
+  for (int k = 0; k < previous_count && !differs; k++)
+    differs =
+        previous[k].entry != system->patches[k].entry || previous[k].addition != system->patches[k].addition;
+  return differs;
+}
+
+/* `changes` is by OperatorKind. */
+static Status integrate(System *system, double changes[OPERATOR_COUNT]) {
+  for (int kind = 0; kind < OPERATOR_COUNT; kind++) {
+    changes[kind] = is_stale(system, &system->operators[kind]);
+    if (changes[kind] > 0)
+      TRY(operator_build(&system->operators[kind], &system->model.state, system->seconds));
+  }
+  system->stiffness.values = system->operators[OPERATOR_STIFFNESS].matrix;
+  system->mass.values = system->operators[OPERATOR_MASS].matrix;
+  const double *steady = system->operators[OPERATOR_STIFFNESS].load,
+               *varying = system->operators[OPERATOR_LOAD].load;
+  for (int32_t row = 0; row < system->numbering.row_count; row++)
+    system->load[row] = steady[row] + varying[row];
+  return OK;
+}
+
+Status system_build(System *system) {
+  const Stage stage = stopwatch_enter(system->watch, STAGE_SYSTEM);
+  const int previous_count = system->patch_count;
+  SCRATCH Patch *previous = TAKE(system->patches);
+  while (system->patch_count > 0) {
+    const Patch *undone = &previous[--system->patch_count];
+    system->stiffness.values[undone->entry] = undone->original;
+  }
+  double changes[OPERATOR_COUNT + 1] = {0};
+  TRY(team_agree(system->model.team, integrate(system, changes)));
+  model_update(&system->model);
+  changes[OPERATOR_COUNT] = add_nodal_terms(system, previous, previous_count);
+  team_maximum(system->model.team, changes, COUNT_OF(changes));
+  system->stiffness.version += changes[OPERATOR_STIFFNESS] + changes[OPERATOR_COUNT] > 0;
+  system->mass.version += changes[OPERATOR_MASS] > 0;
+  for (int kind = 0; kind < OPERATOR_COUNT; kind++) system->integrations += changes[kind] > 0;
+  system->is_built = true;
+  system->solution_changed = false;
+  stopwatch_enter(system->watch, stage);
+  return OK;
+}
+
+Status system_fix(System *system, double time, double *u) {
+  const Numbering *numbering = &system->numbering;
+  State state = system->model.state;
+  state.time = time;
+  TRY(conditions_fixed_values(&system->model.conditions, &state, numbering->team, numbering->scratch));
+  for (int32_t row = numbering->first_fixed; row < numbering->row_count; row++)
+    u[row] = numbering->scratch[numbering->row_nodes[row]];
+  return OK;
+}
