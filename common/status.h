@@ -28,6 +28,7 @@ typedef Failure *Status;
 #define OK ((Status)NULL)
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define UNUSED __attribute__((unused))
 #define MAKES_FAILURE __attribute__((returns_nonnull, warn_unused_result))
 
 MAKES_FAILURE PRINTF_LIKE(2) Status fail(int exit_status, const char *format, ...);

@@ -13,15 +13,21 @@ typedef struct {
   int rank, size;
   int machine_rank, machine_size; /* among the ranks that share our memory */
   int threads;                    /* our share of the machine's cores */
-  MPI_Comm last_words;            /* used by team_leave alone */
+  MPI_Comm last_words;            /* used by team_conclude alone */
 } Team;
 
 /* Starts MPI. Call it before any thread exists: it sets environment variables. */
 Team team_join(void);
 
-/* Prints the failure, once for the whole team, ends MPI and returns the exit status. Ranks that failed alone
- * need not wait for the others: they end them. */
-int team_leave(Team *team, Status status);
+/* Agrees on the run's failure, if any, and prints it once. A rank that failed alone does not wait long for
+ * the others: it ends them. */
+Status team_conclude(const Team *team, Status status);
+
+/* Ends MPI. */
+void team_leave(Team *team);
+
+/* How many ranks a launcher would start on our threads' cores. Not collective. */
+int team_cores(const Team *team);
 
 /* This rank by itself. Not collective. */
 Team team_alone(const Team *team);

@@ -77,7 +77,7 @@ static bool finishes_within(MPI_Request *request, double seconds) {
   return done;
 }
 
-int team_leave(Team *team, Status status) {
+Status team_conclude(const Team *team, Status status) {
   /* Higher ranks wait longer, so that of several that failed apart from the rest only the lowest speaks. */
   const double patience = status ? 3 + 2.0 * team->rank / team->size : 1e9;
   MPI_Request arrival;
@@ -86,10 +86,20 @@ int team_leave(Team *team, Status status) {
     fprintf(stderr, "%s\n", status->message);
     MPI_Abort(team->comm, status->exit_status);
   }
-  SCRATCH Failure *failure = team_agree(team, status);
-  if (failure && team->rank == 0) fprintf(stderr, "%s\n", failure->message);
-  fflush(NULL);
+  status = team_agree(team, status);
+  fflush(stdout);
+  if (status && team->rank == 0) fprintf(stderr, "%s\n", status->message);
+  return status;
+}
+
+void team_leave(Team *team) {
   MPI_Comm_free(&team->last_words);
   MPI_Finalize();
-  return failure ? failure->exit_status : 0;
+}
+
+int team_cores(const Team *team) {
+  FILE *file = fopen("/sys/devices/system/cpu/smt/active", "re");
+  const bool two_threads_each = file && fgetc(file) == '1';
+  if (file) fclose(file);
+  return LARGER(1, team->threads / (1 + two_threads_each));
 }

@@ -24,14 +24,6 @@ void machine_close(Machine *machine) {
   catalogue_free(&machine->catalogue);
 }
 
-static double element_entries(const Mesh *mesh) {
-  double entries = 0;
-  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
-    entries +=
-        (double)mesh->facts.cells_of_type[type] * cell_info(type)->node_count * cell_info(type)->node_count;
-  return entries;
-}
-
 static Status find_able(const Catalogue *catalogue, const char *choice, const ComputeSpec *spec, int turn,
                         const DeviceInfo **device) {
   MemoryModel model;
@@ -104,7 +96,7 @@ static AssemblyPlace fastest_assembly(const Compute *compute, double entries, co
 
 Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, const Team *team,
                       Compute *compute) {
-  const double entries = element_entries(mesh);
+  const double entries = mesh_element_entries(mesh);
   const DeviceInfo *devices[MOST_ENGINES] = {0};
   TRY(find_devices(&machine->catalogue, spec, entries >= LARGE_PROBLEM, team->machine_rank, devices));
   *compute = (Compute){.engine_count = devices[1] ? 2 : 1, .assembly = spec->assembly};

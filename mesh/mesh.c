@@ -33,3 +33,11 @@ int mesh_face_nodes(const Mesh *mesh, int32_t face, int32_t nodes[MAX_FACE_NODES
   for (int i = 0; i < count; i++) nodes[i] = cell_nodes[side->nodes[i]];
   return count;
 }
+
+double mesh_element_entries(const Mesh *mesh) {
+  double entries = 0;
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
+    entries +=
+        (double)mesh->facts.cells_of_type[type] * cell_info(type)->node_count * cell_info(type)->node_count;
+  return entries;
+}

@@ -90,6 +90,9 @@ CellType mesh_face_type(const Mesh *mesh, int32_t face);
 /* Writes the face's nodes and returns how many they are. */
 int mesh_face_nodes(const Mesh *mesh, int32_t face, int32_t nodes[MAX_FACE_NODES]);
 
+/* How many numbers the element matrices of the whole mesh have: a measure of the work on it. */
+double mesh_element_entries(const Mesh *mesh);
+
 /* Whether we own the node and it is its own master: sums over such nodes count each value once. */
 static inline bool mesh_counts_node(const Mesh *mesh, int32_t node) {
   return node < mesh->owned_node_count && mesh->masters[node] == node;

@@ -12,6 +12,7 @@ typedef struct {
   const Team *team;
   Log *log;
   Stopwatch *watch;
+  const char *command_line; /* as it could be typed again */
 } Invocation;
 
 Status command_solve(const Invocation *call);

@@ -6,10 +6,11 @@
 
 #include <string.h>
 
-void tap_evaluate(const Tap *tap, const State *state, Tape *tape, double *results) {
+void evaluate_in_cell(const State *state, int32_t cell, const double reference[3], Tape *tape,
+                      double *results) {
   Shapes shapes;
   Sample sample;
-  sample_cell(state->mesh, tap->cell, tap->reference, &shapes, &sample);
+  sample_cell(state->mesh, cell, reference, &shapes, &sample);
   sample_evaluate(&sample, state, tape, results);
 }
 
@@ -50,7 +51,7 @@ static Status weigh(Tap *taps, int count, const PointSource *source, const State
   double total = 0;
   for (int t = 0; t < count; t++) {
     double weight = 1;
-    if (source->weight) tap_evaluate(&taps[t], state, tape, &weight);
+    if (source->weight) evaluate_in_cell(state, taps[t].cell, taps[t].reference, tape, &weight);
     taps[t].share *= weight >= 0 ? weight : NAN;
     if (taps[t].ours) total += taps[t].share;
   }
@@ -104,7 +105,7 @@ void sources_update(Sources *sources, const State *state) {
   for (int t = 0; t < sources->tap_count; t++) {
     Tap *tap = &sources->taps[t];
     double results[3];
-    tap_evaluate(tap, state, sources->tapes[tap->source], results);
+    evaluate_in_cell(state, tap->cell, tap->reference, sources->tapes[tap->source], results);
     tap->rate = tap->share * results[0];
     tap->slope = tap->share * results[1];
     tap->value = results[2];

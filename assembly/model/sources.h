@@ -38,5 +38,6 @@ static inline bool tap_is_well(const Sources *sources, const Tap *tap) {
   return sources->problem->point_sources[tap->source].is_well;
 }
 
-/* Runs a tape at a tap. */
-void tap_evaluate(const Tap *tap, const State *state, Tape *tape, double *results);
+/* Runs a tape at one point of a cell. */
+void evaluate_in_cell(const State *state, int32_t cell, const double reference[3], Tape *tape,
+                      double *results);

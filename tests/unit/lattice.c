@@ -132,5 +132,6 @@ int lattice_join(void **fixture) {
 
 int lattice_leave(void **fixture) {
   SCRATCH Team *team = *fixture;
-  return team_leave(team, OK);
+  team_leave(team);
+  return 0;
 }

@@ -1,0 +1,145 @@
+#include "app/case.h"
+
+#include "app/checks.h"
+#include "app/input/problem_file.h"
+#include "app/meshing.h"
+#include "common/inventory.h"
+#include "common/memory.h"
+
+#include <string.h>
+
+static Status apply_options(const Options *options, Problem *problem) {
+  for (int f = 0; f < problem->field_count; f++)
+    if (problem->fields[f].problem) TRY(apply_options(options, problem->fields[f].problem));
+  return options_apply_compute(options, &problem->compute);
+}
+
+Status case_read_problem(const Invocation *call, const char *setting, Problem **problem) {
+  const Options *options = call->options;
+  SCRATCH const char **settings = NEW(const char *, options->setting_count + 1);
+  for (int i = 0; i < options->setting_count; i++) settings[i] = options->settings[i];
+  settings[options->setting_count] = setting;
+  TRY(team_agree(call->team, problem_read(options->subject, settings,
+                                          options->setting_count + (setting != NULL), call->log, problem)));
+  return apply_options(options, *problem);
+}
+
+static Status solve_source(const Case *user, Problem *problem, Case **source);
+
+/* Two fields that are views of one problem share its solve. */
+static const Case *solved_before(const Case *opened, int index) {
+  Problem *problem = opened->problem->fields[index].problem;
+  for (int f = 0; f < index; f++) {
+    const Case *source = opened->sources[f];
+    if (!source || !problem_is_same(source->problem, problem)) continue;
+    memcpy(problem->result_values, source->problem->result_values, problem->result_count * sizeof(double));
+    return source;
+  }
+  return NULL;
+}
+
+static Status open_field(Case *opened, int index) {
+  const FieldSpec *spec = &opened->problem->fields[index];
+  if (!spec->problem)
+    return field_read(spec, opened->mesh, &opened->team, opened->workshop->call->log, &opened->fields[index]);
+  const Case *source = solved_before(opened, index);
+  if (!source) TRY(team_agree(&opened->team, solve_source(opened, spec->problem, &opened->sources[index])));
+  if (!source) source = opened->sources[index];
+  return field_of_solution(spec, &source->state, source->media, opened->mesh, &opened->team,
+                           &opened->fields[index]);
+}
+
+static Case *case_create(Workshop *workshop, Problem *problem, const Team *team) {
+  Case *opened = NEW(Case, 1);
+  *opened = (Case){workshop, problem, *team, .sources = NEW(Case *, problem->field_count),
+                   .fields = NEW(Field *, problem->field_count)};
+  return opened;
+}
+
+static Status take_mesh(Case *opened, Mesh **whole) {
+  TRY(meshing_distribute(opened->problem, whole, &opened->team, &opened->own_mesh));
+  opened->mesh = opened->own_mesh;
+  return OK;
+}
+
+static Status lay_out(Case *opened) {
+  const Problem *problem = opened->problem;
+  Stopwatch *watch = opened->workshop->call->watch;
+  for (int f = 0; f < problem->field_count; f++) TRY(open_field(opened, f));
+  stopwatch_enter(watch, STAGE_MESH);
+  opened->state = (State){.mesh = opened->mesh, .time = problem->time.start, .fields = opened->fields};
+  TRY(media_create(problem, &opened->state, &opened->team, &opened->media));
+  return system_create(problem, opened->mesh, opened->media, opened->fields, &opened->team, watch,
+                       &opened->system);
+}
+
+Status case_open(Workshop *workshop, Problem *problem, bool will_solve, Case **opened) {
+  SCOPED(mesh_destroy) Mesh *whole = NULL;
+  *opened = case_create(workshop, problem, workshop->call->team);
+  TRY(meshing_load(workshop, problem, &(*opened)->team, will_solve, &whole));
+  TRY(take_mesh(*opened, &whole));
+  return lay_out(*opened);
+}
+
+void case_close(Case **handle) {
+  SCRATCH Case *opened = TAKE(*handle);
+  if (!opened) return;
+  outcome_free(&opened->outcome);
+  system_destroy(&opened->system);
+  media_destroy(&opened->media);
+  for (int f = 0; f < opened->problem->field_count; f++) field_destroy(&opened->fields[f]);
+  for (int f = 0; f < opened->problem->field_count; f++) case_close(&opened->sources[f]);
+  mesh_destroy(&opened->own_mesh);
+  free(opened->fields);
+  free(opened->sources);
+  free(opened->u);
+}
+
+Status case_compile(Case *opened, const ComputeSpec *spec) {
+  stopwatch_enter(opened->workshop->call->watch, STAGE_STARTUP);
+  TRY(team_agree(&opened->team, workshop_start(opened->workshop)));
+  TRY(team_agree(&opened->team, compute_choose(&opened->workshop->machine, spec, opened->mesh, &opened->team,
+                                               &opened->compute)));
+  return system_use(opened->system, &opened->compute);
+}
+
+Status case_solve(Case *opened, const SolveSettings *given) {
+  SolveSettings settings = given ? *given : (SolveSettings){0};
+  settings.petsc_options = opened->workshop->petsc_options;
+  outcome_free(&opened->outcome);
+  TRY(solve(opened->system, &settings, opened->workshop->call->log, &opened->outcome));
+  opened->state = opened->system->model.state;
+  return OK;
+}
+
+/* On its user's mesh a source shares the partition, so its field is exact and local. On another mesh every
+ * rank solves it alone, since any of them may need any part of it. */
+static Status choose_source_mesh(const Case *user, Case *source) {
+  SCOPED(mesh_destroy) Mesh *whole = NULL;
+  TRY(meshing_load(source->workshop, source->problem, &source->team, true, &whole));
+  const bool same = whole && whole->facts.fingerprint == user->mesh->facts.fingerprint &&
+                    problem_has_same_periodicity(user->problem, source->problem);
+  if (team_any(&source->team, same)) {
+    source->mesh = user->mesh;
+    return OK;
+  }
+  source->team = team_alone(&user->team);
+  if (!whole) TRY(meshing_load(source->workshop, source->problem, &source->team, true, &whole));
+  return take_mesh(source, &whole);
+}
+
+static Status solve_source(const Case *user, Problem *problem, Case **created) {
+  Log *log = user->workshop->call->log;
+  log_note(log, "solving %s first", problem->path);
+  Case *source = *created = case_create(user->workshop, problem, &user->team);
+  TRY(choose_source_mesh(user, source));
+  TRY(lay_out(source));
+  TRY(case_compile(source, &problem->compute));
+  TRY(case_solve(source, NULL));
+  SCRATCH Failure *unmet = checks_verdict(problem);
+  if (unmet) log_warning(log, "%s", unmet->message);
+  source->state.u = source->u = COPY(double, source->state.u, source->mesh->node_count);
+  source->state.rate = NULL;
+  system_destroy(&source->system);
+  return OK;
+}

@@ -1,0 +1,37 @@
+/* One problem on its way through the pipeline. Every function is collective. */
+#pragma once
+
+#include "app/workshop.h"
+#include "mesh/field.h"
+#include "solver/solver.h"
+
+typedef struct Case Case;
+struct Case {
+  Workshop *workshop;
+  Problem *problem; /* borrowed */
+  Team team;
+  const Mesh *mesh;
+  Mesh *own_mesh; /* null when the mesh is that of the problem that refers to this one */
+  Case **sources; /* [field_count]: the problems that were solved for fields, or null */
+  Field **fields; /* [field_count] */
+  Media *media;
+  System *system;
+  Compute compute;
+  Outcome outcome;
+  State state; /* after a solve, the final one */
+  double *u;   /* [node_count]: what `state` points to once the system is gone */
+};
+
+/* Reads the command's problem file, with its --set and <compute> overrides, and further settings if any. */
+Status case_read_problem(const Invocation *call, const char *setting, Problem **problem);
+
+/* Mesh, fields, materials, numbering and pattern. With `will_solve`, PETSc and the devices start meanwhile.
+ */
+Status case_open(Workshop *workshop, Problem *problem, bool will_solve, Case **opened);
+void case_close(Case **opened);
+
+/* Chooses devices and compiles kernels. It may be called again with another spec. */
+Status case_compile(Case *opened, const ComputeSpec *spec);
+
+/* Fills `outcome` and `state`. The settings may be null; the command line's PETSc options are added. */
+Status case_solve(Case *opened, const SolveSettings *settings);

@@ -1,0 +1,97 @@
+/* prismfem solve */
+#include "app/checks.h"
+#include "app/output/document.h"
+#include "app/output/output.h"
+#include "app/summary.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <string.h>
+
+typedef struct {
+  const Case *solving;
+  ResultFolder *folder;
+} Frames;
+
+static Status write_frame(void *context, const State *state, const double *times, int count) {
+  const Frames *frames = context;
+  return result_folder_write_frame(
+      frames->folder, &(Snapshot){frames->solving->problem, frames->solving->media, *state}, times, count);
+}
+
+static bool asks_for(const Problem *problem, OutputKind kind) {
+  bool found = false;
+  for (int i = 0; i < problem->output_count; i++) found |= problem->outputs[i].kind == kind;
+  return found;
+}
+
+/* `folder` is null with --no-files. */
+static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
+  if (!folder) return case_solve(opened, NULL);
+  Frames frames = {opened, folder};
+  SCRATCH char *checkpoint = text_format("%s/checkpoint.bin", path);
+  SCOPED(system_rows_free) SystemRows rows = {0};
+  const SolveSettings settings = {.checkpoint_path = checkpoint,
+                                  .resume = opened->workshop->call->options->resume,
+                                  .rows = asks_for(opened->problem, OUTPUT_MATRIX) ? &rows : NULL,
+                                  .write_frame = write_frame,
+                                  .context = &frames};
+  TRY(case_solve(opened, &settings));
+  if (settings.rows) TRY(result_folder_write_system(folder, &rows));
+  const Snapshot snapshot = {opened->problem, opened->media, opened->state};
+  TRY(result_folder_write_solution(folder, &snapshot, &opened->outcome));
+  SCOPED(document_destroy) json_t *so_far = summary_create(opened);
+  return result_folder_write_reports(folder, &snapshot, &opened->outcome, so_far);
+}
+
+static Status report(const Case *solved, ResultFolder *folder, const char *path) {
+  const Invocation *call = solved->workshop->call;
+  SCOPED(document_destroy) json_t *summary = summary_create(solved);
+  if (folder) TRY(result_folder_write_summary(folder, summary));
+  if (call->team->rank > 0) return OK;
+  if (call->options->json) return document_print(summary);
+  if (!call->options->quiet) summary_print(solved, summary, folder ? path : NULL);
+  return OK;
+}
+
+/* The solve runs on one core for each rank, and below this many unknowns a rank mostly waits for the others.
+ */
+static void suggest_ranks(const Case *opened) {
+  enum { UNKNOWNS_PER_RANK = 50000 };
+  const Invocation *call = opened->workshop->call;
+  const int64_t ranks =
+      SMALLER(team_cores(call->team), opened->system->numbering.total_unknowns / UNKNOWNS_PER_RANK);
+  if (call->team->size == 1 && ranks > 1)
+    log_note(call->log, "more ranks would solve this faster: mpirun -n %d %s", (int)ranks,
+             call->command_line);
+}
+
+static Status check_resume(const Options *options, const Problem *problem) {
+  if (options->resume && options->no_files)
+    return fail(EXIT_INPUT,
+                "--resume reads the checkpoint in the result folder, so it cannot go with --no-files");
+  if (options->resume && !problem->time.transient)
+    return fail_at((Place){problem->path, 0},
+                   "--resume continues a transient run, and this problem has no <time>");
+  return OK;
+}
+
+/* The whole pipeline. */
+Status command_solve(const Invocation *call) {
+  SCOPED(problem_destroy) Problem *problem = NULL;
+  SCOPED(workshop_close) Workshop workshop = {.call = call};
+  SCOPED(case_close) Case *opened = NULL;
+  SCOPED(result_folder_close) ResultFolder *folder = NULL;
+  SCRATCH char *path = options_result_folder(call->options);
+
+  TRY(case_read_problem(call, NULL, &problem));
+  TRY(check_resume(call->options, problem));
+  TRY(case_open(&workshop, problem, true, &opened));
+  TRY(outputs_check(problem, opened->mesh, call->team));
+  suggest_ranks(opened);
+  TRY(case_compile(opened, &problem->compute));
+  if (!call->options->no_files) TRY(result_folder_open(path, problem, call->team, call->log, &folder));
+  TRY(solve_into(opened, folder, path));
+  TRY(report(opened, folder, path));
+  return checks_verdict(problem);
+}

@@ -1,0 +1,14 @@
+/* A progress bar with the time left, drawn only when standard error is a terminal. */
+#pragma once
+
+#include "common/log.h"
+
+typedef struct {
+  bool wanted, drawn;
+  double from, to;
+  double began, last_drawn; /* by the clock */
+} ProgressBar;
+
+ProgressBar progress_bar_begin(const Log *log, double from, double to);
+void progress_bar_show(ProgressBar *bar, double time);
+void progress_bar_end(ProgressBar *bar);

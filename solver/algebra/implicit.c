@@ -1,0 +1,75 @@
+#include "solver/algebra/implicit.h"
+
+#include "common/memory.h"
+#include "solver/algebra/newton.h"
+#include "solver/algebra/singular.h"
+
+Implicit *implicit_create(System *system, const char *options, Log *log, Convergence *record) {
+  Implicit *implicit = NEW(Implicit, 1);
+  const int32_t rows = system->numbering.row_count;
+  *implicit = (Implicit){system,
+                         options,
+                         log,
+                         record,
+                         .matrix = &system->stiffness,
+                         .load = NEW(double, rows),
+                         .rate = NEW(double, rows)};
+  if (system->model.problem->time.transient) {
+    implicit->shifted = (Matrix){&system->pattern, NEW(double, system->pattern.map.entry_count), 0};
+    implicit->matrix = &implicit->shifted;
+  }
+  implicit->linear = linear_create(implicit->matrix, options, log, record);
+  return implicit;
+}
+
+void implicit_destroy(Implicit **handle) {
+  SCRATCH Implicit *implicit = TAKE(*handle);
+  if (!implicit) return;
+  linear_destroy(&implicit->linear);
+  free(implicit->load);
+  free(implicit->rate);
+  free(implicit->shifted.values);
+}
+
+static void set_state(Implicit *implicit, const double *u) {
+  const Instant *instant = &implicit->instant;
+  for (int32_t row = 0; instant->history && row < implicit->system->numbering.row_count; row++)
+    implicit->rate[row] = instant->shift * u[row] - instant->history[row];
+  system_set_state(implicit->system, instant->time, u, instant->history ? implicit->rate : NULL);
+}
+
+Status implicit_linearise(Implicit *implicit, const double *u) {
+  System *system = implicit->system;
+  const Instant *instant = &implicit->instant;
+  set_state(implicit, u);
+  TRY(system_build(system));
+  for (int32_t row = 0; row < system->numbering.unknown_count; row++)
+    implicit->load[row] =
+        system->load[row] + (instant->history ? matrix_row_product(&system->mass, row, instant->history) : 0);
+  const int64_t version = system->mass.version + system->stiffness.version;
+  if (instant->history && (version != implicit->shifted_version || instant->shift != implicit->shifted_by))
+    matrix_combine(instant->shift, &system->mass, &system->stiffness, &implicit->shifted);
+  implicit->shifted_version = version;
+  implicit->shifted_by = instant->shift;
+  return OK;
+}
+
+Status implicit_solve(Implicit *implicit, Instant instant, double *u) {
+  System *system = implicit->system;
+  implicit->instant = instant;
+  TRY(implicit_linearise(implicit, u));
+  if (!implicit->is_anchored) TRY(check_anchored(system, implicit->matrix));
+  implicit->is_anchored = true;
+  if (system->is_nonlinear) return newton_solve(implicit, u);
+  TRY(linear_solve(implicit->linear, implicit->load, system->model.problem->solver.tolerance, u));
+  set_state(implicit, u);
+  return OK;
+}
+
+Status implicit_diagnose(const Implicit *implicit, Status failure) {
+  if (!failure || failure->exit_status != EXIT_DIVERGED) return failure;
+  SCRATCH Failure *symptom = failure;
+  TRY(model_check(&implicit->system->model));
+  TRY(check_rows_present(implicit->system, implicit->matrix));
+  return status_at((Place){implicit->system->model.problem->path, 0}, TAKE(symptom));
+}

@@ -1,0 +1,207 @@
+#include "solver/algebra/linear.h"
+
+#include "common/memory.h"
+#include "solver/algebra/options.h"
+#include "solver/algebra/policy.h"
+
+#include <float.h>
+#include <petscksp.h>
+
+struct LinearSolver {
+  const Matrix *matrix;
+  const Numbering *numbering;
+  const char *user_options;
+  Log *log;
+  Convergence *record;
+
+  Policy policy;
+  int method; /* in the policy; one that has failed is not tried again */
+  KSP ksp;
+  PetscOptions options;
+  bool is_set_up;
+  Matrix upwinded;
+  PetscView view, upwinded_view;
+
+  double *residual, *correction; /* row vectors */
+  Vec residual_vector, correction_vector;
+  double first_residual, target;
+  double milestone; /* the residual when it last fell tenfold */
+  int milestone_iteration;
+  KSPConvergedReason reason;
+};
+
+LinearSolver *linear_create(const Matrix *matrix, const char *options, Log *log, Convergence *record) {
+  LinearSolver *solver = NEW(LinearSolver, 1);
+  const Numbering *numbering = matrix->pattern->numbering;
+  *solver = (LinearSolver){matrix,
+                           numbering,
+                           options,
+                           log,
+                           record,
+                           .upwinded.pattern = matrix->pattern,
+                           .residual = NEW(double, numbering->row_count),
+                           .correction = NEW(double, numbering->row_count)};
+  return solver;
+}
+
+static void drop_method(LinearSolver *solver) {
+  if (solver->ksp) free(petsc_check(KSPDestroy(&solver->ksp)));
+  solver_options_destroy(&solver->options);
+  petsc_view_free(&solver->upwinded_view);
+  free(TAKE(solver->upwinded.values));
+  solver->is_set_up = false;
+}
+
+void linear_destroy(LinearSolver **handle) {
+  SCRATCH LinearSolver *solver = TAKE(*handle);
+  if (!solver) return;
+  drop_method(solver);
+  petsc_view_free(&solver->view);
+  free(petsc_check(VecDestroy(&solver->residual_vector)));
+  free(petsc_check(VecDestroy(&solver->correction_vector)));
+  free(solver->residual);
+  free(solver->correction);
+}
+
+Status linear_hold(LinearSolver *solver) {
+  bool changed;
+  TRY(petsc_view_update(&solver->view, solver->matrix, &changed));
+  if (changed) solver->is_set_up = false;
+  if (solver->residual_vector) return OK;
+  TRY(petsc_wrap_vector(solver->numbering, solver->residual, &solver->residual_vector));
+  return petsc_wrap_vector(solver->numbering, solver->correction, &solver->correction_vector);
+}
+
+/* Stops at the target, or once the method has stalled for longer than its patience. */
+static PetscErrorCode judge(KSP ksp, PetscInt iteration, PetscReal norm, KSPConvergedReason *reason,
+                            void *context) {
+  LinearSolver *solver = context;
+  KSPNormType kind;
+  PetscCall(KSPGetNormType(ksp, &kind));
+  if (iteration == 0 || norm < solver->milestone / 10) {
+    solver->milestone = norm;
+    solver->milestone_iteration = (int)iteration;
+  }
+  if (iteration > 0)
+    *APPEND(solver->record->linear_residuals, solver->record->linear_count) = norm / solver->first_residual;
+  *reason = KSP_CONVERGED_ITERATING;
+  if (iteration - solver->milestone_iteration > solver->policy.methods[solver->method]->patience)
+    *reason = KSP_DIVERGED_ITS;
+  if (!(norm <= 1e8 * solver->milestone)) *reason = KSP_DIVERGED_DTOL;
+  if (norm <= solver->target && kind != KSP_NORM_NONE && (iteration > 0 || norm == 0))
+    *reason = KSP_CONVERGED_RTOL;
+  return 0;
+}
+
+static Status set_operators(LinearSolver *solver) {
+  const double upwinding = solver->policy.methods[solver->method]->upwinding;
+  if (upwinding == 0) return petsc_check(KSPSetOperators(solver->ksp, solver->view.mat, solver->view.mat));
+  if (!solver->upwinded.values)
+    solver->upwinded.values = NEW(double, solver->matrix->pattern->map.entry_count);
+  matrix_upwind(solver->matrix, upwinding, &solver->upwinded);
+  bool changed;
+  TRY(petsc_view_update(&solver->upwinded_view, &solver->upwinded, &changed));
+  return petsc_check(KSPSetOperators(solver->ksp, solver->view.mat, solver->upwinded_view.mat));
+}
+
+static Status set_up(LinearSolver *solver) {
+  const bool is_new = !solver->ksp;
+  if (is_new) TRY_PETSC(KSPCreate(solver->numbering->team->comm, &solver->ksp));
+  TRY(set_operators(solver));
+  if (is_new) TRY_PETSC(KSPSetConvergenceTest(solver->ksp, judge, solver, NULL));
+  if (is_new) TRY_PETSC(KSPSetFromOptions(solver->ksp));
+  solver->record->factorisations++;
+  solver->is_set_up = true;
+  return petsc_check(KSPSetUp(solver->ksp));
+}
+
+static Status solve_for_correction(void *context) {
+  LinearSolver *solver = context;
+  PetscInt iterations;
+  PetscScalar *values;
+  if (!solver->is_set_up) TRY(solver_options_blame(set_up(solver), solver->user_options));
+  TRY_PETSC(VecGetArray(solver->residual_vector, &values)); /* makes PETSc forget the norm of the last one */
+  TRY_PETSC(VecRestoreArray(solver->residual_vector, &values));
+  TRY_PETSC(KSPSolve(solver->ksp, solver->residual_vector, solver->correction_vector));
+  TRY_PETSC(KSPGetIterationNumber(solver->ksp, &iterations));
+  solver->record->iterations += (int)iterations;
+  return petsc_check(KSPGetConvergedReason(solver->ksp, &solver->reason));
+}
+
+/* Takes the correction only if it lowers the true residual. */
+static void try_correction(LinearSolver *solver, const double *b, double *x, ResidualNorms *norms) {
+  const Numbering *numbering = solver->numbering;
+  double *trial = solver->correction;
+  for (int32_t row = 0; row < numbering->row_count; row++)
+    trial[row] = x[row] + (row < numbering->unknown_count ? trial[row] : 0);
+  numbering_share(numbering, trial);
+  const ResidualNorms tried = matrix_residual(solver->matrix, trial, b, solver->residual);
+  const bool better = tried.residual < norms->residual;
+  if (better) memcpy(x, trial, numbering->row_count * sizeof *x);
+  *norms = better ? tried : matrix_residual(solver->matrix, x, b, solver->residual);
+}
+
+/* A singular system can make x, and with it the rounding floor, as large as it likes. */
+static bool is_solved(ResidualNorms norms, double goal) {
+  return norms.residual <= goal ||
+         (norms.residual <= rounding_floor(norms, DBL_EPSILON) && norms.residual <= 1e-2 * norms.load);
+}
+
+/* A method's own residual drifts from the true one, so it is restarted for as long as that helps. */
+static Status refine(LinearSolver *solver, const double *b, double goal, double *x, ResidualNorms *norms) {
+  const Method *method = solver->policy.methods[solver->method];
+  SCRATCH char *defaults = method_options(method, solver->numbering->team);
+  if (!solver->options) TRY(solver_options_create(defaults, solver->user_options, &solver->options));
+  snprintf(solver->record->method, sizeof solver->record->method, "%s", method->name);
+  for (double before = INFINITY; !is_solved(*norms, goal) && norms->residual < before / 2;) {
+    before = norms->residual;
+    solver->target = fmax(0.9 * goal, 0.2 * rounding_floor(*norms, DBL_EPSILON));
+    TRY(solver_options_apply(solver->options, solve_for_correction, solver));
+    try_correction(solver, b, x, norms);
+    if (solver->reason < 0) break;
+  }
+  return OK;
+}
+
+static Status fall_back(LinearSolver *solver, double reached, double tolerance) {
+  const char *name = solver->policy.methods[solver->method]->name;
+  drop_method(solver);
+  if (solver->method + 1 < solver->policy.count) {
+    log_warning(solver->log, "the solver %s did not converge; falling back to %s", name,
+                solver->policy.methods[++solver->method]->name);
+    return OK;
+  }
+  solver->policy.count = solver->method = 0;
+  return fail(EXIT_DIVERGED,
+              "no convergence: the linear solver, %s, stopped at a relative residual of %.1e where %.1e was "
+              "asked (%s); %s",
+              name, reached, tolerance, KSPConvergedReasons[solver->reason],
+              *solver->user_options
+                  ? "change or remove the solver options"
+                  : "check that the problem is well posed, and stabilised if it has a flow");
+}
+
+Status linear_solve(LinearSolver *solver, const double *b, double tolerance, double *x) {
+  Convergence *record = solver->record;
+  ResidualNorms norms = matrix_residual(solver->matrix, x, b, solver->residual);
+  if (!isfinite(norms.size))
+    return fail(
+        EXIT_DIVERGED,
+        "the system holds numbers that are NaN or too large; check the sizes of coefficients and values");
+  solver->first_residual = norms.residual > 0 ? norms.residual : 1;
+  const double goal = tolerance * norms.residual;
+  record->linear_count = 0;
+  *APPEND(record->linear_residuals, record->linear_count) = norms.residual / solver->first_residual;
+  TRY(linear_hold(solver));
+  if (solver->policy.count == 0) solver->policy = policy_choose(solver->matrix, solver->user_options);
+  while (!is_solved(norms, goal)) {
+    const bool is_new = !solver->options;
+    TRY(refine(solver, b, goal, x, &norms));
+    if (is_new) TRY(solver_options_warn_unused(solver->options, solver->user_options, solver->log));
+    if (!is_solved(norms, goal)) TRY(fall_back(solver, norms.residual / solver->first_residual, tolerance));
+  }
+  record->residual = norms.residual / solver->first_residual;
+  record->at_rounding_floor = norms.residual > goal;
+  if (record->linear_count == 1) *APPEND(record->linear_residuals, record->linear_count) = record->residual;
+  return OK;
+}

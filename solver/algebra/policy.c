@@ -1,0 +1,104 @@
+#include "solver/algebra/policy.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <string.h>
+
+#define BICGSTAB "-ksp_type bcgs"
+#define GMRES "-ksp_type gmres -ksp_gmres_restart 60 -ksp_gmres_modifiedgramschmidt"
+#define BOOMERAMG                                                                               \
+  "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i " \
+  "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_strong_threshold 0.5 -pc_hypre_boomeramg_agg_nl 1"
+
+static const Method DIRECT = {"direct (MUMPS)", "-ksp_type preonly",
+                              "-pc_type lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 60", 0, 10};
+static const Method ILU = {"BiCGStab + ILU(0)", BICGSTAB, NULL, 0, 100};
+static const Method UPWIND_ILU = {"GMRES + upwinded ILU(0)", GMRES, NULL, 0.3, 400};
+static const Method MULTIGRID = {"BiCGStab + BoomerAMG", BICGSTAB, BOOMERAMG, 0, 40};
+static const Method UPWIND_MULTIGRID = {"GMRES + upwinded BoomerAMG", GMRES, BOOMERAMG, 1, 200};
+
+/* Unknowns up to which a factorisation is the quickest, and up to which it is still worth a last try. */
+enum { SMALL_SYSTEM = 3000, LARGEST_DIRECT = 1000000 };
+
+/* Shares of the rows. */
+typedef struct {
+  double sampled;
+  double advective; /* far from symmetric */
+  double damped;    /* storage or reaction weighs on the diagonal */
+  double flat;      /* large positive neighbours, which flat cells give */
+} Character;
+
+static void add_row(Character *character, const Matrix *matrix, int32_t row) {
+  const Pattern *pattern = matrix->pattern;
+  double diagonal = 0, sum = 0, skew = 0, positive = 0;
+  EACH_ENTRY (k, pattern, row) {
+    const int32_t column = pattern->columns[k];
+    const double value = matrix->values[k], mirrored = matrix->values[pattern_find(pattern, column, row)];
+    if (column == row)
+      diagonal = value;
+    else
+      positive += fmax(value + mirrored, 0) / 2;
+    sum += value;
+    skew += fabs(value - mirrored) / 2;
+  }
+  character->sampled++;
+  character->advective += skew > 0.2 * diagonal;
+  character->damped += sum > 0.01 * diagonal;
+  character->flat += positive > 0.8 * diagonal;
+}
+
+static Character character_of(const Matrix *matrix) {
+  const Numbering *numbering = matrix->pattern->numbering;
+  const int32_t stride = (int32_t)(numbering->total_unknowns / 2000) | 1;
+  Character character = {0};
+  for (int64_t row = 0; row < numbering->unknown_count; row += stride)
+    add_row(&character, matrix, (int32_t)row);
+  double counts[] = {character.sampled, character.advective, character.damped, character.flat};
+  team_sum(numbering->team, counts, COUNT_OF(counts));
+  const double all = fmax(counts[0], 1);
+  return (Character){1, counts[1] / all, counts[2] / all, counts[3] / all};
+}
+
+static Policy iterative_policy(const Matrix *matrix) {
+  const Character character = character_of(matrix);
+  if (character.advective > 0.05) return (Policy){3, {&ILU, &UPWIND_ILU, &UPWIND_MULTIGRID}};
+  if (character.damped > 0.5 || character.flat > 0.5) return (Policy){3, {&ILU, &MULTIGRID, &UPWIND_ILU}};
+  return (Policy){3, {&MULTIGRID, &ILU, &UPWIND_ILU}};
+}
+
+Policy policy_choose(const Matrix *matrix, const char *user_options) {
+  static const char *const decisive[] = {"-ksp_type", "-pc_", "-sub_", "-ksp_max_it"};
+  for (int i = 0; i < COUNT_OF(decisive); i++) {
+    static const Method OWN = {"as the options say", BICGSTAB, NULL, 0, 10000};
+    if (strstr(user_options, decisive[i])) return (Policy){1, {&OWN}};
+  }
+  const int64_t unknowns = matrix->pattern->numbering->total_unknowns;
+  if (unknowns <= SMALL_SYSTEM) return (Policy){2, {&DIRECT, &UPWIND_ILU}};
+  Policy policy = iterative_policy(matrix);
+  if (unknowns <= LARGEST_DIRECT) policy.methods[policy.count++] = &DIRECT;
+  return policy;
+}
+
+char *method_options(const Method *method, const Team *team) {
+  const char *ilu = team->size == 1 ? "-pc_type ilu" : "-pc_type bjacobi -sub_pc_type ilu";
+  return text_format("-ksp_norm_type unpreconditioned %s %s", method->krylov,
+                     method->preconditioner ? method->preconditioner : ilu);
+}
+
+void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded) {
+  const Pattern *pattern = matrix->pattern;
+#pragma omp parallel for
+  for (int32_t row = 0; row < pattern->numbering->unknown_count; row++) {
+    double added = 0;
+    EACH_ENTRY (k, pattern, row) {
+      const double mirrored = matrix->values[pattern_find(pattern, pattern->columns[k], row)];
+      const double diffusion = share * fabs(matrix->values[k] - mirrored) / 2;
+      upwinded->values[k] = matrix->values[k] - diffusion;
+      added += diffusion;
+    }
+    upwinded->values[pattern_find(pattern, row, row)] += added;
+  }
+  upwinded->version++;
+}

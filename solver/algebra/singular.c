@@ -1,0 +1,83 @@
+#include "solver/algebra/singular.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <float.h>
+#include <math.h>
+
+static void add_up_row(const Matrix *matrix, int32_t row, double *sum, double *size) {
+  *sum = *size = 0;
+  EACH_ENTRY (k, matrix->pattern, row) {
+    *sum += matrix->values[k];
+    *size += fabs(matrix->values[k]);
+  }
+}
+
+/* `anchored` is [part_count]. A row that is NaN counts: that fault has its own message. */
+static void find_anchors(const System *system, const Matrix *matrix, double *anchored) {
+  const Numbering *numbering = &system->numbering;
+  const int32_t *parts = numbering->mesh->node_parts;
+  const double noise = 50 * (system->precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON);
+  for (int32_t row = numbering->first_fixed; row < numbering->row_count; row++)
+    anchored[parts[numbering->row_nodes[row]]] = 1;
+  for (int32_t row = 0; row < numbering->unknown_count; row++) {
+    double sum, size, *part = &anchored[parts[numbering->row_nodes[row]]];
+    if (*part > 0) continue;
+    add_up_row(matrix, row, &sum, &size);
+    *part = !(fabs(sum) <= noise * size) || isinf(size);
+  }
+  team_maximum(numbering->team, anchored, numbering->mesh->facts.part_count);
+}
+
+static char *describe_part(const Mesh *mesh, int32_t part, const Team *team) {
+  if (mesh->facts.part_count == 1) return text_format("%s", mesh->name);
+  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    for (int d = 0; d < 3 && mesh->node_parts[node] == part; d++) {
+      lower[d] = fmin(lower[d], mesh->coordinates[node][d]);
+      upper[d] = fmax(upper[d], mesh->coordinates[node][d]);
+    }
+  team_minimum(team, lower, 3);
+  team_maximum(team, upper, 3);
+  return text_format(
+      "the part of %s from (%g, %g, %g) to (%g, %g, %g), which shares no node with the rest (if it should, "
+      "glue the volumes with Coherence or BooleanFragments)",
+      mesh->name, lower[0], lower[1], lower[2], upper[0], upper[1], upper[2]);
+}
+
+Status check_anchored(const System *system, const Matrix *matrix) {
+  const Mesh *mesh = system->model.mesh;
+  SCRATCH double *anchored = NEW(double, mesh->facts.part_count);
+  find_anchors(system, matrix, anchored);
+  for (int32_t part = 0; part < mesh->facts.part_count; part++) {
+    if (anchored[part] > 0) continue;
+    SCRATCH char *where = describe_part(mesh, part, system->model.team);
+    return fail_at(
+        (Place){system->model.problem->path, 0},
+        "the problem is singular: nothing sets the level of u in %s; give it a <fixed>, <transfer> or "
+        "<inflow> "
+        "condition, or a <reaction>%s",
+        where,
+        system->is_nonlinear
+            ? "; if a term in u should set it, give an <initial> guess at which that term has a slope"
+            : "");
+  }
+  return OK;
+}
+
+Status check_rows_present(const System *system, const Matrix *matrix) {
+  Status status = OK;
+  for (int32_t row = 0; row < system->numbering.unknown_count && !status; row++) {
+    double sum, size;
+    add_up_row(matrix, row, &sum, &size);
+    const double *x = system->model.mesh->coordinates[system->numbering.row_nodes[row]];
+    if (size == 0)
+      status = fail_at((Place){system->model.problem->path, 0},
+                       "the problem is singular: every coefficient is zero around (%g, %g, %g); give the "
+                       "material there a <diffusivity>%s",
+                       x[0], x[1], x[2],
+                       system->is_nonlinear ? ", or an <initial> guess at which it is not zero" : "");
+  }
+  return team_agree(system->model.team, status);
+}

@@ -1,0 +1,11 @@
+/* Names the cause when the equations cannot determine u. */
+#pragma once
+
+#include "assembly/system.h"
+
+/* Refuses a part of the mesh whose level nothing sets: no fixed node, and every row of `matrix` sums to zero.
+ */
+Status check_anchored(const System *system, const Matrix *matrix);
+
+/* Refuses an unknown whose row is empty. */
+Status check_rows_present(const System *system, const Matrix *matrix);

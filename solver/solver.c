@@ -1,0 +1,151 @@
+#include "solver/study.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "solver/time/march.h"
+
+#include <math.h>
+
+void outcome_free(Outcome *outcome) {
+  for (int a = 0; a < outcome->budget.count; a++) free(outcome->budget.accounts[a].name);
+  free(outcome->budget.accounts);
+  free(outcome->results);
+  free(outcome->convergence.linear_residuals);
+  free(outcome->convergence.nonlinear_residuals);
+  free(outcome->history.rows);
+  *outcome = (Outcome){0};
+}
+
+static void study_close(Study *study) {
+  gauges_destroy(&study->gauges);
+  ledger_destroy(&study->ledger);
+  implicit_destroy(&study->implicit);
+  rates_free(&study->rates);
+  free(study->options);
+  free(study->u);
+}
+
+static Status set_initial(Study *study) {
+  const Model *model = &study->system->model;
+  const Coefficient *initial = &study->problem->initial;
+  if (!initial->formula || !(study->problem->time.transient || study->system->is_nonlinear)) return OK;
+  SCRATCH double *nodal = NEW(double, model->mesh->node_count);
+  for (int b = 0; b < model->media->blocks.count; b++)
+    block_evaluate_nodes(&model->media->blocks.blocks[b], &model->state, initial->formula, nodal);
+  Status status = OK;
+  for (int32_t node = 0; node < model->mesh->owned_node_count && !status; node++) {
+    const double *x = model->mesh->coordinates[node];
+    if (!isfinite(nodal[node]))
+      status = fail_at(
+          initial->place,
+          "the initial value is NaN or infinite at (%g, %g, %g); correct its formula, or guard it with if()",
+          x[0], x[1], x[2]);
+  }
+  numbering_to_rows(&study->system->numbering, nodal, study->u);
+  numbering_share(&study->system->numbering, study->u);
+  return team_agree(study->team, status);
+}
+
+static Status study_open(Study *study, System *system, const SolveSettings *settings, Log *log,
+                         Outcome *outcome) {
+  const Problem *problem = system->model.problem;
+  const char *in_file = problem->solver.options, *on_line = settings->petsc_options;
+  *study = (Study){system,
+                   problem,
+                   system->model.team,
+                   settings,
+                   log,
+                   outcome,
+                   .u = NEW(double, system->numbering.row_count),
+                   .lowest = INFINITY,
+                   .highest = -INFINITY};
+  study->options =
+      text_format("%s%s%s", in_file ? in_file : "", in_file && on_line ? " " : "", on_line ? on_line : "");
+  study->implicit = implicit_create(system, study->options, log, &outcome->convergence);
+  system->model.state.time = problem->time.start;
+  outcome->convergence.unknowns = system->numbering.total_unknowns;
+  return set_initial(study);
+}
+
+static Status open_results(Study *study) {
+  study->ledger = ledger_create(study->system);
+  study->rates = rates_create(study->ledger);
+  return gauges_create(study->ledger, &study->gauges);
+}
+
+void study_note_range(Study *study, const double *u) {
+  double extremes[2] = {-INFINITY, -INFINITY};
+  for (int32_t row = 0; row < study->system->numbering.row_count; row++) {
+    extremes[0] = LARGER(extremes[0], -u[row]);
+    extremes[1] = LARGER(extremes[1], u[row]);
+  }
+  team_maximum(study->team, extremes, 2);
+  study->outcome->minimum = 0.0 - extremes[0];
+  study->outcome->maximum = extremes[1];
+  study->lowest = fmin(study->lowest, -extremes[0]);
+  study->highest = fmax(study->highest, extremes[1]);
+}
+
+static void warn_of_overshoot(const Study *study) {
+  const double lowest = -team_largest(study->team, -study->ledger->lowest),
+               highest = team_largest(study->team, study->ledger->highest);
+  const double noise =
+      100 * study->problem->solver.tolerance * fmax(fabs(study->lowest), fabs(study->highest));
+  const double margin = fmax(1e-3 * (study->highest - study->lowest), noise);
+  const bool below = study->lowest<lowest - margin, above = study->highest> highest + margin;
+  if (study->problem->stabilization == STABILIZATION_BOUNDED || lowest > highest || !(below || above)) return;
+  log_warning(
+      study->log,
+      "u reaches %.4g, %s the %.4g that its data allow; <method stabilization=\"bounded\"/> prevents that%s",
+      below ? study->lowest : study->highest, below ? "below" : "above", below ? lowest : highest,
+      study->system->model.mesh->facts.order > 1 ? ", at order 1" : "");
+}
+
+static Status solve_steady(Study *study) {
+  const Instant instant = {.time = study->problem->time.start};
+  TRY(system_fix(study->system, instant.time, study->u));
+  TRY(implicit_solve(study->implicit, instant, study->u));
+  stopwatch_enter(study->system->watch, STAGE_OUTPUT);
+  ledger_measure(study->ledger, study->u, NULL, &study->rates);
+  gauges_read(study->gauges, &study->rates);
+  study_note_range(study, study->u);
+  study->outcome->budget = ledger_budget(study->ledger, study->rates.gains, NULL);
+  return OK;
+}
+
+Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *outcome) {
+  stopwatch_enter(system->watch, STAGE_SOLVE);
+  SCOPED(study_close) Study study = {0};
+  TRY(study_open(&study, system, settings, log, outcome));
+  TRY(open_results(&study));
+  const Problem *problem = study.problem;
+  TRY(implicit_diagnose(study.implicit, problem->time.transient ? march(&study) : solve_steady(&study)));
+  stopwatch_enter(system->watch, STAGE_OUTPUT);
+  warn_of_overshoot(&study);
+  outcome->results = COPY(double, problem->result_values, problem->result_count);
+  outcome->convergence.integrations += system->integrations;
+  if (settings->rows) *settings->rows = matrix_export(study.implicit->matrix, study.u, study.implicit->load);
+  return results_check(problem, outcome->results);
+}
+
+Status solve_prepare_only(System *system, Log *log) {
+  stopwatch_enter(system->watch, STAGE_SOLVE);
+  SCOPED(outcome_free) Outcome outcome = {0};
+  SCOPED(study_close) Study study = {0};
+  const SolveSettings settings = {0};
+  TRY(study_open(&study, system, &settings, log, &outcome));
+  TRY(system_fix(system, study.problem->time.start, study.u));
+  return implicit_linearise(study.implicit, study.u);
+}
+
+Status solve_check_only(System *system, Log *log) {
+  SCOPED(outcome_free) Outcome outcome = {0};
+  SCOPED(study_close) Study study = {0};
+  const SolveSettings settings = {0};
+  TRY(study_open(&study, system, &settings, log, &outcome));
+  TRY(open_results(&study));
+  if (!study.problem->time.transient) TRY(system_fix(system, study.problem->time.start, study.u));
+  system_set_state(system, study.problem->time.start, study.u, NULL);
+  model_update(&system->model);
+  return model_check(&system->model);
+}

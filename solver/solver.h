@@ -1,0 +1,26 @@
+/* From a system to its solution and outcome, steady or transient. Collective. */
+#pragma once
+
+#include "assembly/system.h"
+#include "common/log.h"
+#include "solver/outcome.h"
+
+typedef struct {
+  const char *petsc_options;   /* from the command line, or null */
+  const char *checkpoint_path; /* null for none */
+  bool resume;
+  SystemRows *rows; /* if not null, receives the last linear system */
+
+  /* Called at each output time of a transient run, if not null. `times` is that of every frame so far. */
+  Status (*write_frame)(void *context, const State *state, const double *times, int count);
+  void *context;
+} SolveSettings;
+
+/* Leaves the system in its final state, and the problem's result_values as in the outcome. */
+Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *outcome);
+
+/* Builds the system at its first guess and hands it to PETSc; that is all of the stage "system". */
+Status solve_prepare_only(System *system, Log *log);
+
+/* Refuses what `solve` would refuse before it integrates: a wrong probe, selection or value. */
+Status solve_check_only(System *system, Log *log);

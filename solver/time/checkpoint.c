@@ -1,0 +1,159 @@
+#include "solver/time/checkpoint.h"
+
+#include "common/file.h"
+#include "common/inventory.h"
+#include "common/memory.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { FORMAT_VERSION = 1 };
+
+typedef struct {
+  char magic[24];
+  uint64_t version, identity, count, checksum; /* `count` doubles follow */
+} Header;
+
+static const char MAGIC[24] = "prismfem checkpoint\n";
+
+/* A list of doubles that one description of the contents both writes and reads. */
+typedef struct {
+  bool reading, overrun;
+  size_t count, position;
+  double *numbers;
+} Archive;
+
+static void archive_free(Archive *archive) { free(archive->numbers); }
+
+static void transfer(Archive *archive, double *values, size_t count) {
+  if (!archive->reading)
+    archive->numbers = reallocate(archive->numbers, archive->count += count, sizeof(double));
+  archive->overrun |= count > archive->count - archive->position;
+  if (archive->overrun || count == 0) return;
+  double *stored = archive->numbers + archive->position;
+  memcpy(archive->reading ? values : stored, archive->reading ? stored : values, count * sizeof(double));
+  archive->position += count;
+}
+
+static void transfer_count(Archive *archive, int *count) {
+  double number = *count;
+  transfer(archive, &number, 1);
+  *count = number >= 0 && number <= INT32_MAX ? (int)number : 0;
+}
+
+/* A list that grows by APPEND, of items that are `width` doubles. */
+static void transfer_list(Archive *archive, double **items, int *count, int width) {
+  int stored = *count;
+  transfer_count(archive, &stored);
+  for (int k = 0; k < stored && !archive->overrun; k++) {
+    if (archive->reading) append_item(items, (*count)++, width * sizeof(double));
+    transfer(archive, *items + (size_t)k * width, width);
+  }
+}
+
+/* A row vector, stored by the nodes' numbers in the mesh as loaded. Only rank 0 writes it. */
+static void transfer_rows(Archive *archive, const Numbering *numbering, double *rows) {
+  const Mesh *mesh = numbering->mesh;
+  const size_t length = archive->reading || numbering->team->rank == 0 ? mesh->facts.node_count : 0;
+  SCRATCH double *whole = NEW(double, length);
+  if (!archive->reading) {
+    SCRATCH double(*ours)[2] = allocate(mesh->owned_node_count, sizeof *ours);
+    for (int32_t node = 0; node < mesh->owned_node_count; node++)
+      ours[node][0] = mesh->node_ids[node], ours[node][1] = rows[numbering->node_rows[node]];
+    int64_t count;
+    SCRATCH double(*all)[2] =
+        team_gather(numbering->team, ours, mesh->owned_node_count, sizeof *ours, &count);
+    for (int64_t k = 0; k < count; k++) whole[(size_t)all[k][0]] = all[k][1];
+  }
+  transfer(archive, whole, length);
+  for (int32_t row = 0; archive->reading && row < numbering->row_count; row++)
+    rows[row] = whole[mesh->node_ids[numbering->row_nodes[row]]];
+}
+
+static void transfer_run(Archive *archive, Study *study, Progress *progress) {
+  Convergence *record = &study->outcome->convergence;
+  History *history = &study->outcome->history;
+  team_minimum(study->team, &study->ledger->lowest, 1);
+  team_maximum(study->team, &study->ledger->highest, 1);
+  double *numbers[] = {&progress->past.time,   &progress->past.steps[0], &progress->past.steps[1],
+                       &progress->next_length, &progress->range,         &study->lowest,
+                       &study->highest,        &study->ledger->lowest,   &study->ledger->highest,
+                       &record->residual};
+  int *counts[] = {&progress->past.depth, &record->steps, &record->rejected_steps, &record->iterations,
+                   &record->nonlinear_iterations};
+  for (int i = 0; i < COUNT_OF(numbers); i++) transfer(archive, numbers[i], 1);
+  for (int i = 0; i < COUNT_OF(counts); i++) transfer_count(archive, counts[i]);
+  for (int k = 0; k < 2; k++) transfer(archive, progress->totals[k], progress->total_count);
+  transfer_list(archive, &progress->frame_times, &progress->frame_count, 1);
+  transfer_list(archive, &history->rows, &history->row_count, history->width);
+  for (int k = 0; k < PAST_LENGTH; k++)
+    transfer_rows(archive, &study->system->numbering, progress->past.u[k]);
+}
+
+uint64_t checkpoint_identity(const Study *study) {
+  return problem_fingerprint(study->problem) ^ study->system->model.mesh->facts.fingerprint;
+}
+
+static Status write_archive(const Archive *archive, const char *path, uint64_t identity) {
+  Header header = {{0},
+                   FORMAT_VERSION,
+                   identity,
+                   archive->count,
+                   XXH3_64bits(archive->numbers, archive->count * sizeof(double))};
+  memcpy(header.magic, MAGIC, sizeof MAGIC);
+  SCOPED(draft_discard) Draft draft = {0};
+  TRY(draft_open(&draft, path));
+  fwrite(&header, sizeof header, 1, draft.stream);
+  fwrite(archive->numbers, sizeof(double), archive->count, draft.stream);
+  return draft_commit(&draft);
+}
+
+Status checkpoint_save(Study *study, Progress *progress, uint64_t identity) {
+  SCOPED(archive_free) Archive archive = {0};
+  transfer_run(&archive, study, progress);
+  return team_agree(study->team, study->team->rank == 0
+                                     ? write_archive(&archive, study->settings->checkpoint_path, identity)
+                                     : OK);
+}
+
+static Status unusable(const char *path, const char *cause) {
+  return fail_at((Place){path, 0}, "%s; run without --resume to start again", cause);
+}
+
+static Status read_archive(Archive *archive, const char *path, uint64_t identity) {
+  SCRATCH char *bytes = NULL;
+  size_t size = 0;
+  Header header = {0};
+  TRY(file_read(path, SIZE_MAX / 2, &bytes, &size));
+  if (size >= sizeof header) memcpy(&header, bytes, sizeof header);
+  const bool is_ours = memcmp(header.magic, MAGIC, sizeof MAGIC) == 0;
+  if (is_ours && header.version > FORMAT_VERSION)
+    return unusable(path, "the checkpoint is damaged or from a later prismfem");
+  if (!is_ours || header.count != (size - sizeof header) / sizeof(double) ||
+      header.checksum != XXH3_64bits(bytes + sizeof header, size - sizeof header))
+    return unusable(path, "the checkpoint is damaged");
+  if (header.identity != identity)
+    return unusable(path, "the checkpoint belongs to a different problem, mesh or parameter value");
+  archive->count = header.count;
+  archive->numbers = COPY(double, bytes + sizeof header, header.count);
+  return OK;
+}
+
+Status checkpoint_load(Study *study, Progress *progress, uint64_t identity, bool *found) {
+  const char *path = study->settings->checkpoint_path;
+  *found = team_any(study->team, study->team->rank == 0 && access(path, F_OK) == 0);
+  if (!*found) return OK;
+  SCOPED(archive_free) Archive archive = {.reading = true};
+  TRY(team_agree(study->team, study->team->rank == 0 ? read_archive(&archive, path, identity) : OK));
+  team_broadcast(study->team, 0, &archive.count, sizeof archive.count);
+  archive.numbers = reallocate(archive.numbers, archive.count, sizeof(double));
+  team_broadcast(study->team, 0, archive.numbers, archive.count * sizeof(double));
+  transfer_run(&archive, study, progress);
+  if (archive.overrun || archive.position != archive.count || study->outcome->history.row_count == 0)
+    return unusable(path, "the checkpoint is damaged");
+  return progress->past.time <= study->problem->time.end
+             ? OK
+             : unusable(path, "the checkpoint is from after this problem's end");
+}

@@ -1,0 +1,21 @@
+/* The times that steps must land on: output times, jumps in the data, and the end. */
+#pragma once
+
+#include "common/problem.h"
+
+typedef struct {
+  double start, end, interval;
+  int jump_count;
+  double *jumps;
+} Schedule;
+
+typedef struct {
+  double time;
+  bool is_output, is_jump;
+} Stop;
+
+Schedule schedule_create(const Problem *problem);
+void schedule_free(Schedule *schedule);
+
+/* The first stop after `time`. */
+Stop schedule_next(const Schedule *schedule, double time);
