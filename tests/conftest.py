@@ -1,7 +1,15 @@
 """Fixtures that run the built program as a user would."""
+import os
+
 import pytest
 
 from support import Program
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_temporary_folder(tmp_path_factory):
+    """One for each of pytest's workers: launches that share one race for Open MPI's session folder."""
+    os.environ["TMPDIR"] = str(tmp_path_factory.mktemp("tmp"))
 
 
 @pytest.fixture(scope="session")

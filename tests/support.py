@@ -20,6 +20,14 @@ MPI_SETTINGS = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0", "HWLOC_COMPONENTS": "-opencl,-gl,-pci,-linuxio",
 }
 
+# A finding gives a status that the program never does. A leak is judged by the caller of malloc alone.
+SANITIZED = b"__asan_init" in (BUILD / "prismfem").read_bytes()
+SANITIZER_SETTINGS = {
+    "ASAN_OPTIONS": "exitcode=99:malloc_context_size=2:verify_asan_link_order=0:allocator_may_return_null=1",
+    "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{ROOT / 'tests' / 'leaks.supp'}'",
+    "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+}
+
 
 def launcher(ranks):
     return ["mpirun", "--quiet", "-n", str(ranks)] if ranks > 1 else []
@@ -28,8 +36,9 @@ def launcher(ranks):
 class Program:
     def __init__(self, folder, mesh_cache):
         self.folder = folder
-        self.environment = {**os.environ, **MPI_SETTINGS, "PRISMFEM_CACHE": str(mesh_cache),
-                            "PRISMFEM_POISON": "1", "OPENBLAS_NUM_THREADS": "1"}
+        self.environment = {**SANITIZER_SETTINGS, **os.environ, **MPI_SETTINGS, "PRISMFEM_POISON": "1",
+                            "PRISMFEM_CACHE": str(mesh_cache), "OPENBLAS_NUM_THREADS": "1",
+                            "OMP_WAIT_POLICY": "passive"}
 
     def write(self, name, content):
         path = self.folder / name
