@@ -14,7 +14,10 @@
 static const struct {
   const char *name;
   Status (*run)(const Invocation *call);
-} COMMANDS[] = {{"solve", command_solve}, {"lab", command_lab}, {"devices", command_devices}};
+} COMMANDS[] = {{"solve", command_solve},
+                {"compare", command_compare},
+                {"lab", command_lab},
+                {"devices", command_devices}};
 
 /* No file has its final name before it is complete, so there is nothing to clean up. */
 static void leave_quietly(int signal_number) { _exit(EXIT_SIGNAL + signal_number); }

@@ -102,6 +102,24 @@ Status system_use(System *system, const Compute *compute) {
   return status;
 }
 
+static void undo_patches(System *system) {
+  while (system->patch_count > 0) {
+    const Patch *undone = &system->patches[--system->patch_count];
+    system->stiffness.values[undone->entry] = undone->original;
+  }
+}
+
+void system_swap_operators(System *system, Operator others[OPERATOR_COUNT]) {
+  undo_patches(system);
+  for (int kind = 0; kind < OPERATOR_COUNT; kind++) {
+    const Operator ours = system->operators[kind];
+    system->operators[kind] = others[kind];
+    others[kind] = ours;
+  }
+  system->stiffness.values = system->mass.values = NULL;
+  system_forget(system);
+}
+
 static bool assign_by_rows(const Numbering *numbering, const double *rows, double *nodes) {
   bool changed = false;
   for (int32_t node = 0; node < numbering->mesh->node_count; node++) {
@@ -181,11 +199,8 @@ static Status integrate(System *system, double changes[OPERATOR_COUNT]) {
 Status system_build(System *system) {
   const Stage stage = stopwatch_enter(system->watch, STAGE_SYSTEM);
   const int previous_count = system->patch_count;
+  undo_patches(system);
   SCRATCH Patch *previous = TAKE(system->patches);
-  while (system->patch_count > 0) {
-    const Patch *undone = &previous[--system->patch_count];
-    system->stiffness.values[undone->entry] = undone->original;
-  }
   double changes[OPERATOR_COUNT + 1] = {0};
   TRY(team_agree(system->model.team, integrate(system, changes)));
   model_update(&system->model);

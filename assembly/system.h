@@ -48,6 +48,10 @@ void system_destroy(System **system);
 /* Compiles the kernels. It may be called again, to integrate elsewhere. */
 Status system_use(System *system, const Compute *compute);
 
+/* Exchanges the operators for a set that was put aside in this way, or for {0}, and forgets what was built.
+ * Whoever holds a set frees its operators. Both sets have one precision. Not collective. */
+void system_swap_operators(System *system, Operator others[OPERATOR_COUNT]);
+
 /* `u` and `rate` are row vectors; a null rate is zero. */
 void system_set_state(System *system, double time, const double *u, const double *rate);
 

@@ -128,14 +128,19 @@ Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *o
   return results_check(problem, outcome->results);
 }
 
-Status solve_prepare_only(System *system, Log *log) {
+Status solve_prepare_only(System *system, LinearSolver *holder, Log *log) {
   stopwatch_enter(system->watch, STAGE_SOLVE);
   SCOPED(outcome_free) Outcome outcome = {0};
   SCOPED(study_close) Study study = {0};
   const SolveSettings settings = {0};
   TRY(study_open(&study, system, &settings, log, &outcome));
   TRY(system_fix(system, study.problem->time.start, study.u));
-  return implicit_linearise(study.implicit, study.u);
+  system_set_state(system, study.problem->time.start, study.u, NULL);
+  TRY(system_build(system));
+  stopwatch_enter(system->watch, STAGE_SYSTEM);
+  Status status = linear_hold(holder);
+  stopwatch_enter(system->watch, STAGE_SOLVE);
+  return status;
 }
 
 Status solve_check_only(System *system, Log *log) {

@@ -3,6 +3,7 @@
 
 #include "assembly/system.h"
 #include "common/log.h"
+#include "solver/algebra/linear.h"
 #include "solver/outcome.h"
 
 typedef struct {
@@ -19,8 +20,9 @@ typedef struct {
 /* Leaves the system in its final state, and the problem's result_values as in the outcome. */
 Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *outcome);
 
-/* Builds the system at its first guess and hands it to PETSc; that is all of the stage "system". */
-Status solve_prepare_only(System *system, Log *log);
+/* Builds the system at its first guess and hands it to PETSc, through a solver made for its stiffness; that
+ * is all of the stage "system". */
+Status solve_prepare_only(System *system, LinearSolver *holder, Log *log);
 
 /* Refuses what `solve` would refuse before it integrates: a wrong probe, selection or value. */
 Status solve_check_only(System *system, Log *log);

@@ -1,0 +1,34 @@
+/* prismfem compare */
+#include "app/commands/compare/comparison.h"
+#include "app/commands/findings.h"
+#include "common/memory.h"
+
+static Status judge(const Comparison *comparison) {
+  bool any_ran = false;
+  for (const Row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++) {
+    any_ran |= !row->obstacle;
+    if (!row->obstacle && !row_agrees(row))
+      return fail(EXIT_CHECK,
+                  "%s with %s and assembly on the %s built another system than the first row: they differ by "
+                  "%.1e; do not rely on that choice with this driver",
+                  row_label(row, "device"), row_label(row, "memory"), row_label(row, "assembly"),
+                  row->difference);
+  }
+  return any_ran ? OK : fail(EXIT_DEVICE, "no row could run: %s", comparison->rows[0].obstacle->message);
+}
+
+Status command_compare(const Invocation *call) {
+  SCOPED(problem_destroy) Problem *problem = NULL;
+  SCOPED(workshop_close) Workshop workshop = {.call = call};
+  SCOPED(case_close) Case *opened = NULL;
+  SCOPED(result_folder_close) ResultFolder *folder = NULL;
+  TRY(case_read_problem(call, NULL, &problem));
+  TRY(case_open(&workshop, problem, true, &opened));
+
+  SCOPED(comparison_free) Comparison comparison = {opened, .options = call->options};
+  TRY(comparison_plan(&comparison));
+  TRY(findings_open(call, problem, &folder));
+  TRY(comparison_measure(&comparison));
+  TRY(team_agree(call->team, call->team->rank == 0 ? comparison_show(&comparison, folder) : OK));
+  return judge(&comparison);
+}

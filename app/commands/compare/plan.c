@@ -1,0 +1,112 @@
+/* Which rows a comparison has. */
+#include "app/commands/compare/comparison.h"
+#include "app/output/document.h"
+#include "app/summary.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <string.h>
+
+static Status choose(const Case *opened, ComputeSpec spec, Compute *compute) {
+  return team_agree(&opened->team,
+                    compute_choose(&opened->workshop->machine, &spec, opened->mesh, &opened->team, compute));
+}
+
+/* Every device can do this much, so it fails only if the device is missing. */
+static Status choose_least(const Case *opened, const char *device, Compute *compute) {
+  return choose(opened, (ComputeSpec){device, MEMORY_BUFFERS, ASSEMBLY_HOST, PRECISION_SINGLE}, compute);
+}
+
+static json_t *label_unsupported(const Case *opened, const ComputeSpec *spec) {
+  Compute least;
+  SCRATCH Failure *missing = choose_least(opened, spec->device, &least);
+  json_t *label = missing ? json_pack("{s:o}", "device", document_string(spec->device))
+                          : summary_of_compute(&least, &opened->team);
+  json_object_del(label, "vector_width");
+  document_set(label, "memory", document_string(MEMORY_NAMES[spec->memory]));
+  document_set(label, "assembly", document_string(ASSEMBLY_NAMES[spec->assembly]));
+  document_set(label, "precision", document_string(PRECISION_NAMES[spec->precision]));
+  return label;
+}
+
+static void add_row(Comparison *comparison, ComputeSpec spec) {
+  const Case *opened = comparison->opened;
+  Row *row = APPEND(comparison->rows, comparison->row_count);
+  row->device = text_format("%s", spec.device);
+  row->obstacle = choose(opened, spec, &row->compute);
+  row->label =
+      row->obstacle ? label_unsupported(opened, &spec) : summary_of_compute(&row->compute, &opened->team);
+}
+
+static void add_device(Comparison *comparison, ComputeSpec given, const char *device) {
+  static const MemoryModel models[] = {MEMORY_BUFFERS, MEMORY_MAPPED, MEMORY_SVM_COARSE, MEMORY_SVM_FINE};
+  static const AssemblyPlace places[] = {ASSEMBLY_HOST, ASSEMBLY_DEVICE};
+  const Options *options = comparison->options;
+  for (int p = 0; p < (options->assembly ? 1 : COUNT_OF(places)); p++)
+    for (int m = 0; m < (options->memory ? 1 : COUNT_OF(models)); m++)
+      add_row(comparison, (ComputeSpec){device, options->memory ? given.memory : models[m],
+                                        options->assembly ? given.assembly : places[p], given.precision});
+}
+
+static void add_every_device(Comparison *comparison, ComputeSpec given) {
+  const Case *opened = comparison->opened;
+  const int count = (int)team_largest(&opened->team, opened->workshop->machine.catalogue.count);
+  for (int index = 0; index < count; index++) {
+    SCRATCH char *device = text_format("%d", index);
+    add_device(comparison, given, device);
+  }
+  Compute both;
+  SCRATCH Failure *missing = choose_least(opened, "cpu+gpu", &both);
+  if (!missing) add_device(comparison, given, "cpu+gpu");
+}
+
+static Status add_named_device(Comparison *comparison, ComputeSpec given) {
+  Compute compute;
+  if (strcasecmp(given.device, "auto") != 0) {
+    TRY(choose_least(comparison->opened, given.device, &compute));
+    add_device(comparison, given, given.device);
+    return OK;
+  }
+  TRY(choose(comparison->opened, given, &compute));
+  SCRATCH char *index = text_format("%d", compute.engines[0].device->info.index);
+  add_device(comparison, given, index);
+  return OK;
+}
+
+static bool is_same_choice(const Compute *a, const Compute *b) {
+  bool same = a->engine_count == b->engine_count && a->assembly == b->assembly;
+  for (int e = 0; same && e < a->engine_count; e++)
+    same = a->engines[e].device == b->engines[e].device && a->engines[e].memory == b->engines[e].memory;
+  return same;
+}
+
+Status comparison_plan(Comparison *comparison) {
+  Case *opened = comparison->opened;
+  stopwatch_enter(opened->system->watch, STAGE_STARTUP);
+  TRY(team_agree(&opened->team, workshop_start(opened->workshop)));
+  ComputeSpec given = {.device = "auto", .precision = opened->problem->compute.precision};
+  TRY(options_apply_compute(comparison->options, &given));
+  if (comparison->options->device)
+    TRY(add_named_device(comparison, given));
+  else
+    add_every_device(comparison, given);
+
+  Compute automatic;
+  SCRATCH Failure *unable = choose(opened, given, &automatic);
+  for (Row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++)
+    row->is_automatic = !unable && !row->obstacle && is_same_choice(&row->compute, &automatic);
+  return OK;
+}
+
+void comparison_free(Comparison *comparison) {
+  for (int r = 0; r < comparison->row_count; r++) {
+    Row *row = &comparison->rows[r];
+    linear_destroy(&row->holder);
+    for (int kind = 0; kind < OPERATOR_COUNT; kind++) operator_free(&row->operators[kind]);
+    document_destroy(&row->label);
+    free(row->device);
+    free(row->obstacle);
+    free(row->samples);
+  }
+  free(comparison->rows);
+}
