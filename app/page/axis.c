@@ -49,7 +49,7 @@ static Axis linear_axis(double lower, double upper, int steps, bool widen) {
                .upper = widen ? ceil(upper / step - SLACK) * step : upper};
   /* Map coordinates need many digits to tell neighbouring ticks apart. */
   const int digits = 2 + (int)log10(fmax(fabs(lower), fabs(upper)) / step + 1);
-  for (int i = 0; i < MAX_TICKS; i++) add_tick(&axis, (first + i) * step, LARGER(digits, digits > 3 ? 8 : 5));
+  for (int i = 0; i < MAX_TICKS; i++) add_tick(&axis, (first + i) * step, LARGER(digits, digits > 3 ? 8 : 6));
   return axis;
 }
 

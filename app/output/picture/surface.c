@@ -96,12 +96,15 @@ static Camera frame(const MeshFacts *facts, Surface *surface) {
 }
 
 /* Names the regions, and returns each zone's colour in a new array. */
-static uint32_t *colour_zones(const Mesh *mesh, Surface *surface) {
+static uint32_t *colour_zones(const Mesh *mesh, const Team *team, Surface *surface) {
+  SCRATCH double *has_cells = NEW(double, mesh->zone_count);
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) has_cells[mesh->cell_zones[cell]] = 1;
+  team_maximum(team, has_cells, mesh->zone_count);
   uint32_t *colours = NEW(uint32_t, mesh->zone_count);
   for (int32_t zone = 0; zone < mesh->zone_count; zone++) {
     const int32_t group = zone_main_group(mesh, zone);
     colours[zone] = PAGE_COLOURS[PAGE_COLOUR_COUNT - 1];
-    if (group < 0 || mesh->groups[group].dimension != 3) continue;
+    if (group < 0 || has_cells[zone] == 0) continue;
     int region = 0;
     while (region < surface->region_count && surface->regions[region] != mesh->groups[group].name) region++;
     if (region == surface->region_count)
@@ -114,7 +117,7 @@ static uint32_t *colour_zones(const Mesh *mesh, Surface *surface) {
 Surface surface_create(const Mesh *mesh, const Team *team) {
   Surface surface = {0};
   const Camera camera = frame(&mesh->facts, &surface);
-  SCRATCH uint32_t *colours = colour_zones(mesh, &surface);
+  SCRATCH uint32_t *colours = colour_zones(mesh, team, &surface);
   for (int32_t face = 0; face < mesh->face_count; face++) {
     const int32_t cell = mesh->faces[face].cell;
     if (!mesh->faces[face].interior && mesh->cell_owned[cell])

@@ -6,7 +6,7 @@ enum { SLICE_SIZE = 300, LINE_POINTS = 201, MOST_OF_A_KIND = 12 };
 
 static const double NEGLIGIBLE = 0.01; /* of the largest variation along any axis */
 
-/* The centre of the places where u is far from its mean, at a round fraction of the bounding box. */
+/* The centre of the places where u is far from its mean, in round numbers. */
 static void find_focus(const State *state, const Outcome *outcome, const Team *team, double focus[3]) {
   const Mesh *mesh = state->mesh;
   const double *lower = mesh->facts.lower, *upper = mesh->facts.upper,
@@ -23,8 +23,9 @@ static void find_focus(const State *state, const Outcome *outcome, const Team *t
   const bool uniform = range <= 1e-6 * fabs(mean) || !isnormal(moments[3]);
   for (int d = 0; d < 3; d++) {
     const double size = upper[d] - lower[d], fraction = uniform ? 0.5 : moments[d] / moments[3] / size;
-    focus[d] = lower[d] + size * (fabs(fraction - 0.5) < 0.1 ? 0.5 : round(20 * fraction) / 20);
-    if (fabs(focus[d]) < 1e-9 * size) focus[d] = 0;
+    const double level = lower[d] + size * (fabs(fraction - 0.5) < 0.05 ? 0.5 : round(20 * fraction) / 20);
+    const double unit = pow(10, floor(log10(size / 40)));
+    focus[d] = fmin(fmax(unit * round(level / unit) + 0.0, lower[d]), upper[d]); /* the sum turns -0 into 0 */
   }
 }
 
