@@ -114,7 +114,7 @@ static void shrink(const char *folder, double room) {
     entry->used = (double)facts.st_mtim.tv_sec + 1e-9 * (double)facts.st_mtim.tv_nsec;
   }
   if (entries) qsort(entries, count, sizeof *entries, newest_first);
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; entries && i < count; i++) {
     room -= entries[i].size;
     if (room < 0) unlinkat(dirfd(listing), entries[i].name, 0);
   }

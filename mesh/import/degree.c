@@ -94,7 +94,7 @@ static int32_t find_middle(Middles *middles, const RawMesh *raw, const int32_t *
     lowest = SMALLER(lowest, nodes[parents->corners[k]]);
     key += node_hash(nodes[parents->corners[k]]);
   }
-  for (int32_t link = middles->chains[lowest]; link; link = middles->list[link - 1].next)
+  for (int32_t link = middles->chains[lowest]; link && middles->list; link = middles->list[link - 1].next)
     if (middles->list[link - 1].key == key) return link - 1;
   Middle *middle = APPEND(middles->list, middles->count);
   *middle = (Middle){.key = key, .next = middles->chains[lowest]};

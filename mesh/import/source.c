@@ -36,8 +36,8 @@ static void job_free(Job *job) {
 
 /* The program decides the format of an answer, and Gmsh's version its content. */
 static Status add_versions(CacheKey *key) {
-  SCRATCH char *path = NULL;
-  TRY(worker_find(&path));
+  char path[PATH_MAX] = "";
+  TRY(worker_find(path));
   SCOPED(mapping_close) Bytes program = {0};
   TRY(mapping_open(path, &program));
   cache_key_add(key, program);

@@ -22,33 +22,27 @@ static void samples_free(Samples *samples) {
   free(samples->values);
 }
 
-static void average(const ViewHeader *header, Samples *samples) {
+static Samples average(const ViewHeader *header) {
   const uint64_t *tags = (const uint64_t *)(header + 1);
   const double *values = (const double *)(tags + header->count);
   const size_t components = header->components;
-  samples->tags = tag_map_create(tags, header->count);
-  samples->values = NEW(double, components * samples->tags.count);
-  SCRATCH int32_t *seen = NEW(int32_t, samples->tags.count);
+  Samples samples = {.tags = tag_map_create(tags, header->count)};
+  samples.values = NEW(double, components *samples.tags.count);
+  SCRATCH int32_t *seen = NEW(int32_t, samples.tags.count);
   for (size_t i = 0; i < header->count; i++) {
-    const int32_t rank = tag_map_find(&samples->tags, tags[i]);
-    double *mean = samples->values + rank * components;
+    const int32_t rank = tag_map_find(&samples.tags, tags[i]);
+    double *mean = samples.values + rank * components;
     seen[rank]++;
     for (size_t c = 0; c < components; c++) mean[c] += (values[i * components + c] - mean[c]) / seen[rank];
   }
+  return samples;
 }
 
-/* Takes the view off the front of the answer, which leaves the mesh. */
-static Status take_samples(Answer *answer, const char *path, MeshView *view, Samples *samples) {
-  const ViewHeader *header = (const ViewHeader *)answer->content.data;
-  const size_t size = answer->content.size < sizeof *header
-                          ? SIZE_MAX
-                          : sizeof *header + header->count * (1 + header->components) * 8;
-  if (size > answer->content.size) return fail_at((Place){path, 0}, "Gmsh gave no view that we can read");
-  view->components = header->components;
-  view->per_cell = header->per_cell;
-  average(header, samples);
-  answer->content = (Bytes){answer->content.data + size, answer->content.size - size};
-  return OK;
+/* The length of the view at the front of an answer, which the mesh follows. */
+static size_t view_size(Bytes answer) {
+  const ViewHeader *header = (const ViewHeader *)answer.data;
+  return answer.size < sizeof *header ? SIZE_MAX
+                                      : sizeof *header + header->count * (1 + header->components) * 8;
 }
 
 static Status arrange(const Samples *samples, const uint64_t *node_tags, MeshView *view) {
@@ -77,8 +71,12 @@ static Status load_view(const char *path, const char *name, Log *log, MeshView *
   TRY(msh_check_format(file, path));
   SCOPED(answer_free) Answer answer = {0};
   TRY(worker_run((char *[]){"view", (char *)path, name ? (char *)name : "", NULL}, path, &answer));
-  SCOPED(samples_free) Samples samples = {0};
-  TRY(take_samples(&answer, path, view, &samples));
+  const size_t size = view_size(answer.content);
+  if (size > answer.content.size) return fail_at((Place){path, 0}, "Gmsh gave no view that we can read");
+  const ViewHeader *header = (const ViewHeader *)answer.content.data;
+  *view = (MeshView){.components = header->components, .per_cell = header->per_cell};
+  SCOPED(samples_free) Samples samples = average(header);
+  answer.content = (Bytes){answer.content.data + size, answer.content.size - size};
   SCOPED(raw_free) RawMesh raw = {.name = path, .dimension = 3};
   TRY(source_answer(&answer, log, &raw));
   TRY(raw_prepare(&raw, 1, 0));

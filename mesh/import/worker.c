@@ -6,9 +6,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -20,13 +20,13 @@ void answer_free(Answer *answer) {
   *answer = (Answer){0};
 }
 
-Status worker_find(char **path) {
+Status worker_find(char path[PATH_MAX]) {
   const char *given = getenv("PRISMFEM_GMSH");
   if (given && *given) {
     if (access(given, X_OK) != 0)
       return fail(EXIT_INPUT, "PRISMFEM_GMSH names %s, which cannot be run: %s; correct or unset it", given,
                   strerror(errno));
-    *path = text_format("%s", given);
+    snprintf(path, PATH_MAX, "%s", given);
     return OK;
   }
   char folder[PATH_MAX] = "";
@@ -34,9 +34,9 @@ Status worker_find(char **path) {
   if (slash) *slash = '\0';
   static const char *const PLACES[] = {"", "/../libexec/prismfem"};
   for (int i = 0; i < COUNT_OF(PLACES); i++) {
-    *path = text_format("%s%s/prismfem-gmsh", folder, PLACES[i]);
-    if (access(*path, X_OK) == 0) return OK;
-    free(TAKE(*path));
+    if (snprintf(path, PATH_MAX, "%s%s/prismfem-gmsh", folder, PLACES[i]) < PATH_MAX &&
+        access(path, X_OK) == 0)
+      return OK;
   }
   return fail(EXIT_INPUT,
               "the program prismfem-gmsh is neither in %s nor in %s%s; build or install prismfem again, "
@@ -71,9 +71,7 @@ static int spawn(char *const *arguments, int answer, int report, pid_t *child) {
 }
 
 /* `ending` is as waitpid gives it. */
-static Status run(char *const *job, int answer, int report, int *ending) {
-  SCRATCH char *program = NULL;
-  TRY(worker_find(&program));
+static Status run(char *program, char *const *job, int answer, int report, int *ending) {
   SCRATCH char *parent = text_format("%d", (int)getpid());
   size_t count = 0;
   while (job[count]) count++;
@@ -130,7 +128,9 @@ Status worker_run(char *const *job, const char *name, Answer *answer) {
   if (answer_file < 0 || report_file < 0)
     return fail(EXIT_RESOURCES, "cannot start Gmsh: %s", strerror(errno));
   int ending = 0;
-  TRY(run(job, answer_file, report_file, &ending));
+  char program[PATH_MAX] = "";
+  TRY(worker_find(program));
+  TRY(run(program, job, answer_file, report_file, &ending));
   SCOPED(mapping_close) Bytes report = {0};
   TRY(mapping_of_descriptor(report_file, name, &report));
   if (ending != 0 || bytes_from(report, REPORT_DONE).size == 0) return explain_failure(report, ending, name);

@@ -52,6 +52,13 @@ static Status finish(RawMesh *raw, double scale, int order, Mesh **mesh) {
   return raw_finish(&own, order, &log, mesh);
 }
 
+static Mesh *finished(RawMesh *raw, double scale, int order) {
+  Mesh *mesh = NULL;
+  assert_ok(finish(raw, scale, order, &mesh));
+  if (!mesh) abort();
+  return mesh;
+}
+
 static void assert_invalid(RawMesh *raw, int order, const char *part) {
   SCOPED(mesh_destroy) Mesh *mesh = NULL;
   assert_fails_with(finish(raw, 1, order, &mesh), part);
@@ -65,8 +72,7 @@ static double reference_volume(CellType type) {
 TEST(every_type_is_turned_right_side_out) {
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
     RawMesh raw = one_cell(type, -2);
-    SCOPED(mesh_destroy) Mesh *mesh = NULL;
-    assert_ok(finish(&raw, 1, 0, &mesh));
+    SCOPED(mesh_destroy) Mesh *mesh = finished(&raw, 1, 0);
     assert_int_equal(mesh->facts.reoriented_cells, 1);
     assert_int_equal(mesh->face_count, cell_info(type)->side_count);
     assert_near(mesh->facts.volume, 2 * reference_volume(type), 1e-13);
@@ -84,8 +90,7 @@ TEST(flat_small_and_distant_cells_pass) {
     for (int s = 0; s < COUNT_OF(SCALES); s++) {
       RawMesh raw = empty_solid();
       add_reference(&raw, type, 0x1p-16, (double[3]){615850, 5846925, 758});
-      SCOPED(mesh_destroy) Mesh *mesh = NULL;
-      assert_ok(finish(&raw, SCALES[s], 0, &mesh));
+      SCOPED(mesh_destroy) Mesh *mesh = finished(&raw, SCALES[s], 0);
       assert_near(mesh->facts.volume / pow(SCALES[s], 3) / 0x1p-16, reference_volume(type), s ? 1e-7 : 1e-13);
     }
 }
@@ -97,8 +102,7 @@ TEST(volume_of_curved_cells_is_exact) {
     RawMesh raw = one_cell(type, 1);
     for (int32_t n = 0; n < raw.node_count; n++)
       for (int d = 0; d < 3; d++) raw.coordinates[n][d] += 0.08 * random_next(&seed);
-    SCOPED(mesh_destroy) Mesh *mesh = NULL;
-    assert_ok(finish(&raw, 1, 0, &mesh));
+    SCOPED(mesh_destroy) Mesh *mesh = finished(&raw, 1, 0);
     assert_consistent(mesh);
   }
 }
@@ -136,8 +140,7 @@ TEST(strays_are_dropped_and_counted) {
   *APPEND(raw.facets, raw.facet_count) = (Facet){{1, 2, stray, -1}, 0};
   *APPEND(raw.facets, raw.facet_count) = (Facet){{1, 2, 6, -1}, 0};
   *APPEND(raw.facets, raw.facet_count) = (Facet){{1, 2, 3, -1}, 0};
-  SCOPED(mesh_destroy) Mesh *mesh = NULL;
-  assert_ok(finish(&raw, 1, 0, &mesh));
+  SCOPED(mesh_destroy) Mesh *mesh = finished(&raw, 1, 0);
   assert_int_equal(mesh->cell_count, 1);
   assert_int_equal(mesh->facts.unused_nodes, 1);
   assert_int_equal(mesh->facts.unmatched_faces, 2);
@@ -150,8 +153,7 @@ TEST(raising_shares_nodes_between_types) {
   const int32_t low = add_node(&raw, 2, 0, -1), high = add_node(&raw, 2, 0, 1);
   add_cell(&raw, CELL_PRISM6, (int32_t[]){1, low, 2, 5, high, 6});
   add_cell(&raw, CELL_TETRAHEDRON4, (int32_t[]){5, high, 6, add_node(&raw, 1.5, 0, 2)});
-  SCOPED(mesh_destroy) Mesh *mesh = NULL;
-  assert_ok(finish(&raw, 1, 2, &mesh));
+  SCOPED(mesh_destroy) Mesh *mesh = finished(&raw, 1, 2);
   assert_int_equal(mesh->node_count, 27 + 18 - 9 + 10 - 6);
   assert_int_equal(mesh->face_count, 6 + 5 + 4 - 4);
   assert_int_equal(mesh->facts.order, 2);
@@ -162,8 +164,7 @@ TEST(raising_shares_nodes_between_types) {
 TEST(lowering_keeps_the_corners) {
   for (CellType type = CELL_TETRAHEDRON10; type < CELL_TYPE_COUNT; type++) {
     RawMesh raw = one_cell(type, 1);
-    SCOPED(mesh_destroy) Mesh *mesh = NULL;
-    assert_ok(finish(&raw, 1, 1, &mesh));
+    SCOPED(mesh_destroy) Mesh *mesh = finished(&raw, 1, 1);
     assert_int_equal(mesh_cell_type(mesh, 0), cell_info(type)->linear);
     assert_int_equal(mesh->node_count, cell_info(type)->corner_count);
     assert_int_equal(mesh->facts.unused_nodes, 0);

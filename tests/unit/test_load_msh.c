@@ -157,7 +157,8 @@ TEST(views_follow_the_mesh) {
   SCOPED(mesh_view_free) MeshView flux = {0};
   assert_ok(mesh_load_view(path, "flux", (Place){0}, &log, &flux));
   assert_true(flux.components == 3 && flux.per_cell);
-  for (int i = 0; i < 6; i++) assert_near(flux.values[i], flux.mesh->cell_tags[i / 3] * pow(10, i % 3), 0);
+  for (int c = 0; c < 2; c++)
+    for (int d = 0; d < 3; d++) assert_near(flux.values[3 * c + d], flux.mesh->cell_tags[c] * pow(10, d), 0);
 }
 
 TEST(missing_views_and_values) {
