@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "solver/bounded/bounded.h"
 #include "solver/time/march.h"
 
 #include <math.h>
@@ -19,6 +20,7 @@ void outcome_free(Outcome *outcome) {
 static void study_close(Study *study) {
   gauges_destroy(&study->gauges);
   ledger_destroy(&study->ledger);
+  bounded_destroy(&study->bounded);
   implicit_destroy(&study->implicit);
   rates_free(&study->rates);
   free(study->options);
@@ -101,12 +103,17 @@ static void warn_of_overshoot(const Study *study) {
       study->system->model.mesh->facts.order > 1 ? ", at order 1" : "");
 }
 
-static Status solve_steady(Study *study) {
-  const Instant instant = {.time = study->problem->time.start};
-  TRY(system_fix(study->system, instant.time, study->u));
-  TRY(implicit_solve(study->implicit, instant, study->u));
+static Status solve_galerkin(Study *study) {
+  TRY(implicit_solve(study->implicit, (Instant){.time = study->problem->time.start}, study->u));
   stopwatch_enter(study->system->watch, STAGE_OUTPUT);
   ledger_measure(study->ledger, study->u, NULL, &study->rates);
+  return OK;
+}
+
+static Status solve_steady(Study *study) {
+  TRY(system_fix(study->system, study->problem->time.start, study->u));
+  TRY(study->bounded ? bounded_solve_steady(study->bounded, study->u, &study->rates) : solve_galerkin(study));
+  stopwatch_enter(study->system->watch, STAGE_OUTPUT);
   gauges_read(study->gauges, &study->rates);
   study_note_range(study, study->u);
   study->outcome->budget = ledger_budget(study->ledger, study->rates.gains, NULL);
@@ -119,6 +126,7 @@ Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *o
   TRY(study_open(&study, system, settings, log, outcome));
   TRY(open_results(&study));
   const Problem *problem = study.problem;
+  if (problem->stabilization == STABILIZATION_BOUNDED) study.bounded = bounded_create(&study);
   TRY(implicit_diagnose(study.implicit, problem->time.transient ? march(&study) : solve_steady(&study)));
   stopwatch_enter(system->watch, STAGE_OUTPUT);
   warn_of_overshoot(&study);

@@ -5,6 +5,8 @@
 #include "solver/results/gauges.h"
 #include "solver/solver.h"
 
+typedef struct Bounded Bounded;
+
 typedef struct {
   System *system;
   const Problem *problem;
@@ -14,6 +16,7 @@ typedef struct {
   Outcome *outcome;
   char *options; /* for PETSc: the file's, then the command line's */
   Implicit *implicit;
+  Bounded *bounded; /* null unless flux correction takes the place of the Galerkin equations */
   Ledger *ledger;
   Gauges *gauges;
   Rates rates;

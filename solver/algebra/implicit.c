@@ -14,7 +14,8 @@ Implicit *implicit_create(System *system, const char *options, Log *log, Converg
                          .matrix = &system->stiffness,
                          .load = NEW(double, rows),
                          .rate = NEW(double, rows)};
-  if (system->model.problem->time.transient) {
+  const Problem *problem = system->model.problem;
+  if (problem->time.transient || problem->stabilization == STABILIZATION_BOUNDED) {
     implicit->shifted = (Matrix){&system->pattern, NEW(double, system->pattern.map.entry_count), 0};
     implicit->matrix = &implicit->shifted;
   }

@@ -20,7 +20,7 @@ typedef struct {
   /* The equations as `matrix` u = `load`, linearised about the last u seen. */
   const Matrix *matrix;
   double *load, *rate; /* row vectors; `rate` is du/dt */
-  Matrix shifted;      /* shift M + K, in a transient problem */
+  Matrix shifted;      /* shift M + K, in a transient problem; flux correction keeps its own here */
   double shifted_by;
   int64_t shifted_version; /* the sum of M's and K's */
   bool is_anchored;

@@ -1,6 +1,7 @@
 #include "solver/time/stepper.h"
 
 #include "common/memory.h"
+#include "solver/bounded/bounded.h"
 
 #include <float.h>
 #include <math.h>
@@ -75,6 +76,7 @@ static Status step_centred(Study *study, const Past *past, const Step *step, dou
 Status step_take(Study *study, const Past *past, const Step *step, double *u, Rates *rates) {
   memcpy(u, past->u[0], study->system->numbering.row_count * sizeof *u);
   TRY(system_fix(study->system, step_data_time(step), u));
+  if (study->bounded) return bounded_step(study->bounded, past, step, u, rates);
   return (study->problem->time.scheme == SCHEME_CRANK_NICOLSON ? step_centred
                                                                : step_backward)(study, past, step, u, rates);
 }

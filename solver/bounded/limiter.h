@@ -1,0 +1,30 @@
+/* Gives back as much of the added diffusion and of the lumped mass as creates no new extremum. Each flux
+ * leaves one row of a pair and enters the other, so nothing is lost. */
+#pragma once
+
+#include "solver/bounded/low_order.h"
+
+/* Row vectors for what raises u and for what lowers it; both hold magnitudes. */
+enum { UP, DOWN, WAYS };
+
+typedef struct {
+  const LowOrder *low;
+  double *fluxes;       /* [pair_count]: into i, before limiting */
+  double *room[WAYS];   /* what each row can take */
+  double *shares[WAYS]; /* of what is offered to it */
+  double *gain;         /* row vector: the sum of the limited fluxes, on our rows */
+} Limiter;
+
+Limiter limiter_create(const LowOrder *low);
+void limiter_free(Limiter *limiter);
+
+/* Finds the room that the explicit part of a step leaves between `old` and its neighbours' extremes. Row i
+ * takes the weight theta[i] at the end of the step. */
+void limiter_open_step(Limiter *limiter, const double *old, const double *theta, double length);
+
+/* Zalesak's limiter, within that room. The step's result is bounded whatever `u` and `rate` are. */
+void limit_by_storage(Limiter *limiter, const double *u, const double *rate);
+
+/* Needs no storage: a flux is at most a multiple of the way from u to its neighbours' extremes. The result is
+ * bounded once it is `u` itself. `rate` may be null. */
+void limit_by_neighbours(Limiter *limiter, const double *u, const double *rate);
