@@ -103,10 +103,23 @@ static void warn_of_overshoot(const Study *study) {
       study->system->model.mesh->facts.order > 1 ? ", at order 1" : "");
 }
 
+/* A high level of u or a good conductor swells the right-hand side but not the flows, and then a residual
+ * that is small beside the one is not beside the other. The flows are known only once u roughly is. */
 static Status solve_galerkin(Study *study) {
+  enum { MOST_ROUNDS = 3 };
+  System *system = study->system;
   TRY(implicit_solve(study->implicit, (Instant){.time = study->problem->time.start}, study->u));
-  stopwatch_enter(study->system->watch, STAGE_OUTPUT);
-  ledger_measure(study->ledger, study->u, NULL, &study->rates);
+  const double *scale = &study->rates.gains[study->ledger->account_count + LEDGER_SCALE];
+  bool moved = true;
+  for (int round = 0; moved; round++) {
+    stopwatch_enter(system->watch, STAGE_OUTPUT);
+    ledger_measure(study->ledger, study->u, NULL, &study->rates);
+    if (system->is_nonlinear || round == MOST_ROUNDS) break;
+    stopwatch_enter(system->watch, STAGE_SOLVE);
+    TRY(linear_balance(study->implicit->linear, study->implicit->load,
+                       study->problem->solver.tolerance * *scale, study->u, &moved));
+    if (moved) system_set_state(system, study->problem->time.start, study->u, NULL);
+  }
   return OK;
 }
 

@@ -205,3 +205,25 @@ Status linear_solve(LinearSolver *solver, const double *b, double tolerance, dou
   if (record->linear_count == 1) *APPEND(record->linear_residuals, record->linear_count) = record->residual;
   return OK;
 }
+
+/* Residuals of opposite signs cancel in the whole budget but not in each flow, so their sizes count a little.
+ */
+static double imbalance(const LinearSolver *solver) {
+  double sums[2] = {0};
+  for (int32_t row = 0; row < solver->numbering->unknown_count; row++)
+    sums[0] += solver->residual[row], sums[1] += fabs(solver->residual[row]);
+  team_sum(solver->numbering->team, sums, COUNT_OF(sums));
+  return fmax(fabs(sums[0]), sums[1] / 100);
+}
+
+Status linear_balance(LinearSolver *solver, const double *b, double allowed, double *x, bool *moved) {
+  const double left = imbalance(solver);
+  *moved = false;
+  if (left <= allowed) return OK;
+  ResidualNorms norms = matrix_residual(solver->matrix, x, b, solver->residual);
+  const double before = norms.residual;
+  TRY(refine(solver, b, 0.2 * before * allowed / left, x, &norms));
+  solver->record->residual = norms.residual / solver->first_residual;
+  *moved = norms.residual < before;
+  return OK;
+}

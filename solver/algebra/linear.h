@@ -19,5 +19,9 @@ Status linear_hold(LinearSolver *solver);
  * rounding. `x` and `b` are row vectors, and the fixed values of `x` stay. */
 Status linear_solve(LinearSolver *solver, const double *b, double tolerance, double *x);
 
+/* Carries the last solve further if the sum of its residuals, which is what a budget fails to balance by, is
+ * above `allowed`. Sets `moved` if it changed `x`. Getting no further is not a failure. */
+Status linear_balance(LinearSolver *solver, const double *b, double allowed, double *x, bool *moved);
+
 /* The residual that rounding alone can leave, where numbers are good to `epsilon`. */
 static inline double rounding_floor(ResidualNorms norms, double epsilon) { return 2 * epsilon * norms.size; }
