@@ -1,0 +1,20 @@
+"""Every example solves and meets its own <expect>s. A new one joins by being there."""
+import pytest
+
+from support import INPUTS
+
+SLOW = {"graetz.xml"}
+ON_ALL_RANKS = {"cube.xml", "heat-sink.xml", "layered-aquifer.xml", "nafems-t4.xml"}
+
+PATHS = sorted([*INPUTS.glob("*.xml"), *INPUTS.glob("*/*.xml")])
+NAMES = [str(path.relative_to(INPUTS)) for path in PATHS if path.parent.name != "tutorial"]
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW))
+                                  for name in NAMES])
+def test_example(prismfem, name):
+    (prismfem.solve_on_all_ranks if name in ON_ALL_RANKS else prismfem.solve)(INPUTS / name)
+
+
+def test_the_tables_name_examples_that_exist():
+    assert SLOW | ON_ALL_RANKS <= set(NAMES)
