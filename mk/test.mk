@@ -21,4 +21,5 @@ test:
 	@PATH="$(test_path)$$PATH" PRISMFEM_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $(JOBS) $(TESTS)
 
 sanitize:
-	@$(MAKE) test BUILD=$(BUILD)-sanitized CFLAGS="$(SANITIZED_CFLAGS)" PYTEST_ADDOPTS="-m 'not slow'"
+	@$(MAKE) test BUILD=$(BUILD)-sanitized CFLAGS="$(SANITIZED_CFLAGS)" \
+	  LDFLAGS="$(LDFLAGS) tests/shims/keep_libraries.c" PYTEST_ADDOPTS="-m 'not slow'"

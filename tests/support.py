@@ -24,7 +24,7 @@ MPI_SETTINGS = {
 SANITIZED = b"__asan_init" in (BUILD / "prismfem").read_bytes()
 SANITIZER_SETTINGS = {
     "ASAN_OPTIONS": "exitcode=99:malloc_context_size=2:verify_asan_link_order=0:allocator_may_return_null=1",
-    "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{ROOT / 'tests' / 'leaks.supp'}'",
+    "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{ROOT / 'tests/shims/leaks.supp'}'",
     "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
 }
 
