@@ -73,12 +73,16 @@ static Status lay_out(Case *opened) {
                        &opened->system);
 }
 
+Status case_open_on(Workshop *workshop, Problem *problem, Mesh **whole, Case **opened) {
+  *opened = case_create(workshop, problem, workshop->call->team);
+  TRY(take_mesh(*opened, whole));
+  return lay_out(*opened);
+}
+
 Status case_open(Workshop *workshop, Problem *problem, bool will_solve, Case **opened) {
   SCOPED(mesh_destroy) Mesh *whole = NULL;
-  *opened = case_create(workshop, problem, workshop->call->team);
-  TRY(meshing_load(workshop, problem, &(*opened)->team, will_solve, &whole));
-  TRY(take_mesh(*opened, &whole));
-  return lay_out(*opened);
+  TRY(meshing_load(workshop, problem, workshop->call->team, will_solve, &whole));
+  return case_open_on(workshop, problem, &whole, opened);
 }
 
 void case_close(Case **handle) {

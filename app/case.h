@@ -28,6 +28,9 @@ Status case_read_problem(const Invocation *call, const char *setting, Problem **
 /* Mesh, fields, materials, numbering and pattern. With `will_solve`, PETSc and the devices start meanwhile.
  */
 Status case_open(Workshop *workshop, Problem *problem, bool will_solve, Case **opened);
+
+/* The same on a mesh from meshing_load, which it takes. */
+Status case_open_on(Workshop *workshop, Problem *problem, Mesh **whole, Case **opened);
 void case_close(Case **opened);
 
 /* Chooses devices and compiles kernels. It may be called again with another spec. */

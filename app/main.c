@@ -15,6 +15,7 @@ static const struct {
   const char *name;
   Status (*run)(const Invocation *call);
 } COMMANDS[] = {{"solve", command_solve},
+                {"check", command_check},
                 {"compare", command_compare},
                 {"lab", command_lab},
                 {"devices", command_devices}};

@@ -8,10 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-static json_t *point(const double x[3]) {
-  return json_pack("[o,o,o]", document_number(x[0]), document_number(x[1]), document_number(x[2]));
-}
-
 json_t *summary_of_mesh(const Mesh *mesh) {
   const MeshFacts *facts = &mesh->facts;
   json_t *types = json_object();
@@ -20,8 +16,8 @@ json_t *summary_of_mesh(const Mesh *mesh) {
       document_set(types, cell_info(type)->name, json_integer(facts->cells_of_type[type]));
   return json_pack("{s:I, s:I, s:o, s:i, s:o, s:o, s:o, s:I}", "nodes", (json_int_t)facts->node_count,
                    "elements", (json_int_t)facts->cell_count, "volume", document_number(facts->volume),
-                   "order", facts->order, "types", types, "lower", point(facts->lower), "upper",
-                   point(facts->upper), "reoriented", (json_int_t)facts->reoriented_cells);
+                   "order", facts->order, "types", types, "lower", document_numbers(facts->lower, 3), "upper",
+                   document_numbers(facts->upper, 3), "reoriented", (json_int_t)facts->reoriented_cells);
 }
 
 /* Two devices are named together, and a property that they share once. */

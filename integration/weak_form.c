@@ -52,6 +52,19 @@ static const Formula *supg_parameter(FormulaPool *pool, const Medium *medium, co
                     formula_multiply(pool, upwinding, half_transit), NULL);
 }
 
+/* Without diffusion, tau is h / (2 |v|). */
+const Formula *cell_peclet(FormulaPool *pool, const Medium *medium, CellType type) {
+  if (!any_of(medium->velocity)) return NULL;
+  Medium undiffused = *medium;
+  memset(undiffused.diffusivity, 0, sizeof undiffused.diffusivity);
+  const Formula *speed_squared = formula_dot(pool, medium->velocity, medium->velocity);
+  const Formula *carried = formula_multiply(pool, formula_multiply(pool, medium->capacity, speed_squared),
+                                            supg_parameter(pool, &undiffused, cell_info(type)));
+  const Formula *k = streamwise_diffusivity(pool, medium, speed_squared);
+  return formula_if(pool, formula_binary(pool, OP_LESS, NULL, carried),
+                    k ? formula_divide(pool, carried, k) : formula_literal(pool, __builtin_inf()), NULL);
+}
+
 /* -div(K grad u) = -K : grad grad u - (div K) . grad u, tested with the streamline part alone. */
 static void stabilise_diffusion(FormulaPool *pool, const Medium *medium, const Formula *const streamline[3],
                                 WeakForm *form) {

@@ -23,6 +23,10 @@ typedef struct {
 
 Equation equation_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool supg);
 
+/* m |v| h / (2 k), with the cell's length h and the diffusivity k both along the flow; 0 where nothing moves.
+ */
+const Formula *cell_peclet(FormulaPool *pool, const Medium *medium, CellType type);
+
 /* A face through which `supply - exchange u` enters. */
 WeakForm weak_form_of_exchange(FormulaPool *pool, const Formula *exchange, const Formula *supply);
 

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "solver/algebra/singular.h"
 #include "solver/bounded/bounded.h"
 #include "solver/time/march.h"
 
@@ -173,5 +174,6 @@ Status solve_check_only(System *system, Log *log) {
   if (!study.problem->time.transient) TRY(system_fix(system, study.problem->time.start, study.u));
   system_set_state(system, study.problem->time.start, study.u, NULL);
   model_update(&system->model);
-  return model_check(&system->model);
+  TRY(model_check(&system->model));
+  return study.problem->time.transient ? OK : check_anchorable(system);
 }

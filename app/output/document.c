@@ -23,6 +23,18 @@ void document_set(json_t *object, const char *key, json_t *value) {
   json_object_set_new(object, valid.data, value);
 }
 
+json_t *document_numbers(const double *numbers, int count) {
+  json_t *array = json_array();
+  for (int i = 0; i < count; i++) json_array_append_new(array, document_number(numbers[i]));
+  return array;
+}
+
+const json_t *document_find(const json_t *object, const char *path) {
+  const size_t length = strcspn(path, ".");
+  const json_t *member = json_object_getn(object, path, length);
+  return path[length] ? document_find(member, path + length + 1) : member;
+}
+
 void document_destroy(json_t **document) { json_decref(TAKE(*document)); }
 
 static Status dump(const json_t *document, FILE *stream) {

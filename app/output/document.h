@@ -8,12 +8,18 @@
 /* A new value: null when the number is not finite. Use it in place of json_real and json_pack's "f". */
 json_t *document_number(double number);
 
+/* A new array of them. */
+json_t *document_numbers(const double *numbers, int count);
+
 /* A new value, even when the string is not valid UTF-8; null for a null pointer. Use it in place of
  * json_string and json_pack's "s". */
 json_t *document_string(const char *string);
 
 /* json_object_set_new, for a key that may not be valid UTF-8. */
 void document_set(json_t *object, const char *key, json_t *value);
+
+/* What lies at a path of keys such as "mesh.nodes"; null if nothing does. */
+const json_t *document_find(const json_t *object, const char *path);
 
 /* For SCOPED. */
 void document_destroy(json_t **document);

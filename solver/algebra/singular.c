@@ -27,7 +27,6 @@ static void find_anchors(const System *system, const Matrix *matrix, double *anc
     add_up_row(matrix, row, &sum, &size);
     *part = !(fabs(sum) <= noise * size) || isinf(size);
   }
-  team_maximum(numbering->team, anchored, numbering->mesh->facts.part_count);
 }
 
 static char *describe_part(const Mesh *mesh, int32_t part, const Team *team) {
@@ -46,10 +45,10 @@ static char *describe_part(const Mesh *mesh, int32_t part, const Team *team) {
       mesh->name, lower[0], lower[1], lower[2], upper[0], upper[1], upper[2]);
 }
 
-Status check_anchored(const System *system, const Matrix *matrix) {
+/* `anchored` is [part_count], for our share of the mesh. */
+static Status refuse_loose_parts(const System *system, double *anchored) {
   const Mesh *mesh = system->model.mesh;
-  SCRATCH double *anchored = NEW(double, mesh->facts.part_count);
-  find_anchors(system, matrix, anchored);
+  team_maximum(system->model.team, anchored, mesh->facts.part_count);
   for (int32_t part = 0; part < mesh->facts.part_count; part++) {
     if (anchored[part] > 0) continue;
     SCRATCH char *where = describe_part(mesh, part, system->model.team);
@@ -64,6 +63,38 @@ Status check_anchored(const System *system, const Matrix *matrix) {
             : "");
   }
   return OK;
+}
+
+Status check_anchored(const System *system, const Matrix *matrix) {
+  SCRATCH double *anchored = NEW(double, system->model.mesh->facts.part_count);
+  find_anchors(system, matrix, anchored);
+  return refuse_loose_parts(system, anchored);
+}
+
+static void anchor_block(const Mesh *mesh, const Block *block, const Formula *term, double *anchored) {
+  if (!(formula_uses(term) & USES_POINT) && (!term || formula_value_at_time(term, 0) == 0)) return;
+  for (int32_t k = 0; k < block->count; k++)
+    anchored[mesh->node_parts[*mesh_cell_nodes(mesh, block_cell(mesh, block, k))]] = 1;
+}
+
+Status check_anchorable(const System *system) {
+  const Model *model = &system->model;
+  const Mesh *mesh = model->mesh;
+  if (system->is_nonlinear) return OK;
+  SCRATCH double *anchored = NEW(double, mesh->facts.part_count);
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    if (model->conditions.fixed_by[node] >= 0) anchored[mesh->node_parts[node]] = 1;
+  for (int k = 0; k < model->injection_count; k++) anchored[mesh->node_parts[model->injections[k].node]] = 1;
+  for (int s = 0; s < model->conditions.surface_count; s++)
+    anchor_block(mesh, &model->conditions.surfaces[s].block, model->conditions.surfaces[s].exchange,
+                 anchored);
+  for (int b = 0; b < model->media->blocks.count; b++) {
+    const Block *block = &model->media->blocks.blocks[b];
+    const Medium *medium = &model->media->media[block->medium];
+    anchor_block(mesh, block, medium->reaction, anchored);
+    for (int a = 0; a < FORM_SIZE; a++) anchor_block(mesh, block, medium->terms[a][FORM_VALUE], anchored);
+  }
+  return refuse_loose_parts(system, anchored);
 }
 
 Status check_rows_present(const System *system, const Matrix *matrix) {

@@ -7,5 +7,9 @@
  */
 Status check_anchored(const System *system, const Matrix *matrix);
 
+/* The same for a steady problem before there is a matrix: refuses a part that has no term to set its level.
+ */
+Status check_anchorable(const System *system);
+
 /* Refuses an unknown whose row is empty. */
 Status check_rows_present(const System *system, const Matrix *matrix);

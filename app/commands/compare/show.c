@@ -129,9 +129,8 @@ static TextTable tabulate_raw(const json_t *rows) {
   TextTable table = {0};
   for (int c = 0; c < COUNT_OF(paths); c++) text_table_column(&table, "%s", paths[c]);
   for (size_t k = 0; k < json_array_size(rows) * COUNT_OF(paths); k++) {
-    const json_t *value = json_array_get(rows, k / COUNT_OF(paths));
-    for (const char *key = paths[k % COUNT_OF(paths)]; *key; key += strcspn(key, "."), key += *key == '.')
-      value = json_object_getn(value, key, strcspn(key, "."));
+    const json_t *value =
+        document_find(json_array_get(rows, k / COUNT_OF(paths)), paths[k % COUNT_OF(paths)]);
     if (json_is_number(value))
       text_table_cell(&table, "%.6g", json_number_value(value));
     else if (json_is_boolean(value))

@@ -1,0 +1,163 @@
+#include "app/commands/check/inspection.h"
+
+#include "app/output/document.h"
+#include "app/summary.h"
+#include "assembly/model/transport.h"
+#include "common/memory.h"
+#include "mesh/select.h"
+#include "mesh/survey/contents.h"
+
+static json_t *describe_worst_cell(const WorstCell *worst) {
+  return json_pack("{s:o, s:i, s:o}", "value", document_number(worst->value), "element", worst->tag, "at",
+                   document_numbers(worst->centre, 3));
+}
+
+/* Past the mesh's own groups come the two without a name. */
+static Group group_at(const Mesh *mesh, int32_t g) {
+  if (g < mesh->group_count) return mesh->groups[g];
+  return (Group){.number = -1, .dimension = g == mesh->group_count + UNGROUPED_CELLS ? 3 : 2};
+}
+
+static const char *list_of(Group group) { return group.dimension == 3 ? "regions" : "boundaries"; }
+
+static void describe_groups(const Mesh *mesh, json_t *document) {
+  SCOPED(group_sizes_free) GroupSizes sizes = group_sizes(mesh);
+  document_set(document, "regions", json_array());
+  document_set(document, "boundaries", json_array());
+  for (int32_t g = 0; g < mesh->group_count + EXTRA_GROUPS; g++) {
+    const Group group = group_at(mesh, g);
+    if (!group.name && sizes.counts[g] == 0) continue;
+    json_t *entry = json_pack("{s:o, s:o, s:I, s:o, s:[]}", "name", document_string(group.name), "number",
+                              group.number < 0 ? json_null() : json_integer(group.number), "count",
+                              (json_int_t)sizes.counts[g], group.dimension == 3 ? "volume" : "area",
+                              document_number(sizes.measures[g]), "given");
+    if (group.dimension == 2)
+      document_set(entry, "interior", json_integer((json_int_t)sizes.interior_counts[g]));
+    json_array_append_new(json_object_get(document, list_of(group)), entry);
+  }
+}
+
+static json_t *describe_parts(const Mesh *mesh, Log *log) {
+  SCRATCH Part *parts = mesh_parts(mesh);
+  json_t *list = json_array();
+  bool warned = false;
+  for (const Part *part = parts; part < parts + mesh->facts.part_count; part++) {
+    json_array_append_new(list, json_pack("{s:I, s:o, s:o, s:o}", "elements", (json_int_t)part->cell_count,
+                                          "lower", document_numbers(part->box.lower, 3), "upper",
+                                          document_numbers(part->box.upper, 3), "touches",
+                                          part->touches < 0 ? json_null() : json_integer(part->touches + 1)));
+    if (part->touches < 0 || warned) continue;
+    warned = true;
+    log_warning(
+        log,
+        "parts %d and %d of %s touch at (%g, %g, %g) but share no node, so nothing passes between them; "
+        "if it should, glue the volumes with Coherence or BooleanFragments",
+        (int)(part - parts) + 1, part->touches + 1, mesh->name, part->contact[0], part->contact[1],
+        part->contact[2]);
+  }
+  return list;
+}
+
+/* Thin cells are what prisms are for, so only distortion earns a warning. */
+static json_t *describe_quality(const Mesh *mesh, Log *log) {
+  const Quality quality = mesh_quality(mesh);
+  const WorstCell *worst = &quality.jacobian;
+  if (worst->value < 0.05)
+    log_warning(
+        log, "element %d at (%g, %g, %g) is badly distorted, with a Jacobian ratio of %.2g; mesh finer there",
+        worst->tag, worst->centre[0], worst->centre[1], worst->centre[2], worst->value);
+  return json_pack("{s:{s:o, s:o}, s:{s:o, s:o}}", "aspect_ratio", "mean",
+                   document_number(quality.mean_aspect), "worst", describe_worst_cell(&quality.aspect),
+                   "jacobian_ratio", "mean", document_number(quality.mean_jacobian), "worst",
+                   describe_worst_cell(worst));
+}
+
+void inspect_mesh(const Mesh *whole, Log *log, json_t *document) {
+  json_t *mesh = summary_of_mesh(whole);
+  document_set(mesh, "dropped_nodes", json_integer(whole->facts.unused_nodes));
+  document_set(mesh, "dropped_faces", json_integer(whole->facts.unmatched_faces));
+  document_set(document, "mesh", mesh);
+  describe_groups(whole, document);
+  document_set(document, "parts", describe_parts(whole, log));
+  document_set(document, "quality", describe_quality(whole, log));
+}
+
+/* `counts` is by group. Lists hold the groups in order, and end with the nameless one if they have it. */
+static void note_given(const Mesh *mesh, const double *counts, const char *kind, int line, json_t *document) {
+  size_t places[2] = {0};
+  for (int32_t g = 0; g < mesh->group_count + EXTRA_GROUPS; g++) {
+    const Group group = group_at(mesh, g);
+    json_t *entry = json_array_get(json_object_get(document, list_of(group)), places[group.dimension - 2]++);
+    if (entry && counts[g] > 0)
+      json_array_append_new(
+          json_object_get(entry, "given"),
+          json_pack("{s:s, s:i, s:I}", "kind", kind, "line", line, "count", (json_int_t)counts[g]));
+  }
+}
+
+static Status inspect_selection(const Case *opened, const Selection *selection, const char *kind,
+                                json_t *document) {
+  const Mesh *mesh = opened->mesh;
+  const bool faces = selection->faces;
+  SCRATCH bool *chosen = NULL;
+  TRY(selection_resolve(selection, &opened->state, &opened->team, &chosen));
+  SCRATCH double *counts = NEW(double, mesh->group_count + EXTRA_GROUPS);
+  for (int32_t k = 0; k < (faces ? mesh->face_count : mesh->cell_count); k++)
+    if (chosen[k] && mesh->cell_owned[faces ? mesh->faces[k].cell : k]) groups_add(mesh, faces, k, 1, counts);
+  team_sum(&opened->team, counts, mesh->group_count + EXTRA_GROUPS);
+  note_given(mesh, counts, kind, selection->place.line, document);
+  return OK;
+}
+
+Status inspect_selections(const Case *opened, json_t *document) {
+  static const char *const kinds[] = {[CONDITION_FIXED] = "fixed",
+                                      [CONDITION_FLUX] = "flux",
+                                      [CONDITION_TRANSFER] = "transfer",
+                                      [CONDITION_INFLOW] = "inflow"};
+  const Problem *problem = opened->problem;
+  for (int m = 0; m < problem->material_count; m++)
+    TRY(inspect_selection(opened, &problem->materials[m].cells, "material", document));
+  for (const Condition *c = problem->conditions; c < problem->conditions + problem->condition_count; c++)
+    TRY(inspect_selection(opened, &c->selection, kinds[c->kind], document));
+  for (int p = 0; p < problem->periodicity_count; p++) {
+    TRY(inspect_selection(opened, &problem->periodicities[p].on, "periodic", document));
+    TRY(inspect_selection(opened, &problem->periodicities[p].with, "periodic", document));
+  }
+  return OK;
+}
+
+static const char *peclet_advice(const PecletNumbers *peclet, Stabilization stabilization) {
+  static const char *const advice[] = {
+      [STABILIZATION_SUPG] = "SUPG keeps the solution stable, but it may overshoot at sharp fronts; "
+                             "stabilization=\"bounded\" prevents that",
+      [STABILIZATION_NONE] =
+          "above 1 a solution without stabilization may oscillate; refine along the flow, or "
+          "use stabilization=\"supg\"",
+      [STABILIZATION_BOUNDED] = "the solution stays within its bounds, but fronts spread over a few cells"};
+  return peclet->share_above_one > 0 ? advice[stabilization] : "the mesh resolves the flow";
+}
+
+void inspect_flow(Model *model, Log *log, json_t *document) {
+  if (!model->fluid.moves) return;
+  const PecletNumbers peclet = transport_peclet(model);
+  const char *advice = peclet_advice(&peclet, model->problem->stabilization);
+  if (peclet.share_above_one > 0 && model->problem->stabilization == STABILIZATION_NONE)
+    log_warning(log, "cell Peclet numbers reach %.3g: %s", peclet.largest.value, advice);
+  document_set(document, "peclet",
+               json_pack("{s:o, s:o, s:s}", "worst", describe_worst_cell(&peclet.largest), "share_above_one",
+                         document_number(peclet.share_above_one), "advice", advice));
+
+  const Divergence divergence = transport_divergence(model);
+  const double relative = divergence.stray > 0 ? divergence.stray / divergence.throughput : 0;
+  const double *at = divergence.largest.centre;
+  if (relative > 0.01)
+    log_warning(log,
+                "m v is not divergence-free: %.3g%% of the throughput appears or vanishes, most of all near "
+                "(%g, %g, %g), so budgets will not close; correct the velocity or capacity, or add the "
+                "missing <well>",
+                100 * relative, at[0], at[1], at[2]);
+  document_set(document, "divergence",
+               json_pack("{s:o, s:o, s:o, s:o}", "stray", document_number(divergence.stray), "throughput",
+                         document_number(divergence.throughput), "relative", document_number(relative),
+                         "worst", describe_worst_cell(&divergence.largest)));
+}

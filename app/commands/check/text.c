@@ -1,0 +1,136 @@
+/* The findings of `check` for a terminal. */
+#include "common/text.h"
+#include "app/commands/check/inspection.h"
+#include "app/output/document.h"
+#include "app/output/text_table.h"
+#include "common/memory.h"
+
+#include <math.h>
+
+/* The only numbers here that JSON cannot hold are infinite. */
+static double number(const json_t *object, const char *path) {
+  const json_t *value = document_find(object, path);
+  return json_is_number(value) ? json_number_value(value) : INFINITY;
+}
+
+static char *point(const json_t *object, const char *path) {
+  const json_t *x = document_find(object, path);
+  return text_format("(%.9g, %.9g, %.9g)", json_number_value(json_array_get(x, 0)),
+                     json_number_value(json_array_get(x, 1)), json_number_value(json_array_get(x, 2)));
+}
+
+static void print_worst(const char *name, const json_t *measure) {
+  SCRATCH char *at = point(measure, "worst.at");
+  printf("  %-15s %.3g at worst, in element %.0f at %s", name, number(measure, "worst.value"),
+         number(measure, "worst.element"), at);
+  if (json_object_get(measure, "mean")) printf("; %.3g on average", number(measure, "mean"));
+  printf("\n");
+}
+
+static void print_mesh(json_t *mesh) {
+  SCRATCH char *lower = point(mesh, "lower"), *upper = point(mesh, "upper");
+  const char *type = NULL;
+  const json_t *count = NULL;
+  printf("  mesh            %.0f nodes", number(mesh, "nodes"));
+  json_object_foreach (json_object_get(mesh, "types"), type, count)
+    printf(", %.0f %s", json_number_value(count), type);
+  printf(", order %.0f\n", number(mesh, "order"));
+  printf("  extent          %s to %s, volume %.10g\n", lower, upper, number(mesh, "volume"));
+  if (number(mesh, "reoriented") + number(mesh, "dropped_nodes") + number(mesh, "dropped_faces") > 0)
+    printf(
+        "  mended          %.0f cells were inside out; %.0f nodes and %.0f faces of no cell were dropped\n",
+        number(mesh, "reoriented"), number(mesh, "dropped_nodes"), number(mesh, "dropped_faces"));
+}
+
+static void print_equations(const json_t *document) {
+  const json_t *peclet = json_object_get(document, "peclet"),
+               *equations = json_object_get(document, "equations");
+  if (equations)
+    printf("  equations       %.0f unknowns, %s, %s\n", number(equations, "unknowns"),
+           json_is_true(json_object_get(equations, "transient")) ? "transient" : "steady",
+           json_is_true(json_object_get(equations, "nonlinear")) ? "nonlinear" : "linear");
+  if (!peclet) return;
+  print_worst("cell Peclet", peclet);
+  printf("  %-15s above 1 in %.3g%% of the cells: %s\n", "", 100 * number(peclet, "share_above_one"),
+         json_string_value(json_object_get(peclet, "advice")));
+  printf("  divergence      of m v: %.2g of the throughput, which is %.6g\n",
+         number(document, "divergence.relative"), number(document, "divergence.throughput"));
+}
+
+static char *list_given(const json_t *group, const char *otherwise) {
+  const json_t *list = json_object_get(group, "given");
+  Text text = {0};
+  for (size_t k = 0; k < json_array_size(list); k++) {
+    const json_t *given = json_array_get(list, k);
+    text_add(&text, "%s%s (line %.0f", k ? ", " : "", json_string_value(json_object_get(given, "kind")),
+             number(given, "line"));
+    if (number(given, "count") < number(group, "count")) text_add(&text, ", on %.0f", number(given, "count"));
+    text_add(&text, ")");
+  }
+  return text.data ? text.data : text_format("%s", otherwise);
+}
+
+static void print_groups(const json_t *groups, bool faces, bool is_laid_out) {
+  const char *measure = faces ? "area" : "volume";
+  SCOPED(text_table_free)
+  TextTable table = text_table_create(faces ? "boundary" : "region", "number", faces ? "faces" : "cells",
+                                      measure, is_laid_out ? "given" : "", NULL);
+  for (size_t g = 0; g < json_array_size(groups); g++) {
+    const json_t *group = json_array_get(groups, g);
+    const char *name = json_string_value(json_object_get(group, "name"));
+    const double inside = faces ? number(group, "interior") : 0, count = number(group, "count");
+    SCRATCH char *given = list_given(group, is_laid_out && inside < count ? "no diffusive flux" : "");
+    text_table_cell(&table, "%s%s", name ? name : "(in no group)",
+                    inside == 0      ? ""
+                    : inside < count ? " (partly interior)"
+                                     : " (interior)");
+    if (isinf(number(group, "number")))
+      text_table_cell(&table, "-");
+    else
+      text_table_cell(&table, "%.0f", number(group, "number"));
+    text_table_cell(&table, "%.0f", count);
+    text_table_cell(&table, "%.7g", number(group, measure));
+    text_table_cell(&table, "%s", given);
+  }
+  printf("\n");
+  text_table_print(&table, stdout);
+}
+
+static void print_parts(const json_t *parts) {
+  enum { MOST_SHOWN = 20 };
+  const size_t count = json_array_size(parts);
+  if (count < 2) return;
+  SCOPED(text_table_free) TextTable table = text_table_create("part", "cells", "from", "to", "", NULL);
+  for (size_t p = 0; p < SMALLER(count, MOST_SHOWN); p++) {
+    const json_t *part = json_array_get(parts, p);
+    SCRATCH char *lower = point(part, "lower"), *upper = point(part, "upper");
+    text_table_cell(&table, "%zu", p + 1);
+    text_table_cell(&table, "%.0f", number(part, "elements"));
+    text_table_cell(&table, "%s", lower);
+    text_table_cell(&table, "%s", upper);
+    if (!isinf(number(part, "touches")))
+      text_table_cell(&table, "touches part %.0f, unglued", number(part, "touches"));
+    text_table_end_row(&table);
+  }
+  printf("\nThe mesh has %zu parts that share no node:\n", count);
+  text_table_print(&table, stdout);
+}
+
+void inspection_print(const Problem *problem, const json_t *document) {
+  const bool is_laid_out = json_object_get(document, "equations");
+  const size_t warnings = json_array_size(json_object_get(document, "warnings"));
+  printf("%s\n", problem->title ? problem->title : problem->path);
+  print_mesh(json_object_get(document, "mesh"));
+  print_worst("aspect ratio", document_find(document, "quality.aspect_ratio"));
+  print_worst("Jacobian ratio", document_find(document, "quality.jacobian_ratio"));
+  print_equations(document);
+  print_groups(json_object_get(document, "regions"), false, is_laid_out);
+  print_groups(json_object_get(document, "boundaries"), true, is_laid_out);
+  print_parts(json_object_get(document, "parts"));
+  if (json_object_get(document, "error"))
+    printf("\n");
+  else if (warnings > 0)
+    printf("\nReady to solve, with %zu warning%s.\n", warnings, warnings > 1 ? "s" : "");
+  else
+    printf("\nReady to solve.\n");
+}

@@ -1,0 +1,101 @@
+#include "mesh/survey/contents.h"
+
+#include "common/memory.h"
+#include "mesh/sample.h"
+#include "mesh/search/in_cell.h"
+
+#include <string.h>
+
+void groups_add(const Mesh *mesh, bool face, int32_t member, double amount, double *by_group) {
+  const Zone *zone = &mesh->zones[face ? mesh->faces[member].zone : mesh->cell_zones[member]];
+  for (int32_t g = 0; g < zone->group_count; g++) by_group[zone->groups[g]] += amount;
+  if (zone->group_count == 0)
+    by_group[mesh->group_count + (face ? UNGROUPED_FACES : UNGROUPED_CELLS)] += amount;
+}
+
+static void measure_block(const Mesh *mesh, const Block *block, const GroupSizes *sizes) {
+  const bool faces = block_has_faces(block);
+  SCOPED(sampler_destroy)
+  Sampler *sampler = sampler_create(mesh, block, mesh->facts.order > 1 ? RULE_ACCURATE : RULE_SOLVE);
+  for (int32_t k = 0; k < block->count; k++) {
+    const int32_t member = block->members[k];
+    if (faces && mesh->faces[member].reverse) continue;
+    int count;
+    const Sample *samples = sampler_visit(sampler, k, &count);
+    double measure = 0;
+    for (int q = 0; q < count; q++) measure += samples[q].weight;
+    groups_add(mesh, faces, member, 1, sizes->counts);
+    groups_add(mesh, faces, member, measure, sizes->measures);
+    if (faces && mesh->faces[member].interior) groups_add(mesh, faces, member, 1, sizes->interior_counts);
+  }
+}
+
+GroupSizes group_sizes(const Mesh *mesh) {
+  const int32_t count = mesh->group_count + EXTRA_GROUPS;
+  const GroupSizes sizes = {NEW(double, count), NEW(double, count), NEW(double, count)};
+  for (int faces = 0; faces < 2; faces++) {
+    SCOPED(blocks_free) BlockList list = blocks_create(mesh, faces, NULL, NULL);
+    for (int b = 0; b < list.count; b++) measure_block(mesh, &list.blocks[b], &sizes);
+  }
+  return sizes;
+}
+
+void group_sizes_free(GroupSizes *sizes) {
+  free(sizes->counts);
+  free(sizes->measures);
+  free(sizes->interior_counts);
+}
+
+static int32_t cell_part(const Mesh *mesh, int32_t cell) {
+  return mesh->node_parts[*mesh_cell_nodes(mesh, cell)];
+}
+
+typedef struct {
+  const Mesh *mesh;
+  Part *parts;
+  int32_t part; /* of the face */
+  double centre[3], reach;
+} Contact;
+
+static double note_contact(void *context, int32_t cell) {
+  const Contact *contact = context;
+  const int32_t pair[2] = {contact->part, cell_part(contact->mesh, cell)};
+  double reference[3];
+  if (pair[0] == pair[1] || (!cell_holds(contact->mesh, cell, contact->centre, reference) &&
+                             cell_approach(contact->mesh, cell, contact->centre, reference) > contact->reach))
+    return contact->reach;
+  for (int k = 0; k < 2; k++) {
+    contact->parts[pair[k]].touches = pair[1 - k];
+    memcpy(contact->parts[pair[k]].contact, contact->centre, sizeof contact->centre);
+  }
+  return -1;
+}
+
+/* Two meshes of one curved surface do not quite coincide, hence the reach of a hundredth of the face. */
+static void find_contacts(const Mesh *mesh, Part *parts) {
+  SCOPED(box_tree_destroy) BoxTree *cells = box_tree_create(cell_box, mesh, mesh->cell_count);
+  for (int32_t face = 0; face < mesh->face_count; face++) {
+    Contact contact = {mesh, parts, cell_part(mesh, mesh->faces[face].cell), .reach = INFINITY};
+    if (mesh->faces[face].interior || parts[contact.part].touches >= 0) continue;
+    int32_t nodes[MAX_FACE_NODES];
+    const int n = mesh_face_nodes(mesh, face, nodes);
+    for (int i = 0; i < n; i++) {
+      const double *x = mesh->coordinates[nodes[i]], *next = mesh->coordinates[nodes[(i + 1) % n]];
+      contact.reach =
+          fmin(contact.reach, 0.01 * hypot(x[0] - next[0], hypot(x[1] - next[1], x[2] - next[2])));
+      for (int d = 0; d < 3; d++) contact.centre[d] += x[d] / n;
+    }
+    const Box point = box_of_point(contact.centre);
+    box_tree_search(cells, &point, contact.reach, note_contact, &contact);
+  }
+}
+
+Part *mesh_parts(const Mesh *mesh) {
+  Part *parts = NEW(Part, mesh->facts.part_count);
+  for (int32_t p = 0; p < mesh->facts.part_count; p++) parts[p] = (Part){.box = EMPTY_BOX, .touches = -1};
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    box_include(&parts[mesh->node_parts[node]].box, mesh->coordinates[node]);
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) parts[cell_part(mesh, cell)].cell_count++;
+  if (mesh->facts.part_count > 1) find_contacts(mesh, parts);
+  return parts;
+}
