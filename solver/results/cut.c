@@ -1,6 +1,7 @@
 #include "solver/results/cut.h"
 
 #include "common/memory.h"
+#include "common/vector.h"
 #include "mesh/select.h"
 
 #include <math.h>
@@ -28,6 +29,29 @@ static void keep_touching(const Mesh *mesh, const bool *faces, bool *cells) {
   }
 }
 
+/* Sums the area vectors of the other interior and periodic faces. Those with the inner side on both hands are
+ * no part of its border, and cancel. */
+static double *measure_beside(const Mesh *mesh, const Cut *cut) {
+  SCRATCH bool *others = NEW(bool, mesh->face_count);
+  SCRATCH double(*sums)[3] = allocate(mesh->node_count, sizeof *sums);
+  for (int32_t f = 0; f < mesh->face_count; f++)
+    others[f] = !cut->faces[f] && !face_is_outer(&mesh->faces[f]) && cut->inside[mesh->faces[f].cell];
+  SCOPED(blocks_free) BlockList list = blocks_create(mesh, true, others, NULL);
+  for (int b = 0; b < list.count; b++) {
+    SCOPED(sampler_destroy) Sampler *sampler = sampler_create(mesh, &list.blocks[b], RULE_CENTRE);
+    for (int32_t k = 0; k < list.blocks[b].count; k++) {
+      int32_t nodes[MAX_FACE_NODES];
+      int points, n = mesh_face_nodes(mesh, list.blocks[b].members[k], nodes);
+      const Sample *centre = sampler_visit(sampler, k, &points);
+      for (int i = 0; i < 3 * n; i++)
+        sums[mesh->masters[nodes[i / 3]]][i % 3] += centre->weight / n * centre->normal[i % 3];
+    }
+  }
+  double *areas = NEW(double, mesh->node_count);
+  for (int32_t node = 0; node < mesh->node_count; node++) areas[node] = vector_length(sums[node]);
+  return areas;
+}
+
 Status cut_create(const System *system, const Selection *selection, bool *chosen, Cut *cut) {
   const Model *model = &system->model;
   const Mesh *mesh = model->mesh;
@@ -50,12 +74,14 @@ Status cut_create(const System *system, const Selection *selection, bool *chosen
   keep_touching(mesh, faces, cut->inside);
   cut->cells = blocks_create(mesh, false, cut->inside, model->media->cell_media);
   cut->faces = TAKE(faces);
+  cut->beside = measure_beside(mesh, cut);
   return OK;
 }
 
 void cut_free(Cut *cut) {
   free(TAKE(cut->faces));
   free(TAKE(cut->inside));
+  free(TAKE(cut->beside));
   blocks_free(&cut->cells);
 }
 
@@ -72,12 +98,12 @@ static bool borders_inside(const Cut *cut, const Mesh *mesh, int32_t face) {
   return cut->inside[mesh->faces[face].cell] && face_is_outer(&mesh->faces[face]);
 }
 
-/* Sums `nodal` over the cut; a node that is also on a fixed face of the inner side gives that face its share.
- */
+/* Sums `nodal` over the cut; a node that is also on other open faces of the inner side gives them their
+ * share. */
 static double sum_over_cut(const Cut *cut, const Ledger *ledger, const double *nodal, bool share_with_fixed) {
   const Model *model = &ledger->system->model;
   SCRATCH double *ours = NEW(double, model->mesh->node_count);
-  SCRATCH double *others = NEW(double, model->mesh->node_count);
+  SCRATCH double *others = COPY(double, cut->beside, model->mesh->node_count);
   for (int32_t face = 0; face < model->mesh->face_count; face++) {
     if (cut->faces[face])
       add_to_nodes(ledger, face, 1, NULL, ours);

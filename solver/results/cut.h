@@ -8,6 +8,7 @@ typedef struct {
   bool *faces;     /* [face_count]: those cut */
   bool *inside;    /* [cell_count]: the cells on the inner side that touch them */
   BlockList cells; /* the same */
+  double *beside;  /* [node_count]: each node's share of the area by which the inner side's border goes on */
 } Cut;
 
 /* Takes out of `chosen` the faces that need a cut. `cut->faces` stays null if no rank has one. */
