@@ -81,6 +81,16 @@ static const Formula *gain_of_terms(FormulaPool *pool, const Medium *medium) {
   return gain;
 }
 
+/* General terms need not obey a maximum principle, unless they are plain loads. */
+static bool has_unbounded_terms(const Medium *medium) {
+  bool found = false;
+  for (int a = 0; a < FORM_SIZE; a++) {
+    found |= a != FORM_VALUE && medium->loads[a];
+    for (int b = 0; b < FORM_SIZE; b++) found |= medium->terms[a][b] != NULL;
+  }
+  return found;
+}
+
 static void open_volumes(Ledger *ledger) {
   const Problem *problem = ledger->system->model.problem;
   const Media *media = ledger->system->model.media;
@@ -97,6 +107,7 @@ static void open_volumes(Ledger *ledger) {
   for (int m = 0; m < media->count; m++) {
     reactions[m] = media->media[m].reaction;
     terms[m] = gain_of_terms(problem->pool, &media->media[m]);
+    if (has_unbounded_terms(&media->media[m])) ledger->lowest = -INFINITY, ledger->highest = INFINITY;
   }
   open_volume(ledger, ACCOUNT_REACTION, text_format("reaction"), reactions);
   open_volume(ledger, ACCOUNT_SOURCE, text_format("general terms"), terms);
