@@ -8,7 +8,7 @@ BUILD ?= build
 CFLAGS ?= -O3 -g
 WERROR ?= -Werror
 JOBS ?= $(shell nproc)
-EXAMPLE ?= inputs/cube.xml
+EXAMPLE ?= inputs/heat-sink.xml
 
 FOLDERS := common mesh integration assembly solver lab app
 
@@ -70,6 +70,6 @@ $(BUILD)/%.inc: %
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz
 
-include mk/test.mk mk/lint.mk mk/fuzz.mk
+include mk/test.mk mk/lint.mk mk/fuzz.mk mk/install.mk
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(c_sources))

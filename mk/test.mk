@@ -9,7 +9,12 @@ SANITIZED_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=a
 
 .PHONY: units test sanitize
 
-units: $(unit_tests)
+units: $(unit_tests) $(BUILD)/tests/failing_opencl.so
+
+$(BUILD)/tests/%.so: tests/shims/%.c
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	@$(CC) $(COMPILE_FLAGS) -fno-openmp -shared -fPIC $< -o $@
 
 $(unit_tests): %: %.o $(call objects,$(unit_support)) $(BUILD)/libprismfem.a
 	$(call say,LINK,$@)
