@@ -31,6 +31,16 @@ static Place parser_place(const Builder *builder) {
   return (Place){builder->path, xmlSAX2GetLineNumber(builder->parser)};
 }
 
+static size_t bytes_read(const Builder *builder) {
+#if LIBXML_VERSION >= 21500
+  unsigned long position = 0;
+  xmlCtxtGetInputPosition(builder->parser, 0, NULL, NULL, NULL, &position);
+  return position;
+#else
+  return (size_t)LARGER(xmlByteConsumed(builder->parser), 0);
+#endif
+}
+
 static void refuse(Builder *builder, Status failure) {
   if (builder->failure)
     free(failure);
@@ -80,7 +90,7 @@ static void start_element(void *context, const xmlChar *name, const xmlChar *pre
   Element *parent = builder->open[LARGER(builder->depth - 1, 0)];
   Element *element = builder->depth ? APPEND(parent->children, parent->child_count) : parent;
   builder->open[builder->depth++] = element;
-  const char *tag = memrchr(builder->text, '<', (size_t)LARGER(xmlByteConsumed(builder->parser), 0));
+  const char *tag = memrchr(builder->text, '<', bytes_read(builder));
   element->place = advance_to(builder, tag ? tag : builder->counted);
   element->name = lower_case_name((const char *)prefix, (const char *)name);
   for (int i = 0; i < namespace_count; i++) next_attribute_place(builder);

@@ -7,9 +7,8 @@
 
 Status petsc_check(PetscErrorCode code) {
   if (code == 0) return OK;
-  const char *general = NULL;
-  char *specific = NULL;
-  if (PetscErrorMessage(code, &general, &specific) != 0) general = NULL;
+  const char *general = NULL, *specific = NULL; /* the second is const only in newer versions, hence the cast */
+  if (PetscErrorMessage(code, &general, (void *)&specific) != 0) general = NULL;
   const char *cause = specific && *specific ? specific : general ? general : "unknown error";
   if (code == PETSC_ERR_MEM)
     return fail(EXIT_RESOURCES, "the solver ran out of memory; use a coarser mesh or more machines");
