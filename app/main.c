@@ -14,10 +14,8 @@
 static const struct {
   const char *name;
   Status (*run)(const Invocation *call);
-} COMMANDS[] = {{"solve", command_solve},
-                {"check", command_check},
-                {"compare", command_compare},
-                {"lab", command_lab},
+} COMMANDS[] = {{"solve", command_solve},       {"check", command_check},     {"compare", command_compare},
+                {"converge", command_converge}, {"explain", command_explain}, {"lab", command_lab},
                 {"devices", command_devices}};
 
 /* No file has its final name before it is complete, so there is nothing to clean up. */
@@ -52,9 +50,9 @@ static Status dispatch(const Invocation *call) {
     if (call->team->rank == 0 && !options->help) puts("prismfem " VERSION);
     return OK;
   }
-  int i = 0;
-  while (i < COUNT_OF(COMMANDS) - 1 && strcmp(COMMANDS[i].name, options->command) != 0) i++;
-  return COMMANDS[i].run(call);
+  for (int i = 0; i < COUNT_OF(COMMANDS); i++)
+    if (strcmp(COMMANDS[i].name, options->command) == 0) return COMMANDS[i].run(call);
+  return fail(EXIT_INPUT, "unknown command \"%s\"; see prismfem --help", options->command);
 }
 
 static Status run(int count, char **arguments, const Team *team, Stopwatch *watch) {

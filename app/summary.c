@@ -57,7 +57,7 @@ json_t *summary_of_results(const Problem *problem, const double *values) {
   return results;
 }
 
-static json_t *summary_of_checks(const Problem *problem) {
+json_t *summary_of_checks(const Problem *problem) {
   json_t *checks = json_array();
   for (int e = 0; e < problem->expectation_count; e++) {
     const Check check = check_evaluate(problem, &problem->expectations[e]);

@@ -10,6 +10,7 @@ enum { SUMMARY_VERSION = 1 };
 json_t *summary_of_mesh(const Mesh *mesh);
 json_t *summary_of_compute(const Compute *compute, const Team *team);
 json_t *summary_of_results(const Problem *problem, const double *values);
+json_t *summary_of_checks(const Problem *problem);
 json_t *summary_of_warnings(const Log *log);
 
 /* With their total. `stages` is [STAGE_COUNT]. */

@@ -53,19 +53,24 @@ typedef struct {
   Integral *integrals;
 } IntegralList;
 
-static void add_integrals(System *system, const Block *block, Equation equation,
-                          IntegralList lists[OPERATOR_COUNT]) {
+void system_forms(const System *system, Equation equation, WeakForm forms[OPERATOR_COUNT]) {
   const Problem *problem = system->model.problem;
   if (!problem->time.transient) equation.mass = (WeakForm){0};
-  WeakForm forms[OPERATOR_COUNT] = {
-      [OPERATOR_STIFFNESS] =
-          equation_linearise(problem->pool, &equation, formula_slot(problem->pool, &system->newton)),
-      [OPERATOR_MASS] = equation.mass};
+  forms[OPERATOR_STIFFNESS] =
+      equation_linearise(problem->pool, &equation, formula_slot(problem->pool, &system->newton));
+  forms[OPERATOR_LOAD] = (WeakForm){0};
+  forms[OPERATOR_MASS] = equation.mass;
   const WeakForm load = weak_form_load_part(forms[OPERATOR_STIFFNESS]);
   if (weak_form_uses(&load) & USES_TIME && !system->is_nonlinear) {
     forms[OPERATOR_STIFFNESS] = weak_form_matrix_part(forms[OPERATOR_STIFFNESS]);
     forms[OPERATOR_LOAD] = load;
   }
+}
+
+static void add_integrals(System *system, const Block *block, Equation equation,
+                          IntegralList lists[OPERATOR_COUNT]) {
+  WeakForm forms[OPERATOR_COUNT];
+  system_forms(system, equation, forms);
   for (int kind = 0; kind < OPERATOR_COUNT; kind++)
     *APPEND(lists[kind].integrals, lists[kind].count) = (Integral){block, forms[kind]};
 }

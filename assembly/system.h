@@ -45,6 +45,9 @@ Status system_create(const Problem *problem, const Mesh *mesh, const Media *medi
                      const Team *team, Stopwatch *watch, System **system);
 void system_destroy(System **system);
 
+/* What each operator integrates of an equation. Not collective. */
+void system_forms(const System *system, Equation equation, WeakForm forms[OPERATOR_COUNT]);
+
 /* Compiles the kernels. It may be called again, to integrate elsewhere. */
 Status system_use(System *system, const Compute *compute);
 

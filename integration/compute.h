@@ -41,6 +41,11 @@ static inline size_t scalar_size(Precision precision) {
   return precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);
 }
 
+/* How far, against the largest entry, two right integrations of one form may differ. */
+static inline double rounding_allowance(Precision precision) {
+  return precision == PRECISION_SINGLE ? 1e-3 : 1e-9;
+}
+
 /* Arrays of `scalar` as the host sees them. */
 static inline void scalar_put(void *array, Precision precision, size_t index, double value) {
   if (precision == PRECISION_SINGLE)

@@ -150,14 +150,22 @@ Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *o
   return results_check(problem, outcome->results);
 }
 
-Status solve_prepare_only(System *system, LinearSolver *holder, Log *log) {
-  stopwatch_enter(system->watch, STAGE_SOLVE);
+static Status set_first_guess(System *system, bool with_results, Log *log) {
   SCOPED(outcome_free) Outcome outcome = {0};
   SCOPED(study_close) Study study = {0};
   const SolveSettings settings = {0};
   TRY(study_open(&study, system, &settings, log, &outcome));
-  TRY(system_fix(system, study.problem->time.start, study.u));
+  if (with_results) TRY(open_results(&study));
+  if (!study.problem->time.transient) TRY(system_fix(system, study.problem->time.start, study.u));
   system_set_state(system, study.problem->time.start, study.u, NULL);
+  return OK;
+}
+
+Status solve_set_first_guess(System *system, Log *log) { return set_first_guess(system, false, log); }
+
+Status solve_prepare_only(System *system, LinearSolver *holder, Log *log) {
+  stopwatch_enter(system->watch, STAGE_SOLVE);
+  TRY(solve_set_first_guess(system, log));
   TRY(system_build(system));
   stopwatch_enter(system->watch, STAGE_SYSTEM);
   Status status = linear_hold(holder);
@@ -166,14 +174,8 @@ Status solve_prepare_only(System *system, LinearSolver *holder, Log *log) {
 }
 
 Status solve_check_only(System *system, Log *log) {
-  SCOPED(outcome_free) Outcome outcome = {0};
-  SCOPED(study_close) Study study = {0};
-  const SolveSettings settings = {0};
-  TRY(study_open(&study, system, &settings, log, &outcome));
-  TRY(open_results(&study));
-  if (!study.problem->time.transient) TRY(system_fix(system, study.problem->time.start, study.u));
-  system_set_state(system, study.problem->time.start, study.u, NULL);
+  TRY(set_first_guess(system, true, log));
   model_update(&system->model);
   TRY(model_check(&system->model));
-  return study.problem->time.transient ? OK : check_anchorable(system);
+  return system->model.problem->time.transient ? OK : check_anchorable(system);
 }

@@ -20,6 +20,9 @@ typedef struct {
 /* Leaves the system in its final state, and the problem's result_values as in the outcome. */
 Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *outcome);
 
+/* Puts the system into the state from which a solve starts. */
+Status solve_set_first_guess(System *system, Log *log);
+
 /* Builds the system at its first guess and hands it to PETSc, through a solver made for its stiffness; that
  * is all of the stage "system". */
 Status solve_prepare_only(System *system, LinearSolver *holder, Log *log);

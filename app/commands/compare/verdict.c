@@ -6,7 +6,7 @@
 #include <string.h>
 
 bool row_agrees(const Row *row) {
-  return row->difference <= (row->compute.engines[0].precision == PRECISION_SINGLE ? 1e-3 : 1e-9);
+  return row->difference <= rounding_allowance(row->compute.engines[0].precision);
 }
 
 /* Noise is the two interquartile ranges together, and at least 1%. */

@@ -1,0 +1,185 @@
+/* A sweep as text, JSON, CSV and a page. */
+#include "app/checks.h"
+#include "app/commands/converge/sweep.h"
+#include "app/commands/findings.h"
+#include "app/output/document.h"
+#include "app/page/chart.h"
+#include "app/summary.h"
+#include "common/memory.h"
+
+#include <math.h>
+
+static json_t *describe_level(const Sweep *sweep, int index) {
+  const Level *level = &sweep->levels[index];
+  const Problem *problem = level->problem;
+  SCRATCH double *orders = NEW(double, problem->result_count);
+  for (int r = 0; r < problem->result_count; r++) orders[r] = sweep_order(sweep, index, r).order;
+  return json_pack("{s:o, s:o, s:I, s:I, s:i, s:i, s:{s:o, s:o}, s:o, s:o, s:o, s:o}", "text",
+                   document_string(level->text), "value", document_number(level->value), "elements",
+                   (json_int_t)level->elements, "unknowns", (json_int_t)level->unknowns, "steps",
+                   level->steps, "iterations", level->iterations, "solution", "min",
+                   document_number(level->minimum), "max", document_number(level->maximum), "results",
+                   summary_of_results(problem, problem->result_values), "orders",
+                   summary_of_results(problem, orders), "checks", summary_of_checks(problem), "seconds",
+                   document_number(level->seconds));
+}
+
+static Status print_document(const Sweep *sweep) {
+  const Problem *problem = sweep->levels->problem;
+  json_t *rows = json_array();
+  for (int l = 0; l < sweep->solved_count; l++) json_array_append_new(rows, describe_level(sweep, l));
+  SCRATCH double *limits = NEW(double, problem->result_count);
+  for (int r = 0; r < problem->result_count; r++) limits[r] = sweep_finest_order(sweep, r).limit;
+  SCOPED(document_destroy)
+  json_t *document =
+      json_pack("{s:i, s:o, s:b, s:o, s:o, s:o}", "version", SUMMARY_VERSION, "parameter",
+                document_string(sweep->name), "grows", sweep_grows(sweep), "rows", rows, "estimates",
+                summary_of_results(problem, limits), "warnings", summary_of_warnings(sweep->call->log));
+  return document_print(document);
+}
+
+static void add_number(TextTable *table, bool raw, int digits, double value) {
+  if (isnan(value))
+    text_table_cell(table, "%s", raw ? "" : "-");
+  else
+    text_table_cell(table, "%.*g", raw ? 17 : digits, value);
+}
+
+static void add_checks(TextTable *table, const Problem *problem) {
+  int passed = 0;
+  for (int e = 0; e < problem->expectation_count; e++)
+    passed += check_evaluate(problem, &problem->expectations[e]).passed;
+  if (problem->expectation_count) text_table_cell(table, "%d of %d", passed, problem->expectation_count);
+}
+
+static void add_level(TextTable *table, const Sweep *sweep, int index, bool raw) {
+  const Level *level = &sweep->levels[index];
+  if (raw && !isnan(level->value))
+    text_table_cell(table, "%.15g", level->value);
+  else
+    text_table_cell(table, "%s", level->text);
+  text_table_cell(table, "%lld", (long long)level->unknowns);
+  if (level->problem->time.transient) text_table_cell(table, "%d", level->steps);
+  add_number(table, raw, 6, level->minimum);
+  add_number(table, raw, 6, level->maximum);
+  for (int r = 0; r < level->problem->result_count; r++) {
+    const double order = sweep_order(sweep, index, r).order;
+    add_number(table, raw, level->problem->results[r].kind == RESULT_ERROR ? 5 : 9,
+               level->problem->result_values[r]);
+    if (raw || isnan(order))
+      add_number(table, raw, 0, order);
+    else
+      text_table_cell(table, "%.2f", order);
+  }
+  add_checks(table, level->problem);
+  text_table_cell(table, "%.2f", level->seconds);
+}
+
+/* For people, or with every digit. */
+static TextTable tabulate(const Sweep *sweep, bool raw) {
+  const Problem *problem = sweep->levels->problem;
+  TextTable table =
+      text_table_create(sweep->name, "unknowns", problem->time.transient ? "steps" : NULL, NULL);
+  text_table_column(&table, "min u");
+  text_table_column(&table, "max u");
+  for (int r = 0; r < problem->result_count; r++) {
+    text_table_column(&table, "%s", problem->results[r].name);
+    text_table_column(&table, "%s%sorder", raw ? problem->results[r].name : "", raw ? " " : "");
+  }
+  if (problem->expectation_count) text_table_column(&table, "expects met");
+  text_table_column(&table, "seconds");
+  for (int l = 0; l < sweep->solved_count; l++) add_level(&table, sweep, l, raw);
+  return table;
+}
+
+static double finest_value(const Sweep *sweep, int result) {
+  const Level *first = sweep->levels, *last = first + sweep->solved_count - 1;
+  return ((last->value > first->value) == sweep_grows(sweep) ? last : first)->problem->result_values[result];
+}
+
+static TextTable tabulate_estimates(const Sweep *sweep) {
+  const Problem *problem = sweep->levels->problem;
+  TextTable table = text_table_create("result", "Richardson estimate", "the finest is off by", NULL);
+  for (int r = 0; r < problem->result_count; r++) {
+    const double limit = sweep_finest_order(sweep, r).limit;
+    if (isnan(limit)) continue;
+    text_table_cell(&table, "%s", problem->results[r].name);
+    text_table_cell(&table, "%.9g", limit);
+    text_table_cell(&table, "%.1e", finest_value(sweep, r) - limit);
+  }
+  return table;
+}
+
+/* Errors as they are, and other results as their distance from the estimate. */
+static void add_error_chart(Page *page, const Sweep *sweep, const double *x) {
+  const Problem *problem = sweep->levels->problem;
+  SCOPED(text_table_free) TextTable names = text_table_create("", NULL);
+  SCRATCH Series *series = NEW(Series, problem->result_count);
+  SCRATCH double *y = NEW(double, problem->result_count * sweep->solved_count);
+  int count = 0;
+  for (int r = 0; r < problem->result_count; r++) {
+    const bool is_error = problem->results[r].kind == RESULT_ERROR;
+    const Extrapolation finest = sweep_finest_order(sweep, r);
+    if (isnan(is_error ? finest.order : finest.limit)) continue;
+    double *distances = y + count * sweep->solved_count;
+    for (int l = 0; l < sweep->solved_count; l++)
+      distances[l] = fabs(sweep->levels[l].problem->result_values[r] - (is_error ? 0 : finest.limit));
+    text_table_cell(&names, "%s, order %.2f", problem->results[r].name, finest.order);
+    series[count] = (Series){text_table_at(&names, 1 + count, 0),
+                             sweep->solved_count,
+                             x,
+                             distances,
+                             .markers = true,
+                             .dashed = !is_error};
+    count++;
+  }
+  if (count > 0)
+    page_line_chart(page, &(LineChart){"Errors; dashed ones are against the estimate", sweep->name, "error",
+                                       true, true, count, series});
+}
+
+static void add_charts(Page *page, const Sweep *sweep) {
+  const Problem *problem = sweep->levels->problem;
+  SCRATCH double *x = NEW(double, sweep->solved_count), *y = NEW(double, sweep->solved_count);
+  double least = INFINITY, most = -INFINITY;
+  for (int l = 0; l < sweep->solved_count; l++) {
+    x[l] = sweep->levels[l].value;
+    least = fmin(least, x[l]);
+    most = fmax(most, x[l]);
+  }
+  if (!(least < most)) return;
+  page_begin_columns(page);
+  add_error_chart(page, sweep, x);
+  for (int r = 0; r < problem->result_count; r++) {
+    if (problem->results[r].kind == RESULT_ERROR) continue;
+    for (int l = 0; l < sweep->solved_count; l++) y[l] = sweep->levels[l].problem->result_values[r];
+    page_line_chart(page, &(LineChart){problem->results[r].name, sweep->name,
+                                       .log_x = least > 0 && most > 20 * least, .series_count = 1,
+                                       &(Series){NULL, sweep->solved_count, x, y, .markers = true}});
+  }
+  page_end_columns(page);
+}
+
+Status sweep_show(const Sweep *sweep, const ResultFolder *folder) {
+  const Problem *problem = sweep->levels->problem;
+  const char *title = problem->title ? problem->title : problem->path;
+  SCOPED(text_table_free) TextTable table = tabulate(sweep, false), estimates = tabulate_estimates(sweep);
+  SCRATCH char *note = text_format("Orders and estimates take %s towards %s.", sweep->name,
+                                   sweep_grows(sweep) ? "infinity" : "zero");
+  if (sweep->call->options->json) {
+    TRY(print_document(sweep));
+  } else {
+    printf("%s\n\n", title);
+    text_table_print(&table, stdout);
+    printf("\n%s\n", note);
+    if (text_table_rows(&estimates) > 1) printf("\n"), text_table_print(&estimates, stdout);
+  }
+  if (!folder) return OK;
+  SCOPED(text_table_free) TextTable raw = tabulate(sweep, true);
+  SCOPED(page_free) Page page = page_create(title);
+  page_table(&page, &table);
+  page_note(&page, "%s", note);
+  page_table(&page, &estimates);
+  add_charts(&page, sweep);
+  return findings_write(sweep->call, folder, &raw, &page);
+}

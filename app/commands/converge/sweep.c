@@ -1,0 +1,37 @@
+#include "app/commands/converge/sweep.h"
+
+#include "common/memory.h"
+
+#include <math.h>
+
+static double work(const Level *level) { return (double)level->unknowns * LARGER(level->steps, 1); }
+
+static bool ends_finest(const Sweep *sweep) {
+  return work(&sweep->levels[sweep->solved_count - 1]) >= work(&sweep->levels[0]);
+}
+
+bool sweep_grows(const Sweep *sweep) {
+  return (sweep->levels[sweep->solved_count - 1].value > sweep->levels[0].value) == ends_finest(sweep);
+}
+
+static int levels_needed(const Sweep *sweep, int result) {
+  return sweep->levels->problem->results[result].kind == RESULT_ERROR ? 2 : 3;
+}
+
+Extrapolation sweep_order(const Sweep *sweep, int level, int result) {
+  const int count = levels_needed(sweep, result);
+  if (level + 1 < count || level >= sweep->solved_count) return (Extrapolation){NAN, NAN};
+  double h[3] = {0}, values[3] = {0};
+  for (int k = 0; k < count; k++) {
+    const Level *one = &sweep->levels[level + 1 - count + k];
+    h[k] = sweep_grows(sweep) ? 1 / one->value : one->value;
+    values[k] = one->problem->result_values[result];
+  }
+  if (count == 2) return (Extrapolation){order_of_errors(h, values), NAN};
+  return extrapolate(h, values, sweep->levels[level].problem->solver.tolerance * fabs(values[1]));
+}
+
+Extrapolation sweep_finest_order(const Sweep *sweep, int result) {
+  return sweep_order(sweep, (ends_finest(sweep) ? sweep->solved_count : levels_needed(sweep, result)) - 1,
+                     result);
+}

@@ -1,0 +1,35 @@
+/* One problem, solved for each value of one parameter. */
+#pragma once
+
+#include "app/commands/commands.h"
+#include "app/commands/converge/orders.h"
+#include "app/output/output.h"
+
+typedef struct {
+  char *text;       /* the value as it was written */
+  double value;     /* NaN for a formula that is no number */
+  Problem *problem; /* once solved, it holds the results */
+  int64_t elements, unknowns;
+  int steps, iterations;
+  double minimum, maximum, seconds;
+} Level;
+
+typedef struct {
+  const Invocation *call;
+  char *name;
+  int level_count, solved_count;
+  Level *levels;
+} Sweep;
+
+/* Whether refinement makes the parameter larger, like a count of cells, or smaller, like their size. The
+ * finer end is the one with more unknowns and steps, or else the last. */
+bool sweep_grows(const Sweep *sweep);
+
+/* What a result shows at one level and those just before it. An error has an order from two and no limit. */
+Extrapolation sweep_order(const Sweep *sweep, int level, int result);
+
+/* The same at the finest end. */
+Extrapolation sweep_finest_order(const Sweep *sweep, int result);
+
+/* Prints the levels that were solved, and writes the files unless `folder` is null. Not collective. */
+Status sweep_show(const Sweep *sweep, const ResultFolder *folder);

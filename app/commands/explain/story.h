@@ -1,0 +1,19 @@
+/* One element's way from its nodes to the matrix, as a JSON document and as text. */
+#pragma once
+
+#include "app/case.h"
+
+#include <jansson.h>
+
+/* One cell of a compiled case that lies whole on this rank. */
+typedef struct {
+  const Case *opened;
+  int32_t cell;
+  Block block;                    /* of this cell alone */
+  WeakForm forms[OPERATOR_COUNT]; /* what the solver's kernels integrate */
+  State state;                    /* the start, or the first guess */
+  Compute compute;                /* the first device alone, handing element matrices back */
+} Subject;
+
+Status story_create(const Subject *subject, json_t *story);
+void story_print(const json_t *story);
