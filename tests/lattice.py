@@ -4,13 +4,13 @@ import itertools
 import numpy
 
 # The cells of one small cube, by corners whose bits are x, y and z; 8 is its centre.
-WALL_PYRAMIDS = ["46758", "04518", "23768", "02648", "15738"]
+WALL_PYRAMIDS = ["04518", "23768", "02648", "15738"]
 CUTS = {
     "hexahedra": ["01324576"],
     "prisms": ["013457", "032476"],
     "tetrahedra": ["0137", "0327", "0267", "0647", "0457", "0517"],
-    "pyramids": ["01328", *WALL_PYRAMIDS],
-    "caps": ["0138", "0328", *WALL_PYRAMIDS],
+    "pyramids": ["01328", "46758", *WALL_PYRAMIDS],
+    "caps": ["0138", "0328", "4758", "4678", *WALL_PYRAMIDS],
     "nothing": [],
 }
 # The cuts of the quarters, by low and high z and then by low and high x. There is no pyramid of order 2.
