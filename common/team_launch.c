@@ -3,10 +3,12 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <omp.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool started_by_launcher(void) {
@@ -49,9 +51,28 @@ static void limit_threads(int threads) {
   if (!getenv("OMP_NUM_THREADS")) omp_set_num_threads(threads);
 }
 
+static bool can_write_in(const char *folder) {
+  mkdir(folder, 0700);
+  return access(folder, W_OK | X_OK) == 0;
+}
+
+/* PoCL offers no device when it cannot write its kernel cache, as under a read-only home. It runs what it
+ * finds in the cache, so the substitute must be ours alone. */
+static void place_kernel_cache(void) {
+  const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME"), *temporary = getenv("TMPDIR");
+  SCRATCH char *usual =
+      caches && *caches ? text_format("%s", caches) : text_format("%s/.cache", home ? home : "");
+  if (getenv("POCL_CACHE_DIR") || ((home || caches) && can_write_in(usual))) return;
+  SCRATCH char *own = text_format("%s/prismfem-%u", temporary && *temporary ? temporary : "/tmp", geteuid());
+  struct stat facts;
+  if (can_write_in(own) && lstat(own, &facts) == 0 && S_ISDIR(facts.st_mode) && facts.st_uid == geteuid())
+    setenv("POCL_CACHE_DIR", own, 0);
+}
+
 Team team_join(void) {
   if (!started_by_launcher()) skip_network_discovery();
   setenv("POCL_SIGFPE_HANDLER", "0", 0); /* the handler would hide our own faults */
+  place_kernel_cache();
   int provided;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
   Team team = {.comm = MPI_COMM_WORLD};
