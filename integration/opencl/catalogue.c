@@ -12,33 +12,48 @@ const char *device_type_name(DeviceType type) {
   return names[type];
 }
 
-/* Zero when the device does not know the question, as one of OpenCL 1.2 does not know SVM. */
-static cl_ulong ask_long(cl_device_id id, cl_device_info question) {
-  cl_ulong answer = 0;
-  return clGetDeviceInfo(id, question, sizeof answer, &answer, NULL) == CL_SUCCESS ? answer : 0;
+typedef struct {
+  cl_device_id id;
+  cl_int failure; /* of any question so far */
+} Interview;
+
+/* The answer stays zero when the device does not know the question, as one of OpenCL 1.2 does not know SVM.
+ */
+static void ask(Interview *interview, cl_device_info question, size_t size, void *answer) {
+  const cl_int code = clGetDeviceInfo(interview->id, question, size, answer, NULL);
+  if (code != CL_SUCCESS && code != CL_INVALID_VALUE) interview->failure = code;
 }
 
-static cl_uint ask_int(cl_device_id id, cl_device_info question) {
+static cl_ulong ask_long(Interview *interview, cl_device_info question) {
+  cl_ulong answer = 0;
+  ask(interview, question, sizeof answer, &answer);
+  return answer;
+}
+
+static cl_uint ask_int(Interview *interview, cl_device_info question) {
   cl_uint answer = 0;
-  return clGetDeviceInfo(id, question, sizeof answer, &answer, NULL) == CL_SUCCESS ? answer : 0;
+  ask(interview, question, sizeof answer, &answer);
+  return answer;
 }
 
 static Status describe(cl_platform_id platform, cl_device_id id, DeviceInfo *device) {
-  const cl_device_type type = ask_long(id, CL_DEVICE_TYPE);
-  const cl_device_svm_capabilities svm = ask_long(id, CL_DEVICE_SVM_CAPABILITIES);
+  Interview interview = {id, CL_SUCCESS};
+  const cl_device_type type = ask_long(&interview, CL_DEVICE_TYPE);
+  const cl_device_svm_capabilities svm = ask_long(&interview, CL_DEVICE_SVM_CAPABILITIES);
   device->id = id;
   device->type = type & CL_DEVICE_TYPE_GPU   ? DEVICE_GPU
                  : type & CL_DEVICE_TYPE_CPU ? DEVICE_CPU
                                              : DEVICE_OTHER;
-  device->fp64 = ask_long(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  device->fp64 = ask_long(&interview, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
   device->svm_coarse = svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
   device->svm_fine = svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
-  device->unified = ask_int(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
-  device->compute_units = (int)ask_int(id, CL_DEVICE_MAX_COMPUTE_UNITS);
-  device->vector_bytes = (int)(ask_int(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) * sizeof(float));
-  device->memory = ask_long(id, CL_DEVICE_GLOBAL_MEM_SIZE);
-  device->largest_allocation = ask_long(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  device->largest_group = ask_long(id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  device->unified = ask_int(&interview, CL_DEVICE_HOST_UNIFIED_MEMORY);
+  device->compute_units = (int)ask_int(&interview, CL_DEVICE_MAX_COMPUTE_UNITS);
+  device->vector_bytes = (int)(ask_int(&interview, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) * sizeof(float));
+  device->memory = ask_long(&interview, CL_DEVICE_GLOBAL_MEM_SIZE);
+  device->largest_allocation = ask_long(&interview, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  device->largest_group = ask_long(&interview, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  TRY(opencl_check(interview.failure, "clGetDeviceInfo"));
   TRY_CL(clGetDeviceInfo, id, CL_DEVICE_NAME, sizeof device->name, device->name, NULL);
   TRY_CL(clGetDeviceInfo, id, CL_DEVICE_VERSION, sizeof device->version, device->version, NULL);
   TRY_CL(clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof device->platform, device->platform, NULL);
