@@ -4,20 +4,35 @@
 #include "common/text.h"
 
 #include <math.h>
+#include <petscconf.h>
 #include <string.h>
 
 #define BICGSTAB "-ksp_type bcgs"
 #define GMRES "-ksp_type gmres -ksp_gmres_restart 60 -ksp_gmres_modifiedgramschmidt"
-#define BOOMERAMG                                                                               \
+
+/* PETSc's own methods stand in for the packages that it was built without. */
+#ifdef PETSC_HAVE_HYPRE
+#define AMG_NAME "BoomerAMG"
+#define AMG                                                                                     \
   "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i " \
   "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_strong_threshold 0.5 -pc_hypre_boomeramg_agg_nl 1"
+#else
+#define AMG_NAME "GAMG"
+#define AMG "-pc_type gamg -pc_gamg_threshold 0.01 -mg_levels_ksp_type richardson -mg_levels_pc_type sor"
+#endif
+#ifdef PETSC_HAVE_MUMPS
+#define LU_NAME "MUMPS"
+#define LU "-pc_type lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 60"
+#else
+#define LU_NAME "PETSc's LU"
+#define LU "-pc_type redundant -redundant_pc_type lu"
+#endif
 
-static const Method DIRECT = {"direct (MUMPS)", "-ksp_type preonly",
-                              "-pc_type lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 60", 0, 10};
+static const Method DIRECT = {"direct (" LU_NAME ")", "-ksp_type preonly", LU, 0, 10};
 static const Method ILU = {"BiCGStab + ILU(0)", BICGSTAB, NULL, 0, 100};
 static const Method UPWIND_ILU = {"GMRES + upwinded ILU(0)", GMRES, NULL, 0.3, 400};
-static const Method MULTIGRID = {"BiCGStab + BoomerAMG", BICGSTAB, BOOMERAMG, 0, 40};
-static const Method UPWIND_MULTIGRID = {"GMRES + upwinded BoomerAMG", GMRES, BOOMERAMG, 1, 200};
+static const Method MULTIGRID = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, 0, 40};
+static const Method UPWIND_MULTIGRID = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, 1, 200};
 
 /* Unknowns up to which a factorisation is the quickest, and up to which it is still worth a last try. */
 enum { SMALL_SYSTEM = 3000, LARGEST_DIRECT = 1000000 };
