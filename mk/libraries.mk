@@ -6,6 +6,7 @@ PYTHON ?= $(LIBRARY_PREFIX)/bin/python3
 pkg_config := PKG_CONFIG_PATH=$(LIBRARY_PREFIX)/lib/pkgconfig:$(LIBRARY_PREFIX)/share/pkgconfig pkg-config
 prefix_cflags := -I$(LIBRARY_PREFIX)/include
 library_ldflags := -L$(LIBRARY_PREFIX)/lib -Wl,-rpath,$(LIBRARY_PREFIX)/lib
+prefix_libs := $(if $(wildcard $(LIBRARY_PREFIX)/include/iconv.h),-liconv)
 test_path := $(LIBRARY_PREFIX)/bin:
 dependencies = true
 else
@@ -21,7 +22,7 @@ HEADERS := gmshc.h metis.h
 
 # Library headers are included as system headers: warnings are for our own code.
 library_cflags := $(patsubst -I%,-isystem %,$(prefix_cflags) $(shell $(pkg_config) --cflags $(MODULES) 2>/dev/null))
-LDLIBS := $(shell $(pkg_config) --libs $(MODULES) 2>/dev/null) -lmetis -lm
+LDLIBS := $(shell $(pkg_config) --libs $(MODULES) 2>/dev/null) $(prefix_libs) -lmetis -lm
 
 # Installs what the given groups of packaging/packages.txt lack.
 provide = $(dependencies) install $(1)

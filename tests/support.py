@@ -33,6 +33,17 @@ def launcher(ranks):
     return ["mpirun", "--quiet", "-n", str(ranks)] if ranks > 1 else []
 
 
+def finish(process, status=0):
+    """What a process has printed, once it has ended with `status`, or with any if that is None."""
+    with process:
+        try:
+            output, errors = process.communicate(timeout=600)
+        finally:
+            process.terminate()
+    assert status in (None, process.returncode), f"status {process.returncode}: {errors}"
+    return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
+
+
 class Program:
     def __init__(self, folder, mesh_cache):
         self.folder = folder
@@ -52,12 +63,14 @@ class Program:
             return source
         return self.write("case.xml", f'<problem version="1">{source}</problem>\n')
 
-    def run(self, *arguments, ranks=1, status=0, env=None):
-        done = subprocess.run([*launcher(ranks), str(BUILD / "prismfem"), *map(str, arguments)],
-                              cwd=self.folder, env={**self.environment, **(env or {})},
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600)
-        assert done.returncode == status, done.stderr
-        return done
+    def start(self, *arguments, ranks=1, env=None, wrapper=(), stdout=subprocess.PIPE):
+        """The running process. `wrapper` is a command that each rank is started through."""
+        command = map(str, [*launcher(ranks), *wrapper, BUILD / "prismfem", *arguments])
+        return subprocess.Popen(command, cwd=self.folder, env={**self.environment, **(env or {})},
+                                stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE, text=True)
+
+    def run(self, *arguments, status=0, **settings):
+        return finish(self.start(*arguments, **settings), status)
 
     def json(self, command, *arguments, **settings):
         return json.loads(self.run(command, "--json", *arguments, **settings).stdout)

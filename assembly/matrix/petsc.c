@@ -7,7 +7,8 @@
 
 Status petsc_check(PetscErrorCode code) {
   if (code == 0) return OK;
-  const char *general = NULL, *specific = NULL; /* the second is const only in newer versions, hence the cast */
+  const char *general = NULL,
+             *specific = NULL; /* the second is const only in newer versions, hence the cast */
   if (PetscErrorMessage(code, &general, (void *)&specific) != 0) general = NULL;
   const char *cause = specific && *specific ? specific : general ? general : "unknown error";
   if (code == PETSC_ERR_MEM)

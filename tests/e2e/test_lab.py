@@ -143,6 +143,7 @@ def test_refusals(prismfem, arguments, status, message):
     assert message in prismfem.run("lab", *arguments, status=status).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
 @pytest.mark.parametrize("lab", LADDERS)
 def test_no_rung_has_a_race_or_a_stray_access(prismfem, lab):

@@ -1,0 +1,48 @@
+"""make install and uninstall, and what they install."""
+import os
+import re
+import subprocess
+
+import pytest
+
+from support import BUILD, ROOT
+
+
+def make(target, stage):
+    """It installs the programs under test as they are, whatever flags built them."""
+    as_they_are = [f"--old-file={BUILD / name}" for name in ("prismfem", "prismfem-gmsh")]
+    subprocess.run(["make", "-s", "-C", ROOT, *as_they_are, f"BUILD={BUILD}", f"DESTDIR={stage}",
+                    "PREFIX=/opt/fem", target], env={"PATH": os.environ["PATH"]}, check=True)
+
+
+def test_an_installed_example_solves_and_uninstall_leaves_no_file(prismfem):
+    stage = prismfem.folder / "a stage"
+    make("install", stage)
+    prefix = stage / "opt/fem"
+    for name in ("share/man/man1/prismfem.1", "share/bash-completion/completions/prismfem",
+                 "share/prismfem/prismfem.xsd", "share/doc/prismfem/docs/install.md"):
+        assert (prefix / name).is_file()
+    example = prefix / "share/prismfem/inputs/graetz.xml"
+    subprocess.run([prefix / "bin/prismfem", "solve", example, "--no-cache"],
+                   cwd=prismfem.folder, env=prismfem.environment, check=True)
+    make("uninstall", stage)
+    assert [path for path in stage.rglob("*") if not path.is_dir()] == []
+
+
+def test_the_man_page_has_every_command_and_option(prismfem):
+    page = (ROOT / "packaging/prismfem.1").read_text().replace("\\-", "-")
+    listed = re.findall(r"^  (-*[a-z][a-z-]*)", prismfem.run("--help").stdout, re.MULTILINE)
+    assert len(listed) > 20
+    assert [name for name in listed if not re.search(rf"^\.TP\n\.B.* {name}\b", page, re.MULTILINE)] == []
+
+
+@pytest.mark.parametrize("typed, offered", [("co", "compare converge"), ("solve --me", "--memory"),
+                                            ("solve --memory svm-", "svm-coarse svm-fine"),
+                                            ("lab m", "matmul"), ("solve ca", "case.xml")])
+def test_completion(prismfem, typed, offered):
+    prismfem.write("case.xml", "")
+    prismfem.write("case.geo", "")
+    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _prismfem "$1"; echo "${COMPREPLY[@]}"'
+    command = ["bash", "-c", script, ROOT / "packaging/completion.bash", BUILD / "prismfem", *typed.split()]
+    answer = subprocess.check_output(command, cwd=prismfem.folder, env=prismfem.environment, text=True)
+    assert answer.strip() == offered
