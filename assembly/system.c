@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 
+#include <math.h>
 #include <string.h>
 
 static void lower_equations(System *system) {
@@ -57,7 +58,9 @@ void system_forms(const System *system, Equation equation, WeakForm forms[OPERAT
   const Problem *problem = system->model.problem;
   if (!problem->time.transient) equation.mass = (WeakForm){0};
   forms[OPERATOR_STIFFNESS] =
-      equation_linearise(problem->pool, &equation, formula_slot(problem->pool, &system->newton));
+      problem->stabilization == STABILIZATION_BOUNDED
+          ? weak_form_with_implicit_sink(problem->pool, equation.steady)
+          : equation_linearise(problem->pool, &equation, formula_slot(problem->pool, &system->newton));
   forms[OPERATOR_LOAD] = (WeakForm){0};
   forms[OPERATOR_MASS] = equation.mass;
   const WeakForm load = weak_form_load_part(forms[OPERATOR_STIFFNESS]);
@@ -158,7 +161,8 @@ static void patch(System *system, int32_t row, int32_t column, double addition) 
 
 static void add_point_source(System *system, const Tap *tap) {
   const int32_t *rows = system->numbering.node_rows;
-  const double slope = system->newton != 0 ? tap->slope : 0;
+  const bool is_sink = tap->slope < 0 && isfinite(tap->slope);
+  const double slope = system->newton != 0 || is_sink ? tap->slope : 0;
   for (int i = 0; i < tap->node_count; i++) {
     system->load[rows[tap->nodes[i]]] += tap->shapes[i] * (tap->rate - slope * tap->u);
     for (int j = 0; j < tap->node_count && slope != 0; j++)

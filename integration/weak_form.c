@@ -148,6 +148,16 @@ WeakForm equation_linearise(FormulaPool *pool, const Equation *equation, const F
   return form;
 }
 
+WeakForm weak_form_with_implicit_sink(FormulaPool *pool, WeakForm form) {
+  const Formula *slope = formula_subtract(pool, NULL, formula_partial(pool, form.load[FORM_VALUE], VAR_U));
+  if (!slope) return form;
+  const Formula *is_finite = formula_binary(pool, OP_LESS, slope, formula_constant(pool, 1e30));
+  const Formula *sink = formula_if(pool, is_finite, formula_binary(pool, OP_MAX, slope, NULL), NULL);
+  form.matrix[FORM_VALUE][FORM_VALUE] = formula_add(pool, form.matrix[FORM_VALUE][FORM_VALUE], sink);
+  accumulate(pool, &form.load[FORM_VALUE], sink, formula_variable(pool, VAR_U));
+  return form;
+}
+
 WeakForm weak_form_matrix_part(WeakForm form) {
   memset(form.load, 0, sizeof form.load);
   return form;

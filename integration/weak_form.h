@@ -37,6 +37,9 @@ void equation_residual(FormulaPool *pool, const Equation *equation, const Formul
  * zero its matrix is the exact derivative of that; otherwise it is Picard's, with the coefficients frozen. */
 WeakForm equation_linearise(FormulaPool *pool, const Equation *equation, const Formula *newton);
 
+/* Picard's form, but a load that falls with u has its slope in the matrix, where it acts as a reaction. */
+WeakForm weak_form_with_implicit_sink(FormulaPool *pool, WeakForm form);
+
 WeakForm weak_form_matrix_part(WeakForm form);
 WeakForm weak_form_load_part(WeakForm form);
 

@@ -6,7 +6,7 @@
 
 enum { ANDERSON_DEPTH = 20 };
 
-/* Starts as {numbering}. */
+/* Starts with only `numbering` set, and is so again once freed. */
 typedef struct {
   const Numbering *numbering;
   int seen;

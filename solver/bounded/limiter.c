@@ -5,24 +5,69 @@
 #include <math.h>
 #include <string.h>
 
+enum { BY_STORAGE, BY_NEIGHBOURS };
+
+/* Steeper limiters give sharper fronts and slower iterations. The wrong signs that diffusion has on a poor
+ * mesh are small beside its right ones, and can be given back far more freely. */
+static const double STEEPNESS = 2.5, STEEPNESS_FOR_DIFFUSION = 32;
+
+/* Added diffusion over storage, from which storage gives back less than about half of it. */
+static const double STARVING_RATIO = 10;
+
 Limiter limiter_create(const LowOrder *low) {
   const int32_t rows = low->numbering->row_count;
-  return (Limiter){low,
-                   NEW(double, low->pair_count),
-                   {NEW(double, rows), NEW(double, rows)},
-                   {NEW(double, rows), NEW(double, rows)},
-                   NEW(double, rows)};
+  Limiter limiter = {low, STEEPNESS, NEW(double, rows), true, .fluxes = NEW(double, low->pair_count)};
+  for (int k = 0; k < 2; k++) {
+    limiter.room[k] = NEW(double, rows);
+    limiter.shares[k] = NEW(double, rows);
+    limiter.gains[k] = NEW(double, rows);
+  }
+  for (int32_t row = 0; row < rows; row++) limiter.starved[row] = 1;
+  return limiter;
 }
 
 void limiter_free(Limiter *limiter) {
-  for (int way = 0; way < WAYS; way++) free(limiter->room[way]), free(limiter->shares[way]);
+  for (int k = 0; k < 2; k++) free(limiter->room[k]), free(limiter->shares[k]), free(limiter->gains[k]);
+  free(limiter->starved);
   free(limiter->fluxes);
-  free(limiter->gain);
   *limiter = (Limiter){0};
 }
 
 static void clear(const Limiter *limiter, double *rows) {
   memset(rows, 0, limiter->low->numbering->row_count * sizeof *rows);
+}
+
+static bool is_starved(const Limiter *limiter, Pair pair) {
+  return limiter->any_starved && limiter->starved[pair.i] * limiter->starved[pair.j] > 0;
+}
+
+/* Takes in the neighbours, so that every pair of a starved row is starved. */
+static void spread_starved(Limiter *limiter) {
+  const LowOrder *low = limiter->low;
+  numbering_share(low->numbering, limiter->starved);
+  SCRATCH double *core = COPY(double, limiter->starved, low->numbering->row_count);
+  for (const Pair *pair = low->pairs; pair < low->pairs + low->pair_count; pair++)
+    if (core[pair->i] + core[pair->j] > 0) limiter->starved[pair->i] = limiter->starved[pair->j] = 1;
+  numbering_share(low->numbering, limiter->starved);
+}
+
+void limiter_find_starved(Limiter *limiter, double length) {
+  const LowOrder *low = limiter->low;
+  double counts[2] = {0}; /* starved rows less sated ones; starved rows with no capacity */
+  clear(limiter, limiter->starved);
+  clear(limiter, limiter->gains[BY_NEIGHBOURS]);
+  for (int32_t row = 0; row < low->numbering->unknown_count; row++) {
+    if (!(low->added[row] > 1e-6 * low->self[row])) continue; /* it may be mere rounding */
+    limiter->starved[row] = low->added[row] * length > STARVING_RATIO * low->mass[row];
+    counts[0] += 2 * limiter->starved[row] - 1;
+    counts[1] += !(low->mass[row] > 0);
+  }
+  team_sum(low->numbering->team, counts, COUNT_OF(counts));
+  limiter->any_starved = counts[0] > 0 || counts[1] > 0;
+  if (limiter->any_starved)
+    spread_starved(limiter);
+  else
+    clear(limiter, limiter->starved);
 }
 
 void limiter_open_step(Limiter *limiter, const double *old, const double *theta, double length) {
@@ -49,7 +94,8 @@ static void offer_fluxes(Limiter *limiter, const double *u, const double *rate) 
   clear(limiter, up), clear(limiter, down);
   for (int32_t p = 0; p < low->pair_count; p++) {
     const int32_t i = low->pairs[p].i, j = low->pairs[p].j;
-    const double flux = low->diffusion[p] * (u[i] - u[j]) + low->pair_mass[p] * (rate[i] - rate[j]);
+    const double diffusion = is_starved(limiter, low->pairs[p]) ? 0 : low->diffusion[p];
+    const double flux = diffusion * (u[i] - u[j]) + low->pair_mass[p] * (rate[i] - rate[j]);
     const double in = (fabs(flux) + flux) / 2, out = in - flux;
     limiter->fluxes[p] = flux;
     up[i] += in, down[j] += in;
@@ -68,12 +114,13 @@ void limit_by_storage(Limiter *limiter, const double *u, const double *rate) {
       shares[row] = row < numbering->unknown_count && shares[row] > room[row] ? room[row] / shares[row] : 1;
     numbering_share(numbering, shares);
   }
-  clear(limiter, limiter->gain);
+  double *gain = limiter->gains[BY_STORAGE];
+  clear(limiter, gain);
   for (int32_t p = 0; p < low->pair_count; p++) {
     const int32_t i = low->pairs[p].i, j = low->pairs[p].j, falls = limiter->fluxes[p] < 0;
     const double of_i = limiter->shares[falls][i], of_j = limiter->shares[!falls][j];
     const double flux = SMALLER(of_i, of_j) * limiter->fluxes[p];
-    limiter->gain[i] += flux, limiter->gain[j] -= flux;
+    gain[i] += flux, gain[j] -= flux;
   }
 }
 
@@ -93,14 +140,24 @@ static void find_reach(Limiter *limiter, const double *u) {
   for (int way = 0; way < WAYS; way++) numbering_share(numbering, limiter->shares[way]);
 }
 
-void limit_by_neighbours(Limiter *limiter, const double *u, UNUSED const double *rate) {
+/* The smaller of the two, with the corner rounded off: the iteration stalls on corners. */
+static double smooth_minimum(double wanted, double allowed) {
+  return allowed >= 2 * wanted ? wanted : allowed * (1 - allowed / (4 * wanted));
+}
+
+void limit_by_neighbours(Limiter *limiter, const double *u) {
   const LowOrder *low = limiter->low;
+  double *gain = limiter->gains[BY_NEIGHBOURS];
   find_reach(limiter, u);
-  clear(limiter, limiter->gain);
+  clear(limiter, gain);
   for (int32_t p = 0; p < low->pair_count; p++) {
+    const double diffusion = low->diffusion[p], *values = low->matrix->values;
+    if (diffusion == 0 || !is_starved(limiter, low->pairs[p])) continue;
     const int32_t i = low->pairs[p].i, j = low->pairs[p].j, falls = u[i] < u[j];
-    const double reach = fmin(limiter->shares[falls][i], limiter->shares[!falls][j]);
-    const double flux = copysign(low->diffusion[p] * fmin(fabs(u[i] - u[j]), reach), u[i] - u[j]);
-    limiter->gain[i] += flux, limiter->gain[j] -= flux;
+    const double both_ways = diffusion + values[low->entries[p].i] + values[low->entries[p].j];
+    const double slope = limiter->steepness * diffusion + STEEPNESS_FOR_DIFFUSION * LARGER(both_ways, 0);
+    const double reach = SMALLER(limiter->shares[falls][i], limiter->shares[!falls][j]);
+    const double flux = copysign(smooth_minimum(diffusion * fabs(u[i] - u[j]), slope * reach), u[i] - u[j]);
+    gain[i] += flux, gain[j] -= flux;
   }
 }

@@ -30,17 +30,19 @@ LowOrder low_order_create(System *system, Matrix *matrix) {
                   .diagonals = NEW(int32_t, rows),
                   .mass = NEW(double, rows),
                   .self = NEW(double, rows),
+                  .added = NEW(double, rows),
                   .throughput = NEW(double, rows),
                   .shift = NEW(double, rows),
                   .stiffness_version = -1,
                   .mass_version = -1};
+  system->newton = 0;
   find_pairs(&low);
   return low;
 }
 
 void low_order_free(LowOrder *low) {
-  void *arrays[] = {low->pairs, low->entries, low->diffusion,  low->pair_mass, low->diagonals,
-                    low->mass,  low->self,    low->throughput, low->shift};
+  void *arrays[] = {low->pairs, low->entries, low->diffusion, low->pair_mass,  low->diagonals,
+                    low->mass,  low->self,    low->added,     low->throughput, low->shift};
   for (int k = 0; k < COUNT_OF(arrays); k++) free(arrays[k]);
   *low = (LowOrder){0};
 }
@@ -68,19 +70,18 @@ static void add_diffusion(LowOrder *low) {
   double *values = low->matrix->values;
   memcpy(values, stiffness->values, stiffness->pattern->map.entry_count * sizeof *values);
   lump_across_rails(low->matrix);
-  for (int32_t row = 0; row < low->numbering->row_count; row++) {
-    low->self[row] = values[low->diagonals[row]];
-    low->throughput[row] = 0;
-  }
+  for (int32_t row = 0; row < low->numbering->row_count; row++) low->added[row] = low->throughput[row] = 0;
   for (int32_t p = 0; p < low->pair_count; p++) {
     const Pair pair = low->pairs[p];
     double *forth = &values[low->entries[p].i], *back = &values[low->entries[p].j];
     const double added = LARGER(LARGER(*forth, *back), 0), carried = fabs(*forth - *back) / 2;
     low->diffusion[p] = added;
     *forth -= added, *back -= added;
-    low->self[pair.i] += added, low->self[pair.j] += added;
+    low->added[pair.i] += added, low->added[pair.j] += added;
     low->throughput[pair.i] += carried, low->throughput[pair.j] += carried;
   }
+  for (int32_t row = 0; row < low->numbering->row_count; row++)
+    low->self[row] = values[low->diagonals[row]] + low->added[row];
   numbering_share(low->numbering, low->self);
   write_diagonal(low);
   low->stiffness_version = stiffness->version;
@@ -88,7 +89,6 @@ static void add_diffusion(LowOrder *low) {
 
 Status low_order_update(LowOrder *low, double time, const double *u) {
   System *system = low->system;
-  system->newton = 0;
   system_set_state(system, time, u, NULL);
   TRY(system_build(system));
   if (system->mass.values && system->mass.version != low->mass_version) lump_mass(low);

@@ -21,6 +21,7 @@ typedef struct {
   double *pair_mass;   /* [pair_count]: M's entries */
   int32_t *diagonals;  /* [row_count]: where (i, i) is */
   double *mass, *self; /* row vectors: M's row sums and L's diagonal */
+  double *added;       /* row vector: the sum of `diffusion` over the pairs of each of our rows */
   double *throughput;  /* row vector: the fluid that passes through each of our rows */
   double *shift;       /* row vector */
   int64_t stiffness_version, mass_version;

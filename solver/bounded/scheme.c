@@ -22,7 +22,7 @@ void bounded_destroy(Bounded **handle) {
 
 void scheme_load(Bounded *bounded, const double *old) {
   for (int32_t row = 0; row < bounded->numbering->unknown_count; row++)
-    bounded->implicit->load[row] = bounded->low.system->load[row] + bounded->limiter.gain[row] +
+    bounded->implicit->load[row] = bounded->low.system->load[row] + limiter_gain(&bounded->limiter, row) +
                                    (old ? bounded->low.shift[row] * old[row] : 0);
 }
 
@@ -30,15 +30,26 @@ ResidualNorms scheme_residual(const Bounded *bounded, const double *u) {
   return matrix_residual(bounded->low.matrix, u, bounded->implicit->load, bounded->numbering->scratch);
 }
 
-Status scheme_solve(Bounded *bounded, double goal, double *u) {
-  const double residual = scheme_residual(bounded, u).residual;
-  return linear_solve(bounded->implicit->linear, bounded->implicit->load,
-                      residual > goal ? goal / residual : 1, u);
-}
-
 Status scheme_check_anchored(Bounded *bounded) {
   if (!bounded->implicit->is_anchored) TRY(check_anchored(bounded->low.system, bounded->low.matrix));
   bounded->implicit->is_anchored = true;
+  return OK;
+}
+
+static Status refresh_steady(void *context, double *u) {
+  Bounded *bounded = context;
+  TRY(low_order_update(&bounded->low, bounded->study->problem->time.start, u));
+  TRY(scheme_check_anchored(bounded));
+  limit_by_neighbours(&bounded->limiter, u);
+  scheme_load(bounded, NULL);
+  return OK;
+}
+
+Status bounded_solve_steady(Bounded *bounded, double *u, Rates *rates) {
+  TRY(scheme_settle(bounded, refresh_steady, bounded, u));
+  SCOPED(row_balance_free) RowBalance balance = row_balance_create(bounded->numbering);
+  scheme_add_balance(bounded, u, NULL, 1, &balance);
+  ledger_measure_rows(bounded->study->ledger, &balance, rates);
   return OK;
 }
 
@@ -54,7 +65,7 @@ void scheme_add_balance(const Bounded *bounded, const double *u, const double *r
     const double stored = rate ? low->mass[row] * rate[row] : 0;
     const double passed_on = matrix_row_product(low->matrix, row, u) - low->shift[row] * u[row];
     balance->supplied[row] +=
-        weight * (stored + passed_on - low->system->load[row] - bounded->limiter.gain[row]);
+        weight * (stored + passed_on - low->system->load[row] - limiter_gain(&bounded->limiter, row));
     balance->size += weight * 2 * fabs(low->self[row] * u[row]);
   }
 }

@@ -15,10 +15,13 @@ struct Bounded {
 /* Writes the right-hand side to the Implicit's load. `old` is null in a steady problem. */
 void scheme_load(Bounded *bounded, const double *old);
 
-/* Solves for `u` until the residual is at most `goal`. */
-Status scheme_solve(Bounded *bounded, double goal, double *u);
-
 ResidualNorms scheme_residual(const Bounded *bounded, const double *u);
+
+/* Brings the matrix, the load and the fixed values of `u` up to date with its unknowns. */
+typedef Status Refresh(void *context, double *u);
+
+/* Iterates until `u` solves the equations that it gives itself. The last refresh was at the result. */
+Status scheme_settle(Bounded *bounded, Refresh *refresh, void *context, double *u);
 
 /* Refuses, on its first call, equations that leave the level of u open. */
 Status scheme_check_anchored(Bounded *bounded);
