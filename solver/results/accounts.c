@@ -118,6 +118,8 @@ static void measure_faces(Ledger *ledger) {
   const Mesh *mesh = model->mesh;
   ledger->face_shares = NEW(double, mesh->face_count);
   ledger->node_shares = NEW(double, mesh->node_count);
+  ledger->fixed_outflux = NEW(double, mesh->node_count);
+  ledger->region_supply = NEW(double, mesh->node_count);
   SCOPED(blocks_free) BlockList list = blocks_create(mesh, true, NULL, NULL);
   for (int b = 0; b < list.count; b++) {
     SCOPED(sampler_destroy) Sampler *sampler = sampler_create(mesh, &list.blocks[b], RULE_CENTRE);
@@ -165,6 +167,8 @@ void ledger_destroy(Ledger **handle) {
   free(ledger->condition_accounts);
   free(ledger->face_shares);
   free(ledger->node_shares);
+  free(ledger->fixed_outflux);
+  free(ledger->region_supply);
 }
 
 Rates rates_create(const Ledger *ledger) {

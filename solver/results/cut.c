@@ -98,23 +98,36 @@ static bool borders_inside(const Cut *cut, const Mesh *mesh, int32_t face) {
   return cut->inside[mesh->faces[face].cell] && face_is_outer(&mesh->faces[face]);
 }
 
-/* Sums `nodal` over the cut; a node that is also on other open faces of the inner side gives them their
- * share. */
-static double sum_over_cut(const Cut *cut, const Ledger *ledger, const double *nodal, bool share_with_fixed) {
+/* Sums `nodal` over the cut; a node that is also on the faces beside it gives them their share. */
+static double sum_over_cut(const Cut *cut, const Ledger *ledger, const double *nodal) {
   const Model *model = &ledger->system->model;
   SCRATCH double *ours = NEW(double, model->mesh->node_count);
-  SCRATCH double *others = COPY(double, cut->beside, model->mesh->node_count);
-  for (int32_t face = 0; face < model->mesh->face_count; face++) {
-    if (cut->faces[face])
-      add_to_nodes(ledger, face, 1, NULL, ours);
-    else if (share_with_fixed && model->conditions.face_is_fixed[face] &&
-             borders_inside(cut, model->mesh, face))
-      add_to_nodes(ledger, face, 1, NULL, others);
-  }
+  for (int32_t face = 0; face < model->mesh->face_count; face++)
+    if (cut->faces[face]) add_to_nodes(ledger, face, 1, NULL, ours);
   double sum = 0;
   for (int32_t node = 0; node < model->mesh->owned_node_count; node++)
-    if (ours[node] > 0) sum += nodal[node] * ours[node] / (ours[node] + others[node]);
+    if (ours[node] > 0) sum += nodal[node] * ours[node] / (ours[node] + cut->beside[node]);
   return sum;
+}
+
+/* What fixed faces and regions of the inner side supply is already in the budget, and did not cross the cut.
+ */
+static void subtract_fixed(const Cut *cut, const Ledger *ledger, double *entering) {
+  const Model *model = &ledger->system->model;
+  const Mesh *mesh = model->mesh;
+  SCRATCH double *shares = NEW(double, mesh->node_count);
+  SCRATCH bool *held = NEW(bool, mesh->node_count);
+  for (int32_t face = 0; face < mesh->face_count; face++)
+    if (model->conditions.face_is_fixed[face] && borders_inside(cut, mesh, face))
+      add_to_nodes(ledger, face, 1, NULL, shares);
+  for (int c = 0; c < model->conditions.clamp_count; c++) {
+    const Block *block = &model->conditions.clamps[c].block;
+    for (int32_t k = 0; k < block->count && !block_has_faces(block); k++)
+      for (int i = 0; i < cell_info(block->type)->node_count && cut->inside[block->members[k]]; i++)
+        held[mesh->masters[mesh_cell_nodes(mesh, block->members[k])[i]]] = true;
+  }
+  for (int32_t node = 0; node < mesh->owned_node_count; node++)
+    entering[node] += shares[node] * ledger->fixed_outflux[node] - held[node] * ledger->region_supply[node];
 }
 
 static void subtract_surface(const Cut *cut, const Ledger *ledger, const Surface *surface, double *entering) {
@@ -151,7 +164,8 @@ double cut_diffusive_flow(const Cut *cut, const Ledger *ledger) {
   for (int s = 0; s < model->conditions.surface_count; s++)
     subtract_surface(cut, ledger, &model->conditions.surfaces[s], entering);
   subtract_points(cut, model, entering);
-  return -sum_over_cut(cut, ledger, entering, true);
+  subtract_fixed(cut, ledger, entering);
+  return -sum_over_cut(cut, ledger, entering);
 }
 
 /* In a computed flow, the fluid that crosses is what the inner cells let out and no other outlet takes. */
@@ -172,7 +186,7 @@ static double computed_advective_flow(const Cut *cut, const Ledger *ledger) {
       leaving[tap->nodes[i]] -= model->fluid.at_taps[t][i];
   }
   for (int32_t node = 0; node < model->mesh->node_count; node++) leaving[node] *= model->state.u[node];
-  return sum_over_cut(cut, ledger, leaving, false);
+  return sum_over_cut(cut, ledger, leaving);
 }
 
 double cut_advective_flow(const Cut *cut, const Ledger *ledger, const Rates *rates) {

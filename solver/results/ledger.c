@@ -31,24 +31,21 @@ static void allow_supply(Ledger *ledger, double supply) {
 static void book_fixed(Ledger *ledger, const RowBalance *rows, Rates *rates) {
   const Model *model = &ledger->system->model;
   const Numbering *numbering = &ledger->system->numbering;
-  for (int32_t face = 0; face < model->mesh->face_count; face++) {
-    int32_t nodes[MAX_FACE_NODES];
-    const int n = model->conditions.face_is_fixed[face] ? mesh_face_nodes(model->mesh, face, nodes) : 0;
-    for (int i = 0; i < n; i++) {
-      const int32_t node = model->mesh->masters[nodes[i]];
-      if (!mesh_counts_node(model->mesh, node) ||
-          ledger->condition_accounts[model->conditions.fixed_by[node]] >= 0)
-        continue;
-      leave_by_face(ledger, rates, rates->diffusive, face,
-                    -rows->supplied[numbering->node_rows[node]] * ledger->face_shares[face] /
-                        ledger->node_shares[node]);
-    }
-  }
   for (int32_t row = numbering->first_fixed; row < numbering->end_of_our_fixed; row++) {
     const int32_t node = numbering->row_nodes[row];
     const int account = ledger->condition_accounts[model->conditions.fixed_by[node]];
-    if (account >= 0) gain(ledger, rates, account, rows->supplied[row]);
+    if (account >= 0)
+      gain(ledger, rates, account, ledger->region_supply[node] = rows->supplied[row]);
+    else
+      ledger->fixed_outflux[node] = -rows->supplied[row] / ledger->node_shares[node];
     allow(ledger, model->state.u[node]);
+  }
+  for (int32_t face = 0; face < model->mesh->face_count; face++) {
+    int32_t nodes[MAX_FACE_NODES];
+    const int n = model->conditions.face_is_fixed[face] ? mesh_face_nodes(model->mesh, face, nodes) : 0;
+    for (int i = 0; i < n; i++)
+      leave_by_face(ledger, rates, rates->diffusive, face,
+                    ledger->face_shares[face] * ledger->fixed_outflux[model->mesh->masters[nodes[i]]]);
   }
 }
 

@@ -33,6 +33,8 @@ typedef struct {
   struct VolumeTerm *volumes;
   double *face_shares,
       *node_shares;       /* [face_count], [node_count]: area per node, and its sum over fixed faces */
+  double *fixed_outflux;  /* [node_count]: what leaves per share of a fixed face, as last measured */
+  double *region_supply;  /* [node_count]: what a fixed region supplies, likewise */
   double lowest, highest; /* the bounds on u that the data seen so far imply, on this rank */
 } Ledger;
 

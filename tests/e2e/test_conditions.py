@@ -179,8 +179,15 @@ def test_a_fixed_region_supplies_what_leaves(balanced):
     assert balanced(f"""{LAYERS}{CONDUCTOR}
       <boundaries><fixed region="left" value="2"/><fixed on="east" value="1"/></boundaries>
       <results>{flows("east", "west")}<flow name="seam" on="seam" from="right"/>
-        <average name="held" region="left"/></results>""") == approx(
-        {"east": 2, "west": 0, "seam": -2, "held": 2}, **EXACTLY)
+        <flow name="supplied" on="seam" from="left"/><average name="held" region="left"/>
+      </results>""") == approx({"east": 2, "west": 0, "seam": -2, "supplied": 2, "held": 2}, **EXACTLY)
+
+
+def test_a_surface_along_the_flow_passes_nothing_where_it_meets_fixed_faces(balanced):
+    assert balanced(f"""{BOX}{HEATED}
+      <boundaries><periodic on="xmin" with="xmax"/><periodic on="ymin" with="ymax"/>
+        <fixed on="zmin" value="0"/></boundaries><results>{flows("xmin", "ymax", "zmin")}</results>
+      """) == approx({"xmin": 0, "ymax": 0, "zmin": 1}, **EXACTLY)
 
 
 def test_general_terms_state_the_same_equation_as_coefficients(prismfem, balanced):
