@@ -128,16 +128,21 @@ static Status solve_for_correction(void *context) {
   return petsc_check(KSPGetConvergedReason(solver->ksp, &solver->reason));
 }
 
+/* Turns the correction into the row vector that it leads to. */
+static const double *corrected(LinearSolver *solver, const double *x) {
+  const Numbering *numbering = solver->numbering;
+  for (int32_t row = 0; row < numbering->row_count; row++)
+    solver->correction[row] = x[row] + (row < numbering->unknown_count ? solver->correction[row] : 0);
+  numbering_share(numbering, solver->correction);
+  return solver->correction;
+}
+
 /* Takes the correction only if it lowers the true residual. */
 static void try_correction(LinearSolver *solver, const double *b, double *x, ResidualNorms *norms) {
-  const Numbering *numbering = solver->numbering;
-  double *trial = solver->correction;
-  for (int32_t row = 0; row < numbering->row_count; row++)
-    trial[row] = x[row] + (row < numbering->unknown_count ? trial[row] : 0);
-  numbering_share(numbering, trial);
+  const double *trial = corrected(solver, x);
   const ResidualNorms tried = matrix_residual(solver->matrix, trial, b, solver->residual);
   const bool better = tried.residual < norms->residual;
-  if (better) memcpy(x, trial, numbering->row_count * sizeof *x);
+  if (better) memcpy(x, trial, solver->numbering->row_count * sizeof *x);
   *norms = better ? tried : matrix_residual(solver->matrix, x, b, solver->residual);
 }
 
@@ -175,10 +180,11 @@ static Status fall_back(LinearSolver *solver, double reached, double tolerance) 
   return fail(EXIT_DIVERGED,
               "no convergence: the linear solver, %s, stopped at a relative residual of %.1e where %.1e was "
               "asked (%s); %s",
-              name, reached, tolerance, KSPConvergedReasons[solver->reason],
-              *solver->user_options
-                  ? "change or remove the solver options"
-                  : "check that the problem is well posed, and stabilised if it has a flow");
+              name, reached, tolerance,
+              solver->reason < 0 ? KSPConvergedReasons[solver->reason] : "the matrix is singular to rounding",
+              *solver->user_options ? "change or remove the solver options"
+                                    : "check that the problem is well posed, stabilised if it has a flow, "
+                                      "and has no cells a million times wider than thick");
 }
 
 Status linear_solve(LinearSolver *solver, const double *b, double tolerance, double *x) {
@@ -208,22 +214,45 @@ Status linear_solve(LinearSolver *solver, const double *b, double tolerance, dou
 
 /* Residuals of opposite signs cancel in the whole budget but not in each flow, so their sizes count a little.
  */
-static double imbalance(const LinearSolver *solver) {
-  double sums[2] = {0};
-  for (int32_t row = 0; row < solver->numbering->unknown_count; row++)
-    sums[0] += solver->residual[row], sums[1] += fabs(solver->residual[row]);
+static double imbalance(const LinearSolver *solver, double *norm) {
+  double sums[3] = {0};
+  for (int32_t row = 0; row < solver->numbering->unknown_count; row++) {
+    const double left = solver->residual[row];
+    sums[0] += left, sums[1] += fabs(left), sums[2] += left * left;
+  }
   team_sum(solver->numbering->team, sums, COUNT_OF(sums));
+  *norm = sqrt(sums[2]);
   return fmax(fabs(sums[0]), sums[1] / 100);
 }
 
+/* The residual without the rows that are down to rounding: the noise of large rows would drown the rest. */
+static void sift_residual(LinearSolver *solver, const double *b, const double *x) {
+  const Matrix *matrix = solver->matrix;
+  for (int32_t row = 0; row < solver->numbering->unknown_count; row++) {
+    double left = b[row], size = fabs(left);
+    EACH_ENTRY (k, matrix->pattern, row) {
+      const double term = matrix->values[k] * x[matrix->pattern->columns[k]];
+      left -= term, size += fabs(term);
+    }
+    solver->residual[row] = fabs(left) > 2 * DBL_EPSILON * size ? left : 0;
+  }
+}
+
 Status linear_balance(LinearSolver *solver, const double *b, double allowed, double *x, bool *moved) {
-  const double left = imbalance(solver);
+  double norm;
   *moved = false;
+  if (imbalance(solver, &norm) <= allowed || !solver->options) return OK;
+  sift_residual(solver, b, x);
+  const double left = imbalance(solver, &norm);
   if (left <= allowed) return OK;
-  ResidualNorms norms = matrix_residual(solver->matrix, x, b, solver->residual);
-  const double before = norms.residual;
-  TRY(refine(solver, b, 0.2 * before * allowed / left, x, &norms));
-  solver->record->residual = norms.residual / solver->first_residual;
-  *moved = norms.residual < before;
+  solver->target = norm * fmax(0.2 * allowed / left, 1e-6);
+  TRY(solver_options_apply(solver->options, solve_for_correction, solver));
+  const double *trial = corrected(solver, x);
+  const double residual = matrix_residual(solver->matrix, trial, b, solver->residual).residual;
+  sift_residual(solver, b, trial);
+  *moved = solver->reason > 0 && imbalance(solver, &norm) < left;
+  if (!*moved) return OK;
+  memcpy(x, trial, solver->numbering->row_count * sizeof *x);
+  solver->record->residual = residual / solver->first_residual;
   return OK;
 }

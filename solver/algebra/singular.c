@@ -14,18 +14,23 @@ static void add_up_row(const Matrix *matrix, int32_t row, double *sum, double *s
   }
 }
 
-/* `anchored` is [part_count]. A row that is NaN counts: that fault has its own message. */
+/* Whether the row's equation feels the level of u. One that is NaN does: that fault has its own message. */
+static bool is_anchor(const System *system, const Matrix *matrix, int32_t row) {
+  const double noise = 50 * (system->precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON);
+  double sum, size;
+  add_up_row(matrix, row, &sum, &size);
+  return !(fabs(sum) <= noise * size) || isinf(size);
+}
+
+/* `anchored` is [part_count]. */
 static void find_anchors(const System *system, const Matrix *matrix, double *anchored) {
   const Numbering *numbering = &system->numbering;
   const int32_t *parts = numbering->mesh->node_parts;
-  const double noise = 50 * (system->precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON);
   for (int32_t row = numbering->first_fixed; row < numbering->row_count; row++)
     anchored[parts[numbering->row_nodes[row]]] = 1;
   for (int32_t row = 0; row < numbering->unknown_count; row++) {
-    double sum, size, *part = &anchored[parts[numbering->row_nodes[row]]];
-    if (*part > 0) continue;
-    add_up_row(matrix, row, &sum, &size);
-    *part = !(fabs(sum) <= noise * size) || isinf(size);
+    double *part = &anchored[parts[numbering->row_nodes[row]]];
+    if (*part == 0) *part = is_anchor(system, matrix, row);
   }
 }
 
@@ -65,10 +70,63 @@ static Status refuse_loose_parts(const System *system, double *anchored) {
   return OK;
 }
 
+/* Marks in the row vector `reached` our unknowns that are coupled, either way, to a marked row; and so on
+ * from those. Returns whether there were any. */
+static bool spread(const Matrix *matrix, double *reached) {
+  const Pattern *pattern = matrix->pattern;
+  const Numbering *numbering = pattern->numbering;
+  SCRATCH int32_t *queue = NEW(int32_t, numbering->row_count);
+  int32_t count = 0;
+  for (int32_t row = 0; row < numbering->row_count; row++)
+    if (reached[row] > 0) queue[count++] = row;
+  const int32_t known = count;
+  for (int32_t next = 0; next < count; next++)
+    EACH_ENTRY (k, pattern, queue[next]) {
+      const int32_t column = pattern->columns[k];
+      if (column >= numbering->unknown_count || reached[column] > 0) continue;
+      if (matrix->values[k] == 0 && matrix->values[pattern_find(pattern, column, queue[next])] == 0) continue;
+      reached[queue[count++] = column] = 1;
+    }
+  return count > known;
+}
+
+/* Cells without diffusivity or flow divide a mesh as well as a gap does. */
+static Status check_coupled(const System *system, const Matrix *matrix) {
+  const Numbering *numbering = &system->numbering;
+  SCRATCH double *reached = NEW(double, numbering->row_count);
+  for (int32_t row = 0; row < numbering->row_count; row++)
+    reached[row] =
+        row < numbering->unknown_count ? is_anchor(system, matrix, row) : row >= numbering->first_fixed;
+  do numbering_share(numbering, reached);
+  while (team_any(numbering->team, spread(matrix, reached)));
+  Status status = OK;
+  for (int32_t row = 0; row < numbering->unknown_count && !status; row++) {
+    const double *x = system->model.mesh->coordinates[numbering->row_nodes[row]];
+    if (reached[row] == 0)
+      status =
+          fail_at((Place){system->model.problem->path, 0},
+                  "the problem is singular: cells that conduct nothing cut (%g, %g, %g) off from all that "
+                  "sets the level of u; give them a <diffusivity>, however small",
+                  x[0], x[1], x[2]);
+  }
+  return team_agree(numbering->team, status);
+}
+
+static bool may_insulate(const Media *media) {
+  bool found = false;
+  for (int m = 0; m < media->count; m++)
+    for (int d = 0; d < 3; d++) {
+      const Formula *k = media->media[m].diffusivity[d][d];
+      found |= !k || formula_uses(k) & USES_POINT || formula_value_at_time(k, 0) == 0;
+    }
+  return found;
+}
+
 Status check_anchored(const System *system, const Matrix *matrix) {
   SCRATCH double *anchored = NEW(double, system->model.mesh->facts.part_count);
   find_anchors(system, matrix, anchored);
-  return refuse_loose_parts(system, anchored);
+  TRY(refuse_loose_parts(system, anchored));
+  return !system->is_nonlinear && may_insulate(system->model.media) ? check_coupled(system, matrix) : OK;
 }
 
 static void anchor_block(const Mesh *mesh, const Block *block, const Formula *term, double *anchored) {

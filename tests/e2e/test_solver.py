@@ -48,6 +48,13 @@ def test_flows_are_right_across_a_contrast_of_a_million_and_at_a_high_level(pris
     assert summary["results"]["middle"] == approx(300.5, abs=1e-6)
 
 
+def test_a_huge_transfer_coefficient_acts_as_a_fixed_value(prismfem):
+    """Rounding in the rows of that face alone is above all the other rows' load."""
+    summary = prismfem.solve(f"""{LARGE_BOX}{HEATED}
+      <boundaries><transfer on="zmin" coefficient="1e14" ambient="300"/></boundaries>""")
+    assert summary["solution"] == approx({"min": 300, "max": 300.5}, abs=1e-6)
+
+
 def test_a_method_that_fails_is_followed_by_another_with_a_warning(prismfem):
     summary = prismfem.solve(f'{LARGE_BOX}{VORTEX}<method stabilization="none"/>', "--set", "k=1e-5")
     assert any("falling back" in warning for warning in summary["warnings"])
@@ -80,10 +87,11 @@ def test_a_problem_without_a_level_is_singular(prismfem, rest):
     assert re.search("singular.*<fixed>", prismfem.refusal(BOX + rest))
 
 
-def test_cells_without_any_coefficient_are_named(prismfem):
+@pytest.mark.parametrize("ranks, where", [(1, "z > 0.75"), (3, "between(z, 0.5, 0.75)")])
+def test_what_cells_without_diffusivity_cut_off_is_named(prismfem, ranks, where):
     message = prismfem.refusal(f"""{BOX}{COLD_BASE}{HEATED}
-      <material where="z > 0.75"><diffusivity value="0"/></material>""")
-    assert re.search(r"singular.*, 1\).*<diffusivity>", message)
+      <material where="{where}"><diffusivity value="0"/></material>""", ranks=ranks)
+    assert re.search(r"singular.*, (1|0.75)\).*<diffusivity>", message)
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
