@@ -70,6 +70,6 @@ $(BUILD)/%.inc: %
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz
 
-include mk/test.mk mk/lint.mk mk/fuzz.mk mk/install.mk
+include mk/test.mk mk/lint.mk mk/fuzz.mk mk/bench.mk mk/install.mk
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(c_sources))

@@ -1,7 +1,8 @@
 # make lint     checks the format, and runs clang-tidy, flake8 and mypy
 # make format   applies the format
 
-formatted := $(c_sources) $(call find,$(FOLDERS) tests,*.h) $(call find,kernels lab,*.cl)
+formatted := $(c_sources) $(call find,$(FOLDERS) tests,*.h) $(call find,kernels lab,*.cl) \
+             $(call find,bench,*.cpp)
 typed_python = $(shell find . -name '*.py' -not -path './tests/*' -not -path './build*' -not -path './.*')
 
 .PHONY: lint lint-format lint-c lint-python format

@@ -1,0 +1,86 @@
+"""How prismfem's own times grow with ranks, size and cell type. Needs no peer.
+
+usage: scaling.py ranks N DEVICE RANKS...   cases A and B on the cube of 2 N^3 prisms, stage by stage
+       scaling.py growth                    ten times the elements
+       scaling.py types DEVICE SIZE         the kernel's rate for each cell type, and on an unstructured mesh
+"""
+import sys
+from typing import Iterator, Sequence
+
+from runs import BENCH, median_run, print_table, prismfem, warm_build
+
+STAGES = ["startup", "mesh", "pattern", "compile", "system", "solve", "output", "total"]
+Row = Sequence[object]
+
+
+def stage_row(case: str, n: int, device: str, ranks: int, repeats: int) -> Row:
+    run = median_run(
+        [
+            prismfem(
+                "solve", BENCH / f"{case.lower()}.xml", "--set", f"n={n}", "--device", device, ranks=ranks
+            )
+            for _ in range(repeats)
+        ]
+    )
+    return [
+        case,
+        run["mesh"]["elements"],
+        device,
+        ranks,
+        *(run["seconds"][stage] for stage in STAGES),
+        run["solver"]["iterations"],
+        round(run["peak_memory_mib"]),
+    ]
+
+
+def stage_table(runs: Sequence[tuple[int, str, int]], repeats: int) -> None:
+    """Each run is a size, a device and a rank count. A small cube first compiles the same kernels."""
+    for case in "AB":
+        stage_row(case, 40, runs[0][1], 1, 1)
+    print_table(
+        "Seconds",
+        ["case", "prisms", "device", "ranks", *STAGES, "iterations", "MiB"],
+        (stage_row(case, *run, repeats) for case in "AB" for run in runs),
+    )
+
+
+def type_rows(device: str, n: int) -> Iterator[Row]:
+    """At second order the mesh has half the divisions, and so the same nodes."""
+    cases = [
+        (
+            BENCH / "cell-types.xml",
+            ["--set", f"kind={kind}", "--set", f"order={order}", "--set", f"n={n // order}"],
+        )
+        for order in (1, 2)
+        for kind in range(3)
+    ]
+    cases.append((BENCH / "unstructured.xml", []))
+    for problem, settings in cases:
+        mesh = prismfem("check", problem, *settings)["mesh"]
+        row = warm_build(problem, "--device", device, *settings)
+        yield [
+            ", ".join(mesh["types"]) + ("" if settings else ", unstructured"),
+            mesh["elements"],
+            1e9 * row["system_seconds"]["kernel"] / mesh["elements"],
+            1e9 * row["seconds"]["system"] / mesh["elements"],
+        ]
+
+
+def main(arguments: list[str]) -> None:
+    match arguments:
+        case ["ranks", n, device, *ranks] if ranks:
+            stage_table([(int(n), device, int(count)) for count in ranks], repeats=1)
+        case ["growth"]:
+            stage_table([(73, "cpu", 1), (157, "cpu", 1)], repeats=3)
+        case ["types", device, n]:
+            print_table(
+                "Nanoseconds per cell, with SUPG",
+                ["cells", "count", "kernel", "warm build"],
+                type_rows(device, int(n)),
+            )
+        case _:
+            sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
