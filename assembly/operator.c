@@ -1,9 +1,8 @@
 #include "assembly/operator.h"
 
+#include "assembly/matrix/scatter.h"
 #include "common/clock.h"
 #include "common/memory.h"
-
-#include <string.h>
 
 static void point_into(Operator *op, double *sums) {
   op->matrix = op->has_matrix ? sums : NULL;
@@ -36,41 +35,20 @@ void operator_free(Operator *op) {
   *op = (Operator){0};
 }
 
-/* Inlined for each precision, which takes the test out of the innermost loop. */
-static inline __attribute__((always_inline)) void add_elements(Operator *op, const ElementBatch *batch,
-                                                               Precision precision) {
-  const GatherMap *map = &op->pattern->map;
-  const size_t n = cell_info(batch->block->type)->node_count, tile = batch->tile,
-               columns = batch->matrix_size ? n : 0;
-  int32_t node_buffer[MAX_FACE_NODES];
-  uint16_t place_buffer[MAX_FACE_NODES * MAX_FACE_NODES];
-  for (int32_t e = 0; e < batch->count; e++) {
-    const int32_t *nodes = block_nodes(map->mesh, batch->block, batch->first + e, node_buffer);
-    const uint16_t *places = gather_places(map, batch->block, batch->first + e, place_buffer);
-    size_t item = tiled_index(batch->tile, batch->size, e, 0);
-    for (size_t i = 0; i < n; i++) {
-      const int32_t row = map->node_rows[nodes[i]];
-      for (size_t j = 0; j < columns; j++, item += tile)
-        op->matrix[gather_entry(map, row, *places++)] += scalar_get(batch->values, precision, item);
-    }
-    for (size_t i = 0; i < n && batch->size > batch->matrix_size; i++, item += tile)
-      op->load[map->node_rows[nodes[i]]] += scalar_get(batch->values, precision, item);
-  }
-}
-
 static Status sum_on_host(Operator *op, double *seconds) {
+  Scatter scatter = {op->pattern, op->matrix, op->load, 0};
   for (ElementBatch batch = {0};;) {
     const double start = clock_now();
     if (batch.count == 0)
-      memset(op->host_sums, 0, sum_count(op) * sizeof(double));
-    else if (batch.precision == PRECISION_SINGLE)
-      add_elements(op, &batch, PRECISION_SINGLE);
+      scatter_begin(&scatter);
     else
-      add_elements(op, &batch, PRECISION_DOUBLE);
+      scatter_add(&scatter, &batch);
     *seconds += clock_now() - start;
     TRY(integrator_next(op->integrator, &batch));
-    if (batch.count == 0) return OK;
+    if (batch.count == 0) break;
   }
+  scatter_end(&scatter);
+  return OK;
 }
 
 static Status sum_on_device(Operator *op) {
@@ -86,4 +64,8 @@ Status operator_build(Operator *op, const State *state, double seconds[WORK_KIND
   TRY(op->on_device ? sum_on_device(op) : sum_on_host(op, &seconds[WORK_SCATTER]));
   integrator_collect_times(op->integrator, seconds);
   return OK;
+}
+
+void operator_shed(Operator *op) {
+  if (op->integrator) integrator_shed(op->integrator);
 }

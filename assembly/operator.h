@@ -21,3 +21,6 @@ void operator_free(Operator *op);
 
 /* Integrates every element, and adds the time of each kind of work to `seconds`. */
 Status operator_build(Operator *op, const State *state, double seconds[WORK_KIND_COUNT]);
+
+/* Frees the inputs and batches of the integrator; the sums stay. */
+void operator_shed(Operator *op);

@@ -146,6 +146,11 @@ void system_set_state(System *system, double time, const double *u, const double
 
 void system_forget(System *system) { system->is_built = false; }
 
+void system_retire(System *system) {
+  for (int kind = 0; kind < OPERATOR_COUNT; kind++) operator_shed(&system->operators[kind]);
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) free(TAKE(system->pattern.map.places[type]));
+}
+
 static bool is_stale(const System *system, const Operator *op) {
   if (!op->integrator) return false;
   if (!system->is_built || (op->uses & USES_SOLUTION && system->solution_changed)) return true;

@@ -61,6 +61,9 @@ void system_set_state(System *system, double time, const double *u, const double
 /* Brings matrices and load up to date with the state. */
 Status system_build(System *system);
 
+/* Frees what only integrating needs. Nothing may be integrated afterwards. */
+void system_retire(System *system);
+
 /* Makes the next build integrate everything. */
 void system_forget(System *system);
 

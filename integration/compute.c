@@ -103,8 +103,8 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
   for (int e = 0; e < compute->engine_count; e++) {
     Device **device = &machine->opened[devices[e]->index];
     if (!*device) TRY(device_open(devices[e], device));
-    compute->engines[e] =
-        (Engine){*device, .precision = spec->precision, .memory_bytes = usable_memory(devices[e], team)};
+    compute->engines[e] = (Engine){*device, .precision = spec->precision, .unroll = entries >= LARGE_PROBLEM,
+                                   .memory_bytes = usable_memory(devices[e], team)};
     TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
   }
   if (compute->assembly == ASSEMBLY_AUTO) compute->assembly = fastest_assembly(compute, entries, team);

@@ -20,6 +20,7 @@ typedef struct {
   Precision precision;
   int width;           /* elements per work-item */
   int tile;            /* elements that lie side by side in memory */
+  bool unroll;         /* quadrature loops: a third faster, and slower to compile */
   size_t group;        /* work-items per group */
   size_t batch_bytes;  /* of element matrices */
   size_t memory_bytes; /* that this rank may use */

@@ -20,9 +20,15 @@ static inline int32_t gather_entry(const GatherMap *map, int32_t row, uint16_t p
   return map->starts[(size_t)(place >> OFFSET_BITS) * map->row_count + row] + (place & (LONGEST_RUN - 1));
 }
 
-/* [nodes][nodes] */
-const uint16_t *gather_cell_places(const GatherMap *map, int32_t cell);
+/* Picks a face's places out of its cell's, into `buffer`. */
+const uint16_t *gather_face_places(const GatherMap *map, int32_t face,
+                                   uint16_t buffer[MAX_FACE_NODES * MAX_FACE_NODES]);
 
-/* The same for member k of a block: a pointer into the map, or into `buffer`. */
-const uint16_t *gather_places(const GatherMap *map, const Block *block, int32_t k,
-                              uint16_t buffer[MAX_FACE_NODES * MAX_FACE_NODES]);
+/* The places of member k of a block whose members have n nodes, [n][n]: a pointer into the map, or into
+ * `buffer`. */
+static inline const uint16_t *gather_places(const GatherMap *map, const Block *block, int32_t k, size_t n,
+                                            uint16_t buffer[MAX_FACE_NODES * MAX_FACE_NODES]) {
+  if (block_has_faces(block)) return gather_face_places(map, block->members[k], buffer);
+  return map->places[block->type] +
+         (size_t)(block->members[k] - map->mesh->ranges[block->type].first) * n * n;
+}

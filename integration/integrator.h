@@ -34,6 +34,9 @@ Status integrator_create(const Compute *compute, const Mesh *mesh, const Integra
                          const GatherMap *map, Integrator **integrator);
 void integrator_destroy(Integrator **integrator);
 
+/* Frees the memory that only another pass would need. The sums stay. */
+void integrator_shed(Integrator *integrator);
+
 /* Whether a pass at this time would give what the last one gave, provided that u is the same. */
 bool integrator_is_current(const Integrator *integrator, double time);
 

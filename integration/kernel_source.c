@@ -62,7 +62,7 @@ static void add_sizes(Text *text, const Engine *engine, const CellInfo *cell, co
   define(text, "POINTS", rule->count);
   define(text, "TILE", engine->tile);
   define(text, "COORDINATE_PARTS", engine->precision == PRECISION_SINGLE ? 2 : 1);
-  define(text, "UNROLL_POINTS", engine->width == 1 && cell->order == 1);
+  define(text, "UNROLL_POINTS", engine->unroll && cell->order == 1);
   DEFINE_AS_HERE(text, VAR_X);
   DEFINE_AS_HERE(text, VAR_U);
   DEFINE_AS_HERE(text, VAR_DUDT);

@@ -126,6 +126,10 @@ static Status solve_galerkin(Study *study) {
 
 static Status solve_steady(Study *study) {
   TRY(system_fix(study->system, study->problem->time.start, study->u));
+  if (study->settings->is_last && !study->system->is_nonlinear) {
+    TRY(system_build(study->system));
+    system_retire(study->system);
+  }
   TRY(study->bounded ? bounded_solve_steady(study->bounded, study->u, &study->rates) : solve_galerkin(study));
   stopwatch_enter(study->system->watch, STAGE_OUTPUT);
   gauges_read(study->gauges, &study->rates);

@@ -10,6 +10,7 @@ typedef struct {
   const char *petsc_options;   /* from the command line, or null */
   const char *checkpoint_path; /* null for none */
   bool resume;
+  bool is_last;     /* the system will not be built or solved again, so it may make room for the solver */
   SystemRows *rows; /* if not null, receives the last linear system */
 
   /* Called at each output time of a transient run, if not null. `times` is that of every frame so far. */

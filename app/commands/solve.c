@@ -27,11 +27,12 @@ static bool asks_for(const Problem *problem, OutputKind kind) {
 
 /* `folder` is null with --no-files. */
 static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
-  if (!folder) return case_solve(opened, NULL);
+  if (!folder) return case_solve(opened, &(SolveSettings){.is_last = true});
   Frames frames = {opened, folder};
   SCRATCH char *checkpoint = text_format("%s/checkpoint.bin", path);
   SCOPED(system_rows_free) SystemRows rows = {0};
-  const SolveSettings settings = {.checkpoint_path = checkpoint,
+  const SolveSettings settings = {.is_last = true,
+                                  .checkpoint_path = checkpoint,
                                   .resume = opened->workshop->call->options->resume,
                                   .rows = asks_for(opened->problem, OUTPUT_MATRIX) ? &rows : NULL,
                                   .write_frame = write_frame,

@@ -3,10 +3,13 @@
 
 #include "integration/opencl/catalogue.h"
 
+typedef enum { WORK_UPLOAD, WORK_KERNEL, WORK_DOWNLOAD, WORK_SCATTER, WORK_KIND_COUNT } WorkKind;
+
 typedef struct {
   DeviceInfo info;
   cl_context context;
   bool poison; /* PRISMFEM_POISON is set: memory that nobody should read is filled with NaN */
+  cl_ulong booked_until[WORK_KIND_COUNT]; /* by its own clock: the end of what its queues have timed */
   int program_count;
   struct BuiltProgram *programs;
 } Device;

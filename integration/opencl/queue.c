@@ -54,7 +54,11 @@ static Status book(Queue *queue, const struct PendingCommand *command) {
   TRY(opencl_check(SMALLER(state, CL_SUCCESS), "of an enqueued command"));
   TRY_CL(clGetEventProfilingInfo, command->event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
   TRY_CL(clGetEventProfilingInfo, command->event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-  if (end > start) queue->seconds[command->kind] += 1e-9 * (double)(end - start);
+  /* Commands of several queues may share the device; each moment counts once. */
+  cl_ulong *booked = &queue->device->booked_until[command->kind];
+  if (end > LARGER(start, *booked))
+    queue->seconds[command->kind] += 1e-9 * (double)(end - LARGER(start, *booked));
+  *booked = LARGER(*booked, end);
   return OK;
 }
 

@@ -3,8 +3,6 @@
 
 #include "integration/opencl/device.h"
 
-typedef enum { WORK_UPLOAD, WORK_KERNEL, WORK_DOWNLOAD, WORK_SCATTER, WORK_KIND_COUNT } WorkKind;
-
 typedef struct {
   Device *device;
   cl_command_queue handle;

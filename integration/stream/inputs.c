@@ -20,6 +20,7 @@ void inputs_free(Inputs *inputs, Queue *queue) {
                      &inputs->rows,          &inputs->visits,      &inputs->places};
   for (int i = 0; i < COUNT_OF(arrays); i++) array_free(arrays[i], queue);
   free(TAKE(inputs->nodes));
+  inputs->batch = NULL;
 }
 
 size_t inputs_bytes(const Plan *plan, const Batch *batch, const Engine *engine) {

@@ -65,6 +65,10 @@ void integrator_destroy(Integrator **handle) {
   free(integrator->merged);
 }
 
+void integrator_shed(Integrator *integrator) {
+  for (int w = 0; w < integrator->worker_count; w++) worker_shed(&integrator->workers[w]);
+}
+
 /* Time reaches a kernel only through its constants. */
 bool integrator_is_current(const Integrator *integrator, double time) {
   bool same = integrator->has_run;

@@ -50,7 +50,7 @@ static void list_visits(const Inputs *inputs, const Plan *plan, int tile, int32_
     const int32_t *nodes =
         block_nodes(plan->state.mesh, task->integral.block, inputs->batch->first + e, node_buffer);
     const uint16_t *places =
-        gather_places(plan->map, task->integral.block, inputs->batch->first + e, place_buffer);
+        gather_places(plan->map, task->integral.block, inputs->batch->first + e, n, place_buffer);
     for (size_t i = 0; i < n; i++) {
       const size_t visit = next[plan->numbers[plan->map->node_rows[nodes[i]]]]++;
       visits[visit][0] = (int32_t)tiled_index(tile, task->output_size, e, task->matrix_size ? i * n : 0);

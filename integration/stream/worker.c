@@ -106,10 +106,14 @@ Status worker_open(Worker *worker, const Engine *engine, const Plan *plan) {
   return OK;
 }
 
+void worker_shed(Worker *worker) {
+  for (int i = 0; i < worker->lane_count; i++) array_free(&worker->lanes[i].output, &worker->lanes[i].queue);
+  for (int i = 0; i < worker->inputs_count; i++) inputs_free(&worker->inputs[i], &worker->lanes[0].queue);
+}
+
 void worker_close(Worker *worker) {
   Queue *queue = &worker->lanes[0].queue;
-  for (int i = 0; i < worker->lane_count; i++) array_free(&worker->lanes[i].output, &worker->lanes[i].queue);
-  for (int i = 0; i < worker->inputs_count; i++) inputs_free(&worker->inputs[i], queue);
+  worker_shed(worker);
   for (int task = 0; worker->plan && task < worker->plan->task_count; task++) {
     array_free(&worker->constants[task], queue);
     kernel_release(&worker->kernels[task]);

@@ -29,6 +29,9 @@ typedef struct {
 Status worker_open(Worker *worker, const Engine *engine, const Plan *plan);
 void worker_close(Worker *worker);
 
+/* Frees inputs and batches; a later pass would make them again. */
+void worker_shed(Worker *worker);
+
 /* Uploads the tasks' constants, and clears the sums. */
 Status worker_start(Worker *worker);
 

@@ -13,9 +13,11 @@
 /* PETSc's own methods stand in for the packages that it was built without. */
 #ifdef PETSC_HAVE_HYPRE
 #define AMG_NAME "BoomerAMG"
-#define AMG                                                                                     \
-  "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i " \
-  "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_strong_threshold 0.5 -pc_hypre_boomeramg_agg_nl 1"
+#define AMG                                                                                            \
+  "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i "        \
+  "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_strong_threshold 0.5 -pc_hypre_boomeramg_agg_nl 1 " \
+  "-pc_hypre_boomeramg_no_CF -pc_hypre_boomeramg_relax_type_down SOR/Jacobi "                          \
+  "-pc_hypre_boomeramg_relax_type_up backward-SOR/Jacobi"
 #else
 #define AMG_NAME "GAMG"
 #define AMG "-pc_type gamg -pc_gamg_threshold 0.01 -mg_levels_ksp_type richardson -mg_levels_pc_type sor"
