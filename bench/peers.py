@@ -157,7 +157,8 @@ def best_solver(entrants: list[Entrant], program: str, case: str, ranks: int) ->
     """The median run with the fastest solver, and the median warm assembly over all of them."""
     fitting = [e for e in entrants if (e.program, e.case, e.ranks) == (program, case, ranks)]
     again = sorted(run["again"] for entrant in fitting for run in entrant.runs)
-    return {**min((median_run(e.runs) for e in fitting), key=wall_time), "again": again[len(again) // 2]}
+    fastest = min((median_run(entrant.runs) for entrant in fitting), key=wall_time)
+    return {**fastest, "again": again[len(again) // 2]}
 
 
 def report(entrants: list[Entrant]) -> None:

@@ -14,6 +14,10 @@
 #define MATRIX_SIZE (MATRIX_TERMS ? NODES * NODES : 0)
 #define OUTPUT_SIZE (MATRIX_SIZE + (LOAD_TERMS ? NODES : 0))
 
+/* Shape functions add up to one. So where no term takes the trial function's value, each row of A adds up to
+ * zero, and its last entry follows from the others. */
+#define SUMMED_COLUMNS (MATRIX_TERMS & 0x1111 ? NODES : NODES - 1)
+
 /* The start of a sum. Unlike 0 + x, the compiler may shorten -0 + x to x. */
 #define NOTHING REAL(-0.0f)
 
@@ -128,7 +132,7 @@ STEP void add_matrix(real weight, const Terms *terms, real B[NODES][4], real A[N
       if (HAS(MATRIX_TERMS, 4 * a + b)) C[a][b] = weight * terms->C[a][b];
   EACH_NODE (j)
     EACH (a, 4)
-      if ((MATRIX_TERMS >> 4 * a) & 15) {
+      if (j < SUMMED_COLUMNS && (MATRIX_TERMS >> 4 * a) & 15) {
         real trial = NOTHING;
         EACH (b, 4)
           if (HAS(MATRIX_TERMS, 4 * a + b)) trial += C[a][b] * B[j][b];
@@ -201,6 +205,9 @@ __kernel void integrate(int count, __global const scalar *restrict constants,
   }
 
   EACH_NODE (i) {
+    if (SUMMED_COLUMNS < NODES) A[NODES - 1][i] = NOTHING;
+    if (SUMMED_COLUMNS < NODES)
+      EACH (j, NODES - 1) A[NODES - 1][i] -= A[j][i];
     if (MATRIX_TERMS)
       EACH (j, NODES) STORE(A[j][i], output + (i * NODES + j) * TILE);
     if (LOAD_TERMS) STORE(f[i], output + (MATRIX_SIZE + i) * TILE);
