@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -24,10 +25,21 @@ typedef struct {
 
 /* ---- Lines and cells ---- */
 
+/* What a spreadsheet leaves in a cell that it could not compute. It is no remark. */
+static bool is_spreadsheet_error(const char *text) {
+  static const char *const ERRORS[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
+                                       "#NUM!", "#NULL!",  "#NV",     "#WERT!", "#ZAHL!"};
+  for (int i = 0; i < COUNT_OF(ERRORS); i++)
+    if (strncmp(text, ERRORS[i], strlen(ERRORS[i])) == 0 && !isalpha((unsigned char)text[strlen(ERRORS[i])]))
+      return true;
+  return false;
+}
+
 static void cut_comment(char *line) {
   char *slashes = strstr(line, "//");
   if (slashes) *slashes = '\0';
-  line[strcspn(line, "#\x1a")] = '\0'; /* old programs end a file with Ctrl-Z */
+  char *mark = line + strcspn(line, "#\x1a"); /* old programs end a file with Ctrl-Z */
+  if (!is_spreadsheet_error(mark)) *mark = '\0';
   if (*text_trim(line) == '%') *line = '\0';
 }
 
@@ -80,6 +92,7 @@ static bool is_word(const char *cell) {
   static const char *const GAPS[] = {"nan", "inf", "-inf", "na", "n/a", "null", "-", "?"};
   for (int i = 0; i < COUNT_OF(GAPS); i++)
     if (strcasecmp(cell, GAPS[i]) == 0) return false;
+  if (is_spreadsheet_error(cell)) return false;
   const size_t before_digits = strcspn(cell, DIGITS);
   return !cell[before_digits] || before_digits >= 3;
 }
@@ -108,6 +121,7 @@ static bool is_heading(const Line *line) {
   const char *flaw = line->flaw;
   if (line->cells == 1 && flaw && strpbrk(flaw, DIGITS) && strpbrk(flaw, ",; \t"))
     return flaw[strspn(flaw, DIGITS "+-.eE,; \t")] != '\0';
+  if (flaw && line->numbers > 0 && line->numbers == line->cells - 1 && strpbrk(flaw, DIGITS)) return false;
   return line->numbers == 0 || line->words > (line->starts_well ? 1 : 0);
 }
 

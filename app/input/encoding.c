@@ -79,9 +79,11 @@ typedef struct {
 static const Replacement SPACING[] = {{"\u00a0", " "}, {"\u2002", " "}, {"\u2003", " "}, {"\u2007", " "},
                                       {"\u2009", " "}, {"\u202f", " "}, {"\u200b", ""},  {"\u2060", ""},
                                       {"\ufeff", ""},  {"\u2212", "-"}};
-static const Replacement SYMBOLS[] = {{"\u2010", "-"},  {"\u2011", "-"},  {"\u2013", "-"},
-                                      {"\u00d7", "*"},  {"\u00b7", "*"},  {"\u22c5", "*"},
-                                      {"\u2264", "<="}, {"\u2265", ">="}, {"\u2260", "!="}};
+static const Replacement SYMBOLS[] = {
+    {"\u2010", "-"},  {"\u2011", "-"},  {"\u2013", "-"},  {"\u00d7", "*"}, {"\u00b7", "*"}, {"\u22c5", "*"},
+    {"\u2264", "<="}, {"\u2265", ">="}, {"\u2260", "!="}, {"\uff10", "0"}, {"\uff11", "1"}, {"\uff12", "2"},
+    {"\uff13", "3"},  {"\uff14", "4"},  {"\uff15", "5"},  {"\uff16", "6"}, {"\uff17", "7"}, {"\uff18", "8"},
+    {"\uff19", "9"},  {"\uff0e", "."},  {"\uff0d", "-"}};
 
 static void replace(char *text, const Replacement *replacements, int count) {
   for (const char *from = text; *from;) {

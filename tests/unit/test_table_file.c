@@ -20,6 +20,7 @@ TEST(every_spelling_gives_the_same_curve) {
       "0 -1,5\n0,5 2\n10 4\n",
       "\"t\",\"q, total\"\n\"0\",\"-1,5\"\n\"0,5\",\"2\"\n\"10\",\"4\"\n",
       "# remark; 1,2\n% 1 2 3\n0,-1.5 # first\n// 3;4\n0.5,2\n10,4 # last; really\n# end\n",
+      "time,rate\n\uff10,-1.5\n0.5,2\n\uff11\uff10,4\n",
       "10,4\n0.5,2\n0,-1.5\n",
       "0;\u22121,5\n0,5;\u00a02\n10;4\n",
   };
@@ -44,6 +45,9 @@ TEST(what_is_ambiguous_or_damaged_is_refused) {
       {"O.5,1\n1,2\n", "t.csv:1: \"O.5\" is not"},
       {"0,abc\n1,2\n", "t.csv:1: \"abc\" is not"},
       {"NaN,1\n1,2\n", "t.csv:1: \"NaN\" is not"},
+      {"t,q\n#DIV/0!,1\n1,2\n2,3\n", "t.csv:2: \"#DIV/0!\" is not"},
+      {"0,1\n#N/A,#N/A\n2,3\n", "t.csv:2: \"#N/A\" is not"},
+      {"t,q\nabout 0,1\n1,2\n2,3\n", "t.csv:2: \"about 0\" is not"},
       {"0,1\n1,1e999\n", "t.csv:2:"},
       {"0,1\n1,2\ntotal,3\n", "t.csv:3: \"total\""},
       {"0;1.000,5\n1;2\n", "\"1.000,5\" is not"},
