@@ -82,7 +82,8 @@ Status catalogue_read(Catalogue *catalogue) {
   if (catalogue->count > 0) return OK;
   return fail(EXIT_DEVICE,
               "no OpenCL device found; install a driver: the package pocl-opencl-icd runs on any CPU, "
-              "and a GPU needs its maker's (nvidia-opencl-icd, intel-opencl-icd, rocm-opencl-icd)");
+              "and a GPU needs its maker's (nvidia-opencl-icd, intel-opencl-icd, rocm-opencl-icd). "
+              "If one is installed it did not load, as happens under a tight ulimit -v");
 }
 
 void catalogue_free(Catalogue *catalogue) {
