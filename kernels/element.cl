@@ -143,8 +143,8 @@ STEP void add_matrix(real weight, const Terms *terms, real B[NODES][4], real A[N
 #if HAS_CURVATURE
 /* SUPG at second order also tests -K : grad grad u. The second derivatives by the reference coordinates give
  * that, once the part that is due to the element's own curvature is taken away. */
-STEP void add_curvature(int q, real weight, const Terms *terms, real x[NODES][3], real inverse[3][3],
-                        real B[NODES][4], real A[NODES][NODES]) {
+STEP void add_curvature(int q, real weight, __private const Terms *terms, real x[NODES][3],
+                        real inverse[3][3], real B[NODES][4], real A[NODES][NODES]) {
   real metric[3][3], second[NODES], test[NODES], bend[3] = {NOTHING, NOTHING, NOTHING};
   EACH (r, 3) {
     real conducted[3];
