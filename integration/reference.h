@@ -1,4 +1,4 @@
-/* The plain C integrator that kernels are checked against. No solve uses it. */
+/* The plain C integrator that kernels are checked against. No system is built with it. */
 #pragma once
 
 #include "integration/integrator.h"

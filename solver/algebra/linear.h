@@ -10,7 +10,7 @@ typedef struct LinearSolver LinearSolver;
 
 /* `options` are the user's for PETSc, perhaps empty. Counts and residuals go to `record`. */
 LinearSolver *linear_create(const Matrix *matrix, const char *options, Log *log, Convergence *record);
-void linear_destroy(LinearSolver **solver);
+void linear_destroy(LinearSolver **handle);
 
 /* Has PETSc hold the matrix as it is now. */
 Status linear_hold(LinearSolver *solver);

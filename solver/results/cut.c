@@ -2,9 +2,11 @@
 
 #include "common/memory.h"
 #include "common/vector.h"
+#include "integration/reference.h"
 #include "mesh/select.h"
 
 #include <math.h>
+#include <string.h>
 
 /* An interior surface that carries a condition has a flow of its own: what the condition takes out. */
 static bool *faces_with_conditions(const Model *model) {
@@ -153,13 +155,33 @@ static void subtract_points(const Cut *cut, const Model *model, double *entering
   }
 }
 
+/* The part of the residual with second derivatives, which no formula can give. */
+static void add_curvature(const Block *block, const WeakForm *whole, const State *state, double *entering) {
+  Integral integral = {.block = block};
+  memcpy(integral.form.streamline, whole->streamline, sizeof whole->streamline);
+  memcpy(integral.form.diffusivity, whole->diffusivity, sizeof whole->diffusivity);
+  const int n = cell_info(block->type)->node_count;
+  for (int32_t k = 0; k < block->count; k++) {
+    const int32_t *nodes = mesh_cell_nodes(state->mesh, block->members[k]);
+    ElementSystem element;
+    reference_integrate(&integral, k, state, &element);
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        entering[state->mesh->masters[nodes[i]]] += element.matrix[i][j] * state->u[nodes[j]];
+  }
+}
+
 double cut_diffusive_flow(const Cut *cut, const Ledger *ledger) {
   const Model *model = &ledger->system->model;
   SCRATCH double *entering = NEW(double, model->mesh->node_count);
   for (int b = 0; b < cut->cells.count; b++) {
     const Formula *residual[FORM_SIZE];
-    equation_residual(model->problem->pool, system_equation(ledger->system, &cut->cells.blocks[b]), residual);
-    block_load(&cut->cells.blocks[b], &model->state, residual, entering);
+    const Block *block = &cut->cells.blocks[b];
+    const Equation *equation = system_equation(ledger->system, block);
+    equation_residual(model->problem->pool, equation, residual);
+    block_load(block, &model->state, residual, entering);
+    if (weak_form_has_curvature(&equation->steady))
+      add_curvature(block, &equation->steady, &model->state, entering);
   }
   for (int s = 0; s < model->conditions.surface_count; s++)
     subtract_surface(cut, ledger, &model->conditions.surfaces[s], entering);

@@ -48,7 +48,7 @@ struct VolumeTerm {
 };
 
 Ledger *ledger_create(System *system);
-void ledger_destroy(Ledger **ledger);
+void ledger_destroy(Ledger **handle);
 
 Rates rates_create(const Ledger *ledger);
 void rates_free(Rates *rates);

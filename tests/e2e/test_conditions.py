@@ -149,10 +149,12 @@ def test_later_materials_override_and_totals_are_spread(balanced):
         {"zmin": 3, "between": 0.6, "top": 1.5, "quarter": 0.2}, **EXACTLY)
 
 
-def test_an_interior_surface_has_a_flow_from_either_side(balanced):
+@pytest.mark.parametrize("order", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_an_interior_surface_has_a_flow_from_either_side(balanced, order):
     """What enters and what the left half makes must cross the seam, whatever the mesh."""
     results = balanced(f"""{LAYERS}{CONDUCTOR}<material><velocity x="2"/></material>
       <material region="left"><source total="3"/></material>
+      <method order="{order}"/><solver tolerance="1e-12"/>
       <boundaries><inflow on="west" value="1"/><flux on="zmax" where="0.5 > x" total="4"/></boundaries>
       <results>{flows("east")}<flow name="rightward" on="seam" from="left"/>
         <flow name="leftward" on="seam" from="right"/><integral name="area" on="seam" value="1"/>

@@ -116,7 +116,7 @@ def solve_in_frame(prismfem, lattice, rotation=numpy.eye(3), origin=(0, 0, 0), s
                    f' + (z - {origin[2]})*{row[2]})/{size}"/>' for name, row in zip("abc", rotation.T))
     k = size**2 * rotation @ numpy.array([[0.3, 0.05, 0], [0.05, 0.1, 0.02], [0, 0.02, 0.2]]) @ rotation.T
     points = {"vertex": (0, 0, 1), "edge": (0.3, 1, 1), "face": (1, 0.4, 0.7), "inside": (0.3, 0.6, 0.45)}
-    probes = "".join(f'<probe name="{name}" {attributes("x y z", placed(at))}/>' for name, at in points.items())
+    probes = "".join(f'<probe name="{key}" {attributes("x y z", placed(at))}/>' for key, at in points.items())
     return prismfem.solve(f"""{axes}<mesh><file path="lattice.msh"/></mesh>
       <material><diffusivity {attributes("xx yy zz xy xz yz", k.flat[[0, 4, 8, 1, 2, 5]])}/>
         <velocity {attributes("x y z", size * rotation @ [3, 1, 2])}/><source value="1 + a*b"/></material>

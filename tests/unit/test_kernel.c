@@ -1,4 +1,5 @@
-/* Element matrices from the device against the plain C integrator. $PRISMFEM_TEST_DEVICE names the device. */
+/* Element matrices from the device against the plain C integrator. $PRISMFEM_TEST_DEVICE names the device;
+ * without it that is the CPU, or the only one, as under Oclgrind. */
 #include "integration/reference.h"
 #include "tests/unit/lattice.h"
 #include "tests/unit/unit.h"
@@ -36,7 +37,7 @@ static int close_bench(void **fixture) {
 /* Returns false if the device lacks the memory model. Batches are small, so that each is used again. */
 static bool choose(Bench *bench, const Mesh *mesh, Variant variant, Compute *compute) {
   const char *device = getenv("PRISMFEM_TEST_DEVICE");
-  const ComputeSpec spec = {device ? device : "cpu", MEMORY_BUFFERS, ASSEMBLY_HOST, PRECISION_DOUBLE};
+  const ComputeSpec spec = {device ? device : "auto", MEMORY_BUFFERS, ASSEMBLY_HOST, PRECISION_DOUBLE};
   assert_ok(compute_choose(&bench->machine, &spec, mesh, &(Team){.size = 1, .machine_size = 1}, compute));
   Engine *engine = &compute->engines[0];
   if (variant.as_gpu) engine->width = 1, engine->tile = 32, engine->group = 32;
