@@ -26,23 +26,32 @@ Status case_read_problem(const Invocation *call, const char *setting, Problem **
 
 static Status solve_source(const Case *user, Problem *problem, Case **source);
 
-/* Two fields that are views of one problem share its solve. */
-static const Case *solved_before(const Case *opened, int index) {
-  Problem *problem = opened->problem->fields[index].problem;
-  for (int f = 0; f < index; f++) {
-    const Case *source = opened->sources[f];
-    if (!source || !problem_is_same(source->problem, problem)) continue;
-    memcpy(problem->result_values, source->problem->result_values, problem->result_count * sizeof(double));
-    return source;
+/* A solve of `problem` among the sources of `holder` and, as long as they lie on the same mesh, of theirs. */
+static const Case *find_solved(const Case *holder, const Problem *problem) {
+  for (int f = 0; f < holder->problem->field_count; f++) {
+    const Case *source = holder->sources[f];
+    if (!source) continue;
+    if (source->u && problem_is_same(source->problem, problem)) return source;
+    const Case *deeper = source->mesh == holder->mesh ? find_solved(source, problem) : NULL;
+    if (deeper) return deeper;
   }
   return NULL;
+}
+
+/* Fields that are views of one problem share its solve. */
+static const Case *solved_before(const Case *opened, Problem *problem) {
+  while (opened->user && opened->user->mesh == opened->mesh) opened = opened->user;
+  const Case *source = find_solved(opened, problem);
+  if (source)
+    memcpy(problem->result_values, source->problem->result_values, problem->result_count * sizeof(double));
+  return source;
 }
 
 static Status open_field(Case *opened, int index) {
   const FieldSpec *spec = &opened->problem->fields[index];
   if (!spec->problem)
     return field_read(spec, opened->mesh, &opened->team, opened->workshop->call->log, &opened->fields[index]);
-  const Case *source = solved_before(opened, index);
+  const Case *source = solved_before(opened, spec->problem);
   if (!source) TRY(team_agree(&opened->team, solve_source(opened, spec->problem, &opened->sources[index])));
   if (!source) source = opened->sources[index];
   return field_of_solution(spec, &source->state, source->media, opened->mesh, &opened->team,
@@ -136,6 +145,9 @@ static Status solve_source(const Case *user, Problem *problem, Case **created) {
   Log *log = user->workshop->call->log;
   log_note(log, "solving %s first", problem->path);
   Case *source = *created = case_create(user->workshop, problem, &user->team);
+  source->user = user;
+  /* Whatever a head leaves unbalanced, the flow that follows from it fails to conserve. */
+  if (!problem->time.transient && problem->solver.place.line == 0) problem->solver.tolerance = 1e-11;
   TRY(choose_source_mesh(user, source));
   TRY(lay_out(source));
   TRY(case_compile(source, &problem->compute));

@@ -11,9 +11,10 @@ struct Case {
   Problem *problem; /* borrowed */
   Team team;
   const Mesh *mesh;
-  Mesh *own_mesh; /* null when the mesh is that of the problem that refers to this one */
-  Case **sources; /* [field_count]: the problems that were solved for fields, or null */
-  Field **fields; /* [field_count] */
+  Mesh *own_mesh;   /* null when the mesh is that of the problem that refers to this one */
+  const Case *user; /* the case that needs this one for a field, or null */
+  Case **sources;   /* [field_count]: the problems that were solved for fields, or null */
+  Field **fields;   /* [field_count] */
   Media *media;
   System *system;
   Compute compute;

@@ -25,6 +25,10 @@ static Interval locate(const Table *table, int argument, double at) {
   return (Interval){low, high, (at - axis[low]) / width, 1 / width};
 }
 
+int table_piece(const Table *table, int argument, double at) {
+  return locate(table, argument, at).low - (!table->stepped && at < table->axes[argument][0]);
+}
+
 static double blend(Interval interval, bool slope, double low, double high) {
   return slope ? interval.slope * (high - low) : low + interval.weight * (high - low);
 }

@@ -19,5 +19,8 @@ enum { TABLE_VALUE = 0, TABLE_SLOPE_FIRST = 1, TABLE_SLOPE_SECOND = 2 };
 
 double table_value(const Table *table, int slopes, double first, double second);
 
+/* Numbers the stretches of one argument within which the table is smooth. */
+int table_piece(const Table *table, int argument, double at);
+
 /* Frees what the table holds, not the struct itself. */
 void table_free(Table *table);

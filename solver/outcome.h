@@ -56,4 +56,5 @@ typedef struct {
   History history;
 } Outcome;
 
+void budget_free(Budget *budget);
 void outcome_free(Outcome *outcome);

@@ -8,9 +8,14 @@
 
 #include <math.h>
 
+void budget_free(Budget *budget) {
+  for (int a = 0; a < budget->count; a++) free(budget->accounts[a].name);
+  free(budget->accounts);
+  *budget = (Budget){0};
+}
+
 void outcome_free(Outcome *outcome) {
-  for (int a = 0; a < outcome->budget.count; a++) free(outcome->budget.accounts[a].name);
-  free(outcome->budget.accounts);
+  budget_free(&outcome->budget);
   free(outcome->results);
   free(outcome->convergence.linear_residuals);
   free(outcome->convergence.nonlinear_residuals);

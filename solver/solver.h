@@ -15,6 +15,8 @@ typedef struct {
 
   /* Called at each output time of a transient run, if not null. `times` is that of every frame so far. */
   Status (*write_frame)(void *context, const State *state, const double *times, int count);
+  /* Called at each checkpoint, with the history and the budget so far. */
+  Status (*write_history)(void *context, const Outcome *outcome);
   void *context;
 } SolveSettings;
 

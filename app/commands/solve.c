@@ -1,7 +1,7 @@
 /* prismfem solve */
 #include "app/checks.h"
 #include "app/output/document.h"
-#include "app/output/output.h"
+#include "app/output/writers.h"
 #include "app/summary.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -17,6 +17,10 @@ static Status write_frame(void *context, const State *state, const double *times
   const Frames *frames = context;
   return result_folder_write_frame(
       frames->folder, &(Snapshot){frames->solving->problem, frames->solving->media, *state}, times, count);
+}
+
+static Status write_history(void *context, const Outcome *outcome) {
+  return history_write(((const Frames *)context)->folder, outcome);
 }
 
 static bool asks_for(const Problem *problem, OutputKind kind) {
@@ -36,6 +40,7 @@ static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
                                   .resume = opened->workshop->call->options->resume,
                                   .rows = asks_for(opened->problem, OUTPUT_MATRIX) ? &rows : NULL,
                                   .write_frame = write_frame,
+                                  .write_history = write_history,
                                   .context = &frames};
   TRY(case_solve(opened, &settings));
   if (settings.rows) TRY(result_folder_write_system(folder, &rows));

@@ -159,7 +159,3 @@ const Formula *formula_gradient(FormulaPool *pool, const Formula *formula, int a
 /* The distinct nodes under `roots`, each after its arguments, in an order that depends on the structure
  * alone. The caller frees the list. */
 const Formula **formula_nodes(const Formula *const *roots, int root_count, int *count);
-
-/* Adds to an APPEND-grown list the times at which a formula jumps, where its structure shows them: step
- * tables of a linear function of t, and comparisons of such a function with a number. */
-void formula_jumps(const Formula *formula, double **times, int *count);

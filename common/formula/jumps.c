@@ -1,55 +1,127 @@
-/* Finds the times at which a formula jumps. */
-#include "common/formula/operations.h"
-#include "common/formula/walk.h"
+#include "common/formula/jumps.h"
+
+#include "common/formula/evaluate.h"
 #include "common/memory.h"
 
-/* offset + slope t. The slope is NaN for whatever is not of this form. */
+#include <math.h>
+
 typedef struct {
-  double offset, slope;
-} Line;
+  const Formula *node;
+  int axis;      /* of a table */
+  double branch; /* at the time last marked */
+} Switch;
 
-static Line node_line(const Formula *node, const Line of[3]) {
-  const Line a = of[0], b = of[1], other = {NAN, NAN};
-  if (node->uses & USES_POINT) return other;
-  if (formula_is_number(node)) return (Line){node->number, 0};
-  if (node->operation == OP_SLOT) return (Line){*node->slot, 0};
-  if (node->operation == OP_VARIABLE) return (Line){0, 1};
-  const double offset = operation_apply(node, a.offset, b.offset, of[2].offset);
-  if (!(node->uses & USES_TIME)) return (Line){offset, 0};
+struct Switches {
+  int count, jump_count; /* those that jump come first */
+  Switch *list;
+  const Formula *(*arguments)[2]; /* [count] */
+  double (*values)[2];            /* [count]: of the arguments */
+  Tape *tape;
+};
+
+static bool can_switch(const Formula *node, bool jumps) {
   switch (node->operation) {
-  case OP_NEGATE: return (Line){offset, -a.slope};
-  case OP_ADD: return (Line){offset, a.slope + b.slope};
-  case OP_SUBTRACT: return (Line){offset, a.slope - b.slope};
-  case OP_MULTIPLY:
-    return a.slope * b.slope == 0 ? (Line){offset, a.slope * b.offset + a.offset * b.slope} : other;
-  case OP_DIVIDE: return b.slope == 0 ? (Line){offset, a.slope / b.offset} : other;
-  default: return other;
+  case OP_LESS:
+  case OP_LESS_EQUAL:
+  case OP_SIGN:
+  case OP_FLOOR:
+  case OP_CEIL:
+  case OP_MOD: return jumps;
+  case OP_ABS:
+  case OP_MIN:
+  case OP_MAX: return !jumps;
+  case OP_TABLE: return jumps == (node->lookup.table->stepped || node->lookup.slopes);
+  default: return false;
   }
 }
 
-static void add_crossing(Line a, Line b, double **times, int *count) {
-  const double time = (b.offset - a.offset) / (a.slope - b.slope);
-  if (isfinite(time)) *APPEND(*times, *count) = time;
+static void add_switch(Switches *switches, Switch item, const Formula *a, const Formula *b) {
+  const unsigned uses = formula_uses(a) | formula_uses(b);
+  if (!(uses & USES_TIME) || uses & USES_POINT) return;
+  const Formula **pair = append_item(&switches->arguments, switches->count, sizeof *switches->arguments);
+  pair[0] = a, pair[1] = b;
+  *APPEND(switches->list, switches->count) = item;
 }
 
-static void add_jumps(const Formula *node, const Line of[3], double **times, int *count) {
-  if (node->operation == OP_LESS || node->operation == OP_LESS_EQUAL || node->operation == OP_SIGN)
-    add_crossing(of[0], of[1], times, count);
-  if (node->operation != OP_TABLE || !node->lookup.table->stepped) return;
-  const Table *table = node->lookup.table;
-  for (int a = 0; a < 2; a++)
-    for (int i = 1; i < table->counts[a]; i++)
-      add_crossing(of[a], (Line){table->axes[a][i], 0}, times, count);
-}
-
-void formula_jumps(const Formula *formula, double **times, int *count) {
-  if (!(formula_uses(formula) & USES_TIME)) return;
-  SCOPED(walk_free) Walk walk = walk_create(&formula, 1);
-  SCRATCH Line *lines = NEW(Line, walk.count + 1);
-  for (int i = 0; i < walk.count; i++) {
-    Line of[3];
-    for (int k = 0; k < 3; k++) of[k] = lines[walk_place(&walk, walk.nodes[i]->arguments[k])];
-    lines[i + 1] = node_line(walk.nodes[i], of);
-    add_jumps(walk.nodes[i], of, times, count);
+static void add_switches(Switches *switches, const Formula *const *roots, int root_count, bool jumps) {
+  int count;
+  SCRATCH const Formula **nodes = formula_nodes(roots, root_count, &count);
+  for (int k = 0; k < count; k++) {
+    const Formula *node = nodes[k], *const *of = node->arguments;
+    if (!can_switch(node, jumps)) continue;
+    if (node->operation != OP_TABLE) add_switch(switches, (Switch){.node = node}, of[0], of[1]);
+    for (int axis = 0; node->operation == OP_TABLE && axis < 2; axis++)
+      add_switch(switches, (Switch){node, .axis = axis}, of[axis], NULL);
   }
+}
+
+Switches *switches_create(const Formula *const *formulas, int count, bool all_bends) {
+  Switches *switches = NEW(Switches, 1);
+  add_switches(switches, formulas, count, true);
+  switches->jump_count = switches->count;
+  if (!all_bends) formulas = (const Formula *const *)switches->arguments, count = 2 * switches->count;
+  add_switches(switches, formulas, count, false);
+  switches->tape = tape_create((const Formula *const *)switches->arguments, 2 * switches->count);
+  switches->values = allocate(switches->count, sizeof *switches->values);
+  return switches;
+}
+
+void switches_destroy(Switches **handle) {
+  SCRATCH Switches *switches = TAKE(*handle);
+  if (!switches) return;
+  tape_destroy(&switches->tape);
+  free(switches->list);
+  free(switches->arguments);
+  free(switches->values);
+}
+
+static double branch_of(const Switch *item, double a, double b) {
+  if (!isfinite(a) || !isfinite(b)) return 0;
+  switch (item->node->operation) {
+  case OP_FLOOR: return floor(a);
+  case OP_CEIL: return ceil(a);
+  case OP_MOD: return b != 0 ? floor(a / b) : 0;
+  case OP_TABLE: return table_piece(item->node->lookup.table, item->axis, a);
+  default: return a < b;
+  }
+}
+
+static void evaluate(Switches *switches, double time) {
+  tape_run(switches->tape, (double[VARIABLE_COUNT]){[VAR_T] = time}, (double *)switches->values);
+}
+
+static void mark(Switches *switches, double time) {
+  evaluate(switches, time);
+  for (int k = 0; k < switches->count; k++)
+    switches->list[k].branch = branch_of(&switches->list[k], switches->values[k][0], switches->values[k][1]);
+}
+
+static bool differs(Switches *switches, int count, double time) {
+  evaluate(switches, time);
+  for (int k = 0; k < count; k++)
+    if (switches->list[k].branch !=
+        branch_of(&switches->list[k], switches->values[k][0], switches->values[k][1]))
+      return true;
+  return false;
+}
+
+double switches_next(Switches *switches, double from, double to, double stride) {
+  if (switches->count == 0) return INFINITY;
+  mark(switches, from);
+  double same = from, other = from;
+  for (int doublings = 0; !differs(switches, switches->count, other); doublings++) {
+    if (other >= to) return INFINITY;
+    same = other;
+    other = fmin(from + ldexp(stride, doublings), to);
+  }
+  for (;;) {
+    const double middle = same + (other - same) / 2;
+    if (middle <= same || middle >= other) return other;
+    *(differs(switches, switches->count, middle) ? &other : &same) = middle;
+  }
+}
+
+bool switches_jump(Switches *switches, double before, double after) {
+  mark(switches, before);
+  return differs(switches, switches->jump_count, after);
 }

@@ -92,8 +92,46 @@ static void transfer_run(Archive *archive, Study *study, Progress *progress) {
     transfer_rows(archive, &study->system->numbering, progress->past.u[k]);
 }
 
+static uint64_t hash_zone(const Mesh *mesh, int32_t zone) {
+  uint64_t sum = 0;
+  for (int32_t k = 0; k < mesh->zones[zone].group_count; k++) {
+    const char *name = mesh->groups[mesh->zones[zone].groups[k]].name;
+    sum += XXH3_64bits(name, strlen(name));
+  }
+  return sum;
+}
+
+static uint64_t hash_nodes(const Mesh *mesh, const int32_t *nodes, int count, uint64_t seed) {
+  uint64_t sum = 0;
+  for (int i = 0; i < count; i++) {
+    const double *x = mesh->coordinates[nodes[i]], *lower = mesh->facts.lower;
+    const float place[] = {(float)(x[0] - lower[0]), (float)(x[1] - lower[1]), (float)(x[2] - lower[2])};
+    sum += XXH3_64bits_withSeed(place, sizeof place, mesh->node_ids[nodes[i]]);
+  }
+  return XXH3_64bits_withSeed(&sum, sizeof sum, seed);
+}
+
+/* A sum, so that neither the order of cells, nodes and groups nor the partition counts. */
+static uint64_t hash_mesh(const Mesh *mesh, const Team *team) {
+  SCRATCH uint64_t *zones = NEW(uint64_t, mesh->zone_count);
+  for (int32_t z = 0; z < mesh->zone_count; z++) zones[z] = hash_zone(mesh, z);
+  uint64_t sum = 0;
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    if (mesh->cell_owned[cell])
+      sum += hash_nodes(mesh, mesh_cell_nodes(mesh, cell), cell_info(mesh_cell_type(mesh, cell))->node_count,
+                        zones[mesh->cell_zones[cell]]);
+  int32_t nodes[MAX_FACE_NODES];
+  for (int32_t f = 0; f < mesh->face_count; f++)
+    if (mesh->cell_owned[mesh->faces[f].cell])
+      sum += hash_nodes(mesh, nodes, mesh_face_nodes(mesh, f, nodes), zones[mesh->faces[f].zone]);
+  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, team->comm);
+  const double *lower = mesh->facts.lower;
+  return XXH3_64bits_withSeed((float[]){(float)lower[0], (float)lower[1], (float)lower[2]}, sizeof(float[3]),
+                              sum);
+}
+
 uint64_t checkpoint_identity(const Study *study) {
-  return problem_fingerprint(study->problem) ^ study->system->model.mesh->facts.fingerprint;
+  return problem_fingerprint(study->problem) ^ hash_mesh(study->system->model.mesh, study->team);
 }
 
 static Status write_archive(const Archive *archive, const char *path, uint64_t identity) {

@@ -4,7 +4,8 @@
 
 #include "solver/time/progress.h"
 
-/* Of everything that shapes the run, apart from its end and where it computes. */
+/* Of everything that shapes the run, apart from its end and where it computes. It must not change between
+ * releases: the tests resume a stored checkpoint. */
 uint64_t checkpoint_identity(const Study *study);
 
 Status checkpoint_save(Study *study, Progress *progress, uint64_t identity);

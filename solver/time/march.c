@@ -8,15 +8,16 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_STEPS = 100000000 };
+/* Adaptive steps are never so few that a smooth pulse in the data is likely to fall between two. */
+enum { MOST_STEPS = 100000000, FEWEST_ADAPTIVE_STEPS = 20 };
 
 typedef struct {
   Study *study;
   Schedule schedule;
   Progress progress;
   uint64_t identity;
-  double next_checkpoint; /* by the clock */
-  double *rate;           /* row vector: du/dt of the step just taken */
+  double saved_at, saving_took; /* by the clock, for the last checkpoint */
+  double *rate;                 /* row vector: du/dt of the step just taken */
 } March;
 
 static void march_free(March *run) {
@@ -59,9 +60,19 @@ static Status try_step(March *run, const Step *step, double *excess, int *power)
   return OK;
 }
 
+/* A new length costs a factorisation, so small gains are passed over. */
+static void adapt_length(March *run, const Step *step, double excess, int power) {
+  double *length = &run->progress.next_length;
+  const double factor = fmin(fmax(0.85 * pow(excess, -1.0 / power), 0.2), 2);
+  if (excess > 1) *length = factor * step->length;
+  if (excess <= 1 && factor > 1.3) *length = fmax(*length, factor * step->length);
+}
+
 static Status take_adaptive_step(March *run, Stop stop, Step *step) {
   Study *study = run->study;
   Progress *progress = &run->progress;
+  const double span = run->schedule.end - run->schedule.start;
+  progress->next_length = fmin(progress->next_length, span / FEWEST_ADAPTIVE_STEPS);
   for (;; study->outcome->convergence.rejected_steps++) {
     *step = plan_step(&progress->past, progress->next_length, stop);
     double excess = INFINITY;
@@ -69,16 +80,14 @@ static Status take_adaptive_step(March *run, Stop stop, Step *step) {
     SCRATCH Failure *failure = try_step(run, step, &excess, &power);
     if (failure && (failure->exit_status != EXIT_DIVERGED || !study->system->is_nonlinear))
       return TAKE(failure);
-    const double factor = fmin(fmax(0.85 * pow(excess, -1.0 / power), 0.2), 2);
-    /* A new length costs a factorisation, so small gains are passed over. */
-    if (excess > 1 || factor > 1.3)
-      progress->next_length =
-          excess > 1 ? factor * step->length : fmax(progress->next_length, factor * step->length);
+    adapt_length(run, step, excess, power);
     if (excess <= 1) return OK;
-    if (step->length > 1e-13 * (run->schedule.end - run->schedule.start) &&
-        step->length > 1e-13 * fabs(step->end))
-      continue;
+    if (step->length > 1e-12 * fmax(1e-3 * span, fabs(step->end))) continue;
     if (failure) return TAKE(failure);
+    /* An error that outlasts the shortest step is a jump that no formula showed, as in t < x, unless it comes
+     * again. */
+    step->ends_on_jump = true;
+    if (progress->past.depth > 0) return OK;
     return fail(EXIT_DIVERGED, "no convergence: no step meets the time tolerance; the solution may blow up "
                                "here, or the tolerance be too tight");
   }
@@ -94,15 +103,25 @@ static Status write_frame(March *run) {
              : OK;
 }
 
-/* Checkpoints come every second, unless that would take more than a twentieth of the time. */
+/* Checkpoints come at output times and every second, unless that would take over a twentieth of the time. A
+ * run that owes its last matrix must take its last step again if it is resumed. */
+static bool is_checkpoint_due(const March *run, bool is_output) {
+  if (run->progress.past.time == run->schedule.end) return !run->study->settings->rows;
+  return team_any(run->study->team, clock_now() - run->saved_at >= fmax(!is_output, 20 * run->saving_took));
+}
+
 static Status keep(March *run, bool is_output) {
+  Study *study = run->study;
+  const SolveSettings *settings = study->settings;
   if (is_output) TRY(write_frame(run));
-  if (!run->study->settings->checkpoint_path ||
-      !team_any(run->study->team, is_output || clock_now() > run->next_checkpoint))
-    return OK;
+  if (!settings->checkpoint_path || !is_checkpoint_due(run, is_output)) return OK;
   const double start = clock_now();
-  TRY(checkpoint_save(run->study, &run->progress, run->identity));
-  run->next_checkpoint = clock_now() + fmax(1, 20 * (clock_now() - start));
+  TRY(checkpoint_save(study, &run->progress, run->identity));
+  progress_update_budget(&run->progress, study);
+  if (run->progress.past.time < run->schedule.end)
+    TRY(settings->write_history(settings->context, study->outcome));
+  run->saved_at = clock_now();
+  run->saving_took = run->saved_at - start;
   return OK;
 }
 
@@ -116,7 +135,7 @@ static Status advance(March *run) {
   Study *study = run->study;
   Progress *progress = &run->progress;
   stopwatch_enter(study->system->watch, STAGE_SOLVE);
-  const Stop stop = schedule_next(&run->schedule, progress->past.time);
+  const Stop stop = schedule_next(&run->schedule, progress->past.time, progress->next_length);
   const bool adaptive = study->problem->time.tolerance > 0;
   Step step = plan_step(&progress->past, progress->next_length, stop);
   TRY(at_time(progress->past.time, adaptive ? take_adaptive_step(run, stop, &step) : take_step(run, &step)));
@@ -125,11 +144,10 @@ static Status advance(March *run) {
                    MOST_STEPS);
 
   stopwatch_enter(study->system->watch, STAGE_OUTPUT);
+  progress_begin_step(progress, study, &step);
   system_set_state(study->system, step_data_time(&step), study->u, run->rate);
   study_note_range(study, study->u);
-  gauges_read(study->gauges, &study->rates);
-  progress_record(study, step.end);
-  progress_accumulate(progress, study, &step, step_difference(study, &progress->past, &step));
+  progress_add_step(progress, study, &step);
   past_push(&progress->past, &step, study->u, study->system->numbering.row_count);
   return keep(run, stop.is_output && step.end == stop.time);
 }
@@ -146,7 +164,6 @@ static Status begin(March *run) {
   study_note_range(study, study->u);
   study->ledger->lowest = study->lowest;
   study->ledger->highest = study->highest;
-  gauges_read(study->gauges, &study->rates);
   progress_record(study, run->schedule.start);
   return keep(run, true);
 }

@@ -13,16 +13,24 @@ typedef struct {
   /* Integrals over time, now and one step ago: of each result, then of the ledger's gains. */
   int total_count;
   double *totals[2];
+  double *opening; /* [result_count]: the results at the start of the step in hand */
 } Progress;
 
 Progress progress_create(const Study *study);
 void progress_free(Progress *progress);
 
-/* Adds the results and rates that the study holds to the history. */
+/* Adds the results at the system's state, and the study's rates, to the history. */
 void progress_record(Study *study, double time);
 
-/* Adds the step that ended with the history's last row to the totals. */
-void progress_accumulate(Progress *progress, const Study *study, const Step *step, Difference difference);
+/* Notes the results at the start of a step; after a jump, those to its right. It may change the system's
+ * state. */
+void progress_begin_step(Progress *progress, Study *study, const Step *step);
+
+/* With the system at the end of the step, adds that to the history and the totals. */
+void progress_add_step(Progress *progress, Study *study, const Step *step);
+
+/* Puts the budget so far into the outcome. */
+void progress_update_budget(const Progress *progress, Study *study);
 
 /* The budget, and each result as its `over` asks. */
 void progress_conclude(const Progress *progress, Study *study);

@@ -5,45 +5,40 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 
-static int ascending(const void *a, const void *b) {
-  const double first = *(const double *)a, second = *(const double *)b;
-  return (first > second) - (first < second);
-}
-
+/* Adaptive steps also land on bends, or a long one could pass over a whole pulse. */
 Schedule schedule_create(const Problem *problem) {
-  Schedule schedule = {
-      .start = problem->time.start, .end = problem->time.end, .interval = problem->output_interval};
+  const TimeSpec *time = &problem->time;
   int count;
   SCRATCH const Formula **formulas = problem_equation_formulas(problem, &count);
-  for (int i = 0; i < count; i++) formula_jumps(formulas[i], &schedule.jumps, &schedule.jump_count);
-  if (schedule.jumps) qsort(schedule.jumps, schedule.jump_count, sizeof(double), ascending);
-  return schedule;
+  return (Schedule){time->start, time->end, problem->output_interval,
+                    switches_create(formulas, count, time->tolerance > 0)};
 }
 
-void schedule_free(Schedule *schedule) { free(TAKE(schedule->jumps)); }
+void schedule_free(Schedule *schedule) { switches_destroy(&schedule->switches); }
 
-static double next_jump(const Schedule *schedule, double after) {
-  int low = 0, high = schedule->jump_count;
-  while (low < high) {
-    const int middle = (low + high) / 2;
-    if (schedule->jumps[middle] <= after)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low < schedule->jump_count ? schedule->jumps[low] : INFINITY;
+/* The search for a jump at 10 may end on the number next to it. */
+static double round_to_decimal(double time) {
+  char digits[32];
+  snprintf(digits, sizeof digits, "%.15g", time);
+  return strtod(digits, NULL);
 }
 
-Stop schedule_next(const Schedule *schedule, double time) {
-  const double same =
-      64 * DBL_EPSILON * fmax(fabs(schedule->start), fabs(schedule->end)); /* times this close are one */
-  double output = schedule->end;
-  if (schedule->interval > 0)
-    output = schedule->start +
-             schedule->interval * (floor((time + same - schedule->start) / schedule->interval) + 1);
-  if (output > schedule->end - fmax(same, 1e-9 * schedule->interval)) output = schedule->end;
-  const double jump = next_jump(schedule, time + same);
-  if (jump < output - same) return (Stop){jump, false, true};
-  return (Stop){output, true, jump <= output + same};
+static double next_output(const Schedule *schedule, double after, double same) {
+  if (schedule->interval <= 0) return schedule->end;
+  const double output =
+      schedule->start + schedule->interval * (floor((after - schedule->start) / schedule->interval) + 1);
+  return output > schedule->end - fmax(same, 1e-9 * schedule->interval) ? schedule->end : output;
+}
+
+Stop schedule_next(const Schedule *schedule, double time, double step) {
+  /* Times this close are one. */
+  const double same = 64 * DBL_EPSILON * fmax(fabs(schedule->start), fmax(fabs(time), fabs(time + step)));
+  const double output = next_output(schedule, time + same, same);
+  const double change = switches_next(schedule->switches, time + same, output, step / 4);
+  const double near = fmax(same, 64 * DBL_EPSILON * fabs(fmin(change, output)));
+  const bool is_output = change >= output - near;
+  const double stop = is_output ? output : round_to_decimal(change);
+  return (Stop){stop, is_output, switches_jump(schedule->switches, time + same, stop + near)};
 }

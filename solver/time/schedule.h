@@ -1,12 +1,12 @@
 /* The times that steps must land on: output times, jumps in the data, and the end. */
 #pragma once
 
+#include "common/formula/jumps.h"
 #include "common/problem.h"
 
 typedef struct {
   double start, end, interval;
-  int jump_count;
-  double *jumps;
+  Switches *switches;
 } Schedule;
 
 typedef struct {
@@ -17,5 +17,5 @@ typedef struct {
 Schedule schedule_create(const Problem *problem);
 void schedule_free(Schedule *schedule);
 
-/* The first stop after `time`. */
-Stop schedule_next(const Schedule *schedule, double time);
+/* The first stop after `time`, for steps of about `step`. */
+Stop schedule_next(const Schedule *schedule, double time, double step);

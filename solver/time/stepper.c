@@ -36,7 +36,7 @@ Difference step_difference(const Study *study, const Past *past, const Step *ste
   return (Difference){(1 + 2 * ratio) / (1 + ratio) / h, {(1 + ratio) / h, -ratio * ratio / (1 + ratio) / h}};
 }
 
-static double instant_beside(double time, double towards) {
+double instant_beside(double time, double towards) {
   return time + copysign(fmax(1e-12 * fabs(towards - time), 256 * DBL_EPSILON * fabs(time)), towards - time);
 }
 

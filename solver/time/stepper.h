@@ -31,6 +31,9 @@ void past_push(Past *past, const Step *step, const double *u, int32_t rows);
 
 Difference step_difference(const Study *study, const Past *past, const Step *step);
 
+/* A time just clear of a jump at `time`. */
+double instant_beside(double time, double towards);
+
 /* The time at which the step sees the data at its end. */
 double step_data_time(const Step *step);
 

@@ -1,6 +1,7 @@
 /* Parses a formula, then differentiates, evaluates and prints it. */
 #include "app/input/formula_parser.h"
 #include "common/formula/evaluate.h"
+#include "common/formula/jumps.h"
 #include "common/formula/print.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -12,8 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (failure) return 0;
   formulas[1] = formula_partial(pool, formulas[0], VAR_U);
   formula_value_at_time(formulas[1], 1);
-  SCRATCH double *times = NULL;
-  formula_jumps(formulas[0], &times, &(int){0});
+  SCOPED(switches_destroy) Switches *switches = switches_create(formulas, 1, true);
+  switches_next(switches, 0, 1, 0.1);
   SCOPED(formula_code_destroy)
   FormulaCode *code = formula_code_create(formulas, (const char *[]){"a", "b"}, 2);
   SCRATCH double *constants = NEW(double, code->constant_count);

@@ -1,6 +1,7 @@
 /* The formula language, and what is done with its trees on the host. */
 #include "app/input/formula_parser.h"
 #include "common/formula/evaluate.h"
+#include "common/formula/jumps.h"
 #include "common/formula/print.h"
 #include "tests/unit/problem_text.h"
 #include "tests/unit/unit.h"
@@ -223,13 +224,16 @@ TEST(a_tape_follows_time_slots_and_fields) {
 TEST(jumps_are_found_in_comparisons_and_step_tables) {
   WITH_POOL;
   const Table steps = {NULL, 1, true, {3, 1}, {(double[]){0, 1, 2}}, (double[]){5, 6, 7}};
-  const Formula *switched = parse_text(pool, "x*(2*t + 1 < 7) + (t*t < 2) + (t < x)");
-  SCRATCH double *times = NULL;
-  int count = 0;
-  formula_jumps(formula_add(pool, switched, formula_table(pool, &steps, parse_text(pool, "t/10"), NULL)),
-                &times, &count);
-  assert_int_equal(count, 3);
-  assert_memory_equal(times, ((double[]){3, 10, 20}), 3 * sizeof(double));
+  const Formula *formulas[] = {parse_text(pool, "x*(2*t + 1 < 7) + (t*t < 2) + (t < x) + max(t, 4)"),
+                               parse_text(pool, "(abs(t - 7) < 0.01) + (mod(t, 15) < 0.5)"),
+                               formula_table(pool, &steps, parse_text(pool, "t/10"), NULL)};
+  SCOPED(switches_destroy) Switches *switches = switches_create(formulas, COUNT_OF(formulas), false);
+  const double times[] = {0, 0.5, M_SQRT2, 3, 6.99, 7, 7.01, 10, 15, 15.5, 20, 25};
+  for (int k = 1; k < COUNT_OF(times); k++) {
+    assert_true(fabs(fmin(switches_next(switches, times[k - 1] + 1e-9, 25, 1), 25) - times[k]) < 1e-13);
+    assert_int_equal(switches_jump(switches, times[k] - 1e-9, times[k] + 1e-9),
+                     times[k] != 7 && times[k] != 25);
+  }
 }
 
 int main(void) {
