@@ -52,6 +52,7 @@ void system_destroy(System **handle) {
 typedef struct {
   int count;
   Integral *integrals;
+  bool has_matrix;
 } IntegralList;
 
 void system_forms(const System *system, Equation equation, WeakForm forms[OPERATOR_COUNT]) {
@@ -61,21 +62,32 @@ void system_forms(const System *system, Equation equation, WeakForm forms[OPERAT
       problem->stabilization == STABILIZATION_BOUNDED
           ? weak_form_with_implicit_sink(problem->pool, equation.steady)
           : equation_linearise(problem->pool, &equation, formula_slot(problem->pool, &system->newton));
-  forms[OPERATOR_LOAD] = (WeakForm){0};
   forms[OPERATOR_MASS] = equation.mass;
+  forms[OPERATOR_LOAD] = forms[OPERATOR_CHANGING_STIFFNESS] = forms[OPERATOR_CHANGING_MASS] = (WeakForm){0};
   const WeakForm load = weak_form_load_part(forms[OPERATOR_STIFFNESS]);
-  if (weak_form_uses(&load) & USES_TIME && !system->is_nonlinear) {
+  if (weak_form_uses(&load) & USES_TIME && !(weak_form_uses(&forms[OPERATOR_STIFFNESS]) & USES_SOLUTION)) {
     forms[OPERATOR_STIFFNESS] = weak_form_matrix_part(forms[OPERATOR_STIFFNESS]);
     forms[OPERATOR_LOAD] = load;
   }
 }
 
+static void set_apart_if_changing(WeakForm *form, WeakForm *apart, bool transient) {
+  if (!(weak_form_uses(form) & (USES_SOLUTION | (transient ? USES_TIME : 0)))) return;
+  *apart = *form;
+  *form = (WeakForm){0};
+}
+
 static void add_integrals(System *system, const Block *block, Equation equation,
                           IntegralList lists[OPERATOR_COUNT]) {
+  const bool transient = system->model.problem->time.transient;
   WeakForm forms[OPERATOR_COUNT];
   system_forms(system, equation, forms);
-  for (int kind = 0; kind < OPERATOR_COUNT; kind++)
+  set_apart_if_changing(&forms[OPERATOR_STIFFNESS], &forms[OPERATOR_CHANGING_STIFFNESS], transient);
+  set_apart_if_changing(&forms[OPERATOR_MASS], &forms[OPERATOR_CHANGING_MASS], transient);
+  for (int kind = 0; kind < OPERATOR_COUNT; kind++) {
     *APPEND(lists[kind].integrals, lists[kind].count) = (Integral){block, forms[kind]};
+    lists[kind].has_matrix |= weak_form_matrix_terms(&forms[kind]) != 0;
+  }
 }
 
 Status system_use(System *system, const Compute *compute) {
@@ -92,14 +104,15 @@ Status system_use(System *system, const Compute *compute) {
         (Equation){.steady = weak_form_of_exchange(model->problem->pool, surface->exchange, surface->supply)},
         lists);
   }
+  lists[OPERATOR_STIFFNESS].has_matrix |= !lists[OPERATOR_CHANGING_STIFFNESS].has_matrix;
+  lists[OPERATOR_MASS].has_matrix |=
+      model->problem->time.transient && !lists[OPERATOR_CHANGING_MASS].has_matrix;
   Status status = OK;
   for (int kind = 0; kind < OPERATOR_COUNT; kind++) {
-    const bool with_matrix =
-        kind == OPERATOR_STIFFNESS || (kind == OPERATOR_MASS && model->problem->time.transient);
     operator_free(&system->operators[kind]);
     if (!status)
       status = operator_create(compute, &system->pattern, lists[kind].integrals, lists[kind].count,
-                               with_matrix, &system->operators[kind]);
+                               lists[kind].has_matrix, &system->operators[kind]);
     free(lists[kind].integrals);
   }
   system->precision = compute->engines[0].precision;
@@ -194,19 +207,29 @@ static bool add_nodal_terms(System *system, const Patch *previous, int previous_
   return differs;
 }
 
+/* The constant part is added to the changing one each time that has been integrated. */
+static double *join_parts(const Operator *constant, const Operator *changing, bool is_new) {
+  if (!changing->has_matrix) return constant->matrix;
+  for (int32_t k = 0; is_new && constant->has_matrix && k < constant->pattern->map.entry_count; k++)
+    changing->matrix[k] += constant->matrix[k];
+  return changing->matrix;
+}
+
 /* `changes` is by OperatorKind. */
 static Status integrate(System *system, double changes[OPERATOR_COUNT]) {
+  Operator *operators = system->operators;
   for (int kind = 0; kind < OPERATOR_COUNT; kind++) {
-    changes[kind] = is_stale(system, &system->operators[kind]);
-    if (changes[kind] > 0)
-      TRY(operator_build(&system->operators[kind], &system->model.state, system->seconds));
+    changes[kind] = is_stale(system, &operators[kind]);
+    if (changes[kind] > 0) TRY(operator_build(&operators[kind], &system->model.state, system->seconds));
   }
-  system->stiffness.values = system->operators[OPERATOR_STIFFNESS].matrix;
-  system->mass.values = system->operators[OPERATOR_MASS].matrix;
-  const double *steady = system->operators[OPERATOR_STIFFNESS].load,
-               *varying = system->operators[OPERATOR_LOAD].load;
+  system->stiffness.values =
+      join_parts(&operators[OPERATOR_STIFFNESS], &operators[OPERATOR_CHANGING_STIFFNESS],
+                 changes[OPERATOR_CHANGING_STIFFNESS] > 0);
+  system->mass.values = join_parts(&operators[OPERATOR_MASS], &operators[OPERATOR_CHANGING_MASS],
+                                   changes[OPERATOR_CHANGING_MASS] > 0);
   for (int32_t row = 0; row < system->numbering.row_count; row++)
-    system->load[row] = steady[row] + varying[row];
+    system->load[row] = operators[OPERATOR_STIFFNESS].load[row] +
+                        operators[OPERATOR_CHANGING_STIFFNESS].load[row] + operators[OPERATOR_LOAD].load[row];
   return OK;
 }
 
@@ -220,8 +243,9 @@ Status system_build(System *system) {
   model_update(&system->model);
   changes[OPERATOR_COUNT] = add_nodal_terms(system, previous, previous_count);
   team_maximum(system->model.team, changes, COUNT_OF(changes));
-  system->stiffness.version += changes[OPERATOR_STIFFNESS] + changes[OPERATOR_COUNT] > 0;
-  system->mass.version += changes[OPERATOR_MASS] > 0;
+  system->stiffness.version +=
+      changes[OPERATOR_STIFFNESS] + changes[OPERATOR_CHANGING_STIFFNESS] + changes[OPERATOR_COUNT] > 0;
+  system->mass.version += changes[OPERATOR_MASS] + changes[OPERATOR_CHANGING_MASS] > 0;
   for (int kind = 0; kind < OPERATOR_COUNT; kind++) system->integrations += changes[kind] > 0;
   system->is_built = true;
   system->solution_changed = false;

@@ -15,7 +15,16 @@ typedef struct {
   double addition, original;
 } Patch;
 
-typedef enum { OPERATOR_STIFFNESS, OPERATOR_LOAD, OPERATOR_MASS, OPERATOR_COUNT } OperatorKind;
+/* Blocks whose terms use u or t are apart from those that are integrated once. A stiffness comes with its
+ * load, unless that uses t. */
+typedef enum {
+  OPERATOR_STIFFNESS,
+  OPERATOR_CHANGING_STIFFNESS,
+  OPERATOR_LOAD,
+  OPERATOR_MASS,
+  OPERATOR_CHANGING_MASS,
+  OPERATOR_COUNT
+} OperatorKind;
 
 typedef struct {
   Model model;
@@ -33,8 +42,8 @@ typedef struct {
   double seconds[WORK_KIND_COUNT]; /* of all builds so far */
   int integrations;
 
-  Operator operators[OPERATOR_COUNT]; /* the load is apart only when it changes more often than K */
-  double *u, *rate;                   /* [node_count]: what the model's state points to */
+  Operator operators[OPERATOR_COUNT];
+  double *u, *rate; /* [node_count]: what the model's state points to */
   bool solution_changed, is_built;
   int patch_count;
   Patch *patches;
@@ -45,7 +54,7 @@ Status system_create(const Problem *problem, const Mesh *mesh, const Media *medi
                      const Team *team, Stopwatch *watch, System **system);
 void system_destroy(System **system);
 
-/* What each operator integrates of an equation. Not collective. */
+/* An equation as stiffness, load and mass, whether they change or not. Not collective. */
 void system_forms(const System *system, Equation equation, WeakForm forms[OPERATOR_COUNT]);
 
 /* Compiles the kernels. It may be called again, to integrate elsewhere. */

@@ -5,6 +5,11 @@
 #include <math.h>
 #include <string.h>
 
+static void depend_on(Fluid *fluid, const Formula *formula) {
+  *APPEND(fluid->formulas, fluid->formula_count) = formula;
+  fluid->uses |= formula_uses(formula);
+}
+
 Fluid fluid_create(const Mesh *mesh, const Media *media, const Sources *sources) {
   Fluid fluid = {0};
   for (const Medium *medium = media->media; medium < media->media + media->count; medium++)
@@ -12,11 +17,12 @@ Fluid fluid_create(const Mesh *mesh, const Media *media, const Sources *sources)
       if (!medium->velocity[d]) continue;
       fluid.moves = true;
       fluid.computed |= (formula_uses(medium->velocity[d]) & USES_FIELD) != 0;
-      fluid.uses |= formula_uses(medium->velocity[d]) | formula_uses(medium->capacity);
+      depend_on(&fluid, medium->velocity[d]);
+      depend_on(&fluid, medium->capacity);
     }
   for (int s = 0; s < sources->problem->point_source_count; s++)
     if (sources->problem->point_sources[s].is_well)
-      fluid.uses |= formula_uses(sources->problem->point_sources[s].rate);
+      depend_on(&fluid, sources->problem->point_sources[s].rate);
   if (fluid.moves) fluid.faces = blocks_create(mesh, true, NULL, media->cell_media);
   fluid.at_nodes = NEW(double, mesh->node_count);
   fluid.stray = NEW(double, mesh->node_count);
@@ -27,6 +33,7 @@ Fluid fluid_create(const Mesh *mesh, const Media *media, const Sources *sources)
 
 void fluid_free(Fluid *fluid) {
   blocks_free(&fluid->faces);
+  free(fluid->formulas);
   free(fluid->at_nodes);
   free(fluid->stray);
   free(fluid->at_faces);
@@ -132,7 +139,10 @@ static void absorb_stray(const Fluid *fluid, const Outlet *outlets, int count, c
 
 void fluid_update(Fluid *fluid, const Media *media, const Sources *sources, const State *state,
                   const Team *team) {
-  if (fluid->is_known && !(fluid->uses & (USES_TIME | USES_SOLUTION))) return;
+  if (fluid->is_known && !(fluid->uses & USES_SOLUTION) &&
+      formulas_agree_at(fluid->formulas, fluid->formula_count, fluid->time, state->time))
+    return;
+  fluid->time = state->time;
   fluid->is_known = true;
   measure(fluid, media, sources, state);
   int count = 0;

@@ -14,8 +14,11 @@
 typedef struct {
   bool moves;    /* some medium has a velocity */
   bool computed; /* the velocity comes from a field */
+  int formula_count;
+  const Formula **formulas; /* all that the rates depend on */
   unsigned uses;
-  bool is_known; /* fluid_update has run */
+  bool is_known; /* fluid_update has run, */
+  double time;   /* at this time */
   BlockList faces;
 
   /* Rates of leaving. Those at nodes that we own are right; mesh_counts_node tells. */

@@ -2,6 +2,8 @@
 
 #include "common/memory.h"
 
+#include <math.h>
+
 /* Kernels notice a negative capacity or diagonal diffusivity by themselves; these they would not. */
 static bool needs_check_at_every_point(const Media *media) {
   unsigned uses = 0;
@@ -16,7 +18,7 @@ static bool needs_check_at_every_point(const Media *media) {
 
 Status model_create(const Problem *problem, const Media *media, const State *state, const Team *team,
                     Model *model) {
-  *model = (Model){problem, state->mesh, media, team, .state = *state};
+  *model = (Model){problem, state->mesh, media, team, .state = *state, .injection_time = NAN};
   TRY(media_check(media, state, needs_check_at_every_point(media) ? USES_SOLUTION : USES_POINT, team));
   TRY(conditions_create(problem, media, state, team, &model->conditions));
   TRY(sources_create(problem, state, team, &model->sources));
@@ -79,8 +81,26 @@ static bool has_inflow(const Problem *problem) {
   return found;
 }
 
+/* Injections follow from the fluid, the wells' values and those of <inflow>. */
+static bool injections_are_current(const Model *model) {
+  const Problem *problem = model->problem;
+  int count = model->fluid.formula_count;
+  SCRATCH const Formula **formulas =
+      NEW(const Formula *, count + problem->point_source_count + problem->condition_count);
+  for (int i = 0; i < count; i++) formulas[i] = model->fluid.formulas[i];
+  for (int s = 0; s < problem->point_source_count; s++) formulas[count++] = problem->point_sources[s].value;
+  for (int c = 0; c < problem->condition_count; c++)
+    if (problem->conditions[c].kind == CONDITION_INFLOW) formulas[count++] = problem->conditions[c].value;
+  unsigned uses = 0;
+  for (int i = 0; i < count; i++) uses |= formula_uses(formulas[i]);
+  return !isnan(model->injection_time) && !(uses & USES_SOLUTION) &&
+         formulas_agree_at(formulas, count, model->injection_time, model->state.time);
+}
+
 void model_update(Model *model) {
   sources_update(&model->sources, &model->state);
+  if (injections_are_current(model)) return;
+  model->injection_time = model->state.time;
   model->injection_count = 0;
   inject_at_wells(model);
   if (!model->fluid.computed || !has_inflow(model->problem)) return;

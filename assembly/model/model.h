@@ -22,7 +22,8 @@ typedef struct {
   Fluid fluid;
   int injection_count;
   Injection *injections;
-  unsigned uses; /* of everything in the equation and its conditions */
+  double injection_time; /* at which they were found; NaN before that */
+  unsigned uses;         /* of everything in the equation and its conditions */
 } Model;
 
 /* The model keeps a copy of `state`, whose arrays the caller goes on filling. */

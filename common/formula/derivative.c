@@ -116,3 +116,25 @@ const Formula *formula_partial(FormulaPool *pool, const Formula *formula, Variab
 const Formula *formula_gradient(FormulaPool *pool, const Formula *formula, int axis) {
   return differentiate(pool, formula, VAR_X + axis, true);
 }
+
+bool formula_is_affine(const Formula *formula) {
+  int count;
+  SCRATCH const Formula **nodes = formula_nodes(&formula, 1, &count);
+  bool affine = !(formula_uses(formula) & USES_RATE);
+  for (int k = 0; k < count && affine; k++) {
+    if (!(nodes[k]->uses & USES_SOLUTION)) continue;
+    const bool first = formula_uses(nodes[k]->arguments[0]) & USES_SOLUTION,
+               second = formula_uses(nodes[k]->arguments[1]) & USES_SOLUTION;
+    switch (nodes[k]->operation) {
+    case OP_VARIABLE:
+    case OP_NEGATE:
+    case OP_ADD:
+    case OP_SUBTRACT: break;
+    case OP_MULTIPLY: affine = !first || !second; break;
+    case OP_DIVIDE: affine = !second; break;
+    case OP_IF: affine = !first; break;
+    default: affine = false;
+    }
+  }
+  return affine;
+}

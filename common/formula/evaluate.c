@@ -102,3 +102,22 @@ double formula_value(const Formula *formula, const double variables[VARIABLE_COU
 double formula_value_at_time(const Formula *formula, double time) {
   return formula_value(formula, (const double[VARIABLE_COUNT]){[VAR_T] = time});
 }
+
+/* Time reaches the results only through what is uniform in space. */
+bool formulas_agree_at(const Formula *const *formulas, int count, double first, double second) {
+  SCOPED(tape_destroy) Tape *a = tape_create(formulas, count);
+  if (first == second || !(a->uses & USES_TIME)) return true;
+  SCOPED(tape_destroy) Tape *b = tape_create(formulas, count);
+  double *at_first = a->steps->values, *at_second = b->steps->values;
+  run_steps(a->steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = first}, a->field_values, at_first);
+  run_steps(b->steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = second}, b->field_values, at_second);
+  bool same = true;
+  for (int i = 0; i < count; i++)
+    same &= at_first[a->steps->result_places[i]] == at_second[a->steps->result_places[i]];
+  for (int i = 0; i < a->steps->varying.count; i++) {
+    const Step *step = &a->steps->varying.items[i];
+    for (int k = 0; k < 3; k++)
+      same &= !step->node->arguments[k] || at_first[step->arguments[k]] == at_second[step->arguments[k]];
+  }
+  return same;
+}

@@ -25,3 +25,7 @@ double formula_value(const Formula *formula, const double variables[VARIABLE_COU
 
 /* The same for one that does not vary in space. */
 double formula_value_at_time(const Formula *formula, double time);
+
+/* Whether formulas are the same function of position and u at two times, as between the jumps of a step
+ * table. */
+bool formulas_agree_at(const Formula *const *formulas, int count, double first, double second);

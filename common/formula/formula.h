@@ -159,3 +159,6 @@ const Formula *formula_gradient(FormulaPool *pool, const Formula *formula, int a
 /* The distinct nodes under `roots`, each after its arguments, in an order that depends on the structure
  * alone. The caller frees the list. */
 const Formula **formula_nodes(const Formula *const *roots, int root_count, int *count);
+
+/* Whether the structure shows a formula to be a + b u + c . grad u, where a, b and c are free of u. */
+bool formula_is_affine(const Formula *formula);

@@ -4,6 +4,7 @@
 #include "mesh/locate.h"
 #include "mesh/select.h"
 #include "solver/results/cut.h"
+#include "solver/results/functional.h"
 
 #include <math.h>
 
@@ -14,6 +15,7 @@ typedef struct {
   Spot spot;
   Cut cut;
   const Formula *formulas[2]; /* what is integrated or sampled; for an average, also its weight */
+  Functional functionals[2];  /* the integrals of those, if they can be kept from step to step */
 } Gauge;
 
 struct Gauges {
@@ -64,6 +66,13 @@ static Status place(Gauge *gauge, const System *system) {
   TRY(selection_resolve(&result->selection, &model->state, model->team, &gauge->chosen));
   if (result->kind == RESULT_FLOW) return cut_create(system, &result->selection, gauge->chosen, &gauge->cut);
   gauge->blocks = blocks_create(model->mesh, result->selection.faces, gauge->chosen, NULL);
+  const int count = result->kind == RESULT_AVERAGE ? 2 : result->kind == RESULT_INTEGRAL;
+  if (count == 0 || !model->problem->time.transient || !functional_suits(gauge->formulas[0]) ||
+      !functional_suits(gauge->formulas[1]))
+    return OK;
+  for (int i = 0; i < count; i++)
+    gauge->functionals[i] =
+        functional_create(model->problem->pool, &gauge->blocks, &model->state, gauge->formulas[i]);
   return OK;
 }
 
@@ -86,6 +95,7 @@ void gauges_destroy(Gauges **handle) {
     free(gauges->list[r].chosen);
     blocks_free(&gauges->list[r].blocks);
     cut_free(&gauges->list[r].cut);
+    for (int i = 0; i < 2; i++) functional_free(&gauges->list[r].functionals[i]);
   }
   free(gauges->list);
 }
@@ -114,7 +124,10 @@ static double integral(const Gauge *gauge, const Model *model, RuleKind rule) {
   const bool is_average = gauge->result->kind == RESULT_AVERAGE;
   double sums[2] = {0};
   if (gauge->result->well >= 0) add_along_well(gauge, model, sums);
-  for (int b = 0; b < gauge->blocks.count; b++)
+  const bool is_kept = gauge->functionals[0].is_known;
+  for (int i = 0; is_kept && i <= is_average; i++)
+    sums[i] = functional_value(&gauge->functionals[i], &model->state);
+  for (int b = 0; !is_kept && b < gauge->blocks.count; b++)
     block_integrate(&gauge->blocks.blocks[b], &model->state, rule, gauge->formulas, 1 + is_average, sums);
   team_sum(model->team, sums, 2);
   return is_average ? sums[0] / sums[1] : sums[0];

@@ -72,7 +72,10 @@ static void book_surface(Ledger *ledger, const Surface *surface, Rates *rates) {
 }
 
 static void integrate_volume(const Model *model, struct VolumeTerm *term) {
-  if (term->nodal && !(term->uses & (USES_TIME | USES_SOLUTION))) return;
+  if (term->nodal && !(term->uses & USES_SOLUTION) &&
+      formulas_agree_at(term->formulas, model->media->count, term->time, model->state.time))
+    return;
+  term->time = model->state.time;
   free(term->nodal);
   term->nodal = NEW(double, model->mesh->node_count);
   for (int b = 0; b < model->media->blocks.count; b++) {

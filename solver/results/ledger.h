@@ -45,6 +45,7 @@ struct VolumeTerm {
   const Formula **formulas; /* [media->count] */
   unsigned uses;
   double *nodal; /* [node_count], once it is known */
+  double time;   /* at which that was integrated */
 };
 
 Ledger *ledger_create(System *system);
