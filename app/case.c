@@ -146,8 +146,6 @@ static Status solve_source(const Case *user, Problem *problem, Case **created) {
   log_note(log, "solving %s first", problem->path);
   Case *source = *created = case_create(user->workshop, problem, &user->team);
   source->user = user;
-  /* Whatever a head leaves unbalanced, the flow that follows from it fails to conserve. */
-  if (!problem->time.transient && problem->solver.place.line == 0) problem->solver.tolerance = 1e-11;
   TRY(choose_source_mesh(user, source));
   TRY(lay_out(source));
   TRY(case_compile(source, &problem->compute));

@@ -4,6 +4,9 @@
 #include "solver/algebra/newton.h"
 #include "solver/algebra/singular.h"
 
+#include <math.h>
+#include <string.h>
+
 Implicit *implicit_create(System *system, const char *options, Log *log, Convergence *record) {
   Implicit *implicit = NEW(Implicit, 1);
   const int32_t rows = system->numbering.row_count;
@@ -55,10 +58,39 @@ Status implicit_linearise(Implicit *implicit, const double *u) {
   return OK;
 }
 
+static bool is_good_guess(const Implicit *implicit, const double *u) {
+  SCRATCH double *residual = NEW(double, implicit->system->numbering.row_count);
+  if (!isfinite(matrix_residual(implicit->matrix, u, implicit->load, residual).size)) return false;
+  SCRATCH Failure *floating = check_anchored(implicit->system, implicit->matrix);
+  SCRATCH Failure *empty = check_rows_present(implicit->system, implicit->matrix);
+  return !floating && !empty;
+}
+
+/* At the default guess of 0, radiation has no slope, k = u no value and k = 1/u none that is finite. The
+ * largest fixed value is then a better one, or else a level from which such powers of u are quick to reach
+ * any other. */
+static Status improve_default_guess(Implicit *implicit, double *u) {
+  const Numbering *numbering = &implicit->system->numbering;
+  if (is_good_guess(implicit, u)) return OK;
+  SCRATCH double *other = COPY(double, u, numbering->row_count);
+  double level = 0;
+  for (int32_t row = numbering->first_fixed; row < numbering->row_count; row++) level = fmax(level, u[row]);
+  level = team_largest(numbering->team, level);
+  for (int32_t row = 0; row < numbering->first_fixed; row++) other[row] = level > 0 ? level : 100;
+  TRY(implicit_linearise(implicit, other));
+  if (!is_good_guess(implicit, other)) return implicit_linearise(implicit, u);
+  log_note(implicit->log, "the equations are singular at u = 0, so the first guess is %g",
+           level > 0 ? level : 100);
+  memcpy(u, other, numbering->row_count * sizeof *u);
+  return OK;
+}
+
 Status implicit_solve(Implicit *implicit, Instant instant, double *u) {
   System *system = implicit->system;
   implicit->instant = instant;
   TRY(implicit_linearise(implicit, u));
+  if (system->is_nonlinear && !instant.history && system->model.problem->initial.place.line == 0)
+    TRY(improve_default_guess(implicit, u));
   if (!implicit->is_anchored) TRY(check_anchored(system, implicit->matrix));
   implicit->is_anchored = true;
   if (system->is_nonlinear) return newton_solve(implicit, u);

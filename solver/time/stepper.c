@@ -124,12 +124,14 @@ static double error_by_extrapolation(const Study *study, const Past *past, const
 }
 
 /* The state at a restart need not fit the data that follow it, so extrapolation waits until it is out of
- * reach. */
+ * reach. Nor can it see a bend in the data from steps much longer than this one. */
 Status step_error(Study *study, const Past *past, const Step *step, const double *u, double *error,
                   int *power) {
   const Scheme scheme = study->problem->time.scheme;
   *power = scheme == SCHEME_CRANK_NICOLSON || uses_two_steps(study, past, step) ? 3 : 2;
-  if (past->depth < (scheme == SCHEME_EULER ? 2 : 3)) return error_by_halving(study, past, step, u, error);
+  if (past->depth < (scheme == SCHEME_EULER ? 2 : 3) ||
+      4 * step->length < fmax(past->steps[0], past->steps[1]))
+    return error_by_halving(study, past, step, u, error);
   *error = error_by_extrapolation(study, past, step, u);
   return OK;
 }
