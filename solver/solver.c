@@ -175,6 +175,7 @@ Status solve_set_first_guess(System *system, Log *log) { return set_first_guess(
 Status solve_prepare_only(System *system, LinearSolver *holder, Log *log) {
   stopwatch_enter(system->watch, STAGE_SOLVE);
   TRY(solve_set_first_guess(system, log));
+  system->newton = 1; /* an earlier solve may have left it otherwise */
   TRY(system_build(system));
   stopwatch_enter(system->watch, STAGE_SYSTEM);
   Status status = linear_hold(holder);

@@ -195,7 +195,9 @@ Status linear_solve(LinearSolver *solver, const double *b, double tolerance, dou
         EXIT_DIVERGED,
         "the system holds numbers that are NaN or too large; check the sizes of coefficients and values");
   solver->first_residual = norms.residual > 0 ? norms.residual : 1;
-  const double goal = tolerance * norms.residual;
+  const double asked = tolerance * norms.residual;
+  /* Where the load cancels to rounding, the first guess is the answer and no share of it can be reached. */
+  const double goal = fmax(asked, rounding_floor(norms, DBL_EPSILON));
   record->linear_count = 0;
   *APPEND(record->linear_residuals, record->linear_count) = norms.residual / solver->first_residual;
   TRY(linear_hold(solver));
@@ -207,7 +209,7 @@ Status linear_solve(LinearSolver *solver, const double *b, double tolerance, dou
     if (!is_solved(norms, goal)) TRY(fall_back(solver, norms.residual / solver->first_residual, tolerance));
   }
   record->residual = norms.residual / solver->first_residual;
-  record->at_rounding_floor = norms.residual > goal;
+  record->at_rounding_floor = norms.residual > asked;
   if (record->linear_count == 1) *APPEND(record->linear_residuals, record->linear_count) = record->residual;
   return OK;
 }
