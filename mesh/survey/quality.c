@@ -90,10 +90,12 @@ Quality mesh_quality(const Mesh *mesh) {
                    jacobian = cell_jacobian_ratio(mesh, cell, at_nodes);
       worst_cell_note(&quality.aspect, aspect, mesh, cell);
       worst_cell_note(&quality.jacobian, -jacobian, mesh, cell);
-      quality.mean_aspect += aspect / mesh->cell_count;
-      quality.mean_jacobian += jacobian / mesh->cell_count;
+      quality.mean_aspect += aspect;
+      quality.mean_jacobian += jacobian;
     }
   }
   quality.jacobian.value *= -1;
+  quality.mean_aspect /= mesh->cell_count;
+  quality.mean_jacobian /= mesh->cell_count;
   return quality;
 }

@@ -1,0 +1,124 @@
+"""prismfem compare, and the ways of computing that it sets side by side."""
+import csv
+
+import pytest
+
+MODELS = ["buffers", "mapped", "svm-coarse", "svm-fine"]
+TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
+BRIEFLY = ["--repeat", "1", "--no-files"]
+
+
+def cube(n=4, origin=0, more="", method="none", material='<source value="1"/>'):
+    """With u = 0 all round, all that the source gives must leave."""
+    return f"""<mesh><box nx="{n}" ny="{n}" nz="{n}" x0="{origin}" x1="{origin} + 1" y0="{origin}" y1="{origin} + 1"/>
+        </mesh><method stabilization="{method}"/><material><diffusivity value="1"/>{material}</material>
+        <boundaries><fixed on="*" value="0"/></boundaries>{more}
+        <results><flow name="out" on="*"/><integral name="total" value="u"/></results>"""
+
+
+def compare(prismfem, source, *options, **settings):
+    return prismfem.json("compare", prismfem.problem(source), *options, **settings)["rows"]
+
+
+def choices(rows):
+    return [(row["compute"]["memory"], row["compute"]["assembly"]) for row in rows]
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_every_model_and_place_builds_one_system(prismfem, ranks):
+    source = cube(more='<compute memory="mapped" assembly="device"/>')
+    rows = compare(prismfem, source, "--device", "cpu", "--repeat", "3", ranks=ranks)
+    assert choices(rows) == [(model, place) for place in ("host", "device") for model in MODELS]
+    for row in rows:
+        assert row["status"] == "ok" and row["difference"] < 1e-13 and row["compute"]["ranks"] == ranks
+        stages = dict(row["seconds"])
+        assert stages.pop("total") == pytest.approx(sum(stages.values()))
+        assert stages["system"] > 0 and stages["solve"] > 0 and row["system_seconds"]["kernel"] > 0
+        assert 0 <= row["transfer_share"] < 1 and row["first"]["system"] > 0
+        baseline = rows[0 if row["compute"]["assembly"] == "host" else 4]
+        for key in "system", "total":
+            saved = 1 - row["seconds"][key] / baseline["seconds"][key]
+            assert row["gain"][key] is None if row is baseline else row["gain"][key]["share"] == pytest.approx(saved)
+    with open(prismfem.folder / "case.out" / "compare.csv") as file:
+        table = list(csv.DictReader(file))
+    assert [float(line["seconds.system"]) for line in table] == pytest.approx(
+        [row["seconds"]["system"] for row in rows], rel=1e-5)
+    assert (prismfem.folder / "case.out" / "compare.html").read_text().count("<svg") == 3
+
+
+def test_auto_is_what_solve_picks(prismfem):
+    picked = prismfem.solve(cube())["compute"]
+    rows = compare(prismfem, cube(), "--no-solve", *BRIEFLY)
+    assert [row["compute"] for row in rows if row.get("auto")] == [picked]
+    assert all(row["seconds"]["solve"] == 0 for row in rows if row["status"] == "ok")
+    rows = compare(prismfem, cube(), "--device", "auto", "--memory", "auto", "--assembly", "auto", *BRIEFLY)
+    assert [row["compute"] for row in rows] == [picked]
+    assert not (prismfem.folder / "case.out").exists()
+
+
+def test_text_has_narrowed_rows_and_a_verdict(prismfem):
+    text = prismfem.run("compare", prismfem.problem(cube()), "--device", "cpu", "--assembly", "host", *BRIEFLY).stdout
+    assert [line.split()[-16] for line in text.splitlines() if " host " in line and "e+" in line] == MODELS
+    assert "Against buffers" in text and "Fewer than three runs" in text
+
+
+def test_a_matrix_too_large_for_the_device_is_unsupported(prismfem):
+    small = {"PRISMFEM_DEVICE_MIB": "0.05"}
+    options = ["--device", "cpu", "--memory", "buffers", *BRIEFLY]
+    host, device = compare(prismfem, cube(10), *options, env=small)
+    assert host["status"] == "ok" and device["status"] == "unsupported" and "host" in device["reason"]
+    assert "no row could run" in prismfem.refusal(cube(10), *options, "--assembly", "device", command="compare",
+                                                  status=3, env=small)
+    assert "nonesuch" in prismfem.refusal(cube(), "--device", "nonesuch", command="compare", status=3)
+
+
+@pytest.mark.parametrize("source", [
+    cube(more='<time end="0.1" step="0.05"/><well x="0.4" y="0.4" z="0.4" rate="1" value="2"/>'),
+    cube(more='<initial value="0.1"/>', material='<source value="1 - u*u"/>'),
+    cube(more='<initial value="0.1"/>', material='<source value="1 - u*u"/>', method="bounded"),
+], ids=["transient", "nonlinear", "bounded"])
+def test_other_kinds_of_problem(prismfem, source):
+    rows = compare(prismfem, source, "--device", "cpu", "--memory", "mapped", "--repeat", "2", "--no-files")
+    assert len(rows) == 2 and all(row["difference"] < 1e-13 for row in rows)
+
+
+def test_findings_never_replace_an_input(prismfem):
+    table = prismfem.write("compare.csv", "0,1\n1,1\n")
+    source = cube(more='<table name="f" path="compare.csv"/>')
+    assert "would replace the input" in prismfem.refusal(source, "--out", ".", command="compare")
+    assert table.read_text() == "0,1\n1,1\n"
+
+
+@pytest.mark.parametrize("place", ["host", "device"])
+@pytest.mark.parametrize("device", ["0", "0+1"])
+def test_streaming_through_small_devices(prismfem, device, place):
+    """The cube's element matrices take 1.2 MB, and its sums 0.4 MB."""
+    small = {**TWO_DEVICES, "PRISMFEM_DEVICE_MIB": "0.5"}
+    whole = prismfem.solve(cube(12), "--device", "cpu")
+    streamed = prismfem.solve(cube(12), "--device", device, "--assembly", place, env=small)
+    assert streamed["results"] == pytest.approx({"out": 1, "total": whole["results"]["total"]}, rel=1e-11)
+    assert (" + " in streamed["compute"]["device"]) == ("+" in device)
+
+
+def test_two_devices_at_once_under_every_model(prismfem):
+    rows = compare(prismfem, cube(12), "--device", "0+1", "--no-solve", *BRIEFLY,
+                   env={**TWO_DEVICES, "PRISMFEM_DEVICE_MIB": "2"})
+    assert len(rows) == 8 and all(row["difference"] < 1e-13 for row in rows)
+
+
+def test_device_assembly_gives_the_same_bits_twice(prismfem):
+    source = prismfem.problem(cube(11, more='<output><matrix path="a.mtx"/></output>'))
+    for folder in "first", "second":
+        prismfem.run("solve", source, "--assembly", "device", "--out", folder, env={"PRISMFEM_DEVICE_MIB": "2"})
+    for name in "a.mtx", "a_rhs.mtx":
+        assert (prismfem.folder / "first" / name).read_bytes() == (prismfem.folder / "second" / name).read_bytes()
+
+
+def test_single_precision_survives_map_coordinates(prismfem):
+    """A float resolves 0.5 at six million, and the cells are 1/7 wide."""
+    exact = prismfem.solve(cube(7))["results"]
+    far = cube(7, origin=6123456.789, more='<compute precision="single"/>')
+    single = prismfem.solve(far)
+    assert single["compute"]["precision"] == "single" and single["results"] == pytest.approx(exact, rel=1e-5)
+    rows = compare(prismfem, far, "--device", "cpu", "--memory", "buffers", *BRIEFLY)
+    assert [row["compute"]["precision"] for row in rows] == ["single"] * 2 and rows[1]["difference"] < 1e-6
