@@ -17,11 +17,12 @@ def check(prismfem, source, **settings):
 def hexahedra(prismfem, *cells):
     """A mesh in which no two cells share a node, with a stray node. Elements are numbered from 101."""
     points = [point for cell in cells for point in cell] + [(9, 9, 9)]
-    nodes = "".join(f"{n} {x} {y} {z}\n" for n, (x, y, z) in enumerate(points, 1))
-    elements = "".join(f"{101 + c} 5 2 1 1 {' '.join(str(8 * c + i) for i in range(1, 9))}\n"
-                       for c in range(len(cells)))
-    prismfem.write("cells.msh", f"$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n{len(points)}\n{nodes}$EndNodes\n"
-                                f"$Elements\n{len(cells)}\n{elements}$EndElements\n")
+    n, m = len(points), len(cells)
+    rows = [["$MeshFormat"], [4.1, 0, 8], ["$EndMeshFormat"],
+            ["$Nodes"], [1, n, 1, n], [3, 1, 0, n], *([i + 1] for i in range(n)), *points, ["$EndNodes"],
+            ["$Elements"], [1, m, 101, 100 + m], [3, 1, 5, m],
+            *([101 + c, *range(8 * c + 1, 8 * c + 9)] for c in range(m)), ["$EndElements"]]
+    prismfem.write("cells.msh", "".join(" ".join(map(str, row)) + "\n" for row in rows))
     return '<mesh><file path="cells.msh"/></mesh>'
 
 
