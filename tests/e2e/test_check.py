@@ -5,6 +5,7 @@ import pytest
 
 from support import DATA
 
+BOX = '<mesh><box nx="2" ny="2" nz="2"/></mesh>'
 SOLID = '<material><diffusivity value="1"/></material>'
 COLD = '<boundaries><fixed on="*" value="0"/></boundaries>'
 CORNERS = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 0, 1), (1, 0, 1), (1, 1, 1), (0, 1, 1)]
@@ -28,9 +29,9 @@ def hexahedra(prismfem, *cells):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_a_box_with_a_flow_needs_no_device(prismfem, ranks):
-    found = check(prismfem, """<mesh><box x1="2" z1="0.1" nx="4" ny="2" nz="2"/></mesh><method stabilization="none"/>
+    found = check(prismfem, """<mesh><box x1="2" z1="0.1" nx="4" ny="2" nz="2"/></mesh>
         <material><diffusivity value="0.5"/><capacity value="2"/><velocity x="3"/></material>
-        <material where="x > 1.5"><diffusivity value="5"/></material>
+        <material where="x > 1.5"><diffusivity value="5"/></material><method stabilization="none"/>
         <boundaries><fixed on="xmin" value="0"/><flux on="zmax" where="y > 0.5" value="1"/></boundaries>""",
                   ranks=ranks, env={"OCL_ICD_VENDORS": str(prismfem.folder)})
     assert found["version"] == 1 and found["mesh"]["nodes"] == 45 and found["mesh"]["elements"] == 32
@@ -48,7 +49,8 @@ def test_a_box_with_a_flow_needs_no_device(prismfem, ranks):
 def test_a_flow_that_gains_fluid(prismfem):
     """v = (1 + x, 0, 0): 1 enters, 2 leaves, and div v = 1."""
     found = check(prismfem, '<mesh><box nx="3" ny="3" nz="3"/></mesh>'
-                            '<material><diffusivity value="1"/><velocity x="1 + x"/></material>' + COLD, ranks=2)
+                            '<material><diffusivity value="1"/><velocity x="1 + x"/></material>' + COLD,
+                  ranks=2)
     assert found["divergence"]["stray"] == pytest.approx(1)
     assert found["divergence"]["throughput"] == pytest.approx(1.5)
     assert "not divergence-free" in found["warnings"][0]
@@ -74,8 +76,9 @@ def test_distortion_and_parts(prismfem):
 def test_every_type_of_cell(prismfem):
     found = check(prismfem, f'<mesh><file path="{DATA / "every_cell.geo"}"/></mesh>' + SOLID + COLD)
     assert len(found["mesh"]["types"]) == 4 and len(found["parts"]) == 1
-    assert 0 < found["quality"]["jacobian_ratio"]["worst"]["value"] <= found["quality"]["jacobian_ratio"]["mean"] <= 1
-    assert 1 <= found["quality"]["aspect_ratio"]["mean"] <= found["quality"]["aspect_ratio"]["worst"]["value"]
+    aspect, jacobian = found["quality"]["aspect_ratio"], found["quality"]["jacobian_ratio"]
+    assert 1 <= aspect["mean"] <= aspect["worst"]["value"]
+    assert jacobian["worst"]["value"] == pytest.approx(1)  # every cell is an affine image
 
 
 @pytest.mark.parametrize("rest, message", [
@@ -86,7 +89,7 @@ def test_every_type_of_cell(prismfem):
     ('<material><diffusivity value="1"/><reaction value="0"/></material>', "nothing sets the level"),
 ])
 def test_a_refusal_still_shows_the_groups(prismfem, rest, message):
-    done = prismfem.run("check", prismfem.problem('<mesh><box nx="2" ny="2" nz="2"/></mesh>' + rest), status=2)
+    done = prismfem.run("check", prismfem.problem(BOX + rest), status=2)
     assert message in done.stderr and "zmax" in done.stdout and "Ready" not in done.stdout
 
 
@@ -96,4 +99,4 @@ def test_a_refusal_still_shows_the_groups(prismfem, rest, message):
     '<well x="0.5" y="0.5" z="0.5" rate="1" value="1"/>',
 ])
 def test_other_things_set_the_level(prismfem, anchor):
-    assert "error" not in check(prismfem, '<mesh><box nx="2" ny="2" nz="2"/></mesh>' + SOLID + anchor)
+    assert "error" not in check(prismfem, BOX + SOLID + anchor)

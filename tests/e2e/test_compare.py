@@ -1,5 +1,6 @@
 """prismfem compare, and the ways of computing that it sets side by side."""
 import csv
+import re
 
 import pytest
 
@@ -10,8 +11,9 @@ BRIEFLY = ["--repeat", "1", "--no-files"]
 
 def cube(n=4, origin=0, more="", method="none", material='<source value="1"/>'):
     """With u = 0 all round, all that the source gives must leave."""
-    return f"""<mesh><box nx="{n}" ny="{n}" nz="{n}" x0="{origin}" x1="{origin} + 1" y0="{origin}" y1="{origin} + 1"/>
-        </mesh><method stabilization="{method}"/><material><diffusivity value="1"/>{material}</material>
+    return f"""<mesh><box nx="{n}" ny="{n}" nz="{n}" x0="{origin}" x1="{origin} + 1"
+        y0="{origin}" y1="{origin} + 1"/></mesh><method stabilization="{method}"/>
+        <material><diffusivity value="1"/>{material}</material>
         <boundaries><fixed on="*" value="0"/></boundaries>{more}
         <results><flow name="out" on="*"/><integral name="total" value="u"/></results>"""
 
@@ -37,8 +39,8 @@ def test_every_model_and_place_builds_one_system(prismfem, ranks):
         assert 0 <= row["transfer_share"] < 1 and row["first"]["system"] > 0
         baseline = rows[0 if row["compute"]["assembly"] == "host" else 4]
         for key in "system", "total":
-            saved = 1 - row["seconds"][key] / baseline["seconds"][key]
-            assert row["gain"][key] is None if row is baseline else row["gain"][key]["share"] == pytest.approx(saved)
+            gain, saved = row["gain"][key], 1 - row["seconds"][key] / baseline["seconds"][key]
+            assert gain is None if row is baseline else gain["share"] == pytest.approx(saved)
     with open(prismfem.folder / "case.out" / "compare.csv") as file:
         table = list(csv.DictReader(file))
     assert [float(line["seconds.system"]) for line in table] == pytest.approx(
@@ -57,8 +59,9 @@ def test_auto_is_what_solve_picks(prismfem):
 
 
 def test_text_has_narrowed_rows_and_a_verdict(prismfem):
-    text = prismfem.run("compare", prismfem.problem(cube()), "--device", "cpu", "--assembly", "host", *BRIEFLY).stdout
-    assert [line.split()[-16] for line in text.splitlines() if " host " in line and "e+" in line] == MODELS
+    options = ["--device", "cpu", "--assembly", "host", *BRIEFLY]
+    text = prismfem.run("compare", prismfem.problem(cube()), *options).stdout
+    assert re.findall(r"^cpu[ *]+(\S+) +host ", text, re.M) == MODELS and " device " not in text
     assert "Against buffers" in text and "Fewer than three runs" in text
 
 
@@ -67,8 +70,8 @@ def test_a_matrix_too_large_for_the_device_is_unsupported(prismfem):
     options = ["--device", "cpu", "--memory", "buffers", *BRIEFLY]
     host, device = compare(prismfem, cube(10), *options, env=small)
     assert host["status"] == "ok" and device["status"] == "unsupported" and "host" in device["reason"]
-    assert "no row could run" in prismfem.refusal(cube(10), *options, "--assembly", "device", command="compare",
-                                                  status=3, env=small)
+    said = prismfem.refusal(cube(10), *options, "--assembly=device", command="compare", status=3, env=small)
+    assert "no row could run" in said
     assert "nonesuch" in prismfem.refusal(cube(), "--device", "nonesuch", command="compare", status=3)
 
 
@@ -108,10 +111,11 @@ def test_two_devices_at_once_under_every_model(prismfem):
 
 def test_device_assembly_gives_the_same_bits_twice(prismfem):
     source = prismfem.problem(cube(11, more='<output><matrix path="a.mtx"/></output>'))
-    for folder in "first", "second":
-        prismfem.run("solve", source, "--assembly", "device", "--out", folder, env={"PRISMFEM_DEVICE_MIB": "2"})
+    first, second = prismfem.folder / "first", prismfem.folder / "second"
+    for out in first, second:
+        prismfem.run("solve", source, "--assembly", "device", "--out", out, env={"PRISMFEM_DEVICE_MIB": "2"})
     for name in "a.mtx", "a_rhs.mtx":
-        assert (prismfem.folder / "first" / name).read_bytes() == (prismfem.folder / "second" / name).read_bytes()
+        assert (first / name).read_bytes() == (second / name).read_bytes()
 
 
 def test_single_precision_survives_map_coordinates(prismfem):

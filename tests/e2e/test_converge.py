@@ -8,14 +8,16 @@ POWERS = """<parameter name="p" value="1"/><parameter name="q" value="1.5"/><par
     <mesh><box nx="n" ny="1" nz="1"/></mesh><material><diffusivity value="1"/><source value="0"/></material>
     <boundaries><fixed on="xmin" value="0"/></boundaries>
     <results><derived name="model" value="7 - 3*p^q"/><error name="size" exact="5*p^q" norm="L2"/>
-      <derived name="swinging" value="cos(pi*p)"/><expect result="model" value="7" tolerance="0.5"/></results>"""
+      <derived name="swinging" value="cos(pi*p)"/>
+      <expect result="model" value="7" tolerance="0.5"/></results>"""
 
 
 def converge(prismfem, source, vary, *options, **settings):
     return prismfem.json("converge", prismfem.problem(source), "--vary", vary, *options, **settings)
 
 
-@pytest.mark.parametrize("vary, q, grows", [("p=1, 0.7, min(0.25, 3), 1/10", 1.5, False), ("p=1,2,5,6", -2, True)])
+@pytest.mark.parametrize("vary, q, grows",
+                         [("p=1, 0.7, min(0.25, 3), 1/10", 1.5, False), ("p=1,2,5,6", -2, True)])
 def test_orders_and_estimates_with_unequal_ratios(prismfem, vary, q, grows):
     found = converge(prismfem, POWERS, vary, "--set", f"q={q}")
     rows, order = found["rows"], pytest.approx(abs(q))
@@ -26,7 +28,8 @@ def test_orders_and_estimates_with_unequal_ratios(prismfem, vary, q, grows):
     assert not rows[0]["checks"][0]["passed"] and rows[-1]["checks"][0]["passed"]
     assert not grows or found["estimates"]["swinging"] is None
     with open(prismfem.folder / "case.out" / "converge.csv") as file:
-        assert [float(line["model"]) for line in csv.DictReader(file)] == [row["results"]["model"] for row in rows]
+        saved = [float(line["model"]) for line in csv.DictReader(file)]
+    assert saved == [row["results"]["model"] for row in rows]
     assert f"model, order {abs(q):.2f}" in (prismfem.folder / "case.out" / "converge.html").read_text()
 
 

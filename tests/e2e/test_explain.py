@@ -48,7 +48,7 @@ def test_the_stages_add_up_to_the_matrix_on_every_type_of_cell(prismfem):
         matrix = 0
         for point in story["points"]:
             assert np.allclose(point["jacobian"], positions.T @ point["reference_gradients"])
-            assert np.allclose(point["gradients"], point["reference_gradients"] @ np.linalg.inv(point["jacobian"]))
+            assert np.allclose(np.dot(point["gradients"], point["jacobian"]), point["reference_gradients"])
             parts = np.column_stack([point["shapes"], point["gradients"]])
             matrix += point["volume"] * parts @ point["matrix_terms"] @ parts.T
         assert np.allclose(story["stiffness"]["device"]["matrix"], matrix, rtol=0, atol=1e-12)
