@@ -104,6 +104,7 @@ def test_streaming_through_small_devices(prismfem, device, place):
 
 
 def test_two_devices_at_once_under_every_model(prismfem):
+    """There is no room to keep all rows, so each is set up anew for its run."""
     rows = compare(prismfem, cube(12), "--device", "0+1", "--no-solve", *BRIEFLY,
                    env={**TWO_DEVICES, "PRISMFEM_DEVICE_MIB": "2"})
     assert len(rows) == 8 and all(row["difference"] < 1e-13 for row in rows)

@@ -47,7 +47,8 @@ static bool has_room_for_all(const Race *race) {
     count++;
     bytes += row_bytes(race, row);
     if (strstr(row_label(row, "memory"), "svm")) svm_bytes += row_bytes(race, row);
-    device_bytes = fmin(device_bytes, (double)row->compute.engines[0].device->info.memory);
+    device_bytes =
+        fmin(device_bytes, (double)row->compute.engines[0].memory_bytes * race->opened->team.machine_size);
   }
   SCRATCH Failure *too_much = memory_require(3 * bytes, "the comparison");
   const bool lacks_room = too_much || svm_bytes > MOST_SVM_BYTES || bytes > device_bytes;
