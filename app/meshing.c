@@ -40,9 +40,10 @@ static Status load(Loading *loading) {
   return mesh_join(loading->mesh, loading->problem);
 }
 
-static void *load_on_first_rank(void *argument) {
+static void *load_in_thread(void *argument) {
   Loading *loading = argument;
-  if (loading->team->rank == 0) loading->status = load(loading);
+  team_borrow_cores(loading->team);
+  loading->status = load(loading);
   return NULL;
 }
 
@@ -50,14 +51,12 @@ Status meshing_load(Workshop *workshop, const Problem *problem, const Team *team
                     Mesh **whole) {
   Loading loading = {problem, workshop->call, team, NULL, OK};
   pthread_t thread;
-  const bool threaded = start_meanwhile && !workshop->is_started &&
-                        pthread_create(&thread, NULL, load_on_first_rank, &loading) == 0;
+  const bool threaded = team->rank == 0 && pthread_create(&thread, NULL, load_in_thread, &loading) == 0;
   SCRATCH Failure *not_started = start_meanwhile ? workshop_start(workshop) : OK;
   stopwatch_enter(workshop->call->watch, STAGE_MESH);
-  if (threaded)
-    pthread_join(thread, NULL);
-  else
-    load_on_first_rank(&loading);
+  if (threaded) pthread_join(thread, NULL);
+  if (!threaded && team->rank == 0) loading.status = load(&loading);
+  team_rest(team);
   *whole = loading.mesh;
   return team_agree(team, loading.status ? loading.status : TAKE(not_started));
 }

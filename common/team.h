@@ -5,6 +5,7 @@
 #include "common/status.h"
 
 #include <mpi.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,6 +14,7 @@ typedef struct {
   int rank, size;
   int machine_rank, machine_size; /* among the ranks that share our memory */
   int threads;                    /* our share of the machine's cores */
+  cpu_set_t machine_cores;        /* those of all our ranks on this machine */
   MPI_Comm last_words;            /* used by team_conclude alone */
 } Team;
 
@@ -28,6 +30,12 @@ void team_leave(Team *team);
 
 /* How many ranks a launcher would start on our threads' cores. Not collective. */
 int team_cores(const Team *team);
+
+/* Lets the calling thread, which should end soon, use the cores of ranks that are resting. Not collective. */
+void team_borrow_cores(const Team *team);
+
+/* A barrier at which ranks sleep rather than spin. */
+void team_rest(const Team *team);
 
 /* This rank by itself. Not collective. */
 Team team_alone(const Team *team);

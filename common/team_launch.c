@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+#include <math.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdio.h>
@@ -29,7 +30,7 @@ static void skip_network_discovery(void) {
 }
 
 /* The cores that we may run on, shared equally with the ranks of this machine that may run there too. */
-static int share_of_cores(MPI_Comm machine, int machine_size) {
+static int share_of_cores(MPI_Comm machine, int machine_size, cpu_set_t *together) {
   cpu_set_t ours, common;
   if (sched_getaffinity(0, sizeof ours, &ours) != 0) CPU_ZERO(&ours);
   SCRATCH cpu_set_t *all = NEW(cpu_set_t, machine_size);
@@ -38,6 +39,7 @@ static int share_of_cores(MPI_Comm machine, int machine_size) {
   for (int rank = 0; rank < machine_size; rank++) {
     CPU_AND(&common, &ours, &all[rank]);
     rivals += CPU_COUNT(&common) > 0;
+    CPU_OR(together, together, &all[rank]);
   }
   return LARGER(1, CPU_COUNT(&ours) / LARGER(rivals, 1));
 }
@@ -83,7 +85,7 @@ Team team_join(void) {
   MPI_Comm_split_type(team.comm, MPI_COMM_TYPE_SHARED, team.rank, MPI_INFO_NULL, &machine);
   MPI_Comm_rank(machine, &team.machine_rank);
   MPI_Comm_size(machine, &team.machine_size);
-  team.threads = share_of_cores(machine, team.machine_size);
+  team.threads = share_of_cores(machine, team.machine_size, &team.machine_cores);
   MPI_Comm_free(&machine);
   limit_threads(team.threads);
   return team;
@@ -98,9 +100,22 @@ static bool finishes_within(MPI_Request *request, double seconds) {
   return done;
 }
 
+void team_borrow_cores(const Team *team) {
+  const bool borrowed =
+      team->size > 1 && sched_setaffinity(0, sizeof team->machine_cores, &team->machine_cores) == 0;
+  if (!getenv("OMP_NUM_THREADS"))
+    omp_set_num_threads(borrowed ? CPU_COUNT(&team->machine_cores) : team->threads);
+}
+
+void team_rest(const Team *team) {
+  MPI_Request arrival;
+  MPI_Ibarrier(team->comm, &arrival);
+  finishes_within(&arrival, INFINITY);
+}
+
 Status team_conclude(const Team *team, Status status) {
   /* Higher ranks wait longer, so that of several that failed apart from the rest only the lowest speaks. */
-  const double patience = status ? 3 + 2.0 * team->rank / team->size : 1e9;
+  const double patience = status ? 3 + 2.0 * team->rank / team->size : INFINITY;
   MPI_Request arrival;
   MPI_Ibarrier(team->last_words, &arrival);
   if (!finishes_within(&arrival, patience) && status) {
