@@ -83,11 +83,11 @@ static int32_t collect_columns(const Pattern *pattern, const Incidence *incidenc
   int32_t count = 0;
   for (int64_t k = incidence->starts[row]; k < incidence->starts[row + 1]; k++) {
     const size_t first = view_cell(pattern, incidence->cells[k], view);
-    for (size_t j = 0; j < view->n; j++) {
+    for (size_t j = 0, n = view->n; j < n; j++) {
       const int32_t column = pattern->map.node_rows[view->range.nodes[first + j]];
-      columns[count] = column;
-      count += seen_by[column] != row + 1;
+      if (seen_by[column] == row + 1) continue;
       seen_by[column] = row + 1;
+      columns[count++] = column;
     }
   }
   for (int32_t sorted = 1; sorted < count; sorted++) {
