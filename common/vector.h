@@ -3,6 +3,13 @@
 
 #include <math.h>
 
+/* For the few host loops that visit every cell: a second copy for processors with fused multiply-add. */
+#ifdef __x86_64__
+#define ALSO_WITH_FMA __attribute__((target_clones("fma", "default")))
+#else
+#define ALSO_WITH_FMA
+#endif
+
 static inline double vector_dot(const double a[3], const double b[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }

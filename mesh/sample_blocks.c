@@ -54,15 +54,22 @@ typedef struct {
 static void integrate_load(const Evaluator *evaluator, bool has_flux, MemberLoad *load) {
   const int node_count = load->node_count = evaluator->samples->node_count;
   load->nodes = evaluator->samples->nodes;
-  memset(load->values, 0, node_count * sizeof *load->values);
+  double tested[MAX_RULE_POINTS][4]; /* what multiplies a shape function and its reference gradient */
   for (int q = 0; q < evaluator->point_count; q++) {
     const Sample *sample = &evaluator->samples[q];
-    const double *given = &evaluator->values[4 * q], source = sample->weight * given[0];
-    for (int i = 0; i < node_count; i++) load->values[i] += source * sample->shapes->value[i];
-    for (int r = 0; has_flux && r < 3; r++) {
-      const double flux = sample->weight * vector_dot(sample->inverse[r], &given[1]);
-      for (int i = 0; i < node_count; i++) load->values[i] += flux * sample->shapes->gradient[i][r];
+    const double *given = &evaluator->values[4 * q];
+    tested[q][0] = sample->weight * given[0];
+    for (int r = 0; has_flux && r < 3; r++)
+      tested[q][1 + r] = sample->weight * vector_dot(sample->inverse[r], &given[1]);
+  }
+  for (int i = 0; i < node_count; i++) {
+    double sum = 0;
+    for (int q = 0; q < evaluator->point_count; q++) {
+      const Shapes *shapes = evaluator->samples[q].shapes;
+      sum +=
+          tested[q][0] * shapes->value[i] + (has_flux ? vector_dot(&tested[q][1], shapes->gradient[i]) : 0);
     }
+    load->values[i] = sum;
   }
 }
 

@@ -87,14 +87,13 @@ static void tabulate(const Sampler *sampler, CellType type, int side, Tabulation
 
 /* frame_map and mapping_invert for two points, except that a singular map leaves its cofactors as the
  * inverse. */
-static inline void place_pair(const Frame *frame, const ShapePair *shapes, Sample samples[2]) {
+static inline __attribute__((always_inline)) void place_pair(const Frame *frame, const ShapePair *shapes,
+                                                             Sample samples[2]) {
   Pair map[4][3], cofactors[3][3];
-  for (int d = 0; d < 3; d++) {
-    Pair sums[4] = {0};
-    for (int i = 1; i < frame->node_count; i++)
-      for (int k = 0; k < 4; k++) sums[k] += shapes[i][k] * frame->offsets[i][d];
-    for (int k = 0; k < 4; k++) map[k][d] = sums[k];
-  }
+  for (int kd = 0; kd < 12; kd++) map[kd / 3][kd % 3] = shapes[1][kd / 3] * frame->offsets[1][kd % 3];
+  for (int i = 2; i < frame->node_count; i++)
+    for (int k = 0; k < 4; k++)
+      for (int d = 0; d < 3; d++) map[k][d] += shapes[i][k] * frame->offsets[i][d];
   for (int r = 0; r < 3; r++) {
     const Pair *a = map[1 + (r + 1) % 3], *b = map[1 + (r + 2) % 3];
     for (int d = 0; d < 3; d++)
@@ -111,6 +110,15 @@ static inline void place_pair(const Frame *frame, const ShapePair *shapes, Sampl
       for (int r = 0; r < 3; r++) samples[q].inverse[r][d] = (scale * cofactors[r][d])[q];
     }
   }
+}
+
+ALSO_WITH_FMA static void place_points(const Mesh *mesh, const int32_t *nodes, const Tabulation *table,
+                                       int count) {
+  Frame frame;
+  frame_set(&frame, mesh, nodes, table->samples->node_count);
+  Sample *samples = table->samples;
+  const ShapePair *shapes = table->pairs;
+  for (int q = 0; q < count; q += 2, shapes += frame.node_count) place_pair(&frame, shapes, &samples[q]);
 }
 
 /* Writes the unit normal and returns the area per reference area, by Nanson's formula. */
@@ -131,11 +139,8 @@ const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count) {
   if (!table->samples) tabulate(sampler, type, side, table);
   assert(table->samples);
   const int32_t *nodes = mesh_cell_nodes(mesh, cell);
-  Frame frame;
-  frame_set(&frame, mesh, nodes, cell_info(type)->node_count);
   *count = sampler->rule.count;
-  for (int q = 0; q < sampler->rule.count; q += 2)
-    place_pair(&frame, &table->pairs[q / 2 * frame.node_count], &table->samples[q]);
+  place_points(mesh, nodes, table, *count);
   for (int q = 0; q < sampler->rule.count; q++) {
     Sample *sample = &table->samples[q];
     sample->cell = cell;
