@@ -32,6 +32,7 @@
 
 static const Method DIRECT = {"direct (" LU_NAME ")", "-ksp_type preonly", LU, 0, 10};
 static const Method ILU = {"BiCGStab + ILU(0)", BICGSTAB, NULL, 0, 100};
+static const Method STEADIED_ILU = {"BiCGStab + upwinded ILU(0)", BICGSTAB, NULL, 0.1, 500};
 static const Method UPWIND_ILU = {"GMRES + upwinded ILU(0)", GMRES, NULL, 0.3, 400};
 static const Method MULTIGRID = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, 0, 40};
 static const Method UPWIND_MULTIGRID = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, 1, 200};
@@ -80,7 +81,7 @@ static Character character_of(const Matrix *matrix) {
 
 static Policy iterative_policy(const Matrix *matrix) {
   const Character character = character_of(matrix);
-  if (character.advective > 0.05) return (Policy){3, {&ILU, &UPWIND_ILU, &UPWIND_MULTIGRID}};
+  if (character.advective > 0.05) return (Policy){4, {&ILU, &STEADIED_ILU, &UPWIND_MULTIGRID, &UPWIND_ILU}};
   if (character.damped > 0.5 || character.flat > 0.5) return (Policy){3, {&ILU, &MULTIGRID, &UPWIND_ILU}};
   return (Policy){3, {&MULTIGRID, &ILU, &UPWIND_ILU}};
 }

@@ -10,7 +10,7 @@ typedef struct {
   int patience;     /* iterations in which the residual must fall tenfold */
 } Method;
 
-enum { MOST_METHODS = 4 };
+enum { MOST_METHODS = 5 };
 
 typedef struct {
   int count;
