@@ -1,6 +1,7 @@
 """Running the program and reading what it says."""
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -17,6 +18,7 @@ MPI_SETTINGS = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_hwloc_base_binding_policy": "none", "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_osc": "^ucx",
+    "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0", "HWLOC_COMPONENTS": "-opencl,-gl,-pci,-linuxio",
 }
 
@@ -30,7 +32,7 @@ SANITIZER_SETTINGS = {
 
 
 def launcher(ranks):
-    return ["mpirun", "--quiet", "-n", str(ranks)] if ranks > 1 else []
+    return ["mpirun", "-n", str(ranks)] if ranks > 1 else []
 
 
 def finish(process, status=0):
@@ -40,6 +42,8 @@ def finish(process, status=0):
             output, errors = process.communicate(timeout=600)
         finally:
             process.terminate()
+    if process.args[0] == "mpirun":  # Open MPI 5 cannot be told to keep its own boxed remarks to itself
+        errors = re.sub(r"(?ms)^-{74}\n.*?^-{74}\n", "", errors)
     assert status in (None, process.returncode), f"status {process.returncode}: {errors}"
     return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
 
@@ -65,7 +69,7 @@ class Program:
 
     def start(self, *arguments, ranks=1, env=None, wrapper=(), stdout=subprocess.PIPE):
         """The running process. `wrapper` is a command that each rank is started through."""
-        command = map(str, [*launcher(ranks), *wrapper, BUILD / "prismfem", *arguments])
+        command = [str(word) for word in (*launcher(ranks), *wrapper, BUILD / "prismfem", *arguments)]
         return subprocess.Popen(command, cwd=self.folder, env={**self.environment, **(env or {})},
                                 stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE, text=True)
 
