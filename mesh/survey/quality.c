@@ -82,7 +82,7 @@ Quality mesh_quality(const Mesh *mesh) {
   Quality quality = {NO_WORST_CELL, NO_WORST_CELL, 0, 0};
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
     const CellRange *range = &mesh->ranges[type];
-    Shapes at_nodes[MAX_CELL_NODES];
+    Shapes at_nodes[MAX_CELL_NODES] = {0};
     for (int i = 0; i < regular_node_count(type); i++)
       cell_shapes(type, cell_info(type)->nodes[i], &at_nodes[i]);
     for (int32_t cell = range->first; cell < range->first + range->count; cell++) {

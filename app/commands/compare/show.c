@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define EACH_ROW(row, comparison) \
-  for (const Row *row = (comparison)->rows; (row) < (comparison)->rows + (comparison)->row_count; (row)++)
+  for (const Row *(row) = (comparison)->rows; (row) < (comparison)->rows + (comparison)->row_count; (row)++)
 
 static const char *const WORK_NAMES[WORK_KIND_COUNT] = {"upload", "kernel", "download", "scatter"};
 
