@@ -24,7 +24,7 @@ Status case_read_problem(const Invocation *call, const char *setting, Problem **
   return apply_options(options, *problem);
 }
 
-static Status solve_source(const Case *user, Problem *problem, Case **source);
+static Status solve_source(const Case *user, Problem *problem, Case **created);
 
 /* A solve of `problem` among the sources of `holder` and, as long as they lie on the same mesh, of theirs. */
 static const Case *find_solved(const Case *holder, const Problem *problem) {

@@ -32,10 +32,10 @@ Status case_open(Workshop *workshop, Problem *problem, bool will_solve, Case **o
 
 /* The same on a mesh from meshing_load, which it takes. */
 Status case_open_on(Workshop *workshop, Problem *problem, Mesh **whole, Case **opened);
-void case_close(Case **opened);
+void case_close(Case **handle);
 
 /* Chooses devices and compiles kernels. It may be called again with another spec. */
 Status case_compile(Case *opened, const ComputeSpec *spec);
 
 /* Fills `outcome` and `state`. The settings may be null; the command line's PETSc options are added. */
-Status case_solve(Case *opened, const SolveSettings *settings);
+Status case_solve(Case *opened, const SolveSettings *given);

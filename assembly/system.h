@@ -51,8 +51,8 @@ typedef struct {
 
 /* Numbers the unknowns and finds the pattern. `fields` and `media` must outlive the system. */
 Status system_create(const Problem *problem, const Mesh *mesh, const Media *media, Field *const *fields,
-                     const Team *team, Stopwatch *watch, System **system);
-void system_destroy(System **system);
+                     const Team *team, Stopwatch *watch, System **created);
+void system_destroy(System **handle);
 
 /* An equation as stiffness, load and mass, whether they change or not. Not collective. */
 void system_forms(const System *system, Equation equation, WeakForm forms[OPERATOR_COUNT]);

@@ -99,8 +99,9 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
   const double entries = mesh_element_entries(mesh);
   const DeviceInfo *devices[MOST_ENGINES] = {0};
   TRY(find_devices(&machine->catalogue, spec, entries >= LARGE_PROBLEM, team->machine_rank, devices));
-  *compute = (Compute){.engine_count = devices[1] ? 2 : 1, .assembly = spec->assembly};
-  for (int e = 0; e < compute->engine_count; e++) {
+  const int count = devices[1] ? 2 : 1;
+  *compute = (Compute){.engine_count = count, .assembly = spec->assembly};
+  for (int e = 0; e < count; e++) {
     Device **device = &machine->opened[devices[e]->index];
     if (!*device) TRY(device_open(devices[e], device));
     compute->engines[e] = (Engine){*device, .precision = spec->precision, .unroll = entries >= LARGE_PROBLEM,

@@ -31,8 +31,8 @@ typedef struct Integrator Integrator;
 
 /* Compiles the kernels. `map` is needed only for summing on the device. Blocks and map must outlive it. */
 Status integrator_create(const Compute *compute, const Mesh *mesh, const Integral *integrals, int count,
-                         const GatherMap *map, Integrator **integrator);
-void integrator_destroy(Integrator **integrator);
+                         const GatherMap *map, Integrator **created);
+void integrator_destroy(Integrator **handle);
 
 /* Frees the memory that only another pass would need. The sums stay. */
 void integrator_shed(Integrator *integrator);

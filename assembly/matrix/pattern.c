@@ -144,7 +144,8 @@ static void survey(const Pattern *pattern, int32_t **chunks, int32_t chunk_count
 #pragma omp parallel
   {
     Workspace work = {.seen_by = NEW(int32_t, pattern->map.row_count),
-                      .places = NEW(uint16_t, pattern->map.row_count)};
+                      .places = NEW(uint16_t, pattern->map.row_count),
+                      .columns = NEW(int32_t, 0)};
 #pragma omp for schedule(dynamic, 4)
     for (int32_t c = 0; c < chunk_count; c++) chunks[c] = survey_chunk(pattern, &incidence, c * CHUNK, &work);
     free(work.seen_by);

@@ -44,8 +44,9 @@ SPECIALISED void add_matrix(Scatter *scatter, const int32_t *rows, const uint16_
     for (size_t i = 0; i < n; i++)
       if (rows[i] >= scatter->cleared_rows && rows[i] < unknowns)
         clear_rows(scatter, (int64_t)rows[i] + CLEARED_AHEAD);
-    for (size_t k = 0; k < n * n; k++)
-      matrix[gather_entry(map, rows[k / n], places[k])] += scalar_get(values, precision, k * stride);
+    for (size_t i = 0; i < n; i++)
+      for (size_t k = i * n; k < (i + 1) * n; k++)
+        matrix[gather_entry(map, rows[i], places[k])] += scalar_get(values, precision, k * stride);
     return;
   }
   /* Among our own unknowns, a place is the offset itself. */

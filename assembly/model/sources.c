@@ -46,10 +46,13 @@ static Status outside(const PointSource *source, const Mesh *mesh) {
                  source->name, mesh->name, lower[0], lower[1], lower[2], upper[0], upper[1], upper[2]);
 }
 
-static Status weigh(Tap *taps, int count, const PointSource *source, const State *state, const Team *team) {
+/* Shares the source out over its taps, which are those from `first` on. */
+static Status weigh(Sources *sources, int first, const PointSource *source, const State *state,
+                    const Team *team) {
   SCOPED(tape_destroy) Tape *tape = tape_create(&source->weight, 1);
+  Tap *taps = sources->taps;
   double total = 0;
-  for (int t = 0; t < count; t++) {
+  for (int t = first; t < sources->tap_count; t++) {
     double weight = 1;
     if (source->weight) evaluate_in_cell(state, taps[t].cell, taps[t].reference, tape, &weight);
     taps[t].share *= weight >= 0 ? weight : NAN;
@@ -60,7 +63,7 @@ static Status weigh(Tap *taps, int count, const PointSource *source, const State
     return fail_at(source->place,
                    "the weight of \"%s\" must be finite, nowhere negative and somewhere positive",
                    source->name);
-  for (int t = 0; t < count; t++) taps[t].share /= total;
+  for (int t = first; t < sources->tap_count; t++) taps[t].share /= total;
   return OK;
 }
 
@@ -77,7 +80,7 @@ static Status add_taps(Sources *sources, int index, const State *state, const Te
       *APPEND(sources->taps, sources->tap_count) = tap_at(state->mesh, index, &spots[p], rule.lengths[p]);
   }
   if (inside == 0 || rule.length_outside > 1e-6 * inside) return outside(source, state->mesh);
-  return weigh(sources->taps ? sources->taps + first : NULL, sources->tap_count - first, source, state, team);
+  return weigh(sources, first, source, state, team);
 }
 
 Status sources_create(const Problem *problem, const State *state, const Team *team, Sources *sources) {

@@ -15,7 +15,7 @@ typedef struct {
 } Device;
 
 Status device_open(const DeviceInfo *info, Device **device);
-void device_close(Device **device);
+void device_close(Device **handle);
 
 /* A new kernel object from `source`, which is compiled only the first time that the device sees it. A source
  * that does not compile gives a failure with the compiler's log. */

@@ -27,7 +27,7 @@ typedef struct {
 } Implicit;
 
 Implicit *implicit_create(System *system, const char *options, Log *log, Convergence *record);
-void implicit_destroy(Implicit **implicit);
+void implicit_destroy(Implicit **handle);
 
 /* Puts the system into the state `u` and updates `matrix` and `load`. */
 Status implicit_linearise(Implicit *implicit, const double *u);
