@@ -7,7 +7,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-/* Printed formulas have one operation in each statement, and by default nothing is fused across statements. */
+/* Printed formulas have one operation per statement, and by default nothing is fused across statements. */
 #ifdef __clang__
 #pragma clang fp contract(fast)
 #endif
