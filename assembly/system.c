@@ -50,8 +50,8 @@ void system_destroy(System **handle) {
 }
 
 typedef struct {
-  int count;
   Integral *integrals;
+  int count;
   bool has_matrix;
 } IntegralList;
 

@@ -2,6 +2,7 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -46,3 +47,27 @@ def test_completion(prismfem, typed, offered):
     command = ["bash", "-c", script, ROOT / "packaging/completion.bash", BUILD / "prismfem", *typed.split()]
     answer = subprocess.check_output(command, cwd=prismfem.folder, env=prismfem.environment, text=True)
     assert answer.strip() == offered
+
+
+@pytest.mark.skipif("VERSION_CODENAME=bookworm" not in Path("/etc/os-release").read_text(),
+                    reason="packages are installed only on Debian 12")
+def test_only_missing_packages_are_installed_and_through_sudo(prismfem):
+    stand_ins = {"id": "echo 1000", "sudo": 'echo "$@" >>asked.txt',
+                 "dpkg-query": 'case "$*" in *gmsh* | *pocl*) exit 1 ;; *) echo installed ;; esac'}
+    for name, script in stand_ins.items():
+        prismfem.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    asked = prismfem.folder / "asked.txt"
+    for action in "list", "install":
+        assert not asked.exists()
+        said = subprocess.check_output([ROOT / "packaging/dependencies", action, "build", "run"], text=True,
+                                       cwd=prismfem.folder, env={"PATH": "bin:/usr/bin:/bin"})
+        assert said.endswith(" libgmsh-dev pocl-opencl-icd\n")
+    update, install = asked.read_text().splitlines()
+    assert update.endswith(" update") and "DEBIAN_FRONTEND=noninteractive apt-get" in install
+    assert install.endswith(" install -y --no-install-recommends libgmsh-dev pocl-opencl-icd")
+
+
+def test_plain_make_says_what_is_missing(tmp_path):
+    done = subprocess.run(["make", "-C", ROOT, f"BUILD={tmp_path}"], capture_output=True, text=True,
+                          env={"PATH": "/usr/bin:/bin", "PKG_CONFIG_LIBDIR": str(tmp_path)})
+    assert done.returncode != 0 and "Cannot build prismfem without: PETSc" in done.stderr
