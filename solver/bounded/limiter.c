@@ -1,6 +1,7 @@
 #include "solver/bounded/limiter.h"
 
 #include "common/memory.h"
+#include "solver/bounded/lopsided.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +10,7 @@ enum { BY_STORAGE, BY_NEIGHBOURS };
 
 /* Steeper limiters give sharper fronts and slower iterations. The wrong signs that diffusion has on a poor
  * mesh are small beside its right ones, and can be given back far more freely. */
-static const double STEEPNESS = 2.5, STEEPNESS_FOR_DIFFUSION = 32;
+static const double STEEPNESS = 2.5, STEEPNESS_FOR_DIFFUSION = 32, MOST_STRETCH = 8;
 
 /* Added diffusion over storage, from which storage gives back less than about half of it. */
 static const double STARVING_RATIO = 10;
@@ -124,20 +125,35 @@ void limit_by_storage(Limiter *limiter, const double *u, const double *rate) {
   }
 }
 
+/* Stretches the way to an extreme until a linear u passes unlimited, which takes twice the way back. */
+static double stretch(const Limiter *limiter, double back_over_forth) {
+  if (limiter->steepness < 2) return 1;
+  return SMALLER(LARGER(2 * back_over_forth / limiter->steepness, 1), MOST_STRETCH);
+}
+
+static void reach_from_row(Limiter *limiter, int32_t row, const double *u) {
+  const Pattern *pattern = limiter->low->matrix->pattern;
+  double highest = u[row], lowest = u[row];
+  EACH_ENTRY (k, pattern, row) {
+    const double value = u[pattern->columns[k]];
+    highest = LARGER(highest, value), lowest = SMALLER(lowest, value);
+  }
+  const double ratio = lopsidedness(pattern, row, u);
+  limiter->shares[UP][row] = stretch(limiter, ratio) * (highest - u[row]);
+  limiter->shares[DOWN][row] = stretch(limiter, 1 / ratio) * (u[row] - lowest);
+}
+
 /* A fixed row has no bounds to keep. */
 static void find_reach(Limiter *limiter, const double *u) {
   const Numbering *numbering = limiter->low->numbering;
-  const Pattern *pattern = limiter->low->matrix->pattern;
-  for (int32_t row = 0; row < numbering->row_count; row++) {
-    double highest = u[row], lowest = u[row];
-    EACH_ENTRY (k, pattern, row) {
-      const double value = u[pattern->columns[k]];
-      highest = LARGER(highest, value), lowest = SMALLER(lowest, value);
-    }
-    limiter->shares[UP][row] = row < numbering->first_fixed ? highest - u[row] : INFINITY;
-    limiter->shares[DOWN][row] = row < numbering->first_fixed ? u[row] - lowest : INFINITY;
+#pragma omp parallel for if (numbering->unknown_count > 50000)
+  for (int32_t row = 0; row < numbering->unknown_count; row++)
+    if (limiter->starved[row] > 0) reach_from_row(limiter, row, u);
+  for (int way = 0; way < WAYS; way++) {
+    for (int32_t row = numbering->first_fixed; row < numbering->row_count; row++)
+      limiter->shares[way][row] = INFINITY;
+    numbering_share(numbering, limiter->shares[way]);
   }
-  for (int way = 0; way < WAYS; way++) numbering_share(numbering, limiter->shares[way]);
 }
 
 /* The smaller of the two, with the corner rounded off: the iteration stalls on corners. */

@@ -5,29 +5,43 @@
 #include <math.h>
 #include <string.h>
 
-enum { SUBSTEPS_FOR_DIFFUSION = 20, MANY_SUBSTEPS = 100, MOST_SUBSTEPS = 10000 };
+enum { USUAL_SUBSTEPS = 20, MANY_SUBSTEPS = 100, MOST_SUBSTEPS = 10000 };
 
-/* Enough for theta = 1/2 on every row. Where stiff diffusion or a few tiny cells would make those too many,
- * enough for the rows that carry the flow. */
+/* Fronts smear quickly beyond this Courant number, long before positivity is lost at 2. */
+static const double COURANT = 0.6;
+
+/* Substeps per unit of time for theta = 1/2 on every row. */
+static double pace_for_positivity(const LowOrder *low) {
+  double pace = 0;
+  for (int32_t row = 0; row < low->numbering->unknown_count; row++)
+    if (low->mass[row] > 0) pace = LARGER(pace, low->self[row] / (2 * low->mass[row]));
+  return team_largest(low->numbering->team, pace);
+}
+
+/* Rows count by the fluid that they pass, so that neither still regions nor a few tiny cells set the pace. */
+static double pace_for_flow(const LowOrder *low) {
+  double sums[2] = {0};
+  for (int32_t row = 0; row < low->numbering->unknown_count; row++)
+    if (low->mass[row] > 0)
+      sums[0] += low->throughput[row],
+          sums[1] += low->throughput[row] * low->throughput[row] / low->mass[row];
+  team_sum(low->numbering->team, sums, COUNT_OF(sums));
+  return sums[0] > 0 ? sums[1] / sums[0] / COURANT : 0;
+}
+
+/* Where positivity is out of reach, stiff rows take Euler's steps, and a thousand in the run are enough. */
 static int count_substeps(const Bounded *bounded, double length) {
-  const LowOrder *low = &bounded->low;
-  double needed = 1, sums[2] = {0};
-  for (int32_t row = 0; row < bounded->numbering->unknown_count; row++) {
-    if (!(low->mass[row] > 0)) continue;
-    const double per_rate = length / (2 * low->mass[row]);
-    needed = LARGER(needed, per_rate * low->self[row]);
-    sums[0] += low->throughput[row];
-    sums[1] += low->throughput[row] * per_rate * low->throughput[row];
-  }
-  team_sum(bounded->numbering->team, sums, 2);
-  const double for_flow = sums[0] > 0 ? 3 * sums[1] / sums[0] : 0;
-  needed = fmin(team_largest(bounded->numbering->team, needed), fmax(for_flow, SUBSTEPS_FOR_DIFFUSION));
-  if (needed > MANY_SUBSTEPS)
+  const TimeSpec *time = &bounded->study->problem->time;
+  double count = length * pace_for_positivity(&bounded->low);
+  if (count > USUAL_SUBSTEPS)
+    count = fmin(fmax(1000 * length / (time->end - time->start), 2), USUAL_SUBSTEPS);
+  count = fmax(count, length * pace_for_flow(&bounded->low));
+  if (count > MANY_SUBSTEPS)
     log_warning(bounded->study->log,
-                "the flow crosses so many cells in a step that crank-nicolson takes over %d substeps to stay "
-                "bounded; scheme=\"euler\" needs none, but smears fronts",
+                "the flow crosses so many cells in a step that crank-nicolson takes over %d substeps for it; "
+                "scheme=\"euler\" needs none, but smears fronts",
                 MANY_SUBSTEPS);
-  return (int)ceil(fmin(needed, MOST_SUBSTEPS) - 1e-6);
+  return (int)ceil(fmin(fmax(count, 1), MOST_SUBSTEPS) - 1e-6);
 }
 
 /* The mean balance and state of some substeps. Rates are linear in both while the coefficients stand. */

@@ -1,0 +1,216 @@
+"""stabilization="bounded": bounds, conservation and accuracy, steady and transient."""
+import json
+from math import exp, log2, pi
+
+import numpy as np
+import pytest
+
+from support import INPUTS
+
+BOUNDED = '<method stabilization="bounded"/>'
+RANGE = '<minimum name="lowest" over="min"/><maximum name="highest" over="max"/>'
+SIDES = "xmin, xmax, ymin, ymax"
+
+# The unit cube: prisms and hexahedra below z = 0.5, and above them tetrahedra with the pyramids between.
+MIXED = """
+Point(1) = {0, 0, 0, 0.17}; Point(2) = {0.5, 0, 0, 0.17}; Point(3) = {1, 0, 0, 0.17};
+Point(4) = {1, 1, 0, 0.17}; Point(5) = {0.5, 1, 0, 0.17}; Point(6) = {0, 1, 0, 0.17};
+Line(1) = {1, 2}; Line(2) = {2, 3}; Line(3) = {3, 4}; Line(4) = {4, 5}; Line(5) = {5, 6}; Line(6) = {6, 1};
+Line(7) = {2, 5};
+Curve Loop(1) = {1, 7, 5, 6}; Plane Surface(1) = {1};
+Curve Loop(2) = {2, 3, 4, -7}; Plane Surface(2) = {2};
+Transfinite Curve{2, 4} = 4; Transfinite Curve{3, 7} = 7; Transfinite Surface{2}; Recombine Surface{2};
+low[] = Extrude{0, 0, 0.5}{Surface{1, 2}; Layers{6}; Recombine;};
+Extrude{0, 0, 0.5}{Surface{low[0], low[6]};}
+Physical Volume("all") = Volume{:};
+"""
+
+
+@pytest.fixture
+def mixed(prismfem):
+    prismfem.write("mixed.geo", MIXED)
+    return '<mesh><file path="mixed.geo"/></mesh>' + BOUNDED
+
+
+def material(k=0, v=(0, 0, 0), xy=0):
+    """Always the same terms, so that few kernels are compiled."""
+    return (f'<material><diffusivity xx="{k + 1e-30}" yy="{k + 1e-30}" zz="{k + 1e-30}" xy="{xy + 1e-40}"/>'
+            f'<velocity x="{v[0] + 1e-30}" y="{v[1] + 1e-30}" z="{v[2] + 1e-30}"/></material>')
+
+
+def assert_bounded(summary, low=0, high=1):
+    results = summary["results"]
+    assert results.get("lowest", summary["solution"]["min"]) > low - 1e-7
+    assert results.get("highest", summary["solution"]["max"]) < high + 1e-7
+    assert summary["balance"]["relative"] < 1e-7
+
+
+def test_a_small_step_undershoots_only_without_it(prismfem):
+    problem = f"""<mesh><box nx="2" ny="2" nz="10"/></mesh>{material(k=1)}
+        <time end="1e-4" step="1e-4" scheme="euler"/><boundaries><fixed on="zmin" value="1"/></boundaries>"""
+    plain = prismfem.run("solve", prismfem.problem(problem), "--json", "--no-files")
+    assert json.loads(plain.stdout)["solution"]["min"] == pytest.approx(-0.24, abs=0.005)
+    assert "bounded" in plain.stderr
+    assert_bounded(prismfem.solve(problem + BOUNDED))
+
+
+def skew(n=24, thickness=1, k=1e-8, time=""):
+    return f"""<mesh><box nx="{n}" ny="{n}" nz="1" z1="{thickness}"/></mesh>{BOUNDED}{time}
+        {material(k, (0.8, -0.6, 0))}
+        <boundaries><fixed on="{SIDES}" value="if(y > 0.7 and x &lt; 1, 1, 0)"/></boundaries>
+        <results><probe name="below" x="0.5" y="0.2" z="0"/><probe name="above" x="0.5" y="0.45" z="0"/></results>"""
+
+
+def test_a_steady_front_is_sharp_whatever_the_thickness(prismfem):
+    """The step crosses x = 0.5 at y = 0.325, three cells from either probe."""
+    summary = prismfem.solve(skew())
+    assert_bounded(summary)
+    assert summary["results"] == pytest.approx({"below": 0, "above": 1}, abs=0.03)
+    thick, thin = (prismfem.solve(skew(thickness=thickness, k=3e-3))["results"] for thickness in (1, 1e-3))
+    assert thin == pytest.approx(thick, abs=1e-5)
+
+
+def test_long_euler_steps_reach_the_steady_state(prismfem):
+    summary = prismfem.solve(skew(time='<time end="100" step="10" scheme="euler"/>'))
+    assert_bounded(summary)
+    assert summary["results"] == pytest.approx(prismfem.solve(skew())["results"], abs=1e-5)
+
+
+def test_many_substeps_are_reported(prismfem):
+    problem = prismfem.problem(skew(n=6, time='<time end="30" step="30"/>'))
+    assert 'scheme="euler"' in prismfem.run("solve", problem, "--no-files").stderr
+
+
+@pytest.mark.parametrize("time", ["", '<time end="0.5" step="0.1"/>', '<time end="0.5" step="0.1" scheme="euler"/>'])
+def test_every_cell_type_on_any_ranks(prismfem, mixed, time):
+    assert_bounded(prismfem.solve_on_all_ranks(f"""{mixed}{time}{material(1e-3, (0.6, 0.3, 1), xy=9e-4)}
+        <boundaries><fixed on="*" value="if(z &lt; 0.01 and x &lt; 0.6, 1, 0)"/></boundaries>
+        <results>{RANGE if time else ""}<integral name="total" value="u"/><flow name="top" where="z > 0.99"/>
+        </results>"""))
+
+
+@pytest.mark.parametrize("k, v", [(1, (0, 0, 0)), (0.05, (1, 2, 1)), (1e-6, (1, 2, 1))])
+def test_a_linear_solution_is_kept_on_every_cell_type(prismfem, mixed, k, v):
+    summary = prismfem.solve(f"""{mixed}{material(k, v, xy=0.8 * k)}
+        <boundaries><fixed on="*" value="x - 2*y + 3*z"/></boundaries>
+        <results><error name="error" exact="x - 2*y + 3*z" norm="max"/></results>""")
+    assert summary["results"]["error"] < 1e-6
+
+
+def test_diffusion_in_flat_cells_is_of_second_order(prismfem):
+    """Cells are 100 times wider than thick, and the mode varies along them as well as across."""
+    rate = pi ** 2 * (2 + 100 ** 2)
+    errors = [prismfem.solve(f"""<mesh><box nx="{n}" ny="{n}" nz="{n}" z1="0.01"/></mesh>{BOUNDED}{material(1)}
+        <parameter name="mode" value="sin(pi*x) * sin(pi*y) * sin(100*pi*z) * exp(-{rate}*t)"/>
+        <time end="{1 / rate}" step="{1 / rate / n}"/><initial value="mode"/>
+        <boundaries><fixed on="*" value="0"/></boundaries>
+        <results><error name="error" exact="mode" norm="max"/></results>""")["results"]["error"] for n in (6, 12)]
+    assert log2(errors[0] / errors[1]) > 1.9 and errors[1] < 0.05 * exp(-1)
+
+
+def test_stiff_diffusion_takes_few_substeps(prismfem):
+    """The explicit limit is 400000 times shorter than a step."""
+    summary = prismfem.solve(f"""<mesh><box nx="20" ny="1" nz="2" z1="1e-4"/></mesh>{BOUNDED}{material(1)}
+        <time end="0.1" step="0.002"/><initial value="sin(pi*x)"/>
+        <boundaries><fixed on="xmin, xmax" value="0"/></boundaries>
+        <results>{RANGE}<probe name="middle" x="0.5" y="0.5" z="0"/></results>""")
+    assert summary["results"]["middle"] == pytest.approx(exp(-0.1 * pi ** 2), abs=2e-3)
+    assert summary["solver"]["iterations"] < 5000
+
+
+PERIODIC = f"""<mesh><box nx="32" ny="8" nz="1"/></mesh>{BOUNDED}{material(0, (1, 1, 0))}
+    <initial value="if(between(x, 0.24, 0.49), 1, 0)"/>
+    <boundaries><periodic on="xmin" with="xmax"/><periodic on="ymin" with="ymax"/></boundaries>
+    <results>{RANGE}<integral name="mass" value="u"/><probe name="middle" x="0.36" y="0.5" z="0"/></results>"""
+
+
+def test_a_pulse_goes_round_a_periodic_mesh(prismfem):
+    summary = prismfem.solve_on_all_ranks(PERIODIC + '<time end="1" step="0.25"/>')
+    assert_bounded(summary)
+    assert summary["results"]["mass"] == pytest.approx(0.25, abs=1e-8)
+    assert summary["results"]["middle"] > 0.9
+    assert summary["solver"]["steps"] == 4
+
+
+def test_adaptive_steps(prismfem):
+    summary = prismfem.solve(PERIODIC + '<time end="1" tolerance="1e-2"/>')
+    assert_bounded(summary)
+    assert summary["results"]["mass"] == pytest.approx(0.25, abs=1e-8)
+    assert summary["results"]["middle"] > 0.9
+
+
+def test_a_region_without_capacity_follows_at_once(prismfem, mixed):
+    """The lower half stores so much that it stays as it began; the upper half must find the same plane."""
+    summary = prismfem.solve(f"""{mixed}{material(1, xy=0.8)}
+        <material><capacity value="1e9"/></material><material where="z > 0.5"><capacity value="0"/></material>
+        <time end="1" step="1"/><initial value="if(z > 0.501, 0, x - 2*y + 3*z)"/>
+        <boundaries><fixed on="*" value="x - 2*y + 3*z"/></boundaries>
+        <results><error name="error" exact="x - 2*y + 3*z" norm="max"/></results>""")
+    assert summary["results"]["error"] < 1e-4
+
+
+def test_wells_inflow_transfer_and_decay_balance(prismfem):
+    prismfem.write("head.xml", f"""<problem version="1"><mesh><box nx="10" ny="6" nz="3" z1="0.02"/></mesh>
+        {material(1)}<point-source x="0.33" y="0.4" z="0" z1="0.02" rate="0.01"/>
+        <point-source x="0.72" y="0.6" z="0" z1="0.01" rate="-0.01"/>
+        <boundaries><fixed on="xmin" value="1"/><fixed on="xmax" value="0"/></boundaries>
+        <solver tolerance="1e-12"/></problem>""")
+    problem = f"""<mesh><box nx="10" ny="6" nz="3" z1="0.02"/></mesh>{BOUNDED}
+        <field name="q" problem="head.xml" view="flux"/>
+        <parameter name="m" value="if(y > 0.5, 0.1, 0.4)"/>
+        <material><capacity value="m"/><velocity x="q_x/m" y="q_y/m" z="q_z/m"/><reaction value="0.2"/>
+          <dispersivity longitudinal="0.05" transverse="0.005" vertical="1e-4"/></material>
+        <well x="0.33" y="0.4" z="0" z1="0.02" rate="0.01" value="if(t &lt; 0.2, 1, 0)"/>
+        <well name="out" x="0.72" y="0.6" z="0" z1="0.01" rate="-0.01"/>
+        <boundaries><inflow on="xmin" value="0.3"/><transfer on="zmax" coefficient="0.01" ambient="0"/></boundaries>
+        <time end="0.4" step="0.05"/><results>{RANGE}<flow name="pumped" well="out" over="integral"/></results>"""
+    summary = prismfem.solve_on_all_ranks(problem)
+    assert_bounded(summary)
+    assert summary["results"]["pumped"] > 0
+
+
+def bar(k, sink, end, time="", cells=20):
+    """k(u) = 1 + k u^2 and a source of -sink u^2, from u = 1 at x = 0."""
+    return f"""<mesh><box nx="{cells}" ny="1" nz="1" y1="0.01" z1="0.01"/></mesh>{BOUNDED}{time}
+        <material><diffusivity value="1 + {k}*u^2"/><source value="{-sink}*u^2"/></material>
+        <boundaries><fixed on="xmin" value="1"/><fixed on="xmax" value="{end}"/></boundaries>
+        <results>{RANGE if time else ""}<probe name="middle" x="0.5" y="0" z="0"/></results>"""
+
+
+@pytest.mark.parametrize("time", ["", '<time end="2" step="0.2"/>'])
+def test_a_conductivity_that_depends_on_u(prismfem, time):
+    """Kirchhoff's u + 10 u^3 is linear in x."""
+    summary = prismfem.solve(bar(30, 1e-30, 0, time))
+    assert_bounded(summary)
+    middle = summary["results"]["middle"]
+    assert middle + 10 * middle ** 3 == pytest.approx(5.5, abs=0.02)
+
+
+def test_a_stiff_sink_that_depends_on_u(prismfem):
+    """u'' = 600 u^2 has the solution 1 / (1 + 10 x)^2."""
+    summary = prismfem.solve(bar(0, 600, 1 / 121, cells=80))
+    assert_bounded(summary)
+    assert summary["results"]["middle"] == pytest.approx(1 / 36, rel=0.01)
+
+
+def test_no_steady_state_is_no_convergence(prismfem):
+    assert "no convergence" in prismfem.refusal(bar(0, -50, 1), status=4)
+
+
+def test_a_velocity_that_turns_back(prismfem):
+    """The pulse's centre moves by the integral of v."""
+    summary = prismfem.solve(f"""<mesh><box nx="60" ny="1" nz="1"/></mesh>{BOUNDED}
+        <material><velocity x="cos(pi*t)"/></material><initial value="if(between(x, 0.19, 0.41), 1, 0)"/>
+        <time end="1" step="0.1"/><boundaries><inflow on="xmin, xmax" value="0"/></boundaries>
+        <results>{RANGE}<average name="centre" value="x" weight="u"/>
+          <average name="furthest" value="x" weight="u" over="max"/></results>""")
+    assert_bounded(summary)
+    assert summary["results"]["furthest"] == pytest.approx(0.3 + 1 / pi, abs=2e-3)
+    assert summary["results"]["centre"] == pytest.approx(0.3, abs=2e-3)
+
+
+def test_the_exported_matrix_is_monotone(prismfem):
+    problem = prismfem.problem(skew(n=8) + '<output><matrix path="a.mtx"/></output>')
+    prismfem.run("solve", problem, "--out", "out")
+    rows, columns, values = np.loadtxt(prismfem.folder / "out" / "a.mtx", comments="%")[1:].T
+    assert (values[rows != columns] <= 0).all() and (values[rows == columns] > 0).all()
