@@ -74,11 +74,19 @@ static Status advance(Settling *settling) {
   return evaluate(settling);
 }
 
+/* Far from the answer, as down the flank of u^4, old iterates mislead more than they help. */
+static bool is_better_unmixed(const Settling *settling, double before) {
+  const double now = settling->norms.residual;
+  return now > 1e-2 * settling->first_residual && (now < before / 2 || now > 10 * before);
+}
+
 /* Stops when it has converged or stalled. */
 static Status iterate(Settling *settling) {
   double milestone = settling->norms.residual;
   for (int left = PATIENCE; left > 0 && !has_converged(settling); left--) {
+    const double before = settling->norms.residual;
     TRY(advance(settling));
+    if (is_better_unmixed(settling, before)) anderson_free(&settling->anderson);
     note_residual(settling);
     if (settling->norms.residual < milestone / 2) milestone = settling->norms.residual, left = PATIENCE;
   }

@@ -18,6 +18,19 @@ static double pace_for_positivity(const LowOrder *low) {
   return team_largest(low->numbering->team, pace);
 }
 
+/* A negative reaction must not make u grow by more than about half in a substep, or it would change sign. */
+static double pace_for_growth(const LowOrder *low) {
+  double pace = 0;
+  const Matrix *stiffness = &low->system->stiffness;
+  for (int32_t row = 0; row < low->numbering->unknown_count; row++) {
+    double growth = 0;
+    EACH_ENTRY (k, stiffness->pattern, row) growth -= stiffness->values[k];
+    if (low->mass[row] > 0 && growth > 1e-5 * fabs(low->self[row]))
+      pace = LARGER(pace, 2 * growth / low->mass[row]);
+  }
+  return team_largest(low->numbering->team, pace);
+}
+
 /* Rows count by the fluid that they pass, so that neither still regions nor a few tiny cells set the pace. */
 static double pace_for_flow(const LowOrder *low) {
   double sums[2] = {0};
@@ -41,6 +54,7 @@ static int count_substeps(const Bounded *bounded, double length) {
                 "the flow crosses so many cells in a step that crank-nicolson takes over %d substeps for it; "
                 "scheme=\"euler\" needs none, but smears fronts",
                 MANY_SUBSTEPS);
+  count = fmax(count, length * pace_for_growth(&bounded->low));
   return (int)ceil(fmin(fmax(count, 1), MOST_SUBSTEPS) - 1e-6);
 }
 

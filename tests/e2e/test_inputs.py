@@ -3,7 +3,7 @@ import pytest
 
 from support import INPUTS
 
-SLOW = {"graetz.xml"}
+SLOW = {"graetz.xml", "leveque.xml", "skew-advection.xml"}
 ON_ALL_RANKS = {"cube.xml", "heat-sink.xml", "layered-aquifer.xml", "nafems-t4.xml"}
 
 PATHS = sorted([*INPUTS.glob("*.xml"), *INPUTS.glob("*/*.xml")])
