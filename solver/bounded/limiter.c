@@ -1,7 +1,6 @@
 #include "solver/bounded/limiter.h"
 
 #include "common/memory.h"
-#include "solver/bounded/lopsided.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,12 +11,16 @@ enum { BY_STORAGE, BY_NEIGHBOURS };
  * mesh are small beside its right ones, and can be given back far more freely. */
 static const double STEEPNESS = 2.5, STEEPNESS_FOR_DIFFUSION = 32, MOST_STRETCH = 8;
 
+/* The share of upwinding that stays on wiggles, which Galerkin's advection would leave undamped. */
+static const double DAMPING = 0.25;
+
 /* Added diffusion over storage, from which storage gives back less than about half of it. */
 static const double STARVING_RATIO = 10;
 
 Limiter limiter_create(const LowOrder *low) {
   const int32_t rows = low->numbering->row_count;
-  Limiter limiter = {low, STEEPNESS, NEW(double, rows), true, .fluxes = NEW(double, low->pair_count)};
+  Limiter limiter = {low,  slopes_create(low->matrix->pattern),   STEEPNESS, NEW(double, rows),
+                     true, .fluxes = NEW(double, low->pair_count)};
   for (int k = 0; k < 2; k++) {
     limiter.room[k] = NEW(double, rows);
     limiter.shares[k] = NEW(double, rows);
@@ -29,6 +32,7 @@ Limiter limiter_create(const LowOrder *low) {
 
 void limiter_free(Limiter *limiter) {
   for (int k = 0; k < 2; k++) free(limiter->room[k]), free(limiter->shares[k]), free(limiter->gains[k]);
+  slopes_free(&limiter->slopes);
   free(limiter->starved);
   free(limiter->fluxes);
   *limiter = (Limiter){0};
@@ -138,7 +142,7 @@ static void reach_from_row(Limiter *limiter, int32_t row, const double *u) {
     const double value = u[pattern->columns[k]];
     highest = LARGER(highest, value), lowest = SMALLER(lowest, value);
   }
-  const double ratio = lopsidedness(pattern, row, u);
+  const double ratio = slopes_lopsidedness(&limiter->slopes, row);
   limiter->shares[UP][row] = stretch(limiter, ratio) * (highest - u[row]);
   limiter->shares[DOWN][row] = stretch(limiter, 1 / ratio) * (u[row] - lowest);
 }
@@ -161,19 +165,28 @@ static double smooth_minimum(double wanted, double allowed) {
   return allowed >= 2 * wanted ? wanted : allowed * (1 - allowed / (4 * wanted));
 }
 
+static double limited_flux(const Limiter *limiter, int32_t p, const double *u) {
+  const LowOrder *low = limiter->low;
+  const int32_t i = low->pairs[p].i, j = low->pairs[p].j;
+  const double added = low->diffusion[p], *values = low->matrix->values;
+  const double for_diffusion = LARGER(added + values[low->entries[p].i] + values[low->entries[p].j], 0);
+  const double wanted =
+      added * (u[i] - u[j]) - DAMPING * (added - for_diffusion) * slopes_wiggle(&limiter->slopes, i, j, u);
+  const int falls = wanted < 0;
+  const double reach = SMALLER(limiter->shares[falls][i], limiter->shares[!falls][j]);
+  const double slope = limiter->steepness * added + STEEPNESS_FOR_DIFFUSION * for_diffusion;
+  return copysign(smooth_minimum(fabs(wanted), slope * reach), wanted);
+}
+
 void limit_by_neighbours(Limiter *limiter, const double *u) {
   const LowOrder *low = limiter->low;
   double *gain = limiter->gains[BY_NEIGHBOURS];
+  slopes_fit(&limiter->slopes, u);
   find_reach(limiter, u);
   clear(limiter, gain);
   for (int32_t p = 0; p < low->pair_count; p++) {
-    const double diffusion = low->diffusion[p], *values = low->matrix->values;
-    if (diffusion == 0 || !is_starved(limiter, low->pairs[p])) continue;
-    const int32_t i = low->pairs[p].i, j = low->pairs[p].j, falls = u[i] < u[j];
-    const double both_ways = diffusion + values[low->entries[p].i] + values[low->entries[p].j];
-    const double slope = limiter->steepness * diffusion + STEEPNESS_FOR_DIFFUSION * LARGER(both_ways, 0);
-    const double reach = SMALLER(limiter->shares[falls][i], limiter->shares[!falls][j]);
-    const double flux = copysign(smooth_minimum(diffusion * fabs(u[i] - u[j]), slope * reach), u[i] - u[j]);
-    gain[i] += flux, gain[j] -= flux;
+    if (low->diffusion[p] == 0 || !is_starved(limiter, low->pairs[p])) continue;
+    const double flux = limited_flux(limiter, p, u);
+    gain[low->pairs[p].i] += flux, gain[low->pairs[p].j] -= flux;
   }
 }

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "solver/bounded/low_order.h"
+#include "solver/bounded/slopes.h"
 
 /* Row vectors for what raises u and for what lowers it; both hold magnitudes. */
 enum { UP, DOWN, WAYS };
 
 typedef struct {
   const LowOrder *low;
+  Slopes slopes;
   double steepness; /* of the limiter by neighbours: from 2 it keeps a linear u on a uniform mesh */
 
   /* Row vector: 1 where there is too little storage to limit by. Pairs of such rows go by their neighbours.

@@ -11,6 +11,9 @@
 /* Iterations in which the residual must halve. */
 enum { PATIENCE = 300 };
 
+/* Looser solves are noise to the acceleration, and cost more iterations than they save. */
+static const double SOLVE_TOLERANCE = 1e-4;
+
 typedef struct {
   Bounded *bounded;
   Refresh *refresh;
@@ -65,7 +68,7 @@ static Status advance(Settling *settling) {
   const double before = settling->norms.residual;
   implicit->record->nonlinear_iterations++;
   memcpy(settling->image, settling->u, bytes);
-  TRY(linear_solve(implicit->linear, implicit->load, 1e-2, settling->image));
+  TRY(linear_solve(implicit->linear, implicit->load, SOLVE_TOLERANCE, settling->image));
   anderson_advance(&settling->anderson, settling->u, settling->image);
   SCRATCH Failure *failure = evaluate(settling);
   if (!failure && settling->norms.residual < 10 * before) return OK;

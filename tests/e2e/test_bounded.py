@@ -214,3 +214,16 @@ def test_the_exported_matrix_is_monotone(prismfem):
     prismfem.run("solve", problem, "--out", "out")
     rows, columns, values = np.loadtxt(prismfem.folder / "out" / "a.mtx", comments="%")[1:].T
     assert (values[rows != columns] <= 0).all() and (values[rows == columns] > 0).all()
+
+
+def test_a_run_resumes_to_the_same_answer(prismfem):
+    """A folder in the place of a frame stops the first attempt halfway."""
+    problem = prismfem.problem(PERIODIC + '<time end="1" step="0.1"/><output every="0.2"><vtu path="u.vtu"/></output>')
+    unbroken = prismfem.json("solve", problem, "--out", "whole")
+    obstacle = prismfem.folder / "broken" / sorted(prismfem.folder.glob("whole/*.vtu"))[3].name
+    obstacle.mkdir(parents=True)
+    prismfem.run("solve", problem, "--out", "broken", status=5)
+    obstacle.rmdir()
+    resumed = prismfem.run("solve", problem, "--out", "broken", "--resume", "--json")
+    assert "resuming" in resumed.stderr
+    assert json.loads(resumed.stdout)["results"] == pytest.approx(unbroken["results"], abs=1e-12)
