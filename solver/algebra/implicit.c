@@ -66,21 +66,26 @@ static bool is_good_guess(const Implicit *implicit, const double *u) {
   return !floating && !empty;
 }
 
-/* At the default guess of 0, radiation has no slope, k = u no value and k = 1/u none that is finite. The
- * largest fixed value is then a better one, or else a level from which such powers of u are quick to reach
- * any other. */
-static Status improve_default_guess(Implicit *implicit, double *u) {
-  const Numbering *numbering = &implicit->system->numbering;
-  if (is_good_guess(implicit, u)) return OK;
-  SCRATCH double *other = COPY(double, u, numbering->row_count);
+/* The largest fixed value, or else a level from which Newton's method soon reaches any other. */
+static double likely_level(const Numbering *numbering, const double *u) {
   double level = 0;
   for (int32_t row = numbering->first_fixed; row < numbering->row_count; row++) level = fmax(level, u[row]);
   level = team_largest(numbering->team, level);
-  for (int32_t row = 0; row < numbering->first_fixed; row++) other[row] = level > 0 ? level : 100;
+  return level > 0 ? level : 100;
+}
+
+/* The obvious guess is often singular: radiation has no slope at 0, nor has natural convection at the ambient
+ * value, and k = u or 1/u is no use at 0. */
+static Status improve_guess(Implicit *implicit, double *u) {
+  const Numbering *numbering = &implicit->system->numbering;
+  if (is_good_guess(implicit, u)) return OK;
+  const double rise =
+      implicit->system->model.problem->initial.place.line > 0 ? 1 : likely_level(numbering, u);
+  SCRATCH double *other = COPY(double, u, numbering->row_count);
+  for (int32_t row = 0; row < numbering->first_fixed; row++) other[row] += rise;
   TRY(implicit_linearise(implicit, other));
   if (!is_good_guess(implicit, other)) return implicit_linearise(implicit, u);
-  log_note(implicit->log, "the equations are singular at u = 0, so the first guess is %g",
-           level > 0 ? level : 100);
+  log_note(implicit->log, "the equations are singular at the first guess, so it is raised by %g", rise);
   memcpy(u, other, numbering->row_count * sizeof *u);
   return OK;
 }
@@ -89,8 +94,7 @@ Status implicit_solve(Implicit *implicit, Instant instant, double *u) {
   System *system = implicit->system;
   implicit->instant = instant;
   TRY(implicit_linearise(implicit, u));
-  if (system->is_nonlinear && !instant.history && system->model.problem->initial.place.line == 0)
-    TRY(improve_default_guess(implicit, u));
+  if (system->is_nonlinear && !instant.history) TRY(improve_guess(implicit, u));
   if (!implicit->is_anchored) TRY(check_anchored(system, implicit->matrix));
   implicit->is_anchored = true;
   if (system->is_nonlinear) return newton_solve(implicit, u);

@@ -88,8 +88,11 @@ static Status take_adaptive_step(March *run, Stop stop, Step *step) {
      * again. */
     step->ends_on_jump = true;
     if (progress->past.depth > 0) return OK;
-    return fail(EXIT_DIVERGED, "no convergence: no step meets the time tolerance; the solution may blow up "
-                               "here, or the tolerance be too tight");
+    return fail(
+        EXIT_DIVERGED,
+        "no convergence: no step meets the time tolerance; the solution may blow up here, or the tolerance "
+        "be too tight%s",
+        study->problem->time.scheme == SCHEME_CRANK_NICOLSON ? "; where the capacity is zero, use bdf2" : "");
   }
 }
 

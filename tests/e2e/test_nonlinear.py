@@ -1,0 +1,125 @@
+"""Problems whose data use u: Newton's rate, its reach, and how it gives up."""
+import json
+import math
+
+import pytest
+from pytest import approx
+
+BAR = '<mesh><box nx="20" y1="0.05" z1="0.05"/></mesh><solver tolerance="1e-12"/>'
+ENDS = '<boundaries><fixed on="xmin" value="0"/><fixed on="xmax" value="1"/></boundaries>'
+MIDDLE = '<results><average name="middle" where="abs(x - 0.5) &lt; 0.05"/><probe name="tip" x="1"/></results>'
+
+
+def assert_quadratic(summary):
+    residuals = summary["solver"]["nonlinear_residuals"]
+    near = [(a, b) for a, b in zip(residuals, residuals[1:]) if 1e-6 < a < 1e-2]
+    assert near and all(b < 30 * a * a for a, b in near), residuals
+
+
+def test_conductivity_that_rises_with_u(prismfem):
+    """Kirchhoff's transform makes u + u^3 linear, and the flow its slope."""
+    summary = prismfem.solve_on_all_ranks(f'''{BAR}{ENDS}<material><diffusivity value="1 + 3*u^2"/></material>
+      <results><flow name="flow" on="xmin"/><probe name="kirchhoff" x="0.5" value="u + u^3"/></results>''')
+    assert summary["results"] == approx({"flow": 2 * 0.05 ** 2, "kirchhoff": 1}, rel=1e-4)
+    assert_quadratic(summary)
+
+
+def test_conductivity_from_a_table(prismfem):
+    prismfem.write("k.csv", "0,1\n0.5,3\n2,3\n")
+    summary = prismfem.solve(f'''{BAR}{ENDS}<table name="k" path="k.csv"/>
+      <material><diffusivity value="k(u)"/></material><results><flow name="flow" on="xmin"/></results>''')
+    assert summary["results"]["flow"] == approx(2.5 * 0.05 ** 2, rel=1e-3)
+    assert summary["solver"]["nonlinear_iterations"] < 9
+
+
+def radiator(initial=""):
+    return f'''{BAR}{MIDDLE}{initial}<material><diffusivity value="50"/></material>
+      <boundaries><flux on="xmin" value="1000"/><flux on="xmax" value="5.67e-8*(300^4 - u^4)"/>
+        </boundaries>'''
+
+
+@pytest.mark.parametrize("initial", ['<initial value="300"/>', '<initial value="1e4"/>', ""])
+def test_radiation_alone_sets_the_level(prismfem, initial):
+    """At the default guess of 0, radiation has no slope."""
+    summary = prismfem.solve(radiator(initial))
+    assert summary["results"]["tip"] == approx((300 ** 4 + 1000 / 5.67e-8) ** 0.25, rel=1e-7)
+    if "300" in initial:
+        assert_quadratic(summary)
+
+
+def test_natural_convection_from_the_ambient_value(prismfem):
+    summary = prismfem.solve(f'''{BAR}{MIDDLE}<initial value="20"/><material><diffusivity value="1"/>
+      </material>
+      <boundaries><flux on="xmin" value="32"/>
+        <transfer on="xmax" coefficient="abs(u - 20)^0.25" ambient="20"/></boundaries>''')
+    assert summary["results"]["tip"] == approx(20 + 16, rel=1e-9)
+
+
+def test_a_conductivity_that_vanishes_at_the_default_guess(prismfem):
+    summary = prismfem.solve(f'''{BAR}<material><diffusivity value="u"/></material>
+      <boundaries><fixed on="xmin" value="10"/><fixed on="xmax" value="20"/></boundaries>
+      <results><probe name="head" x="0.5"/></results>''')
+    assert summary["results"]["head"] == approx(math.sqrt(250), rel=1e-4)
+
+
+def test_capacity_that_rises_with_u(prismfem):
+    """(1 + u) du/dt = 4 gives u = 2 at t = 1; a single step of Euler gives (1 + u) u = 4."""
+    source = f'''{BAR}{MIDDLE}<parameter name="dt" value="1"/><time end="1" step="dt"/>
+      <material><capacity value="1 + u"/><diffusivity value="1"/><source value="4"/></material>'''
+    one_step = prismfem.solve(source)
+    assert one_step["results"]["tip"] == approx((math.sqrt(17) - 1) / 2, rel=1e-10)
+    assert_quadratic(one_step)
+    errors = [prismfem.solve(source, "--set", f"dt={dt}")["results"]["tip"] - 2 for dt in (0.01, 0.005)]
+    assert errors[0] / errors[1] == approx(4, rel=0.15)
+
+
+def test_burgers_shock_with_supg(prismfem):
+    summary = prismfem.solve('''<mesh><box x0="-1" nx="80" y1="0.025" z1="0.025"/></mesh>
+      <solver tolerance="1e-12"/>
+      <parameter name="exact" value="-tanh(x/0.4)"/><initial value="-x"/>
+      <material><velocity x="u"/><diffusivity value="0.2"/></material>
+      <boundaries><fixed on="xmin, xmax" value="exact"/></boundaries>
+      <results><error name="error" exact="exact" norm="max"/></results>''')
+    assert summary["results"]["error"] < 2e-3
+    assert_quadratic(summary)
+
+
+def point_heater(rate, initial=0):
+    """A plane of sources in one layer of cells with a uniform reaction: u = rate(u) on average."""
+    return f'''<mesh><box/></mesh><solver tolerance="1e-12"/><initial value="{initial}"/>
+      <material><diffusivity value="1e3"/><reaction value="1"/></material>
+      <point-source x="0.3" y="0.4" z="0.5" rate="{rate}"/><results><average name="mean"/></results>'''
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_point_source_that_uses_u(prismfem, ranks):
+    summary = prismfem.solve(point_heater("cos(u)"), ranks=ranks)
+    assert summary["results"]["mean"] == approx(0.739085, abs=1e-3)
+    assert_quadratic(summary)
+
+
+def test_the_line_search_tames_a_step_that_would_diverge(prismfem):
+    """Newton's full steps on atan diverge from further than 1.39."""
+    done = prismfem.run("solve", "--json", "--no-files", prismfem.problem(f'''{BAR}{MIDDLE}
+      <initial value="20"/><material><diffusivity value="1"/><source value="atan(1 - u)"/></material>'''))
+    assert json.loads(done.stdout)["results"]["tip"] == approx(1, abs=1e-9)
+    assert done.stderr == ""
+
+
+def test_picard_takes_over_where_the_derivative_is_infinite(prismfem):
+    done = prismfem.run("solve", "--json", "--no-files", prismfem.problem(point_heater("2 + sqrt(u)", 0)))
+    assert json.loads(done.stdout)["results"]["mean"] == approx(4, abs=1e-2)
+    assert "Picard" in done.stderr
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_problem_without_a_solution_exits_with_4(prismfem, ranks):
+    message = prismfem.refusal(point_heater("1 + u^2"), "--no-files", status=4, ranks=ranks)
+    assert message.count("no convergence") == 1
+
+
+def test_blow_up_is_named_with_its_time(prismfem):
+    """du/dt = u^2 from 1 ends at t = 1."""
+    source = point_heater("u + u^2", 1).replace('<solver tolerance="1e-12"/>',
+                                                '<time end="2" tolerance="1e-3"/>')
+    assert "from t = 0.9" in prismfem.refusal(source, "--no-files", status=4)
