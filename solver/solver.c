@@ -100,8 +100,9 @@ static void warn_of_overshoot(const Study *study) {
   const double noise =
       100 * study->problem->solver.tolerance * fmax(fabs(study->lowest), fabs(study->highest));
   const double margin = fmax(1e-3 * (study->highest - study->lowest), noise);
-  const bool below = study->lowest<lowest - margin, above = study->highest> highest + margin;
-  if (study->problem->stabilization == STABILIZATION_BOUNDED || lowest > highest || !(below || above)) return;
+  const bool below = isfinite(lowest) && study->lowest < lowest - margin;
+  const bool above = isfinite(highest) && study->highest > highest + margin;
+  if (study->problem->stabilization == STABILIZATION_BOUNDED || !(below || above)) return;
   log_warning(
       study->log,
       "u reaches %.4g, %s the %.4g that its data allow; <method stabilization=\"bounded\"/> prevents that%s",

@@ -3,9 +3,8 @@ import pytest
 
 from support import INPUTS
 
-SLOW = {"cooled-plate/overload.xml", "pump-and-treat/plume.xml", "rotating-hill.xml",
-        "graetz.xml"}
-ON_ALL_RANKS = {"cube.xml", "heat-sink.xml", "layered-aquifer.xml", "nafems-t4.xml"}
+SLOW = {"cooled-plate/overload.xml", "pump-and-treat/plume.xml", "rotating-hill.xml", "graetz.xml"}
+ON_ALL_RANKS = {"cube.xml", "heat-sink.xml", "layered-aquifer.xml", "nafems-t2.xml", "nafems-t4.xml"}
 
 PATHS = sorted([*INPUTS.glob("*.xml"), *INPUTS.glob("*/*.xml")])
 NAMES = [str(path.relative_to(INPUTS)) for path in PATHS if path.parent.name != "tutorial"]

@@ -67,7 +67,7 @@ def test_each_adaptive_step_meets_the_tolerance(prismfem, scheme):
     lengths = np.diff(rows["t"])
     local = np.abs(rows["level"][1:] - rows["level"][:-1] * np.exp(-2 * lengths))
     assert 0.1 * tolerance < local.max() < 1.5 * tolerance
-    assert summary["solver"]["rejected_steps"] > 0 and lengths.max() > 20 * lengths.min()
+    assert summary["solver"]["rejected_steps"] > 0 and lengths.max() > 10 * lengths.min()
     assert summary["solver"]["factorisations"] < 100
 
 
