@@ -80,6 +80,7 @@ static void shape_engine(Engine *engine, AssemblyPlace assembly) {
     engine->group = SMALLER(64, device->largest_group);
     engine->batch_bytes = (assembly == ASSEMBLY_HOST ? 16 : 512) * MIB;
   }
+  engine->gather_group = SMALLER(32, device->largest_group);
   engine->batch_bytes =
       SMALLER(engine->batch_bytes, SMALLER(engine->memory_bytes / 16, device->largest_allocation / 4));
 }

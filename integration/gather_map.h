@@ -8,6 +8,9 @@
 
 enum { MATRIX_PARTS = 3, OFFSET_BITS = 14, LONGEST_RUN = 1 << OFFSET_BITS };
 
+enum { NODE_BITS = 5 };
+_Static_assert(MAX_CELL_NODES <= 1 << NODE_BITS, "a node's number in its cell must fit in NODE_BITS");
+
 typedef struct {
   const Mesh *mesh;
   int32_t row_count, entry_count;
@@ -18,6 +21,11 @@ typedef struct {
 
 static inline int32_t gather_entry(const GatherMap *map, int32_t row, uint16_t place) {
   return map->starts[(size_t)(place >> OFFSET_BITS) * map->row_count + row] + (place & (LONGEST_RUN - 1));
+}
+
+static inline int32_t gather_run_length(const GatherMap *map, int32_t row, int part) {
+  const int32_t *start = &map->starts[(size_t)part * map->row_count + row];
+  return start[1] - start[0];
 }
 
 /* Picks a face's places out of its cell's, into `buffer`. */

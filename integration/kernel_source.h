@@ -12,4 +12,4 @@ char *element_kernel_source(const Engine *engine, CellType type, const WeakForm 
                             const FormulaCode *code);
 
 /* The same for kernels/gather.cl. */
-char *gather_kernel_source(const Engine *engine);
+char *gather_kernel_source(const Engine *engine, int node_count, int matrix_size, int output_size);

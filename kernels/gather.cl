@@ -1,27 +1,53 @@
 /* Sums one batch of element matrices into the system, on the device. Each work-item owns one row and takes
  * its elements in a fixed order, so nothing races and every run gives the same bits.
  *
- *   output  what kernels/element.cl wrote
- *   rows    [row_count + 1][2 + PARTS]: the row's first visit, and where in `sums` its load and its runs are
- *   visits  [visit][2]: where in `output` an element's matrix row and load entry are
- *   places  [visit][node_count]: where in the row each of those entries belongs
- *
- * The host defines PARTS and OFFSET_BITS as in integration/gather_map.h. */
-__kernel void sum_rows(int row_count, int node_count, int tile_size, int matrix_size, int output_size,
-                       __global const scalar *restrict output, __global const int *restrict rows,
-                       __global const int *restrict visits, __global const ushort *restrict places,
-                       __global scalar *restrict sums) {
-  if (get_global_id(0) >= row_count) return;
-  __global const int *row = rows + get_global_id(0) * (2 + PARTS);
-  const int end = row[2 + PARTS], columns = matrix_size ? node_count : 0;
-  scalar load = 0;
-  for (int visit = row[0]; visit < end; visit++) {
-    __global const scalar *entries = output + visits[2 * visit];
-    for (int j = 0; j < columns; j++) {
-      const int place = places[(size_t)visit * node_count + j];
-      sums[row[2 + (place >> OFFSET_BITS)] + (place & ((1 << OFFSET_BITS) - 1))] += entries[j * tile_size];
-    }
-    if (output_size > matrix_size) load += output[visits[2 * visit + 1]];
+ * The host defines NODES, TILE, MATRIX_SIZE and OUTPUT_SIZE as for kernels/element.cl, the work-group's size
+ * GROUP, and PARTS and NODE_BITS as in integration/gather_map.h. */
+
+typedef struct {
+  int first_visit, load;             /* `load` and `starts` are places in `sums` */
+  int starts[PARTS], lengths[PARTS]; /* of the row's runs */
+} Row;
+
+/* A row is summed in local memory, this many entries at a time, so that each entry of `sums` is touched once.
+ * An odd length keeps neighbouring work-items on different banks. */
+#define WINDOW 33
+
+/* `first` is the position in the row of the window's first entry. */
+static inline void add_window(__local const scalar *window, int first, __global const Row *row,
+                              __global scalar *restrict sums) {
+  for (int part = 0; part < PARTS; first -= row->lengths[part++]) {
+    const int start = row->starts[part], end = min(row->lengths[part], first + WINDOW);
+    for (int k = max(first, 0); k < end; k++) sums[start + k] += window[k - first];
   }
-  if (output_size > matrix_size) sums[row[1]] += load;
+}
+
+__kernel void sum_rows(int row_count, __global const scalar *restrict output, /* of kernels/element.cl */
+                       __global const Row *restrict rows,                     /* [row_count + 1] */
+                       __global const int *restrict visits, /* by row: element << NODE_BITS | its node */
+                       __global const ushort *restrict positions, /* [element][NODES][NODES]: in the row */
+                       __global scalar *restrict sums) {
+  __local scalar windows[GROUP][WINDOW];
+  if (get_global_id(0) >= row_count) return;
+  __local scalar *window = windows[get_local_id(0)];
+  __global const Row *row = rows + get_global_id(0);
+  int length = 0, first = 0;
+  for (int part = 0; part < PARTS && MATRIX_SIZE; part++) length += row->lengths[part];
+  do {
+    scalar load = 0;
+    for (int k = 0; k < WINDOW; k++) window[k] = 0;
+    for (int visit = row[0].first_visit; visit < row[1].first_visit; visit++) {
+      const size_t element = visits[visit] >> NODE_BITS, i = visits[visit] & ((1 << NODE_BITS) - 1);
+      __global const scalar *items = output + element / TILE * OUTPUT_SIZE * TILE + element % TILE;
+#pragma unroll
+      for (int j = 0; j < MATRIX_SIZE / NODES; j++) {
+        const uint k = positions[(element * NODES + i) * NODES + j] - first;
+        const scalar entry = items[(i * NODES + j) * TILE];
+        if (k < WINDOW) window[k] += entry;
+      }
+      if (OUTPUT_SIZE > MATRIX_SIZE) load += items[(MATRIX_SIZE + i) * TILE];
+    }
+    if (MATRIX_SIZE) add_window(window, first, row, sums);
+    if (OUTPUT_SIZE > MATRIX_SIZE && first == 0) sums[row->load] += load;
+  } while ((first += WINDOW) < length);
 }

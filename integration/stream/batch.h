@@ -34,13 +34,19 @@ static inline size_t padded_count(const Engine *engine, int32_t count) {
   return (size_t)((count + engine->tile - 1) / engine->tile) * (size_t)engine->tile;
 }
 
+/* As Row in kernels/gather.cl. */
+typedef struct {
+  int32_t first_visit, load;
+  int32_t starts[MATRIX_PARTS], lengths[MATRIX_PARTS];
+} RowRecord;
+
 /* A batch's inputs on a device. It numbers its own nodes, so nothing there grows with the mesh. */
 typedef struct {
   const Batch *batch; /* the one that it holds, or null */
   int32_t node_count, row_count;
   int32_t *nodes;                                  /* [node_count]: their numbers in the mesh */
   Array element_nodes, coordinates, nodal, fields; /* see kernels/element.cl */
-  Array rows, visits, places;                      /* see kernels/gather.cl */
+  Array rows, visits, positions;                   /* see kernels/gather.cl */
 } Inputs;
 
 Inputs inputs_empty(MemoryModel memory);
@@ -53,7 +59,7 @@ size_t inputs_bytes(const Plan *plan, const Batch *batch, const Engine *engine);
 Status inputs_load(Inputs *inputs, const Plan *plan, const Batch *batch, const Engine *engine, Queue *queue);
 
 /* The part of that which kernels/gather.cl reads. */
-Status inputs_load_rows(Inputs *inputs, const Plan *plan, const Engine *engine, Queue *queue);
+Status inputs_load_rows(Inputs *inputs, const Plan *plan, Queue *queue);
 
 /* Sizes an array and hands it to the host for filling. */
 Status array_open_for_writing(Array *array, Queue *queue, size_t bytes);

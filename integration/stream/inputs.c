@@ -12,12 +12,12 @@ Inputs inputs_empty(MemoryModel memory) {
                   .fields = empty,
                   .rows = empty,
                   .visits = empty,
-                  .places = empty};
+                  .positions = empty};
 }
 
 void inputs_free(Inputs *inputs, Queue *queue) {
-  Array *arrays[] = {&inputs->element_nodes, &inputs->coordinates, &inputs->nodal, &inputs->fields,
-                     &inputs->rows,          &inputs->visits,      &inputs->places};
+  Array *arrays[] = {&inputs->element_nodes, &inputs->coordinates, &inputs->nodal,    &inputs->fields,
+                     &inputs->rows,          &inputs->visits,      &inputs->positions};
   for (int i = 0; i < COUNT_OF(arrays); i++) array_free(arrays[i], queue);
   free(TAKE(inputs->nodes));
   inputs->batch = NULL;
@@ -29,8 +29,8 @@ size_t inputs_bytes(const Plan *plan, const Batch *batch, const Engine *engine) 
   cell_rule(task->integral.block->type, RULE_SOLVE, &rule);
   const size_t visits = padded_count(engine, batch->count) * task->node_count;
   const size_t nodes = SMALLER(visits, (size_t)plan->state.mesh->node_count);
-  const size_t for_sums = nodes * (2 + MATRIX_PARTS) * sizeof(int32_t) +
-                          visits * (2 * sizeof(int32_t) + task->node_count * sizeof(uint16_t));
+  const size_t for_sums =
+      nodes * sizeof(RowRecord) + visits * (sizeof(int32_t) + task->node_count * sizeof(uint16_t));
   return visits * sizeof(int32_t) + nodes * 5 * sizeof(double) + (plan->map ? for_sums : 0) +
          padded_count(engine, batch->count) * rule.count * task->code->field_count * sizeof(double);
 }
@@ -125,7 +125,7 @@ Status inputs_load(Inputs *inputs, const Plan *plan, const Batch *batch, const E
     TRY(load_element_nodes(inputs, plan, engine, queue));
     TRY(load_coordinates(inputs, plan->state.mesh, engine->precision, queue));
     TRY(load_fields(inputs, plan, engine, queue));
-    if (plan->map) TRY(inputs_load_rows(inputs, plan, engine, queue));
+    if (plan->map) TRY(inputs_load_rows(inputs, plan, queue));
   }
   if (!(plan->tasks[batch->task].code->uses & USES_SOLUTION)) return OK;
   return load_solution(inputs, &plan->state, engine->precision, queue);

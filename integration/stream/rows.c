@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { ROW_SIZE = 2 + MATRIX_PARTS };
+enum { WORTH_THREADS = 100000 };
 
 /* Numbers the batch's rows in plan->numbers, and lists them. Periodic images of a node share its row. */
 static int32_t number_rows(const Inputs *inputs, const Plan *plan, int32_t *rows) {
@@ -18,62 +18,78 @@ static int32_t number_rows(const Inputs *inputs, const Plan *plan, int32_t *rows
   return count;
 }
 
-/* `first` is [row_count + 1]. */
-static void count_visits(const Inputs *inputs, const Plan *plan, int32_t *first) {
+/* The row of each node of each element, in the batch's numbers. `first` is [row_count + 1], and becomes each
+ * row's first visit. */
+static int32_t *find_visited_rows(const Inputs *inputs, const Plan *plan, int32_t *first) {
   const Task *task = &plan->tasks[inputs->batch->task];
-  int32_t buffer[MAX_FACE_NODES];
-  for (int32_t e = 0; e < inputs->batch->count; e++) {
+  const size_t n = task->node_count, count = inputs->batch->count;
+  int32_t *visited = NEW(int32_t, count * n);
+#pragma omp parallel for if (count > WORTH_THREADS)
+  for (size_t e = 0; e < count; e++) {
+    int32_t buffer[MAX_FACE_NODES];
     const int32_t *nodes =
-        block_nodes(plan->state.mesh, task->integral.block, inputs->batch->first + e, buffer);
-    for (int i = 0; i < task->node_count; i++) first[plan->numbers[plan->map->node_rows[nodes[i]]] + 1]++;
+        block_nodes(plan->state.mesh, task->integral.block, inputs->batch->first + (int32_t)e, buffer);
+    for (size_t i = 0; i < n; i++) visited[e * n + i] = plan->numbers[plan->map->node_rows[nodes[i]]];
   }
+  for (size_t k = 0; k < count * n; k++) first[visited[k] + 1]++;
   for (int32_t r = 0; r < inputs->row_count; r++) first[r + 1] += first[r];
+  return visited;
 }
 
 static void describe_rows(const Inputs *inputs, const Plan *plan, const int32_t *rows, const int32_t *first) {
-  int32_t(*records)[ROW_SIZE] = inputs->rows.host;
+  RowRecord *records = inputs->rows.host;
   for (int32_t r = 0; r < inputs->row_count; r++) {
-    records[r][0] = first[r];
-    records[r][1] = plan->load_start + rows[r];
-    for (int part = 0; part < MATRIX_PARTS; part++)
-      records[r][2 + part] = gather_entry(plan->map, rows[r], part << OFFSET_BITS);
+    records[r] = (RowRecord){.first_visit = first[r], .load = plan->load_start + rows[r]};
+    for (int part = 0; part < MATRIX_PARTS; part++) {
+      records[r].starts[part] = gather_entry(plan->map, rows[r], part << OFFSET_BITS);
+      records[r].lengths[part] = gather_run_length(plan->map, rows[r], part);
+    }
   }
-  records[inputs->row_count][0] = first[inputs->row_count];
+  records[inputs->row_count] = (RowRecord){.first_visit = first[inputs->row_count]};
 }
 
-static void list_visits(const Inputs *inputs, const Plan *plan, int tile, int32_t *next) {
+static void list_visits(const Inputs *inputs, int node_count, const int32_t *visited, int32_t *next) {
+  int32_t *visits = inputs->visits.host;
+  for (int32_t e = 0; e < inputs->batch->count; e++)
+    for (int i = 0; i < node_count; i++) visits[next[*visited++]++] = e << NODE_BITS | i;
+}
+
+/* An entry's position counts through its row's runs, laid end to end. */
+static void list_positions(const Inputs *inputs, const Plan *plan, const int32_t *rows,
+                           const int32_t *visited) {
   const Task *task = &plan->tasks[inputs->batch->task];
   const size_t n = task->node_count;
-  int32_t(*visits)[2] = inputs->visits.host, node_buffer[MAX_FACE_NODES];
-  uint16_t *all_places = inputs->places.host, place_buffer[MAX_FACE_NODES * MAX_FACE_NODES];
+#pragma omp parallel for if (inputs->batch->count > WORTH_THREADS)
   for (int32_t e = 0; e < inputs->batch->count; e++) {
-    const int32_t *nodes =
-        block_nodes(plan->state.mesh, task->integral.block, inputs->batch->first + e, node_buffer);
+    uint16_t buffer[MAX_FACE_NODES * MAX_FACE_NODES],
+        *positions = (uint16_t *)inputs->positions.host + e * n * n;
     const uint16_t *places =
-        gather_places(plan->map, task->integral.block, inputs->batch->first + e, n, place_buffer);
+        gather_places(plan->map, task->integral.block, inputs->batch->first + e, n, buffer);
     for (size_t i = 0; i < n; i++) {
-      const size_t visit = next[plan->numbers[plan->map->node_rows[nodes[i]]]]++;
-      visits[visit][0] = (int32_t)tiled_index(tile, task->output_size, e, task->matrix_size ? i * n : 0);
-      visits[visit][1] = (int32_t)tiled_index(tile, task->output_size, e, task->matrix_size + i);
-      if (task->matrix_size) memcpy(all_places + visit * n, places + i * n, n * sizeof *places);
+      int32_t before[MATRIX_PARTS] = {0};
+      for (int part = 1; part < MATRIX_PARTS; part++)
+        before[part] = before[part - 1] + gather_run_length(plan->map, rows[visited[e * n + i]], part - 1);
+      for (size_t k = i * n; k < (i + 1) * n; k++)
+        positions[k] = (uint16_t)(before[places[k] >> OFFSET_BITS] + (places[k] & (LONGEST_RUN - 1)));
     }
   }
 }
 
-Status inputs_load_rows(Inputs *inputs, const Plan *plan, const Engine *engine, Queue *queue) {
+Status inputs_load_rows(Inputs *inputs, const Plan *plan, Queue *queue) {
   const Task *task = &plan->tasks[inputs->batch->task];
   const size_t elements = inputs->batch->count;
   SCRATCH int32_t *rows = NEW(int32_t, inputs->node_count);
   inputs->row_count = number_rows(inputs, plan, rows);
-  TRY(array_open_for_writing(&inputs->rows, queue, (inputs->row_count + 1) * sizeof(int32_t[ROW_SIZE])));
-  TRY(array_open_for_writing(&inputs->visits, queue, elements * task->node_count * sizeof(int32_t[2])));
-  TRY(array_open_for_writing(&inputs->places, queue, elements * task->matrix_size * sizeof(uint16_t)));
+  TRY(array_open_for_writing(&inputs->rows, queue, (inputs->row_count + 1) * sizeof(RowRecord)));
+  TRY(array_open_for_writing(&inputs->visits, queue, elements * task->node_count * sizeof(int32_t)));
+  TRY(array_open_for_writing(&inputs->positions, queue, elements * task->matrix_size * sizeof(uint16_t)));
   SCRATCH int32_t *first = NEW(int32_t, inputs->row_count + 1);
-  count_visits(inputs, plan, first);
+  SCRATCH int32_t *visited = find_visited_rows(inputs, plan, first);
   describe_rows(inputs, plan, rows, first);
-  list_visits(inputs, plan, engine->tile, first);
+  list_visits(inputs, task->node_count, visited, first);
+  if (task->matrix_size) list_positions(inputs, plan, rows, visited);
   for (int32_t r = 0; r < inputs->row_count; r++) plan->numbers[rows[r]] = -1;
   TRY(array_settle_on_device(&inputs->rows, queue));
   TRY(array_settle_on_device(&inputs->visits, queue));
-  return array_settle_on_device(&inputs->places, queue);
+  return array_settle_on_device(&inputs->positions, queue);
 }

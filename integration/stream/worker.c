@@ -3,13 +3,6 @@
 #include "common/memory.h"
 #include "integration/kernel_source.h"
 
-enum { GATHER_GROUP = 64 };
-
-static Status set_ints(cl_kernel kernel, const cl_int *values, int count) {
-  for (int i = 0; i < count; i++) TRY_CL(clSetKernelArg, kernel, (cl_uint)i, sizeof(cl_int), &values[i]);
-  return OK;
-}
-
 /* An array that the kernel does not read was never made; any other stands in for it. */
 static Status bind_inputs(cl_kernel kernel, Queue *queue, int first, Array *const *arrays, int count) {
   for (int i = 0; i < count; i++)
@@ -18,27 +11,33 @@ static Status bind_inputs(cl_kernel kernel, Queue *queue, int first, Array *cons
 }
 
 static Status launch_elements(Worker *worker, int task, int32_t count, Inputs *inputs, Lane *lane) {
-  cl_kernel kernel = worker->kernels[task];
+  cl_kernel kernel = worker->kernels[task].integrate;
   Array *const arrays[] = {&worker->constants[task], &inputs->element_nodes, &inputs->coordinates,
                            &inputs->nodal, &inputs->fields};
-  TRY(set_ints(kernel, &count, 1));
+  TRY_CL(clSetKernelArg, kernel, 0, sizeof count, &count);
   TRY(bind_inputs(kernel, &lane->queue, 1, arrays, COUNT_OF(arrays)));
   TRY(array_bind(&lane->output, &lane->queue, INTENT_OVERWRITE, kernel, 1 + COUNT_OF(arrays)));
   const size_t items = LARGER(padded_count(&worker->engine, count) / worker->engine.width, 1);
   return queue_launch(&lane->queue, WORK_KERNEL, kernel, 1, &items, &worker->engine.group);
 }
 
-static Status launch_gather(Worker *worker, const Task *task, Inputs *inputs, Lane *lane) {
-  const cl_int sizes[] = {inputs->row_count, task->node_count, worker->engine.tile, task->matrix_size,
-                          task->output_size};
-  Array *const arrays[] = {&lane->output, &inputs->rows, &inputs->visits, &inputs->places};
-  TRY(set_ints(worker->gather, sizes, COUNT_OF(sizes)));
-  TRY(bind_inputs(worker->gather, &lane->queue, COUNT_OF(sizes), arrays, COUNT_OF(arrays)));
-  TRY(array_bind(&worker->sums, &lane->queue, INTENT_UPDATE, worker->gather,
-                 COUNT_OF(sizes) + COUNT_OF(arrays)));
-  const size_t items = LARGER(inputs->row_count, 1),
-               group = SMALLER(GATHER_GROUP, worker->engine.device->info.largest_group);
-  return queue_launch(&lane->queue, WORK_SCATTER, worker->gather, 1, &items, &group);
+static Status launch_gather(Worker *worker, int task, Inputs *inputs, Lane *lane) {
+  cl_kernel kernel = worker->kernels[task].gather;
+  Array *const arrays[] = {&lane->output, &inputs->rows, &inputs->visits, &inputs->positions};
+  TRY_CL(clSetKernelArg, kernel, 0, sizeof inputs->row_count, &inputs->row_count);
+  TRY(bind_inputs(kernel, &lane->queue, 1, arrays, COUNT_OF(arrays)));
+  TRY(array_bind(&worker->sums, &lane->queue, INTENT_UPDATE, kernel, 1 + COUNT_OF(arrays)));
+  const size_t items = LARGER(inputs->row_count, 1);
+  return queue_launch(&lane->queue, WORK_SCATTER, kernel, 1, &items, &worker->engine.gather_group);
+}
+
+static Status build_kernels(const Engine *engine, const Task *task, bool with_gather, Kernels *kernels) {
+  SCRATCH char *integrate =
+      element_kernel_source(engine, task->integral.block->type, &task->integral.form, task->code);
+  TRY(device_kernel(engine->device, integrate, "integrate", &kernels->integrate));
+  if (!with_gather) return OK;
+  SCRATCH char *gather = gather_kernel_source(engine, task->node_count, task->matrix_size, task->output_size);
+  return device_kernel(engine->device, gather, "sum_rows", &kernels->gather);
 }
 
 /* Some drivers finish compiling at the first launch, so each kernel is run once on nothing. */
@@ -47,15 +46,13 @@ static Status compile(Worker *worker, int index) {
   const Engine *engine = &worker->engine;
   Lane *lane = &worker->lanes[0];
   Inputs none = inputs_empty(engine->memory);
-  SCRATCH char *source =
-      element_kernel_source(engine, task->integral.block->type, &task->integral.form, task->code);
-  TRY(device_kernel(engine->device, source, "integrate", &worker->kernels[index]));
+  TRY(build_kernels(engine, task, worker->plan->map, &worker->kernels[index]));
   worker->constants[index].model = engine->memory;
   TRY(array_resize(&worker->constants[index], &lane->queue,
                    task->code->constant_count * scalar_size(engine->precision)));
   TRY(array_resize(&lane->output, &lane->queue, 0));
   TRY(launch_elements(worker, index, 0, &none, lane));
-  if (worker->gather) TRY(launch_gather(worker, task, &none, lane));
+  if (worker->plan->map) TRY(launch_gather(worker, index, &none, lane));
   TRY(queue_finish(&lane->queue));
   for (int kind = 0; kind < WORK_KIND_COUNT; kind++) lane->queue.seconds[kind] = 0;
   return OK;
@@ -71,8 +68,6 @@ static Status prepare_sums(Worker *worker) {
                 "the matrix takes %.1f MiB, which is too much to sum on %s; use --assembly host, which "
                 "streams any size, or more ranks",
                 (double)bytes / (1 << 20), engine->device->info.name);
-  SCRATCH char *source = gather_kernel_source(engine);
-  TRY(device_kernel(engine->device, source, "sum_rows", &worker->gather));
   return array_resize(&worker->sums, &worker->lanes[0].queue, (bytes / FILL_UNIT + 1) * FILL_UNIT);
 }
 
@@ -92,7 +87,7 @@ static void prepare_inputs(Worker *worker) {
 Status worker_open(Worker *worker, const Engine *engine, const Plan *plan) {
   *worker = (Worker){*engine,
                      plan,
-                     NEW(cl_kernel, plan->task_count),
+                     NEW(Kernels, plan->task_count),
                      NEW(Array, plan->task_count),
                      .lane_count = plan->map ? 1 : MOST_LANES,
                      .sums.model = engine->memory};
@@ -116,10 +111,10 @@ void worker_close(Worker *worker) {
   worker_shed(worker);
   for (int task = 0; worker->plan && task < worker->plan->task_count; task++) {
     array_free(&worker->constants[task], queue);
-    kernel_release(&worker->kernels[task]);
+    kernel_release(&worker->kernels[task].integrate);
+    kernel_release(&worker->kernels[task].gather);
   }
   array_free(&worker->sums, queue);
-  kernel_release(&worker->gather);
   for (int i = 0; i < worker->lane_count; i++) queue_close(&worker->lanes[i].queue);
   free(worker->inputs);
   free(worker->constants);
@@ -138,7 +133,7 @@ Status worker_start(Worker *worker) {
   }
   TRY(queue_finish(queue)); /* the other lanes read them too */
   worker->launched = worker->collected = 0;
-  return worker->gather ? array_fill(&worker->sums, queue, WORK_SCATTER, 0) : OK;
+  return worker->plan->map ? array_fill(&worker->sums, queue, WORK_SCATTER, 0) : OK;
 }
 
 Status worker_launch(Worker *worker, const Batch *batch) {
@@ -152,6 +147,6 @@ Status worker_launch(Worker *worker, const Batch *batch) {
   TRY(array_resize(&lane->output, &lane->queue,
                    padded_count(engine, batch->count) * task->output_size * scalar_size(engine->precision)));
   TRY(launch_elements(worker, batch->task, batch->count, inputs, lane));
-  if (worker->gather) return launch_gather(worker, task, inputs, lane);
+  if (plan->map) return launch_gather(worker, batch->task, inputs, lane);
   return array_request_for_host(&lane->output, &lane->queue, INTENT_READ);
 }

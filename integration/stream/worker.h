@@ -13,16 +13,19 @@ typedef struct {
 } Lane;
 
 typedef struct {
+  cl_kernel integrate, gather; /* the second is null when summing on the host */
+} Kernels;
+
+typedef struct {
   Engine engine;
   const Plan *plan;
-  cl_kernel *kernels; /* [task_count] */
-  Array *constants;   /* [task_count] */
-  int inputs_count;   /* as many as there are batches, if the device has room */
+  Kernels *kernels; /* [task_count] */
+  Array *constants; /* [task_count] */
+  int inputs_count; /* as many as there are batches, if the device has room */
   Inputs *inputs;
   int lane_count; /* one when summing on the device, where the queue's order keeps batches apart */
   Lane lanes[MOST_LANES];
   int launched, collected; /* batches of this pass; lanes are taken in turn */
-  cl_kernel gather;
   Array sums;
 } Worker;
 
