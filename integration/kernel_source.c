@@ -124,6 +124,7 @@ static void add_coefficients(Text *text, const WeakForm *form, const FormulaCode
   text_add(text, "\n%s\n", TERMS_SOURCE);
   text_add(text, "#define MATRIX_TERMS 0x%04x\n", weak_form_matrix_terms(form));
   text_add(text, "#define LOAD_TERMS 0x%x\n", weak_form_load_terms(form));
+  define(text, "SYMMETRIC_GRADIENTS", weak_form_has_symmetric_gradients(form));
   define(text, "HAS_CURVATURE", weak_form_has_curvature(form));
   define(text, "HAS_SOLUTION", (code->uses & USES_SOLUTION) != 0);
   define(text, "FIELDS", code->field_count);
@@ -149,11 +150,16 @@ char *element_kernel_source(const Engine *engine, CellType type, const WeakForm 
   return text.data;
 }
 
-char *gather_kernel_source(const Engine *engine) {
+char *gather_kernel_source(const Engine *engine, int node_count, int matrix_size, int output_size) {
   Text text = {0};
   add_number_types(&text, engine->precision, 1);
+  define(&text, "NODES", node_count);
+  define(&text, "TILE", engine->tile);
+  define(&text, "MATRIX_SIZE", matrix_size);
+  define(&text, "OUTPUT_SIZE", output_size);
+  define(&text, "GROUP", (long)engine->gather_group);
   define(&text, "PARTS", MATRIX_PARTS);
-  DEFINE_AS_HERE(&text, OFFSET_BITS);
+  DEFINE_AS_HERE(&text, NODE_BITS);
   text_add(&text, "%s", GATHER_SOURCE);
   return text.data;
 }

@@ -100,7 +100,10 @@ Equation equation_in_cells(FormulaPool *pool, const Medium *medium, CellType typ
   for (int a = 0; a < FORM_SIZE; a++) {
     equation.mass.matrix[a][FORM_VALUE] = formula_multiply(pool, test[a], capacity);
     accumulate(pool, &form->load[a], test[a], medium->source);
-    for (int b = 0; b < FORM_SIZE; b++) accumulate(pool, &form->matrix[a][b], test[a], trial[b]);
+    for (int b = 0; b < FORM_SIZE; b++) {
+      const bool mirrored = b >= FORM_DX && b < a; /* the same product, written so that its symmetry shows */
+      accumulate(pool, &form->matrix[a][b], test[mirrored ? b : a], trial[mirrored ? a : b]);
+    }
   }
   if (cell_info(type)->order > 1) stabilise_diffusion(pool, medium, &test[FORM_DX], form);
   return equation;
@@ -181,6 +184,13 @@ unsigned weak_form_load_terms(const WeakForm *form) {
   unsigned terms = 0;
   for (int a = 0; a < FORM_SIZE; a++) terms |= (unsigned)(form->load[a] != NULL) << a;
   return terms;
+}
+
+bool weak_form_has_symmetric_gradients(const WeakForm *form) {
+  bool symmetric = true;
+  for (int a = FORM_DX; a < FORM_SIZE; a++)
+    for (int b = FORM_DX; b < a; b++) symmetric &= form->matrix[a][b] == form->matrix[b][a];
+  return symmetric;
 }
 
 bool weak_form_has_curvature(const WeakForm *form) {

@@ -46,6 +46,7 @@ WeakForm weak_form_load_part(WeakForm form);
 /* The terms that are present: bit 4 * test + trial, and bit `test`. */
 unsigned weak_form_matrix_terms(const WeakForm *form);
 unsigned weak_form_load_terms(const WeakForm *form);
+bool weak_form_has_symmetric_gradients(const WeakForm *form);
 bool weak_form_has_curvature(const WeakForm *form);
 
 /* All formulas in one list: matrix, load, streamline, diffusivity. */

@@ -18,6 +18,11 @@
  * zero, and its last entry follows from the others. */
 #define SUMMED_COLUMNS (MATRIX_TERMS & 0x1111 ? NODES : NODES - 1)
 
+/* Where the terms between two gradients are symmetric, an entry below the diagonal differs from its mirror
+ * image only by the flow. Small elements sum just that difference. */
+#define IS_MIRRORED(test, trial) \
+  (SYMMETRIC_GRADIENTS && NODES <= 8 && (trial) < (test) && (test) < SUMMED_COLUMNS)
+
 /* The start of a sum. Unlike 0 + x, the compiler may shorten -0 + x to x. */
 #define NOTHING REAL(-0.0f)
 
@@ -125,6 +130,20 @@ STEP void describe_point(int q, const real origin[3], real x[NODES][3], real sol
   }
 }
 
+STEP void add_mirror_differences(real C[4][4], real B[NODES][4], real A[NODES][NODES]) {
+  real drift[NODES];
+  EACH (j, NODES) {
+    drift[j] = NOTHING;
+    EACH (d, 3) {
+      if (HAS(MATRIX_TERMS, 1 + d)) drift[j] += C[0][1 + d] * B[j][1 + d];
+      if (HAS(MATRIX_TERMS, 4 + 4 * d)) drift[j] -= C[1 + d][0] * B[j][1 + d];
+    }
+  }
+  EACH (j, NODES)
+    EACH (i, NODES)
+      if (IS_MIRRORED(i, j)) A[j][i] = A[j][i] + B[i][0] * drift[j] - B[j][0] * drift[i];
+}
+
 STEP void add_matrix(real weight, const Terms *terms, real B[NODES][4], real A[NODES][NODES]) {
   real C[4][4];
   EACH (a, 4)
@@ -136,8 +155,19 @@ STEP void add_matrix(real weight, const Terms *terms, real B[NODES][4], real A[N
         real trial = NOTHING;
         EACH (b, 4)
           if (HAS(MATRIX_TERMS, 4 * a + b)) trial += C[a][b] * B[j][b];
-        EACH (i, NODES) A[j][i] += B[i][a] * trial;
+        EACH (i, NODES)
+          if (!IS_MIRRORED(i, j)) A[j][i] += B[i][a] * trial;
       }
+  if (IS_MIRRORED(1, 0) && MATRIX_TERMS & 0x111e) add_mirror_differences(C, B, A);
+}
+
+/* Fills in row i what was not summed. */
+STEP void complete_row(int i, real A[NODES][NODES]) {
+  EACH (j, NODES)
+    if (IS_MIRRORED(i, j)) A[j][i] += A[i][j];
+  if (SUMMED_COLUMNS == NODES) return;
+  A[NODES - 1][i] = NOTHING;
+  EACH (j, NODES - 1) A[NODES - 1][i] -= A[j][i];
 }
 
 #if HAS_CURVATURE
@@ -205,9 +235,7 @@ __kernel void integrate(int count, __global const scalar *restrict constants,
   }
 
   EACH_NODE (i) {
-    if (SUMMED_COLUMNS < NODES) A[NODES - 1][i] = NOTHING;
-    if (SUMMED_COLUMNS < NODES)
-      EACH (j, NODES - 1) A[NODES - 1][i] -= A[j][i];
+    complete_row(i, A);
     if (MATRIX_TERMS)
       EACH (j, NODES) STORE(A[j][i], output + (i * NODES + j) * TILE);
     if (LOAD_TERMS) STORE(f[i], output + (MATRIX_SIZE + i) * TILE);

@@ -7,11 +7,6 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-/* Printed formulas have one operation per statement, and by default nothing is fused across statements. */
-#ifdef __clang__
-#pragma clang fp contract(fast)
-#endif
-
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 

@@ -71,6 +71,17 @@ static void print_operand(Printer *printer, const Formula *node) {
     text_add(text, "node%d", printer->statements[walk_place(&printer->walk, node)]);
 }
 
+static void print_expression(Printer *printer, const Formula *node);
+
+/* A product is written out again inside a sum, since OpenCL fuses the two only within one statement. */
+static void print_argument(Printer *printer, const Formula *node, const Formula *argument) {
+  const bool is_sum = node->operation == OP_ADD || node->operation == OP_SUBTRACT;
+  if (is_sum && argument && argument->operation == OP_MULTIPLY && argument->uses & USES_POINT)
+    print_expression(printer, argument);
+  else
+    print_operand(printer, argument);
+}
+
 static void print_expression(Printer *printer, const Formula *node) {
   if (node->operation == OP_DIVIDE && !(formula_uses(node->arguments[1]) & USES_POINT)) {
     print_operand(printer, node->arguments[0]);
@@ -84,7 +95,7 @@ static void print_expression(Printer *printer, const Formula *node) {
   const char *rest = OPERATIONS[node->operation].code;
   for (const char *mark; (mark = strchr(rest, '$')); rest = mark + 2) {
     text_add(&printer->text, "%.*s", (int)(mark - rest), rest);
-    print_operand(printer, node->arguments[mark[1] - '0']);
+    print_argument(printer, node, node->arguments[mark[1] - '0']);
   }
   text_add(&printer->text, "%s", rest);
 }

@@ -16,7 +16,7 @@ typedef struct {
 /* How the elements are run. With `as_gpu` each is a work-item, whatever the device. */
 typedef struct {
   MemoryModel memory;
-  bool as_gpu;
+  bool as_gpu, unrolled;
 } Variant;
 
 static int open_bench(void **fixture) {
@@ -42,6 +42,7 @@ static bool choose(Bench *bench, const Mesh *mesh, Variant variant, Compute *com
   Engine *engine = &compute->engines[0];
   if (variant.as_gpu) engine->width = 1, engine->tile = 32, engine->group = 32;
   engine->batch_bytes = 1 << 14;
+  engine->unroll = variant.unrolled;
   SCRATCH Failure *lacking = device_memory_model(&engine->device->info, variant.memory, &engine->memory);
   if (lacking) print_message("skipped: %s\n", lacking->message);
   return !lacking;
@@ -101,8 +102,9 @@ static WeakForm stabilised_form(FormulaPool *pool, CellType type) {
                    .source = lattice_formula(pool, "1 + y")};
   for (int d = 0; d < 3; d++) {
     medium.velocity[d] = lattice_formula(pool, VELOCITY[d]);
-    for (int e = 0; e < 3; e++)
-      medium.diffusivity[d][e] = lattice_formula(pool, d == e ? "0.3 + x*y" : "0.1*z");
+    for (int e = 0; e <= d; e++)
+      medium.diffusivity[d][e] = medium.diffusivity[e][d] =
+          lattice_formula(pool, d == e ? "0.3 + x*y" : "0.1*z");
   }
   return equation_in_cells(pool, &medium, type, true).steady;
 }
@@ -118,7 +120,8 @@ static void compare_lattice(Bench *bench, CellType type, int n, bool faces, Weak
 static void compare_prisms(Bench *bench, bool as_gpu) {
   for (MemoryModel memory = MEMORY_BUFFERS; memory <= MEMORY_SVM_FINE; memory++)
     for (int n = 1; n <= 5; n += 4)
-      compare_lattice(bench, CELL_PRISM6, n, false, full_form(bench->pool), (Variant){memory, as_gpu});
+      compare_lattice(bench, CELL_PRISM6, n, false, full_form(bench->pool),
+                      (Variant){memory, .as_gpu = as_gpu});
 }
 
 static void all_terms_on_distorted_prisms(void **fixture) { compare_prisms(*fixture, false); }
@@ -129,14 +132,14 @@ static void triangles_and_quadrangles_with_their_normals(void **fixture) {
   Bench *bench = *fixture;
   const WeakForm form = weak_form_of_exchange(bench->pool, lattice_formula(bench->pool, "2 + x*normal_z"),
                                               lattice_formula(bench->pool, "3 + t*y*normal_x - normal_y"));
-  compare_lattice(bench, CELL_PRISM6, 3, true, form, (Variant){MEMORY_BUFFERS, false});
-  compare_lattice(bench, CELL_PRISM18, 2, true, form, (Variant){MEMORY_BUFFERS, false});
+  compare_lattice(bench, CELL_PRISM6, 3, true, form, (Variant){.memory = MEMORY_BUFFERS});
+  compare_lattice(bench, CELL_PRISM18, 2, true, form, (Variant){.memory = MEMORY_BUFFERS});
 }
 
 static void compare_stabilised(Bench *bench, CellType type, bool as_gpu) {
   const WeakForm form = stabilised_form(bench->pool, type);
   assert_int_equal(weak_form_has_curvature(&form), cell_info(type)->order == 2);
-  compare_lattice(bench, type, 2, false, form, (Variant){MEMORY_BUFFERS, as_gpu});
+  compare_lattice(bench, type, 2, false, form, (Variant){MEMORY_BUFFERS, .as_gpu = as_gpu});
 }
 
 static void supg_on_other_first_order_cells(void **fixture) {
@@ -145,15 +148,27 @@ static void supg_on_other_first_order_cells(void **fixture) {
   compare_stabilised(*fixture, CELL_HEXAHEDRON8, false);
 }
 
+/* Large meshes get this form of the kernel. */
+static void unrolled_over_the_points(void **fixture) {
+  Bench *bench = *fixture;
+  const WeakForm symmetric = stabilised_form(bench->pool, CELL_PRISM6);
+  assert_true(weak_form_has_symmetric_gradients(&symmetric));
+  compare_lattice(bench, CELL_PRISM6, 2, false, symmetric, (Variant){MEMORY_BUFFERS, .unrolled = true});
+  compare_lattice(bench, CELL_PRISM6, 2, false, full_form(bench->pool),
+                  (Variant){MEMORY_BUFFERS, true, true});
+}
+
 static void supg_on_curved_second_order_cells(void **fixture) {
   compare_stabilised(*fixture, CELL_PRISM18, false);
   compare_stabilised(*fixture, CELL_TETRAHEDRON10, true);
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      cmocka_unit_test(all_terms_on_distorted_prisms), cmocka_unit_test(all_terms_in_the_shape_of_a_gpu),
-      cmocka_unit_test(triangles_and_quadrangles_with_their_normals),
-      cmocka_unit_test(supg_on_other_first_order_cells), cmocka_unit_test(supg_on_curved_second_order_cells)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(all_terms_on_distorted_prisms),
+                                     cmocka_unit_test(all_terms_in_the_shape_of_a_gpu),
+                                     cmocka_unit_test(triangles_and_quadrangles_with_their_normals),
+                                     cmocka_unit_test(supg_on_other_first_order_cells),
+                                     cmocka_unit_test(unrolled_over_the_points),
+                                     cmocka_unit_test(supg_on_curved_second_order_cells)};
   return cmocka_run_group_tests(tests, open_bench, close_bench);
 }
