@@ -21,6 +21,7 @@ def timed(command: Sequence[object], **settings: str) -> Document:
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OPENBLAS_NUM_THREADS": "1",
+        "HWLOC_COMPONENTS": "-opencl",  # or mpirun may hide drivers from its ranks
         **settings,
     }
     start = time.perf_counter()

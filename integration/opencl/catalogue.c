@@ -104,6 +104,10 @@ static Status no_such_device(const Catalogue *catalogue, const char *choice) {
   for (int i = 0; i < catalogue->count; i++)
     text_add(&list, "%s%d (%s) %s", i ? "; " : "", i, device_type_name(catalogue->devices[i].type),
              catalogue->devices[i].name);
+  /* mpirun looks for devices too, and Khronos's loader then cuts this list off after its first driver. */
+  if (getenv("OCL_ICD_FILENAMES") && getenv("OMPI_COMM_WORLD_SIZE"))
+    text_add(&list,
+             ". If mpirun hides a driver of OCL_ICD_FILENAMES, set HWLOC_COMPONENTS=-opencl before it");
   return fail(EXIT_DEVICE, "no OpenCL device fits \"%s\"; choose auto or one of: %s", choice, list.data);
 }
 
