@@ -4,10 +4,11 @@
 
 #include "common/memory.h"
 #include "common/vector.h"
+#include "mesh/uniform_load.h"
 
 #include <string.h>
 
-enum { CHUNK = 4096 };
+enum { CHUNK = 1024 };
 
 static int32_t chunk_count(const Block *block) { return block->count / CHUNK + (block->count % CHUNK > 0); }
 static int32_t chunk_size(const Block *block, int32_t chunk) {
@@ -44,13 +45,6 @@ void block_integrate(const Block *block, const State *state, RuleKind rule, cons
   for (size_t i = 0; i < (size_t)chunks * count; i++) sums[i % count] += partial[i];
 }
 
-/* What one member adds to the nodes of its cell. */
-typedef struct {
-  int node_count;
-  const int32_t *nodes;
-  double values[MAX_CELL_NODES];
-} MemberLoad;
-
 static void integrate_load(const Evaluator *evaluator, bool has_flux, MemberLoad *load) {
   const int node_count = load->node_count = evaluator->samples->node_count;
   load->nodes = evaluator->samples->nodes;
@@ -73,9 +67,27 @@ static void integrate_load(const Evaluator *evaluator, bool has_flux, MemberLoad
   }
 }
 
+/* `probes` is null unless the load is uniform. */
+static void integrate_loads(Evaluator *evaluator, const Block *block, const Probes *probes, bool has_flux,
+                            int32_t chunk, MemberLoad *loads) {
+  const int32_t first = chunk * CHUNK, size = chunk_size(block, chunk);
+  if (probes) {
+    evaluator_visit(evaluator, first);
+    uniform_loads(evaluator->state->mesh, probes, evaluator->values, block->members + first, size, loads);
+    return;
+  }
+  for (int32_t k = 0; k < size; k++) {
+    evaluator_visit(evaluator, first + k);
+    integrate_load(evaluator, has_flux, &loads[k]);
+  }
+}
+
 void block_load(const Block *block, const State *state, const Formula *const load[4], double *nodal) {
   const bool has_flux = load[1] || load[2] || load[3];
   if (!load[0] && !has_flux) return;
+  bool is_uniform = !block_has_faces(block);
+  for (int a = 0; a < 4; a++) is_uniform &= !(formula_uses(load[a]) & USES_POINT);
+  SCRATCH Probes *probes = is_uniform ? probes_create(block->type, RULE_SOLVE) : NULL;
   const int32_t chunks = chunk_count(block), *masters = state->mesh->masters;
 #pragma omp parallel if (chunks > 1)
   {
@@ -83,13 +95,9 @@ void block_load(const Block *block, const State *state, const Formula *const loa
     SCRATCH MemberLoad *loads = reallocate(NULL, chunk_size(block, 0), sizeof *loads);
 #pragma omp for ordered schedule(dynamic) nowait
     for (int32_t chunk = 0; chunk < chunks; chunk++) {
-      const int32_t size = chunk_size(block, chunk);
-      for (int32_t k = 0; k < size; k++) {
-        evaluator_visit(&evaluator, chunk * CHUNK + k);
-        integrate_load(&evaluator, has_flux, &loads[k]);
-      }
+      integrate_loads(&evaluator, block, probes, has_flux, chunk, loads);
 #pragma omp ordered
-      for (int32_t k = 0; k < size; k++)
+      for (int32_t k = 0; k < chunk_size(block, chunk); k++)
         for (int i = 0; i < loads[k].node_count; i++) nodal[masters[loads[k].nodes[i]]] += loads[k].values[i];
     }
   }

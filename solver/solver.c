@@ -76,9 +76,12 @@ static Status study_open(Study *study, System *system, const SolveSettings *sett
 }
 
 static Status open_results(Study *study) {
+  const Stage stage = stopwatch_enter(study->system->watch, STAGE_OUTPUT);
   study->ledger = ledger_create(study->system);
   study->rates = rates_create(study->ledger);
-  return gauges_create(study->ledger, &study->gauges);
+  Status status = gauges_create(study->ledger, &study->gauges);
+  stopwatch_enter(study->system->watch, stage);
+  return status;
 }
 
 void study_note_range(Study *study, const double *u) {

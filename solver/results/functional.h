@@ -10,7 +10,8 @@ typedef struct {
   double *weights; /* [node_count]; null if the formula is free of u */
 } Functional;
 
-bool functional_suits(const Formula *formula);
+/* In a steady run it pays only where the weights are a uniform load, which is quick to integrate. */
+bool functional_suits(const Formula *formula, bool transient);
 
 Functional functional_create(FormulaPool *pool, const BlockList *blocks, const State *state,
                              const Formula *formula);

@@ -67,8 +67,9 @@ static Status place(Gauge *gauge, const System *system) {
   if (result->kind == RESULT_FLOW) return cut_create(system, &result->selection, gauge->chosen, &gauge->cut);
   gauge->blocks = blocks_create(model->mesh, result->selection.faces, gauge->chosen, NULL);
   const int count = result->kind == RESULT_AVERAGE ? 2 : result->kind == RESULT_INTEGRAL;
-  if (count == 0 || !model->problem->time.transient || !functional_suits(gauge->formulas[0]) ||
-      !functional_suits(gauge->formulas[1]))
+  const bool transient = model->problem->time.transient;
+  if (count == 0 || !functional_suits(gauge->formulas[0], transient) ||
+      !functional_suits(gauge->formulas[1], transient))
     return OK;
   for (int i = 0; i < count; i++)
     gauge->functionals[i] =
