@@ -150,7 +150,7 @@ static void reach_from_row(Limiter *limiter, int32_t row, const double *u) {
 /* A fixed row has no bounds to keep. */
 static void find_reach(Limiter *limiter, const double *u) {
   const Numbering *numbering = limiter->low->numbering;
-#pragma omp parallel for if (numbering->unknown_count > 50000)
+#pragma omp parallel for if (numbering->unknown_count > THREADED_ROWS)
   for (int32_t row = 0; row < numbering->unknown_count; row++)
     if (limiter->starved[row] > 0) reach_from_row(limiter, row, u);
   for (int way = 0; way < WAYS; way++) {

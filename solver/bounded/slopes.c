@@ -1,5 +1,6 @@
 #include "solver/bounded/slopes.h"
 
+#include "assembly/matrix/matrix.h"
 #include "common/memory.h"
 #include "common/vector.h"
 
@@ -34,16 +35,24 @@ static void find_offset(const Slopes *slopes, int32_t from, int32_t to, double o
   vector_subtract(points[numbering->row_nodes[to]], points[numbering->row_nodes[from]], offset);
 }
 
-/* By least squares and Cramer's rule. Periodic joins can leave all rows in one plane; their slope is zero. */
+/* By least squares and Cramer's rule. The plane need not pass through the row's own value, or curvature along
+ * a wall would tilt it across the wall. Periodic joins can leave all rows in one plane; their slope is zero.
+ */
 static void fit_row(Slopes *slopes, int32_t row, const double *u) {
-  double spread[3][3] = {0}, moment[3] = {0}, offset[3], cofactors[3];
+  double spread[3][3] = {0}, moment[3] = {0}, offsets[3] = {0}, rises = 0, count = 0, offset[3], cofactors[3];
   EACH_ENTRY (k, slopes->pattern, row) {
     const int32_t column = slopes->pattern->columns[k];
     find_offset(slopes, row, column, offset);
+    rises += u[column] - u[row], count++;
     for (int a = 0; a < 3; a++) {
+      offsets[a] += offset[a];
       moment[a] += offset[a] * (u[column] - u[row]);
       for (int b = 0; b < 3; b++) spread[a][b] += offset[a] * offset[b];
     }
+  }
+  for (int a = 0; a < 3; a++) {
+    moment[a] -= offsets[a] * rises / count;
+    for (int b = 0; b < 3; b++) spread[a][b] -= offsets[a] * offsets[b] / count;
   }
   for (int a = 0; a < 3; a++) {
     vector_cross(spread[(a + 1) % 3], spread[(a + 2) % 3], cofactors);
@@ -54,7 +63,6 @@ static void fit_row(Slopes *slopes, int32_t row, const double *u) {
 }
 
 void slopes_fit(Slopes *slopes, const double *u) {
-  enum { THREADED_ROWS = 50000 };
   const Numbering *numbering = slopes->pattern->numbering;
 #pragma omp parallel for if (numbering->row_count > THREADED_ROWS)
   for (int32_t row = 0; row < numbering->row_count; row++)
