@@ -68,6 +68,7 @@ static Status run(int count, char **arguments, const Team *team, Stopwatch *watc
 
 int main(int count, char **arguments) {
   Stopwatch watch = stopwatch_start();
+  memory_take_charge();
   handle_signals(true);
   Team team = team_join();
   handle_signals(team.rank == 0);

@@ -23,7 +23,8 @@ Status operator_create(const Compute *compute, const Pattern *pattern, const Int
     op->uses |= weak_form_uses(&integrals[i].form);
   }
   op->on_device = compute->assembly == ASSEMBLY_DEVICE && (with_matrix ? matrix_terms : load_terms);
-  if (!op->on_device) point_into(op, op->host_sums = NEW(double, sum_count(op)));
+  if (!op->on_device && (with_matrix || load_terms))
+    point_into(op, op->host_sums = NEW(double, sum_count(op)));
   if (!matrix_terms && !load_terms) return OK;
   return integrator_create(compute, pattern->map.mesh, integrals, count, op->on_device ? &pattern->map : NULL,
                            &op->integrator);

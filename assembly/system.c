@@ -145,8 +145,9 @@ static bool assign_by_rows(const Numbering *numbering, const double *rows, doubl
   bool changed = false;
   for (int32_t node = 0; node < numbering->mesh->node_count; node++) {
     const double value = rows ? rows[numbering->node_rows[node]] : 0;
-    changed |= nodes[node] != value;
+    if (nodes[node] == value) continue; /* so zeros that stay zero take no memory */
     nodes[node] = value;
+    changed = true;
   }
   return changed;
 }
@@ -162,6 +163,7 @@ void system_forget(System *system) { system->is_built = false; }
 void system_retire(System *system) {
   for (int kind = 0; kind < OPERATOR_COUNT; kind++) operator_shed(&system->operators[kind]);
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) free(TAKE(system->pattern.map.places[type]));
+  memory_give_back();
 }
 
 static bool is_stale(const System *system, const Operator *op) {
@@ -215,6 +217,15 @@ static double *join_parts(const Operator *constant, const Operator *changing, bo
   return changing->matrix;
 }
 
+static void join_loads(System *system) {
+  static const OperatorKind LOADED[] = {OPERATOR_STIFFNESS, OPERATOR_CHANGING_STIFFNESS, OPERATOR_LOAD};
+  memset(system->load, 0, system->numbering.row_count * sizeof(double));
+  for (int k = 0; k < COUNT_OF(LOADED); k++) {
+    const double *load = system->operators[LOADED[k]].load;
+    for (int32_t row = 0; load && row < system->numbering.row_count; row++) system->load[row] += load[row];
+  }
+}
+
 /* `changes` is by OperatorKind. */
 static Status integrate(System *system, double changes[OPERATOR_COUNT]) {
   Operator *operators = system->operators;
@@ -227,9 +238,7 @@ static Status integrate(System *system, double changes[OPERATOR_COUNT]) {
                  changes[OPERATOR_CHANGING_STIFFNESS] > 0);
   system->mass.values = join_parts(&operators[OPERATOR_MASS], &operators[OPERATOR_CHANGING_MASS],
                                    changes[OPERATOR_CHANGING_MASS] > 0);
-  for (int32_t row = 0; row < system->numbering.row_count; row++)
-    system->load[row] = operators[OPERATOR_STIFFNESS].load[row] +
-                        operators[OPERATOR_CHANGING_STIFFNESS].load[row] + operators[OPERATOR_LOAD].load[row];
+  join_loads(system);
   return OK;
 }
 

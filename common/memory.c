@@ -1,5 +1,6 @@
 #include "common/memory.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -17,15 +18,14 @@ static _Noreturn void out_of_memory(size_t count, size_t size) {
   _exit(EXIT_RESOURCES);
 }
 
-/* Touching a large array for the first time costs more than filling it, unless its pages are huge. */
-static void prefer_huge_pages(char *items, size_t bytes) {
-  if (bytes >= 2 * (size_t)HUGE_PAGE) madvise(items - (uintptr_t)items % PAGE, bytes, MADV_HUGEPAGE);
+void memory_prefer_huge_pages(void *items, size_t bytes) {
+  if (bytes >= HUGE_PAGE) madvise((char *)items - (uintptr_t)items % PAGE, bytes, MADV_HUGEPAGE);
 }
 
 void *allocate(size_t count, size_t size) {
   void *items = calloc(LARGER(count, 1), LARGER(size, 1));
   if (!items) out_of_memory(count, size);
-  prefer_huge_pages(items, count * size);
+  memory_prefer_huge_pages(items, count * size);
   return items;
 }
 
@@ -80,6 +80,17 @@ Status memory_require(double bytes, const char *purpose) {
               "%s needs about %.1f GiB of memory and this machine has %.1f GiB; use a coarser mesh or a "
               "larger machine",
               purpose, bytes / gib, limit / gib);
+}
+
+void memory_take_charge(void) {
+  enum { GLIBC_DEFAULT = 65536, LARGEST_REUSED = 32 << 20 };
+  mallopt(M_MMAP_MAX, GLIBC_DEFAULT);
+  mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED);
+}
+
+void memory_give_back(void) {
+  malloc_trim(0);
+  mallopt(M_MMAP_THRESHOLD, HUGE_PAGE / 2);
 }
 
 double memory_peak(void) {

@@ -38,3 +38,15 @@ Status memory_require(double bytes, const char *purpose);
 
 /* The most that this process has held, in bytes. */
 double memory_peak(void);
+
+/* SuperLU_DIST, which PETSc may load, tells the allocator never to return memory. This undoes that for the
+ * largest arrays, such as a whole mesh. */
+void memory_take_charge(void);
+
+/* Returns freed memory to the system, and from now on that of each large array at once. That lowers the peak,
+ * but slows loops that allocate. */
+void memory_give_back(void);
+
+/* Touching a large array for the first time costs more than filling it, unless its pages are huge. `allocate`
+ * does this itself. */
+void memory_prefer_huge_pages(void *items, size_t bytes);

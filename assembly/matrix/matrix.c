@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Below this many rows, waking threads costs more than they save. */
-enum { THREADED_ROWS = 50000 };
-
 static double lifted_load(const Matrix *matrix, int32_t row, const double *x, const double *b) {
   const int32_t *starts = pattern_starts(matrix->pattern, PART_REST);
   double load = b[row];

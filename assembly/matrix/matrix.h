@@ -3,6 +3,9 @@
 
 #include "assembly/matrix/pattern.h"
 
+/* Below this many rows, waking threads costs more than they save. */
+enum { THREADED_ROWS = 50000 };
+
 typedef struct {
   const Pattern *pattern;
   double *values;  /* [entry_count] */

@@ -1,38 +1,8 @@
 #include "assembly/matrix/petsc.h"
 
-#include "assembly/matrix/library.h"
 #include "common/memory.h"
 
 #include <petsc/private/petscimpl.h>
-
-Status petsc_check(PetscErrorCode code) {
-  if (code == 0) return OK;
-  const char *general = NULL,
-             *specific = NULL; /* the second is const only in newer versions, hence the cast */
-  if (PetscErrorMessage(code, &general, (void *)&specific) != 0) general = NULL;
-  const char *cause = specific && *specific ? specific : general ? general : "unknown error";
-  if (code == PETSC_ERR_MEM)
-    return fail(EXIT_RESOURCES, "the solver ran out of memory; use a coarser mesh or more machines");
-  return fail(EXIT_DIVERGED, "PETSc failed: %s", cause);
-}
-
-Status petsc_start(char *const *options, int count, bool keep_stdout_clear) {
-  if (keep_stdout_clear) PETSC_STDOUT = stderr;
-  /* -skip_petscrc keeps a stray .petscrc from changing the run. */
-  char *always[] = {"prismfem", "-skip_petscrc", "-no_signal_handler", "-options_left", "0"};
-  int total = COUNT_OF(always) + count;
-  SCRATCH char **arguments = NEW(char *, total + 1);
-  for (int i = 0; i < total; i++)
-    arguments[i] = i < COUNT_OF(always) ? always[i] : options[i - COUNT_OF(always)];
-  TRY_PETSC(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
-  Status status = petsc_check(PetscInitializeNoPointers(total, arguments, NULL, NULL));
-  if (status) status->exit_status = EXIT_INPUT;
-  return status;
-}
-
-void petsc_end(void) {
-  if (PetscInitializeCalled) free(petsc_check(PetscFinalize()));
-}
 
 static PetscInt *copy_indices(const int32_t *indices, int32_t count, int32_t less) {
   PetscInt *copy = NEW(PetscInt, count);
@@ -43,6 +13,35 @@ static PetscInt *copy_indices(const int32_t *indices, int32_t count, int32_t les
 static PetscInt *share_indices(const int32_t *indices, int32_t count, PetscInt **copy) {
   if (sizeof(PetscInt) == sizeof(int32_t)) return (PetscInt *)indices;
   return *copy = copy_indices(indices, count, 0);
+}
+
+/* PETSc multiplies on one thread, however many cores its rank has. */
+static PetscErrorCode multiply_in_threads(Mat mat, Vec x, Vec product) {
+  const PetscInt *starts, *columns;
+  const PetscScalar *values, *factors;
+  PetscScalar *sums;
+  PetscInt count;
+  PetscBool done;
+  PetscCall(MatGetRowIJ(mat, 0, PETSC_FALSE, PETSC_FALSE, &count, &starts, &columns, &done));
+  PetscCall(MatSeqAIJGetArrayRead(mat, &values));
+  PetscCall(VecGetArrayRead(x, &factors));
+  PetscCall(VecGetArrayWrite(product, &sums));
+#pragma omp parallel for if (count > THREADED_ROWS)
+  for (PetscInt row = 0; row < count; row++) {
+    double sum = 0;
+    for (PetscInt k = starts[row]; k < starts[row + 1]; k++) sum += values[k] * factors[columns[k]];
+    sums[row] = sum;
+  }
+  PetscCall(VecRestoreArrayWrite(product, &sums));
+  PetscCall(VecRestoreArrayRead(x, &factors));
+  PetscCall(MatSeqAIJRestoreArrayRead(mat, &values));
+  return MatRestoreRowIJ(mat, 0, PETSC_FALSE, PETSC_FALSE, &count, &starts, &columns, &done);
+}
+
+static Status lend_threads(Mat mat) {
+  Mat own;
+  TRY_PETSC(MatGetDiagonalBlock(mat, &own));
+  return petsc_check(MatSetOperation(own, MATOP_MULT, (void (*)(void))multiply_in_threads));
 }
 
 static Status wrap(PetscView *view, const Matrix *matrix) {
@@ -81,8 +80,9 @@ Status petsc_view_update(PetscView *view, const Matrix *matrix, bool *changed) {
   *changed = moved || view->version != matrix->version;
   if (moved) petsc_view_free(view);
   view->version = matrix->version;
-  if (moved) return wrap(view, matrix);
-  return *changed ? announce_change(view->mat) : OK;
+  if (!moved) return *changed ? announce_change(view->mat) : OK;
+  TRY(wrap(view, matrix));
+  return lend_threads(view->mat);
 }
 
 void petsc_view_free(PetscView *view) {

@@ -106,10 +106,12 @@ def test_the_line_search_tames_a_step_that_would_diverge(prismfem):
     assert done.stderr == ""
 
 
-def test_picard_takes_over_where_the_derivative_is_infinite(prismfem):
-    done = prismfem.run("solve", "--json", "--no-files", prismfem.problem(point_heater("2 + sqrt(u)", 0)))
+@pytest.mark.parametrize("time, remedy", [("", "raised"), ('<time end="100" step="5" scheme="euler"/>', "Picard")])
+def test_a_derivative_that_is_infinite_at_the_first_guess(prismfem, time, remedy):
+    """A steady guess may be moved; an initial state may not."""
+    done = prismfem.run("solve", "--json", "--no-files", prismfem.problem(point_heater("2 + sqrt(u)", 0) + time))
     assert json.loads(done.stdout)["results"]["mean"] == approx(4, abs=1e-2)
-    assert "Picard" in done.stderr
+    assert remedy in done.stderr
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
