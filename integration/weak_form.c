@@ -39,8 +39,8 @@ static const Formula *supg_parameter(FormulaPool *pool, const Medium *medium, co
                            formula_unary(pool, OP_ABS, formula_dot(pool, medium->velocity, gradient)));
   }
   const Formula *one = formula_literal(pool, 1);
-  const Formula *half_transit =
-      formula_divide(pool, one, formula_multiply(pool, formula_literal(pool, cell->order), crossing));
+  const Formula *half_transit = formula_unary(
+      pool, OP_RECIPROCAL, formula_multiply(pool, formula_literal(pool, cell->order), crossing));
   const Formula *speed_squared = formula_dot(pool, medium->velocity, medium->velocity);
   const Formula *k = streamwise_diffusivity(pool, medium, speed_squared), *upwinding = one;
   if (k) {

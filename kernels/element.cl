@@ -18,10 +18,12 @@
  * zero, and its last entry follows from the others. */
 #define SUMMED_COLUMNS (MATRIX_TERMS & 0x1111 ? NODES : NODES - 1)
 
-/* Where the terms between two gradients are symmetric, an entry below the diagonal differs from its mirror
- * image only by the flow. Small elements sum just that difference. */
+/* For the same reason the rows add up to what a test function of one would give. Small elements sum that in
+ * place of their last row. And where the terms between two gradients are symmetric, an entry below the
+ * diagonal differs from its mirror image only by the flow; they sum just that difference. */
+#define SUMMED_ROWS (NODES <= 8 ? NODES - 1 : NODES)
 #define IS_MIRRORED(test, trial) \
-  (SYMMETRIC_GRADIENTS && NODES <= 8 && (trial) < (test) && (test) < SUMMED_COLUMNS)
+  (SYMMETRIC_GRADIENTS && NODES <= 8 && (trial) < (test) && (test) < SUMMED_ROWS)
 
 /* The start of a sum. Unlike 0 + x, the compiler may shorten -0 + x to x. */
 #define NOTHING REAL(-0.0f)
@@ -97,9 +99,9 @@ STEP real invert_map(int q, real x[NODES][3], real inverse[3][3]) {
     EACH (d, 3) tangent[2][d] = inverse[2][d] / sqrt(dot_product(inverse[2], inverse[2]));
   cross_product(tangent[1], tangent[2], inverse[0]);
   cross_product(tangent[2], tangent[0], inverse[1]);
-  const real determinant = dot_product(tangent[2], inverse[2]), reciprocal = 1 / determinant;
+  const real determinant = dot_product(tangent[2], inverse[2]), scale = reciprocal(determinant);
   EACH (r, 3)
-    EACH (d, 3) inverse[r][d] *= reciprocal;
+    EACH (d, 3) inverse[r][d] *= scale;
   return determinant;
 }
 
@@ -155,19 +157,25 @@ STEP void add_matrix(real weight, const Terms *terms, real B[NODES][4], real A[N
         real trial = NOTHING;
         EACH (b, 4)
           if (HAS(MATRIX_TERMS, 4 * a + b)) trial += C[a][b] * B[j][b];
-        EACH (i, NODES)
+        EACH (i, SUMMED_ROWS)
           if (!IS_MIRRORED(i, j)) A[j][i] += B[i][a] * trial;
+        if (SUMMED_ROWS < NODES && a == 0) A[j][NODES - 1] += trial;
       }
   if (IS_MIRRORED(1, 0) && MATRIX_TERMS & 0x111e) add_mirror_differences(C, B, A);
 }
 
-/* Fills in row i what was not summed. */
-STEP void complete_row(int i, real A[NODES][NODES]) {
-  EACH (j, NODES)
-    if (IS_MIRRORED(i, j)) A[j][i] += A[i][j];
+/* Fills in the entries that were not summed. */
+STEP void complete_matrix(real A[NODES][NODES]) {
+  EACH_NODE (j)
+    EACH (i, SUMMED_ROWS) {
+      if (IS_MIRRORED(i, j)) A[j][i] += A[i][j];
+      if (SUMMED_ROWS < NODES) A[j][NODES - 1] -= A[j][i];
+    }
   if (SUMMED_COLUMNS == NODES) return;
-  A[NODES - 1][i] = NOTHING;
-  EACH (j, NODES - 1) A[NODES - 1][i] -= A[j][i];
+  EACH_NODE (i) {
+    A[NODES - 1][i] = NOTHING;
+    EACH (j, NODES - 1) A[NODES - 1][i] -= A[j][i];
+  }
 }
 
 #if HAS_CURVATURE
@@ -234,8 +242,8 @@ __kernel void integrate(int count, __global const scalar *restrict constants,
 #endif
   }
 
+  complete_matrix(A);
   EACH_NODE (i) {
-    complete_row(i, A);
     if (MATRIX_TERMS)
       EACH (j, NODES) STORE(A[j][i], output + (i * NODES + j) * TILE);
     if (LOAD_TERMS) STORE(f[i], output + (MATRIX_SIZE + i) * TILE);

@@ -4,7 +4,8 @@
 /* A number with a fraction or an exponent, in the precision of `real`: a device may have no doubles. */
 #define IN_double(number) number
 #define IN_float(number) number##f
-#define LITERAL(number) ((real)(JOIN(IN_, SCALAR)(number)))
+#define NUMBER(number) JOIN(IN_, SCALAR)(number)
+#define LITERAL(number) ((real)(NUMBER(number)))
 
 #define FORMULA_FUNCTION static inline __attribute__((always_inline, unused))
 
@@ -24,28 +25,55 @@ FORMULA_FUNCTION real formula_erfcx(real a) {
   return a < REAL(8) ? exp(a * a) * erfc(a) : LITERAL(0.56418958354775629) / tail;
 }
 
+/* Of degree 12. Even and odd powers are summed apart, which halves the chain of dependent operations. */
+FORMULA_FUNCTION real polynomial(__constant const scalar *factors, real s) {
+  real even = REAL(factors[12]), odd = REAL(factors[11]);
+#pragma unroll
+  for (int k = 10; k >= 0; k -= 2) {
+    even = even * (s * s) + factors[k];
+    if (k > 0) odd = odd * (s * s) + factors[k - 1];
+  }
+  return even + s * odd;
+}
+
+__constant scalar LANGEVIN_TOP[13] = {NUMBER(1.0),
+                                      NUMBER(23.090196078431372),
+                                      NUMBER(173.0842737094838),
+                                      NUMBER(603.1104716118126),
+                                      NUMBER(1136.2496850452849),
+                                      NUMBER(1248.8583300390396),
+                                      NUMBER(829.935919457694),
+                                      NUMBER(335.7178121371639),
+                                      NUMBER(80.90262730775935),
+                                      NUMBER(10.958239466024548),
+                                      NUMBER(0.7392119376290603),
+                                      NUMBER(0.019026887912831785),
+                                      NUMBER(7.975379548883219e-05)};
+__constant scalar LANGEVIN_BOTTOM[13] = {NUMBER(3.0),
+                                         NUMBER(120.47058823529412),
+                                         NUMBER(1326.9794317727092),
+                                         NUMBER(6285.0459673231),
+                                         NUMBER(15439.628073262402),
+                                         NUMBER(21646.877720676686),
+                                         NUMBER(18194.7490034956),
+                                         NUMBER(9339.059137633833),
+                                         NUMBER(2903.5054022673635),
+                                         NUMBER(525.9954943691782),
+                                         NUMBER(51.005623696405166),
+                                         NUMBER(2.219803589830375),
+                                         NUMBER(0.027993582216580097)};
+
 /* coth(a) - 1/a, with one division and no exponential. Up to 17 it is Lambert's continued fraction
  * a/(3 + a^2/(5 + a^2/(7 + ...))), multiplied out in s = (a/16)^2; all terms are positive, so nothing
  * cancels. Beyond 17, coth is 1 to within 4e-15. */
 FORMULA_FUNCTION real formula_langevin(real a) {
   const real s = a * a * LITERAL(0.00390625);
-  real top = LITERAL(7.975379548883219e-05), bottom = LITERAL(0.027993582216580097);
-  top = top * s + LITERAL(0.019026887912831785), bottom = bottom * s + LITERAL(2.219803589830375);
-  top = top * s + LITERAL(0.7392119376290603), bottom = bottom * s + LITERAL(51.005623696405166);
-  top = top * s + LITERAL(10.958239466024548), bottom = bottom * s + LITERAL(525.9954943691782);
-  top = top * s + LITERAL(80.90262730775935), bottom = bottom * s + LITERAL(2903.5054022673635);
-  top = top * s + LITERAL(335.7178121371639), bottom = bottom * s + LITERAL(9339.059137633833);
-  top = top * s + LITERAL(829.935919457694), bottom = bottom * s + LITERAL(18194.7490034956);
-  top = top * s + LITERAL(1248.8583300390396), bottom = bottom * s + LITERAL(21646.877720676686);
-  top = top * s + LITERAL(1136.2496850452849), bottom = bottom * s + LITERAL(15439.628073262402);
-  top = top * s + LITERAL(603.1104716118126), bottom = bottom * s + LITERAL(6285.0459673231);
-  top = top * s + LITERAL(173.0842737094838), bottom = bottom * s + LITERAL(1326.9794317727092);
-  top = top * s + LITERAL(23.090196078431372), bottom = bottom * s + LITERAL(120.47058823529412);
-  top = top * s + LITERAL(1.0), bottom = bottom * s + LITERAL(3.0);
+  const real bottom = polynomial(LANGEVIN_BOTTOM, s);
+  real top = polynomial(LANGEVIN_TOP, s);
   const real size = a < REAL(0) ? -a : a;
   const real large = size > LITERAL(1e18) ? LITERAL(1e18) : size;
   top = size < REAL(17) ? a * top : a < REAL(0) ? REAL(1) - large : large - REAL(1);
-  return top / (size < REAL(17) ? bottom : large);
+  return top * reciprocal(size < REAL(17) ? bottom : large);
 }
 
 /* Where an argument lies along one axis of a table. Beyond the ends, and on a step, low equals high. */

@@ -15,7 +15,7 @@ typedef struct {
 
 /* `first` is the position in the row of the window's first entry. */
 static inline void add_window(__local const scalar *window, int first, __global const Row *row,
-                              __global scalar *restrict sums) {
+                              __global scalar *sums) {
   for (int part = 0; part < PARTS; first -= row->lengths[part++]) {
     const int start = row->starts[part], end = min(row->lengths[part], first + WINDOW);
     for (int k = max(first, 0); k < end; k++) sums[start + k] += window[k - first];

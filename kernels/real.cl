@@ -11,6 +11,8 @@
 #define JOIN(a, b) PASTE(a, b)
 
 typedef SCALAR scalar;
+#define BYTES_OF_float 4
+#define BYTES_OF_double 8
 
 /* A `real` holds one number for each of a work-item's elements. LOAD and STORE move it from and to WIDTH
  * consecutive scalars. Comparisons are used only as the condition of ?:, which works lane by lane. */
@@ -26,3 +28,17 @@ typedef JOIN(SCALAR, WIDTH) real;
 
 /* A number in every lane. */
 #define REAL(number) ((real)((scalar)(number)))
+
+/* 1 / a, for an `a` that is neither zero nor infinite. A GPU divides doubles by a routine with branches,
+ * across which its compiler overlaps nothing. So there the bits of `a`, negated, give a guess good to 5%, and
+ * each of Newton's steps squares the error. */
+static inline __attribute__((always_inline, unused)) real reciprocal(real a) {
+#if WIDTH == 1 && JOIN(BYTES_OF_, SCALAR) == 8
+  real guess = as_double(0x7FDE623822FC16E6UL - as_ulong(a)), error = 1 - a * guess;
+#pragma unroll
+  for (int step = 0; step < 4; step++) guess += guess * error, error *= error;
+  return guess;
+#else
+  return 1 / a;
+#endif
+}

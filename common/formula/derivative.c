@@ -42,6 +42,7 @@ static const Formula *unary_slope(FormulaPool *pool, const Formula *f, const For
   case OP_ERFC: return PRODUCT(NUMBER(-M_2_SQRTPI), CALL(EXP, CALL(NEGATE, SQUARE(a))));
   case OP_ERFCX: return DIFFERENCE(PRODUCT(SUM(a, a), f), NUMBER(M_2_SQRTPI));
   case OP_LANGEVIN: return langevin_slope(pool, f, a);
+  case OP_RECIPROCAL: return CALL(NEGATE, SQUARE(f));
   default: return NULL; /* piecewise constant */
   }
 }

@@ -1,6 +1,7 @@
 #include "common/formula/operations.h"
 
 static double negate(double a) { return -a; }
+static double reciprocal(double a) { return 1 / a; }
 static double logical_not(double a) { return a == 0; }
 static double sign(double a) { return a > 0 ? 1 : a < 0 ? -1 : a; }
 
@@ -46,6 +47,7 @@ const OperationInfo OPERATIONS[OP_COUNT] = {
     [OP_ERFC] = {"erfc", 1, "erfc($0)", erfc},
     [OP_ERFCX] = {"erfcx", 1, "formula_erfcx($0)", erfcx},
     [OP_LANGEVIN] = {NULL, 1, "formula_langevin($0)", langevin},
+    [OP_RECIPROCAL] = {NULL, 1, "reciprocal($0)", reciprocal},
     [OP_ADD] = {NULL, 2, "$0 + $1", NULL},
     [OP_SUBTRACT] = {NULL, 2, "$0 - $1", NULL},
     [OP_MULTIPLY] = {NULL, 2, "$0 * $1", NULL},
