@@ -95,11 +95,16 @@ static AssemblyPlace fastest_assembly(const Compute *compute, double entries, co
                                                                                 : ASSEMBLY_HOST;
 }
 
+/* The ranks of a machine open its GPU one after another, and all wait for the last. */
+static bool is_worth_a_gpu(double entries, const Team *team) {
+  return entries / team->size >= LARGE_PROBLEM * team->machine_size;
+}
+
 Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, const Team *team,
                       Compute *compute) {
   const double entries = mesh_element_entries(mesh);
   const DeviceInfo *devices[MOST_ENGINES] = {0};
-  TRY(find_devices(&machine->catalogue, spec, entries >= LARGE_PROBLEM, team->machine_rank, devices));
+  TRY(find_devices(&machine->catalogue, spec, is_worth_a_gpu(entries, team), team->machine_rank, devices));
   const int count = devices[1] ? 2 : 1;
   *compute = (Compute){.engine_count = count, .assembly = spec->assembly};
   for (int e = 0; e < count; e++) {
