@@ -1,11 +1,10 @@
 #include "app/meshing.h"
 
 #include "assembly/matrix/pattern.h"
+#include "common/errand.h"
 #include "common/memory.h"
 #include "mesh/distribute.h"
 #include "mesh/load.h"
-
-#include <pthread.h>
 
 /* Refuses what cannot be indexed or held. On no mesh has the matrix fewer than a seventh of the entries that
  * the element matrices have, and on prisms it has two sevenths; a solve takes at least 12 bytes for each of
@@ -28,10 +27,10 @@ typedef struct {
   const Invocation *call;
   const Team *team;
   Mesh *mesh;
-  Status status;
 } Loading;
 
-static Status load(Loading *loading) {
+static Status load(void *context) {
+  Loading *loading = context;
   const MeshSpec *spec = &loading->problem->mesh;
   if (spec->kind == MESH_BOX) TRY(check_box_size(spec, loading->team));
   TRY(mesh_load(spec, !loading->call->options->no_cache, loading->call->log, &loading->mesh));
@@ -40,30 +39,20 @@ static Status load(Loading *loading) {
   return mesh_join(loading->mesh, loading->problem);
 }
 
-static void *load_in_thread(void *argument) {
-  Loading *loading = argument;
-  team_borrow_cores(loading->team);
-  loading->status = load(loading);
-  return NULL;
-}
-
 Status meshing_load(Workshop *workshop, const Problem *problem, const Team *team, bool start_meanwhile,
                     Mesh **whole) {
-  Loading loading = {problem, workshop->call, team, NULL, OK};
-  pthread_t thread;
-  const bool threaded = team->rank == 0 && pthread_create(&thread, NULL, load_in_thread, &loading) == 0;
+  Loading loading = {problem, workshop->call, team, NULL};
+  Errand errand = {team, load, .context = &loading};
+  errand_start(&errand);
   SCRATCH Failure *not_started = start_meanwhile ? workshop_start(workshop) : OK;
   stopwatch_enter(workshop->call->watch, STAGE_MESH);
-  if (threaded) pthread_join(thread, NULL);
-  if (!threaded && team->rank == 0) loading.status = load(&loading);
-  team_rest(team);
+  Status loaded = errand_finish(&errand);
   *whole = loading.mesh;
-  return team_agree(team, loading.status ? loading.status : TAKE(not_started));
+  return loaded ? loaded : team_agree(team, TAKE(not_started));
 }
 
 Status meshing_distribute(const Problem *problem, Mesh **whole, const Team *team, Mesh **part) {
   double downwind[3] = {0};
   if (*whole) mesh_downwind(*whole, problem, downwind);
-  team_broadcast(team, 0, downwind, sizeof downwind);
   return mesh_distribute(whole, downwind, team, part);
 }

@@ -50,3 +50,6 @@ void memory_give_back(void);
 /* Touching a large array for the first time costs more than filling it, unless its pages are huge. `allocate`
  * does this itself. */
 void memory_prefer_huge_pages(void *items, size_t bytes);
+
+/* Shorter loops over cells or nodes are not worth waking threads for. */
+enum { WORTH_THREADS = 20000 };

@@ -31,9 +31,6 @@ void team_leave(Team *team);
 /* How many ranks a launcher would start on our threads' cores. Not collective. */
 int team_cores(const Team *team);
 
-/* Lets the calling thread, which should end soon, use the cores of ranks that are resting. Not collective. */
-void team_borrow_cores(const Team *team);
-
 /* A barrier at which ranks sleep rather than spin. */
 void team_rest(const Team *team);
 

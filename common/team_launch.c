@@ -100,13 +100,6 @@ static bool finishes_within(MPI_Request *request, double seconds) {
   return done;
 }
 
-void team_borrow_cores(const Team *team) {
-  const bool borrowed =
-      team->size > 1 && sched_setaffinity(0, sizeof team->machine_cores, &team->machine_cores) == 0;
-  if (!getenv("OMP_NUM_THREADS"))
-    omp_set_num_threads(borrowed ? CPU_COUNT(&team->machine_cores) : team->threads);
-}
-
 void team_rest(const Team *team) {
   MPI_Request arrival;
   MPI_Ibarrier(team->comm, &arrival);

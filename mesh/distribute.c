@@ -1,6 +1,7 @@
 /* Rank 0 only decides who owns what and sends it; each rank then puts its own part in order. */
 #include "mesh/distribute.h"
 
+#include "common/errand.h"
 #include "common/memory.h"
 #include "common/vector.h"
 #include "mesh/partition/halo.h"
@@ -13,26 +14,43 @@
 
 enum { WIND_SAMPLES = 997 };
 
-/* Replaces the whole mesh, null except on rank 0, by our part of it. */
-static Status split(Mesh **mesh, const Team *team, int32_t **part_owners) {
-  SCOPED(mesh_destroy) Mesh *whole = TAKE(*mesh);
-  SCRATCH int32_t *owners = NEW(int32_t, whole ? whole->node_count : 0);
+typedef struct {
+  const Mesh *whole;
+  int rank_count;
+  Part *parts;
+} Cutting;
+
+static Status cut(void *context) {
+  Cutting *cutting = context;
+  SCRATCH int32_t *owners = NEW(int32_t, cutting->whole->node_count);
+  TRY(owners_choose(cutting->whole, cutting->rank_count, owners));
+  cutting->parts = parts_cut(cutting->whole, owners, cutting->rank_count);
+  return OK;
+}
+
+/* Consumes the whole mesh, which is null except on rank 0. */
+static Status split(Mesh **whole, const Team *team, Part *part) {
   if (team->size == 1) {
-    *mesh = TAKE(whole);
-    *part_owners = TAKE(owners);
+    part->mesh = TAKE(*whole);
+    part->owners = NEW(int32_t, part->mesh->node_count);
     return OK;
   }
-  TRY(team_agree(team, team->rank == 0 ? owners_choose(whole, team->size, owners) : OK));
-  *mesh = parts_deal(whole, owners, team, part_owners);
-  return OK;
+  Cutting cutting = {*whole, team->size, NULL};
+  Errand errand = {team, cut, .context = &cutting};
+  errand_start(&errand);
+  Status status = errand_finish(&errand);
+  mesh_destroy(whole);
+  if (!status) *part = parts_deal(cutting.parts, team);
+  return status;
 }
 
 Status mesh_distribute(Mesh **whole, const double downwind[3], const Team *team, Mesh **part) {
   double wind[3] = {downwind[0], downwind[1], downwind[2]};
   team_broadcast(team, 0, wind, sizeof wind);
-  SCRATCH int32_t *owners = NULL;
-  TRY(split(whole, team, &owners));
-  Mesh *mesh = TAKE(*whole);
+  Part ours = {0};
+  TRY(split(whole, team, &ours));
+  Mesh *mesh = ours.mesh;
+  SCRATCH int32_t *owners = ours.owners;
   SCRATCH int32_t *sequence = nodes_downwind(mesh, wind);
   mesh_renumber(mesh, sequence, &owners, team);
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)

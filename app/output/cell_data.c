@@ -2,11 +2,9 @@
 
 #include "common/memory.h"
 
-enum { CELLS_WORTH_THREADS = 20000 };
-
 static void sample_centres(const Block *block, const State *state, const Formula *const formulas[3],
                            int threads, double *vectors) {
-#pragma omp parallel num_threads(threads) if (block->count > CELLS_WORTH_THREADS)
+#pragma omp parallel num_threads(threads) if (block->count > WORTH_THREADS)
   {
     Tape *tape = tape_create(formulas, 3);
     Sampler *sampler = sampler_create(state->mesh, block, RULE_CENTRE);

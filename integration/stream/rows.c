@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { WORTH_THREADS = 100000 };
-
 /* Numbers the batch's rows in plan->numbers, and lists them. Periodic images of a node share its row. */
 static int32_t number_rows(const Inputs *inputs, const Plan *plan, int32_t *rows) {
   int32_t count = 0;

@@ -91,7 +91,7 @@ static Status check_type(RawMesh *raw, CellType type, int32_t first) {
   const int64_t chunk_count = cells->count / CHUNK + 1;
   SCRATCH double *volumes = NEW(double, chunk_count);
   int64_t faulty = cells->count, reoriented = 0;
-#pragma omp parallel for schedule(dynamic, 8) reduction(min : faulty) reduction(+ : reoriented) if (cells->count > PARALLEL_MINIMUM)
+#pragma omp parallel for schedule(dynamic, 8) reduction(min : faulty) reduction(+ : reoriented) if (cells->count > WORTH_THREADS)
   for (int64_t chunk = 0; chunk < chunk_count; chunk++)
     for (int64_t c = chunk * CHUNK; c < SMALLER((chunk + 1) * CHUNK, cells->count); c += LANES) {
       const Findings findings = examine(probes, raw->coordinates, cells, c);

@@ -71,7 +71,7 @@ static inline bool leads(const int32_t *nodes, int corner, Turn turn) {
 
 /* For each cell, a bit for each corner that is the lowest of some side. */
 static void mark_leaders(const TypeTable *table, uint8_t *leaders) {
-#pragma omp parallel for if (table->end - table->first > PARALLEL_MINIMUM)
+#pragma omp parallel for if (table->end - table->first > WORTH_THREADS)
   for (int32_t cell = table->first; cell < table->end; cell++) {
     const int32_t *nodes = table->nodes + (size_t)(cell - table->first) * table->node_count;
     unsigned bits = 0;
@@ -243,7 +243,7 @@ Matching matching_create(const RawMesh *raw) {
   Matching matching = {
       NEW(uint8_t, raw_cell_count(raw)), allocate(raw->facet_count, sizeof(CellSide[2])), {-1, -1, -1}};
   int32_t faulty = INT32_MAX;
-#pragma omp parallel reduction(min : faulty) if (raw->node_count > PARALLEL_MINIMUM)
+#pragma omp parallel reduction(min : faulty) if (raw->node_count > WORTH_THREADS)
   {
     Meetings meetings = {0};
     int32_t clash[3];

@@ -94,7 +94,7 @@ static Status add_cells(MshReader *reader, const FileBlock *block, size_t first)
   const TagMap map = reader->nodes;
   size_t faulty = block->count;
   uint64_t highest = 0;
-#pragma omp parallel for reduction(min : faulty) reduction(max : highest) if (block->count > PARALLEL_MINIMUM)
+#pragma omp parallel for reduction(min : faulty) reduction(max : highest) if (block->count > WORTH_THREADS)
   for (size_t i = 0; i < block->count; i++) {
     const uint64_t tag = msh_size_at(block->items, i * block->width);
     highest = LARGER(highest, tag);

@@ -3,9 +3,6 @@
 
 #include "mesh/import/groups.h"
 
-/* Shorter loops are not worth waking threads for. */
-enum { PARALLEL_MINIMUM = 20000 };
-
 typedef struct {
   int32_t count;
   int32_t *nodes;        /* [count][nodes per cell] */

@@ -57,7 +57,7 @@ static Status sweep_nodes(Sweep *work) {
   const int32_t top = work->column_nodes - 1, layer_count = work->strata->layer_count;
   solid->node_count = plan->node_count * work->column_nodes;
   solid->coordinates = allocate(solid->node_count, sizeof(double[3]));
-#pragma omp parallel for if (solid->node_count > PARALLEL_MINIMUM)
+#pragma omp parallel for if (solid->node_count > WORTH_THREADS)
   for (int32_t n = 0; n < plan->node_count; n++)
     for (int32_t k = 0; k <= top; k++) {
       const int layer = k < top ? work->level_layers[k / work->order] : layer_count;
@@ -133,7 +133,7 @@ static void sweep_cells(const Sweep *work, CellType base, CellType type) {
   const int32_t earlier = raw_cell_count(work->solid);
   RawCells *cells = &work->solid->cells[type];
   raw_cells_allocate(cells, type, from->count * work->levels);
-#pragma omp parallel for if (cells->count > PARALLEL_MINIMUM)
+#pragma omp parallel for if (cells->count > WORTH_THREADS)
   for (int32_t c = 0; c < from->count; c++) {
     const int32_t *feet = from->nodes + (size_t)c * cell_info(base)->node_count;
     const int32_t *zones = work->zones + (size_t)from->zones[c] * work->strata->layer_count;

@@ -90,8 +90,25 @@ static inline void link_nodes(const Mesh *mesh, Links *links, int32_t a, int32_t
   links[b].next[links[b].next[0] != 0] = a + 1;
 }
 
-/* The first pass, over the thin cells, makes the `choices` [cell_count] that the second follows. */
-static void link_range(const Mesh *mesh, CellType type, bool thin, uint8_t *choices, Links *links,
+typedef struct {
+  uint8_t *directions; /* [cell_count]: as choose_direction gives them */
+  float *spacings;     /* [cell_count]: between nodes */
+} Choices;
+
+static void choose_in_range(const Mesh *mesh, CellType type, const Choices *choices) {
+  const CellInfo *info = cell_info(type);
+  const CellRange *range = &mesh->ranges[type];
+#pragma omp parallel for if (range->count > WORTH_THREADS)
+  for (int32_t cell = 0; cell < range->count; cell++) {
+    float spacing;
+    choices->directions[range->first + cell] =
+        choose_direction(mesh, info->linear, range->nodes + (size_t)cell * info->node_count, &spacing);
+    choices->spacings[range->first + cell] = spacing / (float)info->order;
+  }
+}
+
+/* Links either the thin cells or the others. */
+static void link_range(const Mesh *mesh, CellType type, bool thin, const Choices *choices, Links *links,
                        Columns *columns) {
   const CellInfo *info = cell_info(type);
   const CellRange *range = &mesh->ranges[type];
@@ -99,20 +116,28 @@ static void link_range(const Mesh *mesh, CellType type, bool thin, uint8_t *choi
   for (int k = 0; range->count && k < DIRECTIONS[info->linear].count; k++)
     steps[k] = steps_along(info, DIRECTIONS[info->linear].edges[k]);
   for (int32_t cell = 0; cell < range->count; cell++) {
+    const int direction = choices->directions[range->first + cell];
+    if ((direction >= THIN) != thin) continue;
     const int32_t *nodes = range->nodes + (size_t)cell * info->node_count;
-    uint8_t *choice = &choices[range->first + cell];
-    if (thin) {
-      float spacing;
-      *choice = choose_direction(mesh, info->linear, nodes, &spacing);
-      spacing *= info->order == 1 ? 1 : .5F;
-      for (int i = 0; i < info->node_count; i++) columns->spacings[nodes[i]] = spacing;
-    }
-    if ((*choice >= THIN) != thin) continue;
-    const Steps *chosen = &steps[*choice % THIN];
+    const Steps *chosen = &steps[direction % THIN];
     for (int s = 0; s < chosen->count; s++)
       link_nodes(mesh, links, nodes[chosen->pairs[s][0]], nodes[chosen->pairs[s][1]]);
+    for (int i = 0; i < info->node_count; i++)
+      columns->spacings[nodes[i]] = choices->spacings[range->first + cell];
     for (int i = 0; thin && i < info->node_count; i++) columns->thin[nodes[i]] = true;
   }
+}
+
+/* Thin cells go first, since their columns matter most. */
+static void link_cells(const Mesh *mesh, Links *links, Columns *columns) {
+  const Choices choices = {NEW(uint8_t, mesh->cell_count), NEW(float, mesh->cell_count)};
+  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
+    choose_in_range(mesh, type, &choices);
+  for (int thin = 1; thin >= 0; thin--)
+    for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
+      link_range(mesh, type, thin, &choices, links, columns);
+  free(choices.directions);
+  free(choices.spacings);
 }
 
 static void follow_column(Columns *columns, const Links *links, bool *listed, int32_t node) {
@@ -131,10 +156,7 @@ Columns columns_find(const Mesh *mesh) {
   const int32_t count = mesh->node_count;
   Columns columns = {0, NEW(int32_t, count + 1), NEW(int32_t, count), NEW(bool, count), NEW(float, count)};
   SCRATCH Links *links = NEW(Links, count);
-  SCRATCH uint8_t *choices = NEW(uint8_t, mesh->cell_count);
-  for (int thin = 1; thin >= 0; thin--)
-    for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
-      link_range(mesh, type, thin, choices, links, &columns);
+  link_cells(mesh, links, &columns);
   SCRATCH bool *listed = NEW(bool, count);
   for (int rings = 0; rings < 2; rings++) /* columns with ends first: what is left are closed */
     for (int32_t node = 0; node < count; node++)

@@ -5,6 +5,8 @@
 #include "mesh/partition/owners.h"
 #include "mesh/partition/transfer.h"
 
+#include <omp.h>
+
 /* What one rank gets, in the whole mesh's numbers, ascending. */
 typedef struct {
   int32_t cell_count, face_count;
@@ -12,14 +14,27 @@ typedef struct {
   Face *faces; /* already with the part's cell numbers */
 } Share;
 
+/* A new array [cell_count]: the rank that owns all of a cell's nodes, or -1. */
+static int32_t *find_sole_owners(const Mesh *whole, const int32_t *owners) {
+  int32_t *sole = NEW(int32_t, whole->cell_count);
+#pragma omp parallel for
+  for (int32_t cell = 0; cell < whole->cell_count; cell++) {
+    int32_t ranks[MAX_CELL_NODES];
+    sole[cell] = cell_labels(whole, cell, owners, ranks) == 1 ? ranks[0] : -1;
+  }
+  return sole;
+}
+
 /* A new array [rank_count], from one sweep over the cells. */
 static Share *list_shares(const Mesh *whole, const int32_t *owners, int rank_count) {
   Share *shares = NEW(Share, rank_count);
+  SCRATCH int32_t *sole = find_sole_owners(whole, owners);
   for (int32_t cell = 0, first_face = 0, end_face = 0; cell < whole->cell_count;
        cell++, first_face = end_face) {
     while (end_face < whole->face_count && whole->faces[end_face].cell == cell) end_face++;
     int32_t ranks[MAX_CELL_NODES];
-    for (int r = cell_labels(whole, cell, owners, ranks) - 1; r >= 0; r--) {
+    ranks[0] = sole[cell];
+    for (int r = sole[cell] >= 0 ? 0 : cell_labels(whole, cell, owners, ranks) - 1; r >= 0; r--) {
       Share *share = &shares[ranks[r]];
       for (int32_t f = first_face; f < end_face; f++) {
         Face *face = APPEND(share->faces, share->face_count);
@@ -77,35 +92,48 @@ static void take_nodes(Mesh *part, const Mesh *whole, Roster *roster) {
 }
 
 /* Consumes the share, and leaves the roster empty again. */
-static Mesh *build_part(const Mesh *whole, const int32_t *owners, Share *share, Roster *roster,
-                        int32_t **part_owners) {
-  Mesh *part = mesh_copy_description(whole);
-  take_cells(part, whole, share, roster);
-  take_nodes(part, whole, roster);
-  part->face_count = share->face_count;
-  part->faces = TAKE(share->faces);
+static Part build_part(const Mesh *whole, const int32_t *owners, Share *share, Roster *roster) {
+  Mesh *mesh = mesh_copy_description(whole);
+  take_cells(mesh, whole, share, roster);
+  take_nodes(mesh, whole, roster);
+  mesh->face_count = share->face_count;
+  mesh->faces = TAKE(share->faces);
   free(TAKE(share->cells));
-  *part_owners = GATHER(owners, roster->nodes, roster->count);
+  const Part part = {mesh, GATHER(owners, roster->nodes, roster->count)};
   while (roster->count) roster->numbers[roster->nodes[--roster->count]] = 0;
   return part;
 }
 
-Mesh *parts_deal(const Mesh *whole, const int32_t *owners, const Team *team, int32_t **part_owners) {
+Part *parts_cut(const Mesh *whole, const int32_t *owners, int rank_count) {
+  enum { MOST_THREADS = 8 }; /* each needs a roster as long as the whole mesh */
+  SCRATCH Share *shares = list_shares(whole, owners, rank_count);
+  Part *parts = NEW(Part, rank_count);
+#pragma omp parallel num_threads(SMALLER(SMALLER(omp_get_max_threads(), rank_count), MOST_THREADS))
+  {
+    Roster roster = {0, NEW(int32_t, whole->node_count), NEW(int32_t, whole->node_count)};
+#pragma omp for schedule(dynamic)
+    for (int rank = 0; rank < rank_count; rank++)
+      parts[rank] = build_part(whole, owners, &shares[rank], &roster);
+    free(roster.nodes);
+    free(roster.numbers);
+  }
+  return parts;
+}
+
+Part parts_deal(Part *parts, const Team *team) {
   if (team->rank > 0) {
-    Mesh *part = mesh_receive(team, 0);
-    *part_owners = NEW(int32_t, part->node_count);
-    team_receive(team, 0, *part_owners, part->node_count * sizeof(int32_t));
-    return part;
+    Mesh *mesh = mesh_receive(team, 0);
+    const Part ours = {mesh, NEW(int32_t, mesh->node_count)};
+    team_receive(team, 0, ours.owners, mesh->node_count * sizeof(int32_t));
+    return ours;
   }
-  SCRATCH Share *shares = list_shares(whole, owners, team->size);
-  SCRATCH int32_t *nodes = NEW(int32_t, whole->node_count);
-  SCRATCH int32_t *numbers = NEW(int32_t, whole->node_count);
-  Roster roster = {0, nodes, numbers};
   for (int rank = 1; rank < team->size; rank++) {
-    SCRATCH int32_t *their_owners = NULL;
-    SCOPED(mesh_destroy) Mesh *part = build_part(whole, owners, &shares[rank], &roster, &their_owners);
-    mesh_send(part, team, rank);
-    team_send(team, rank, their_owners, part->node_count * sizeof(int32_t));
+    mesh_send(parts[rank].mesh, team, rank);
+    team_send(team, rank, parts[rank].owners, parts[rank].mesh->node_count * sizeof(int32_t));
+    mesh_destroy(&parts[rank].mesh);
+    free(parts[rank].owners);
   }
-  return build_part(whole, owners, &shares[0], &roster, part_owners);
+  const Part ours = parts[0];
+  free(parts);
+  return ours;
 }

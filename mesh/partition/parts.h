@@ -1,8 +1,16 @@
-/* Cutting a whole mesh into the parts that ranks hold. */
+/* Cuts a whole mesh into each rank's cells and their nodes, and deals those out. */
 #pragma once
 
 #include "mesh/mesh.h"
 
-/* Rank 0, which alone has `whole` and the `owners` of its nodes, builds and sends one part at a time. Returns
- * ours, not yet in order, and a new array of the owners of its nodes. */
-Mesh *parts_deal(const Mesh *whole, const int32_t *owners, const Team *team, int32_t **part_owners);
+/* Its nodes are in no particular order yet. */
+typedef struct {
+  Mesh *mesh;
+  int32_t *owners; /* [node_count]: ranks */
+} Part;
+
+/* A new array [rank_count]. `owners` is by node of the whole. */
+Part *parts_cut(const Mesh *whole, const int32_t *owners, int rank_count);
+
+/* Consumes rank 0's `parts`, and returns ours. */
+Part parts_deal(Part *parts, const Team *team);

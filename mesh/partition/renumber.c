@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { WORTH_THREADS = 100000 };
-
 /* Items are whole words; a copy of a known size is a single move. */
 void *gather_items(const void *items, size_t size, const int32_t *order, int32_t count) {
   char *gathered = allocate(count, size);
