@@ -23,9 +23,11 @@ MPI_SETTINGS = {
 }
 
 # A finding gives a status that the program never does. A leak is judged by the caller of malloc alone.
+# Looking up names would double the time of each run, and LeakSanitizer can crash on glibc's thread storage.
 SANITIZED = b"__asan_init" in (BUILD / "prismfem").read_bytes()
 SANITIZER_SETTINGS = {
-    "ASAN_OPTIONS": "exitcode=99:malloc_context_size=2:verify_asan_link_order=0:allocator_may_return_null=1",
+    "ASAN_OPTIONS": "exitcode=99:malloc_context_size=2:verify_asan_link_order=0:allocator_may_return_null=1:"
+                    "symbolize=0:intercept_tls_get_addr=0:quarantine_size_mb=32",
     "LSAN_OPTIONS": f"print_suppressions=0:suppressions='{ROOT / 'tests/shims/leaks.supp'}'",
     "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
 }
@@ -84,10 +86,10 @@ class Program:
         return self.json("solve", self.problem(source), "--no-files", *options, **settings)
 
     def solve_on_all_ranks(self, source, *options, tolerance=1e-6):
-        """The one-rank summary, once two and three ranks have agreed with it."""
+        """The one-rank summary, once two and three ranks have agreed with it; when sanitized, three."""
         alone = self.solve(source, *options)
         size = max(abs(alone["solution"]["min"]), abs(alone["solution"]["max"]))
-        for ranks in 2, 3:
+        for ranks in (3,) if SANITIZED else (2, 3):
             shared = self.solve(source, *options, ranks=ranks)
             assert shared["compute"]["ranks"] == ranks
             for key in "results", "solution":

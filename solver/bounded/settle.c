@@ -113,12 +113,9 @@ static Status iterate_gently(Settling *settling) {
 
 Status scheme_settle(Bounded *bounded, Refresh *refresh, void *context, double *u) {
   SCOPED(settling_free)
-  Settling settling = {bounded,
-                       refresh,
-                       context,
-                       u,
-                       NEW(double, bounded->numbering->row_count),
+  Settling settling = {bounded, refresh, context, .image = NEW(double, bounded->numbering->row_count),
                        .anderson.numbering = bounded->numbering};
+  settling.u = u;
   Convergence *record = bounded->implicit->record;
   TRY(evaluate(&settling));
   settling.first_residual = settling.norms.residual;

@@ -11,11 +11,11 @@ Substep substep_create(Bounded *bounded, const Past *past, double *end) {
                  .is_euler = bounded->study->problem->time.scheme == SCHEME_EULER,
                  .follows_jump = past->depth == 0,
                  .old = COPY(double, past->u[0], rows),
-                 .end = end,
                  .theta = NEW(double, rows),
                  .mean = NEW(double, rows),
                  .predicted = NEW(double, rows),
                  .rate = NEW(double, rows)};
+  sub.end = end;
   for (int32_t row = 0; past->depth > 0 && row < rows; row++)
     sub.rate[row] = (past->u[0][row] - past->u[1][row]) / past->steps[0];
   return sub;

@@ -7,7 +7,9 @@
 #include <math.h>
 
 static int open_account(Ledger *ledger, AccountKind kind, char *name) {
-  *APPEND(ledger->accounts, ledger->account_count) = (Account){.kind = kind, .name = name};
+  Account *account = APPEND(ledger->accounts, ledger->account_count);
+  account->kind = kind;
+  account->name = name;
   return ledger->account_count - 1;
 }
 

@@ -5,8 +5,6 @@ from math import exp, log2, pi
 import numpy as np
 import pytest
 
-from support import INPUTS
-
 BOUNDED = '<method stabilization="bounded"/>'
 RANGE = '<minimum name="lowest" over="min"/><maximum name="highest" over="max"/>'
 SIDES = "xmin, xmax, ymin, ymax"
@@ -58,7 +56,8 @@ def skew(n=24, thickness=1, k=1e-8, time=""):
     return f"""<mesh><box nx="{n}" ny="{n}" nz="1" z1="{thickness}"/></mesh>{BOUNDED}{time}
         {material(k, (0.8, -0.6, 0))}
         <boundaries><fixed on="{SIDES}" value="if(y > 0.7 and x &lt; 1, 1, 0)"/></boundaries>
-        <results><probe name="below" x="0.5" y="0.2" z="0"/><probe name="above" x="0.5" y="0.45" z="0"/></results>"""
+        <results><probe name="below" x="0.5" y="0.2" z="0"/>
+          <probe name="above" x="0.5" y="0.45" z="0"/></results>"""
 
 
 def test_a_steady_front_is_sharp_whatever_the_thickness(prismfem):
@@ -81,7 +80,8 @@ def test_many_substeps_are_reported(prismfem):
     assert 'scheme="euler"' in prismfem.run("solve", problem, "--no-files").stderr
 
 
-@pytest.mark.parametrize("time", ["", '<time end="0.5" step="0.1"/>', '<time end="0.5" step="0.1" scheme="euler"/>'])
+@pytest.mark.parametrize("time", ["", '<time end="0.5" step="0.1"/>',
+                                  '<time end="0.5" step="0.1" scheme="euler"/>'])
 def test_every_cell_type_on_any_ranks(prismfem, mixed, time):
     assert_bounded(prismfem.solve_on_all_ranks(f"""{mixed}{time}{material(1e-3, (0.6, 0.3, 1), xy=9e-4)}
         <boundaries><fixed on="*" value="if(z &lt; 0.01 and x &lt; 0.6, 1, 0)"/></boundaries>
@@ -100,11 +100,13 @@ def test_a_linear_solution_is_kept_on_every_cell_type(prismfem, mixed, k, v):
 def test_diffusion_in_flat_cells_is_of_second_order(prismfem):
     """Cells are 100 times wider than thick, and the mode varies along them as well as across."""
     rate = pi ** 2 * (2 + 100 ** 2)
-    errors = [prismfem.solve(f"""<mesh><box nx="{n}" ny="{n}" nz="{n}" z1="0.01"/></mesh>{BOUNDED}{material(1)}
+    errors = [prismfem.solve(f"""<mesh><box nx="{n}" ny="{n}" nz="{n}" z1="0.01"/></mesh>
+        {BOUNDED}{material(1)}
         <parameter name="mode" value="sin(pi*x) * sin(pi*y) * sin(100*pi*z) * exp(-{rate}*t)"/>
         <time end="{1 / rate}" step="{1 / rate / n}"/><initial value="mode"/>
         <boundaries><fixed on="*" value="0"/></boundaries>
-        <results><error name="error" exact="mode" norm="max"/></results>""")["results"]["error"] for n in (6, 12)]
+        <results><error name="error" exact="mode" norm="max"/></results>""")["results"]["error"]
+              for n in (6, 12)]
     assert log2(errors[0] / errors[1]) > 1.9 and errors[1] < 0.05 * exp(-1)
 
 
@@ -121,7 +123,8 @@ def test_stiff_diffusion_takes_few_substeps(prismfem):
 PERIODIC = f"""<mesh><box nx="32" ny="8" nz="1"/></mesh>{BOUNDED}{material(0, (1, 1, 0))}
     <initial value="if(between(x, 0.24, 0.49), 1, 0)"/>
     <boundaries><periodic on="xmin" with="xmax"/><periodic on="ymin" with="ymax"/></boundaries>
-    <results>{RANGE}<integral name="mass" value="u"/><probe name="middle" x="0.36" y="0.5" z="0"/></results>"""
+    <results>{RANGE}<integral name="mass" value="u"/>
+      <probe name="middle" x="0.36" y="0.5" z="0"/></results>"""
 
 
 def test_a_pulse_goes_round_a_periodic_mesh(prismfem):
@@ -162,8 +165,10 @@ def test_wells_inflow_transfer_and_decay_balance(prismfem):
           <dispersivity longitudinal="0.05" transverse="0.005" vertical="1e-4"/></material>
         <well x="0.33" y="0.4" z="0" z1="0.02" rate="0.01" value="if(t &lt; 0.2, 1, 0)"/>
         <well name="out" x="0.72" y="0.6" z="0" z1="0.01" rate="-0.01"/>
-        <boundaries><inflow on="xmin" value="0.3"/><transfer on="zmax" coefficient="0.01" ambient="0"/></boundaries>
-        <time end="0.4" step="0.05"/><results>{RANGE}<flow name="pumped" well="out" over="integral"/></results>"""
+        <boundaries><inflow on="xmin" value="0.3"/>
+          <transfer on="zmax" coefficient="0.01" ambient="0"/></boundaries>
+        <time end="0.4" step="0.05"/>
+        <results>{RANGE}<flow name="pumped" well="out" over="integral"/></results>"""
     summary = prismfem.solve_on_all_ranks(problem)
     assert_bounded(summary)
     assert summary["results"]["pumped"] > 0
@@ -218,7 +223,8 @@ def test_the_exported_matrix_is_monotone(prismfem):
 
 def test_a_run_resumes_to_the_same_answer(prismfem):
     """A folder in the place of a frame stops the first attempt halfway."""
-    problem = prismfem.problem(PERIODIC + '<time end="1" step="0.1"/><output every="0.2"><vtu path="u.vtu"/></output>')
+    problem = prismfem.problem(PERIODIC + '<time end="1" step="0.1"/>'
+                               '<output every="0.2"><vtu path="u.vtu"/></output>')
     unbroken = prismfem.json("solve", problem, "--out", "whole")
     obstacle = prismfem.folder / "broken" / sorted(prismfem.folder.glob("whole/*.vtu"))[3].name
     obstacle.mkdir(parents=True)

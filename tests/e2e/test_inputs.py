@@ -3,7 +3,8 @@ import pytest
 
 from support import INPUTS
 
-SLOW = {"cooled-plate/overload.xml", "pump-and-treat/plume.xml", "rotating-hill.xml", "graetz.xml"}
+SLOW = {"cooled-plate/overload.xml", "pump-and-treat/plume.xml", "rotating-hill.xml", "graetz.xml",
+        "leveque.xml", "skew-advection.xml", "wexler.xml"}
 ON_ALL_RANKS = {"cube.xml", "heat-sink.xml", "layered-aquifer.xml", "nafems-t2.xml", "nafems-t4.xml"}
 
 PATHS = sorted([*INPUTS.glob("*.xml"), *INPUTS.glob("*/*.xml")])

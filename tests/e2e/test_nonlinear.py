@@ -106,10 +106,12 @@ def test_the_line_search_tames_a_step_that_would_diverge(prismfem):
     assert done.stderr == ""
 
 
-@pytest.mark.parametrize("time, remedy", [("", "raised"), ('<time end="100" step="5" scheme="euler"/>', "Picard")])
+@pytest.mark.parametrize("time, remedy", [("", "raised"),
+                                          ('<time end="100" step="5" scheme="euler"/>', "Picard")])
 def test_a_derivative_that_is_infinite_at_the_first_guess(prismfem, time, remedy):
     """A steady guess may be moved; an initial state may not."""
-    done = prismfem.run("solve", "--json", "--no-files", prismfem.problem(point_heater("2 + sqrt(u)", 0) + time))
+    problem = prismfem.problem(point_heater("2 + sqrt(u)", 0) + time)
+    done = prismfem.run("solve", "--json", "--no-files", problem)
     assert json.loads(done.stdout)["results"]["mean"] == approx(4, abs=1e-2)
     assert remedy in done.stderr
 
