@@ -6,10 +6,8 @@ import numpy
 import pytest
 from pytest import approx
 
-from support import SANITIZED
-
 from lattice import Lattice
-from support import INPUTS
+from support import INPUTS, SANITIZED
 
 BOX = '<mesh><box nx="4" ny="4" nz="4"/></mesh>'
 LARGE_BOX = '<mesh><box nx="18" ny="18" nz="18"/></mesh>'

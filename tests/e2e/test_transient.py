@@ -112,7 +112,7 @@ def test_results_over_time(prismfem):
     results = '''<probe name="least" over="min"/><probe name="most" over="max"/>
       <probe name="area" over="integral"/>
       <derived name="swing" value="most - least"/><derived name="square" value="level^2" over="integral"/>
-      <average name="centre" value="x" weight="u" over="max"/>'''
+      <average name="centre" value="x" weight="t*(2 + u)" over="max"/>'''
     summary = prismfem.solve(tank("cos(t)", 'end="3*pi/2" step="pi/200" scheme="crank-nicolson"', results))
     assert summary["results"] == approx({"level": -1, "least": -1, "most": 1, "area": 1, "swing": 2,
                                          "square": 3 * math.pi / 4, "centre": 0.5}, abs=3e-4)

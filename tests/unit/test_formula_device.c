@@ -89,11 +89,8 @@ static void add_extremes(Trial *trial) {
   for (int i = 0; i < COUNT_OF(factors); i++) {
     const Formula *scaled = formula_multiply(pool, formula_constant(pool, factors[i]), cube);
     add(trial, formula_unary(pool, OP_LANGEVIN, scaled), 0);
-    if (isfinite(factors[i]))
-      add(trial,
-          formula_unary(pool, OP_RECIPROCAL,
-                        formula_add(pool, scaled, formula_constant(pool, factors[i] / 7))),
-          0);
+    const Formula *nonzero = formula_if(pool, y, scaled, formula_literal(pool, 1));
+    if (isfinite(factors[i])) add(trial, formula_unary(pool, OP_RECIPROCAL, nonzero), 0);
     add(trial, formula_unary(pool, OP_ERFCX, formula_unary(pool, OP_ABS, scaled)), 1e-3);
   }
 }
