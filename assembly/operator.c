@@ -54,7 +54,7 @@ static Status sum_on_host(Operator *op, double *seconds) {
 
 static Status sum_on_device(Operator *op) {
   double *sums = NULL;
-  TRY(integrator_sum(op->integrator, &sums));
+  TRY(integrator_sum(op->integrator, op->is_edited, &sums));
   point_into(op, sums);
   return OK;
 }

@@ -8,9 +8,10 @@ typedef struct {
   const Pattern *pattern;
   Integrator *integrator; /* null when there is nothing to integrate */
   bool on_device, has_matrix;
+  bool is_edited; /* set it before changing the sums: it makes a mapping of them writable, at a cost */
   unsigned uses;
   double *matrix;    /* [entry_count], if it has one */
-  double *load;      /* [row_count]; both are ours to change until the next build */
+  double *load;      /* [row_count], unless it is empty; both last until the next build */
   double *host_sums; /* what they point into, unless the device sums */
 } Operator;
 

@@ -90,6 +90,12 @@ static void add_integrals(System *system, const Block *block, Equation equation,
   }
 }
 
+/* By join_parts, or by the patches of points, wells and a computed inflow. */
+static bool is_edited(const Model *model, OperatorKind kind) {
+  if (kind == OPERATOR_CHANGING_STIFFNESS || kind == OPERATOR_CHANGING_MASS) return true;
+  return kind == OPERATOR_STIFFNESS && (model->problem->point_source_count > 0 || model->fluid.computed);
+}
+
 Status system_use(System *system, const Compute *compute) {
   const Stage stage = stopwatch_enter(system->watch, STAGE_COMPILE);
   const Model *model = &system->model;
@@ -113,6 +119,7 @@ Status system_use(System *system, const Compute *compute) {
     if (!status)
       status = operator_create(compute, &system->pattern, lists[kind].integrals, lists[kind].count,
                                lists[kind].has_matrix, &system->operators[kind]);
+    system->operators[kind].is_edited = is_edited(model, kind);
     free(lists[kind].integrals);
   }
   system->precision = compute->engines[0].precision;

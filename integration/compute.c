@@ -78,7 +78,7 @@ static void shape_engine(Engine *engine, AssemblyPlace assembly) {
     engine->width = 1;
     engine->tile = 32;
     engine->group = SMALLER(64, device->largest_group);
-    engine->batch_bytes = (assembly == ASSEMBLY_HOST ? 16 : 512) * MIB;
+    engine->batch_bytes = (assembly == ASSEMBLY_HOST ? 16 : 1024) * MIB;
   }
   engine->gather_group = SMALLER(32, device->largest_group);
   engine->batch_bytes =

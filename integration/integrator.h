@@ -47,8 +47,8 @@ Status integrator_start(Integrator *integrator, const State *state);
 Status integrator_next(Integrator *integrator, ElementBatch *batch);
 
 /* With assembly on the device: the whole pass. The sums are the matrix's entries, if any form has a matrix,
- * and then the load by rows. They are the caller's to read and change until the next pass. */
-Status integrator_sum(Integrator *integrator, double **sums);
+ * and then the load by rows. They last until the next pass, and may be changed if `will_edit`. */
+Status integrator_sum(Integrator *integrator, bool will_edit, double **sums);
 
 /* Adds the devices' times since the last call to `seconds`. */
 void integrator_collect_times(Integrator *integrator, double seconds[WORK_KIND_COUNT]);

@@ -92,14 +92,16 @@ static void add_shape_table(Text *text, Precision precision, const char *name, C
   text_add(text, "};\n");
 }
 
+/* Lower triangles, and none for node 0: a device need not have over 64 KiB for constants, and the tables of a
+ * 27-node hexahedron all but fill that. */
 static void add_hessian_table(Text *text, Precision precision, CellType type, const Rule *rule) {
-  text_add(text, "__constant scalar HESSIAN[POINTS][NODES][3][3] = {");
+  text_add(text, "__constant scalar HESSIAN[POINTS][NODES - 1][6] = {");
   for (int q = 0; q < rule->count; q++) {
     double hessians[MAX_CELL_NODES][3][3];
     cell_hessians(type, rule->points[q], hessians);
-    for (int i = 0; i < cell_info(type)->node_count; i++) {
+    for (int i = 1; i < cell_info(type)->node_count; i++) {
       text_add(text, "\n    ");
-      for (int r = 0; r < 3; r++) add_numbers(text, precision, hessians[i][r], 3);
+      for (int r = 0; r < 3; r++) add_numbers(text, precision, hessians[i][r], r + 1);
     }
   }
   text_add(text, "};\n");

@@ -132,6 +132,28 @@ STEP void describe_point(int q, const real origin[3], real x[NODES][3], real sol
   }
 }
 
+#if HAS_CURVATURE
+/* SUPG at second order also tests -K : grad grad u. This gives that for each trial function: from its second
+ * derivatives by the reference coordinates, less the part that is due to the element's own curvature. */
+STEP void find_curvature(int q, __private const Terms *terms, real x[NODES][3], real inverse[3][3],
+                         real B[NODES][4], real curvature[NODES]) {
+  real metric[6], second[NODES], bend[3] = {NOTHING, NOTHING, NOTHING};
+  EACH (r, 3) {
+    real conducted[3];
+    EACH (d, 3) conducted[d] = dot_product(terms->K[d], inverse[r]);
+    EACH (s, r + 1) metric[r * (r + 1) / 2 + s] = (s < r ? 2 : 1) * dot_product(conducted, inverse[s]);
+  }
+  second[0] = NOTHING;
+  ROLLED for (int j = 1; j < NODES; j++) {
+    second[j] = NOTHING;
+    EACH (k, 6) second[j] += HESSIAN[q][j - 1][k] * metric[k];
+    second[0] -= second[j];
+    EACH (d, 3) bend[d] += second[j] * x[j][d];
+  }
+  EACH_NODE (j) curvature[j] = dot_product(bend, &B[j][1]) - second[j];
+}
+#endif
+
 STEP void add_mirror_differences(real C[4][4], real B[NODES][4], real A[NODES][NODES]) {
   real drift[NODES];
   EACH (j, NODES) {
@@ -146,15 +168,16 @@ STEP void add_mirror_differences(real C[4][4], real B[NODES][4], real A[NODES][N
       if (IS_MIRRORED(i, j)) A[j][i] = A[j][i] + B[i][0] * drift[j] - B[j][0] * drift[i];
 }
 
-STEP void add_matrix(real weight, const Terms *terms, real B[NODES][4], real A[NODES][NODES]) {
+STEP void add_matrix(real weight, const Terms *terms, real B[NODES][4], const real curvature[NODES],
+                     real A[NODES][NODES]) {
   real C[4][4];
   EACH (a, 4)
     EACH (b, 4)
       if (HAS(MATRIX_TERMS, 4 * a + b)) C[a][b] = weight * terms->C[a][b];
   EACH_NODE (j)
     EACH (a, 4)
-      if (j < SUMMED_COLUMNS && (MATRIX_TERMS >> 4 * a) & 15) {
-        real trial = NOTHING;
+      if (j < SUMMED_COLUMNS && ((MATRIX_TERMS >> 4 * a) & 15 || HAS_CURVATURE)) {
+        real trial = HAS_CURVATURE && a > 0 ? weight * terms->streamline[a - 1] * curvature[j] : NOTHING;
         EACH (b, 4)
           if (HAS(MATRIX_TERMS, 4 * a + b)) trial += C[a][b] * B[j][b];
         EACH (i, SUMMED_ROWS)
@@ -177,31 +200,6 @@ STEP void complete_matrix(real A[NODES][NODES]) {
     EACH (j, NODES - 1) A[NODES - 1][i] -= A[j][i];
   }
 }
-
-#if HAS_CURVATURE
-/* SUPG at second order also tests -K : grad grad u. The second derivatives by the reference coordinates give
- * that, once the part that is due to the element's own curvature is taken away. */
-STEP void add_curvature(int q, real weight, __private const Terms *terms, real x[NODES][3],
-                        real inverse[3][3], real B[NODES][4], real A[NODES][NODES]) {
-  real metric[3][3], second[NODES], test[NODES], bend[3] = {NOTHING, NOTHING, NOTHING};
-  EACH (r, 3) {
-    real conducted[3];
-    EACH (d, 3) conducted[d] = dot_product(terms->K[d], inverse[r]);
-    EACH (s, 3) metric[r][s] = dot_product(conducted, inverse[s]);
-  }
-  EACH_NODE (j) {
-    second[j] = NOTHING;
-    EACH (r, 3)
-      EACH (s, 3) second[j] += HESSIAN[q][j][r][s] * metric[r][s];
-    EACH (d, 3) bend[d] += second[j] * x[j][d];
-    test[j] = weight * dot_product(terms->streamline, &B[j][1]);
-  }
-  EACH_NODE (j) {
-    const real trial = dot_product(bend, &B[j][1]) - second[j];
-    EACH (i, NODES) A[j][i] += test[i] * trial;
-  }
-}
-#endif
 
 __kernel void integrate(int count, __global const scalar *restrict constants,
                         __global const int *restrict element_nodes,  /* [tile][NODES][TILE] */
@@ -226,20 +224,20 @@ __kernel void integrate(int count, __global const scalar *restrict constants,
   }
 
   EACH_POINT (q) {
-    real inverse[3][3], B[NODES][4], variable[VARIABLE_COUNT], field[FIELDS + 1];
+    real inverse[3][3], B[NODES][4], curvature[NODES], variable[VARIABLE_COUNT], field[FIELDS + 1];
     Terms terms;
     const real weight = WEIGHT[q] * invert_map(q, x, inverse);
     EACH_NODE (i) map_shape(SHAPE[q][i], inverse, B[i]);
     describe_point(q, origin, x, solution, inverse, B, variable);
     EACH (k, FIELDS) field[k] = LOAD(fields + (q * FIELDS + k) * TILE);
     coefficients(constants, variable, field, &terms);
-    add_matrix(weight, &terms, B, A);
+#if HAS_CURVATURE
+    find_curvature(q, &terms, x, inverse, B, curvature);
+#endif
+    add_matrix(weight, &terms, B, curvature, A);
     EACH (a, 4)
       if (HAS(LOAD_TERMS, a))
         EACH_NODE (i) f[i] += weight * terms.D[a] * B[i][a];
-#if HAS_CURVATURE
-    add_curvature(q, weight, &terms, x, inverse, B, A);
-#endif
   }
 
   complete_matrix(A);

@@ -70,10 +70,9 @@ FORMULA_FUNCTION real formula_langevin(real a) {
   const real s = a * a * LITERAL(0.00390625);
   const real bottom = polynomial(LANGEVIN_BOTTOM, s);
   real top = polynomial(LANGEVIN_TOP, s);
-  const real size = a < REAL(0) ? -a : a;
-  const real large = size > LITERAL(1e18) ? LITERAL(1e18) : size;
-  top = size < REAL(17) ? a * top : a < REAL(0) ? REAL(1) - large : large - REAL(1);
-  return top * reciprocal(size < REAL(17) ? bottom : large);
+  const real large = fabs(a) > LITERAL(1e18) ? LITERAL(1e18) : fabs(a);
+  top = fabs(a) < REAL(17) ? a * top : copysign(large - REAL(1), a);
+  return top * reciprocal(fabs(a) < REAL(17) ? bottom : large);
 }
 
 /* Where an argument lies along one axis of a table. Beyond the ends, and on a step, low equals high. */

@@ -151,14 +151,15 @@ static double *merge_sums(Integrator *integrator) {
   return integrator->merged;
 }
 
-Status integrator_sum(Integrator *integrator, double **sums) {
+Status integrator_sum(Integrator *integrator, bool will_edit, double **sums) {
   while (integrator->front < integrator->back) {
     TRY(fill_free_lanes(integrator));
     first_to_finish(integrator)->collected++;
   }
   Worker *workers = integrator->workers;
   for (int w = 0; w < integrator->worker_count; w++)
-    TRY(array_request_for_host(&workers[w].sums, &workers[w].lanes[0].queue, INTENT_UPDATE));
+    TRY(array_request_for_host(&workers[w].sums, &workers[w].lanes[0].queue,
+                               will_edit ? INTENT_UPDATE : INTENT_READ));
   for (int w = 0; w < integrator->worker_count; w++) TRY(queue_finish(&workers[w].lanes[0].queue));
   const bool in_place = integrator->worker_count == 1 && workers[0].engine.precision == PRECISION_DOUBLE;
   *sums = in_place ? workers[0].sums.host : merge_sums(integrator);

@@ -127,6 +127,7 @@ PERIODIC = f"""<mesh><box nx="32" ny="8" nz="1"/></mesh>{BOUNDED}{material(0, (1
       <probe name="middle" x="0.36" y="0.5" z="0"/></results>"""
 
 
+@pytest.mark.slow
 def test_a_pulse_goes_round_a_periodic_mesh(prismfem):
     summary = prismfem.solve_on_all_ranks(PERIODIC + '<time end="1" step="0.25"/>')
     assert_bounded(summary)
@@ -152,6 +153,7 @@ def test_a_region_without_capacity_follows_at_once(prismfem, mixed):
     assert summary["results"]["error"] < 1e-4
 
 
+@pytest.mark.slow
 def test_wells_inflow_transfer_and_decay_balance(prismfem):
     prismfem.write("head.xml", f"""<problem version="1"><mesh><box nx="10" ny="6" nz="3" z1="0.02"/></mesh>
         {material(1)}<point-source x="0.33" y="0.4" z="0" z1="0.02" rate="0.01"/>

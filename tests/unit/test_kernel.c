@@ -1,5 +1,6 @@
 /* Element matrices from the device against the plain C integrator. $PRISMFEM_TEST_DEVICE names the device;
  * without it that is the CPU, or the only one, as under Oclgrind. */
+#include "integration/kernel_source.h"
 #include "integration/reference.h"
 #include "tests/unit/lattice.h"
 #include "tests/unit/unit.h"
@@ -7,6 +8,7 @@
 #include "common/text.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
   Machine machine;
@@ -163,12 +165,26 @@ static void supg_on_curved_second_order_cells(void **fixture) {
   compare_stabilised(*fixture, CELL_TETRAHEDRON10, true);
 }
 
+/* OpenCL promises no more, and NVIDIA gives no more. */
+static void tables_fit_in_64_kib(void **fixture) {
+  Bench *bench = *fixture;
+  const WeakForm form = stabilised_form(bench->pool, CELL_HEXAHEDRON27);
+  SCOPED(formula_code_destroy) FormulaCode *code = weak_form_code(&form);
+  SCRATCH char *source =
+      element_kernel_source(&(Engine){.width = 1, .tile = 32}, CELL_HEXAHEDRON27, &form, code);
+  size_t numbers = 0;
+  for (const char *at = source; (at = strstr(at, "\n__constant scalar ")); numbers++)
+    for (; *at != '}'; at++) numbers += *at == ',';
+  assert_in_range(numbers * sizeof(double), 27 * 27 * 4 * sizeof(double), 64 << 10);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(all_terms_on_distorted_prisms),
                                      cmocka_unit_test(all_terms_in_the_shape_of_a_gpu),
                                      cmocka_unit_test(triangles_and_quadrangles_with_their_normals),
                                      cmocka_unit_test(supg_on_other_first_order_cells),
                                      cmocka_unit_test(unrolled_over_the_points),
-                                     cmocka_unit_test(supg_on_curved_second_order_cells)};
+                                     cmocka_unit_test(supg_on_curved_second_order_cells),
+                                     cmocka_unit_test(tables_fit_in_64_kib)};
   return cmocka_run_group_tests(tests, open_bench, close_bench);
 }
