@@ -86,6 +86,7 @@ def test_steps_land_on_jumps_and_see_the_value_from_the_left(prismfem, scheme, s
     assert {0.01, 0.35, 0.9, 0.91, 1.01, 1.7, 1.8, 1.81, 2} <= set(rows["t"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source, total", [("pulse(t)", 1), ("exp(-(t - 63)^2)", math.sqrt(math.pi))])
 def test_adaptive_steps_do_not_pass_over_a_pulse(prismfem, source, total):
     prismfem.write("pulse.csv", "70,0\n70.01,100\n70.02,0\n")
@@ -126,7 +127,8 @@ def column(time, method="supg"):
         <integral name="stored" value="3*u"/></results>'''
 
 
-@pytest.mark.parametrize("scheme, ranks", [("euler", 1), ("bdf2", 2), ("crank-nicolson", 3)])
+@pytest.mark.parametrize("scheme, ranks", [("euler", 1), ("bdf2", 2),
+                                           pytest.param("crank-nicolson", 3, marks=pytest.mark.slow)])
 def test_the_integral_of_the_flows_is_the_change_in_storage(prismfem, scheme, ranks):
     summary, _ = solve_with_history(prismfem, column(f'end="1" tolerance="1e-3" scheme="{scheme}"'),
                                     ranks=ranks)
