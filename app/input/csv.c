@@ -16,6 +16,7 @@
 typedef struct {
   int cells, numbers;
   int words;        /* cells that could not be a mistyped or missing number */
+  int figures;      /* cells that are numbers or look like one, as (4), 4- and 4kg do */
   bool starts_well; /* the first cell is a number */
   const char *flaw; /* the first cell that is not a number */
   double values[3];
@@ -109,6 +110,7 @@ static Line read_line(char *text, char separator) {
     if (!number && !line.flaw) line.flaw = cell;
     line.cells++;
     line.numbers += number;
+    line.figures += strpbrk(cell, DIGITS) && !isalpha((unsigned char)*cell) && !is_word(cell);
     line.words += !number && is_word(cell);
   }
   return line;
@@ -119,6 +121,7 @@ static Line read_line(char *text, char separator) {
 /* A first row of data that is damaged, or has other separators than the rest, must not pass for a title. */
 static bool is_heading(const Line *line) {
   const char *flaw = line->flaw;
+  if (line->cells > 1 && line->figures == line->cells) return false;
   if (line->cells == 1 && flaw && strpbrk(flaw, DIGITS) && strpbrk(flaw, ",; \t"))
     return flaw[strspn(flaw, DIGITS "+-.eE,; \t")] != '\0';
   if (flaw && line->numbers > 0 && line->numbers == line->cells - 1 && strpbrk(flaw, DIGITS)) return false;
