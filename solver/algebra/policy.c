@@ -46,11 +46,12 @@ typedef struct {
   double advective; /* far from symmetric */
   double damped;    /* storage or reaction weighs on the diagonal */
   double flat;      /* large positive neighbours, which flat cells give */
+  double held;      /* strongly tied to a fixed value, or to an ambient one */
 } Character;
 
 static void add_row(Character *character, const Matrix *matrix, int32_t row) {
   const Pattern *pattern = matrix->pattern;
-  double diagonal = 0, sum = 0, skew = 0, positive = 0;
+  double diagonal = 0, sum = 0, tie = 0, skew = 0, positive = 0;
   EACH_ENTRY (k, pattern, row) {
     const int32_t column = pattern->columns[k];
     const double value = matrix->values[k], mirrored = matrix->values[pattern_find(pattern, column, row)];
@@ -59,12 +60,14 @@ static void add_row(Character *character, const Matrix *matrix, int32_t row) {
     else
       positive += fmax(value + mirrored, 0) / 2;
     sum += value;
+    if (column < pattern->numbering->first_fixed) tie += value;
     skew += fabs(value - mirrored) / 2;
   }
   character->sampled++;
   character->advective += skew > 0.2 * diagonal;
   character->damped += sum > 0.01 * diagonal;
   character->flat += positive > 0.8 * diagonal;
+  character->held += tie > 0.01 * diagonal;
 }
 
 static Character character_of(const Matrix *matrix) {
@@ -73,16 +76,19 @@ static Character character_of(const Matrix *matrix) {
   Character character = {0};
   for (int64_t row = 0; row < numbering->unknown_count; row += stride)
     add_row(&character, matrix, (int32_t)row);
-  double counts[] = {character.sampled, character.advective, character.damped, character.flat};
+  double counts[] = {character.sampled, character.advective, character.damped, character.flat,
+                     character.held};
   team_sum(numbering->team, counts, COUNT_OF(counts));
   const double all = fmax(counts[0], 1);
-  return (Character){1, counts[1] / all, counts[2] / all, counts[3] / all};
+  return (Character){1, counts[1] / all, counts[2] / all, counts[3] / all, counts[4] / all};
 }
 
 static Policy iterative_policy(const Matrix *matrix) {
   const Character character = character_of(matrix);
   if (character.advective > 0.05) return (Policy){4, {&ILU, &STEADIED_ILU, &UPWIND_MULTIGRID, &UPWIND_ILU}};
-  if (character.damped > 0.5 || character.flat > 0.5) return (Policy){3, {&ILU, &MULTIGRID, &UPWIND_ILU}};
+  /* Columns of flat cells are all but independent when held at an end. Free ones form a plane problem. */
+  if (character.damped > 0.5 || (character.flat > 0.5 && character.held > 0.005))
+    return (Policy){3, {&ILU, &MULTIGRID, &UPWIND_ILU}};
   return (Policy){3, {&MULTIGRID, &ILU, &UPWIND_ILU}};
 }
 

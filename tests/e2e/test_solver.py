@@ -37,6 +37,7 @@ def test_a_thin_slab(prismfem):
       {HEATED}<boundaries><fixed on="xmin" value="0"/></boundaries>
       <results><average name="far" on="xmax"/><flow name="out" on="xmin"/></results>""")
     assert summary["results"] == approx({"far": 5e5, "out": 1e6}, rel=1e-6)
+    assert "AMG" in summary["solver"]["method"] and summary["warnings"] == []
 
 
 def test_flows_are_right_across_a_contrast_of_a_million_and_at_a_high_level(prismfem):

@@ -175,7 +175,7 @@ static void tables_fit_in_64_kib(void **fixture) {
   size_t numbers = 0;
   for (const char *at = source; (at = strstr(at, "\n__constant scalar ")); numbers++)
     for (; *at != '}'; at++) numbers += *at == ',';
-  assert_in_range(numbers * sizeof(double), 27 * 27 * 4 * sizeof(double), 64 << 10);
+  assert_true(numbers > 27 * 27 * 4 && numbers * sizeof(double) <= 64 << 10);
 }
 
 int main(void) {
