@@ -11,19 +11,21 @@ typedef struct {
   const char *options;
 } Phase;
 
-#define NEWTON                                                                                              \
-  {                                                                                                         \
-    true, "-snes_type newtonls -snes_linesearch_type bt -snes_linesearch_order 2 -snes_linesearch_maxstep " \
-          "1e300 -snes_linesearch_minlambda 1e-8 -snes_max_it 50"                                           \
-  }
-#define PICARD(damping, steps)                                                                  \
-  {                                                                                             \
-    false, "-snes_type newtonls -snes_linesearch_type basic -snes_linesearch_damping " #damping \
-           " -snes_max_it " #steps                                                              \
-  }
+/* Older releases of PETSc cap a step's length, whatever the units of u. */
+#if PETSC_VERSION_LT(3, 24, 0)
+#define ANY_LENGTH " -snes_linesearch_maxstep 1e300"
+#else
+#define ANY_LENGTH ""
+#endif
+#define NEWTON                                                                                      \
+  "-snes_linesearch_type bt -snes_linesearch_order 2 -snes_linesearch_minlambda 1e-8 -snes_max_it " \
+  "50" ANY_LENGTH
+#define PICARD(damping, steps) \
+  "-snes_linesearch_type basic -snes_linesearch_damping " #damping " -snes_max_it " #steps
 
 /* Picard's iteration is slow but reaches further; from where it gets to, Newton's may finish. */
-static const Phase PHASES[] = {NEWTON, PICARD(0.7, 15), NEWTON, PICARD(0.3, 200), NEWTON};
+static const Phase PHASES[] = {
+    {true, NEWTON}, {false, PICARD(0.7, 15)}, {true, NEWTON}, {false, PICARD(0.3, 200)}, {true, NEWTON}};
 
 typedef struct {
   Implicit *implicit;
@@ -150,6 +152,7 @@ static Status run_snes(void *context) {
   TRY_PETSC(MatCreateShell(comm, count, count, PETSC_DETERMINE, PETSC_DETERMINE, newton, &newton->jacobian));
   TRY_PETSC(MatShellSetOperation(newton->jacobian, MATOP_MULT, (void (*)(void))multiply));
   TRY_PETSC(SNESCreate(comm, &newton->snes));
+  TRY_PETSC(SNESSetType(newton->snes, SNESNEWTONLS));
   TRY_PETSC(SNESSetFunction(newton->snes, NULL, form_residual, newton));
   TRY_PETSC(SNESSetJacobian(newton->snes, newton->jacobian, newton->jacobian, form_jacobian, newton));
   TRY_PETSC(SNESSetTolerances(newton->snes, 0, 0, 0, PETSC_DEFAULT, PETSC_DEFAULT));

@@ -44,8 +44,9 @@ def test_no_diagnostic_and_the_right_answer(prismfem, cells, order, body, memory
     prismfem.write("k.csv", "0,0\n1.5,1.5\n4,4\n")
     prismfem.write("first.xml", f'<problem version="1">{mesh(cells)}{LINEAR}{WALLS}</problem>')
     log = prismfem.folder / "oclgrind.log"
-    summary = prismfem.solve(f'{mesh(cells)}<method order="{order}"/>{body}{WALLS}',
-                             "--memory", memory, "--assembly", assembly,
+    problem = prismfem.problem(f'{mesh(cells)}<method order="{order}"/>{body}{WALLS}')
+    prismfem.run("check", problem)  # caches the mesh: Oclgrind's C++ library may be too old for Gmsh
+    summary = prismfem.solve(problem, "--memory", memory, "--assembly", assembly,
                              wrapper=["oclgrind", "--data-races", "--uniform-writes", "--log", log])
     assert "Oclgrind" in summary["compute"]["device"]
     assert not log.exists() or log.read_text() == ""

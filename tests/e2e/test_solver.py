@@ -67,7 +67,7 @@ def test_solver_options_from_the_file_and_the_command_line(prismfem):
     source = f"""{BOX}{HEATED}{COLD_BASE}<solver tolerance="1e-11" options="-ksp_type cg -pc_type jacobi"/>"""
     summary = prismfem.solve_on_all_ranks(source)
     assert summary["solver"]["iterations"] > 5 and summary["solution"]["max"] == approx(0.5, rel=1e-9)
-    assert prismfem.solve(source, "--", "-pc_type", "lu")["solver"]["iterations"] == 1
+    assert prismfem.solve(source, "--", "-pc_type", "lu", "-ksp_monitor")["solver"]["iterations"] == 1
     assert "-pc_tipe" in prismfem.solve(source, "--", "-pc_tipe", "lu")["warnings"][0]
 
 
