@@ -77,10 +77,9 @@ static void shape_engine(Engine *engine, AssemblyPlace assembly) {
     /* Batches that come back are small, so that copying and scattering start early. */
     engine->width = 1;
     engine->tile = 32;
-    engine->group = SMALLER(64, device->largest_group);
+    engine->group = SMALLER(32, device->largest_group);
     engine->batch_bytes = (assembly == ASSEMBLY_HOST ? 16 : 1024) * MIB;
   }
-  engine->gather_group = SMALLER(32, device->largest_group);
   engine->batch_bytes =
       SMALLER(engine->batch_bytes, SMALLER(engine->memory_bytes / 16, device->largest_allocation / 4));
 }

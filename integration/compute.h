@@ -22,7 +22,6 @@ typedef struct {
   int tile;            /* elements that lie side by side in memory */
   bool unroll;         /* quadrature loops: a third faster, and slower to compile */
   size_t group;        /* work-items per group */
-  size_t gather_group; /* the same, when summing on the device */
   size_t batch_bytes;  /* of element matrices */
   size_t memory_bytes; /* that this rank may use */
 } Engine;

@@ -159,7 +159,7 @@ char *gather_kernel_source(const Engine *engine, int node_count, int matrix_size
   define(&text, "TILE", engine->tile);
   define(&text, "MATRIX_SIZE", matrix_size);
   define(&text, "OUTPUT_SIZE", output_size);
-  define(&text, "GROUP", (long)engine->gather_group);
+  define(&text, "GROUP", (long)engine->group);
   define(&text, "PARTS", MATRIX_PARTS);
   DEFINE_AS_HERE(&text, NODE_BITS);
   text_add(&text, "%s", GATHER_SOURCE);

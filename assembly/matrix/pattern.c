@@ -15,9 +15,10 @@ typedef struct {
 
 /* What one thread needs for one row after another. */
 typedef struct {
-  int32_t *seen_by; /* [row_count]: one more than the last row that had this column */
-  uint16_t *places; /* [row_count]: this column's place in that row */
-  int32_t *columns; /* of the chunk's rows so far */
+  int32_t *seen_by;    /* [row_count]: one more than the last row that had this column */
+  uint16_t *places;    /* [row_count]: this column's place in that row */
+  int32_t *columns;    /* of the chunk's rows so far */
+  int32_t *neighbours; /* of the row, with repeats */
   size_t count, capacity;
 } Workspace;
 
@@ -77,18 +78,27 @@ static size_t view_cell(const Pattern *pattern, int32_t cell, TypeView *view) {
   return (size_t)(cell - view->range.first) * view->n;
 }
 
-/* Writes the row's columns in ascending order, and returns how many they are. */
-static int32_t collect_columns(const Pattern *pattern, const Incidence *incidence, int32_t row,
-                               TypeView *view, int32_t *seen_by, int32_t *columns) {
-  int32_t count = 0;
+/* Lists the rows of the nodes of each cell that touches `row`, one cell after another. */
+static size_t list_neighbours(const Pattern *pattern, const Incidence *incidence, int32_t row, TypeView *view,
+                              int32_t *neighbours) {
+  const int32_t *node_rows = pattern->map.node_rows;
+  size_t count = 0;
   for (int64_t k = incidence->starts[row]; k < incidence->starts[row + 1]; k++) {
-    const size_t first = view_cell(pattern, incidence->cells[k], view);
-    for (size_t j = 0, n = view->n; j < n; j++) {
-      const int32_t column = pattern->map.node_rows[view->range.nodes[first + j]];
-      if (seen_by[column] == row + 1) continue;
-      seen_by[column] = row + 1;
-      columns[count++] = column;
-    }
+    const size_t first = view_cell(pattern, incidence->cells[k], view), n = view->n;
+    const int32_t *nodes = view->range.nodes + first;
+    for (size_t j = 0; j < n; j++) neighbours[count++] = node_rows[nodes[j]];
+  }
+  return count;
+}
+
+/* Writes the distinct neighbours in ascending order, and returns how many they are. */
+static int32_t collect_columns(const int32_t *neighbours, size_t length, int32_t row, int32_t *seen_by,
+                               int32_t *columns) {
+  int32_t count = 0;
+  for (size_t k = 0; k < length; k++) {
+    if (seen_by[neighbours[k]] == row + 1) continue;
+    seen_by[neighbours[k]] = row + 1;
+    columns[count++] = neighbours[k];
   }
   for (int32_t sorted = 1; sorted < count; sorted++) {
     int32_t column = columns[sorted], k = sorted;
@@ -99,19 +109,15 @@ static int32_t collect_columns(const Pattern *pattern, const Incidence *incidenc
 }
 
 static void write_places(const Pattern *pattern, const Incidence *incidence, int32_t row, TypeView *view,
-                         const uint16_t *places) {
+                         const int32_t *neighbours, const uint16_t *places) {
   for (int64_t k = incidence->starts[row]; k < incidence->starts[row + 1]; k++) {
     const size_t first = view_cell(pattern, incidence->cells[k], view), n = view->n;
-    int32_t rows[MAX_CELL_NODES];
-    unsigned matches = 0; /* several, where a periodic cell meets itself */
-    for (size_t j = 0; j < n; j++) {
-      rows[j] = pattern->map.node_rows[view->range.nodes[first + j]];
-      matches |= (unsigned)(rows[j] == row) << j;
+    for (size_t i = 0; i < n; i++) {
+      if (neighbours[i] != row) continue; /* several are, where a periodic cell meets itself */
+      uint16_t *target = view->places + (first + i) * n;
+      for (size_t j = 0; j < n; j++) target[j] = places[neighbours[j]];
     }
-    for (; matches; matches &= matches - 1) {
-      uint16_t *target = view->places + (first + __builtin_ctz(matches)) * n;
-      for (size_t j = 0; j < n; j++) target[j] = places[rows[j]];
-    }
+    neighbours += n;
   }
 }
 
@@ -120,18 +126,21 @@ static int32_t *survey_chunk(const Pattern *pattern, const Incidence *incidence,
                              Workspace *work) {
   const int32_t row_count = pattern->map.row_count, end = SMALLER(first + CHUNK, row_count);
   const size_t most = (size_t)(incidence->starts[end] - incidence->starts[first]) * MAX_CELL_NODES + 1;
-  if (most > work->capacity)
+  if (most > work->capacity) {
     work->columns = reallocate(work->columns, work->capacity = most, sizeof(int32_t));
+    work->neighbours = reallocate(work->neighbours, most, sizeof(int32_t));
+  }
   TypeView view = {0};
   work->count = 0;
   for (int32_t row = first; row < end; row++) {
     int32_t *columns = work->columns + work->count, lengths[MATRIX_PARTS] = {0};
-    const int32_t count = collect_columns(pattern, incidence, row, &view, work->seen_by, columns);
+    const size_t length = list_neighbours(pattern, incidence, row, &view, work->neighbours);
+    const int32_t count = collect_columns(work->neighbours, length, row, work->seen_by, columns);
     for (int32_t k = 0; k < count; k++) {
       const int part = part_of(pattern->numbering, row, columns[k]);
       work->places[columns[k]] = (uint16_t)(part << OFFSET_BITS | lengths[part]++);
     }
-    write_places(pattern, incidence, row, &view, work->places);
+    write_places(pattern, incidence, row, &view, work->neighbours, work->places);
     for (int part = 0; part < MATRIX_PARTS; part++)
       pattern->map.starts[(size_t)part * row_count + row] = lengths[part];
     work->count += count;
@@ -145,12 +154,14 @@ static void survey(const Pattern *pattern, int32_t **chunks, int32_t chunk_count
   {
     Workspace work = {.seen_by = NEW(int32_t, pattern->map.row_count),
                       .places = NEW(uint16_t, pattern->map.row_count),
-                      .columns = NEW(int32_t, 0)};
+                      .columns = NEW(int32_t, 0),
+                      .neighbours = NEW(int32_t, 0)};
 #pragma omp for schedule(dynamic, 4)
     for (int32_t c = 0; c < chunk_count; c++) chunks[c] = survey_chunk(pattern, &incidence, c * CHUNK, &work);
     free(work.seen_by);
     free(work.places);
     free(work.columns);
+    free(work.neighbours);
   }
   free(incidence.starts);
   free(incidence.cells);

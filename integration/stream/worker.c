@@ -28,7 +28,7 @@ static Status launch_gather(Worker *worker, int task, Inputs *inputs, Lane *lane
   TRY(bind_inputs(kernel, &lane->queue, 1, arrays, COUNT_OF(arrays)));
   TRY(array_bind(&worker->sums, &lane->queue, INTENT_UPDATE, kernel, 1 + COUNT_OF(arrays)));
   const size_t items = LARGER(inputs->row_count, 1);
-  return queue_launch(&lane->queue, WORK_SCATTER, kernel, 1, &items, &worker->engine.gather_group);
+  return queue_launch(&lane->queue, WORK_SCATTER, kernel, 1, &items, &worker->engine.group);
 }
 
 static Status build_kernels(const Engine *engine, const Task *task, bool with_gather, Kernels *kernels) {
