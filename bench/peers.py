@@ -14,7 +14,7 @@ from typing import Callable
 
 from runs import BENCH, CORES, Document, median_run, print_table, prismfem, timed, wall_time, warm_build
 
-REPEATS = 3
+REPEATS = 5
 RANK_COUNTS = sorted({1, min(4, CORES), CORES})
 PACKAGES = {"dolfinx": ["fenics-dolfinx=0.11", "mpich", "python-gmsh"], "mfem": ["mfem=4.8", "mpich"]}
 

@@ -187,8 +187,17 @@ STEP void add_matrix(real weight, const Terms *terms, real B[NODES][4], const re
   if (IS_MIRRORED(1, 0) && MATRIX_TERMS & 0x111e) add_mirror_differences(C, B, A);
 }
 
+STEP void add_load(real weight, const Terms *terms, real B[NODES][4], real f[NODES]) {
+  EACH (a, 4)
+    if (HAS(LOAD_TERMS, a))
+      EACH (i, SUMMED_ROWS) f[i] += weight * terms->D[a] * B[i][a];
+  if (SUMMED_ROWS < NODES && HAS(LOAD_TERMS, 0)) f[NODES - 1] += weight * terms->D[0];
+}
+
 /* Fills in the entries that were not summed. */
-STEP void complete_matrix(real A[NODES][NODES]) {
+STEP void complete(real A[NODES][NODES], real f[NODES]) {
+  if (SUMMED_ROWS < NODES)
+    EACH (i, SUMMED_ROWS) f[NODES - 1] -= f[i];
   EACH_NODE (j)
     EACH (i, SUMMED_ROWS) {
       if (IS_MIRRORED(i, j)) A[j][i] += A[i][j];
@@ -235,12 +244,10 @@ __kernel void integrate(int count, __global const scalar *restrict constants,
     find_curvature(q, &terms, x, inverse, B, curvature);
 #endif
     add_matrix(weight, &terms, B, curvature, A);
-    EACH (a, 4)
-      if (HAS(LOAD_TERMS, a))
-        EACH_NODE (i) f[i] += weight * terms.D[a] * B[i][a];
+    add_load(weight, &terms, B, f);
   }
 
-  complete_matrix(A);
+  complete(A, f);
   EACH_NODE (i) {
     if (MATRIX_TERMS)
       EACH (j, NODES) STORE(A[j][i], output + (i * NODES + j) * TILE);
