@@ -108,11 +108,16 @@ void case_close(Case **handle) {
   free(opened->u);
 }
 
+Status case_choose_compute(const Case *opened, const ComputeSpec *spec, Compute *compute) {
+  const bool rebuilds =
+      media_uses(opened->media) & (USES_SOLUTION | (opened->problem->time.transient ? USES_TIME : 0));
+  return compute_choose(&opened->workshop->machine, spec, opened->mesh, rebuilds, &opened->team, compute);
+}
+
 Status case_compile(Case *opened, const ComputeSpec *spec) {
   stopwatch_enter(opened->workshop->call->watch, STAGE_STARTUP);
   TRY(team_agree(&opened->team, workshop_start(opened->workshop)));
-  TRY(team_agree(&opened->team, compute_choose(&opened->workshop->machine, spec, opened->mesh, &opened->team,
-                                               &opened->compute)));
+  TRY(team_agree(&opened->team, case_choose_compute(opened, spec, &opened->compute)));
   return system_use(opened->system, &opened->compute);
 }
 

@@ -39,3 +39,6 @@ Status case_compile(Case *opened, const ComputeSpec *spec);
 
 /* Fills `outcome` and `state`. The settings may be null; the command line's PETSc options are added. */
 Status case_solve(Case *opened, const SolveSettings *given);
+
+/* Resolves every `auto` for this case, once the workshop has started. Not collective. */
+Status case_choose_compute(const Case *opened, const ComputeSpec *spec, Compute *compute);

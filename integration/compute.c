@@ -84,12 +84,15 @@ static void shape_engine(Engine *engine, AssemblyPlace assembly) {
       SMALLER(engine->batch_bytes, SMALLER(engine->memory_bytes / 16, device->largest_allocation / 4));
 }
 
-/* Summing on the device needs the whole matrix there, which is smaller than the element matrices are. */
-static AssemblyPlace fastest_assembly(const Compute *compute, double entries, const Team *team) {
+/* Summing on the device needs the whole matrix there, which is smaller than the element matrices are. On a
+ * CPU its first build is the slower one, so it takes several to pay. */
+static AssemblyPlace fastest_assembly(const Compute *compute, double entries, bool rebuilds,
+                                      const Team *team) {
   const Engine *engine = &compute->engines[0];
   const double bytes = entries / team->size * sizeof(double);
   const bool fits = bytes < (double)SMALLER(engine->memory_bytes, engine->device->info.largest_allocation);
-  const bool pays = engine->device->info.type != DEVICE_CPU || engine->device->info.compute_units >= 4;
+  const bool pays =
+      engine->device->info.type != DEVICE_CPU || (rebuilds && engine->device->info.compute_units >= 4);
   return entries >= LARGE_PROBLEM && fits && pays && compute->engine_count == 1 ? ASSEMBLY_DEVICE
                                                                                 : ASSEMBLY_HOST;
 }
@@ -99,8 +102,8 @@ static bool is_worth_a_gpu(double entries, const Team *team) {
   return entries / team->size >= LARGE_PROBLEM * team->machine_size;
 }
 
-Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, const Team *team,
-                      Compute *compute) {
+Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
+                      const Team *team, Compute *compute) {
   const double entries = mesh_element_entries(mesh);
   const DeviceInfo *devices[MOST_ENGINES] = {0};
   TRY(find_devices(&machine->catalogue, spec, is_worth_a_gpu(entries, team), team->machine_rank, devices));
@@ -113,7 +116,8 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
                                    .memory_bytes = usable_memory(devices[e], team)};
     TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
   }
-  if (compute->assembly == ASSEMBLY_AUTO) compute->assembly = fastest_assembly(compute, entries, team);
+  if (compute->assembly == ASSEMBLY_AUTO)
+    compute->assembly = fastest_assembly(compute, entries, rebuilds, team);
   for (int e = 0; e < compute->engine_count; e++) shape_engine(&compute->engines[e], compute->assembly);
   return OK;
 }

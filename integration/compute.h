@@ -34,9 +34,10 @@ typedef struct {
   AssemblyPlace assembly; /* host or device */
 } Compute;
 
-/* Not collective: each rank chooses among its own machine's devices. */
-Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, const Team *team,
-                      Compute *compute);
+/* Not collective: each rank chooses among its own machine's devices. `rebuilds` says that elements will be
+ * integrated more than once. */
+Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
+                      const Team *team, Compute *compute);
 
 static inline size_t scalar_size(Precision precision) {
   return precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);

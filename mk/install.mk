@@ -26,7 +26,7 @@ install: all $(BUILD)/prismfem.1
 	@install -D -m 644 docs/prismfem.xsd "$(root)/share/prismfem/prismfem.xsd"
 	@$(call copy_tree,inputs,$(absolute_root)/share/prismfem/inputs)
 	@$(call copy_tree,docs,$(absolute_root)/share/doc/prismfem/docs)
-	@$(if $(wildcard README.md),install -m 644 README.md "$(root)/share/doc/prismfem")
+	@install -m 644 README.md "$(root)/share/doc/prismfem"
 	@echo "Installed $(root)/$(program_file); the examples are in $(root)/share/prismfem/inputs"
 
 uninstall:

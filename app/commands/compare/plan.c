@@ -8,8 +8,7 @@
 #include <string.h>
 
 static Status choose(const Case *opened, ComputeSpec spec, Compute *compute) {
-  return team_agree(&opened->team,
-                    compute_choose(&opened->workshop->machine, &spec, opened->mesh, &opened->team, compute));
+  return team_agree(&opened->team, case_choose_compute(opened, &spec, compute));
 }
 
 /* Every device can do this much, so it fails only if the device is missing. */

@@ -33,7 +33,6 @@ static Status find_cell(const Mesh *mesh, long tag, int32_t *cell) {
 
 static Status choose_subject(Case *opened, long tag, Subject *subject) {
   const Mesh *mesh = opened->mesh;
-  Workshop *workshop = opened->workshop;
   subject->opened = opened;
   if (tag < 0)
     subject->cell = central_cell(mesh);
@@ -43,7 +42,7 @@ static Status choose_subject(Case *opened, long tag, Subject *subject) {
                            &subject->cell};
   system_forms(opened->system, *system_equation(opened->system, &subject->block), subject->forms);
   subject->state = opened->system->model.state;
-  TRY(compute_choose(&workshop->machine, &opened->problem->compute, mesh, &opened->team, &subject->compute));
+  TRY(case_choose_compute(opened, &opened->problem->compute, &subject->compute));
   subject->compute.engine_count = 1;
   subject->compute.assembly = ASSEMBLY_HOST;
   return OK;
