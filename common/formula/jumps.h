@@ -11,7 +11,7 @@ typedef struct Switches Switches;
 
 /* Without `all_bends`, only those count that could turn a switch on and off again. */
 Switches *switches_create(const Formula *const *formulas, int count, bool all_bends);
-void switches_destroy(Switches **switches);
+void switches_destroy(Switches **handle);
 
 /* The first time in (from, to] at which a branch changes, or infinity. Where a switch's argument is not
  * piecewise monotonic, a change that is undone within `stride` may be missed. */

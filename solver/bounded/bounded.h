@@ -6,7 +6,7 @@
 
 /* It writes its equations into the study's Implicit, and uses that one's linear solver. */
 Bounded *bounded_create(Study *study);
-void bounded_destroy(Bounded **bounded);
+void bounded_destroy(Bounded **handle);
 
 /* `u` holds the fixed values and a first guess. The system is left in the state that solves it. */
 Status bounded_solve_steady(Bounded *bounded, double *u, Rates *rates);
