@@ -8,6 +8,8 @@ import pytest
 
 from support import BUILD, ROOT
 
+pytestmark = pytest.mark.slow  # These try the packaging, to which the sanitizers add nothing.
+
 
 def make(target, stage):
     """It installs the programs under test as they are, whatever flags built them."""

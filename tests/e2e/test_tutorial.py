@@ -6,6 +6,8 @@ import pytest
 
 from support import INPUTS, ROOT
 
+pytestmark = pytest.mark.slow  # Other tests take the same commands through the sanitizers.
+
 PAGES = sorted((ROOT / "docs" / "tutorial").glob("*.md"))
 REFERENCE = ROOT / "docs" / "commands.md"
 SOURCE_FOLDERS = "app", "assembly", "common", "integration", "lab", "mesh", "solver"
