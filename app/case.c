@@ -109,8 +109,7 @@ void case_close(Case **handle) {
 }
 
 Status case_choose_compute(const Case *opened, const ComputeSpec *spec, Compute *compute) {
-  const bool rebuilds =
-      media_uses(opened->media) & (USES_SOLUTION | (opened->problem->time.transient ? USES_TIME : 0));
+  const bool rebuilds = problem_changes(opened->problem, media_uses(opened->media));
   return compute_choose(&opened->workshop->machine, spec, opened->mesh, rebuilds, &opened->team, compute);
 }
 

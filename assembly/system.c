@@ -71,19 +71,19 @@ void system_forms(const System *system, Equation equation, WeakForm forms[OPERAT
   }
 }
 
-static void set_apart_if_changing(WeakForm *form, WeakForm *apart, bool transient) {
-  if (!(weak_form_uses(form) & (USES_SOLUTION | (transient ? USES_TIME : 0)))) return;
+static void set_apart_if_changing(WeakForm *form, WeakForm *apart, const Problem *problem) {
+  if (!problem_changes(problem, weak_form_uses(form))) return;
   *apart = *form;
   *form = (WeakForm){0};
 }
 
 static void add_integrals(System *system, const Block *block, Equation equation,
                           IntegralList lists[OPERATOR_COUNT]) {
-  const bool transient = system->model.problem->time.transient;
   WeakForm forms[OPERATOR_COUNT];
   system_forms(system, equation, forms);
-  set_apart_if_changing(&forms[OPERATOR_STIFFNESS], &forms[OPERATOR_CHANGING_STIFFNESS], transient);
-  set_apart_if_changing(&forms[OPERATOR_MASS], &forms[OPERATOR_CHANGING_MASS], transient);
+  set_apart_if_changing(&forms[OPERATOR_STIFFNESS], &forms[OPERATOR_CHANGING_STIFFNESS],
+                        system->model.problem);
+  set_apart_if_changing(&forms[OPERATOR_MASS], &forms[OPERATOR_CHANGING_MASS], system->model.problem);
   for (int kind = 0; kind < OPERATOR_COUNT; kind++) {
     *APPEND(lists[kind].integrals, lists[kind].count) = (Integral){block, forms[kind]};
     lists[kind].has_matrix |= weak_form_matrix_terms(&forms[kind]) != 0;

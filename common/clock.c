@@ -23,9 +23,3 @@ Stage stopwatch_enter(Stopwatch *watch, Stage stage) {
   watch->current = stage;
   return left;
 }
-
-double stopwatch_total(const Stopwatch *watch) {
-  double total = 0;
-  for (int stage = 0; stage < STAGE_COUNT; stage++) total += watch->seconds[stage];
-  return total;
-}

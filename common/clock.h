@@ -27,4 +27,3 @@ Stopwatch stopwatch_start(void);
 
 /* Books the time so far and returns the stage that was left, for going back to it. */
 Stage stopwatch_enter(Stopwatch *watch, Stage stage);
-double stopwatch_total(const Stopwatch *watch);

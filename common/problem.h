@@ -234,3 +234,8 @@ struct Problem {
 };
 
 void problem_destroy(Problem **problem);
+
+/* Whether a formula that has these `uses` can change during the solve. */
+static inline bool problem_changes(const Problem *problem, unsigned uses) {
+  return uses & (USES_SOLUTION | (problem->time.transient ? USES_TIME : 0));
+}

@@ -9,12 +9,6 @@
 
 static const char *group_kind(int dimension) { return dimension == 2 ? "boundary" : "region"; }
 
-bool zone_has_group(const Mesh *mesh, int32_t zone, int32_t group) {
-  for (int32_t i = 0; i < mesh->zones[zone].group_count; i++)
-    if (mesh->zones[zone].groups[i] == group) return true;
-  return false;
-}
-
 /* Marks the groups that have the name or, failing that, the number; `marked` is [group_count]. Returns how
  * many cells or faces they hold, or -1 when there is no such group. */
 static int64_t mark_groups(const Mesh *mesh, const char *name, int dimension, bool *marked) {

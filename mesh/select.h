@@ -14,6 +14,3 @@ Status selection_resolve_whole(const Selection *selection, const State *state, b
 
 /* The volume or area of what is chosen, over all ranks, by RULE_SOLVE. */
 double selection_measure(const Mesh *mesh, bool faces, const bool *chosen, const Team *team);
-
-/* Whether the cells or faces of a zone are in a group. */
-bool zone_has_group(const Mesh *mesh, int32_t zone, int32_t group);

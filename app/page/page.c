@@ -53,7 +53,6 @@ void page_free(Page *page) { text_free(&page->html); }
   page_element(page, opening, text.data)
 
 void page_heading(Page *page, const char *format, ...) { ADD_FORMATTED(page, "h2", format); }
-void page_subheading(Page *page, const char *format, ...) { ADD_FORMATTED(page, "h3", format); }
 void page_paragraph(Page *page, const char *format, ...) { ADD_FORMATTED(page, "p", format); }
 void page_note(Page *page, const char *format, ...) { ADD_FORMATTED(page, "p class='note'", format); }
 void page_warning(Page *page, const char *format, ...) { ADD_FORMATTED(page, "p class='warning'", format); }
@@ -113,10 +112,6 @@ void page_legend(Page *page, const char *const *names, int count) {
     text_add(&page->html, "</span>");
   }
   text_add(&page->html, "</div>");
-}
-
-void page_image(Page *page, const Png *png, const char *caption) {
-  page_keyed_image(page, png, caption, NULL, 0);
 }
 
 void page_keyed_image(Page *page, const Png *png, const char *caption, const char *const *names, int count) {

@@ -22,7 +22,6 @@ Status page_write(const Page *page, const char *path);
 void page_free(Page *page);
 
 PRINTF_LIKE(2) void page_heading(Page *page, const char *format, ...);
-PRINTF_LIKE(2) void page_subheading(Page *page, const char *format, ...);
 PRINTF_LIKE(2) void page_paragraph(Page *page, const char *format, ...);
 PRINTF_LIKE(2) void page_note(Page *page, const char *format, ...); /* small print */
 PRINTF_LIKE(2) void page_warning(Page *page, const char *format, ...);
@@ -40,8 +39,6 @@ typedef struct {
   unsigned char *bytes;
   size_t size;
 } Png;
-
-void page_image(Page *page, const Png *png, const char *caption);
 
 /* The colours of a chart's series, as 0xRRGGBB; they show on light and on dark. */
 enum { PAGE_COLOUR_COUNT = 8 };

@@ -19,7 +19,7 @@ typedef struct {
   uint16_t *places;    /* [row_count]: this column's place in that row */
   int32_t *columns;    /* of the chunk's rows so far */
   int32_t *neighbours; /* of the row, with repeats */
-  size_t count, capacity;
+  size_t capacity;
 } Workspace;
 
 Status pattern_check_size(double entries_per_rank, double unknowns) {
@@ -131,9 +131,9 @@ static int32_t *survey_chunk(const Pattern *pattern, const Incidence *incidence,
     work->neighbours = reallocate(work->neighbours, most, sizeof(int32_t));
   }
   TypeView view = {0};
-  work->count = 0;
+  size_t filled = 0;
   for (int32_t row = first; row < end; row++) {
-    int32_t *columns = work->columns + work->count, lengths[MATRIX_PARTS] = {0};
+    int32_t *columns = work->columns + filled, lengths[MATRIX_PARTS] = {0};
     const size_t length = list_neighbours(pattern, incidence, row, &view, work->neighbours);
     const int32_t count = collect_columns(work->neighbours, length, row, work->seen_by, columns);
     for (int32_t k = 0; k < count; k++) {
@@ -143,9 +143,9 @@ static int32_t *survey_chunk(const Pattern *pattern, const Incidence *incidence,
     write_places(pattern, incidence, row, &view, work->neighbours, work->places);
     for (int part = 0; part < MATRIX_PARTS; part++)
       pattern->map.starts[(size_t)part * row_count + row] = lengths[part];
-    work->count += count;
+    filled += count;
   }
-  return COPY(int32_t, work->columns, work->count);
+  return COPY(int32_t, work->columns, filled);
 }
 
 static void survey(const Pattern *pattern, int32_t **chunks, int32_t chunk_count) {
