@@ -10,7 +10,7 @@ WERROR ?= -Werror
 JOBS ?= $(shell nproc)
 EXAMPLE ?= inputs/heat-sink.xml
 
-FOLDERS := common mesh integration assembly solver lab app
+FOLDERS := common device algebra mesh physics integration assembly solver lab app
 
 .PHONY: all run clean
 .SECONDARY:

@@ -1,5 +1,5 @@
+#include "algebra/petsc_start.h"
 #include "app/commands/commands.h"
-#include "assembly/matrix/library.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -46,8 +46,8 @@ static char *command_line(int count, char **arguments) {
 static Status dispatch(const Invocation *call) {
   const Options *options = call->options;
   if (options->help || options->version) {
-    if (call->team->rank == 0 && options->help) options_print_help();
-    if (call->team->rank == 0 && !options->help) puts("prismfem " VERSION);
+    if (call->comm->rank == 0 && options->help) options_print_help();
+    if (call->comm->rank == 0 && !options->help) puts("prismfem " VERSION);
     return OK;
   }
   for (int i = 0; i < COUNT_OF(COMMANDS); i++)
@@ -55,12 +55,12 @@ static Status dispatch(const Invocation *call) {
   return fail(EXIT_INPUT, "unknown command \"%s\"; see prismfem --help", options->command);
 }
 
-static Status run(int count, char **arguments, const Team *team, Stopwatch *watch) {
+static Status run(int count, char **arguments, const Communicator *comm, Stopwatch *watch) {
   SCRATCH char *line = command_line(count, arguments);
   SCOPED(options_free) Options options = {0};
   TRY(options_parse(count, arguments, &options));
-  SCOPED(log_free) Log log = {.silent = team->rank > 0, .quiet = options.quiet};
-  TRY(dispatch(&(Invocation){&options, team, &log, watch, line}));
+  SCOPED(log_free) Log log = {.silent = comm->rank > 0, .quiet = options.quiet};
+  TRY(dispatch(&(Invocation){&options, comm, &log, watch, line}));
   if (fflush(stdout) != 0)
     return fail(EXIT_RESOURCES, "cannot write to standard output: %s", strerror(errno));
   return OK;
@@ -70,10 +70,10 @@ int main(int count, char **arguments) {
   Stopwatch watch = stopwatch_start();
   memory_take_charge();
   handle_signals(true);
-  Team team = team_join();
-  handle_signals(team.rank == 0);
-  SCRATCH Failure *failure = team_conclude(&team, run(count, arguments, &team, &watch));
+  Communicator comm = comm_join();
+  handle_signals(comm.rank == 0);
+  SCRATCH Failure *failure = comm_conclude(&comm, run(count, arguments, &comm, &watch));
   petsc_end();
-  team_leave(&team);
+  comm_leave(&comm);
   return failure ? failure->exit_status : 0;
 }

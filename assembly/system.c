@@ -18,15 +18,15 @@ static void lower_equations(System *system) {
 }
 
 Status system_create(const Problem *problem, const Mesh *mesh, const Media *media, Field *const *fields,
-                     const Team *team, Stopwatch *watch, System **created) {
+                     const Communicator *comm, Stopwatch *watch, System **created) {
   stopwatch_enter(watch, STAGE_PATTERN);
   SCOPED(system_destroy) System *system = NEW(System, 1);
   *system = (System){
       .newton = 1, .watch = watch, .u = NEW(double, mesh->node_count), .rate = NEW(double, mesh->node_count)};
   const State state = {mesh, problem->time.start, system->u, system->rate, fields};
-  TRY(model_create(problem, media, &state, team, &system->model));
+  TRY(model_create(problem, media, &state, comm, &system->model));
   system->is_nonlinear = system->model.uses & USES_SOLUTION;
-  system->numbering = numbering_create(mesh, system->model.conditions.fixed_by, team);
+  system->numbering = numbering_create(mesh, system->model.conditions.fixed_by, comm);
   TRY(pattern_create(&system->numbering, &system->pattern));
   system->stiffness.pattern = system->mass.pattern = &system->pattern;
   system->load = NEW(double, system->numbering.row_count);
@@ -125,7 +125,7 @@ Status system_use(System *system, const Compute *compute) {
   system->precision = compute->engines[0].precision;
   system->patch_count = 0;
   system_forget(system);
-  status = team_agree(model->team, status);
+  status = comm_agree(model->comm, status);
   stopwatch_enter(system->watch, stage);
   return status;
 }
@@ -255,10 +255,10 @@ Status system_build(System *system) {
   undo_patches(system);
   SCRATCH Patch *previous = TAKE(system->patches);
   double changes[OPERATOR_COUNT + 1] = {0};
-  TRY(team_agree(system->model.team, integrate(system, changes)));
+  TRY(comm_agree(system->model.comm, integrate(system, changes)));
   model_update(&system->model);
   changes[OPERATOR_COUNT] = add_nodal_terms(system, previous, previous_count);
-  team_maximum(system->model.team, changes, COUNT_OF(changes));
+  comm_maximum(system->model.comm, changes, COUNT_OF(changes));
   system->stiffness.version +=
       changes[OPERATOR_STIFFNESS] + changes[OPERATOR_CHANGING_STIFFNESS] + changes[OPERATOR_COUNT] > 0;
   system->mass.version += changes[OPERATOR_MASS] + changes[OPERATOR_CHANGING_MASS] > 0;
@@ -273,7 +273,7 @@ Status system_fix(System *system, double time, double *u) {
   const Numbering *numbering = &system->numbering;
   State state = system->model.state;
   state.time = time;
-  TRY(conditions_fixed_values(&system->model.conditions, &state, numbering->team, numbering->scratch));
+  TRY(conditions_fixed_values(&system->model.conditions, &state, numbering->comm, numbering->scratch));
   for (int32_t row = numbering->first_fixed; row < numbering->row_count; row++)
     u[row] = numbering->scratch[numbering->row_nodes[row]];
   return OK;

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "assembly/matrix/matrix.h"
-#include "assembly/model/model.h"
 #include "assembly/operator.h"
 #include "common/clock.h"
+#include "physics/model.h"
 
 /* What a point source or an injection adds to one entry of K. */
 typedef struct {
@@ -51,7 +51,7 @@ typedef struct {
 
 /* Numbers the unknowns and finds the pattern. `fields` and `media` must outlive the system. */
 Status system_create(const Problem *problem, const Mesh *mesh, const Media *media, Field *const *fields,
-                     const Team *team, Stopwatch *watch, System **created);
+                     const Communicator *comm, Stopwatch *watch, System **created);
 void system_destroy(System **handle);
 
 /* An equation as stiffness, load and mass, whether they change or not. Not collective. */

@@ -58,10 +58,10 @@ static Status find_devices(const Catalogue *catalogue, const ComputeSpec *spec, 
 }
 
 /* PRISMFEM_DEVICE_MIB stands in for the device's memory, for one that other programs use too. */
-static size_t usable_memory(const DeviceInfo *device, const Team *team) {
+static size_t usable_memory(const DeviceInfo *device, const Communicator *comm) {
   const char *limit = getenv("PRISMFEM_DEVICE_MIB");
   const double mib = limit ? strtod(limit, NULL) : 0;
-  return mib > 0 ? (size_t)(mib * MIB) : device->memory / 2 / (size_t)team->machine_size;
+  return mib > 0 ? (size_t)(mib * MIB) : device->memory / 2 / (size_t)comm->machine_size;
 }
 
 static void shape_engine(Engine *engine, AssemblyPlace assembly) {
@@ -87,9 +87,9 @@ static void shape_engine(Engine *engine, AssemblyPlace assembly) {
 /* Summing on the device needs the whole matrix there, which is smaller than the element matrices are. On a
  * CPU its first build is the slower one, so it takes several to pay. */
 static AssemblyPlace fastest_assembly(const Compute *compute, double entries, bool rebuilds,
-                                      const Team *team) {
+                                      const Communicator *comm) {
   const Engine *engine = &compute->engines[0];
-  const double bytes = entries / team->size * sizeof(double);
+  const double bytes = entries / comm->size * sizeof(double);
   const bool fits = bytes < (double)SMALLER(engine->memory_bytes, engine->device->info.largest_allocation);
   const bool pays =
       engine->device->info.type != DEVICE_CPU || (rebuilds && engine->device->info.compute_units >= 4);
@@ -98,26 +98,26 @@ static AssemblyPlace fastest_assembly(const Compute *compute, double entries, bo
 }
 
 /* The ranks of a machine open its GPU one after another, and all wait for the last. */
-static bool is_worth_a_gpu(double entries, const Team *team) {
-  return entries / team->size >= LARGE_PROBLEM * team->machine_size;
+static bool is_worth_a_gpu(double entries, const Communicator *comm) {
+  return entries / comm->size >= LARGE_PROBLEM * comm->machine_size;
 }
 
 Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
-                      const Team *team, Compute *compute) {
+                      const Communicator *comm, Compute *compute) {
   const double entries = mesh_element_entries(mesh);
   const DeviceInfo *devices[MOST_ENGINES] = {0};
-  TRY(find_devices(&machine->catalogue, spec, is_worth_a_gpu(entries, team), team->machine_rank, devices));
+  TRY(find_devices(&machine->catalogue, spec, is_worth_a_gpu(entries, comm), comm->machine_rank, devices));
   const int count = devices[1] ? 2 : 1;
   *compute = (Compute){.engine_count = count, .assembly = spec->assembly};
   for (int e = 0; e < count; e++) {
     Device **device = &machine->opened[devices[e]->index];
     if (!*device) TRY(device_open(devices[e], device));
     compute->engines[e] = (Engine){*device, .precision = spec->precision, .unroll = entries >= LARGE_PROBLEM,
-                                   .memory_bytes = usable_memory(devices[e], team)};
+                                   .memory_bytes = usable_memory(devices[e], comm)};
     TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
   }
   if (compute->assembly == ASSEMBLY_AUTO)
-    compute->assembly = fastest_assembly(compute, entries, rebuilds, team);
+    compute->assembly = fastest_assembly(compute, entries, rebuilds, comm);
   for (int e = 0; e < compute->engine_count; e++) shape_engine(&compute->engines[e], compute->assembly);
   return OK;
 }

@@ -1,7 +1,7 @@
 /* Turns a <compute> into open devices and settings, resolving every `auto`. */
 #pragma once
 
-#include "integration/opencl/device.h"
+#include "device/device.h"
 #include "mesh/mesh.h"
 
 /* This machine's devices. Each is opened when first chosen and then keeps its compiled kernels. */
@@ -37,7 +37,7 @@ typedef struct {
 /* Not collective: each rank chooses among its own machine's devices. `rebuilds` says that elements will be
  * integrated more than once. */
 Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
-                      const Team *team, Compute *compute);
+                      const Communicator *comm, Compute *compute);
 
 static inline size_t scalar_size(Precision precision) {
   return precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);

@@ -2,10 +2,10 @@
  * batches; what the kernels read stays on the device for as long as there is room. */
 #pragma once
 
+#include "device/queue.h"
 #include "integration/compute.h"
 #include "integration/gather_map.h"
-#include "integration/opencl/queue.h"
-#include "integration/weak_form.h"
+#include "physics/weak_form.h"
 
 typedef struct {
   const Block *block;

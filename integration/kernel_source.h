@@ -3,7 +3,7 @@
 
 #include "common/formula/print.h"
 #include "integration/compute.h"
-#include "integration/weak_form.h"
+#include "physics/weak_form.h"
 
 FormulaCode *weak_form_code(const WeakForm *form);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/text.h"
-#include "integration/opencl/array.h"
+#include "device/array.h"
 
 typedef struct {
   Device *device;

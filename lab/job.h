@@ -1,7 +1,7 @@
 /* An experiment at one size, with its data and its right answer. */
 #pragma once
 
-#include "integration/opencl/catalogue.h"
+#include "device/catalogue.h"
 #include "lab/experiment.h"
 
 typedef struct {

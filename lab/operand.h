@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "common/problem.h"
+#include "common/problem/problem.h"
 
 #include <stdint.h>
 

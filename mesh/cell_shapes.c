@@ -4,7 +4,7 @@
 #include "mesh/cell.h"
 
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 
 #include <string.h>
 
@@ -30,7 +30,7 @@ static const struct {
 };
 
 static inline double affine_at(const Affine *f, const double point[3]) {
-  return f->constant + vector_dot(f->slope, point);
+  return f->constant + vec3_dot(f->slope, point);
 }
 
 /* 2 f + shift */
@@ -116,7 +116,7 @@ void cell_clamp(CellType type, double reference[3]) {
   for (int round = 0; round < 100 && cell_excess(type, reference) > 1e-15; round++)
     for (int w = 0; w < OUTLINES[linear].count; w++) {
       const Affine *wall = &OUTLINES[linear].walls[w];
-      const double step = fmin(affine_at(wall, reference), 0) / vector_dot(wall->slope, wall->slope);
+      const double step = fmin(affine_at(wall, reference), 0) / vec3_dot(wall->slope, wall->slope);
       for (int r = 0; r < 3; r++) reference[r] -= step * wall->slope[r];
     }
 }

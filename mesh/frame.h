@@ -2,7 +2,7 @@
  * coordinates cost no digits. */
 #pragma once
 
-#include "common/vector.h"
+#include "common/vec3.h"
 #include "mesh/mesh.h"
 
 typedef struct {
@@ -21,7 +21,7 @@ static inline void frame_set(Frame *frame, const Mesh *mesh, const int32_t *node
   frame->node_count = node_count;
   frame->origin = mesh->coordinates[nodes[0]];
   for (int i = 1; i < node_count; i++)
-    vector_subtract(mesh->coordinates[nodes[i]], frame->origin, frame->offsets[i]);
+    vec3_subtract(mesh->coordinates[nodes[i]], frame->origin, frame->offsets[i]);
 }
 
 static inline Mapping frame_map(const Frame *frame, const Shapes *shapes) {
@@ -39,8 +39,8 @@ static inline Mapping frame_map(const Frame *frame, const Shapes *shapes) {
 static inline double mapping_invert(const Mapping *map, double inverse[3][3]) {
   double cofactors[3][3];
   for (int r = 0; r < 3; r++)
-    vector_cross(map->tangents[(r + 1) % 3], map->tangents[(r + 2) % 3], cofactors[r]);
-  const double determinant = vector_dot(map->tangents[0], cofactors[0]);
+    vec3_cross(map->tangents[(r + 1) % 3], map->tangents[(r + 2) % 3], cofactors[r]);
+  const double determinant = vec3_dot(map->tangents[0], cofactors[0]);
   const double scale = determinant != 0 ? 1 / determinant : 0;
   for (int r = 0; r < 3; r++)
     for (int d = 0; d < 3; d++) inverse[r][d] = scale * cofactors[r][d];

@@ -1,10 +1,10 @@
 /* A validated mesh: the whole of it as mesh_load gives it, or one rank's part after mesh_distribute.
  *
  * A rank holds its own nodes and every cell that touches one of them or a periodic image of one. Every cell
- * has one owner, for sums. A whole mesh is the part of a team of one. */
+ * has one owner, for sums. A whole mesh is the part that a lone rank holds. */
 #pragma once
 
-#include "common/team.h"
+#include "common/communicator.h"
 #include "mesh/cell.h"
 
 /* A named set of cells (a region) or of faces (a boundary). */
@@ -100,4 +100,4 @@ static inline bool mesh_counts_node(const Mesh *mesh, int32_t node) {
 
 /* Copies each owned master's value to its ghosts on other ranks and to all its periodic images.
  * `values` is [node_count]. */
-void mesh_share(const Mesh *mesh, const Team *team, double *values);
+void mesh_share(const Mesh *mesh, const Communicator *comm, double *values);

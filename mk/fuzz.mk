@@ -6,7 +6,7 @@ FUZZ_CFLAGS := -O1 -g -fno-openmp -Wno-source-uses-openmp -fsanitize=fuzzer-no-l
                -fno-sanitize-recover=all
 
 fuzz_names := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
-fuzz_sources := $(filter-out common/team_launch.c,$(filter app/input/% common/% mesh/%,$(library_sources)))
+fuzz_sources := $(filter-out common/communicator_launch.c,$(filter app/input/% common/% mesh/%,$(library_sources)))
 seeds_of = $(abspath $(if $(filter msh,$(1)),tests/data/meshes,tests/fuzz/seeds/$(1)))
 
 .PHONY: fuzz

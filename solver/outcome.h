@@ -1,7 +1,7 @@
 /* What a solve found, as plain numbers that are the same on every rank. */
 #pragma once
 
-#include "common/problem.h"
+#include "common/problem/problem.h"
 
 typedef enum {
   ACCOUNT_STORAGE,

@@ -51,7 +51,7 @@ static Status set_initial(Study *study) {
   }
   numbering_to_rows(&study->system->numbering, nodal, study->u);
   numbering_share(&study->system->numbering, study->u);
-  return team_agree(study->team, status);
+  return comm_agree(study->comm, status);
 }
 
 static Status study_open(Study *study, System *system, const SolveSettings *settings, Log *log,
@@ -60,7 +60,7 @@ static Status study_open(Study *study, System *system, const SolveSettings *sett
   const char *in_file = problem->solver.options, *on_line = settings->petsc_options;
   *study = (Study){system,
                    problem,
-                   system->model.team,
+                   system->model.comm,
                    settings,
                    log,
                    outcome,
@@ -90,7 +90,7 @@ void study_note_range(Study *study, const double *u) {
     extremes[0] = LARGER(extremes[0], -u[row]);
     extremes[1] = LARGER(extremes[1], u[row]);
   }
-  team_maximum(study->team, extremes, 2);
+  comm_maximum(study->comm, extremes, 2);
   study->outcome->minimum = 0.0 - extremes[0];
   study->outcome->maximum = extremes[1];
   study->lowest = fmin(study->lowest, -extremes[0]);
@@ -98,8 +98,8 @@ void study_note_range(Study *study, const double *u) {
 }
 
 static void warn_of_overshoot(const Study *study) {
-  const double lowest = -team_largest(study->team, -study->ledger->lowest),
-               highest = team_largest(study->team, study->ledger->highest);
+  const double lowest = -comm_largest(study->comm, -study->ledger->lowest),
+               highest = comm_largest(study->comm, study->ledger->highest);
   const double noise =
       100 * study->problem->solver.tolerance * fmax(fabs(study->lowest), fabs(study->highest));
   const double margin = fmax(1e-3 * (study->highest - study->lowest), noise);

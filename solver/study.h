@@ -10,7 +10,7 @@ typedef struct Bounded Bounded;
 typedef struct {
   System *system;
   const Problem *problem;
-  const Team *team;
+  const Communicator *comm;
   const SolveSettings *settings;
   Log *log;
   Outcome *outcome;

@@ -5,27 +5,43 @@ import pytest
 
 from support import ROOT
 
-CHAIN = ["common", "mesh", "integration", "assembly", "solver"]
-MAY_INCLUDE = {folder: {*CHAIN[:i + 1], "kernels"} for i, folder in enumerate(CHAIN)}
-MAY_INCLUDE["lab"] = {"common", "integration", "kernels", "lab"}
-HOMES = {"libxml": ["app/input/"], "gmshc": ["mesh/"], "CL/": ["integration/opencl/"],
-         "petsc": ["assembly/", "solver/"], "cairo": ["app/"], "jansson": ["app/"], "metis": ["mesh/"]}
+# A file may include from its own folder and from those before it here.
+FOLDERS = """common common/formula common/problem kernels device algebra
+    mesh mesh/search mesh/sample mesh/survey mesh/import mesh/gmsh mesh/partition
+    physics integration integration/stream assembly/matrix assembly solver
+    lab lab/convolution lab/integration lab/matmul
+    app/text app/input app/page app/output app/output/picture app/output/report app/run
+    app/commands app/commands/check app/commands/compare app/commands/converge app/commands/explain
+    app""".split()
+LAB_MAY_INCLUDE = {"common", "kernels", "device", "lab"}
+HOMES = {"libxml": ["app/input/"], "gmshc": ["mesh/"], "CL/": ["device/"],
+         "petsc": ["algebra/", "assembly/", "solver/"], "cairo": ["app/"], "jansson": ["app/"],
+         "metis": ["mesh/"]}
 
 
 def sources(folder):
-    return sorted((ROOT / folder).rglob("*.[ch]"))
+    return sorted(path for path in (ROOT / folder).iterdir() if path.suffix in (".c", ".h", ".cl"))
 
 
-@pytest.mark.parametrize("folder", MAY_INCLUDE)
+def included_folders(path):
+    return set(re.findall(r'#include "([\w/]+)/[^/"]+"', path.read_text()))
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
 def test_data_flows_one_way(folder):
     assert sources(folder)
     for path in sources(folder):
-        included = set(re.findall(r'#include "(\w+)/', path.read_text()))
-        assert included <= MAY_INCLUDE[folder], path
+        included = {re.sub("^solver/.*", "solver", name) for name in included_folders(path)}
+        assert included <= set(FOLDERS[:FOLDERS.index(folder) + 1]), path
+
+
+def test_the_lab_is_a_leaf_on_the_device():
+    for path in (ROOT / "lab").rglob("*.[ch]"):
+        assert {name.split("/")[0] for name in included_folders(path)} <= LAB_MAY_INCLUDE, path
 
 
 def test_each_library_has_one_home():
-    for path in (path for folder in [*MAY_INCLUDE, "app"] for path in sources(folder)):
+    for path in (path for top in FOLDERS if "/" not in top for path in (ROOT / top).rglob("*.[ch]")):
         for library, homes in HOMES.items():
             if f"#include <{library}" in path.read_text():
                 assert str(path.relative_to(ROOT)).startswith(tuple(homes)), path

@@ -1,9 +1,9 @@
 /* prismfem devices: every device of every OpenCL platform. */
 #include "app/commands/commands.h"
-#include "app/output/document.h"
-#include "app/output/text_table.h"
+#include "app/text/document.h"
+#include "app/text/text_table.h"
 #include "common/memory.h"
-#include "integration/opencl/catalogue.h"
+#include "device/catalogue.h"
 
 static json_t *describe(const DeviceInfo *device) {
   json_t *svm = json_array();
@@ -53,5 +53,5 @@ static Status list_devices(const Options *options) {
 }
 
 Status command_devices(const Invocation *call) {
-  return team_agree(call->team, call->team->rank == 0 ? list_devices(call->options) : OK);
+  return comm_agree(call->comm, call->comm->rank == 0 ? list_devices(call->options) : OK);
 }

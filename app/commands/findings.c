@@ -14,8 +14,8 @@ static Status locate(const Invocation *call, const ResultFolder *folder, char **
 Status findings_open(const Invocation *call, const Problem *problem, ResultFolder **folder) {
   if (call->options->no_files) return OK;
   SCRATCH char *path = options_result_folder(call->options), *table_path = NULL, *page_path = NULL;
-  TRY(result_folder_open(path, problem, call->team, call->log, folder));
-  return team_agree(call->team, call->team->rank == 0 ? locate(call, *folder, &table_path, &page_path) : OK);
+  TRY(result_folder_open(path, problem, call->comm, call->log, folder));
+  return comm_agree(call->comm, call->comm->rank == 0 ? locate(call, *folder, &table_path, &page_path) : OK);
 }
 
 Status findings_write(const Invocation *call, const ResultFolder *folder, const TextTable *table,

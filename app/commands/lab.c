@@ -1,8 +1,8 @@
 /* prismfem lab: runs a ladder of kernels, and shows its rows as text or JSON, on a page and in a CSV file. */
 #include "lab/lab.h"
 #include "app/commands/commands.h"
-#include "app/output/document.h"
 #include "app/page/chart.h"
+#include "app/text/document.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -228,5 +228,5 @@ static Status run_and_show(const Options *options, Log *log) {
 }
 
 Status command_lab(const Invocation *call) {
-  return team_agree(call->team, call->team->rank == 0 ? run_and_show(call->options, call->log) : OK);
+  return comm_agree(call->comm, call->comm->rank == 0 ? run_and_show(call->options, call->log) : OK);
 }

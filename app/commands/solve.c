@@ -1,8 +1,9 @@
 /* prismfem solve */
-#include "app/checks.h"
-#include "app/output/document.h"
+#include "app/commands/commands.h"
 #include "app/output/writers.h"
-#include "app/summary.h"
+#include "app/run/checks.h"
+#include "app/run/summary.h"
+#include "app/text/document.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -37,7 +38,7 @@ static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
   SCOPED(system_rows_free) SystemRows rows = {0};
   const SolveSettings settings = {.is_last = true,
                                   .checkpoint_path = checkpoint,
-                                  .resume = opened->workshop->call->options->resume,
+                                  .resume = opened->context->call->options->resume,
                                   .rows = asks_for(opened->problem, OUTPUT_MATRIX) ? &rows : NULL,
                                   .write_frame = write_frame,
                                   .write_history = write_history,
@@ -51,10 +52,10 @@ static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
 }
 
 static Status report(const Case *solved, ResultFolder *folder, const char *path) {
-  const Invocation *call = solved->workshop->call;
+  const Invocation *call = solved->context->call;
   SCOPED(document_destroy) json_t *summary = summary_create(solved);
   if (folder) TRY(result_folder_write_summary(folder, summary));
-  if (call->team->rank > 0) return OK;
+  if (call->comm->rank > 0) return OK;
   if (call->options->json) return document_print(summary);
   if (!call->options->quiet) summary_print(solved, summary, folder ? path : NULL);
   return OK;
@@ -64,10 +65,10 @@ static Status report(const Case *solved, ResultFolder *folder, const char *path)
  */
 static void suggest_ranks(const Case *opened) {
   enum { UNKNOWNS_PER_RANK = 50000 };
-  const Invocation *call = opened->workshop->call;
+  const Invocation *call = opened->context->call;
   const int64_t ranks =
-      SMALLER(team_cores(call->team), opened->system->numbering.total_unknowns / UNKNOWNS_PER_RANK);
-  if (call->team->size == 1 && ranks > 1)
+      SMALLER(comm_cores(call->comm), opened->system->numbering.total_unknowns / UNKNOWNS_PER_RANK);
+  if (call->comm->size == 1 && ranks > 1)
     log_note(call->log, "more ranks would solve this faster: mpirun -n %d %s", (int)ranks,
              call->command_line);
 }
@@ -85,18 +86,18 @@ static Status check_resume(const Options *options, const Problem *problem) {
 /* The whole pipeline. */
 Status command_solve(const Invocation *call) {
   SCOPED(problem_destroy) Problem *problem = NULL;
-  SCOPED(workshop_close) Workshop workshop = {.call = call};
+  SCOPED(context_close) Context context = {.call = call};
   SCOPED(case_close) Case *opened = NULL;
   SCOPED(result_folder_close) ResultFolder *folder = NULL;
   SCRATCH char *path = options_result_folder(call->options);
 
   TRY(case_read_problem(call, NULL, &problem));
   TRY(check_resume(call->options, problem));
-  TRY(case_open(&workshop, problem, true, &opened));
-  TRY(outputs_check(problem, opened->mesh, call->team));
+  TRY(case_open(&context, problem, true, &opened));
+  TRY(outputs_check(problem, opened->mesh, call->comm));
   suggest_ranks(opened);
   TRY(case_compile(opened, &problem->compute));
-  if (!call->options->no_files) TRY(result_folder_open(path, problem, call->team, call->log, &folder));
+  if (!call->options->no_files) TRY(result_folder_open(path, problem, call->comm, call->log, &folder));
   TRY(solve_into(opened, folder, path));
   TRY(report(opened, folder, path));
   return checks_verdict(problem);

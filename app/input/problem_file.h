@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/log.h"
-#include "common/problem.h"
+#include "common/problem/problem.h"
 
 /* Each setting is "NAME=FORMULA". It overrides that parameter in this file and in every problem that the file
  * refers to; a name that none of them declares is an error. */

@@ -5,7 +5,7 @@
 #include "app/input/formula_parser.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "common/problem.h"
+#include "common/problem/problem.h"
 
 #include <sys/stat.h>
 

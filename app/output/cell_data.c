@@ -26,7 +26,8 @@ double *cell_vectors(const Snapshot *snapshot, CellVector which, int threads) {
   for (int b = 0; b < media->blocks.count; b++) {
     const Block *block = &media->blocks.blocks[b];
     const Medium *medium = &media->media[block->medium];
-    sample_centres(block, &snapshot->state, which == VECTOR_FLUX ? medium->flux : medium->velocity, threads,
+    sample_centres(block, &snapshot->state,
+                   which == VECTOR_FLUX ? media->flux.formulas[block->medium] : medium->velocity, threads,
                    vectors);
   }
   return vectors;

@@ -65,11 +65,11 @@ static Status open_draft(const ResultFolder *folder, const char *name, Draft *dr
 }
 
 Status folder_draft(const ResultFolder *folder, const char *name, bool writes, Draft *draft) {
-  return team_agree(folder->team, writes ? open_draft(folder, name, draft) : OK);
+  return comm_agree(folder->comm, writes ? open_draft(folder, name, draft) : OK);
 }
 
 Status folder_commit(const ResultFolder *folder, Draft *draft) {
-  return team_agree(folder->team, draft->stream ? draft_commit(draft) : OK);
+  return comm_agree(folder->comm, draft->stream ? draft_commit(draft) : OK);
 }
 
 /* The kernel holds a lock on the folder itself for as long as we live, so no file is left behind. */
@@ -110,11 +110,11 @@ static Status claim(ResultFolder *folder) {
   return check_names(folder);
 }
 
-Status result_folder_open(const char *path, const Problem *problem, const Team *team, Log *log,
+Status result_folder_open(const char *path, const Problem *problem, const Communicator *comm, Log *log,
                           ResultFolder **folder) {
   SCOPED(result_folder_close) ResultFolder *opened = NEW(ResultFolder, 1);
-  *opened = (ResultFolder){text_format("%s", path), problem, team, log, -1};
-  TRY(team_agree(team, team->rank == 0 ? claim(opened) : OK));
+  *opened = (ResultFolder){text_format("%s", path), problem, comm, log, -1};
+  TRY(comm_agree(comm, comm->rank == 0 ? claim(opened) : OK));
   *folder = TAKE(opened);
   return OK;
 }

@@ -7,7 +7,7 @@
 struct ResultFolder {
   char *path;
   const Problem *problem;
-  const Team *team;
+  const Communicator *comm;
   Log *log;
   int lock; /* the open folder on rank 0, or -1 */
 };

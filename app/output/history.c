@@ -1,6 +1,6 @@
 /* A transient run's results and budget, step by step, as CSV. */
-#include "app/output/escape.h"
 #include "app/output/writers.h"
+#include "app/text/escape.h"
 #include "common/memory.h"
 
 /* Fifteen digits, where they are enough, keep 0.1 from becoming 0.10000000000000001. */
@@ -23,7 +23,7 @@ static void add_heading(Text *header, const char *name) {
 static Status write_columns(const ResultFolder *folder, const char *name, const Text *header,
                             const History *history, int first, int count) {
   SCOPED(draft_discard) Draft draft = {0};
-  TRY(folder_draft(folder, name, folder->team->rank == 0, &draft));
+  TRY(folder_draft(folder, name, folder->comm->rank == 0, &draft));
   if (draft.stream) fprintf(draft.stream, "t%s\n", header->data ? header->data : "");
   for (int i = 0; draft.stream && i < history->row_count; i++) {
     const double *row = history->rows + (size_t)i * history->width;

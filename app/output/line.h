@@ -11,5 +11,5 @@ typedef struct {
 } Line;
 
 /* Collective. */
-Line line_sample(const Output *output, const State *state, const Team *team);
+Line line_sample(const Output *output, const State *state, const Communicator *comm);
 void line_free(Line *line);

@@ -29,17 +29,17 @@ int32_t *consecutive_items(int32_t first, int32_t count) {
   return items;
 }
 
-Listing listing_create(int32_t *items, int32_t count, const int32_t *keys, const Team *team) {
+Listing listing_create(int32_t *items, int32_t count, const int32_t *keys, const Communicator *comm) {
   if (keys) sort_items(&items, count, keys);
-  Listing listing = {team, count, items, count, NULL};
-  if (team->size == 1) return listing;
+  Listing listing = {comm, count, items, count, NULL};
+  if (comm->size == 1) return listing;
   SCRATCH int32_t *our_keys = NEW(int32_t, count);
   for (int32_t i = 0; keys && i < count; i++) our_keys[i] = keys[items[i]];
   int64_t gathered = 0;
-  SCRATCH int32_t *all_keys = team_gather(team, our_keys, count, sizeof(int32_t), &gathered);
+  SCRATCH int32_t *all_keys = comm_gather(comm, our_keys, count, sizeof(int32_t), &gathered);
   listing.merged = consecutive_items(0, (int32_t)gathered);
   sort_items(&listing.merged, gathered, all_keys);
-  listing.total = (int64_t)team_total(team, count);
+  listing.total = (int64_t)comm_total(comm, count);
   return listing;
 }
 
@@ -49,9 +49,9 @@ void listing_free(Listing *listing) {
   *listing = (Listing){0};
 }
 
-Listing listing_of_nodes(const Mesh *mesh, const Team *team) {
+Listing listing_of_nodes(const Mesh *mesh, const Communicator *comm) {
   return listing_create(consecutive_items(0, mesh->owned_node_count), mesh->owned_node_count, mesh->node_ids,
-                        team);
+                        comm);
 }
 
 typedef struct {
@@ -76,14 +76,14 @@ static void stream_records(const int32_t *items, int64_t count, RecordMaker *mak
 }
 
 void listing_write(const Listing *listing, RecordMaker *make, const void *source, size_t size, FILE *stream) {
-  if (listing->team->size == 1) {
+  if (listing->comm->size == 1) {
     stream_records(listing->items, listing->count, make, source, size, stream);
     return;
   }
   SCRATCH char *ours = allocate((size_t)listing->count, size);
   for (int32_t i = 0; i < listing->count; i++) make(source, listing->items[i], ours + i * size);
   int64_t gathered = 0;
-  SCRATCH char *all = team_gather(listing->team, ours, listing->count, size, &gathered);
+  SCRATCH char *all = comm_gather(listing->comm, ours, listing->count, size, &gathered);
   stream_records(listing->merged, gathered, copy_entry, &(Array){all, size}, size, stream);
 }
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 typedef struct {
-  const Team *team;
+  const Communicator *comm;
   int32_t count;
   int32_t *items; /* [count]: ours, in order */
   int64_t total;
@@ -15,11 +15,11 @@ typedef struct {
 } Listing;
 
 /* Takes over `items`. They are ordered by `keys[item]`, which is not negative; null keeps their order. */
-Listing listing_create(int32_t *items, int32_t count, const int32_t *keys, const Team *team);
+Listing listing_create(int32_t *items, int32_t count, const int32_t *keys, const Communicator *comm);
 void listing_free(Listing *listing);
 
 /* Each node of the whole mesh once, in the order of node_ids. */
-Listing listing_of_nodes(const Mesh *mesh, const Team *team);
+Listing listing_of_nodes(const Mesh *mesh, const Communicator *comm);
 
 /* first, first + 1, ... in a new array. */
 int32_t *consecutive_items(int32_t first, int32_t count);

@@ -1,8 +1,8 @@
 /* The mesh, u and the flux as binary MSH 4.1. Each zone is an entity; nodes and cells keep their numbers. */
 #include "app/output/cell_data.h"
-#include "app/output/escape.h"
 #include "app/output/listing.h"
 #include "app/output/writers.h"
+#include "app/text/escape.h"
 #include "common/memory.h"
 
 #include <inttypes.h>
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
   const Mesh *mesh;
-  const Team *team;
+  const Communicator *comm;
   FILE *stream; /* null but on rank 0 */
   int64_t last_cell_tag;
   Listing nodes;
@@ -61,12 +61,12 @@ static void add_sections(MshFile *file, bool faces) {
     *APPEND(members[key], counts[key]) = item;
     totals[key]++;
   }
-  team_sum(file->team, totals, key_count);
+  comm_sum(file->comm, totals, key_count);
   for (int32_t key = 0; key < key_count; key++)
     if (totals[key] > 0)
       *APPEND(file->sections, file->section_count) =
           (Section){key / CELL_TYPE_COUNT, key % CELL_TYPE_COUNT,
-                    listing_create(members[key], counts[key], tags, file->team)};
+                    listing_create(members[key], counts[key], tags, file->comm)};
 }
 
 static void msh_file_free(MshFile *file) {
@@ -199,20 +199,20 @@ static void write_view(const MshFile *file, const View *view, double time, bool 
   put_text(file, "\n$End%s\n", view->section);
 }
 
-static int64_t last_cell_tag(const Mesh *mesh, const Team *team) {
+static int64_t last_cell_tag(const Mesh *mesh, const Communicator *comm) {
   int32_t last = 0;
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) last = LARGER(last, mesh->cell_tags[cell]);
-  return (int64_t)team_largest(team, last);
+  return (int64_t)comm_largest(comm, last);
 }
 
 Status msh_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
   const State *state = &snapshot->state;
   const Mesh *mesh = state->mesh;
-  const Team *team = folder->team;
+  const Communicator *comm = folder->comm;
   SCOPED(draft_discard) Draft draft = {0};
-  TRY(folder_draft(folder, output->path, team->rank == 0, &draft));
-  SCOPED(msh_file_free) MshFile file = {mesh, team, draft.stream, last_cell_tag(mesh, team), {0}, 0, NULL};
-  file.nodes = listing_of_nodes(mesh, team);
+  TRY(folder_draft(folder, output->path, comm->rank == 0, &draft));
+  SCOPED(msh_file_free) MshFile file = {mesh, comm, draft.stream, last_cell_tag(mesh, comm), {0}, 0, NULL};
+  file.nodes = listing_of_nodes(mesh, comm);
   add_sections(&file, true);
   add_sections(&file, false);
   put_text(&file, "$MeshFormat\n4.1 1 8\n");
@@ -222,7 +222,7 @@ Status msh_write(const ResultFolder *folder, const Output *output, const Snapsho
   write_entities(&file);
   write_nodes(&file);
   write_elements(&file);
-  SCRATCH double *flux = cell_vectors(snapshot, VECTOR_FLUX, team->threads);
+  SCRATCH double *flux = cell_vectors(snapshot, VECTOR_FLUX, comm->threads);
   write_view(&file, &(View){"NodeData", "u", mesh->node_ids, 1, 1, state->u}, state->time, false);
   write_view(&file, &(View){"ElementData", "flux", mesh->cell_tags, 0, 3, flux}, state->time, true);
   return folder_commit(folder, &draft);

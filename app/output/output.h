@@ -3,7 +3,7 @@
 
 #include "assembly/matrix/matrix.h"
 #include "common/log.h"
-#include "mesh/media.h"
+#include "physics/media.h"
 #include "solver/outcome.h"
 
 #include <jansson.h>
@@ -19,12 +19,12 @@ typedef struct ResultFolder ResultFolder;
 
 /* Creates the folder and locks it against other runs. Refuses an output that would replace one of the
  * problem's inputs or leave the folder through a link. Nothing in it changes until something is written. */
-Status result_folder_open(const char *path, const Problem *problem, const Team *team, Log *log,
+Status result_folder_open(const char *path, const Problem *problem, const Communicator *comm, Log *log,
                           ResultFolder **folder);
 void result_folder_close(ResultFolder **folder);
 
 /* Refuses lines and slices that miss the mesh, so that this is known before the solve. */
-Status outputs_check(const Problem *problem, const Mesh *mesh, const Team *team);
+Status outputs_check(const Problem *problem, const Mesh *mesh, const Communicator *comm);
 
 /* One output time of a transient run: the next file of each .vtu series, and its .pvd. `times` is that of
  * every frame so far, this one last. */

@@ -1,7 +1,7 @@
 /* The files of a <vtu>: one grid or a piece from each rank, once or as a series in time. */
-#include "app/output/escape.h"
 #include "app/output/vtu_grid.h"
 #include "app/output/writers.h"
+#include "app/text/escape.h"
 #include "common/memory.h"
 
 #include <string.h>
@@ -11,18 +11,18 @@
 
 enum { MOST_GATHERED_CELLS = 1000000 };
 
-static bool in_pieces(const Mesh *mesh, const Team *team) {
+static bool in_pieces(const Mesh *mesh, const Communicator *comm) {
   const char *setting = getenv("PRISMFEM_GATHER_CELLS");
   double limit = setting ? strtod(setting, NULL) : MOST_GATHERED_CELLS;
-  team_broadcast(team, 0, &limit, sizeof limit); /* launchers need not pass the environment on */
-  return team->size > 1 && (double)mesh->facts.cell_count > limit;
+  comm_broadcast(comm, 0, &limit, sizeof limit); /* launchers need not pass the environment on */
+  return comm->size > 1 && (double)mesh->facts.cell_count > limit;
 }
 
 static Status write_grid(const ResultFolder *folder, const char *name, bool whole, const Output *output,
                          const Snapshot *snapshot) {
   SCOPED(draft_discard) Draft draft = {0};
-  TRY(folder_draft(folder, name, !whole || folder->team->rank == 0, &draft));
-  vtu_grid_write(snapshot, output->mirrored_wedges, whole, folder->team, draft.stream);
+  TRY(folder_draft(folder, name, !whole || folder->comm->rank == 0, &draft));
+  vtu_grid_write(snapshot, output->mirrored_wedges, whole, folder->comm, draft.stream);
   return folder_commit(folder, &draft);
 }
 
@@ -45,17 +45,17 @@ static void list_pieces(const char *stem, int count, FILE *stream) {
 
 static Status write_pieces(const ResultFolder *folder, const char *stem, const Output *output,
                            const Snapshot *snapshot) {
-  SCRATCH char *piece = text_format(PIECE_NAME, stem, folder->team->rank),
+  SCRATCH char *piece = text_format(PIECE_NAME, stem, folder->comm->rank),
                *name = text_format("%s.pvtu", stem);
   TRY(write_grid(folder, piece, false, output, snapshot));
   SCOPED(draft_discard) Draft draft = {0};
-  TRY(folder_draft(folder, name, folder->team->rank == 0, &draft));
-  if (draft.stream) list_pieces(stem, folder->team->size, draft.stream);
+  TRY(folder_draft(folder, name, folder->comm->rank == 0, &draft));
+  if (draft.stream) list_pieces(stem, folder->comm->size, draft.stream);
   return folder_commit(folder, &draft);
 }
 
 Status vtu_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
-  if (!in_pieces(snapshot->state.mesh, folder->team))
+  if (!in_pieces(snapshot->state.mesh, folder->comm))
     return write_grid(folder, output->path, true, output, snapshot);
   SCRATCH char *stem = file_stem(output->path);
   log_note(folder->log, "The mesh is large, so each rank writes a piece: open %s/%s.pvtu", folder->path,
@@ -76,13 +76,13 @@ static void list_frames(const char *stem, const char *extension, const double *t
 
 Status vtu_write_frame(const ResultFolder *folder, const Output *output, const Snapshot *snapshot,
                        const double *times, int count) {
-  const bool pieces = in_pieces(snapshot->state.mesh, folder->team);
+  const bool pieces = in_pieces(snapshot->state.mesh, folder->comm);
   SCRATCH char *stem = file_stem(output->path), *frame = text_format(FRAME_NAME, stem, count - 1);
   SCRATCH char *grid = text_format("%s.vtu", frame), *series = text_format("%s.pvd", stem);
   TRY(pieces ? write_pieces(folder, frame, output, snapshot)
              : write_grid(folder, grid, true, output, snapshot));
   SCOPED(draft_discard) Draft draft = {0};
-  TRY(folder_draft(folder, series, folder->team->rank == 0, &draft));
+  TRY(folder_draft(folder, series, folder->comm->rank == 0, &draft));
   if (draft.stream) list_frames(stem, pieces ? "pvtu" : "vtu", times, count, draft.stream);
   return folder_commit(folder, &draft);
 }

@@ -56,20 +56,20 @@ typedef struct {
   CellType type;                    /* of the cells being written */
 } Grid;
 
-static Listing list_cells(const Mesh *mesh, CellType type, const Team *team) {
+static Listing list_cells(const Mesh *mesh, CellType type, const Communicator *comm) {
   const CellRange *range = &mesh->ranges[type];
   int32_t *cells = NEW(int32_t, range->count), count = 0;
   for (int32_t cell = range->first; cell < range->first + range->count; cell++)
     if (mesh->cell_owned[cell]) cells[count++] = cell;
-  return listing_create(cells, count, mesh->cell_tags, team);
+  return listing_create(cells, count, mesh->cell_tags, comm);
 }
 
-static Grid grid_create(const Mesh *mesh, bool mirrored_wedges, bool whole, const Team *team) {
+static Grid grid_create(const Mesh *mesh, bool mirrored_wedges, bool whole, const Communicator *comm) {
   Grid grid = {.mesh = mesh, .whole = whole, .mirrored_wedges = mirrored_wedges};
-  grid.nodes = whole ? listing_of_nodes(mesh, team)
-                     : listing_create(consecutive_items(0, mesh->node_count), mesh->node_count, NULL, team);
+  grid.nodes = whole ? listing_of_nodes(mesh, comm)
+                     : listing_create(consecutive_items(0, mesh->node_count), mesh->node_count, NULL, comm);
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
-    grid.cells[type] = list_cells(mesh, type, team);
+    grid.cells[type] = list_cells(mesh, type, comm);
     grid.cell_total += grid.cells[type].total;
     grid.corner_total += grid.cells[type].total * cell_info(type)->node_count;
   }
@@ -170,11 +170,11 @@ static void write_offsets_and_types(const Grid *grid, FILE *stream) {
     for (int64_t i = 0; i < grid->cells[type].total; i++) putc_unlocked(VTK_CELLS[type].number, stream);
 }
 
-void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, const Team *team,
+void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, const Communicator *comm,
                     FILE *stream) {
-  const Team alone = team_alone(team);
+  const Communicator alone = comm_alone(comm);
   SCOPED(grid_free)
-  Grid grid = grid_create(snapshot->state.mesh, mirrored_wedges, whole, whole ? team : &alone);
+  Grid grid = grid_create(snapshot->state.mesh, mirrored_wedges, whole, whole ? comm : &alone);
   if (stream) write_header(&grid, stream);
   for (ArrayKind kind = POINTS; kind <= U; kind++) {
     const double *values = kind == U ? snapshot->state.u : (const double *)grid.mesh->coordinates;
@@ -183,7 +183,7 @@ void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, 
   }
   for (ArrayKind kind = FLUX; kind <= VELOCITY; kind++) {
     SCRATCH double *vectors =
-        cell_vectors(snapshot, kind == FLUX ? VECTOR_FLUX : VECTOR_VELOCITY, team->threads);
+        cell_vectors(snapshot, kind == FLUX ? VECTOR_FLUX : VECTOR_VELOCITY, comm->threads);
     write_cell_array(&grid, kind, vectors, stream);
   }
   write_cell_array(&grid, REGION, NULL, stream);

@@ -9,7 +9,7 @@
 void vtk_begin(const char *type, FILE *stream);
 
 /* With `whole`, the whole mesh into the stream of rank 0, collectively. Otherwise the cells that we own. */
-void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, const Team *team,
+void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, const Communicator *comm,
                     FILE *stream);
 
 /* The arrays of such a file, as a .pvtu declares them. */

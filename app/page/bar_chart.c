@@ -1,7 +1,7 @@
 /* Horizontal stacked bars. */
-#include "app/output/escape.h"
 #include "app/page/chart.h"
 #include "app/page/plot.h"
+#include "app/text/escape.h"
 #include "common/memory.h"
 
 #include <math.h>

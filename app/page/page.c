@@ -1,6 +1,6 @@
 #include "app/page/page.h"
 
-#include "app/output/escape.h"
+#include "app/text/escape.h"
 #include "common/file.h"
 #include "common/memory.h"
 

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "app/output/text_table.h"
+#include "app/text/text_table.h"
 #include "common/text.h"
 
 #include <stdint.h>

@@ -34,7 +34,7 @@ ResidualNorms matrix_residual(const Matrix *matrix, const double *x, const doubl
   }
   for (int piece = 1; piece < PIECES; piece++)
     for (int i = 0; i < 3; i++) squares[0][i] += squares[piece][i];
-  team_sum(numbering->team, squares[0], 3);
+  comm_sum(numbering->comm, squares[0], 3);
   return (ResidualNorms){sqrt(squares[0][0]), sqrt(squares[0][1]), sqrt(squares[0][2])};
 }
 

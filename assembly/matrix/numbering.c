@@ -19,11 +19,11 @@ static int by_number(const void *a, const void *b, void *numbers) {
 /* PETSc wants each row's columns in ascending global order. */
 static void number_globally(Numbering *numbering) {
   double *numbers = numbering->scratch;
-  numbering->first_unknown = team_offset(numbering->team, numbering->unknown_count);
-  numbering->total_unknowns = (int64_t)team_total(numbering->team, numbering->unknown_count);
+  numbering->first_unknown = comm_offset(numbering->comm, numbering->unknown_count);
+  numbering->total_unknowns = (int64_t)comm_total(numbering->comm, numbering->unknown_count);
   for (int32_t row = 0; row < numbering->unknown_count; row++)
     numbers[numbering->row_nodes[row]] = (double)(numbering->first_unknown + row);
-  mesh_share(numbering->mesh, numbering->team, numbers);
+  mesh_share(numbering->mesh, numbering->comm, numbers);
   int32_t *ghosts = numbering->row_nodes + numbering->unknown_count;
   const int32_t count = numbering->first_fixed - numbering->unknown_count;
   qsort_r(ghosts, count, sizeof *ghosts, by_number, numbers);
@@ -31,8 +31,8 @@ static void number_globally(Numbering *numbering) {
   for (int32_t g = 0; g < count; g++) numbering->ghost_unknowns[g] = (int32_t)numbers[ghosts[g]];
 }
 
-Numbering numbering_create(const Mesh *mesh, const int32_t *fixed_by, const Team *team) {
-  Numbering numbering = {mesh, team, .node_rows = NEW(int32_t, mesh->node_count),
+Numbering numbering_create(const Mesh *mesh, const int32_t *fixed_by, const Communicator *comm) {
+  Numbering numbering = {mesh, comm, .node_rows = NEW(int32_t, mesh->node_count),
                          .row_nodes = NEW(int32_t, mesh->node_count),
                          .scratch = NEW(double, mesh->node_count)};
   add_rows(&numbering, fixed_by, true, false);
@@ -67,8 +67,8 @@ void numbering_to_rows(const Numbering *numbering, const double *nodes, double *
 }
 
 void numbering_share(const Numbering *numbering, double *rows) {
-  if (numbering->team->size == 1) return;
+  if (numbering->comm->size == 1) return;
   numbering_to_nodes(numbering, rows, numbering->scratch);
-  mesh_share(numbering->mesh, numbering->team, numbering->scratch);
+  mesh_share(numbering->mesh, numbering->comm, numbering->scratch);
   numbering_to_rows(numbering, numbering->scratch, rows);
 }

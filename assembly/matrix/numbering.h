@@ -9,7 +9,7 @@
 
 typedef struct {
   const Mesh *mesh;
-  const Team *team;
+  const Communicator *comm;
   int32_t unknown_count, first_fixed, end_of_our_fixed, row_count;
   int64_t first_unknown, total_unknowns; /* in the numbering over all ranks */
   int32_t *ghost_unknowns;               /* [first_fixed - unknown_count]: their numbers there, ascending */
@@ -19,7 +19,7 @@ typedef struct {
 } Numbering;
 
 /* A node is fixed where `fixed_by` is not negative. */
-Numbering numbering_create(const Mesh *mesh, const int32_t *fixed_by, const Team *team);
+Numbering numbering_create(const Mesh *mesh, const int32_t *fixed_by, const Communicator *comm);
 void numbering_free(Numbering *numbering);
 
 static inline bool numbering_owns(const Numbering *numbering, int32_t row) {

@@ -203,7 +203,7 @@ Status pattern_create(const Numbering *numbering, Pattern *pattern) {
     if (!status) store_chunk(pattern, c * CHUNK, chunks[c]);
     free(chunks[c]);
   }
-  return team_agree(numbering->team, status);
+  return comm_agree(numbering->comm, status);
 }
 
 void pattern_free(Pattern *pattern) {

@@ -51,8 +51,8 @@ static Status wrap(PetscView *view, const Matrix *matrix) {
   PetscInt *starts = share_indices(pattern_starts(pattern, PART_OWN), count + 1, &view->indices[0]);
   PetscInt *columns = share_indices(pattern->columns, halo[0], &view->indices[1]);
   view->values = matrix->values;
-  if (numbering->team->size == 1) /* so that PETSc's sequential preconditioners can be asked for by name */
-    return petsc_check(MatCreateSeqAIJWithArrays(numbering->team->comm, count, count, starts, columns,
+  if (numbering->comm->size == 1) /* so that PETSc's sequential preconditioners can be asked for by name */
+    return petsc_check(MatCreateSeqAIJWithArrays(numbering->comm->mpi, count, count, starts, columns,
                                                  matrix->values, &view->mat));
   PetscInt *halo_starts = view->indices[2] = copy_indices(halo, count + 1, halo[0]);
   PetscInt *halo_columns = view->indices[3] =
@@ -60,7 +60,7 @@ static Status wrap(PetscView *view, const Matrix *matrix) {
   for (PetscInt k = 0; k < halo_starts[count]; k++)
     halo_columns[k] = numbering->ghost_unknowns[halo_columns[k]];
   return petsc_check(MatCreateMPIAIJWithSplitArrays(
-      numbering->team->comm, count, count, PETSC_DETERMINE, PETSC_DETERMINE, starts, columns, matrix->values,
+      numbering->comm->mpi, count, count, PETSC_DETERMINE, PETSC_DETERMINE, starts, columns, matrix->values,
       halo_starts, halo_columns, matrix->values + halo[0], &view->mat));
 }
 
@@ -76,7 +76,7 @@ static Status announce_change(Mat mat) {
 
 Status petsc_view_update(PetscView *view, const Matrix *matrix, bool *changed) {
   /* A driver may map an array to another address each time. */
-  const bool moved = team_any(matrix->pattern->numbering->team, view->values != matrix->values);
+  const bool moved = comm_any(matrix->pattern->numbering->comm, view->values != matrix->values);
   *changed = moved || view->version != matrix->version;
   if (moved) petsc_view_free(view);
   view->version = matrix->version;
@@ -92,9 +92,9 @@ void petsc_view_free(PetscView *view) {
 }
 
 Status petsc_wrap_vector(const Numbering *numbering, double *rows, Vec *vector) {
-  MPI_Comm comm = numbering->team->comm;
-  if (numbering->team->size == 1)
-    return petsc_check(VecCreateSeqWithArray(comm, 1, numbering->unknown_count, rows, vector));
-  return petsc_check(VecCreateMPIWithArray(comm, 1, numbering->unknown_count,
+  MPI_Comm mpi = numbering->comm->mpi;
+  if (numbering->comm->size == 1)
+    return petsc_check(VecCreateSeqWithArray(mpi, 1, numbering->unknown_count, rows, vector));
+  return petsc_check(VecCreateMPIWithArray(mpi, 1, numbering->unknown_count,
                                            (PetscInt)numbering->total_unknowns, rows, vector));
 }

@@ -1,13 +1,10 @@
 /* Our matrices and vectors as PETSc's, without copying their values. */
 #pragma once
 
+#include "algebra/petsc_check.h"
 #include "assembly/matrix/matrix.h"
 
 #include <petscmat.h>
-
-/* OK for success; otherwise one message in place of PETSc's traceback. */
-Status petsc_check(PetscErrorCode code);
-#define TRY_PETSC(call) TRY(petsc_check(call))
 
 /* Starts as {0}. */
 typedef struct {

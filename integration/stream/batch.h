@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/formula/print.h"
+#include "device/array.h"
 #include "integration/integrator.h"
-#include "integration/opencl/array.h"
 
 /* An integral, ready for kernels. */
 typedef struct {

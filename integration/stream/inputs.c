@@ -2,7 +2,7 @@
 #include "integration/stream/batch.h"
 
 #include "common/memory.h"
-#include "mesh/field.h"
+#include "mesh/sample/field.h"
 
 Inputs inputs_empty(MemoryModel memory) {
   const Array empty = {.model = memory};

@@ -1,7 +1,7 @@
 #include "mesh/import/jacobian.h"
 
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 #include "mesh/lanes.h"
 
 #include <float.h>

@@ -1,4 +1,4 @@
-#include "mesh/load.h"
+#include "mesh/import/load.h"
 
 #include "common/memory.h"
 #include "mesh/import/finish.h"

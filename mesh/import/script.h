@@ -1,7 +1,7 @@
 /* What can be learnt about a .geo, and the files that it reads, without running it. */
 #pragma once
 
-#include "common/problem.h"
+#include "common/problem/problem.h"
 #include "mesh/import/cache.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Where a raw mesh comes from: its file, the cache or Gmsh. `raw` arrives with its name and dimension. */
 #pragma once
 
-#include "common/problem.h"
+#include "common/problem/problem.h"
 #include "mesh/import/raw.h"
 #include "mesh/import/worker.h"
 

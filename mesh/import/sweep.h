@@ -2,7 +2,7 @@
  * cells, are numbered one after another from the bottom. */
 #pragma once
 
-#include "common/problem.h"
+#include "common/problem/problem.h"
 #include "mesh/import/raw.h"
 
 typedef struct {

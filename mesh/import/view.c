@@ -1,5 +1,5 @@
 /* The values in a .msh file, put in the order of its mesh. */
-#include "mesh/load.h"
+#include "mesh/import/load.h"
 
 #include "common/memory.h"
 #include "common/text.h"

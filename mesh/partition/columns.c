@@ -1,7 +1,7 @@
 #include "mesh/partition/columns.h"
 
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 
 #include <string.h>
 
@@ -32,7 +32,7 @@ static int node_beyond(const CellInfo *info, int node, const double edge[3], dou
   for (int other = 0; other < info->node_count; other++) {
     double miss[3];
     for (int r = 0; r < 3; r++) miss[r] = info->nodes[node][r] + fraction * edge[r] - info->nodes[other][r];
-    if (vector_dot(miss, miss) == 0) return other;
+    if (vec3_dot(miss, miss) == 0) return other;
   }
   return -1;
 }
@@ -40,7 +40,7 @@ static int node_beyond(const CellInfo *info, int node, const double edge[3], dou
 static Steps steps_along(const CellInfo *info, const int ends[2]) {
   Steps steps = {0};
   double edge[3];
-  vector_subtract(info->nodes[ends[1]], info->nodes[ends[0]], edge);
+  vec3_subtract(info->nodes[ends[1]], info->nodes[ends[0]], edge);
   for (int node = 0; node < info->node_count; node++) {
     const int middle = node_beyond(info, node, edge, .5),
               next = middle >= 0 ? middle : node_beyond(info, node, edge, 1);
@@ -56,8 +56,8 @@ static inline int choose_direction(const Mesh *mesh, CellType linear, const int3
   for (int k = 0; k < DIRECTIONS[linear].count; k++) {
     const int *ends = DIRECTIONS[linear].edges[k];
     double edge[3];
-    vector_subtract(mesh->coordinates[nodes[ends[1]]], mesh->coordinates[nodes[ends[0]]], edge);
-    const double square = vector_dot(edge, edge), longer = LARGER(square, least);
+    vec3_subtract(mesh->coordinates[nodes[ends[1]]], mesh->coordinates[nodes[ends[0]]], edge);
+    const double square = vec3_dot(edge, edge), longer = LARGER(square, least);
     second = SMALLER(second, longer);
     shortest = square < least ? k : shortest;
     least = SMALLER(least, square);
@@ -77,10 +77,10 @@ static bool may_extend(const Mesh *mesh, const Links *links, int32_t node, int32
   if (links[node].next[1]) return false;
   if (!links[node].next[0]) return true;
   double behind[3], ahead[3];
-  vector_subtract(mesh->coordinates[node], mesh->coordinates[links[node].next[0] - 1], behind);
-  vector_subtract(mesh->coordinates[next], mesh->coordinates[node], ahead);
-  const double along = vector_dot(behind, ahead);
-  return along > 0 && 2 * along * along > vector_dot(behind, behind) * vector_dot(ahead, ahead);
+  vec3_subtract(mesh->coordinates[node], mesh->coordinates[links[node].next[0] - 1], behind);
+  vec3_subtract(mesh->coordinates[next], mesh->coordinates[node], ahead);
+  const double along = vec3_dot(behind, ahead);
+  return along > 0 && 2 * along * along > vec3_dot(behind, behind) * vec3_dot(ahead, ahead);
 }
 
 static inline void link_nodes(const Mesh *mesh, Links *links, int32_t a, int32_t b) {

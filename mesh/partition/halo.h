@@ -4,4 +4,4 @@
 #include "mesh/mesh.h"
 
 /* `owners` is [node_count]. The halo is a single allocation. */
-struct Halo *halo_create(const Mesh *part, const int32_t *owners, const Team *team);
+struct Halo *halo_create(const Mesh *part, const int32_t *owners, const Communicator *comm);

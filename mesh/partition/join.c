@@ -1,11 +1,11 @@
 /* Periodic boundaries and connected parts: both are sets of nodes that merge. */
-#include "mesh/distribute.h"
+#include "mesh/partition/distribute.h"
 
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 #include "mesh/partition/order.h"
+#include "mesh/sample/select.h"
 #include "mesh/search/in_cell.h"
-#include "mesh/select.h"
 
 #include <string.h>
 
@@ -40,8 +40,8 @@ static void rim_free(Rim *rim) {
 
 static double distance_between(const double a[3], const double b[3]) {
   double chord[3];
-  vector_subtract(a, b, chord);
-  return vector_length(chord);
+  vec3_subtract(a, b, chord);
+  return vec3_length(chord);
 }
 
 static void rim_add_face(Rim *rim, const Mesh *mesh, int32_t face) {
@@ -102,7 +102,7 @@ static double keep_nearest(void *context, int32_t item) {
 static Status match_rims(Mesh *mesh, const Rim *from, const Rim *to, Place place) {
   SCOPED(box_tree_destroy) BoxTree *tree = box_tree_create(box_of_listed_point, to->points, to->count);
   double shift[3];
-  vector_subtract(to->box.lower, from->box.lower, shift);
+  vec3_subtract(to->box.lower, from->box.lower, shift);
   for (int32_t i = 0; i < from->count; i++) {
     const double *x = from->points[i];
     Match match = {to, {x[0] + shift[0], x[1] + shift[1], x[2] + shift[2]}, .node = -1};

@@ -2,7 +2,7 @@
 #include "mesh/partition/order.h"
 
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 #include "mesh/partition/columns.h"
 #include "mesh/search/sort.h"
 
@@ -32,7 +32,7 @@ static Entry describe_column(const Mesh *mesh, const Columns *columns, int32_t c
     span[d] = downwind_sign(downwind, d) * (last[d] - first[d]);
     if (fabs(span[d]) > fabs(span[longest])) longest = d;
   }
-  entry.reversed = vector_dot(span, TIE_BREAKERS) < 0;
+  entry.reversed = vec3_dot(span, TIE_BREAKERS) < 0;
   lengthwise[longest] += length - 1;
   return entry;
 }
@@ -41,10 +41,10 @@ static Entry describe_column(const Mesh *mesh, const Columns *columns, int32_t c
  */
 static void rank_axes(const Mesh *mesh, const double downwind[3], const int64_t lengthwise[3], int axes[3]) {
   double extents[3], priorities[3];
-  vector_subtract(mesh->facts.upper, mesh->facts.lower, extents);
+  vec3_subtract(mesh->facts.upper, mesh->facts.lower, extents);
   for (int d = 0; d < 3; d++) {
-    priorities[d] = downwind[d] != 0 ? 1 + fabs(downwind[d]) / vector_length(downwind)
-                                     : extents[d] / vector_length(extents);
+    priorities[d] =
+        downwind[d] != 0 ? 1 + fabs(downwind[d]) / vec3_length(downwind) : extents[d] / vec3_length(extents);
     if (3 * lengthwise[d] > mesh->node_count) priorities[d] = -1;
     int place = d;
     for (; place > 0 && priorities[axes[place - 1]] < priorities[d]; place--) axes[place] = axes[place - 1];

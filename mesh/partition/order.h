@@ -10,7 +10,7 @@ int32_t *nodes_downwind(const Mesh *mesh, const double downwind[3]);
 /* Puts the nodes in the order of `sequence`, ours first and then those of each following rank, and the cells
  * in the order in which the sequence reaches them. `*owners` is [node_count], and is put in the new order
  * too. */
-void mesh_renumber(Mesh *mesh, const int32_t *sequence, int32_t **owners, const Team *team);
+void mesh_renumber(Mesh *mesh, const int32_t *sequence, int32_t **owners, const Communicator *comm);
 
 /* A new array of the items that `order` lists. */
 void *gather_items(const void *items, size_t size, const int32_t *order, int32_t count);

@@ -120,16 +120,16 @@ Part *parts_cut(const Mesh *whole, const int32_t *owners, int rank_count) {
   return parts;
 }
 
-Part parts_deal(Part *parts, const Team *team) {
-  if (team->rank > 0) {
-    Mesh *mesh = mesh_receive(team, 0);
+Part parts_deal(Part *parts, const Communicator *comm) {
+  if (comm->rank > 0) {
+    Mesh *mesh = mesh_receive(comm, 0);
     const Part ours = {mesh, NEW(int32_t, mesh->node_count)};
-    team_receive(team, 0, ours.owners, mesh->node_count * sizeof(int32_t));
+    comm_receive(comm, 0, ours.owners, mesh->node_count * sizeof(int32_t));
     return ours;
   }
-  for (int rank = 1; rank < team->size; rank++) {
-    mesh_send(parts[rank].mesh, team, rank);
-    team_send(team, rank, parts[rank].owners, parts[rank].mesh->node_count * sizeof(int32_t));
+  for (int rank = 1; rank < comm->size; rank++) {
+    mesh_send(parts[rank].mesh, comm, rank);
+    comm_send(comm, rank, parts[rank].owners, parts[rank].mesh->node_count * sizeof(int32_t));
     mesh_destroy(&parts[rank].mesh);
     free(parts[rank].owners);
   }

@@ -13,4 +13,4 @@ typedef struct {
 Part *parts_cut(const Mesh *whole, const int32_t *owners, int rank_count);
 
 /* Consumes rank 0's `parts`, and returns ours. */
-Part parts_deal(Part *parts, const Team *team);
+Part parts_deal(Part *parts, const Communicator *comm);

@@ -29,15 +29,16 @@ static int32_t *inverse_of(const int32_t *order, int32_t count) {
 }
 
 /* Returns the new number of each node. */
-static int32_t *renumber_nodes(Mesh *mesh, const int32_t *sequence, int32_t **owners, const Team *team) {
+static int32_t *renumber_nodes(Mesh *mesh, const int32_t *sequence, int32_t **owners,
+                               const Communicator *comm) {
   const int32_t count = mesh->node_count;
   SCRATCH int32_t *turns = GATHER(*owners, sequence, count);
   mesh->owned_node_count = 0;
   for (int32_t i = 0; i < count; i++) {
-    turns[i] += (turns[i] < team->rank ? team->size : 0) - team->rank;
+    turns[i] += (turns[i] < comm->rank ? comm->size : 0) - comm->rank;
     mesh->owned_node_count += turns[i] == 0;
   }
-  SCRATCH int32_t *order = sort_small_keys(turns, count, team->size);
+  SCRATCH int32_t *order = sort_small_keys(turns, count, comm->size);
   for (int32_t i = 0; i < count; i++) order[i] = sequence[order[i]];
   REORDER(mesh->coordinates, order, count);
   REORDER(mesh->node_ids, order, count);
@@ -79,9 +80,9 @@ static void renumber_faces(Mesh *mesh, const int32_t *cell_order) {
   REORDER(mesh->faces, order, mesh->face_count);
 }
 
-void mesh_renumber(Mesh *mesh, const int32_t *sequence, int32_t **owners, const Team *team) {
+void mesh_renumber(Mesh *mesh, const int32_t *sequence, int32_t **owners, const Communicator *comm) {
   SCRATCH int32_t *places = inverse_of(sequence, mesh->node_count);
-  SCRATCH int32_t *numbers = renumber_nodes(mesh, sequence, owners, team);
+  SCRATCH int32_t *numbers = renumber_nodes(mesh, sequence, owners, comm);
   SCRATCH int32_t *cell_order = NEW(int32_t, mesh->cell_count);
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
     if (mesh->ranges[type].count) renumber_range(mesh, type, places, numbers, cell_order);

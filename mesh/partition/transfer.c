@@ -7,7 +7,7 @@
 /* Sending, receiving and copying take the same walk over a mesh's arrays. */
 typedef struct {
   enum { SEND, RECEIVE, COPY_HERE } action;
-  const Team *team;
+  const Communicator *comm;
   int peer;
 } Channel;
 
@@ -15,19 +15,19 @@ typedef struct {
 static void *pass(const Channel *channel, void *items, size_t count, size_t size) {
   if (channel->action == COPY_HERE) return duplicate(items, count, size);
   if (channel->action == SEND) {
-    team_send(channel->team, channel->peer, items, count * size);
+    comm_send(channel->comm, channel->peer, items, count * size);
     return items;
   }
   void *received = allocate(count, size);
-  team_receive(channel->team, channel->peer, received, count * size);
+  comm_receive(channel->comm, channel->peer, received, count * size);
   return received;
 }
 #define PASS(items, count) ((items) = pass(channel, items, count, sizeof *(items)))
 
 static char *pass_name(const Channel *channel, char *name) {
   size_t size = channel->action == RECEIVE ? 0 : strlen(name) + 1;
-  if (channel->action == SEND) team_send(channel->team, channel->peer, &size, sizeof size);
-  if (channel->action == RECEIVE) team_receive(channel->team, channel->peer, &size, sizeof size);
+  if (channel->action == SEND) comm_send(channel->comm, channel->peer, &size, sizeof size);
+  if (channel->action == RECEIVE) comm_receive(channel->comm, channel->peer, &size, sizeof size);
   return pass(channel, name, size, 1);
 }
 
@@ -54,25 +54,25 @@ static void pass_arrays(const Channel *channel, Mesh *mesh) {
   PASS(mesh->faces, mesh->face_count);
 }
 
-void mesh_send(const Mesh *mesh, const Team *team, int to) {
+void mesh_send(const Mesh *mesh, const Communicator *comm, int to) {
   Mesh outline = *mesh;
   outline.halo = NULL;
-  team_send(team, to, &outline, sizeof outline);
-  pass_arrays(&(Channel){SEND, team, to}, &outline);
+  comm_send(comm, to, &outline, sizeof outline);
+  pass_arrays(&(Channel){SEND, comm, to}, &outline);
 }
 
-Mesh *mesh_receive(const Team *team, int from) {
+Mesh *mesh_receive(const Communicator *comm, int from) {
   Mesh *mesh = NEW(Mesh, 1);
-  team_receive(team, from, mesh, sizeof *mesh);
-  pass_arrays(&(Channel){RECEIVE, team, from}, mesh);
+  comm_receive(comm, from, mesh, sizeof *mesh);
+  pass_arrays(&(Channel){RECEIVE, comm, from}, mesh);
   return mesh;
 }
 
 /* The ranks that have the mesh double in each round. */
-void mesh_broadcast(Mesh **mesh, const Team *team) {
-  for (int having = 1; having < team->size; having *= 2) {
-    if (team->rank < having && team->rank + having < team->size) mesh_send(*mesh, team, team->rank + having);
-    if (team->rank >= having && team->rank < 2 * having) *mesh = mesh_receive(team, team->rank - having);
+void mesh_broadcast(Mesh **mesh, const Communicator *comm) {
+  for (int having = 1; having < comm->size; having *= 2) {
+    if (comm->rank < having && comm->rank + having < comm->size) mesh_send(*mesh, comm, comm->rank + having);
+    if (comm->rank >= having && comm->rank < 2 * having) *mesh = mesh_receive(comm, comm->rank - having);
   }
 }
 

@@ -49,7 +49,7 @@ static void inversion_start(Inversion *inversion, const Mesh *mesh, int32_t cell
                             double reference[3]) {
   const CellInfo *info = cell_info(inversion->type = mesh_cell_type(mesh, cell));
   frame_set(&inversion->frame, mesh, mesh_cell_nodes(mesh, cell), info->node_count);
-  vector_subtract(point, inversion->frame.origin, inversion->target);
+  vec3_subtract(point, inversion->frame.origin, inversion->target);
   memcpy(reference, info->centre, sizeof info->centre);
 }
 
@@ -59,22 +59,22 @@ static double inversion_step(Inversion *inversion, double reference[3]) {
   cell_shapes(inversion->type, reference, &shapes);
   memcpy(inversion->start, reference, sizeof inversion->start);
   inversion->map = frame_map(&inversion->frame, &shapes);
-  vector_subtract(inversion->target, inversion->map.offset, inversion->miss);
+  vec3_subtract(inversion->target, inversion->map.offset, inversion->miss);
   if (mapping_invert(&inversion->map, inversion->inverse) == 0)
-    return vector_length(inversion->miss) > 0 ? INFINITY : 0;
+    return vec3_length(inversion->miss) > 0 ? INFINITY : 0;
   double step[3];
-  for (int r = 0; r < 3; r++) reference[r] += step[r] = vector_dot(inversion->inverse[r], inversion->miss);
-  return vector_length(step);
+  for (int r = 0; r < 3; r++) reference[r] += step[r] = vec3_dot(inversion->inverse[r], inversion->miss);
+  return vec3_length(step);
 }
 
 /* Replaces the last step by one that stays in the cell and shortens the miss, a coordinate at a time. */
 static void inversion_retreat(const Inversion *inversion, double reference[3]) {
   memcpy(reference, inversion->start, sizeof inversion->start);
   for (int turn = 0; turn < 12; turn++) {
-    const double *tangent = inversion->map.tangents[turn % 3], square = vector_dot(tangent, tangent);
-    double gain = vector_dot(tangent, inversion->miss);
+    const double *tangent = inversion->map.tangents[turn % 3], square = vec3_dot(tangent, tangent);
+    double gain = vec3_dot(tangent, inversion->miss);
     for (int r = 0; r < 3; r++)
-      gain -= (reference[r] - inversion->start[r]) * vector_dot(tangent, inversion->map.tangents[r]);
+      gain -= (reference[r] - inversion->start[r]) * vec3_dot(tangent, inversion->map.tangents[r]);
     if (square > 0) reference[turn % 3] += fmax(-1, fmin(gain / square, 1));
     cell_clamp(inversion->type, reference);
   }
@@ -87,10 +87,10 @@ static bool inversion_converges(Inversion *inversion, double reference[3]) {
   for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
     if (inversion_step(inversion, reference) <= 1e-8) return true;
     const double excess = cell_excess(inversion->type, reference);
-    vector_subtract(reference, previous, change);
+    vec3_subtract(reference, previous, change);
     memcpy(previous, reference, sizeof previous);
     if (excess <= FAR_OUTSIDE) continue;
-    if (iteration > 0 && vector_length(change) < .1 * excess) return false;
+    if (iteration > 0 && vec3_length(change) < .1 * excess) return false;
     inversion_retreat(inversion, reference);
   }
   return false;
@@ -101,7 +101,7 @@ bool cell_holds(const Mesh *mesh, int32_t cell, const double point[3], double re
   inversion_start(&inversion, mesh, cell, point, reference);
   if (!inversion_converges(&inversion, reference)) return false;
   double steepest = 0;
-  for (int r = 0; r < 3; r++) steepest = fmax(steepest, vector_length(inversion.inverse[r]));
+  for (int r = 0; r < 3; r++) steepest = fmax(steepest, vec3_length(inversion.inverse[r]));
   const double excess = cell_excess(inversion.type, reference);
   if (!(excess <= ON_SIDE + fmin(steepest * point_rounding(point), 1e-2))) return false;
   if (excess > 0) cell_clamp(inversion.type, reference);
@@ -116,8 +116,8 @@ double cell_approach(const Mesh *mesh, int32_t cell, const double point[3], doub
   for (int iteration = 0; iteration < 5; iteration++) {
     inversion_step(&inversion, trial);
     inversion_retreat(&inversion, trial);
-    if (!(vector_length(inversion.miss) < nearest)) continue;
-    nearest = vector_length(inversion.miss);
+    if (!(vec3_length(inversion.miss) < nearest)) continue;
+    nearest = vec3_length(inversion.miss);
     memcpy(reference, inversion.start, sizeof trial);
   }
   return nearest;

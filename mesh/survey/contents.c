@@ -1,7 +1,7 @@
 #include "mesh/survey/contents.h"
 
 #include "common/memory.h"
-#include "mesh/sample.h"
+#include "mesh/sample/sample.h"
 #include "mesh/search/in_cell.h"
 
 #include <string.h>

@@ -22,9 +22,9 @@ void worst_cell_note(WorstCell *worst, double value, const Mesh *mesh, int32_t c
   cell_centre(mesh, cell, worst->centre);
 }
 
-WorstCell worst_cell_of_team(const WorstCell *ours, const Team *team) {
+WorstCell worst_cell_of_ranks(const WorstCell *ours, const Communicator *comm) {
   int64_t count = 0;
-  SCRATCH WorstCell *all = team_gather_all(team, ours, 1, sizeof *ours, &count);
+  SCRATCH WorstCell *all = comm_gather_all(comm, ours, 1, sizeof *ours, &count);
   WorstCell worst = *ours;
   for (int64_t k = 0; k < count; k++)
     if (is_worse(all[k].value, all[k].tag, &worst)) worst = all[k];
@@ -36,13 +36,13 @@ WorstCell worst_cell_of_team(const WorstCell *ours, const Team *team) {
 static double height_above(const Frame *corners, const Side *side) {
   const int n = cell_info(side->type)->corner_count;
   double first[3], second[3], normal[3], level = 0, height = 0;
-  vector_subtract(corners->offsets[side->nodes[2]], corners->offsets[side->nodes[0]], first);
-  vector_subtract(corners->offsets[side->nodes[3 % n]], corners->offsets[side->nodes[1]], second);
-  vector_cross(first, second, normal);
-  for (int i = 0; i < n; i++) level += vector_dot(normal, corners->offsets[side->nodes[i]]) / n;
+  vec3_subtract(corners->offsets[side->nodes[2]], corners->offsets[side->nodes[0]], first);
+  vec3_subtract(corners->offsets[side->nodes[3 % n]], corners->offsets[side->nodes[1]], second);
+  vec3_cross(first, second, normal);
+  for (int i = 0; i < n; i++) level += vec3_dot(normal, corners->offsets[side->nodes[i]]) / n;
   for (int i = 0; i < corners->node_count; i++)
-    height = LARGER(height, fabs(vector_dot(normal, corners->offsets[i]) - level));
-  return height > 0 ? height / vector_length(normal) : INFINITY; /* a collapsed side has no plane */
+    height = LARGER(height, fabs(vec3_dot(normal, corners->offsets[i]) - level));
+  return height > 0 ? height / vec3_length(normal) : INFINITY; /* a collapsed side has no plane */
 }
 
 static double cell_aspect_ratio(const Mesh *mesh, int32_t cell) {
@@ -54,8 +54,8 @@ static double cell_aspect_ratio(const Mesh *mesh, int32_t cell) {
     const int n = cell_info(side->type)->corner_count;
     lowest = fmin(lowest, height_above(&corners, side));
     for (int i = 0; i < n; i++) {
-      vector_subtract(corners.offsets[side->nodes[i]], corners.offsets[side->nodes[(i + 1) % n]], edge);
-      longest_squared = LARGER(longest_squared, vector_dot(edge, edge));
+      vec3_subtract(corners.offsets[side->nodes[i]], corners.offsets[side->nodes[(i + 1) % n]], edge);
+      longest_squared = LARGER(longest_squared, vec3_dot(edge, edge));
     }
   }
   return sqrt(longest_squared) / lowest;

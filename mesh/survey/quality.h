@@ -14,7 +14,7 @@ typedef struct {
 
 /* Keeps the largest value. */
 void worst_cell_note(WorstCell *worst, double value, const Mesh *mesh, int32_t cell);
-WorstCell worst_cell_of_team(const WorstCell *ours, const Team *team);
+WorstCell worst_cell_of_ranks(const WorstCell *ours, const Communicator *comm);
 
 /* The aspect ratio is the longest edge over the least height above a side: 1 for a cube. The Jacobian ratio
  * is the smallest determinant at a node over the largest: 1 for a cell that is not distorted. */

@@ -70,7 +70,7 @@ static bool is_good_guess(const Implicit *implicit, const double *u) {
 static double likely_level(const Numbering *numbering, const double *u) {
   double level = 0;
   for (int32_t row = numbering->first_fixed; row < numbering->row_count; row++) level = fmax(level, u[row]);
-  level = team_largest(numbering->team, level);
+  level = comm_largest(numbering->comm, level);
   return level > 0 ? level : 100;
 }
 

@@ -106,7 +106,7 @@ static Status set_operators(LinearSolver *solver) {
 
 static Status set_up(LinearSolver *solver) {
   const bool is_new = !solver->ksp;
-  if (is_new) TRY_PETSC(KSPCreate(solver->numbering->team->comm, &solver->ksp));
+  if (is_new) TRY_PETSC(KSPCreate(solver->numbering->comm->mpi, &solver->ksp));
   TRY(set_operators(solver));
   if (is_new) TRY_PETSC(KSPSetConvergenceTest(solver->ksp, judge, solver, NULL));
   if (is_new) TRY_PETSC(KSPSetFromOptions(solver->ksp));
@@ -155,7 +155,7 @@ static bool is_solved(ResidualNorms norms, double goal) {
 /* A method's own residual drifts from the true one, so it is restarted for as long as that helps. */
 static Status refine(LinearSolver *solver, const double *b, double goal, double *x, ResidualNorms *norms) {
   const Method *method = solver->policy.methods[solver->method];
-  SCRATCH char *defaults = method_options(method, solver->numbering->team);
+  SCRATCH char *defaults = method_options(method, solver->numbering->comm);
   if (!solver->options) TRY(solver_options_create(defaults, solver->user_options, &solver->options));
   snprintf(solver->record->method, sizeof solver->record->method, "%s", method->name);
   for (double before = INFINITY; !is_solved(*norms, goal) && norms->residual < before / 2;) {
@@ -222,7 +222,7 @@ static double imbalance(const LinearSolver *solver, double *norm) {
     const double left = solver->residual[row];
     sums[0] += left, sums[1] += fabs(left), sums[2] += left * left;
   }
-  team_sum(solver->numbering->team, sums, COUNT_OF(sums));
+  comm_sum(solver->numbering->comm, sums, COUNT_OF(sums));
   *norm = sqrt(sums[2]);
   return fmax(fabs(sums[0]), sums[1] / 100);
 }

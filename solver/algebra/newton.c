@@ -147,11 +147,11 @@ static Status lend_linear_solver(Newton *newton) {
 static Status run_snes(void *context) {
   Newton *newton = context;
   const PetscInt count = newton->numbering->unknown_count;
-  MPI_Comm comm = newton->numbering->team->comm;
+  MPI_Comm mpi = newton->numbering->comm->mpi;
   TRY(petsc_wrap_vector(newton->numbering, newton->u, &newton->vector));
-  TRY_PETSC(MatCreateShell(comm, count, count, PETSC_DETERMINE, PETSC_DETERMINE, newton, &newton->jacobian));
+  TRY_PETSC(MatCreateShell(mpi, count, count, PETSC_DETERMINE, PETSC_DETERMINE, newton, &newton->jacobian));
   TRY_PETSC(MatShellSetOperation(newton->jacobian, MATOP_MULT, (void (*)(void))multiply));
-  TRY_PETSC(SNESCreate(comm, &newton->snes));
+  TRY_PETSC(SNESCreate(mpi, &newton->snes));
   TRY_PETSC(SNESSetType(newton->snes, SNESNEWTONLS));
   TRY_PETSC(SNESSetFunction(newton->snes, NULL, form_residual, newton));
   TRY_PETSC(SNESSetJacobian(newton->snes, newton->jacobian, newton->jacobian, form_jacobian, newton));

@@ -78,7 +78,7 @@ static Character character_of(const Matrix *matrix) {
     add_row(&character, matrix, (int32_t)row);
   double counts[] = {character.sampled, character.advective, character.damped, character.flat,
                      character.held};
-  team_sum(numbering->team, counts, COUNT_OF(counts));
+  comm_sum(numbering->comm, counts, COUNT_OF(counts));
   const double all = fmax(counts[0], 1);
   return (Character){1, counts[1] / all, counts[2] / all, counts[3] / all, counts[4] / all};
 }
@@ -105,8 +105,8 @@ Policy policy_choose(const Matrix *matrix, const char *user_options) {
   return policy;
 }
 
-char *method_options(const Method *method, const Team *team) {
-  const char *ilu = team->size == 1 ? "-pc_type ilu" : "-pc_type bjacobi -sub_pc_type ilu";
+char *method_options(const Method *method, const Communicator *comm) {
+  const char *ilu = comm->size == 1 ? "-pc_type ilu" : "-pc_type bjacobi -sub_pc_type ilu";
   return text_format("-ksp_norm_type unpreconditioned %s %s", method->krylov,
                      method->preconditioner ? method->preconditioner : ilu);
 }

@@ -34,7 +34,7 @@ static void find_anchors(const System *system, const Matrix *matrix, double *anc
   }
 }
 
-static char *describe_part(const Mesh *mesh, int32_t part, const Team *team) {
+static char *describe_part(const Mesh *mesh, int32_t part, const Communicator *comm) {
   if (mesh->facts.part_count == 1) return text_format("%s", mesh->name);
   double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
   for (int32_t node = 0; node < mesh->node_count; node++)
@@ -42,8 +42,8 @@ static char *describe_part(const Mesh *mesh, int32_t part, const Team *team) {
       lower[d] = fmin(lower[d], mesh->coordinates[node][d]);
       upper[d] = fmax(upper[d], mesh->coordinates[node][d]);
     }
-  team_minimum(team, lower, 3);
-  team_maximum(team, upper, 3);
+  comm_minimum(comm, lower, 3);
+  comm_maximum(comm, upper, 3);
   return text_format(
       "the part of %s from (%g, %g, %g) to (%g, %g, %g), which shares no node with the rest (if it should, "
       "glue the volumes with Coherence or BooleanFragments)",
@@ -53,10 +53,10 @@ static char *describe_part(const Mesh *mesh, int32_t part, const Team *team) {
 /* `anchored` is [part_count], for our share of the mesh. */
 static Status refuse_loose_parts(const System *system, double *anchored) {
   const Mesh *mesh = system->model.mesh;
-  team_maximum(system->model.team, anchored, mesh->facts.part_count);
+  comm_maximum(system->model.comm, anchored, mesh->facts.part_count);
   for (int32_t part = 0; part < mesh->facts.part_count; part++) {
     if (anchored[part] > 0) continue;
-    SCRATCH char *where = describe_part(mesh, part, system->model.team);
+    SCRATCH char *where = describe_part(mesh, part, system->model.comm);
     return fail_at(
         (Place){system->model.problem->path, 0},
         "the problem is singular: nothing sets the level of u in %s; give it a <fixed>, <transfer> or "
@@ -98,7 +98,7 @@ static Status check_coupled(const System *system, const Matrix *matrix) {
     reached[row] =
         row < numbering->unknown_count ? is_anchor(system, matrix, row) : row >= numbering->first_fixed;
   do numbering_share(numbering, reached);
-  while (team_any(numbering->team, spread(matrix, reached)));
+  while (comm_any(numbering->comm, spread(matrix, reached)));
   Status status = OK;
   for (int32_t row = 0; row < numbering->unknown_count && !status; row++) {
     const double *x = system->model.mesh->coordinates[numbering->row_nodes[row]];
@@ -109,7 +109,7 @@ static Status check_coupled(const System *system, const Matrix *matrix) {
                   "sets the level of u; give them a <diffusivity>, however small",
                   x[0], x[1], x[2]);
   }
-  return team_agree(numbering->team, status);
+  return comm_agree(numbering->comm, status);
 }
 
 static bool may_insulate(const Media *media) {
@@ -168,5 +168,5 @@ Status check_rows_present(const System *system, const Matrix *matrix) {
                        x[0], x[1], x[2],
                        system->is_nonlinear ? ", or an <initial> guess at which it is not zero" : "");
   }
-  return team_agree(system->model.team, status);
+  return comm_agree(system->model.comm, status);
 }

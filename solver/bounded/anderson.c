@@ -38,7 +38,7 @@ static void multiply(Anderson *anderson, int slot, int depth, double *with_chang
     }
     sums[k][0] = newest, sums[k][1] = present;
   }
-  team_sum(anderson->numbering->team, &sums[0][0], 2 * depth);
+  comm_sum(anderson->numbering->comm, &sums[0][0], 2 * depth);
   for (int k = 0; k < depth; k++) {
     anderson->products[k][slot] = anderson->products[slot][k] = sums[k][0];
     with_change[k] = sums[k][1];

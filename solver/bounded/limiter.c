@@ -67,7 +67,7 @@ void limiter_find_starved(Limiter *limiter, double length) {
     counts[0] += 2 * limiter->starved[row] - 1;
     counts[1] += !(low->mass[row] > 0);
   }
-  team_sum(low->numbering->team, counts, COUNT_OF(counts));
+  comm_sum(low->numbering->comm, counts, COUNT_OF(counts));
   limiter->any_starved = counts[0] > 0 || counts[1] > 0;
   if (limiter->any_starved)
     spread_starved(limiter);

@@ -98,7 +98,7 @@ Status low_order_update(LowOrder *low, double time, const double *u) {
 
 void low_order_shift(LowOrder *low, const double *shift) {
   const size_t bytes = low->numbering->row_count * sizeof *shift;
-  if (!team_any(low->numbering->team, memcmp(low->shift, shift, bytes) != 0)) return;
+  if (!comm_any(low->numbering->comm, memcmp(low->shift, shift, bytes) != 0)) return;
   memcpy(low->shift, shift, bytes);
   write_diagonal(low);
 }

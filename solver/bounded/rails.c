@@ -1,7 +1,7 @@
 #include "solver/bounded/rails.h"
 
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 
 /* The two ends of each rail, in order around the cell. */
 typedef struct {
@@ -16,8 +16,8 @@ static const Rails HEXAHEDRON_RAILS[] = {{4, {{0, 4}, {1, 5}, {2, 6}, {3, 7}}},
 
 static double distance(const Mesh *mesh, int32_t a, int32_t b) {
   double span[3];
-  vector_subtract(mesh->coordinates[a], mesh->coordinates[b], span);
-  return vector_length(span);
+  vec3_subtract(mesh->coordinates[a], mesh->coordinates[b], span);
+  return vec3_length(span);
 }
 
 /* Those whose length differs most from the other two kinds; in doubt, those along which it was swept. */
@@ -39,16 +39,16 @@ static const Rails *rails_of_hexahedron(const Mesh *mesh, const int32_t *nodes) 
 static bool find_hourglass(const Mesh *mesh, const int32_t corners[4], double weights[4]) {
   double sides[4][3], normal[3], moment[3] = {0}, offset[3], shortest = INFINITY;
   for (int k = 0; k < 4; k++)
-    vector_subtract(mesh->coordinates[corners[(k + 1) % 4]], mesh->coordinates[corners[k]], sides[k]);
+    vec3_subtract(mesh->coordinates[corners[(k + 1) % 4]], mesh->coordinates[corners[k]], sides[k]);
   for (int k = 0; k < 4; k++) {
-    vector_cross(sides[(k + 1) % 4], sides[(k + 2) % 4], normal);
-    weights[k] = (k % 2 ? -1 : 1) * vector_length(normal);
-    vector_subtract(mesh->coordinates[corners[k]], mesh->coordinates[corners[0]], offset);
+    vec3_cross(sides[(k + 1) % 4], sides[(k + 2) % 4], normal);
+    weights[k] = (k % 2 ? -1 : 1) * vec3_length(normal);
+    vec3_subtract(mesh->coordinates[corners[k]], mesh->coordinates[corners[0]], offset);
     for (int d = 0; d < 3; d++) moment[d] += weights[k] * offset[d];
-    shortest = fmin(shortest, vector_dot(sides[k], sides[k]));
+    shortest = fmin(shortest, vec3_dot(sides[k], sides[k]));
   }
   const double largest = fmax(weights[0], weights[2]);
-  if (!(vector_length(moment) < 1e-6 * sqrt(shortest) * largest)) return false;
+  if (!(vec3_length(moment) < 1e-6 * sqrt(shortest) * largest)) return false;
   weights[0] = -(weights[1] + weights[2] + weights[3]); /* exactly, since conservation rests on it */
   return weights[0] * weights[2] > 0 && weights[1] * weights[3] > 0;
 }

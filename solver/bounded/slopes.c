@@ -2,7 +2,7 @@
 
 #include "assembly/matrix/matrix.h"
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 
 static void find_seams(Slopes *slopes) {
   const Numbering *numbering = slopes->pattern->numbering;
@@ -32,7 +32,7 @@ void slopes_free(Slopes *slopes) {
 static void find_offset(const Slopes *slopes, int32_t from, int32_t to, double offset[3]) {
   const Numbering *numbering = slopes->pattern->numbering;
   double(*points)[3] = numbering->mesh->coordinates;
-  vector_subtract(points[numbering->row_nodes[to]], points[numbering->row_nodes[from]], offset);
+  vec3_subtract(points[numbering->row_nodes[to]], points[numbering->row_nodes[from]], offset);
 }
 
 /* By least squares and Cramer's rule. The plane need not pass through the row's own value, or curvature along
@@ -55,10 +55,10 @@ static void fit_row(Slopes *slopes, int32_t row, const double *u) {
     for (int b = 0; b < 3; b++) spread[a][b] -= offsets[a] * offsets[b] / count;
   }
   for (int a = 0; a < 3; a++) {
-    vector_cross(spread[(a + 1) % 3], spread[(a + 2) % 3], cofactors);
-    const double determinant = vector_dot(cofactors, spread[a]);
+    vec3_cross(spread[(a + 1) % 3], spread[(a + 2) % 3], cofactors);
+    const double determinant = vec3_dot(cofactors, spread[a]);
     const bool is_solid = determinant > 1e-13 * spread[0][0] * spread[1][1] * spread[2][2];
-    slopes->gradient[a][row] = is_solid ? vector_dot(cofactors, moment) / determinant : 0;
+    slopes->gradient[a][row] = is_solid ? vec3_dot(cofactors, moment) / determinant : 0;
   }
 }
 

@@ -67,7 +67,7 @@ static bool diagonal_dominates(const LowOrder *low) {
   bool stiff = false;
   for (int32_t row = 0; row < low->numbering->unknown_count; row++)
     stiff |= !(fabs(low->self[row]) < 1.4 * low->shift[row]);
-  return !team_any(low->numbering->team, stiff);
+  return !comm_any(low->numbering->comm, stiff);
 }
 
 /* Jacobi's sweep: a cheap stand-in for a solve that, unlike a loose one, is the same on any number of ranks.

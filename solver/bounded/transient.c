@@ -15,7 +15,7 @@ static double pace_for_positivity(const LowOrder *low) {
   double pace = 0;
   for (int32_t row = 0; row < low->numbering->unknown_count; row++)
     if (low->mass[row] > 0) pace = LARGER(pace, low->self[row] / (2 * low->mass[row]));
-  return team_largest(low->numbering->team, pace);
+  return comm_largest(low->numbering->comm, pace);
 }
 
 /* A negative reaction must not make u grow by more than about half in a substep, or it would change sign. */
@@ -28,7 +28,7 @@ static double pace_for_growth(const LowOrder *low) {
     if (low->mass[row] > 0 && growth > 1e-5 * fabs(low->self[row]))
       pace = LARGER(pace, 2 * growth / low->mass[row]);
   }
-  return team_largest(low->numbering->team, pace);
+  return comm_largest(low->numbering->comm, pace);
 }
 
 /* Rows count by the fluid that they pass, so that neither still regions nor a few tiny cells set the pace. */
@@ -38,7 +38,7 @@ static double pace_for_flow(const LowOrder *low) {
     if (low->mass[row] > 0)
       sums[0] += low->throughput[row],
           sums[1] += low->throughput[row] * low->throughput[row] / low->mass[row];
-  team_sum(low->numbering->team, sums, COUNT_OF(sums));
+  comm_sum(low->numbering->comm, sums, COUNT_OF(sums));
   return sums[0] > 0 ? sums[1] / sums[0] / COURANT : 0;
 }
 

@@ -31,7 +31,7 @@ static void open_boundaries(Ledger *ledger) {
   SCRATCH int *accounts = NEW(int, mesh->group_count + 1);
   for (int32_t face = 0; face < mesh->face_count; face++)
     used[1 + smallest_boundary(mesh, &mesh->zones[mesh->faces[face].zone])] = 1;
-  team_maximum(model->team, used, mesh->group_count + 1);
+  comm_maximum(model->comm, used, mesh->group_count + 1);
   for (int32_t g = 0; g < mesh->group_count; g++)
     if (used[1 + g] > 0)
       accounts[1 + g] = open_account(ledger, ACCOUNT_BOUNDARY, text_format("%s", mesh->groups[g].name));

@@ -1,9 +1,9 @@
 #include "solver/results/cut.h"
 
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 #include "integration/reference.h"
-#include "mesh/select.h"
+#include "mesh/sample/select.h"
 
 #include <math.h>
 #include <string.h>
@@ -50,7 +50,7 @@ static double *measure_beside(const Mesh *mesh, const Cut *cut) {
     }
   }
   double *areas = NEW(double, mesh->node_count);
-  for (int32_t node = 0; node < mesh->node_count; node++) areas[node] = vector_length(sums[node]);
+  for (int32_t node = 0; node < mesh->node_count; node++) areas[node] = vec3_length(sums[node]);
   return areas;
 }
 
@@ -66,13 +66,13 @@ Status cut_create(const System *system, const Selection *selection, bool *chosen
     any |= faces[f];
     sideless |= faces[f] && mesh->faces[f].interior && !selection->from;
   }
-  if (team_any(model->team, sideless))
+  if (comm_any(model->comm, sideless))
     return fail_at(selection->place, "these faces are inside the mesh, so their flow needs a direction; add "
                                      "from=\"REGION\" to say which side it leaves");
-  if (!team_any(model->team, any)) return OK;
+  if (!comm_any(model->comm, any)) return OK;
   char *region = selection->from;
   TRY(selection_resolve(&(Selection){selection->place, .name_count = region != NULL, .names = &region},
-                        &model->state, model->team, &cut->inside));
+                        &model->state, model->comm, &cut->inside));
   keep_touching(mesh, faces, cut->inside);
   cut->cells = blocks_create(mesh, false, cut->inside, model->media->cell_media);
   cut->faces = TAKE(faces);

@@ -2,7 +2,7 @@
  * over the cells for each such result at each step. */
 #pragma once
 
-#include "mesh/media.h"
+#include "physics/media.h"
 
 typedef struct {
   bool is_known;

@@ -1,8 +1,8 @@
 #include "solver/results/gauges.h"
 
 #include "common/memory.h"
-#include "mesh/locate.h"
-#include "mesh/select.h"
+#include "mesh/sample/locate.h"
+#include "mesh/sample/select.h"
 #include "solver/results/cut.h"
 #include "solver/results/functional.h"
 
@@ -48,7 +48,7 @@ static void choose_formulas(FormulaPool *pool, Gauge *gauge) {
 static Status place_probe(Gauge *gauge, const Model *model) {
   const double *x = gauge->result->point, *lower = model->mesh->facts.lower,
                *upper = model->mesh->facts.upper;
-  mesh_find_points(model->mesh, model->team, &gauge->result->point, 1, &gauge->spot);
+  mesh_find_points(model->mesh, model->comm, &gauge->result->point, 1, &gauge->spot);
   if (gauge->spot.found) return OK;
   return fail_at(gauge->result->place,
                  "the probe \"%s\" at (%.10g, %.10g, %.10g) is outside %s, which spans (%.10g, %.10g, %.10g) "
@@ -63,7 +63,7 @@ static Status place(Gauge *gauge, const System *system) {
   choose_formulas(model->problem->pool, gauge);
   if (result->kind == RESULT_DERIVED || result->well >= 0) return OK;
   if (result->kind == RESULT_PROBE) return place_probe(gauge, model);
-  TRY(selection_resolve(&result->selection, &model->state, model->team, &gauge->chosen));
+  TRY(selection_resolve(&result->selection, &model->state, model->comm, &gauge->chosen));
   if (result->kind == RESULT_FLOW) return cut_create(system, &result->selection, gauge->chosen, &gauge->cut);
   gauge->blocks = blocks_create(model->mesh, result->selection.faces, gauge->chosen, NULL);
   const int count = result->kind == RESULT_AVERAGE ? 2 : result->kind == RESULT_INTEGRAL;
@@ -107,7 +107,7 @@ static double probe(const Gauge *gauge, const Model *model) {
     SCOPED(tape_destroy) Tape *tape = tape_create(gauge->formulas, 1);
     evaluate_in_cell(&model->state, gauge->spot.location.cell, gauge->spot.location.reference, tape, &value);
   }
-  return team_total(model->team, value);
+  return comm_total(model->comm, value);
 }
 
 static void add_along_well(const Gauge *gauge, const Model *model, double sums[2]) {
@@ -130,7 +130,7 @@ static double integral(const Gauge *gauge, const Model *model, RuleKind rule) {
     sums[i] = functional_value(&gauge->functionals[i], &model->state);
   for (int b = 0; !is_kept && b < gauge->blocks.count; b++)
     block_integrate(&gauge->blocks.blocks[b], &model->state, rule, gauge->formulas, 1 + is_average, sums);
-  team_sum(model->team, sums, 2);
+  comm_sum(model->comm, sums, 2);
   return is_average ? sums[0] / sums[1] : sums[0];
 }
 
@@ -180,7 +180,7 @@ static double largest_by_cells(const Gauge *gauge, const State *state, Tape *tap
 static double maximum(const Gauge *gauge, const Model *model) {
   SCOPED(tape_destroy) Tape *tape = tape_create(gauge->formulas, 1);
   const bool per_cell = tape->uses & USES_POINT & ~(USES_POSITION | USES_U);
-  return team_largest(model->team,
+  return comm_largest(model->comm,
                       (per_cell ? largest_by_cells : largest_by_nodes)(gauge, &model->state, tape));
 }
 
@@ -194,7 +194,7 @@ static double flow(const Gauge *gauge, const Ledger *ledger, const Rates *rates)
     if (gauge->chosen[face]) sum += diffusive * rates->diffusive[face] + advective * rates->advective[face];
   if (gauge->cut.faces && diffusive) sum += cut_diffusive_flow(&gauge->cut, ledger);
   if (gauge->cut.faces && advective) sum += cut_advective_flow(&gauge->cut, ledger, rates);
-  return team_total(model->team, sum);
+  return comm_total(model->comm, sum);
 }
 
 static double read_gauge(const Gauge *gauge, const Ledger *ledger, const Rates *rates) {

@@ -159,7 +159,7 @@ void ledger_measure_rows(Ledger *ledger, const RowBalance *rows, Rates *rates) {
   for (int32_t row = 0; ledger->storage >= 0 && row < system->numbering.row_count; row++)
     if (numbering_owns(&system->numbering, row)) gain(ledger, rates, ledger->storage, -rows->storage[row]);
   rates->gains[ledger->account_count + LEDGER_NOISE] = DBL_EPSILON * rows->size;
-  team_sum(system->model.team, rates->gains, ledger->account_count + LEDGER_EXTRAS);
+  comm_sum(system->model.comm, rates->gains, ledger->account_count + LEDGER_EXTRAS);
 }
 
 void ledger_measure(Ledger *ledger, const double *u, const double *rate, Rates *rates) {

@@ -1,8 +1,8 @@
 #include "solver/time/checkpoint.h"
 
 #include "common/file.h"
-#include "common/inventory.h"
 #include "common/memory.h"
+#include "common/problem/inventory.h"
 
 #include <math.h>
 #include <string.h>
@@ -56,7 +56,7 @@ static void transfer_list(Archive *archive, double **items, int *count, int widt
 /* A row vector, stored by the nodes' numbers in the mesh as loaded. Only rank 0 writes it. */
 static void transfer_rows(Archive *archive, const Numbering *numbering, double *rows) {
   const Mesh *mesh = numbering->mesh;
-  const size_t length = archive->reading || numbering->team->rank == 0 ? mesh->facts.node_count : 0;
+  const size_t length = archive->reading || numbering->comm->rank == 0 ? mesh->facts.node_count : 0;
   SCRATCH double *whole = NEW(double, length);
   if (!archive->reading) {
     SCRATCH double(*ours)[2] = allocate(mesh->owned_node_count, sizeof *ours);
@@ -64,7 +64,7 @@ static void transfer_rows(Archive *archive, const Numbering *numbering, double *
       ours[node][0] = mesh->node_ids[node], ours[node][1] = rows[numbering->node_rows[node]];
     int64_t count;
     SCRATCH double(*all)[2] =
-        team_gather(numbering->team, ours, mesh->owned_node_count, sizeof *ours, &count);
+        comm_gather(numbering->comm, ours, mesh->owned_node_count, sizeof *ours, &count);
     for (int64_t k = 0; k < count; k++) whole[(size_t)all[k][0]] = all[k][1];
   }
   transfer(archive, whole, length);
@@ -75,8 +75,8 @@ static void transfer_rows(Archive *archive, const Numbering *numbering, double *
 static void transfer_run(Archive *archive, Study *study, Progress *progress) {
   Convergence *record = &study->outcome->convergence;
   History *history = &study->outcome->history;
-  team_minimum(study->team, &study->ledger->lowest, 1);
-  team_maximum(study->team, &study->ledger->highest, 1);
+  comm_minimum(study->comm, &study->ledger->lowest, 1);
+  comm_maximum(study->comm, &study->ledger->highest, 1);
   double *numbers[] = {&progress->past.time,   &progress->past.steps[0], &progress->past.steps[1],
                        &progress->next_length, &progress->range,         &study->lowest,
                        &study->highest,        &study->ledger->lowest,   &study->ledger->highest,
@@ -112,7 +112,7 @@ static uint64_t hash_nodes(const Mesh *mesh, const int32_t *nodes, int count, ui
 }
 
 /* A sum, so that neither the order of cells, nodes and groups nor the partition counts. */
-static uint64_t hash_mesh(const Mesh *mesh, const Team *team) {
+static uint64_t hash_mesh(const Mesh *mesh, const Communicator *comm) {
   SCRATCH uint64_t *zones = NEW(uint64_t, mesh->zone_count);
   for (int32_t z = 0; z < mesh->zone_count; z++) zones[z] = hash_zone(mesh, z);
   uint64_t sum = 0;
@@ -124,14 +124,14 @@ static uint64_t hash_mesh(const Mesh *mesh, const Team *team) {
   for (int32_t f = 0; f < mesh->face_count; f++)
     if (mesh->cell_owned[mesh->faces[f].cell])
       sum += hash_nodes(mesh, nodes, mesh_face_nodes(mesh, f, nodes), zones[mesh->faces[f].zone]);
-  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, team->comm);
+  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, comm->mpi);
   const double *lower = mesh->facts.lower;
   return XXH3_64bits_withSeed((float[]){(float)lower[0], (float)lower[1], (float)lower[2]}, sizeof(float[3]),
                               sum);
 }
 
 uint64_t checkpoint_identity(const Study *study) {
-  return problem_fingerprint(study->problem) ^ hash_mesh(study->system->model.mesh, study->team);
+  return problem_fingerprint(study->problem) ^ hash_mesh(study->system->model.mesh, study->comm);
 }
 
 static Status write_archive(const Archive *archive, const char *path, uint64_t identity) {
@@ -151,7 +151,7 @@ static Status write_archive(const Archive *archive, const char *path, uint64_t i
 Status checkpoint_save(Study *study, Progress *progress, uint64_t identity) {
   SCOPED(archive_free) Archive archive = {0};
   transfer_run(&archive, study, progress);
-  return team_agree(study->team, study->team->rank == 0
+  return comm_agree(study->comm, study->comm->rank == 0
                                      ? write_archive(&archive, study->settings->checkpoint_path, identity)
                                      : OK);
 }
@@ -181,13 +181,13 @@ static Status read_archive(Archive *archive, const char *path, uint64_t identity
 
 Status checkpoint_load(Study *study, Progress *progress, uint64_t identity, bool *found) {
   const char *path = study->settings->checkpoint_path;
-  *found = team_any(study->team, study->team->rank == 0 && access(path, F_OK) == 0);
+  *found = comm_any(study->comm, study->comm->rank == 0 && access(path, F_OK) == 0);
   if (!*found) return OK;
   SCOPED(archive_free) Archive archive = {.reading = true};
-  TRY(team_agree(study->team, study->team->rank == 0 ? read_archive(&archive, path, identity) : OK));
-  team_broadcast(study->team, 0, &archive.count, sizeof archive.count);
+  TRY(comm_agree(study->comm, study->comm->rank == 0 ? read_archive(&archive, path, identity) : OK));
+  comm_broadcast(study->comm, 0, &archive.count, sizeof archive.count);
   archive.numbers = reallocate(archive.numbers, archive.count, sizeof(double));
-  team_broadcast(study->team, 0, archive.numbers, archive.count * sizeof(double));
+  comm_broadcast(study->comm, 0, archive.numbers, archive.count * sizeof(double));
   transfer_run(&archive, study, progress);
   if (archive.overrun || archive.position != archive.count || study->outcome->history.row_count == 0)
     return unusable(path, "the checkpoint is damaged");

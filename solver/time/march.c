@@ -53,7 +53,7 @@ static Status try_step(March *run, const Step *step, double *excess, int *power)
   double extremes[2] = {-study->lowest, study->highest};
   for (int32_t row = 0; row < study->system->numbering.row_count; row++)
     extremes[0] = LARGER(extremes[0], -study->u[row]), extremes[1] = LARGER(extremes[1], study->u[row]);
-  team_maximum(study->team, extremes, 2);
+  comm_maximum(study->comm, extremes, 2);
   run->progress.range =
       fmax(run->progress.range, fmax(extremes[0] + extremes[1], 1e-6 * fmax(extremes[0], extremes[1])));
   *excess = error > 0 ? error / (study->problem->time.tolerance * run->progress.range) : 0;
@@ -110,7 +110,7 @@ static Status write_frame(March *run) {
  * run that owes its last matrix must take its last step again if it is resumed. */
 static bool is_checkpoint_due(const March *run, bool is_output) {
   if (run->progress.past.time == run->schedule.end) return !run->study->settings->rows;
-  return team_any(run->study->team, clock_now() - run->saved_at >= fmax(!is_output, 20 * run->saving_took));
+  return comm_any(run->study->comm, clock_now() - run->saved_at >= fmax(!is_output, 20 * run->saving_took));
 }
 
 static Status keep(March *run, bool is_output) {

@@ -1,7 +1,7 @@
 #include "solver/time/schedule.h"
 
-#include "common/inventory.h"
 #include "common/memory.h"
+#include "common/problem/inventory.h"
 
 #include <float.h>
 #include <math.h>

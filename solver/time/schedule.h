@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/formula/jumps.h"
-#include "common/problem.h"
+#include "common/problem/problem.h"
 
 typedef struct {
   double start, end, interval;

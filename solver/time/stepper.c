@@ -85,7 +85,7 @@ static double largest_difference(const Study *study, const double *a, const doub
   double largest = 0;
   for (int32_t row = 0; row < study->system->numbering.unknown_count; row++)
     largest = LARGER(largest, fabs(a[row] - b[row]));
-  return team_largest(study->team, largest);
+  return comm_largest(study->comm, largest);
 }
 
 static Status error_by_halving(Study *study, const Past *past, const Step *step, const double *u,

@@ -1,9 +1,9 @@
 #include "tests/unit/lattice.h"
 
 #include "app/input/formula_parser.h"
-#include "mesh/distribute.h"
 #include "mesh/import/finish.h"
-#include "mesh/load.h"
+#include "mesh/import/load.h"
+#include "mesh/partition/distribute.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>
@@ -111,10 +111,10 @@ Mesh *lattice_box(int nx, int ny, int nz, const double upper[3]) {
   return mesh;
 }
 
-Mesh *lattice_distribute(Mesh *whole, const Team *team) {
+Mesh *lattice_distribute(Mesh *whole, const Communicator *comm) {
   Mesh *part = NULL;
-  if (team->rank > 0) mesh_destroy(&whole);
-  assert_ok(mesh_distribute(&whole, (double[3]){0}, team, &part));
+  if (comm->rank > 0) mesh_destroy(&whole);
+  assert_ok(mesh_distribute(&whole, (double[3]){0}, comm, &part));
   return part;
 }
 
@@ -125,13 +125,13 @@ const Formula *lattice_formula(FormulaPool *pool, const char *text) {
 }
 
 int lattice_join(void **fixture) {
-  const Team team = team_join();
-  *fixture = COPY(Team, &team, 1);
+  const Communicator comm = comm_join();
+  *fixture = COPY(Communicator, &comm, 1);
   return 0;
 }
 
 int lattice_leave(void **fixture) {
-  SCRATCH Team *team = *fixture;
-  team_leave(team);
+  SCRATCH Communicator *comm = *fixture;
+  comm_leave(comm);
   return 0;
 }

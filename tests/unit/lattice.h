@@ -1,7 +1,7 @@
 /* Small meshes of every cell type, and formulas to evaluate on them. */
 #pragma once
 
-#include "common/problem.h"
+#include "common/problem/problem.h"
 #include "mesh/mesh.h"
 
 /* The unit cube as n x n x n cubes cut into cells. It has the regions "low" (1) and "high" (2), which meet in
@@ -21,15 +21,15 @@ Mesh *lattice_create(Lattice lattice);
 Mesh *lattice_box(int nx, int ny, int nz, const double upper[3]);
 
 /* This rank's part of a mesh that every rank has built; consumes it. */
-Mesh *lattice_distribute(Mesh *whole, const Team *team);
+Mesh *lattice_distribute(Mesh *whole, const Communicator *comm);
 
 const Formula *lattice_formula(FormulaPool *pool, const char *text);
 
 /* A test in a group that starts with lattice_join and ends with lattice_leave. */
-#define TEAM_TEST(name)                                     \
-  static void name##_on(const Team *team);                  \
+#define RANKS_TEST(name)                                    \
+  static void name##_on(const Communicator *comm);          \
   static void name(void **fixture) { name##_on(*fixture); } \
-  static void name##_on(const Team *team)
+  static void name##_on(const Communicator *comm)
 
 int lattice_join(void **fixture);
 int lattice_leave(void **fixture);

@@ -1,7 +1,7 @@
 #include "tests/unit/loading.h"
 
 #include "common/text.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -51,10 +51,10 @@ static Extent integrate(const Mesh *mesh, CellType type, const int32_t *nodes) {
         x[d] += shapes.value[k] * local;
         for (int r = 0; r < cell_info(type)->dimension; r++) tangents[r][d] += shapes.gradient[k][r] * local;
       }
-    vector_cross(tangents[0], tangents[1], normal);
-    sum.measure += rule.weights[q] * (cell_info(type)->dimension == 3 ? vector_dot(normal, tangents[2])
-                                                                      : vector_length(normal));
-    sum.cone += rule.weights[q] * vector_dot(normal, x) / 3;
+    vec3_cross(tangents[0], tangents[1], normal);
+    sum.measure += rule.weights[q] *
+                   (cell_info(type)->dimension == 3 ? vec3_dot(normal, tangents[2]) : vec3_length(normal));
+    sum.cone += rule.weights[q] * vec3_dot(normal, x) / 3;
   }
   return sum;
 }

@@ -1,7 +1,7 @@
 /* For the tests of mesh_load. They write their inputs into the current folder. */
 #pragma once
 
-#include "mesh/load.h"
+#include "mesh/import/load.h"
 #include "tests/unit/unit.h"
 
 /* Returns `path`. */

@@ -1,5 +1,5 @@
 /* Reference elements against the identities that define them. */
-#include "common/vector.h"
+#include "common/vec3.h"
 #include "mesh/cell.h"
 #include "tests/unit/unit.h"
 
@@ -99,9 +99,9 @@ static void check_side(CellType type, int s) {
   const CellInfo *info = cell_info(type);
   const Side *side = &info->sides[s];
   double first[3], second[3], normal[3], point[3];
-  vector_subtract(info->nodes[side->nodes[1]], info->nodes[side->nodes[0]], first);
-  vector_subtract(info->nodes[side->nodes[2]], info->nodes[side->nodes[0]], second);
-  vector_cross(first, second, normal);
+  vec3_subtract(info->nodes[side->nodes[1]], info->nodes[side->nodes[0]], first);
+  vec3_subtract(info->nodes[side->nodes[2]], info->nodes[side->nodes[0]], second);
+  vec3_cross(first, second, normal);
   cell_side_point(type, s, INSIDE, point);
   Shapes in_cell, on_side;
   cell_shapes(type, point, &in_cell);

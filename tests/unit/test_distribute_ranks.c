@@ -1,5 +1,5 @@
 /* Periodic joins, ownership, ghosts and order. */
-#include "mesh/distribute.h"
+#include "mesh/partition/distribute.h"
 #include "tests/unit/lattice.h"
 #include "tests/unit/unit.h"
 
@@ -27,7 +27,7 @@ static double *count_cells_at_masters(const Mesh *mesh) {
   return counts;
 }
 
-static void check_nodes(const Mesh *part, const Mesh *whole, const Team *team) {
+static void check_nodes(const Mesh *part, const Mesh *whole, const Communicator *comm) {
   SCRATCH double *here = count_cells_at_masters(part);
   SCRATCH double *everywhere = count_cells_at_masters(whole);
   SCRATCH double *owners = NEW(double, whole->node_count);
@@ -40,14 +40,14 @@ static void check_nodes(const Mesh *part, const Mesh *whole, const Team *team) {
     shared[node] = mesh_counts_node(part, node) ? id : -1;
     if (mesh_counts_node(part, node)) assert_near(here[node], everywhere[id], 0);
   }
-  team_sum(team, owners, whole->node_count);
+  comm_sum(comm, owners, whole->node_count);
   for (int32_t id = 0; id < whole->node_count; id++) assert_near(owners[id], 1, 0);
-  mesh_share(part, team, shared);
+  mesh_share(part, comm, shared);
   for (int32_t node = 0; node < part->node_count; node++)
     assert_near(shared[node], whole->masters[part->node_ids[node]], 0);
 }
 
-static void check_cells(const Mesh *part, const Mesh *whole, const Team *team) {
+static void check_cells(const Mesh *part, const Mesh *whole, const Communicator *comm) {
   SCRATCH double *owners = NEW(double, whole->cell_count);
   for (int32_t cell = 0; cell < part->cell_count; cell++) {
     const int32_t original = part->cell_tags[cell] - 1;
@@ -56,7 +56,7 @@ static void check_cells(const Mesh *part, const Mesh *whole, const Team *team) {
     for (int i = 0; i < cell_info(mesh_cell_type(part, cell))->node_count; i++)
       assert_int_equal(part->node_ids[mesh_cell_nodes(part, cell)[i]], mesh_cell_nodes(whole, original)[i]);
   }
-  team_sum(team, owners, whole->cell_count);
+  comm_sum(comm, owners, whole->cell_count);
   for (int32_t cell = 0; cell < whole->cell_count; cell++) assert_near(owners[cell], 1, 0);
   int faces = 0;
   for (int32_t f = 0; f < part->face_count; f++) {
@@ -64,10 +64,10 @@ static void check_cells(const Mesh *part, const Mesh *whole, const Team *team) {
     faces += part->cell_owned[face->cell];
     if (f > 0) assert_true(face[-1].cell * MAX_SIDES + face[-1].side < face->cell * MAX_SIDES + face->side);
   }
-  assert_near(team_total(team, faces), whole->face_count, 0);
+  assert_near(comm_total(comm, faces), whole->face_count, 0);
 }
 
-TEAM_TEST(parts_make_up_the_whole) {
+RANKS_TEST(parts_make_up_the_whole) {
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
     for (int variant = 0; variant < 8; variant++) {
       Mesh *copies[2];
@@ -76,9 +76,9 @@ TEAM_TEST(parts_make_up_the_whole) {
         assert_ok(join_axes(copies[i], variant % 4));
       }
       SCOPED(mesh_destroy) Mesh *whole = copies[0];
-      SCOPED(mesh_destroy) Mesh *part = lattice_distribute(copies[1], team);
-      check_nodes(part, whole, team);
-      check_cells(part, whole, team);
+      SCOPED(mesh_destroy) Mesh *part = lattice_distribute(copies[1], comm);
+      check_nodes(part, whole, comm);
+      check_cells(part, whole, comm);
     }
 }
 
@@ -115,8 +115,8 @@ TEST(cells_that_share_no_node_are_parts_of_their_own) {
     assert_int_equal(mesh->node_parts[node], mesh->coordinates[node][2] > .5);
 }
 
-TEAM_TEST(a_box_is_ordered_lexicographically_downwind) {
-  const Team alone = team_alone(team);
+RANKS_TEST(a_box_is_ordered_lexicographically_downwind) {
+  const Communicator alone = comm_alone(comm);
   Mesh *whole = lattice_box(4, 4, 4, (double[3]){4, 4, 4});
   SCOPED(mesh_destroy) Mesh *mesh = NULL;
   assert_ok(mesh_distribute(&whole, (double[3]){.5, -1, -2}, &alone, &mesh));
@@ -126,12 +126,12 @@ TEAM_TEST(a_box_is_ordered_lexicographically_downwind) {
   }
 }
 
-TEAM_TEST(thin_columns_stay_whole) {
+RANKS_TEST(thin_columns_stay_whole) {
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
     const CellInfo *info = cell_info(type);
     if (type == CELL_PYRAMID5 || info->serendipity) continue;
     SCOPED(mesh_destroy)
-    Mesh *part = lattice_distribute(lattice_create((Lattice){type, .n = 5, .flatness = 99}), team);
+    Mesh *part = lattice_distribute(lattice_create((Lattice){type, .n = 5, .flatness = 99}), comm);
     const int length = 5 * info->order + 1;
     assert_int_equal(part->owned_node_count % length, 0);
     for (int32_t node = 0; node < part->owned_node_count; node++) {
@@ -142,11 +142,11 @@ TEAM_TEST(thin_columns_stay_whole) {
   }
 }
 
-TEAM_TEST(ranks_get_equal_shares_with_few_ghosts) {
+RANKS_TEST(ranks_get_equal_shares_with_few_ghosts) {
   Mesh *wholes[] = {lattice_box(24, 24, 8, UNIT), lattice_box(1, 1, 300, (double[3]){1, 1, 300})};
   for (int i = 0; i < COUNT_OF(wholes); i++) {
-    SCOPED(mesh_destroy) Mesh *part = lattice_distribute(wholes[i], team);
-    const double share = (double)part->facts.node_count / team->size;
+    SCOPED(mesh_destroy) Mesh *part = lattice_distribute(wholes[i], comm);
+    const double share = (double)part->facts.node_count / comm->size;
     assert_near(part->owned_node_count, share, .1 * share);
     assert_true(part->node_count < 1.4 * share);
   }

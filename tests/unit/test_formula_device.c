@@ -3,8 +3,8 @@
 #include "common/formula/operations.h"
 #include "common/formula/print.h"
 #include "common/text.h"
+#include "device/array.h"
 #include "integration/compute.h"
-#include "integration/opencl/array.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

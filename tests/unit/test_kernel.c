@@ -40,8 +40,8 @@ static int close_bench(void **fixture) {
 static bool choose(Bench *bench, const Mesh *mesh, Variant variant, Compute *compute) {
   const char *device = getenv("PRISMFEM_TEST_DEVICE");
   const ComputeSpec spec = {device ? device : "auto", MEMORY_BUFFERS, ASSEMBLY_HOST, PRECISION_DOUBLE};
-  assert_ok(
-      compute_choose(&bench->machine, &spec, mesh, false, &(Team){.size = 1, .machine_size = 1}, compute));
+  assert_ok(compute_choose(&bench->machine, &spec, mesh, false, &(Communicator){.size = 1, .machine_size = 1},
+                           compute));
   Engine *engine = &compute->engines[0];
   if (variant.as_gpu) engine->width = 1, engine->tile = 32, engine->group = 32;
   engine->batch_bytes = 1 << 14;

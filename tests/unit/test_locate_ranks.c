@@ -1,7 +1,7 @@
 /* Points, segments and fields on warped, flat and distant meshes. */
-#include "common/vector.h"
-#include "mesh/field.h"
-#include "mesh/locate.h"
+#include "common/vec3.h"
+#include "mesh/sample/locate.h"
+#include "physics/media.h"
 #include "tests/unit/lattice.h"
 #include "tests/unit/unit.h"
 
@@ -56,20 +56,20 @@ TEST(points_are_found_in_a_thin_curved_shell) {
     check_location(mesh, locator_find(locator, mesh->coordinates[node]), mesh->coordinates[node]);
 }
 
-TEAM_TEST(one_rank_answers_for_each_point) {
+RANKS_TEST(one_rank_answers_for_each_point) {
   SCOPED(mesh_destroy) Mesh *whole = lattice_create(aquifer(CELL_TETRAHEDRON4));
-  SCOPED(mesh_destroy) Mesh *part = lattice_distribute(lattice_create(aquifer(CELL_TETRAHEDRON4)), team);
+  SCOPED(mesh_destroy) Mesh *part = lattice_distribute(lattice_create(aquifer(CELL_TETRAHEDRON4)), comm);
   whole->coordinates[0][2] -= 1e-4;
   SCRATCH Spot *spots = NEW(Spot, whole->node_count);
-  mesh_find_points(part, team, (const double(*)[3])whole->coordinates, whole->node_count, spots);
+  mesh_find_points(part, comm, (const double(*)[3])whole->coordinates, whole->node_count, spots);
   for (int32_t p = 0; p < whole->node_count; p++) {
     assert_int_equal(spots[p].found, p > 0);
-    assert_near(team_total(team, spots[p].ours), p > 0, 0);
+    assert_near(comm_total(comm, spots[p].ours), p > 0, 0);
     if (spots[p].ours) check_location(part, spots[p].location, whole->coordinates[p]);
   }
 }
 
-TEAM_TEST(segments_count_each_length_once) {
+RANKS_TEST(segments_count_each_length_once) {
   /* Along an outer edge, along an inner one, in a face, across the cells, and half outside. */
   static const double ENDS[][2][3] = {{{0, 0, 0}, {0, 0, 1}},
                                       {{.5, .5, 1}, {.5, .5, 0}},
@@ -80,37 +80,37 @@ TEAM_TEST(segments_count_each_length_once) {
     const int which = k / 2 % COUNT_OF(ENDS);
     Lattice lattice = aquifer(CELL_TETRAHEDRON4 + k / 2 / COUNT_OF(ENDS));
     lattice.warp *= k % 2;
-    SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create(lattice), team);
+    SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create(lattice), comm);
     double start[3], end[3], span[3], inside = 0;
     point_in_aquifer(ENDS[which][0], start);
     point_in_aquifer(ENDS[which][1], end);
-    vector_subtract(end, start, span);
-    SCOPED(segment_rule_free) SegmentRule rule = segment_rule_create(mesh, team, start, end);
+    vec3_subtract(end, start, span);
+    SCOPED(segment_rule_free) SegmentRule rule = segment_rule_create(mesh, comm, start, end);
     for (int p = 0; p < rule.count; p++) inside += rule.lengths[p];
-    assert_near(inside / vector_length(span), which == 4 ? .5 : 1, 1e-8);
-    assert_near(rule.length_outside / vector_length(span), which == 4 ? .5 : 0, 1e-8);
+    assert_near(inside / vec3_length(span), which == 4 ? .5 : 1, 1e-8);
+    assert_near(rule.length_outside / vec3_length(span), which == 4 ? .5 : 0, 1e-8);
     if (which < 2 && lattice.warp == 0) assert_int_equal(rule.count, 2 * lattice.n);
   }
 }
 
 /* The integral of one term of a field over its target. */
-static double term_integral(Field *field, FieldTerm term, const Mesh *target, const Team *team) {
+static double term_integral(Field *field, FieldTerm term, const Mesh *target, const Communicator *comm) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   SCOPED(blocks_free) BlockList list = blocks_create(target, false, NULL, NULL);
   const Formula *formula = formula_field(pool, term);
   double sum = 0;
   for (int b = 0; b < list.count; b++)
     block_integrate(&list.blocks[b], &(State){target, .fields = &field}, RULE_SOLVE, &formula, 1, &sum);
-  return team_total(team, sum);
+  return comm_total(comm, sum);
 }
 
 /* With u = x^2 and K = 3 the flux is (-6 x, 0, 0). */
-TEAM_TEST(a_solution_gives_its_value_and_flux_on_another_mesh) {
-  const Team alone = team_alone(team);
+RANKS_TEST(a_solution_gives_its_value_and_flux_on_another_mesh) {
+  const Communicator alone = comm_alone(comm);
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   SCOPED(mesh_destroy) Mesh *source = lattice_create((Lattice){CELL_TETRAHEDRON10, .n = 2});
   SCOPED(mesh_destroy)
-  Mesh *target = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 3}), team);
+  Mesh *target = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 3}), comm);
   SCRATCH double *u = NEW(double, source->node_count);
   for (int32_t node = 0; node < source->node_count; node++) u[node] = pow(source->coordinates[node][0], 2);
   const State state = {source, .u = u};
@@ -122,14 +122,15 @@ TEAM_TEST(a_solution_gives_its_value_and_flux_on_another_mesh) {
   SCOPED(field_destroy) Field *value = NULL;
   SCOPED(field_destroy) Field *flux = NULL;
   assert_fails_with(field_of_solution(&(FieldSpec){.name = "q", .view = "flux", .components = 1}, &state,
-                                      media, target, team, &flux),
+                                      &media->flux, target, comm, &flux),
                     "q_x");
-  assert_ok(field_of_solution(&(FieldSpec){.name = "q", .view = "flux"}, &state, media, target, team, &flux));
-  assert_ok(field_of_solution(&(FieldSpec){.name = "h"}, &state, media, target, team, &value));
-  assert_near(term_integral(value, (FieldTerm){0}, target, team), 1. / 3, 1e-13);
-  assert_near(term_integral(value, (FieldTerm){.derivative = 1}, target, team), 1, 1e-13);
-  assert_near(term_integral(flux, (FieldTerm){0}, target, team), -3, 1e-13);
-  assert_near(term_integral(flux, (FieldTerm){.derivative = 1}, target, team), -6, 1e-9);
+  assert_ok(field_of_solution(&(FieldSpec){.name = "q", .view = "flux"}, &state, &media->flux, target, comm,
+                              &flux));
+  assert_ok(field_of_solution(&(FieldSpec){.name = "h"}, &state, &media->flux, target, comm, &value));
+  assert_near(term_integral(value, (FieldTerm){0}, target, comm), 1. / 3, 1e-13);
+  assert_near(term_integral(value, (FieldTerm){.derivative = 1}, target, comm), 1, 1e-13);
+  assert_near(term_integral(flux, (FieldTerm){0}, target, comm), -3, 1e-13);
+  assert_near(term_integral(flux, (FieldTerm){.derivative = 1}, target, comm), -6, 1e-9);
 }
 
 /* Hexahedra, with their nodes' positions as the view "x" and their own numbers as the view "tag". */
@@ -153,29 +154,29 @@ static void write_views(const char *path) {
   fclose(file);
 }
 
-TEAM_TEST(files_serve_their_own_mesh_and_others_that_they_cover) {
+RANKS_TEST(files_serve_their_own_mesh_and_others_that_they_cover) {
   char path[] = "views.msh";
-  if (team->rank == 0) write_views(path);
+  if (comm->rank == 0) write_views(path);
   const Lattice targets[] = {
       {CELL_HEXAHEDRON8, .n = 4}, {CELL_PRISM6, 4, .shift = {.01}}, {CELL_PRISM6, 4, .shift = {.5}}};
   SCOPED(log_free) Log log = {.silent = true};
   for (int k = 0; k < COUNT_OF(targets); k++) {
-    SCOPED(mesh_destroy) Mesh *target = lattice_distribute(lattice_create(targets[k]), team);
+    SCOPED(mesh_destroy) Mesh *target = lattice_distribute(lattice_create(targets[k]), comm);
     SCOPED(field_destroy) Field *nodal = NULL;
     SCOPED(field_destroy) Field *tags = NULL;
     const Status status =
-        field_read(&(FieldSpec){.name = "f", .view = "x", .path = path}, target, team, &log, &nodal);
+        field_read(&(FieldSpec){.name = "f", .view = "x", .path = path}, target, comm, &log, &nodal);
     if (k == 2) {
       assert_fails_with(status, "does not cover");
       continue;
     }
     assert_ok(status);
-    assert_ok(field_read(&(FieldSpec){.name = "f", .view = "tag", .path = path}, target, team, &log, &tags));
-    assert_near(term_integral(nodal, (FieldTerm){.component = 1}, target, team), 1, 1e-13);
-    assert_near(term_integral(nodal, (FieldTerm){.component = 2, .derivative = 3}, target, team), 3, 1e-13);
-    assert_near(term_integral(tags, (FieldTerm){0}, target, team), 32.5, 1e-12);
+    assert_ok(field_read(&(FieldSpec){.name = "f", .view = "tag", .path = path}, target, comm, &log, &tags));
+    assert_near(term_integral(nodal, (FieldTerm){.component = 1}, target, comm), 1, 1e-13);
+    assert_near(term_integral(nodal, (FieldTerm){.component = 2, .derivative = 3}, target, comm), 3, 1e-13);
+    assert_near(term_integral(tags, (FieldTerm){0}, target, comm), 32.5, 1e-12);
   }
-  if (team->rank == 0) remove(path);
+  if (comm->rank == 0) remove(path);
 }
 
 int main(void) {

@@ -1,5 +1,5 @@
 /* The command line. */
-#include "app/options.h"
+#include "app/run/options.h"
 #include "tests/unit/unit.h"
 
 #define PARSE(options, ...)                                                                                 \

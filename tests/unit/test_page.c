@@ -1,7 +1,7 @@
 /* Escaping, tables, axes and charts. */
-#include "app/output/document.h"
-#include "app/output/escape.h"
 #include "app/page/chart.h"
+#include "app/text/document.h"
+#include "app/text/escape.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

@@ -1,48 +1,48 @@
 /* Integrals, selections and media on the unit cube. */
-#include "mesh/media.h"
-#include "mesh/select.h"
+#include "mesh/sample/select.h"
+#include "physics/media.h"
 #include "tests/unit/lattice.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>
 #include <omp.h>
 
-static double integral(const State *state, bool faces, const char *text, const Team *team) {
+static double integral(const State *state, bool faces, const char *text, const Communicator *comm) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   const Formula *formula = lattice_formula(pool, text);
   SCRATCH bool *chosen = NULL;
-  assert_ok(selection_resolve(&(Selection){.faces = faces}, state, team, &chosen));
+  assert_ok(selection_resolve(&(Selection){.faces = faces}, state, comm, &chosen));
   SCOPED(blocks_free) BlockList list = blocks_create(state->mesh, faces, chosen, NULL);
   double sum = 0;
   for (int b = 0; b < list.count; b++)
     block_integrate(&list.blocks[b], state, RULE_ACCURATE, &formula, 1, &sum);
-  return team_total(team, sum);
+  return comm_total(comm, sum);
 }
 
-TEAM_TEST(integrals_hold_on_warped_cells_in_map_coordinates) {
+RANKS_TEST(integrals_hold_on_warped_cells_in_map_coordinates) {
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
     SCOPED(mesh_destroy)
     Mesh *mesh =
-        lattice_distribute(lattice_create((Lattice){type, 2, .warp = .3, .shift = {6e5, 6e6, 700}}), team);
+        lattice_distribute(lattice_create((Lattice){type, 2, .warp = .3, .shift = {6e5, 6e6, 700}}), comm);
     SCRATCH double *u = NEW(double, mesh->node_count);
     for (int32_t node = 0; node < mesh->node_count; node++) u[node] = 2 * (mesh->coordinates[node][1] - 6e6);
     const State state = {mesh, .time = 3, .u = u};
-    assert_near(integral(&state, false, "t", team), 3, 1e-13);
-    assert_near(integral(&state, false, "dy(u) + 5*dx(u)", team), 2, 1e-12);
-    assert_near(integral(&state, true, "1", team), 6, 1e-13);
-    assert_near(integral(&state, true, "u*normal_y + (z-700)*normal_z", team), 3, 1e-11);
+    assert_near(integral(&state, false, "t", comm), 3, 1e-13);
+    assert_near(integral(&state, false, "dy(u) + 5*dx(u)", comm), 2, 1e-12);
+    assert_near(integral(&state, true, "1", comm), 6, 1e-13);
+    assert_near(integral(&state, true, "u*normal_y + (z-700)*normal_z", comm), 3, 1e-11);
   }
 }
 
 /* The integral of grad w over the cells is that of w n over their surface, for every shape function w. */
-TEAM_TEST(loads_pass_the_patch_test) {
+RANKS_TEST(loads_pass_the_patch_test) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   const Formula *loads[2][4] = {
       {NULL, lattice_formula(pool, "1"), lattice_formula(pool, "2"), lattice_formula(pool, "3")},
       {lattice_formula(pool, "-normal_x - 2*normal_y - 3*normal_z")}};
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
     SCOPED(mesh_destroy)
-    Mesh *mesh = lattice_distribute(lattice_create((Lattice){type, 3, .warp = .3}), team);
+    Mesh *mesh = lattice_distribute(lattice_create((Lattice){type, 3, .warp = .3}), comm);
     SCRATCH double *nodal = NEW(double, mesh->node_count);
     for (int faces = 0; faces < 2; faces++) {
       SCOPED(blocks_free) BlockList list = blocks_create(mesh, faces, NULL, NULL);
@@ -112,23 +112,23 @@ static const Choice CHOICES[] = {
     {false, .where = "sqrt(0.5-x)", .failure = "not a number"},
 };
 
-TEAM_TEST(selections_measure_what_they_name) {
+RANKS_TEST(selections_measure_what_they_name) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   SCOPED(mesh_destroy)
-  Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_HEXAHEDRON8, .n = 4}), team);
+  Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_HEXAHEDRON8, .n = 4}), comm);
   for (int i = 0; i < COUNT_OF(CHOICES); i++) {
     Choice choice = CHOICES[i];
     const Selection selection = {
         {0},          choice.faces, choice.name != NULL,
         &choice.name, choice.from,  choice.where ? lattice_formula(pool, choice.where) : NULL};
     SCRATCH bool *chosen = NULL;
-    const Status status = selection_resolve(&selection, &(State){.mesh = mesh}, team, &chosen);
+    const Status status = selection_resolve(&selection, &(State){.mesh = mesh}, comm, &chosen);
     if (choice.failure) {
       assert_fails_with(status, choice.failure);
       continue;
     }
     assert_ok(status);
-    assert_near(selection_measure(mesh, choice.faces, chosen, team), choice.measure, 1e-13);
+    assert_near(selection_measure(mesh, choice.faces, chosen, comm), choice.measure, 1e-13);
   }
 }
 
@@ -136,16 +136,16 @@ static Coefficient given(FormulaPool *pool, const char *text) {
   return (Coefficient){{"a.xml", 7}, lattice_formula(pool, text)};
 }
 
-TEAM_TEST(later_materials_override_one_coefficient_at_a_time) {
+RANKS_TEST(later_materials_override_one_coefficient_at_a_time) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
-  SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 4}), team);
+  SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 4}), comm);
   char *high = "high";
   Material materials[] = {{.reaction = given(pool, "2"), .source = given(pool, "6"), .source_is_total = true},
                           {.cells.where = lattice_formula(pool, "x<0.5"), .source = given(pool, "9")},
                           {.cells = {.name_count = 1, .names = &high}, .source = given(pool, "1")}};
   Problem problem = {.pool = pool, .material_count = 3, .materials = materials};
   SCOPED(media_destroy) Media *media = NULL;
-  assert_ok(media_create(&problem, &(State){.mesh = mesh}, team, &media));
+  assert_ok(media_create(&problem, &(State){.mesh = mesh}, comm, &media));
   assert_int_equal(media->count, 3);
   for (const Medium *medium = media->media; medium < media->media + 3; medium++) {
     assert_ptr_equal(medium->reaction, materials[0].reaction.formula);
@@ -153,25 +153,26 @@ TEAM_TEST(later_materials_override_one_coefficient_at_a_time) {
                 1e-12);
   }
   problem = (Problem){.pool = pool, .material_count = 1, .materials = &materials[2]};
-  assert_fails_with(media_create(&problem, &(State){.mesh = mesh}, team, &media), "in the region \"low\"");
+  assert_fails_with(media_create(&problem, &(State){.mesh = mesh}, comm, &media), "in the region \"low\"");
 }
 
-static Status check_material(Material *material, FormulaPool *pool, const Team *team, Medium *medium) {
-  SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 2}), team);
+static Status check_material(Material *material, FormulaPool *pool, const Communicator *comm,
+                             Medium *medium) {
+  SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 2}), comm);
   SCOPED(media_destroy) Media *media = NULL;
   TRY(media_create(&(Problem){.pool = pool, .material_count = 1, .materials = material},
-                   &(State){.mesh = mesh}, team, &media));
+                   &(State){.mesh = mesh}, comm, &media));
   *medium = media->media[0];
-  return media_check(media, &(State){.mesh = mesh}, USES_U, team);
+  return media_check(media, &(State){.mesh = mesh}, USES_U, comm);
 }
 
-TEAM_TEST(dispersion_has_the_flow_as_a_principal_axis) {
+RANKS_TEST(dispersion_has_the_flow_as_a_principal_axis) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   Material material = {.capacity = given(pool, "0.5"),
                        .velocity = {given(pool, "3*t"), given(pool, "4*t"), given(pool, "0")},
                        .dispersivity = {given(pool, "10"), given(pool, "2"), given(pool, "0.4")}};
   Medium medium = {0};
-  assert_ok(check_material(&material, pool, team, &medium));
+  assert_ok(check_material(&material, pool, comm, &medium));
   const double axes[3][3] = {{3, 4, 0}, {4, -3, 0}, {0, 0, 1}}, expected[3] = {25, 5, 1};
   for (int k = 0; k < 9; k++) {
     double product = 0;
@@ -182,17 +183,17 @@ TEAM_TEST(dispersion_has_the_flow_as_a_principal_axis) {
   }
 }
 
-TEAM_TEST(unphysical_coefficients_are_named) {
+RANKS_TEST(unphysical_coefficients_are_named) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   Medium medium;
-  assert_fails_with(check_material(&(Material){.capacity = given(pool, "-1")}, pool, team, &medium),
+  assert_fails_with(check_material(&(Material){.capacity = given(pool, "-1")}, pool, comm, &medium),
                     "a.xml:7: the capacity is negative, -1");
-  assert_fails_with(check_material(&(Material){.source = given(pool, "log(0.7-x)")}, pool, team, &medium),
+  assert_fails_with(check_material(&(Material){.source = given(pool, "log(0.7-x)")}, pool, comm, &medium),
                     "the source is not a number");
-  assert_ok(check_material(&(Material){.capacity = given(pool, "u-1")}, pool, team, &medium));
+  assert_ok(check_material(&(Material){.capacity = given(pool, "u-1")}, pool, comm, &medium));
   Material material = {0};
   for (int k = 0; k < 9; k++) material.diffusivity[k / 3][k % 3] = given(pool, k % 4 ? "-0.6" : "1");
-  assert_fails_with(check_material(&material, pool, team, &medium), "negative in some direction");
+  assert_fails_with(check_material(&material, pool, comm, &medium), "negative in some direction");
 }
 
 int main(void) {

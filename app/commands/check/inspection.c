@@ -1,11 +1,11 @@
 #include "app/commands/check/inspection.h"
 
-#include "app/output/document.h"
-#include "app/summary.h"
-#include "assembly/model/transport.h"
+#include "app/run/summary.h"
+#include "app/text/document.h"
 #include "common/memory.h"
-#include "mesh/select.h"
+#include "mesh/sample/select.h"
 #include "mesh/survey/contents.h"
+#include "physics/transport.h"
 
 static json_t *describe_worst_cell(const WorstCell *worst) {
   return json_pack("{s:o, s:i, s:o}", "value", document_number(worst->value), "element", worst->tag, "at",
@@ -100,11 +100,11 @@ static Status inspect_selection(const Case *opened, const Selection *selection, 
   const Mesh *mesh = opened->mesh;
   const bool faces = selection->faces;
   SCRATCH bool *chosen = NULL;
-  TRY(selection_resolve(selection, &opened->state, &opened->team, &chosen));
+  TRY(selection_resolve(selection, &opened->state, &opened->comm, &chosen));
   SCRATCH double *counts = NEW(double, mesh->group_count + EXTRA_GROUPS);
   for (int32_t k = 0; k < (faces ? mesh->face_count : mesh->cell_count); k++)
     if (chosen[k] && mesh->cell_owned[faces ? mesh->faces[k].cell : k]) groups_add(mesh, faces, k, 1, counts);
-  team_sum(&opened->team, counts, mesh->group_count + EXTRA_GROUPS);
+  comm_sum(&opened->comm, counts, mesh->group_count + EXTRA_GROUPS);
   note_given(mesh, counts, kind, selection->place.line, document);
   return OK;
 }

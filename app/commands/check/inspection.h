@@ -2,7 +2,7 @@
  * before. Only rank 0 has all of it. What looks wrong goes to the log as a warning. */
 #pragma once
 
-#include "app/case.h"
+#include "app/run/case.h"
 
 #include <jansson.h>
 

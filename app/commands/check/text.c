@@ -1,8 +1,8 @@
 /* The findings of `check` for a terminal. */
 #include "common/text.h"
 #include "app/commands/check/inspection.h"
-#include "app/output/document.h"
-#include "app/output/text_table.h"
+#include "app/text/document.h"
+#include "app/text/text_table.h"
 #include "common/memory.h"
 
 #include <math.h>

@@ -19,16 +19,16 @@ static Status judge(const Comparison *comparison) {
 
 Status command_compare(const Invocation *call) {
   SCOPED(problem_destroy) Problem *problem = NULL;
-  SCOPED(workshop_close) Workshop workshop = {.call = call};
+  SCOPED(context_close) Context context = {.call = call};
   SCOPED(case_close) Case *opened = NULL;
   SCOPED(result_folder_close) ResultFolder *folder = NULL;
   TRY(case_read_problem(call, NULL, &problem));
-  TRY(case_open(&workshop, problem, true, &opened));
+  TRY(case_open(&context, problem, true, &opened));
 
   SCOPED(comparison_free) Comparison comparison = {opened, .options = call->options};
   TRY(comparison_plan(&comparison));
   TRY(findings_open(call, problem, &folder));
   TRY(comparison_measure(&comparison));
-  TRY(team_agree(call->team, call->team->rank == 0 ? comparison_show(&comparison, folder) : OK));
+  TRY(comm_agree(call->comm, call->comm->rank == 0 ? comparison_show(&comparison, folder) : OK));
   return judge(&comparison);
 }

@@ -1,8 +1,8 @@
 /* One problem, timed under several choices of device, memory model and assembly place. */
 #pragma once
 
-#include "app/case.h"
 #include "app/output/output.h"
+#include "app/run/case.h"
 
 #include <jansson.h>
 

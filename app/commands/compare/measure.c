@@ -24,15 +24,15 @@ static void race_free(Race *race) {
 
 /* Generous: inputs, batches in flight, and the sums on both sides of the bus. On all ranks of a machine. */
 static double row_bytes(const Race *race, const Row *row) {
-  const Team *team = &race->opened->team;
-  const double entries = mesh_element_entries(race->opened->mesh) / team->size;
+  const Communicator *comm = &race->opened->comm;
+  const double entries = mesh_element_entries(race->opened->mesh) / comm->size;
   const double sums = 8.0 * race->system->pattern.map.entry_count;
   double bytes = sums;
   for (const Engine *engine = row->compute.engines; engine < row->compute.engines + row->compute.engine_count;
        engine++)
     bytes += fmin(3.0 * (double)engine->batch_bytes, 10 * entries) +
              (row->compute.assembly == ASSEMBLY_DEVICE ? sums + 6 * entries : 2 * entries);
-  return bytes * (race->opened->problem->time.transient ? 2 : 1) * team->machine_size;
+  return bytes * (race->opened->problem->time.transient ? 2 : 1) * comm->machine_size;
 }
 
 /* Some GPU drivers hang when more shared virtual memory than this is in use. */
@@ -48,11 +48,11 @@ static bool has_room_for_all(const Race *race) {
     bytes += row_bytes(race, row);
     if (strstr(row_label(row, "memory"), "svm")) svm_bytes += row_bytes(race, row);
     device_bytes =
-        fmin(device_bytes, (double)row->compute.engines[0].memory_bytes * race->opened->team.machine_size);
+        fmin(device_bytes, (double)row->compute.engines[0].memory_bytes * race->opened->comm.machine_size);
   }
   SCRATCH Failure *too_much = memory_require(3 * bytes, "the comparison");
   const bool lacks_room = too_much || svm_bytes > MOST_SVM_BYTES || bytes > device_bytes;
-  return count == 1 || !team_any(&race->opened->team, lacks_room);
+  return count == 1 || !comm_any(&race->opened->comm, lacks_room);
 }
 
 static void read_clocks(const Race *race, double times[TIME_COUNT]) {
@@ -66,7 +66,7 @@ static void read_clocks(const Race *race, double times[TIME_COUNT]) {
 static Status run(Race *race, Row *row, bool solves, double times[TIME_COUNT]) {
   double before[TIME_COUNT] = {0};
   system_forget(race->system);
-  team_any(&race->opened->team, false); /* all ranks start together */
+  comm_any(&race->opened->comm, false); /* all ranks start together */
   read_clocks(race, before);
   TRY(solve_prepare_only(race->system, row->holder, race->log));
   if (solves) TRY(case_solve(race->opened, NULL));
@@ -74,7 +74,7 @@ static Status run(Race *race, Row *row, bool solves, double times[TIME_COUNT]) {
   for (int t = 0; t < WHOLE_RUN; t++) times[t] -= before[t];
   if (!solves) times[STAGE_SOLVE] = times[STAGE_OUTPUT] = 0;
   memcpy(times, race->shared, sizeof race->shared);
-  team_maximum(&race->opened->team, times, WHOLE_RUN);
+  comm_maximum(&race->opened->comm, times, WHOLE_RUN);
   times[WHOLE_RUN] = 0;
   for (Stage stage = 0; stage < STAGE_COUNT; stage++) times[WHOLE_RUN] += times[stage];
   return OK;
@@ -84,7 +84,7 @@ static Status run(Race *race, Row *row, bool solves, double times[TIME_COUNT]) {
 static Status set_up(Race *race, Row *row, double times[TIME_COUNT]) {
   const double start = clock_now();
   TRY(system_use(race->system, &row->compute));
-  const double compiling = team_largest(&race->opened->team, clock_now() - start);
+  const double compiling = comm_largest(&race->opened->comm, clock_now() - start);
   row->holder = linear_create(&race->system->stiffness, "", race->log, &race->unused_record);
   TRY(run(race, row, false, times));
   times[STAGE_COMPILE] = compiling;
@@ -98,7 +98,7 @@ static void put_aside(Race *race, Row *row) {
   for (int kind = 0; kind < OPERATOR_COUNT; kind++) operator_free(&row->operators[kind]);
 }
 
-static double relative_difference(const Team *team, const double *values, const double *reference,
+static double relative_difference(const Communicator *comm, const double *values, const double *reference,
                                   int32_t count) {
   double largest[2] = {0}; /* difference and entry */
   for (int32_t k = 0; k < count; k++) {
@@ -106,7 +106,7 @@ static double relative_difference(const Team *team, const double *values, const 
     largest[0] = isnan(difference) ? INFINITY : LARGER(largest[0], difference);
     largest[1] = LARGER(largest[1], isfinite(reference[k]) ? fabs(reference[k]) : 0);
   }
-  team_maximum(team, largest, 2);
+  comm_maximum(comm, largest, 2);
   return largest[0] > 0 ? largest[0] / largest[1] : 0;
 }
 
@@ -120,7 +120,7 @@ static double difference_from_first(Race *race) {
   for (int a = 0; a < SYSTEM_ARRAYS; a++) {
     if (!race->reference[a]) race->reference[a] = COPY(double, arrays[a], counts[a]);
     difference =
-        fmax(difference, relative_difference(&race->opened->team, arrays[a], race->reference[a], counts[a]));
+        fmax(difference, relative_difference(&race->opened->comm, arrays[a], race->reference[a], counts[a]));
   }
   return difference;
 }
@@ -191,7 +191,7 @@ static void summarise(Row *row, int count) {
 Status comparison_measure(Comparison *comparison) {
   Case *opened = comparison->opened;
   const int repeat = comparison->options->repeat;
-  SCOPED(race_free) Race race = {comparison, opened, opened->system, .log = opened->workshop->call->log};
+  SCOPED(race_free) Race race = {comparison, opened, opened->system, .log = opened->context->call->log};
   stopwatch_enter(race.system->watch, STAGE_OUTPUT);
   memcpy(race.shared, race.system->watch->seconds, sizeof race.shared);
   race.keeps_operators = has_room_for_all(&race);

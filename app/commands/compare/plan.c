@@ -1,14 +1,14 @@
 /* Which rows a comparison has. */
 #include "app/commands/compare/comparison.h"
-#include "app/output/document.h"
-#include "app/summary.h"
+#include "app/run/summary.h"
+#include "app/text/document.h"
 #include "common/memory.h"
 #include "common/text.h"
 
 #include <string.h>
 
 static Status choose(const Case *opened, ComputeSpec spec, Compute *compute) {
-  return team_agree(&opened->team, case_choose_compute(opened, &spec, compute));
+  return comm_agree(&opened->comm, case_choose_compute(opened, &spec, compute));
 }
 
 /* Every device can do this much, so it fails only if the device is missing. */
@@ -20,7 +20,7 @@ static json_t *label_unsupported(const Case *opened, const ComputeSpec *spec) {
   Compute least;
   SCRATCH Failure *missing = choose_least(opened, spec->device, &least);
   json_t *label = missing ? json_pack("{s:o}", "device", document_string(spec->device))
-                          : summary_of_compute(&least, &opened->team);
+                          : summary_of_compute(&least, &opened->comm);
   json_object_del(label, "vector_width");
   document_set(label, "memory", document_string(MEMORY_NAMES[spec->memory]));
   document_set(label, "assembly", document_string(ASSEMBLY_NAMES[spec->assembly]));
@@ -34,7 +34,7 @@ static void add_row(Comparison *comparison, ComputeSpec spec) {
   row->device = text_format("%s", spec.device);
   row->obstacle = choose(opened, spec, &row->compute);
   row->label =
-      row->obstacle ? label_unsupported(opened, &spec) : summary_of_compute(&row->compute, &opened->team);
+      row->obstacle ? label_unsupported(opened, &spec) : summary_of_compute(&row->compute, &opened->comm);
 }
 
 static void add_device(Comparison *comparison, ComputeSpec given, const char *device) {
@@ -49,7 +49,7 @@ static void add_device(Comparison *comparison, ComputeSpec given, const char *de
 
 static void add_every_device(Comparison *comparison, ComputeSpec given) {
   const Case *opened = comparison->opened;
-  const int count = (int)team_largest(&opened->team, opened->workshop->machine.catalogue.count);
+  const int count = (int)comm_largest(&opened->comm, opened->context->machine.catalogue.count);
   for (int index = 0; index < count; index++) {
     SCRATCH char *device = text_format("%d", index);
     add_device(comparison, given, device);
@@ -82,7 +82,7 @@ static bool is_same_choice(const Compute *a, const Compute *b) {
 Status comparison_plan(Comparison *comparison) {
   Case *opened = comparison->opened;
   stopwatch_enter(opened->system->watch, STAGE_STARTUP);
-  TRY(team_agree(&opened->team, workshop_start(opened->workshop)));
+  TRY(comm_agree(&opened->comm, context_start(opened->context)));
   ComputeSpec given = {.device = "auto", .precision = opened->problem->compute.precision};
   TRY(options_apply_compute(comparison->options, &given));
   if (comparison->options->device)

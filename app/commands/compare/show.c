@@ -1,9 +1,9 @@
 /* A comparison as text, JSON, CSV and a page. */
 #include "app/commands/compare/comparison.h"
 #include "app/commands/findings.h"
-#include "app/output/document.h"
 #include "app/page/chart.h"
-#include "app/summary.h"
+#include "app/run/summary.h"
+#include "app/text/document.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -59,7 +59,7 @@ static json_t *describe(const Comparison *comparison) {
   return json_pack("{s:i, s:o, s:i, s:o, s:o, s:o}", "version", SUMMARY_VERSION, "mesh",
                    summary_of_mesh(comparison->opened->mesh), "repeat", comparison->options->repeat, "rows",
                    rows, "verdicts", lines, "warnings",
-                   summary_of_warnings(comparison->opened->workshop->call->log));
+                   summary_of_warnings(comparison->opened->context->call->log));
 }
 
 static void add_gain(TextTable *table, Gain gain) {
@@ -147,7 +147,7 @@ static char *describe_run(const Comparison *comparison) {
   text_add(&text,
            "%s: %lld elements in %s precision on %d rank%s; milliseconds, the median of %d warm run%s.\n",
            opened->problem->path, (long long)opened->mesh->facts.cell_count,
-           row_label(comparison->rows, "precision"), opened->team.size, opened->team.size > 1 ? "s" : "",
+           row_label(comparison->rows, "precision"), opened->comm.size, opened->comm.size > 1 ? "s" : "",
            comparison->options->repeat, comparison->options->repeat > 1 ? "s" : "");
   EACH_ROW (row, comparison)
     if (row == comparison->rows || strcmp(row->device, row[-1].device) != 0)
@@ -222,5 +222,5 @@ Status comparison_show(const Comparison *comparison, const ResultFolder *folder)
   add_charts(&page, comparison);
   page_table(&page, &table);
   page_note(&page, "%s", notes);
-  return findings_write(comparison->opened->workshop->call, folder, &raw, &page);
+  return findings_write(comparison->opened->context->call, folder, &raw, &page);
 }

@@ -1,7 +1,7 @@
 /* prismfem converge */
-#include "app/case.h"
 #include "app/commands/converge/sweep.h"
 #include "app/commands/findings.h"
+#include "app/run/case.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -58,10 +58,10 @@ static Status read_level(const Sweep *sweep, Level *level) {
   return OK;
 }
 
-static Status solve_level(Workshop *workshop, Level *level) {
+static Status solve_level(Context *context, Level *level) {
   const double start = clock_now();
   SCOPED(case_close) Case *opened = NULL;
-  TRY(case_open(workshop, level->problem, true, &opened));
+  TRY(case_open(context, level->problem, true, &opened));
   TRY(case_compile(opened, &level->problem->compute));
   TRY(case_solve(opened, NULL));
   level->elements = opened->mesh->facts.cell_count;
@@ -75,11 +75,11 @@ static Status solve_level(Workshop *workshop, Level *level) {
 }
 
 static Status solve_levels(Sweep *sweep) {
-  SCOPED(workshop_close) Workshop workshop = {.call = sweep->call};
+  SCOPED(context_close) Context context = {.call = sweep->call};
   for (; sweep->solved_count < sweep->level_count; sweep->solved_count++) {
     Level *level = &sweep->levels[sweep->solved_count];
     log_note(sweep->call->log, "solving with %s = %s", sweep->name, level->text);
-    SCRATCH Failure *failure = solve_level(&workshop, level);
+    SCRATCH Failure *failure = solve_level(&context, level);
     if (failure)
       return fail(failure->exit_status, "with %s = %s: %s", sweep->name, level->text, failure->message);
   }
@@ -94,7 +94,7 @@ Status command_converge(const Invocation *call) {
   for (int l = 0; l < sweep.level_count; l++) TRY(read_level(&sweep, &sweep.levels[l]));
   TRY(findings_open(call, sweep.levels->problem, &folder));
   SCRATCH Failure *failure = solve_levels(&sweep);
-  const bool shows = call->team->rank == 0 && sweep.solved_count > 0;
-  TRY(team_agree(call->team, shows ? sweep_show(&sweep, folder) : OK));
+  const bool shows = call->comm->rank == 0 && sweep.solved_count > 0;
+  TRY(comm_agree(call->comm, shows ? sweep_show(&sweep, folder) : OK));
   return TAKE(failure);
 }

@@ -1,10 +1,10 @@
 /* A sweep as text, JSON, CSV and a page. */
-#include "app/checks.h"
 #include "app/commands/converge/sweep.h"
 #include "app/commands/findings.h"
-#include "app/output/document.h"
 #include "app/page/chart.h"
-#include "app/summary.h"
+#include "app/run/checks.h"
+#include "app/run/summary.h"
+#include "app/text/document.h"
 #include "common/memory.h"
 
 #include <math.h>

@@ -1,9 +1,10 @@
 /* prismfem explain */
+#include "app/commands/commands.h"
 #include "app/commands/explain/story.h"
-#include "app/output/document.h"
-#include "app/summary.h"
+#include "app/run/summary.h"
+#include "app/text/document.h"
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 #include "integration/kernel_source.h"
 #include "mesh/survey/quality.h"
 
@@ -14,7 +15,7 @@ static int32_t central_cell(const Mesh *mesh) {
     double offset[3];
     cell_centre(mesh, cell, offset);
     for (int d = 0; d < 3; d++) offset[d] -= (mesh->facts.lower[d] + mesh->facts.upper[d]) / 2;
-    worst_cell_note(&nearest, -vector_length(offset), mesh, cell);
+    worst_cell_note(&nearest, -vec3_length(offset), mesh, cell);
     if (nearest.tag == mesh->cell_tags[cell]) found = cell;
   }
   return found;
@@ -67,29 +68,29 @@ static Status show_story(const Subject *subject, bool as_json, json_t *story) {
               subject->compute.engines->device->info.name);
 }
 
-static Status explain(Workshop *workshop, Problem *problem) {
-  const Invocation *call = workshop->call;
+static Status explain(Context *context, Problem *problem) {
+  const Invocation *call = context->call;
   SCOPED(case_close) Case *opened = NULL;
   Subject subject = {0};
-  TRY(case_open(workshop, problem, true, &opened));
+  TRY(case_open(context, problem, true, &opened));
   TRY(solve_set_first_guess(opened->system, call->log));
   TRY(choose_subject(opened, call->options->element, &subject));
   SCOPED(document_destroy)
   json_t *document =
       json_pack("{s:i, s:i, s:s, s:o}", "version", SUMMARY_VERSION, "element",
                 opened->mesh->cell_tags[subject.cell], "type", cell_info(subject.block.type)->name, "compute",
-                summary_of_compute(&subject.compute, call->team));
+                summary_of_compute(&subject.compute, call->comm));
   return (call->options->show_kernel ? show_kernel : show_story)(&subject, call->options->json, document);
 }
 
 /* One element is no work for several ranks, but PETSc starts on all of them. */
 Status command_explain(const Invocation *call) {
-  const Team alone = team_alone(call->team);
+  const Communicator alone = comm_alone(call->comm);
   Invocation lone_call = *call;
-  lone_call.team = &alone;
+  lone_call.comm = &alone;
   SCOPED(problem_destroy) Problem *problem = NULL;
-  SCOPED(workshop_close) Workshop workshop = {.call = &lone_call};
+  SCOPED(context_close) Context context = {.call = &lone_call};
   TRY(case_read_problem(call, NULL, &problem));
-  TRY(team_agree(call->team, workshop_start(&workshop)));
-  return team_agree(call->team, call->team->rank == 0 ? explain(&workshop, problem) : OK);
+  TRY(comm_agree(call->comm, context_start(&context)));
+  return comm_agree(call->comm, call->comm->rank == 0 ? explain(&context, problem) : OK);
 }

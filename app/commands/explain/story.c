@@ -1,6 +1,6 @@
 #include "app/commands/explain/story.h"
 
-#include "app/output/document.h"
+#include "app/text/document.h"
 #include "common/memory.h"
 #include "integration/reference.h"
 #include "mesh/frame.h"

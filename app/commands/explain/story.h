@@ -1,7 +1,7 @@
 /* One element's way from its nodes to the matrix, as a JSON document and as text. */
 #pragma once
 
-#include "app/case.h"
+#include "app/run/case.h"
 
 #include <jansson.h>
 

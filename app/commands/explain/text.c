@@ -1,7 +1,7 @@
 /* An element's story for a terminal. */
 #include "app/commands/explain/story.h"
-#include "app/output/document.h"
-#include "app/output/text_table.h"
+#include "app/text/document.h"
+#include "app/text/text_table.h"
 #include "common/memory.h"
 
 #include <math.h>

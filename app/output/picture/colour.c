@@ -1,7 +1,7 @@
 #include "app/output/picture/colour.h"
 
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 
 #include <string.h>
 
@@ -14,10 +14,10 @@ uint32_t colour_from_oklch(double lightness, double chroma, double hue) {
                                       {-0.0041960863, -0.7034186147, 1.7076147010}};
   const double lab[3] = {lightness, chroma * cos(hue * M_PI / 180), chroma * sin(hue * M_PI / 180)};
   double cones[3];
-  for (int i = 0; i < 3; i++) cones[i] = pow(vector_dot(TO_CONES[i], lab), 3);
+  for (int i = 0; i < 3; i++) cones[i] = pow(vec3_dot(TO_CONES[i], lab), 3);
   uint32_t colour = 0xFF;
   for (int i = 0; i < 3; i++) {
-    const double light = fmin(fmax(vector_dot(TO_RGB[i], cones), 0), 1);
+    const double light = fmin(fmax(vec3_dot(TO_RGB[i], cones), 0), 1);
     const double level = light < 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
     colour = colour << 8 | (uint32_t)lround(255 * level);
   }

@@ -39,9 +39,9 @@ void raster_triangle(Raster *raster, const Vertex vertices[3], Shader *shader, c
     }
 }
 
-void raster_finish(Raster *raster, const Team *team) {
+void raster_finish(Raster *raster, const Communicator *comm) {
   const int width = raster->width;
-  team_maximum(team, raster->pixels, width * raster->height);
+  comm_maximum(comm, raster->pixels, width * raster->height);
   for (int j = 1; j < raster->height - 1; j++)
     for (double *pixel = raster->pixels + j * width + 1; pixel < raster->pixels + (j + 1) * width - 1;
          pixel++) {

@@ -2,7 +2,7 @@
  * the picture independent of the order of drawing and of the ranks. */
 #pragma once
 
-#include "common/team.h"
+#include "common/communicator.h"
 
 #include <math.h>
 
@@ -27,4 +27,4 @@ typedef double Shader(const void *context, double value, const double weights[3]
 void raster_triangle(Raster *raster, const Vertex vertices[3], Shader *shader, const void *context);
 
 /* Combines the pictures of all ranks, and closes the hairline cracks that curved faces leave. Collective. */
-void raster_finish(Raster *raster, const Team *team);
+void raster_finish(Raster *raster, const Communicator *comm);

@@ -157,7 +157,7 @@ static void cut_cells(Cutter *cutter, CellType type) {
   }
 }
 
-Slice slice_create(const State *state, int axis, double level, int size, const Team *team) {
+Slice slice_create(const State *state, int axis, double level, int size, const Communicator *comm) {
   const double *lower = state->mesh->facts.lower, *upper = state->mesh->facts.upper;
   Slice slice = {
       axis, level, axis == 0 ? 1 : 0, axis == 2 ? 1 : 2, .minimum = INFINITY, .maximum = -INFINITY};
@@ -177,9 +177,9 @@ Slice slice_create(const State *state, int axis, double level, int size, const T
     cut_cells(&cutter, type);
     for (int n = 0; n <= MOST_DIVISIONS; n++) free(cutter.lattices[type][n]);
   }
-  raster_finish(&slice.raster, team);
-  team_minimum(team, &slice.minimum, 1);
-  team_maximum(team, &slice.maximum, 1);
+  raster_finish(&slice.raster, comm);
+  comm_minimum(comm, &slice.minimum, 1);
+  comm_maximum(comm, &slice.maximum, 1);
   return slice;
 }
 

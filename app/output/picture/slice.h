@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/output/picture/raster.h"
-#include "mesh/sample.h"
+#include "mesh/sample/sample.h"
 
 typedef struct {
   int axis; /* the plane is where this coordinate equals `level` */
@@ -14,7 +14,7 @@ typedef struct {
 } Slice;
 
 /* `size` is the raster's longer side. A null u reads as zero. Collective. */
-Slice slice_create(const State *state, int axis, double level, int size, const Team *team);
+Slice slice_create(const State *state, int axis, double level, int size, const Communicator *comm);
 void slice_free(Slice *slice);
 
 static inline bool slice_is_empty(const Slice *slice) { return slice->minimum > slice->maximum; }

@@ -99,25 +99,25 @@ static cairo_surface_t *draw_figure(const Slice *slice, const MeshFacts *facts, 
   return figure;
 }
 
-static double largest_magnitude(const State *state, const Team *team) {
+static double largest_magnitude(const State *state, const Communicator *comm) {
   double largest = 0;
   for (int32_t node = 0; node < state->mesh->owned_node_count; node++)
     largest = LARGER(largest, fabs(state->u[node]));
-  return team_largest(team, largest);
+  return comm_largest(comm, largest);
 }
 
 Status slice_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
   const State *state = &snapshot->state;
-  const Team *team = folder->team;
-  SCOPED(slice_free) Slice slice = slice_create(state, output->axis, output->level, SIZE, team);
-  const Axis scale = colour_scale(&slice, largest_magnitude(state, team));
+  const Communicator *comm = folder->comm;
+  SCOPED(slice_free) Slice slice = slice_create(state, output->axis, output->level, SIZE, comm);
+  const Axis scale = colour_scale(&slice, largest_magnitude(state, comm));
   SCRATCH char *title = slice_title(&slice, snapshot->problem->time.transient ? &state->time : NULL);
   SCOPED(encoded_image_free) Png png = {0};
-  TRY(team_agree(team, team->rank == 0
+  TRY(comm_agree(comm, comm->rank == 0
                            ? image_encode(draw_figure(&slice, &state->mesh->facts, &scale, title), &png)
                            : OK));
   SCOPED(draft_discard) Draft draft = {0};
-  TRY(folder_draft(folder, output->path, team->rank == 0, &draft));
+  TRY(folder_draft(folder, output->path, comm->rank == 0, &draft));
   if (draft.stream) fwrite(png.bytes, 1, png.size, draft.stream);
   return folder_commit(folder, &draft);
 }

@@ -3,7 +3,7 @@
 #include "app/output/cell_data.h"
 #include "app/output/picture/colour.h"
 #include "common/memory.h"
-#include "common/vector.h"
+#include "common/vec3.h"
 
 enum { MOST_WIDTH = 520, MOST_HEIGHT = 360, MARGIN = 4, MOST_ASPECT = 12, STRETCHED_ASPECT = 6 };
 enum { COLOUR_COUNT = 1 << 24 }; /* a pixel is its whole-numbered nearness times this, plus its colour */
@@ -44,18 +44,18 @@ static void project(const Camera *camera, const double position[3], double seen[
   double scaled[3];
   for (int d = 0; d < 3; d++) scaled[d] = (position[d] - camera->centre[d]) * camera->scale[d];
   for (int d = 0; d < 3; d++)
-    seen[d] = vector_dot(VIEW[d], scaled) + (d < 2 ? camera->middle[d] : 4 * MOST_WIDTH);
+    seen[d] = vec3_dot(VIEW[d], scaled) + (d < 2 ? camera->middle[d] : 4 * MOST_WIDTH);
 }
 
 static void draw_facet(Raster *raster, const double centre[3], const double from[3], const double to[3],
                        uint32_t colour) {
   double radius[3], edge[3], normal[3], light[3];
-  vector_subtract(from, centre, radius);
-  vector_subtract(to, from, edge);
-  vector_cross(edge, radius, normal); /* outward, since the view's axes are left-handed */
+  vec3_subtract(from, centre, radius);
+  vec3_subtract(to, from, edge);
+  vec3_cross(edge, radius, normal); /* outward, since the view's axes are left-handed */
   if (normal[2] <= 0) return;
-  for (int d = 0; d < 3; d++) light[d] = vector_dot(VIEW[d], LIGHT);
-  const Facet facet = {colour, 0.74 + 0.26 * vector_dot(normal, light) / vector_length(normal),
+  for (int d = 0; d < 3; d++) light[d] = vec3_dot(VIEW[d], LIGHT);
+  const Facet facet = {colour, 0.74 + 0.26 * vec3_dot(normal, light) / vec3_length(normal),
                        normal[2] / hypot(edge[0], edge[1])};
   const Vertex vertices[3] = {
       {centre[0], centre[1], centre[2]}, {from[0], from[1], from[2]}, {to[0], to[1], to[2]}};
@@ -79,7 +79,7 @@ static void draw_face(Raster *raster, const Camera *camera, const Mesh *mesh, in
 /* Sizes the raster to the mesh's bounding box. */
 static Camera frame(const MeshFacts *facts, Surface *surface) {
   double size[3], seen[2] = {0};
-  vector_subtract(facts->upper, facts->lower, size);
+  vec3_subtract(facts->upper, facts->lower, size);
   const double longest = fmax(size[0], fmax(size[1], size[2]));
   for (int d = 0; d < 3; d++) {
     surface->stretch[d] = longest > MOST_ASPECT * size[d] ? round(longest / size[d] / STRETCHED_ASPECT) : 1;
@@ -96,10 +96,10 @@ static Camera frame(const MeshFacts *facts, Surface *surface) {
 }
 
 /* Names the regions, and returns each zone's colour in a new array. */
-static uint32_t *colour_zones(const Mesh *mesh, const Team *team, Surface *surface) {
+static uint32_t *colour_zones(const Mesh *mesh, const Communicator *comm, Surface *surface) {
   SCRATCH double *has_cells = NEW(double, mesh->zone_count);
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) has_cells[mesh->cell_zones[cell]] = 1;
-  team_maximum(team, has_cells, mesh->zone_count);
+  comm_maximum(comm, has_cells, mesh->zone_count);
   uint32_t *colours = NEW(uint32_t, mesh->zone_count);
   for (int32_t zone = 0; zone < mesh->zone_count; zone++) {
     const int32_t group = zone_main_group(mesh, zone);
@@ -114,16 +114,16 @@ static uint32_t *colour_zones(const Mesh *mesh, const Team *team, Surface *surfa
   return colours;
 }
 
-Surface surface_create(const Mesh *mesh, const Team *team) {
+Surface surface_create(const Mesh *mesh, const Communicator *comm) {
   Surface surface = {0};
   const Camera camera = frame(&mesh->facts, &surface);
-  SCRATCH uint32_t *colours = colour_zones(mesh, team, &surface);
+  SCRATCH uint32_t *colours = colour_zones(mesh, comm, &surface);
   for (int32_t face = 0; face < mesh->face_count; face++) {
     const int32_t cell = mesh->faces[face].cell;
     if (!mesh->faces[face].interior && mesh->cell_owned[cell])
       draw_face(&surface.raster, &camera, mesh, face, colours[mesh->cell_zones[cell]]);
   }
-  raster_finish(&surface.raster, team);
+  raster_finish(&surface.raster, comm);
   return surface;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 } Surface;
 
 /* Collective. */
-Surface surface_create(const Mesh *mesh, const Team *team);
+Surface surface_create(const Mesh *mesh, const Communicator *comm);
 void surface_free(Surface *surface);
 
 cairo_surface_t *surface_image(const Surface *surface);

@@ -1,7 +1,7 @@
 /* Formulas and selections in the words of a problem file, with parameters replaced by what they stand for. */
 #pragma once
 
-#include "common/problem.h"
+#include "common/problem/problem.h"
 #include "common/text.h"
 
 /* A very long formula is cut short. */

@@ -7,19 +7,20 @@ enum { SLICE_SIZE = 300, LINE_POINTS = 201, MOST_OF_A_KIND = 12 };
 static const double NEGLIGIBLE = 0.01; /* of the largest variation along any axis */
 
 /* The centre of the places where u is far from its mean, in round numbers. */
-static void find_focus(const State *state, const Outcome *outcome, const Team *team, double focus[3]) {
+static void find_focus(const State *state, const Outcome *outcome, const Communicator *comm,
+                       double focus[3]) {
   const Mesh *mesh = state->mesh;
   const double *lower = mesh->facts.lower, *upper = mesh->facts.upper,
                range = outcome->maximum - outcome->minimum;
   double mean = 0, moments[4] = {0};
   for (int32_t node = 0; node < mesh->owned_node_count; node++) mean += state->u[node];
-  mean = team_total(team, mean) / (double)mesh->facts.node_count;
+  mean = comm_total(comm, mean) / (double)mesh->facts.node_count;
   for (int32_t node = 0; node < mesh->owned_node_count; node++) {
     const double weight = (state->u[node] - mean) * (state->u[node] - mean);
     for (int d = 0; d < 3; d++) moments[d] += weight * (mesh->coordinates[node][d] - lower[d]);
     moments[3] += weight;
   }
-  team_sum(team, moments, 4);
+  comm_sum(comm, moments, 4);
   const bool uniform = range <= 1e-6 * fabs(mean) || !isnormal(moments[3]);
   for (int d = 0; d < 3; d++) {
     const double size = upper[d] - lower[d], fraction = uniform ? 0.5 : moments[d] / moments[3] / size;
@@ -44,28 +45,28 @@ static double variation(const Raster *raster, bool in_rows) {
   return most;
 }
 
-static void measure_variations(const State *state, const double focus[3], const Team *team,
+static void measure_variations(const State *state, const double focus[3], const Communicator *comm,
                                double variations[3]) {
   enum { FEW_PIXELS = 96 };
   for (int axis = 0; axis < 3; axis++) {
-    SCOPED(slice_free) Slice slice = slice_create(state, axis, focus[axis], FEW_PIXELS, team);
+    SCOPED(slice_free) Slice slice = slice_create(state, axis, focus[axis], FEW_PIXELS, comm);
     variations[slice.across] = fmax(variations[slice.across], variation(&slice.raster, true));
     variations[slice.up] = fmax(variations[slice.up], variation(&slice.raster, false));
   }
 }
 
-static void add_slice(Views *views, const State *state, int axis, double level, const Team *team) {
+static void add_slice(Views *views, const State *state, int axis, double level, const Communicator *comm) {
   if (views->slice_count == MOST_OF_A_KIND) return;
-  Slice slice = slice_create(state, axis, level, SLICE_SIZE, team);
+  Slice slice = slice_create(state, axis, level, SLICE_SIZE, comm);
   if (slice_is_empty(&slice))
     slice_free(&slice);
   else
     *APPEND(views->slices, views->slice_count) = slice;
 }
 
-static void add_line(Views *views, const State *state, const Output *output, const Team *team) {
+static void add_line(Views *views, const State *state, const Output *output, const Communicator *comm) {
   if (views->line_count == MOST_OF_A_KIND) return;
-  Line line = line_sample(output, state, team);
+  Line line = line_sample(output, state, comm);
   if (line.outside == line.count)
     line_free(&line);
   else
@@ -74,40 +75,40 @@ static void add_line(Views *views, const State *state, const Output *output, con
 
 /* Where nothing varies along some axis, the one plane across it shows everything. */
 static void add_own_slices(Views *views, const State *state, const double focus[3],
-                           const double variations[3], double largest, const Team *team) {
+                           const double variations[3], double largest, const Communicator *comm) {
   int still = 2;
   while (still >= 0 && variations[still] > NEGLIGIBLE * largest) still--;
   for (int axis = 2; axis >= 0; axis--)
-    if (still < 0 || axis == still) add_slice(views, state, axis, focus[axis], team);
+    if (still < 0 || axis == still) add_slice(views, state, axis, focus[axis], comm);
 }
 
 static void add_own_line(Views *views, const State *state, const double focus[3], int axis,
-                         const Team *team) {
+                         const Communicator *comm) {
   Output line = {.points = LINE_POINTS};
   for (int d = 0; d < 3; d++) {
     line.start[d] = d == axis ? state->mesh->facts.lower[d] : focus[d];
     line.end[d] = d == axis ? state->mesh->facts.upper[d] : focus[d];
   }
-  add_line(views, state, &line, team);
+  add_line(views, state, &line, comm);
 }
 
-Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Team *team) {
+Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Communicator *comm) {
   const State *state = &snapshot->state;
-  Views views = {.surface = surface_create(state->mesh, team)};
+  Views views = {.surface = surface_create(state->mesh, comm)};
   for (int i = 0; i < snapshot->problem->output_count; i++) {
     const Output *output = &snapshot->problem->outputs[i];
-    if (output->kind == OUTPUT_SLICE) add_slice(&views, state, output->axis, output->level, team);
-    if (output->kind == OUTPUT_LINE) add_line(&views, state, output, team);
+    if (output->kind == OUTPUT_SLICE) add_slice(&views, state, output->axis, output->level, comm);
+    if (output->kind == OUTPUT_LINE) add_line(&views, state, output, comm);
   }
   if (views.slice_count > 0 && views.line_count > 0) return views;
   double focus[3], variations[3] = {0};
-  find_focus(state, outcome, team, focus);
-  measure_variations(state, focus, team, variations);
+  find_focus(state, outcome, comm, focus);
+  measure_variations(state, focus, comm, variations);
   int liveliest = 0;
   for (int d = 1; d < 3; d++)
     if (variations[d] > (1 + NEGLIGIBLE) * variations[liveliest]) liveliest = d;
-  if (views.slice_count == 0) add_own_slices(&views, state, focus, variations, variations[liveliest], team);
-  if (views.line_count == 0) add_own_line(&views, state, focus, liveliest, team);
+  if (views.slice_count == 0) add_own_slices(&views, state, focus, variations, variations[liveliest], comm);
+  if (views.line_count == 0) add_own_line(&views, state, focus, liveliest, comm);
   return views;
 }
 

@@ -14,5 +14,5 @@ typedef struct {
 } Views;
 
 /* Collective. */
-Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Team *team);
+Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Communicator *comm);
 void views_free(Views *views);

@@ -1,0 +1,10 @@
+/* PETSc's error codes as a Status. */
+#pragma once
+
+#include "common/status.h"
+
+#include <petscsys.h>
+
+/* OK for success; otherwise one message in place of PETSc's traceback. */
+Status petsc_check(PetscErrorCode code);
+#define TRY_PETSC(call) TRY(petsc_check(call))

@@ -1,0 +1,21 @@
+/* The <expect>s of a solved problem. */
+#pragma once
+
+#include "common/problem/problem.h"
+
+typedef struct {
+  const char *result;
+  double value;
+  bool is_range;
+  double expected, tolerance; /* or: */
+  double minimum, maximum;    /* infinite when not given */
+  bool passed;
+} Check;
+
+Check check_evaluate(const Problem *problem, const Expectation *expectation);
+
+/* What was expected, such as "1 +- 0.01" or "at most 2". The caller frees it. */
+char *check_describe(const Check *check);
+
+/* A failure with EXIT_CHECK that has a line for each unmet expectation, or OK. */
+Status checks_verdict(const Problem *problem);

@@ -1,0 +1,15 @@
+/* What main hands to a command. */
+#pragma once
+
+#include "app/run/options.h"
+#include "common/clock.h"
+#include "common/communicator.h"
+#include "common/log.h"
+
+typedef struct {
+  const Options *options;
+  const Communicator *comm;
+  Log *log;
+  Stopwatch *watch;
+  const char *command_line; /* as it could be typed again */
+} Invocation;

@@ -1,0 +1,59 @@
+#include "app/run/meshing.h"
+
+#include "assembly/matrix/pattern.h"
+#include "common/memory.h"
+#include "common/root_task.h"
+#include "mesh/import/load.h"
+#include "mesh/partition/distribute.h"
+
+/* Refuses what cannot be indexed or held. On no mesh has the matrix fewer than a seventh of the entries that
+ * the element matrices have, and on prisms it has two sevenths; a solve takes at least 12 bytes for each of
+ * those. */
+static Status check_size(double nodes, double element_entries, double matrix_share,
+                         const Communicator *comm) {
+  TRY(pattern_check_size(matrix_share * element_entries / comm->size, nodes));
+  return memory_require(12 * element_entries * comm->machine_size / comm->size, "solving on this mesh");
+}
+
+static Status check_box_size(const MeshSpec *spec, const Communicator *comm) {
+  const int order = LARGER(spec->order, 1),
+            n = cell_info(order == 1 ? CELL_PRISM6 : CELL_PRISM18)->node_count;
+  double nodes = 1, prisms = 2;
+  for (int d = 0; d < 3; d++) nodes *= (double)order * spec->divisions[d] + 1, prisms *= spec->divisions[d];
+  return status_at(spec->place, check_size(nodes, prisms * n * n, 2.0 / 7, comm));
+}
+
+typedef struct {
+  const Problem *problem;
+  const Invocation *call;
+  const Communicator *comm;
+  Mesh *mesh;
+} Loading;
+
+static Status load(void *context) {
+  Loading *loading = context;
+  const MeshSpec *spec = &loading->problem->mesh;
+  if (spec->kind == MESH_BOX) TRY(check_box_size(spec, loading->comm));
+  TRY(mesh_load(spec, !loading->call->options->no_cache, loading->call->log, &loading->mesh));
+  TRY(status_at(spec->place, check_size((double)loading->mesh->facts.node_count,
+                                        mesh_element_entries(loading->mesh), 1.0 / 7, loading->comm)));
+  return mesh_join(loading->mesh, loading->problem);
+}
+
+Status meshing_load(Context *context, const Problem *problem, const Communicator *comm, bool start_meanwhile,
+                    Mesh **whole) {
+  Loading loading = {problem, context->call, comm, NULL};
+  RootTask task = {comm, load, .context = &loading};
+  root_task_start(&task);
+  SCRATCH Failure *not_started = start_meanwhile ? context_start(context) : OK;
+  stopwatch_enter(context->call->watch, STAGE_MESH);
+  Status loaded = root_task_finish(&task);
+  *whole = loading.mesh;
+  return loaded ? loaded : comm_agree(comm, TAKE(not_started));
+}
+
+Status meshing_distribute(const Problem *problem, Mesh **whole, const Communicator *comm, Mesh **part) {
+  double downwind[3] = {0};
+  if (*whole) mesh_downwind(*whole, problem, downwind);
+  return mesh_distribute(whole, downwind, comm, part);
+}

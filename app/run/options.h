@@ -1,0 +1,34 @@
+/* The command line. */
+#pragma once
+
+#include "common/problem/problem.h"
+
+typedef struct {
+  const char *command;
+  const char *subject; /* the problem file, or the lab's name */
+  int setting_count;
+  const char **settings;                              /* --set */
+  const char *device, *memory, *assembly, *precision; /* null unless given */
+  const char *out;                                    /* --out, or null */
+  bool no_files, no_cache, json, quiet, resume, no_solve, help, version;
+  int repeat;
+  const char *vary;
+  long element;            /* -1 unless given */
+  bool show_kernel;        /* explain --kernel */
+  const char *kernel_path; /* lab --kernel FILE.cl */
+  long size;               /* 0 unless given */
+  int petsc_count;
+  char **petsc_options; /* what follows "--" */
+} Options;
+
+/* The options point into `arguments`. Free them after a failure too. `command` is null only with --help or
+ * --version. */
+Status options_parse(int count, char **arguments, Options *options);
+void options_free(Options *options);
+void options_print_help(void);
+
+/* Overrides a <compute> with the options that were given. */
+Status options_apply_compute(const Options *options, ComputeSpec *spec);
+
+/* The result folder: --out, or STEM.out in the current folder. The caller frees it. */
+char *options_result_folder(const Options *options);

@@ -1,0 +1,74 @@
+/* Hands each of a problem's outputs to its writer. */
+#include "app/output/line.h"
+#include "app/output/picture/slice.h"
+#include "app/output/writers.h"
+#include "app/text/document.h"
+#include "common/memory.h"
+
+static bool misses_mesh(const Output *output, const State *state, const Communicator *comm) {
+  enum { FEW_PIXELS = 64 };
+  if (output->kind == OUTPUT_LINE) {
+    SCOPED(line_free) Line line = line_sample(output, state, comm);
+    return line.outside == line.count;
+  }
+  if (output->kind != OUTPUT_SLICE) return false;
+  SCOPED(slice_free) Slice slice = slice_create(state, output->axis, output->level, FEW_PIXELS, comm);
+  return slice_is_empty(&slice);
+}
+
+Status outputs_check(const Problem *problem, const Mesh *mesh, const Communicator *comm) {
+  const double *lower = mesh->facts.lower, *upper = mesh->facts.upper;
+  for (int i = 0; i < problem->output_count; i++) {
+    const Output *output = &problem->outputs[i];
+    if (misses_mesh(output, &(State){.mesh = mesh}, comm))
+      return fail_at(
+          output->place,
+          "the %s for %s misses the mesh, which spans (%.10g, %.10g, %.10g) to (%.10g, %.10g, %.10g); "
+          "give its coordinates after scaling",
+          output->kind == OUTPUT_LINE ? "line" : "slice", output->path, lower[0], lower[1], lower[2],
+          upper[0], upper[1], upper[2]);
+  }
+  return OK;
+}
+
+Status result_folder_write_frame(ResultFolder *folder, const Snapshot *snapshot, const double *times,
+                                 int count) {
+  const Problem *problem = folder->problem;
+  for (int i = 0; i < problem->output_count; i++)
+    if (problem->outputs[i].kind == OUTPUT_VTU)
+      TRY(vtu_write_frame(folder, &problem->outputs[i], snapshot, times, count));
+  return OK;
+}
+
+Status result_folder_write_system(ResultFolder *folder, const SystemRows *rows) {
+  const Problem *problem = folder->problem;
+  for (int i = 0; i < problem->output_count; i++)
+    if (problem->outputs[i].kind == OUTPUT_MATRIX) TRY(matrix_write(folder, &problem->outputs[i], rows));
+  return OK;
+}
+
+static Status write_final(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
+  switch (output->kind) {
+  case OUTPUT_VTU: return folder->problem->time.transient ? OK : vtu_write(folder, output, snapshot);
+  case OUTPUT_MSH: return msh_write(folder, output, snapshot);
+  case OUTPUT_LINE: return line_write(folder, output, snapshot);
+  case OUTPUT_SLICE: return slice_write(folder, output, snapshot);
+  default: return OK;
+  }
+}
+
+Status result_folder_write_solution(ResultFolder *folder, const Snapshot *snapshot, const Outcome *outcome) {
+  const Problem *problem = folder->problem;
+  for (int i = 0; i < problem->output_count; i++) TRY(write_final(folder, &problem->outputs[i], snapshot));
+  return problem->time.transient ? history_write(folder, outcome) : OK;
+}
+
+static Status write_summary(const ResultFolder *folder, const json_t *summary) {
+  SCRATCH char *path = NULL;
+  TRY(folder_locate(folder, "summary.json", &path));
+  return document_write(summary, path);
+}
+
+Status result_folder_write_summary(ResultFolder *folder, const json_t *summary) {
+  return comm_agree(folder->comm, folder->comm->rank == 0 ? write_summary(folder, summary) : OK);
+}

@@ -1,0 +1,134 @@
+#include "app/run/summary.h"
+
+#include "app/run/checks.h"
+#include "app/text/document.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <string.h>
+
+json_t *summary_of_mesh(const Mesh *mesh) {
+  const MeshFacts *facts = &mesh->facts;
+  json_t *types = json_object();
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
+    if (facts->cells_of_type[type])
+      document_set(types, cell_info(type)->name, json_integer(facts->cells_of_type[type]));
+  return json_pack("{s:I, s:I, s:o, s:i, s:o, s:o, s:o, s:I}", "nodes", (json_int_t)facts->node_count,
+                   "elements", (json_int_t)facts->cell_count, "volume", document_number(facts->volume),
+                   "order", facts->order, "types", types, "lower", document_numbers(facts->lower, 3), "upper",
+                   document_numbers(facts->upper, 3), "reoriented", (json_int_t)facts->reoriented_cells);
+}
+
+/* Two devices are named together, and a property that they share once. */
+static json_t *joined(const Compute *compute, const char *first, const char *between, const char *second,
+                      bool always) {
+  SCRATCH char *both = text_format("%s%s%s", first, between, second);
+  return document_string(compute->engine_count > 1 && (always || strcmp(first, second) != 0) ? both : first);
+}
+
+json_t *summary_of_compute(const Compute *compute, const Communicator *comm) {
+  const Engine *first = &compute->engines[0], *last = &compute->engines[compute->engine_count - 1];
+  const DeviceInfo *a = &first->device->info, *b = &last->device->info;
+  return json_pack(
+      "{s:o, s:o, s:o, s:s, s:s, s:i, s:i}", "device", joined(compute, a->name, " + ", b->name, true), "type",
+      joined(compute, device_type_name(a->type), "+", device_type_name(b->type), false), "memory",
+      joined(compute, MEMORY_NAMES[first->memory], "+", MEMORY_NAMES[last->memory], false), "assembly",
+      ASSEMBLY_NAMES[compute->assembly], "precision", PRECISION_NAMES[first->precision], "ranks", comm->size,
+      "vector_width", first->width);
+}
+
+static json_t *summary_of_solver(const Convergence *record) {
+  json_t *history = json_array();
+  for (int i = 0; i < record->nonlinear_count; i++)
+    json_array_append_new(history, document_number(record->nonlinear_residuals[i]));
+  return json_pack(
+      "{s:I, s:i, s:o, s:b, s:s, s:i, s:o, s:i, s:i, s:i, s:i}", "unknowns", (json_int_t)record->unknowns,
+      "iterations", record->iterations, "residual", document_number(record->residual), "at_rounding_floor",
+      record->at_rounding_floor, "method", record->method, "nonlinear_iterations",
+      record->nonlinear_iterations, "nonlinear_residuals", history, "steps", record->steps, "rejected_steps",
+      record->rejected_steps, "integrations", record->integrations, "factorisations", record->factorisations);
+}
+
+json_t *summary_of_results(const Problem *problem, const double *values) {
+  json_t *results = json_object();
+  for (int r = 0; r < problem->result_count; r++)
+    document_set(results, problem->results[r].name, document_number(values[r]));
+  return results;
+}
+
+json_t *summary_of_checks(const Problem *problem) {
+  json_t *checks = json_array();
+  for (int e = 0; e < problem->expectation_count; e++) {
+    const Check check = check_evaluate(problem, &problem->expectations[e]);
+    json_t *entry = json_pack("{s:o, s:o, s:b}", "result", document_string(check.result), "value",
+                              document_number(check.value), "passed", check.passed);
+    if (!check.is_range) document_set(entry, "expected", document_number(check.expected));
+    if (!check.is_range) document_set(entry, "tolerance", document_number(check.tolerance));
+    if (isfinite(check.minimum)) document_set(entry, "min", document_number(check.minimum));
+    if (isfinite(check.maximum)) document_set(entry, "max", document_number(check.maximum));
+    json_array_append_new(checks, entry);
+  }
+  return checks;
+}
+
+static json_t *summary_of_budget(const Budget *budget, bool transient) {
+  static const char *const kinds[] = {"storage", "boundary", "source", "well", "reaction", "unconserved"};
+  json_t *lines = json_array();
+  for (const Account *account = budget->accounts; account < budget->accounts + budget->count; account++) {
+    json_t *line = json_pack("{s:s, s:o, s:o}", "kind", kinds[account->kind], "name",
+                             document_string(account->name), "rate", document_number(account->rate));
+    if (transient) document_set(line, "total", document_number(account->total));
+    json_array_append_new(lines, line);
+  }
+  return lines;
+}
+
+json_t *summary_of_warnings(const Log *log) {
+  json_t *warnings = json_array();
+  for (int i = 0; i < log->warning_count; i++)
+    json_array_append_new(warnings, document_string(log->warnings[i]));
+  return warnings;
+}
+
+json_t *summary_of_stages(const double *stages) {
+  json_t *seconds = json_object();
+  double total = 0;
+  for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
+    document_set(seconds, stage_name(stage), document_number(stages[stage]));
+    total += stages[stage];
+  }
+  document_set(seconds, "total", document_number(total));
+  return seconds;
+}
+
+json_t *summary_of_work(const double work[WORK_KIND_COUNT]) {
+  return json_pack("{s:o, s:o, s:o, s:o}", "upload", document_number(work[WORK_UPLOAD]), "kernel",
+                   document_number(work[WORK_KERNEL]), "download", document_number(work[WORK_DOWNLOAD]),
+                   "scatter", document_number(work[WORK_SCATTER]));
+}
+
+json_t *summary_create(const Case *solved) {
+  const Invocation *call = solved->context->call;
+  const Problem *problem = solved->problem;
+  const Outcome *outcome = &solved->outcome;
+  json_t *summary =
+      json_pack("{s:i, s:o}", "version", SUMMARY_VERSION, "title", document_string(problem->title));
+  document_set(summary, "mesh", summary_of_mesh(solved->mesh));
+  document_set(summary, "compute", summary_of_compute(&solved->compute, &solved->comm));
+  document_set(summary, "solver", summary_of_solver(&outcome->convergence));
+  document_set(summary, "solution",
+               json_pack("{s:o, s:o}", "min", document_number(outcome->minimum), "max",
+                         document_number(outcome->maximum)));
+  document_set(summary, "results", summary_of_results(problem, outcome->results));
+  document_set(summary, "checks", summary_of_checks(problem));
+  document_set(summary, "balance", json_pack("{s:o}", "relative", document_number(outcome->budget.relative)));
+  document_set(summary, "budget", summary_of_budget(&outcome->budget, problem->time.transient));
+  document_set(summary, "warnings", summary_of_warnings(call->log));
+  document_set(summary, "peak_memory_mib",
+               document_number(round(comm_total(&solved->comm, memory_peak()) / (1 << 20))));
+  stopwatch_enter(call->watch, STAGE_OUTPUT);
+  document_set(summary, "seconds", summary_of_stages(call->watch->seconds));
+  document_set(summary, "system_seconds", summary_of_work(solved->system->seconds));
+  return summary;
+}

@@ -1,0 +1,95 @@
+/* The summary for a terminal. */
+#include "app/run/summary.h"
+
+#include "app/run/checks.h"
+#include "app/text/text_table.h"
+#include "common/memory.h"
+
+#include <math.h>
+
+static const char *word(const json_t *object, const char *key) {
+  return json_string_value(json_object_get(object, key));
+}
+
+static void print_mesh(const MeshFacts *facts) {
+  printf("  mesh      %ld nodes", (long)facts->node_count);
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
+    if (facts->cells_of_type[type])
+      printf(", %ld %s", (long)facts->cells_of_type[type], cell_info(type)->name);
+  printf(", volume %.10g\n", facts->volume);
+}
+
+static void print_solver(const Convergence *record) {
+  printf("  solver    %ld unknowns", (long)record->unknowns);
+  if (record->steps) printf(", %d steps", record->steps);
+  if (record->rejected_steps) printf(" (and %d rejected)", record->rejected_steps);
+  if (record->nonlinear_iterations) printf(", %d nonlinear iterations", record->nonlinear_iterations);
+  if (*record->method)
+    printf(", %s, %d iteration%s", record->method, record->iterations, record->iterations == 1 ? "" : "s");
+  printf(", residual %.1e%s\n", record->residual, record->at_rounding_floor ? " (the rounding floor)" : "");
+}
+
+static void print_seconds(const json_t *seconds) {
+  printf("  seconds   %.2f:", json_number_value(json_object_get(seconds, "total")));
+  for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+    printf("%s %s %.2f", stage ? "," : "", stage_name(stage),
+           json_number_value(json_object_get(seconds, stage_name(stage))));
+  printf("\n");
+}
+
+static void print_results(const Problem *problem) {
+  SCOPED(text_table_free)
+  TextTable table =
+      text_table_create("result", "value", problem->expectation_count ? "expected" : NULL, "", NULL);
+  for (int r = 0; r < problem->result_count; r++) {
+    text_table_cell(&table, "%s", problem->results[r].name);
+    text_table_cell(&table, "%.10g", problem->result_values[r]);
+    for (int e = 0, shown = 0; e < problem->expectation_count; e++) {
+      if (problem->expectations[e].result != r) continue;
+      const Check check = check_evaluate(problem, &problem->expectations[e]);
+      SCRATCH char *wanted = check_describe(&check);
+      for (int blank = 0; blank < 2 && shown; blank++) text_table_cell(&table, "%s", "");
+      text_table_cell(&table, "%s", wanted);
+      text_table_cell(&table, "%s", check.passed ? "ok" : "FAILED");
+      shown++;
+    }
+    text_table_end_row(&table);
+  }
+  printf("\n");
+  text_table_print(&table, stdout);
+}
+
+/* Lines that are no more than noise are left to the JSON. */
+static void print_budget(const Budget *budget, bool transient) {
+  SCOPED(text_table_free)
+  TextTable table = text_table_create("budget", transient ? "gain in all" : "rate of gain", NULL);
+  double largest = 0;
+  for (int a = 0; a < budget->count; a++)
+    largest = fmax(largest, fabs(transient ? budget->accounts[a].total : budget->accounts[a].rate));
+  for (int a = 0; a < budget->count; a++) {
+    const double amount = transient ? budget->accounts[a].total : budget->accounts[a].rate;
+    if (fabs(amount) <= 1e-9 * largest) continue;
+    text_table_cell(&table, "%s", budget->accounts[a].name);
+    text_table_cell(&table, "%.6g", amount);
+  }
+  if (largest == 0) return;
+  printf("\n");
+  text_table_print(&table, stdout);
+}
+
+void summary_print(const Case *solved, const json_t *summary, const char *folder) {
+  const Problem *problem = solved->problem;
+  const json_t *compute = json_object_get(summary, "compute");
+  printf("%s\n", problem->title ? problem->title : problem->path);
+  print_mesh(&solved->mesh->facts);
+  printf("  compute   %s, %s, assembly on the %s, %s precision, %d rank%s\n", word(compute, "device"),
+         word(compute, "memory"), word(compute, "assembly"), word(compute, "precision"), solved->comm.size,
+         solved->comm.size == 1 ? "" : "s");
+  print_solver(&solved->outcome.convergence);
+  printf("  solution  %.10g to %.10g, balanced to %.1e\n", solved->outcome.minimum, solved->outcome.maximum,
+         solved->outcome.budget.relative);
+  print_seconds(json_object_get(summary, "seconds"));
+  if (folder) printf("  files     %s\n", folder);
+  print_budget(&solved->outcome.budget, problem->time.transient);
+  if (problem->result_count) print_results(problem);
+}

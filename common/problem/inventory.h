@@ -1,0 +1,16 @@
+/* Questions about all of a problem's formulas at once. */
+#pragma once
+
+#include "common/problem/problem.h"
+
+/* Every coefficient, boundary value and source, absent ones too, in a fixed order. The caller frees the list.
+ */
+const Formula **problem_equation_formulas(const Problem *problem, int *count);
+
+/* Equal for problems that give the same history on the same mesh, however their files are worded. The end
+ * time and <compute> do not count. Checkpoints hold it, so it must not change between releases. */
+uint64_t problem_fingerprint(const Problem *problem);
+
+/* Whether two problems are one file read with the same values. */
+bool problem_is_same(const Problem *a, const Problem *b);
+bool problem_has_same_periodicity(const Problem *a, const Problem *b);

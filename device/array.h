@@ -1,0 +1,53 @@
+/* Memory that host and device take turns to hold. The four memory models differ here and nowhere else.
+ *
+ * Acquiring an array for one side releases it from the other. The intent says what must move:
+ *
+ *                 to the device            to the host
+ *   buffers       copy from pinned memory  copy to pinned memory
+ *   mapped        unmap                    map
+ *   svm-coarse    SVM unmap                SVM map
+ *   svm-fine      nothing                  nothing
+ */
+#pragma once
+
+#include "device/queue.h"
+
+typedef enum {
+  INTENT_READ = 1,      /* the contents are needed and stay as they are */
+  INTENT_OVERWRITE = 2, /* the contents are not needed */
+  INTENT_UPDATE = INTENT_READ | INTENT_OVERWRITE,
+} Intent;
+
+/* Starts as {.model = one of the four}. */
+typedef struct {
+  MemoryModel model;
+  size_t bytes, capacity;
+  void *host; /* null while the device holds the array */
+
+  Intent host_intent;
+  bool device_is_behind, host_is_behind; /* buffers: which of the two copies is out of date */
+  cl_mem buffer, pinned_buffer;
+  void *memory; /* the pinned copy, or the shared allocation */
+} Array;
+
+/* Sets the size, allocating only to grow. The contents are lost. */
+Status array_resize(Array *array, Queue *queue, size_t bytes);
+void array_free(Array *array, Queue *queue);
+
+/* Asks for the array without waiting: `host` may be used after the next queue_finish. */
+Status array_request_for_host(Array *array, Queue *queue, Intent intent);
+
+/* The same, and waits. */
+Status array_acquire_for_host(Array *array, Queue *queue, Intent intent);
+
+/* Commands enqueued afterwards may use the array. */
+Status array_acquire_for_device(Array *array, Queue *queue, Intent intent);
+
+/* Acquires the array for the device and makes it a kernel's argument. */
+Status array_bind(Array *array, Queue *queue, Intent intent, cl_kernel kernel, int argument);
+
+/* Acquires the array for the device and sets every byte there. */
+Status array_fill(Array *array, Queue *queue, WorkKind kind, unsigned char byte);
+
+/* Hands the array to the device and waits; then gives up any memory that only the host's access needed. */
+Status array_settle_on_device(Array *array, Queue *queue);

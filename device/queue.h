@@ -1,0 +1,28 @@
+/* An in-order command queue that keeps account of where the device's time goes. */
+#pragma once
+
+#include "device/device.h"
+
+typedef struct {
+  Device *device;
+  cl_command_queue handle;
+  double seconds[WORK_KIND_COUNT]; /* by the device's clock, of commands that queue_finish has seen end */
+  int pending_count;
+  struct PendingCommand *pending;
+} Queue;
+
+Status queue_open(Device *device, Queue *queue);
+void queue_close(Queue *queue);
+
+/* The event argument for a command that is about to be enqueued. */
+cl_event *queue_event(Queue *queue, WorkKind kind);
+
+/* Starts a kernel whose arguments are set. `global` is rounded up to whole groups. */
+Status queue_launch(Queue *queue, WorkKind kind, cl_kernel kernel, int dimensions, const size_t *global,
+                    const size_t *group);
+
+/* Whether everything enqueued has ended, well or badly. Does not wait. */
+bool queue_is_idle(const Queue *queue);
+
+/* Waits for everything enqueued, and books its time. */
+Status queue_finish(Queue *queue);

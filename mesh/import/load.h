@@ -1,0 +1,21 @@
+/* From a <mesh> to a whole, validated mesh. These functions call no MPI, so they can run in a thread. */
+#pragma once
+
+#include "common/log.h"
+#include "common/problem/problem.h"
+#include "mesh/mesh.h"
+
+/* Every node is owned and its own master, and there is one part: mesh_join settles those. */
+Status mesh_load(const MeshSpec *spec, bool use_cache, Log *log, Mesh **mesh);
+
+/* Values that a .msh file holds beside its mesh. */
+typedef struct {
+  Mesh *mesh;
+  int components; /* 1 or 3 */
+  bool per_cell;
+  double *values; /* [nodes or cells][components], at the file's last time step */
+} MeshView;
+
+/* A null `view` means "u", or the file's only one. */
+Status mesh_load_view(const char *path, const char *view, Place place, Log *log, MeshView *loaded);
+void mesh_view_free(MeshView *view);

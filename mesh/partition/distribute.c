@@ -1,0 +1,106 @@
+/* Rank 0 only decides who owns what and sends it; each rank then puts its own part in order. */
+#include "mesh/partition/distribute.h"
+
+#include "common/memory.h"
+#include "common/root_task.h"
+#include "common/vec3.h"
+#include "mesh/partition/halo.h"
+#include "mesh/partition/order.h"
+#include "mesh/partition/owners.h"
+#include "mesh/partition/parts.h"
+#include "mesh/sample/select.h"
+
+#include <string.h>
+
+enum { WIND_SAMPLES = 997 };
+
+typedef struct {
+  const Mesh *whole;
+  int rank_count;
+  Part *parts;
+} Cutting;
+
+static Status cut(void *context) {
+  Cutting *cutting = context;
+  SCRATCH int32_t *owners = NEW(int32_t, cutting->whole->node_count);
+  TRY(owners_choose(cutting->whole, cutting->rank_count, owners));
+  cutting->parts = parts_cut(cutting->whole, owners, cutting->rank_count);
+  return OK;
+}
+
+/* Consumes the whole mesh, which is null except on rank 0. */
+static Status split(Mesh **whole, const Communicator *comm, Part *part) {
+  if (comm->size == 1) {
+    part->mesh = TAKE(*whole);
+    part->owners = NEW(int32_t, part->mesh->node_count);
+    return OK;
+  }
+  Cutting cutting = {*whole, comm->size, NULL};
+  RootTask task = {comm, cut, .context = &cutting};
+  root_task_start(&task);
+  Status status = root_task_finish(&task);
+  mesh_destroy(whole);
+  if (!status) *part = parts_deal(cutting.parts, comm);
+  return status;
+}
+
+Status mesh_distribute(Mesh **whole, const double downwind[3], const Communicator *comm, Mesh **part) {
+  double wind[3] = {downwind[0], downwind[1], downwind[2]};
+  comm_broadcast(comm, 0, wind, sizeof wind);
+  Part ours = {0};
+  TRY(split(whole, comm, &ours));
+  Mesh *mesh = ours.mesh;
+  SCRATCH int32_t *owners = ours.owners;
+  SCRATCH int32_t *sequence = nodes_downwind(mesh, wind);
+  mesh_renumber(mesh, sequence, &owners, comm);
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    mesh->cell_owned[cell] = mesh_cell_nodes(mesh, cell)[0] < mesh->owned_node_count;
+  free(mesh->halo);
+  mesh->halo = halo_create(mesh, owners, comm);
+  *part = mesh;
+  return OK;
+}
+
+/* Cells scattered by the golden ratio, which falls in with no row or layer. */
+static int32_t sampled_cell(const Mesh *mesh, int k) {
+  return (int32_t)(fmod(k * 0.6180339887498949, 1) * mesh->cell_count);
+}
+
+/* Overrides the velocities of the sampled cells that a material covers, if it can be known before any solve.
+ */
+static void sample_velocities(const Material *material, const State *state, double velocities[][3]) {
+  const Formula *formulas[3] = {material->velocity[0].formula, material->velocity[1].formula,
+                                material->velocity[2].formula};
+  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, 3);
+  const unsigned uses = tape->uses | formula_uses(material->cells.where);
+  if ((!formulas[0] && !formulas[1] && !formulas[2]) || (uses & (USES_FIELD | USES_SLOT))) return;
+  SCRATCH bool *chosen = NULL;
+  free(selection_resolve_whole(&material->cells, state, &chosen)); /* media_create reports what is wrong */
+  for (int k = 0; chosen && k < WIND_SAMPLES; k++) {
+    const int32_t cell = sampled_cell(state->mesh, k);
+    if (!chosen[cell]) continue;
+    Shapes shapes;
+    Sample sample;
+    sample_cell(state->mesh, cell, cell_info(mesh_cell_type(state->mesh, cell))->centre, &shapes, &sample);
+    sample_evaluate(&sample, state, tape, velocities[k]);
+  }
+}
+
+void mesh_downwind(const Mesh *whole, const Problem *problem, double downwind[3]) {
+  const State state = {.mesh = whole, .time = (2 * problem->time.start + problem->time.end) / 3};
+  double velocities[WIND_SAMPLES][3] = {0}, speed = 0;
+  for (int m = 0; whole && m < problem->material_count; m++)
+    sample_velocities(&problem->materials[m], &state, velocities);
+  memset(downwind, 0, sizeof(double[3]));
+  for (int k = 0; k < WIND_SAMPLES; k++) {
+    if (!isfinite(vec3_length(velocities[k]))) continue;
+    speed += vec3_length(velocities[k]) / WIND_SAMPLES;
+    for (int d = 0; d < 3; d++) downwind[d] += velocities[k][d] / WIND_SAMPLES;
+  }
+  for (int d = 0; d < 3; d++) {
+    double unsigned_mean = 0;
+    for (int k = 0; k < WIND_SAMPLES; k++) unsigned_mean += fabs(velocities[k][d]) / WIND_SAMPLES;
+    if (fabs(downwind[d]) < fmax(.2 * unsigned_mean, 1e-9 * speed))
+      downwind[d] = 0; /* it circulates, or is rounding */
+  }
+}

@@ -1,0 +1,158 @@
+/* Fields at points of their target mesh. */
+#include "mesh/sample/field_data.h"
+
+#include "common/memory.h"
+
+#include <math.h>
+#include <omp.h>
+#include <string.h>
+
+enum { TAPE_SETS = 64, CACHE_LINE_POINTERS = 8 };
+
+/* A coarse mesh of a curved wall misses a finer one by this much at most: in diameters of its cells, and as a
+ * share of its extent, which is the tighter bound for flat cells. */
+static const double MOST_CELLS_AWAY = .3, MOST_EXTENT_AWAY = .1;
+
+static size_t tape_set_size(const PiecewiseVector *flux) {
+  return (size_t)flux->piece_count + CACHE_LINE_POINTERS;
+}
+
+static Status check_components(const Field *field, const FieldSpec *spec) {
+  const char *name = spec->name;
+  if (spec->components == 0 || spec->components == field->components) return OK;
+  if (field->components == 1)
+    return fail_at(
+        spec->place,
+        "the field \"%s\" is a scalar but is used as a vector; write %s for its value and dx(%s), dy(%s), "
+        "dz(%s) for its gradient, or choose a vector with view=",
+        name, name, name, name, name);
+  return fail_at(
+      spec->place,
+      "the field \"%s\" is a vector but is used as a scalar; write %s_x, %s_y or %s_z, or choose a scalar "
+      "with view=",
+      name, name, name, name);
+}
+
+static bool covers(const Field *field, const double point[3]) {
+  const MeshFacts *facts = &field->source.mesh->facts;
+  for (int d = 0; d < 3; d++) {
+    const double margin = MOST_EXTENT_AWAY * (facts->upper[d] - facts->lower[d]);
+    if (point[d] < facts->lower[d] - margin || point[d] > facts->upper[d] + margin) return false;
+  }
+  double cells_away;
+  locator_nearest(field->locator, point, &cells_away);
+  return cells_away <= MOST_CELLS_AWAY;
+}
+
+static Status check_cover(const Field *field, const FieldSpec *spec, const Mesh *target) {
+  int32_t first = INT32_MAX;
+#pragma omp parallel for schedule(static) reduction(min : first) if (target->owned_node_count > 1000)
+  for (int32_t node = 0; node < target->owned_node_count; node++)
+    if (node < first && !covers(field, target->coordinates[node])) first = node;
+  if (first == INT32_MAX) return OK;
+  const double *x = target->coordinates[first], *lower = field->source.mesh->facts.lower,
+               *upper = field->source.mesh->facts.upper;
+  return fail_at(spec->place,
+                 "the field \"%s\" does not cover %s: (%.10g, %.10g, %.10g) is outside its mesh, which spans "
+                 "(%.10g, %.10g, "
+                 "%.10g) to (%.10g, %.10g, %.10g); give both the same domain and units",
+                 spec->name, target->name, x[0], x[1], x[2], lower[0], lower[1], lower[2], upper[0], upper[1],
+                 upper[2]);
+}
+
+Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target, const Communicator *comm) {
+  TRY(check_components(field, spec));
+  if (field->source.mesh == target) return OK;
+  field->locator = locator_create(field->source.mesh);
+  return comm_agree(comm, check_cover(field, spec, target));
+}
+
+Status field_of_solution(const FieldSpec *spec, const State *state, const PiecewiseVector *flux,
+                         const Mesh *target, const Communicator *comm, Field **field_out) {
+  const bool is_flux = spec->view && strcmp(spec->view, "flux") == 0;
+  if (spec->view && !is_flux && strcmp(spec->view, "u") != 0)
+    return fail_at(spec->place, "a solved problem has no view \"%s\". It has: u, flux", spec->view);
+  SCOPED(field_destroy) Field *field = NEW(Field, 1);
+  *field = (Field){
+      .source = *state, .components = is_flux ? 3 : 1, .values = {state->u}, .flux = is_flux ? flux : NULL};
+  field->tape_count = is_flux ? TAPE_SETS * tape_set_size(flux) : 0;
+  field->tapes = allocate(field->tape_count, sizeof *field->tapes);
+  TRY(field_attach(field, spec, target, comm));
+  *field_out = TAKE(field);
+  return OK;
+}
+
+void field_destroy(Field **field_handle) {
+  SCRATCH Field *field = TAKE(*field_handle);
+  if (!field) return;
+  for (size_t i = 0; i < field->tape_count; i++) tape_destroy(&(Tape *){field->tapes[i]});
+  free((void *)field->tapes);
+  locator_destroy(&field->locator);
+  mesh_destroy(&field->own_mesh);
+  free(field->own_values);
+}
+
+/* A tape is taken out of its slot while it runs, so threads that share a slot never share a tape. */
+static void evaluate_flux(Field *field, const Sample *sample, double flux[3]) {
+  const int32_t piece = field->flux->cell_pieces[sample->cell];
+  _Atomic(Tape *) *slot =
+      &field->tapes[omp_get_thread_num() % TAPE_SETS * tape_set_size(field->flux) + piece];
+  Tape *tape = atomic_exchange(slot, NULL);
+  if (!tape) tape = tape_create(field->flux->formulas[piece], 3);
+  sample_evaluate(sample, &field->source, tape, flux);
+  tape = atomic_exchange(slot, tape);
+  tape_destroy(&tape);
+}
+
+/* Central differences inside the cell, since formulas know no second derivatives of u. `slopes` is
+ * [component][axis]. */
+static void differentiate_flux(Field *field, const Sample *sample, double slopes[3][3]) {
+  const double step = 1e-4;
+  double by_reference[3][3] = {0};
+  for (int r = 0; r < 3; r++)
+    for (int sign = -1; sign <= 1; sign += 2) {
+      double reference[3], flux[3];
+      for (int s = 0; s < 3; s++) reference[s] = sample->reference[s] + (s == r) * sign * step;
+      Shapes shapes;
+      Sample beside;
+      sample_cell(field->source.mesh, sample->cell, reference, &shapes, &beside);
+      evaluate_flux(field, &beside, flux);
+      for (int c = 0; c < 3; c++) by_reference[c][r] += sign * flux[c] / (2 * step);
+    }
+  for (int c = 0; c < 3; c++) sample_transform(sample, by_reference[c], slopes[c]);
+}
+
+static void sample_flux(Field *field, const Sample *sample, const FieldTerm *terms, int count,
+                        double *values) {
+  double flux[3], slopes[3][3];
+  bool differentiated = false;
+  evaluate_flux(field, sample, flux);
+  for (int t = 0; t < count; t++) {
+    if (terms[t].derivative && !differentiated) differentiate_flux(field, sample, slopes);
+    differentiated |= terms[t].derivative != 0;
+    values[t] =
+        terms[t].derivative ? slopes[terms[t].component][terms[t].derivative - 1] : flux[terms[t].component];
+  }
+}
+
+static double stored_term(const Field *field, const Sample *sample, FieldTerm term) {
+  const double *values = field->values[term.component];
+  if (field->per_cell) return term.derivative ? 0 : values[sample->cell];
+  if (!term.derivative) return sample_interpolate(sample, values);
+  double gradient[3];
+  sample_slope(sample, values, gradient);
+  return gradient[term.derivative - 1];
+}
+
+void field_sample(Field *field, const Sample *sample, const FieldTerm *terms, int count, double *values) {
+  Shapes shapes;
+  Sample in_source;
+  if (field->locator) {
+    double cells_away;
+    const Location location = locator_nearest(field->locator, sample->position, &cells_away);
+    sample_cell(field->source.mesh, location.cell, location.reference, &shapes, &in_source);
+    sample = &in_source;
+  }
+  if (field->flux) sample_flux(field, sample, terms, count, values);
+  for (int t = 0; !field->flux && t < count; t++) values[t] = stored_term(field, sample, terms[t]);
+}

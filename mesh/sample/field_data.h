@@ -1,0 +1,24 @@
+/* The inside of a Field, shared by the code that samples one and the code that reads one from a file. */
+#pragma once
+
+#include "mesh/sample/field.h"
+#include "mesh/sample/locate.h"
+
+#include <stdatomic.h>
+
+struct Field {
+  State source;     /* its mesh is the target itself, unless there is a locator */
+  Locator *locator; /* of the source's mesh */
+  int components;
+  bool per_cell;
+  const double *values[3];     /* each [nodes or cells of the source]; or else: */
+  const PiecewiseVector *flux; /* of the source */
+  _Atomic(Tape *) *tapes;      /* of that flux, by thread and piece; null while in use */
+  size_t tape_count;
+  Mesh *own_mesh;
+  double *own_values;
+};
+
+/* Checks that formulas use the field as what it is, and that a source mesh other than the target covers it.
+ */
+Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target, const Communicator *comm);

@@ -1,0 +1,45 @@
+/* Finding the cell that holds a point. */
+#pragma once
+
+#include "mesh/sample/sample.h"
+
+typedef struct {
+  int32_t cell; /* -1 when no cell holds the point */
+  double reference[3];
+} Location;
+
+/* A search structure over the cells of one rank; safe to query from threads. */
+typedef struct Locator Locator;
+Locator *locator_create(const Mesh *mesh);
+void locator_destroy(Locator **locator);
+
+/* Points on a vertex, edge or face are found, up to the rounding of their coordinates. */
+Location locator_find(const Locator *locator, const double point[3]);
+
+/* The closest location to a point that may lie outside, and how far away it is in sizes of that cell. */
+Location locator_nearest(const Locator *locator, const double point[3], double *cells_away);
+
+/* Where a point is for all ranks. */
+typedef struct {
+  Location location; /* among our cells, ghosts included */
+  bool found;        /* by some rank */
+  bool ours;         /* true on exactly one rank: the owner of the cell with the lowest tag that holds it */
+} Spot;
+
+/* Finds a few points in one sweep over the cells, which is far cheaper than building a Locator.
+ * `spots` is [count]. */
+void mesh_find_points(const Mesh *mesh, const Communicator *comm, const double (*points)[3], int count,
+                      Spot *spots);
+
+/* A quadrature of a segment that has two Gauss points between each two crossings of cell faces; the same on
+ * every rank. */
+typedef struct {
+  int count;
+  double (*points)[3];
+  double *lengths;       /* [count]: what each point stands for */
+  double length_outside; /* of the segment, in no cell and so without points */
+} SegmentRule;
+
+SegmentRule segment_rule_create(const Mesh *mesh, const Communicator *comm, const double start[3],
+                                const double end[3]);
+void segment_rule_free(SegmentRule *rule);

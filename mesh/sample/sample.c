@@ -1,0 +1,77 @@
+/* One sample: its geometry, and formulas at it. */
+#include "mesh/sample/sample.h"
+
+#include "common/memory.h"
+#include "mesh/frame.h"
+#include "mesh/sample/field.h"
+
+#include <string.h>
+
+void sample_cell(const Mesh *mesh, int32_t cell, const double reference[3], Shapes *shapes, Sample *sample) {
+  const CellType type = mesh_cell_type(mesh, cell);
+  cell_shapes(type, reference, shapes);
+  *sample = (Sample){cell,
+                     type,
+                     cell_info(type)->node_count,
+                     mesh_cell_nodes(mesh, cell),
+                     .reference = {reference[0], reference[1], reference[2]},
+                     .shapes = shapes};
+  Frame frame;
+  frame_set(&frame, mesh, sample->nodes, sample->node_count);
+  const Mapping map = frame_map(&frame, shapes);
+  for (int d = 0; d < 3; d++) sample->position[d] = frame.origin[d] + map.offset[d];
+  sample->determinant = mapping_invert(&map, sample->inverse);
+}
+
+double sample_interpolate(const Sample *sample, const double *values) {
+  double sum = 0;
+  for (int i = 0; i < sample->node_count; i++) sum += sample->shapes->value[i] * values[sample->nodes[i]];
+  return sum;
+}
+
+/* Differences from the first node keep a large constant level out of the rounding. */
+void sample_slope(const Sample *sample, const double *values, double gradient[3]) {
+  double slope[3] = {0};
+  for (int i = 1; i < sample->node_count; i++) {
+    const double rise = values[sample->nodes[i]] - values[sample->nodes[0]];
+    for (int r = 0; r < 3; r++) slope[r] += rise * sample->shapes->gradient[i][r];
+  }
+  sample_transform(sample, slope, gradient);
+}
+
+static void corner_gradients(const Sample *sample, double *gradients) {
+  const CellInfo *info = cell_info(sample->type);
+  Shapes linear;
+  if (info->order > 1) cell_shapes(info->linear, sample->reference, &linear);
+  const Shapes *shapes = info->order > 1 ? &linear : sample->shapes;
+  memset(gradients, 0, sizeof(double[MAX_CORNERS][3]));
+  for (int i = 0; i < info->corner_count; i++)
+    sample_transform(sample, shapes->gradient[i], &gradients[3 * i]);
+}
+
+/* One call for each run of terms from the same field, which may have to search for the point. */
+static void sample_fields(const Sample *sample, const State *state, Tape *tape) {
+  for (int first = 0, end = 0; first < tape->field_count; first = end) {
+    const int field = tape->field_terms[first].field;
+    while (end < tape->field_count && tape->field_terms[end].field == field) end++;
+    field_sample(state->fields[field], sample, &tape->field_terms[first], end - first,
+                 &tape->field_values[first]);
+  }
+}
+
+void sample_evaluate(const Sample *sample, const State *state, Tape *tape, double *results) {
+  double variables[VARIABLE_COUNT];
+  const unsigned uses = tape->uses;
+  memcpy(&variables[VAR_X], sample->position, sizeof sample->position);
+  variables[VAR_T] = state->time;
+  if (uses & USES_U) variables[VAR_U] = state->u ? sample_interpolate(sample, state->u) : 0;
+  if (uses & USES_RATE) variables[VAR_DUDT] = state->rate ? sample_interpolate(sample, state->rate) : 0;
+  if (uses & USES_GRADIENT) {
+    memset(&variables[VAR_DUDX], 0, sizeof(double[3]));
+    if (state->u) sample_slope(sample, state->u, &variables[VAR_DUDX]);
+  }
+  if (uses & USES_NORMAL) memcpy(&variables[VAR_NORMAL_X], sample->normal, sizeof sample->normal);
+  if (uses & USES_CORNERS) corner_gradients(sample, &variables[VAR_CORNER_GRADIENT]);
+  if (uses & USES_FIELD) sample_fields(sample, state, tape);
+  tape_run(tape, variables, results);
+}

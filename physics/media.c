@@ -1,0 +1,236 @@
+/* Which material wins each property in each cell, and the formulas that follow from the winners. */
+#include "physics/media.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "mesh/sample/select.h"
+
+#include <string.h>
+
+Property material_property(int property) {
+  static const Property NAMED[PROPERTY_TERM] = {
+      {"capacity", offsetof(Material, capacity), 1}, {"reaction", offsetof(Material, reaction), 1},
+      {"source", offsetof(Material, source), 1},     {"diffusivity", offsetof(Material, diffusivity), 9},
+      {"velocity", offsetof(Material, velocity), 3}, {"dispersivity", offsetof(Material, dispersivity), 3}};
+  if (property < PROPERTY_TERM) return NAMED[property];
+  const bool load = property >= PROPERTY_LOAD;
+  const size_t first = load ? offsetof(Material, loads) : offsetof(Material, terms);
+  return (Property){"term", first + (property - (load ? PROPERTY_LOAD : PROPERTY_TERM)) * sizeof(Coefficient),
+                    1};
+}
+
+static bool material_gives(const Material *material, int property) {
+  const Coefficient *coefficients = material_coefficients(material, property);
+  for (int i = 0; i < material_property(property).count; i++)
+    if (coefficients[i].place.line > 0 || coefficients[i].formula) return true;
+  return false;
+}
+
+typedef struct {
+  int materials[PROPERTY_COUNT]; /* the last to give each property, or -1 */
+} Winners;
+
+/* The materials applied so far. Entry 0 is for cells that none covers. */
+typedef struct {
+  int count;
+  Winners *entries; /* [count]: the same on every rank */
+  int32_t cell_count, *cell_entries;
+} Layering;
+
+static void layering_free(Layering *layering) {
+  free(layering->entries);
+  free(layering->cell_entries);
+}
+
+/* A new array [count]: 1 for the entries that a chosen cell of any rank has. Null chooses all. */
+static double *entries_in_use(const Layering *layering, const bool *chosen, const Communicator *comm) {
+  double *used = NEW(double, layering->count);
+  for (int32_t cell = 0; cell < layering->cell_count; cell++)
+    if (!chosen || chosen[cell]) used[layering->cell_entries[cell]] = 1;
+  comm_maximum(comm, used, layering->count);
+  return used;
+}
+
+static int32_t overridden_entry(Layering *layering, int entry, const Material *material, int index) {
+  Winners winners = layering->entries[entry];
+  for (int property = 0; property < PROPERTY_COUNT; property++)
+    if (material_gives(material, property)) winners.materials[property] = index;
+  for (int known = 1; known < layering->count; known++)
+    if (memcmp(&layering->entries[known], &winners, sizeof winners) == 0) return known;
+  *APPEND(layering->entries, layering->count) = winners;
+  return layering->count - 1;
+}
+
+static Status apply_material(Layering *layering, const Problem *problem, int index, const State *state,
+                             const Communicator *comm) {
+  const Material *material = &problem->materials[index];
+  SCRATCH bool *chosen = NULL;
+  TRY(selection_resolve(&material->cells, state, comm, &chosen));
+  SCRATCH double *used = entries_in_use(layering, chosen, comm);
+  SCRATCH int32_t *next = NEW(int32_t, layering->count);
+  for (int entry = 0, count = layering->count; entry < count; entry++)
+    if (used[entry] > 0) next[entry] = overridden_entry(layering, entry, material, index);
+  for (int32_t cell = 0; cell < layering->cell_count; cell++)
+    if (chosen[cell]) layering->cell_entries[cell] = next[layering->cell_entries[cell]];
+  return OK;
+}
+
+static Status require_cover(const Layering *layering, const Problem *problem, const Mesh *mesh) {
+  for (int32_t cell = 0; cell < layering->cell_count; cell++) {
+    if (layering->cell_entries[cell] > 0) continue;
+    const Zone *zone = &mesh->zones[mesh->cell_zones[cell]];
+    const double *x = mesh->coordinates[mesh_cell_nodes(mesh, cell)[0]];
+    SCRATCH char *region =
+        zone->group_count ? text_format(" in the region \"%s\"", mesh->groups[zone->groups[0]].name) : NULL;
+    return fail_at(problem->material_count ? problem->materials[0].cells.place : (Place){problem->path, 0},
+                   "no material covers element %d%s, near (%.10g, %.10g, %.10g); add a <material> for it, or "
+                   "put first one "
+                   "without region and where, which covers every cell",
+                   mesh->cell_tags[cell], region ? region : "", x[0], x[1], x[2]);
+  }
+  return OK;
+}
+
+/* Burnett and Frind's tensor: flow along axis j spreads along axis i by the longitudinal dispersivity when
+ * they are the same, by the vertical one when either is z, and else by the transverse one. */
+static void add_dispersion(FormulaPool *pool, Medium *medium) {
+  const Formula *const *v = medium->velocity, *longitudinal = medium->given.dispersivity[0].formula;
+  const Formula *speed = formula_unary(pool, OP_SQRT, formula_dot(pool, v, v));
+  if (!speed) return;
+  const Formula *scale = formula_if(pool, formula_binary(pool, OP_EQUAL, speed, NULL), NULL,
+                                    formula_divide(pool, medium->capacity, speed));
+  for (int i = 0; i < 3; i++) {
+    const Formula *spread = NULL;
+    for (int j = 0; j < 3; j++) {
+      const Formula *length = medium->given.dispersivity[i == j ? 0 : LARGER(i, j)].formula;
+      spread = formula_add(pool, spread, formula_multiply(pool, length, formula_multiply(pool, v[j], v[j])));
+      if (j <= i) continue;
+      const Formula *skew = formula_multiply(pool, formula_subtract(pool, longitudinal, length),
+                                             formula_multiply(pool, v[i], v[j]));
+      medium->diffusivity[i][j] = medium->diffusivity[j][i] =
+          formula_add(pool, medium->diffusivity[i][j], formula_multiply(pool, scale, skew));
+    }
+    medium->diffusivity[i][i] =
+        formula_add(pool, medium->diffusivity[i][i], formula_multiply(pool, scale, spread));
+  }
+}
+
+static void take_winners(Medium *medium, const Winners *winners, const Problem *problem) {
+  for (int p = 0; p < PROPERTY_COUNT; p++) {
+    if (winners->materials[p] < 0) continue;
+    const Property property = material_property(p);
+    memcpy((char *)&medium->given + property.offset,
+           material_coefficients(&problem->materials[winners->materials[p]], p),
+           property.count * sizeof(Coefficient));
+  }
+  medium->source_material = winners->materials[PROPERTY_SOURCE];
+  medium->given.source_is_total =
+      medium->source_material >= 0 && problem->materials[medium->source_material].source_is_total;
+}
+
+static void derive_formulas(FormulaPool *pool, Medium *medium) {
+  const Material *given = &medium->given;
+  medium->capacity =
+      material_gives(given, PROPERTY_CAPACITY) ? given->capacity.formula : formula_literal(pool, 1);
+  medium->reaction = given->reaction.formula;
+  medium->source = given->source.formula;
+  for (int i = 0; i < FORM_SIZE; i++) {
+    medium->loads[i] = given->loads[i].formula;
+    for (int j = 0; j < FORM_SIZE; j++) medium->terms[i][j] = given->terms[i][j].formula;
+  }
+  for (int i = 0; i < 3; i++) {
+    medium->velocity[i] = given->velocity[i].formula;
+    for (int j = 0; j < 3; j++) medium->diffusivity[i][j] = given->diffusivity[i][j].formula;
+  }
+  if (material_gives(given, PROPERTY_DISPERSIVITY)) add_dispersion(pool, medium);
+}
+
+static PiecewiseVector diffusive_flux(FormulaPool *pool, const Media *media) {
+  const PiecewiseVector flux = {media->count, allocate(media->count, sizeof *flux.formulas),
+                                media->cell_media};
+  const Formula *gradient[3];
+  for (int i = 0; i < 3; i++) gradient[i] = formula_variable(pool, VAR_DUDX + i);
+  for (int m = 0; m < media->count; m++)
+    for (int i = 0; i < 3; i++)
+      flux.formulas[m][i] =
+          formula_unary(pool, OP_NEGATE, formula_dot(pool, media->media[m].diffusivity[i], gradient));
+  return flux;
+}
+
+/* Divides each total source by the volume in which it won. */
+static void spread_totals(Media *media, const Problem *problem, const State *state,
+                          const Communicator *comm) {
+  SCRATCH double *volumes = NEW(double, problem->material_count);
+  const Formula *one = formula_literal(problem->pool, 1);
+  for (int b = 0; b < media->blocks.count; b++) {
+    const Block *block = &media->blocks.blocks[b];
+    const Medium *medium = &media->media[block->medium];
+    if (medium->given.source_is_total)
+      block_integrate(block, state, RULE_SOLVE, &one, 1, &volumes[medium->source_material]);
+  }
+  comm_sum(comm, volumes, problem->material_count);
+  for (int m = 0; m < media->count; m++) {
+    Medium *medium = &media->media[m];
+    if (!medium->given.source_is_total) continue;
+    const Formula *share = formula_constant(problem->pool, 1 / volumes[medium->source_material]);
+    medium->source = formula_multiply(problem->pool, share, medium->source);
+  }
+}
+
+/* One medium for each entry that is still in use. */
+static Media *media_from_layering(Layering *layering, const Problem *problem, const Communicator *comm) {
+  SCRATCH double *used = entries_in_use(layering, NULL, comm);
+  SCRATCH int32_t *entry_media = NEW(int32_t, layering->count);
+  Media *media = NEW(Media, 1);
+  for (int entry = 0; entry < layering->count; entry++) {
+    if (used[entry] == 0) continue;
+    entry_media[entry] = media->count;
+    Medium *medium = APPEND(media->media, media->count);
+    take_winners(medium, &layering->entries[entry], problem);
+    derive_formulas(problem->pool, medium);
+  }
+  media->cell_media = TAKE(layering->cell_entries);
+  for (int32_t cell = 0; cell < layering->cell_count; cell++)
+    media->cell_media[cell] = entry_media[media->cell_media[cell]];
+  return media;
+}
+
+Status media_create(const Problem *problem, const State *state, const Communicator *comm, Media **media_out) {
+  const Mesh *mesh = state->mesh;
+  SCOPED(layering_free)
+  Layering layering = {.cell_count = mesh->cell_count, .cell_entries = NEW(int32_t, mesh->cell_count)};
+  Winners *nobody = APPEND(layering.entries, layering.count);
+  for (int property = 0; property < PROPERTY_COUNT; property++) nobody->materials[property] = -1;
+  for (int index = 0; index < problem->material_count; index++)
+    TRY(apply_material(&layering, problem, index, state, comm));
+  TRY(comm_agree(comm, require_cover(&layering, problem, mesh)));
+  Media *media = *media_out = media_from_layering(&layering, problem, comm);
+  media->blocks = blocks_create(mesh, false, NULL, media->cell_media);
+  media->flux = diffusive_flux(problem->pool, media);
+  spread_totals(media, problem, state, comm);
+  return OK;
+}
+
+void media_destroy(Media **media_handle) {
+  SCRATCH Media *media = TAKE(*media_handle);
+  if (!media) return;
+  blocks_free(&media->blocks);
+  free(media->media);
+  free(media->flux.formulas);
+  free(media->cell_media);
+}
+
+unsigned material_uses(const Material *material, int property) {
+  const Coefficient *coefficients = material_coefficients(material, property);
+  unsigned uses = 0;
+  for (int i = 0; i < material_property(property).count; i++) uses |= formula_uses(coefficients[i].formula);
+  return uses;
+}
+
+unsigned media_uses(const Media *media) {
+  unsigned uses = 0;
+  for (int m = 0; m < media->count; m++)
+    for (int property = 0; property < PROPERTY_COUNT; property++)
+      uses |= material_uses(&media->media[m].given, property);
+  return uses;
+}

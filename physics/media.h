@@ -1,0 +1,64 @@
+/* What each cell is made of, once later materials have overridden earlier ones. */
+#pragma once
+
+#include "common/problem/problem.h"
+#include "mesh/sample/field.h"
+
+/* What a later material overrides as a whole. */
+enum {
+  PROPERTY_CAPACITY,
+  PROPERTY_REACTION,
+  PROPERTY_SOURCE,
+  PROPERTY_DIFFUSIVITY,
+  PROPERTY_VELOCITY,
+  PROPERTY_DISPERSIVITY,
+  PROPERTY_TERM, /* [FORM_SIZE][FORM_SIZE] */
+  PROPERTY_LOAD = PROPERTY_TERM + FORM_SIZE * FORM_SIZE,
+  PROPERTY_COUNT = PROPERTY_LOAD + FORM_SIZE
+};
+
+/* Where a property's coefficients lie in a Material. */
+typedef struct {
+  const char *name;
+  size_t offset;
+  int count;
+} Property;
+
+Property material_property(int property);
+unsigned material_uses(const Material *material, int property);
+
+static inline const Coefficient *material_coefficients(const Material *material, int property) {
+  return (const Coefficient *)((const char *)material + material_property(property).offset);
+}
+
+typedef struct {
+  const Formula *capacity; /* a literal 1 unless given */
+  const Formula *reaction;
+  const Formula *source;            /* per volume: a total is already divided by its region's volume */
+  const Formula *diffusivity[3][3]; /* with dispersion added */
+  const Formula *velocity[3];
+  const Formula *terms[FORM_SIZE][FORM_SIZE], *loads[FORM_SIZE];
+  Material given;      /* the coefficients that won, as written; its selection is empty */
+  int source_material; /* the <material> that the source comes from, or -1 */
+} Medium;
+
+typedef struct {
+  int count;
+  Medium *media;        /* the same list on every rank */
+  int32_t *cell_media;  /* [cell_count] */
+  BlockList blocks;     /* all cells */
+  PiecewiseVector flux; /* -K grad u, by medium */
+} Media;
+
+/* A cell that no material covers is an error. New formulas go into the problem's pool. */
+Status media_create(const Problem *problem, const State *state, const Communicator *comm, Media **media);
+void media_destroy(Media **media);
+
+/* What any coefficient of any medium depends on: a set of USES_ flags. */
+unsigned media_uses(const Media *media);
+
+/* Looks at every quadrature point for a coefficient that is not finite, a negative capacity or dispersivity,
+ * and a diffusivity that is negative in some direction; the failure names formula, value and point. Those
+ * that do not vary in space cost one evaluation. `skipped` is a set of USES_ flags: such coefficients are
+ * left out. */
+Status media_check(const Media *media, const State *state, unsigned skipped, const Communicator *comm);

@@ -1,0 +1,125 @@
+/* The search for unphysical coefficients. */
+#include "physics/media.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <math.h>
+
+enum { MAX_COEFFICIENTS = PROPERTY_COUNT + 8 + 2 + 2 /* a tensor and two vectors */, FEW_CELLS = 4096 };
+
+/* Some properties of a medium, with their formulas in a row. */
+typedef struct {
+  const Material *given;
+  unsigned uses;
+  int count, properties[PROPERTY_COUNT], starts[PROPERTY_COUNT + 1];
+  const Formula *formulas[MAX_COEFFICIENTS];
+} Checklist;
+
+static Checklist checklist_create(const Material *given, unsigned skipped, bool varying) {
+  Checklist list = {.given = given};
+  for (int property = 0; property < PROPERTY_COUNT; property++) {
+    const unsigned uses = material_uses(given, property);
+    if ((uses & skipped) || varying != ((uses & USES_POINT) != 0)) continue;
+    int end = list.starts[list.count];
+    for (int i = 0; i < material_property(property).count; i++)
+      list.formulas[end++] = material_coefficients(given, property)[i].formula;
+    list.uses |= uses;
+    list.properties[list.count++] = property;
+    list.starts[list.count] = end;
+  }
+  return list;
+}
+
+/* No principal minor of the symmetric tensor [3][3] is negative, beyond rounding. */
+static bool is_semidefinite(const double *k) {
+  const double scale = LARGER(k[0], LARGER(k[4], k[8])), slack = 1e-10;
+  if (k[1] == 0 && k[2] == 0 && k[5] == 0) return true;
+  const double xx = k[0] / scale, yy = k[4] / scale, zz = k[8] / scale, xy = k[1] / scale, xz = k[2] / scale,
+               yz = k[5] / scale;
+  const double determinant = xx * yy * zz + 2 * xy * xz * yz - xx * yz * yz - yy * xz * xz - zz * xy * xy;
+  return xy * xy <= (1 + slack) * xx * yy && xz * xz <= (1 + slack) * xx * zz &&
+         yz * yz <= (1 + slack) * yy * zz && determinant >= -slack * xx * yy * zz;
+}
+
+/* The first of a property's values that is wrong, `count` when they are wrong only together, or -1. */
+static int find_fault(int property, const double *values, int count) {
+  for (int i = 0; i < count; i++) {
+    const bool signless = property == PROPERTY_CAPACITY || property == PROPERTY_DISPERSIVITY ||
+                          (property == PROPERTY_DIFFUSIVITY && i % 4 == 0);
+    if (!isfinite(values[i]) || (signless && values[i] < 0)) return i;
+  }
+  return property == PROPERTY_DIFFUSIVITY && !is_semidefinite(values) ? count : -1;
+}
+
+static Status describe_fault(const Checklist *list, int property, const double *values, int fault,
+                             const Sample *sample, const State *state) {
+  const Property about = material_property(property);
+  const Coefficient *coefficients = material_coefficients(list->given, property);
+  SCOPED(text_free) Text at = {0};
+  text_add(&at, "at (%.10g, %.10g, %.10g)", sample->position[0], sample->position[1], sample->position[2]);
+  if (list->uses & USES_TIME) text_add(&at, ", t = %g", state->time);
+  if (list->uses & USES_U) text_add(&at, ", u = %g", state->u ? sample_interpolate(sample, state->u) : 0);
+  if (fault == about.count)
+    return fail_at(
+        coefficients->place,
+        "the diffusivity is negative in some direction %s: xx = %g, yy = %g, zz = %g, xy = %g, xz = %g, "
+        "yz = %g; make the entries off the diagonal smaller",
+        at.data, values[0], values[4], values[8], values[1], values[2], values[5]);
+  const Place place = coefficients[fault].place;
+  if (isfinite(values[fault]))
+    return fail_at(place, "the %s is negative, %g, %s; it must be zero or more", about.name, values[fault],
+                   at.data);
+  return fail_at(place,
+                 "the %s is %s %s; look for a division by zero, or a root or logarithm of a negative number",
+                 about.name, isnan(values[fault]) ? "not a number (NaN)" : "infinite", at.data);
+}
+
+static Status check_member(const Checklist *list, Evaluator *evaluator, int32_t k) {
+  evaluator_visit(evaluator, k);
+  for (int q = 0; q < evaluator->point_count; q++)
+    for (int i = 0; i < list->count; i++) {
+      const double *values = &evaluator->values[q * list->starts[list->count] + list->starts[i]];
+      const int fault = find_fault(list->properties[i], values, list->starts[i + 1] - list->starts[i]);
+      if (fault >= 0)
+        return describe_fault(list, list->properties[i], values, fault, &evaluator->samples[q],
+                              evaluator->state);
+    }
+  return OK;
+}
+
+static Evaluator checklist_evaluator(const Checklist *list, const Block *block, const State *state) {
+  return evaluator_create(block, state, RULE_SOLVE, list->formulas, list->starts[list->count]);
+}
+
+/* Threads find the first faulty member, and its failure is then made again. */
+static Status check_block(const Checklist *list, const Block *block, const State *state) {
+  const int32_t count = list->uses & USES_POINT ? block->count : 1;
+  int32_t first = INT32_MAX;
+#pragma omp parallel if (count > FEW_CELLS) reduction(min : first)
+  {
+    SCOPED(evaluator_free) Evaluator evaluator = checklist_evaluator(list, block, state);
+#pragma omp for schedule(static) nowait
+    for (int32_t k = 0; k < count; k++) {
+      SCRATCH Failure *failure = k < first ? check_member(list, &evaluator, k) : OK;
+      if (failure) first = k;
+    }
+  }
+  if (first == INT32_MAX) return OK;
+  SCOPED(evaluator_free) Evaluator evaluator = checklist_evaluator(list, block, state);
+  return check_member(list, &evaluator, first);
+}
+
+static Status check_blocks(const Media *media, const State *state, unsigned skipped) {
+  for (int varying = 0; varying < 2; varying++)
+    for (int b = 0; b < media->blocks.count; b++) {
+      const Block *block = &media->blocks.blocks[b];
+      const Checklist list = checklist_create(&media->media[block->medium].given, skipped, varying);
+      if (list.count) TRY(check_block(&list, block, state));
+    }
+  return OK;
+}
+
+Status media_check(const Media *media, const State *state, unsigned skipped, const Communicator *comm) {
+  return comm_agree(comm, check_blocks(media, state, skipped));
+}

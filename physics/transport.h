@@ -1,0 +1,23 @@
+/* How well the mesh resolves the flow, and how well the flow conserves its fluid. Collective. */
+#pragma once
+
+#include "mesh/survey/quality.h"
+#include "physics/model.h"
+
+/* At the centres of cells. */
+typedef struct {
+  WorstCell largest;
+  double share_above_one; /* of the cells */
+} PecletNumbers;
+
+PecletNumbers transport_peclet(const Model *model);
+
+typedef struct {
+  double stray; /* the fluid that appears or vanishes at nodes, all counted as positive */
+  /* What passes through faces and wells; or if that is more, as in a closed flow, the integral of |m v| over
+   * the diagonal of the mesh. */
+  double throughput;
+  WorstCell largest; /* a cell at the node where most is stray */
+} Divergence;
+
+Divergence transport_divergence(Model *model);
