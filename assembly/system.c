@@ -11,19 +11,22 @@ static void lower_equations(System *system) {
   system->equations = NEW(Equation, media->count * CELL_TYPE_COUNT);
   for (int b = 0; b < media->blocks.count; b++) {
     const Block *block = &media->blocks.blocks[b];
-    *system_equation(system, block) =
-        equation_in_cells(problem->pool, &media->media[block->medium], block->type,
-                          problem->stabilization == STABILIZATION_SUPG);
+    *system_equation(system, block) = equation_in_cells(
+        media->pool, &media->media[block->medium], block->type, problem->stabilization == STABILIZATION_SUPG);
   }
 }
 
 Status system_create(const Problem *problem, const Mesh *mesh, const Media *media, Field *const *fields,
-                     const Communicator *comm, Stopwatch *watch, System **created) {
+                     double *slots, const Communicator *comm, Stopwatch *watch, System **created) {
   stopwatch_enter(watch, STAGE_PATTERN);
   SCOPED(system_destroy) System *system = NEW(System, 1);
-  *system = (System){
-      .newton = 1, .watch = watch, .u = NEW(double, mesh->node_count), .rate = NEW(double, mesh->node_count)};
-  const State state = {mesh, problem->time.start, system->u, system->rate, fields};
+  *system = (System){.slots = slots,
+                     .newton = slots + problem->slot_count,
+                     .watch = watch,
+                     .u = NEW(double, mesh->node_count),
+                     .rate = NEW(double, mesh->node_count)};
+  const State state = {mesh, problem->time.start, system->u, system->rate, fields, slots};
+  *system->newton = 1;
   TRY(model_create(problem, media, &state, comm, &system->model));
   system->is_nonlinear = system->model.uses & USES_SOLUTION;
   system->numbering = numbering_create(mesh, system->model.conditions.fixed_by, comm);
@@ -57,11 +60,12 @@ typedef struct {
 
 void system_forms(const System *system, Equation equation, WeakForm forms[OPERATOR_COUNT]) {
   const Problem *problem = system->model.problem;
+  const Media *media = system->model.media;
   if (!problem->time.transient) equation.mass = (WeakForm){0};
   forms[OPERATOR_STIFFNESS] =
       problem->stabilization == STABILIZATION_BOUNDED
-          ? weak_form_with_implicit_sink(problem->pool, equation.steady)
-          : equation_linearise(problem->pool, &equation, formula_slot(problem->pool, &system->newton));
+          ? weak_form_with_implicit_sink(media->pool, equation.steady)
+          : equation_linearise(media->pool, &equation, formula_slot(media->pool, problem->slot_count));
   forms[OPERATOR_MASS] = equation.mass;
   forms[OPERATOR_LOAD] = forms[OPERATOR_CHANGING_STIFFNESS] = forms[OPERATOR_CHANGING_MASS] = (WeakForm){0};
   const WeakForm load = weak_form_load_part(forms[OPERATOR_STIFFNESS]);
@@ -107,7 +111,7 @@ Status system_use(System *system, const Compute *compute) {
     const Surface *surface = &model->conditions.surfaces[s];
     add_integrals(
         system, &surface->block,
-        (Equation){.steady = weak_form_of_exchange(model->problem->pool, surface->exchange, surface->supply)},
+        (Equation){.steady = weak_form_of_exchange(model->media->pool, surface->exchange, surface->supply)},
         lists);
   }
   lists[OPERATOR_STIFFNESS].has_matrix |= !lists[OPERATOR_CHANGING_STIFFNESS].has_matrix;
@@ -176,7 +180,7 @@ void system_retire(System *system) {
 static bool is_stale(const System *system, const Operator *op) {
   if (!op->integrator) return false;
   if (!system->is_built || (op->uses & USES_SOLUTION && system->solution_changed)) return true;
-  return !integrator_is_current(op->integrator, system->model.state.time);
+  return !integrator_is_current(op->integrator, &system->model.state);
 }
 
 static void patch(System *system, int32_t row, int32_t column, double addition) {
@@ -189,7 +193,7 @@ static void patch(System *system, int32_t row, int32_t column, double addition) 
 static void add_point_source(System *system, const Tap *tap) {
   const int32_t *rows = system->numbering.node_rows;
   const bool is_sink = tap->slope < 0 && isfinite(tap->slope);
-  const double slope = system->newton != 0 || is_sink ? tap->slope : 0;
+  const double slope = *system->newton != 0 || is_sink ? tap->slope : 0;
   for (int i = 0; i < tap->node_count; i++) {
     system->load[rows[tap->nodes[i]]] += tap->shapes[i] * (tap->rate - slope * tap->u);
     for (int j = 0; j < tap->node_count && slope != 0; j++)

@@ -32,7 +32,8 @@ typedef struct {
   Pattern pattern;
   Equation *equations; /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
   bool is_nonlinear;
-  double newton; /* 0 makes K Picard's matrix in place of the derivative */
+  double *slots;  /* the run's, and one more: */
+  double *newton; /* 0 makes K Picard's matrix in place of the derivative */
 
   Matrix stiffness, mass;
   double *load; /* row vector */
@@ -51,7 +52,7 @@ typedef struct {
 
 /* Numbers the unknowns and finds the pattern. `fields` and `media` must outlive the system. */
 Status system_create(const Problem *problem, const Mesh *mesh, const Media *media, Field *const *fields,
-                     const Communicator *comm, Stopwatch *watch, System **created);
+                     double *slots, const Communicator *comm, Stopwatch *watch, System **created);
 void system_destroy(System **handle);
 
 /* An equation as stiffness, load and mass, whether they change or not. Not collective. */

@@ -38,7 +38,7 @@ void integrator_destroy(Integrator **handle);
 void integrator_shed(Integrator *integrator);
 
 /* Whether a pass at this time would give what the last one gave, provided that u is the same. */
-bool integrator_is_current(const Integrator *integrator, double time);
+bool integrator_is_current(const Integrator *integrator, const State *state);
 
 /* Begins a pass over every element. */
 Status integrator_start(Integrator *integrator, const State *state);

@@ -87,7 +87,7 @@ Status conditions_create(const Problem *problem, const Media *media, const State
       if (fixed)
         add_clamps(conditions, condition, mesh, chosen);
       else
-        add_surfaces(conditions, condition, problem->pool, media, mesh, comm, chosen);
+        add_surfaces(conditions, condition, media->pool, media, mesh, comm, chosen);
       conditions->uses |= formula_uses(condition->value) | formula_uses(condition->coefficient);
     }
   find_fixed_nodes(conditions, problem, mesh, comm);

@@ -67,7 +67,7 @@ void integrate_on_faces(const Block *block, const State *state, const Formula *f
 }
 
 static void measure(Fluid *fluid, const Media *media, const Sources *sources, const State *state) {
-  FormulaPool *pool = sources->problem->pool;
+  FormulaPool *pool = sources->media->pool;
   memset(fluid->at_nodes, 0, state->mesh->node_count * sizeof(double));
   for (int b = 0; b < media->blocks.count; b++) {
     const Formula *load[FORM_SIZE];
@@ -141,7 +141,7 @@ static void absorb_stray(const Fluid *fluid, const Outlet *outlets, int count, c
 void fluid_update(Fluid *fluid, const Media *media, const Sources *sources, const State *state,
                   const Communicator *comm) {
   if (fluid->is_known && !(fluid->uses & USES_SOLUTION) &&
-      formulas_agree_at(fluid->formulas, fluid->formula_count, fluid->time, state->time))
+      formulas_agree_at(fluid->formulas, fluid->formula_count, state->slots, fluid->time, state->time))
     return;
   fluid->time = state->time;
   fluid->is_known = true;

@@ -161,7 +161,7 @@ static PiecewiseVector diffusive_flux(FormulaPool *pool, const Media *media) {
 static void spread_totals(Media *media, const Problem *problem, const State *state,
                           const Communicator *comm) {
   SCRATCH double *volumes = NEW(double, problem->material_count);
-  const Formula *one = formula_literal(problem->pool, 1);
+  const Formula *one = formula_literal(media->pool, 1);
   for (int b = 0; b < media->blocks.count; b++) {
     const Block *block = &media->blocks.blocks[b];
     const Medium *medium = &media->media[block->medium];
@@ -172,22 +172,24 @@ static void spread_totals(Media *media, const Problem *problem, const State *sta
   for (int m = 0; m < media->count; m++) {
     Medium *medium = &media->media[m];
     if (!medium->given.source_is_total) continue;
-    const Formula *share = formula_constant(problem->pool, 1 / volumes[medium->source_material]);
-    medium->source = formula_multiply(problem->pool, share, medium->source);
+    const Formula *share = formula_constant(media->pool, 1 / volumes[medium->source_material]);
+    medium->source = formula_multiply(media->pool, share, medium->source);
   }
 }
 
 /* One medium for each entry that is still in use. */
-static Media *media_from_layering(Layering *layering, const Problem *problem, const Communicator *comm) {
+static Media *media_from_layering(Layering *layering, const Problem *problem, FormulaPool *pool,
+                                  const Communicator *comm) {
   SCRATCH double *used = entries_in_use(layering, NULL, comm);
   SCRATCH int32_t *entry_media = NEW(int32_t, layering->count);
   Media *media = NEW(Media, 1);
+  media->pool = pool;
   for (int entry = 0; entry < layering->count; entry++) {
     if (used[entry] == 0) continue;
     entry_media[entry] = media->count;
     Medium *medium = APPEND(media->media, media->count);
     take_winners(medium, &layering->entries[entry], problem);
-    derive_formulas(problem->pool, medium);
+    derive_formulas(media->pool, medium);
   }
   media->cell_media = TAKE(layering->cell_entries);
   for (int32_t cell = 0; cell < layering->cell_count; cell++)
@@ -195,7 +197,8 @@ static Media *media_from_layering(Layering *layering, const Problem *problem, co
   return media;
 }
 
-Status media_create(const Problem *problem, const State *state, const Communicator *comm, Media **media_out) {
+Status media_create(const Problem *problem, FormulaPool *pool, const State *state, const Communicator *comm,
+                    Media **media_out) {
   const Mesh *mesh = state->mesh;
   SCOPED(layering_free)
   Layering layering = {.cell_count = mesh->cell_count, .cell_entries = NEW(int32_t, mesh->cell_count)};
@@ -204,9 +207,9 @@ Status media_create(const Problem *problem, const State *state, const Communicat
   for (int index = 0; index < problem->material_count; index++)
     TRY(apply_material(&layering, problem, index, state, comm));
   TRY(comm_agree(comm, require_cover(&layering, problem, mesh)));
-  Media *media = *media_out = media_from_layering(&layering, problem, comm);
+  Media *media = *media_out = media_from_layering(&layering, problem, pool, comm);
   media->blocks = blocks_create(mesh, false, NULL, media->cell_media);
-  media->flux = diffusive_flux(problem->pool, media);
+  media->flux = diffusive_flux(media->pool, media);
   spread_totals(media, problem, state, comm);
   return OK;
 }

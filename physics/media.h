@@ -43,6 +43,7 @@ typedef struct {
 } Medium;
 
 typedef struct {
+  FormulaPool *pool; /* borrowed: it takes all formulas that are derived from the problem's */
   int count;
   Medium *media;        /* the same list on every rank */
   int32_t *cell_media;  /* [cell_count] */
@@ -50,8 +51,9 @@ typedef struct {
   PiecewiseVector flux; /* -K grad u, by medium */
 } Media;
 
-/* A cell that no material covers is an error. New formulas go into the problem's pool. */
-Status media_create(const Problem *problem, const State *state, const Communicator *comm, Media **media);
+/* A cell that no material covers is an error.  */
+Status media_create(const Problem *problem, FormulaPool *pool, const State *state, const Communicator *comm,
+                    Media **media);
 void media_destroy(Media **media);
 
 /* What any coefficient of any medium depends on: a set of USES_ flags. */

@@ -21,7 +21,7 @@ Status model_create(const Problem *problem, const Media *media, const State *sta
   *model = (Model){problem, state->mesh, media, comm, .state = *state, .injection_time = NAN};
   TRY(media_check(media, state, needs_check_at_every_point(media) ? USES_SOLUTION : USES_POINT, comm));
   TRY(conditions_create(problem, media, state, comm, &model->conditions));
-  TRY(sources_create(problem, state, comm, &model->sources));
+  TRY(sources_create(problem, media, state, comm, &model->sources));
   model->fluid = fluid_create(state->mesh, media, &model->sources);
   model->uses = media_uses(media) | model->conditions.uses | model->sources.uses;
   return OK;
@@ -94,7 +94,7 @@ static bool injections_are_current(const Model *model) {
   unsigned uses = 0;
   for (int i = 0; i < count; i++) uses |= formula_uses(formulas[i]);
   return !isnan(model->injection_time) && !(uses & USES_SOLUTION) &&
-         formulas_agree_at(formulas, count, model->injection_time, model->state.time);
+         formulas_agree_at(formulas, count, model->state.slots, model->injection_time, model->state.time);
 }
 
 void model_update(Model *model) {

@@ -83,12 +83,12 @@ static Status add_taps(Sources *sources, int index, const State *state, const Co
   return weigh(sources, first, source, state, comm);
 }
 
-Status sources_create(const Problem *problem, const State *state, const Communicator *comm,
-                      Sources *sources) {
-  *sources = (Sources){problem, .tapes = NEW(Tape *, problem->point_source_count)};
+Status sources_create(const Problem *problem, const Media *media, const State *state,
+                      const Communicator *comm, Sources *sources) {
+  *sources = (Sources){problem, media, .tapes = NEW(Tape *, problem->point_source_count)};
   for (int s = 0; s < problem->point_source_count; s++) {
     const PointSource *source = &problem->point_sources[s];
-    const Formula *formulas[] = {source->rate, formula_partial(problem->pool, source->rate, VAR_U),
+    const Formula *formulas[] = {source->rate, formula_partial(media->pool, source->rate, VAR_U),
                                  source->value};
     sources->tapes[s] = tape_create(formulas, COUNT_OF(formulas));
     sources->uses |= sources->tapes[s]->uses;

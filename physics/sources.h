@@ -21,13 +21,15 @@ typedef struct {
 
 typedef struct {
   const Problem *problem;
+  const Media *media;
   int tap_count;
   Tap *taps;
   Tape **tapes; /* [point_source_count]: rate, slope, value */
   unsigned uses;
 } Sources;
 
-Status sources_create(const Problem *problem, const State *state, const Communicator *comm, Sources *sources);
+Status sources_create(const Problem *problem, const Media *media, const State *state,
+                      const Communicator *comm, Sources *sources);
 void sources_free(Sources *sources);
 
 /* These two are not collective. */

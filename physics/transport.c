@@ -10,8 +10,7 @@ PecletNumbers transport_peclet(const Model *model) {
   double above_one = 0;
   for (int b = 0; b < model->media->blocks.count; b++) {
     const Block *block = &model->media->blocks.blocks[b];
-    const Formula *peclet =
-        cell_peclet(model->problem->pool, &model->media->media[block->medium], block->type);
+    const Formula *peclet = cell_peclet(model->media->pool, &model->media->media[block->medium], block->type);
     SCOPED(evaluator_free)
     Evaluator evaluator = evaluator_create(block, &model->state, RULE_CENTRE, &peclet, 1);
     for (int32_t k = 0; k < block->count; k++) {
@@ -41,7 +40,7 @@ static double passing(const Model *model, const Fluid *fluid) {
 }
 
 static double circulating(const Model *model) {
-  FormulaPool *pool = model->problem->pool;
+  FormulaPool *pool = model->media->pool;
   double sum = 0, diagonal[3];
   for (int b = 0; b < model->media->blocks.count; b++) {
     const Block *block = &model->media->blocks.blocks[b];

@@ -50,7 +50,7 @@ typedef struct {
 
 typedef struct {
   double minimum, maximum; /* of u */
-  double *results;         /* [result_count]: final, or as `over` asks */
+  double *results;         /* [slot_count]: final, or as `over` asks; then those of the fields' problems */
   Budget budget;
   Convergence convergence;
   History history;

@@ -157,7 +157,7 @@ Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *o
   TRY(implicit_diagnose(study.implicit, problem->time.transient ? march(&study) : solve_steady(&study)));
   stopwatch_enter(system->watch, STAGE_OUTPUT);
   warn_of_overshoot(&study);
-  outcome->results = COPY(double, problem->result_values, problem->result_count);
+  outcome->results = COPY(double, system->slots, problem->slot_count);
   outcome->convergence.integrations += system->integrations;
   if (settings->rows) *settings->rows = matrix_export(study.implicit->matrix, study.u, study.implicit->load);
   return results_check(problem, outcome->results);
@@ -179,7 +179,7 @@ Status solve_set_first_guess(System *system, Log *log) { return set_first_guess(
 Status solve_prepare_only(System *system, LinearSolver *holder, Log *log) {
   stopwatch_enter(system->watch, STAGE_SOLVE);
   TRY(solve_set_first_guess(system, log));
-  system->newton = 1; /* an earlier solve may have left it otherwise */
+  *system->newton = 1; /* an earlier solve may have left it otherwise */
   TRY(system_build(system));
   stopwatch_enter(system->watch, STAGE_SYSTEM);
   Status status = linear_hold(holder);

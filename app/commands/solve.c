@@ -1,6 +1,7 @@
 /* prismfem solve */
 #include "app/commands/commands.h"
 #include "app/output/writers.h"
+#include "app/run/chain.h"
 #include "app/run/checks.h"
 #include "app/run/summary.h"
 #include "app/text/document.h"
@@ -87,18 +88,20 @@ static Status check_resume(const Options *options, const Problem *problem) {
 Status command_solve(const Invocation *call) {
   SCOPED(problem_destroy) Problem *problem = NULL;
   SCOPED(context_close) Context context = {.call = call};
-  SCOPED(case_close) Case *opened = NULL;
+  SCOPED(chain_free) Chain chain = {0};
+  Case *opened = NULL;
   SCOPED(result_folder_close) ResultFolder *folder = NULL;
   SCRATCH char *path = options_result_folder(call->options);
 
-  TRY(case_read_problem(call, NULL, &problem));
+  TRY(chain_read_problem(call, NULL, &problem));
   TRY(check_resume(call->options, problem));
-  TRY(case_open(&context, problem, true, &opened));
+  TRY(chain_plan(&context, problem, &chain));
+  TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(outputs_check(problem, opened->mesh, call->comm));
   suggest_ranks(opened);
-  TRY(case_compile(opened, &problem->compute));
+  TRY(case_compile(opened));
   if (!call->options->no_files) TRY(result_folder_open(path, problem, call->comm, call->log, &folder));
   TRY(solve_into(opened, folder, path));
   TRY(report(opened, folder, path));
-  return checks_verdict(problem);
+  return checks_verdict(problem, opened->outcome.results);
 }

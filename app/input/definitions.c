@@ -88,6 +88,8 @@ static Status resolve_field(Reader *reader, const Symbol *symbol) {
   TRY(read_passed_overrides(reader, symbol->element, &passed));
   SCRATCH char *path = read_input_path(reader, symbol->element, "problem");
   TRY(status_at(field->place, read_problem(reader->reading, reader, &passed, path, &field->problem)));
+  field->first_slot = problem->slot_count;
+  problem->slot_count += field->problem->result_count;
   for (int i = 0; i < passed.count; i++)
     if (!passed.items[i].used) return fail_no_parameter(field->problem, field->place, passed.items[i].name);
   for (int i = 1; i < field->problem->input_count; i++)

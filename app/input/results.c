@@ -20,7 +20,7 @@ Status declare_results(Reader *reader) {
                        .well = -1};
     TRY(symbol_add(reader, SYMBOL_RESULT, result->name, child, problem->result_count - 1));
   }
-  problem->result_values = NEW(double, problem->result_count);
+  problem->slot_count = problem->result_count;
   return OK;
 }
 

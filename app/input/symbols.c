@@ -56,7 +56,7 @@ static Status find_field_part(Reader *reader, Symbol *symbol, const char *part, 
   const Problem *other = field->problem;
   for (int i = 0; other && i < other->result_count && !*value; i++)
     if (strcmp(other->results[i].name, part) == 0)
-      *value = formula_slot(reader->problem->pool, &other->result_values[i]);
+      *value = formula_slot(reader->problem->pool, field->first_slot + i);
   return is_axis && !*value ? use_field(reader, symbol->index, part[0] - 'x', place, value) : OK;
 }
 
@@ -94,7 +94,7 @@ static Status find_value(void *context, const char *name, Place place, const For
     return fail_at(place,
                    "\"%s\" is the result on line %d; only an <expect>, or a <derived> after it, can use it",
                    name, result->element->place.line);
-  *value = formula_slot(reader->problem->pool, &reader->problem->result_values[result->index]);
+  *value = formula_slot(reader->problem->pool, result->index);
   return OK;
 }
 

@@ -8,13 +8,15 @@
 typedef struct Case Case;
 struct Case {
   Context *context;
-  Problem *problem; /* borrowed */
+  const Problem *problem;
   Communicator comm;
   const Mesh *mesh;
-  Mesh *own_mesh;   /* null when the mesh is that of the problem that refers to this one */
-  const Case *user; /* the case that needs this one for a field, or null */
-  Case **sources;   /* [field_count]: the problems that were solved for fields, or null */
-  Field **fields;   /* [field_count] */
+  Mesh *own_mesh;       /* null when the mesh is that of the case that reads this one */
+  const Mesh *read_on;  /* the mesh of the case that reads this one, or null */
+  const Case **sources; /* [field_count]: the cases whose solutions are fields here, or null */
+  Field **fields;       /* [field_count] */
+  double *slots;        /* [slot_count]: holds the results of the sources */
+  FormulaPool *pool;    /* for the formulas that the run derives */
   Media *media;
   System *system;
   Compute compute;
@@ -23,19 +25,18 @@ struct Case {
   double *u;   /* [node_count]: what `state` points to once the system is gone */
 };
 
-/* Reads the command's problem file, with its --set and <compute> overrides, and further settings if any. */
-Status case_read_problem(const Invocation *call, const char *setting, Problem **problem);
+/* Its mesh and its sources are for the caller to set. */
+Case *case_create(Context *context, const Problem *problem, const Communicator *comm);
+void case_destroy(Case **handle);
 
-/* Mesh, fields, materials, numbering and pattern. With `will_solve`, PETSc and the devices start meanwhile.
- */
-Status case_open(Context *context, Problem *problem, bool will_solve, Case **opened);
+/* Lays fields, materials and conditions on the mesh, and numbers the unknowns. The sources must be solved. */
+Status case_open(Case *opened);
 
-/* The same on a mesh from meshing_load, which it takes. */
-Status case_open_on(Context *context, Problem *problem, Mesh **whole, Case **opened);
-void case_close(Case **handle);
+/* Chooses devices and compiles kernels. */
+Status case_compile(Case *opened);
 
-/* Chooses devices and compiles kernels. It may be called again with another spec. */
-Status case_compile(Case *opened, const ComputeSpec *spec);
+/* Frees all that the cases which read this one do not need. */
+void case_keep_only_solution(Case *solved);
 
 /* Fills `outcome` and `state`. The settings may be null; the command line's PETSc options are added. */
 Status case_solve(Case *opened, const SolveSettings *given);

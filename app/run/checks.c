@@ -6,16 +6,20 @@
 
 #include <math.h>
 
-static double value_or(const Problem *problem, const Formula *formula, double absent) {
-  return formula ? formula_value_at_time(formula, problem->time.end) : absent;
+static double value_or(const Formula *formula, double time, const double *results, double absent) {
+  return formula ? formula_value(formula, time, results) : absent;
 }
 
-Check check_evaluate(const Problem *problem, const Expectation *expectation) {
-  Check check = {
-      problem->results[expectation->result].name,        problem->result_values[expectation->result],
-      expectation->minimum || expectation->maximum,      value_or(problem, expectation->value, 0),
-      value_or(problem, expectation->tolerance, 0),      value_or(problem, expectation->minimum, -INFINITY),
-      value_or(problem, expectation->maximum, INFINITY), false};
+Check check_evaluate(const Problem *problem, const double *results, const Expectation *expectation) {
+  const double end = problem->time.end;
+  Check check = {problem->results[expectation->result].name,
+                 results[expectation->result],
+                 expectation->minimum || expectation->maximum,
+                 value_or(expectation->value, end, results, 0),
+                 value_or(expectation->tolerance, end, results, 0),
+                 value_or(expectation->minimum, end, results, -INFINITY),
+                 value_or(expectation->maximum, end, results, INFINITY),
+                 false};
   check.passed = check.is_range ? check.value >= check.minimum && check.value <= check.maximum
                                 : fabs(check.value - check.expected) <= check.tolerance;
   return check;
@@ -28,10 +32,10 @@ char *check_describe(const Check *check) {
   return text_format("%.10g to %.10g", check->minimum, check->maximum);
 }
 
-Status checks_verdict(const Problem *problem) {
+Status checks_verdict(const Problem *problem, const double *results) {
   SCOPED(text_free) Text lines = {0};
   for (int e = 0; e < problem->expectation_count; e++) {
-    const Check check = check_evaluate(problem, &problem->expectations[e]);
+    const Check check = check_evaluate(problem, results, &problem->expectations[e]);
     const Place place = problem->expectations[e].place;
     SCRATCH char *wanted = check_describe(&check);
     if (!check.passed)

@@ -1,4 +1,4 @@
-/* The <expect>s of a solved problem. */
+/* The <expect>s of a solved problem. `results` is [slot_count]. */
 #pragma once
 
 #include "common/problem/problem.h"
@@ -12,10 +12,10 @@ typedef struct {
   bool passed;
 } Check;
 
-Check check_evaluate(const Problem *problem, const Expectation *expectation);
+Check check_evaluate(const Problem *problem, const double *results, const Expectation *expectation);
 
 /* What was expected, such as "1 +- 0.01" or "at most 2". The caller frees it. */
 char *check_describe(const Check *check);
 
 /* A failure with EXIT_CHECK that has a line for each unmet expectation, or OK. */
-Status checks_verdict(const Problem *problem);
+Status checks_verdict(const Problem *problem, const double *results);

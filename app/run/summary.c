@@ -57,10 +57,10 @@ json_t *summary_of_results(const Problem *problem, const double *values) {
   return results;
 }
 
-json_t *summary_of_checks(const Problem *problem) {
+json_t *summary_of_checks(const Problem *problem, const double *results) {
   json_t *checks = json_array();
   for (int e = 0; e < problem->expectation_count; e++) {
-    const Check check = check_evaluate(problem, &problem->expectations[e]);
+    const Check check = check_evaluate(problem, results, &problem->expectations[e]);
     json_t *entry = json_pack("{s:o, s:o, s:b}", "result", document_string(check.result), "value",
                               document_number(check.value), "passed", check.passed);
     if (!check.is_range) document_set(entry, "expected", document_number(check.expected));
@@ -121,7 +121,7 @@ json_t *summary_create(const Case *solved) {
                json_pack("{s:o, s:o}", "min", document_number(outcome->minimum), "max",
                          document_number(outcome->maximum)));
   document_set(summary, "results", summary_of_results(problem, outcome->results));
-  document_set(summary, "checks", summary_of_checks(problem));
+  document_set(summary, "checks", summary_of_checks(problem, outcome->results));
   document_set(summary, "balance", json_pack("{s:o}", "relative", document_number(outcome->budget.relative)));
   document_set(summary, "budget", summary_of_budget(&outcome->budget, problem->time.transient));
   document_set(summary, "warnings", summary_of_warnings(call->log));

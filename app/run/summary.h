@@ -10,7 +10,7 @@ enum { SUMMARY_VERSION = 1 };
 json_t *summary_of_mesh(const Mesh *mesh);
 json_t *summary_of_compute(const Compute *compute, const Communicator *comm);
 json_t *summary_of_results(const Problem *problem, const double *values);
-json_t *summary_of_checks(const Problem *problem);
+json_t *summary_of_checks(const Problem *problem, const double *results);
 json_t *summary_of_warnings(const Log *log);
 
 /* With their total. `stages` is [STAGE_COUNT]. */

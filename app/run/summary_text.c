@@ -37,16 +37,16 @@ static void print_seconds(const json_t *seconds) {
   printf("\n");
 }
 
-static void print_results(const Problem *problem) {
+static void print_results(const Problem *problem, const double *results) {
   SCOPED(text_table_free)
   TextTable table =
       text_table_create("result", "value", problem->expectation_count ? "expected" : NULL, "", NULL);
   for (int r = 0; r < problem->result_count; r++) {
     text_table_cell(&table, "%s", problem->results[r].name);
-    text_table_cell(&table, "%.10g", problem->result_values[r]);
+    text_table_cell(&table, "%.10g", results[r]);
     for (int e = 0, shown = 0; e < problem->expectation_count; e++) {
       if (problem->expectations[e].result != r) continue;
-      const Check check = check_evaluate(problem, &problem->expectations[e]);
+      const Check check = check_evaluate(problem, results, &problem->expectations[e]);
       SCRATCH char *wanted = check_describe(&check);
       for (int blank = 0; blank < 2 && shown; blank++) text_table_cell(&table, "%s", "");
       text_table_cell(&table, "%s", wanted);
@@ -91,5 +91,5 @@ void summary_print(const Case *solved, const json_t *summary, const char *folder
   print_seconds(json_object_get(summary, "seconds"));
   if (folder) printf("  files     %s\n", folder);
   print_budget(&solved->outcome.budget, problem->time.transient);
-  if (problem->result_count) print_results(problem);
+  if (problem->result_count) print_results(problem, solved->outcome.results);
 }

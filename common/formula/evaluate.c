@@ -66,51 +66,49 @@ void tape_destroy(Tape **tape) {
   free(old->field_values);
 }
 
-static void run_steps(StepList list, const double *variables, const double *fields, double *values) {
+static void run_steps(StepList list, const double *variables, const double *slots, const double *fields,
+                      double *values) {
   for (int i = 0; i < list.count; i++) {
     const Step *step = &list.items[i];
     const int *from = step->arguments;
     switch (step->node->operation) {
     case OP_VARIABLE: values[step->target] = variables[from[0]]; break;
     case OP_FIELD: values[step->target] = fields[from[0]]; break;
-    case OP_SLOT: values[step->target] = *step->node->slot; break;
+    case OP_SLOT: values[step->target] = slots[step->node->slot]; break;
     default:
       values[step->target] = operation_apply(step->node, values[from[0]], values[from[1]], values[from[2]]);
     }
   }
 }
 
-void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], double *results) {
+void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], const double *slots, double *results) {
   struct TapeSteps *steps = tape->steps;
   const double time = tape->uses & USES_TIME ? variables[VAR_T] : 0;
   if (time != steps->uniform_time || tape->uses & USES_SLOT) {
-    run_steps(steps->uniform, variables, tape->field_values, steps->values);
+    run_steps(steps->uniform, variables, slots, tape->field_values, steps->values);
     steps->uniform_time = time;
   }
-  run_steps(steps->varying, variables, tape->field_values, steps->values);
+  run_steps(steps->varying, variables, slots, tape->field_values, steps->values);
   for (int i = 0; i < tape->result_count; i++) results[i] = steps->values[steps->result_places[i]];
 }
 
-double formula_value(const Formula *formula, const double variables[VARIABLE_COUNT]) {
+double formula_value(const Formula *formula, double time, const double *slots) {
   if (formula_is_number(formula)) return formula_number(formula);
   SCOPED(tape_destroy) Tape *tape = tape_create(&formula, 1);
   double value = 0;
-  tape_run(tape, variables, &value);
+  tape_run(tape, (const double[VARIABLE_COUNT]){[VAR_T] = time}, slots, &value);
   return value;
 }
 
-double formula_value_at_time(const Formula *formula, double time) {
-  return formula_value(formula, (const double[VARIABLE_COUNT]){[VAR_T] = time});
-}
-
 /* Time reaches the results only through what is uniform in space. */
-bool formulas_agree_at(const Formula *const *formulas, int count, double first, double second) {
+bool formulas_agree_at(const Formula *const *formulas, int count, const double *slots, double first,
+                       double second) {
   SCOPED(tape_destroy) Tape *a = tape_create(formulas, count);
   if (first == second || !(a->uses & USES_TIME)) return true;
   SCOPED(tape_destroy) Tape *b = tape_create(formulas, count);
   double *at_first = a->steps->values, *at_second = b->steps->values;
-  run_steps(a->steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = first}, a->field_values, at_first);
-  run_steps(b->steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = second}, b->field_values, at_second);
+  run_steps(a->steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = first}, slots, a->field_values, at_first);
+  run_steps(b->steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = second}, slots, b->field_values, at_second);
   bool same = true;
   for (int i = 0; i < count; i++)
     same &= at_first[a->steps->result_places[i]] == at_second[a->steps->result_places[i]];

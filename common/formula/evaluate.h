@@ -17,15 +17,13 @@ typedef struct {
 Tape *tape_create(const Formula *const *formulas, int count);
 void tape_destroy(Tape **tape);
 
-/* Only the variables that the formulas use are read. `results` is [result_count]. */
-void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], double *results);
+/* Only the variables and slots that the formulas use are read. `results` is [result_count]. */
+void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], const double *slots, double *results);
 
-/* For occasional use, on a formula without fields. */
-double formula_value(const Formula *formula, const double variables[VARIABLE_COUNT]);
-
-/* The same for one that does not vary in space. */
-double formula_value_at_time(const Formula *formula, double time);
+/* For occasional use, on a formula that does not vary in space. */
+double formula_value(const Formula *formula, double time, const double *slots);
 
 /* Whether formulas are the same function of position and u at two times, as between the jumps of a step
  * table. */
-bool formulas_agree_at(const Formula *const *formulas, int count, double first, double second);
+bool formulas_agree_at(const Formula *const *formulas, int count, const double *slots, double first,
+                       double second);

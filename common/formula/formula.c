@@ -18,9 +18,9 @@ typedef struct {
 } Entry;
 
 struct FormulaPool {
-  int count;
-  size_t capacity; /* a power of two, over twice `count` */
-  Entry **entries; /* [capacity]: a hash table with linear probing */
+  int count, borrowed; /* nodes, and how many of them belong to the pool that this one extends */
+  size_t capacity;     /* a power of two, over twice `count` */
+  Entry **entries;     /* [capacity]: a hash table with linear probing */
 };
 
 FormulaPool *formula_pool_create(void) {
@@ -30,10 +30,18 @@ FormulaPool *formula_pool_create(void) {
   return pool;
 }
 
+FormulaPool *formula_pool_extend(const FormulaPool *base) {
+  FormulaPool *pool = NEW(FormulaPool, 1);
+  *pool =
+      (FormulaPool){base->count, base->count, base->capacity, COPY(Entry *, base->entries, base->capacity)};
+  return pool;
+}
+
 void formula_pool_destroy(FormulaPool **pool) {
   SCRATCH FormulaPool *old = TAKE(*pool);
   if (!old) return;
-  for (size_t i = 0; i < old->capacity; i++) free(old->entries[i]);
+  for (size_t i = 0; i < old->capacity; i++)
+    if (old->entries[i] && old->entries[i]->formula.id >= old->borrowed) free(old->entries[i]);
   free(old->entries);
 }
 
@@ -84,8 +92,8 @@ const Formula *formula_constant(FormulaPool *pool, double number) {
   return leaf(pool, (Formula){.operation = OP_CONSTANT, .number = number}, (uint64_t)pool->count);
 }
 
-const Formula *formula_slot(FormulaPool *pool, const double *slot) {
-  return leaf(pool, (Formula){.operation = OP_SLOT, .uses = USES_SLOT, .slot = slot}, (uintptr_t)slot);
+const Formula *formula_slot(FormulaPool *pool, int slot) {
+  return leaf(pool, (Formula){.operation = OP_SLOT, .uses = USES_SLOT, .slot = slot}, (uint64_t)slot);
 }
 
 const Formula *formula_variable(FormulaPool *pool, Variable variable) {

@@ -32,7 +32,7 @@ typedef enum {
   /* Leaves */
   OP_LITERAL,  /* a number that is part of the structure, such as the 2 in the derivative of a square */
   OP_CONSTANT, /* a user's number: its value never shapes a tree, so changing it never changes a kernel */
-  OP_SLOT,     /* a number that is known only later, such as a result */
+  OP_SLOT, /* a result, which is known only once a run has it: an index in the array `slots` of that run */
   OP_VARIABLE,
   OP_FIELD,
   /* One argument */
@@ -112,10 +112,10 @@ struct Formula {
   int32_t depth;
   const Formula *arguments[3];
   union {
-    double number;      /* OP_LITERAL, OP_CONSTANT */
-    const double *slot; /* OP_SLOT */
-    Variable variable;  /* OP_VARIABLE */
-    FieldTerm field;    /* OP_FIELD */
+    double number;     /* OP_LITERAL, OP_CONSTANT */
+    int slot;          /* OP_SLOT */
+    Variable variable; /* OP_VARIABLE */
+    FieldTerm field;   /* OP_FIELD */
     struct {
       const Table *table;
       int slopes;
@@ -126,12 +126,15 @@ struct Formula {
 /* Owns formulas. Equal operations on the same arguments are one node; each constant is a node of its own. */
 typedef struct FormulaPool FormulaPool;
 FormulaPool *formula_pool_create(void);
+
+/* A pool for formulas that are derived from those of `base`, which stays as it is and must outlive it. */
+FormulaPool *formula_pool_extend(const FormulaPool *base);
 void formula_pool_destroy(FormulaPool **pool);
 int formula_pool_size(const FormulaPool *pool); /* its nodes so far */
 
 const Formula *formula_literal(FormulaPool *pool, double number); /* null for 0 */
 const Formula *formula_constant(FormulaPool *pool, double number);
-const Formula *formula_slot(FormulaPool *pool, const double *slot);
+const Formula *formula_slot(FormulaPool *pool, int slot);
 const Formula *formula_variable(FormulaPool *pool, Variable variable);
 const Formula *formula_field(FormulaPool *pool, FieldTerm term);
 const Formula *formula_table(FormulaPool *pool, const Table *table, const Formula *first,

@@ -17,6 +17,7 @@ struct Switches {
   const Formula *(*arguments)[2]; /* [count] */
   double (*values)[2];            /* [count]: of the arguments */
   Tape *tape;
+  const double *slots;
 };
 
 static bool can_switch(const Formula *node, bool jumps) {
@@ -55,8 +56,9 @@ static void add_switches(Switches *switches, const Formula *const *roots, int ro
   }
 }
 
-Switches *switches_create(const Formula *const *formulas, int count, bool all_bends) {
+Switches *switches_create(const Formula *const *formulas, int count, const double *slots, bool all_bends) {
   Switches *switches = NEW(Switches, 1);
+  switches->slots = slots;
   add_switches(switches, formulas, count, true);
   switches->jump_count = switches->count;
   if (!all_bends) formulas = (const Formula *const *)switches->arguments, count = 2 * switches->count;
@@ -87,7 +89,8 @@ static double branch_of(const Switch *item, double a, double b) {
 }
 
 static void evaluate(Switches *switches, double time) {
-  tape_run(switches->tape, (double[VARIABLE_COUNT]){[VAR_T] = time}, (double *)switches->values);
+  tape_run(switches->tape, (double[VARIABLE_COUNT]){[VAR_T] = time}, switches->slots,
+           (double *)switches->values);
 }
 
 static void mark(Switches *switches, double time) {

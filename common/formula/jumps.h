@@ -10,7 +10,7 @@
 typedef struct Switches Switches;
 
 /* Without `all_bends`, only those count that could turn a switch on and off again. */
-Switches *switches_create(const Formula *const *formulas, int count, bool all_bends);
+Switches *switches_create(const Formula *const *formulas, int count, const double *slots, bool all_bends);
 void switches_destroy(Switches **handle);
 
 /* The first time in (from, to] at which a branch changes, or infinity. Where a switch's argument is not

@@ -157,13 +157,13 @@ static void lay_out_table(const Table *table, double *numbers) {
   memcpy(numbers, table->values, sizeof(double) * table->counts[0] * table->counts[1]);
 }
 
-void formula_code_constants(const FormulaCode *code, double time, double *constants) {
+void formula_code_constants(const FormulaCode *code, double time, const double *slots, double *constants) {
   const int count = code->constants->count;
   const Entry *entries = code->constants->entries;
   SCRATCH const Formula **formulas = NEW(const Formula *, count);
   for (int i = 0; i < count; i++) formulas[i] = entries[i].formula;
   SCOPED(tape_destroy) Tape *tape = tape_create(formulas, count);
-  tape_run(tape, (const double[VARIABLE_COUNT]){[VAR_T] = time}, constants);
+  tape_run(tape, (const double[VARIABLE_COUNT]){[VAR_T] = time}, slots, constants);
   for (int i = 0, end = count; i < count; i++) {
     if (entries[i].reciprocal) constants[i] = 1 / constants[i];
     if (!entries[i].table) continue;

@@ -88,11 +88,12 @@ static const char *word_for(const Formula *node) {
 }
 
 /* A slot counts by the name of the result that it holds. */
-static void mix_slot(uint64_t *hash, const Problem *problem, const double *slot) {
-  for (int r = 0; r < problem->result_count; r++)
-    if (slot == &problem->result_values[r]) mix_text(hash, problem->results[r].name);
-  for (int f = 0; f < problem->field_count; f++)
-    if (problem->fields[f].problem) mix_slot(hash, problem->fields[f].problem, slot);
+static void mix_slot(uint64_t *hash, const Problem *problem, int slot) {
+  if (slot < problem->result_count) mix_text(hash, problem->results[slot].name);
+  for (const FieldSpec *field = problem->fields; field != problem->fields + problem->field_count; field++)
+    if (field->problem && slot >= field->first_slot &&
+        slot - field->first_slot < field->problem->result_count)
+      mix_text(hash, field->problem->results[slot - field->first_slot].name);
 }
 
 /* A formula counts by its leaves and by how its operations join them. */

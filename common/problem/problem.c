@@ -66,7 +66,7 @@ static void results_free(Problem *problem) {
     selection_free(&problem->results[i].selection);
   }
   free(problem->results);
-  free(problem->result_values);
+
   free(problem->expectations);
   for (int i = 0; i < problem->output_count; i++) free(problem->outputs[i].path);
   free(problem->outputs);

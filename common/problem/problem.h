@@ -1,4 +1,5 @@
-/* A problem as plain data: what a problem file says, checked and with its names resolved.
+/* A problem as plain data: what a problem file says, checked and with its names resolved. Nothing writes to
+ * it once it has been read.
  *
  * A null formula or string was not given. Input paths are ready to open; output paths are relative to the
  * result folder and stay inside it. Lists keep the order of the file. */
@@ -193,7 +194,8 @@ typedef struct {
   Place place;
   char *name, *view;
   char *path;       /* a .msh file, or: */
-  Problem *problem; /* one to solve first; formulas here read its result_values through slots */
+  Problem *problem; /* one to solve first */
+  int first_slot;   /* where formulas here find the results of that problem */
   int components;   /* how formulas use it: 1 as a scalar, 3 as a vector, 0 not at all */
 } FieldSpec;
 
@@ -225,7 +227,7 @@ struct Problem {
   Periodicity *periodicities;
   PointSource *point_sources;
   Result *results;
-  double *result_values; /* [result_count]: the slots of formulas that use results; the solver fills them */
+  int slot_count; /* formulas read results from slots: first our own, then those of each field's problem */
   Expectation *expectations;
   Output *outputs; /* with the default files filled in */
 

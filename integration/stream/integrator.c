@@ -70,13 +70,13 @@ void integrator_shed(Integrator *integrator) {
 }
 
 /* Time reaches a kernel only through its constants. */
-bool integrator_is_current(const Integrator *integrator, double time) {
+bool integrator_is_current(const Integrator *integrator, const State *state) {
   bool same = integrator->has_run;
   for (int i = 0; same && i < integrator->plan.task_count; i++) {
     const Task *task = &integrator->plan.tasks[i];
     if (!(task->code->uses & (USES_TIME | USES_SLOT))) continue;
     SCRATCH double *constants = NEW(double, task->code->constant_count);
-    formula_code_constants(task->code, time, constants);
+    formula_code_constants(task->code, state->time, state->slots, constants);
     same = memcmp((const void *)constants, (const void *)task->constants,
                   task->code->constant_count * sizeof(double)) == 0;
   }
@@ -87,7 +87,7 @@ Status integrator_start(Integrator *integrator, const State *state) {
   Plan *plan = &integrator->plan;
   plan->state = *state;
   for (int i = 0; i < plan->task_count; i++)
-    formula_code_constants(plan->tasks[i].code, state->time, plan->tasks[i].constants);
+    formula_code_constants(plan->tasks[i].code, state->time, state->slots, plan->tasks[i].constants);
   for (int w = 0; w < integrator->worker_count; w++) TRY(worker_start(&integrator->workers[w]));
   integrator->has_run = true;
   integrator->front = 0;

@@ -67,7 +67,7 @@ static double *evaluate_surfaces(const MeshSpec *spec, const RawMesh *plan) {
   for (int32_t n = 0; n < plan->node_count; n++) {
     variables[VAR_X] = plan->coordinates[n][0];
     variables[VAR_Y] = plan->coordinates[n][1];
-    tape_run(tape, variables, surfaces + n * count);
+    tape_run(tape, variables, NULL, surfaces + n * count);
   }
   return surfaces;
 }

@@ -73,5 +73,5 @@ void sample_evaluate(const Sample *sample, const State *state, Tape *tape, doubl
   if (uses & USES_NORMAL) memcpy(&variables[VAR_NORMAL_X], sample->normal, sizeof sample->normal);
   if (uses & USES_CORNERS) corner_gradients(sample, &variables[VAR_CORNER_GRADIENT]);
   if (uses & USES_FIELD) sample_fields(sample, state, tape);
-  tape_run(tape, variables, results);
+  tape_run(tape, variables, state->slots, results);
 }

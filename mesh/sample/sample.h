@@ -12,6 +12,7 @@ typedef struct {
   double time;
   const double *u, *rate; /* [node_count]: the solution and du/dt; null reads as zero */
   Field *const *fields;   /* by FieldTerm.field */
+  const double *slots;    /* the results that formulas read */
 } State;
 
 /* A point of a cell, which may lie on one of its sides. */

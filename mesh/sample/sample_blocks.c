@@ -108,7 +108,7 @@ static double value_at_node(const State *state, int32_t node, Tape *tape) {
   variables[VAR_T] = state->time;
   variables[VAR_U] = state->u ? state->u[node] : 0;
   variables[VAR_DUDT] = state->rate ? state->rate[node] : 0;
-  tape_run(tape, variables, &value);
+  tape_run(tape, variables, state->slots, &value);
   return value;
 }
 

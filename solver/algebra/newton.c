@@ -168,7 +168,7 @@ static Status run_phase(Newton *newton, const Phase *phase) {
   SCRATCH double *before = COPY(double, newton->u, rows);
   SCOPED(solver_options_destroy) PetscOptions options = NULL;
   TRY(solver_options_create(phase->options, newton->implicit->options, &options));
-  newton->implicit->system->newton = phase->exact;
+  *newton->implicit->system->newton = phase->exact;
   SCRATCH Failure *from_petsc = solver_options_apply(options, run_snes, newton);
   free(petsc_check(SNESDestroy(&newton->snes)));
   free(petsc_check(MatDestroy(&newton->jacobian)));
@@ -186,7 +186,7 @@ static Status run_phase(Newton *newton, const Phase *phase) {
  */
 static Status measure_first_guess(Newton *newton) {
   evaluate(newton, newton->u);
-  newton->implicit->system->newton = isfinite(newton->norms.size);
+  *newton->implicit->system->newton = isfinite(newton->norms.size);
   if (!isfinite(newton->norms.size)) evaluate(newton, newton->u);
   TRY(TAKE(newton->failure));
   newton->first_residual = newton->norms.residual > 0 ? newton->norms.residual : 1;
@@ -229,6 +229,6 @@ Status newton_solve(Implicit *implicit, double *u) {
   SCRATCH double *first = COPY(double, u, numbering->row_count);
   Newton newton = {implicit, numbering, u, x, y, .first = first};
   Status status = iterate(&newton);
-  implicit->system->newton = 1;
+  *implicit->system->newton = 1;
   return status;
 }

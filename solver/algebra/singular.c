@@ -112,12 +112,12 @@ static Status check_coupled(const System *system, const Matrix *matrix) {
   return comm_agree(numbering->comm, status);
 }
 
-static bool may_insulate(const Media *media) {
+static bool may_insulate(const Media *media, const double *slots) {
   bool found = false;
   for (int m = 0; m < media->count; m++)
     for (int d = 0; d < 3; d++) {
       const Formula *k = media->media[m].diffusivity[d][d];
-      found |= !k || formula_uses(k) & USES_POINT || formula_value_at_time(k, 0) == 0;
+      found |= !k || formula_uses(k) & USES_POINT || formula_value(k, 0, slots) == 0;
     }
   return found;
 }
@@ -126,11 +126,14 @@ Status check_anchored(const System *system, const Matrix *matrix) {
   SCRATCH double *anchored = NEW(double, system->model.mesh->facts.part_count);
   find_anchors(system, matrix, anchored);
   TRY(refuse_loose_parts(system, anchored));
-  return !system->is_nonlinear && may_insulate(system->model.media) ? check_coupled(system, matrix) : OK;
+  return !system->is_nonlinear && may_insulate(system->model.media, system->slots)
+             ? check_coupled(system, matrix)
+             : OK;
 }
 
-static void anchor_block(const Mesh *mesh, const Block *block, const Formula *term, double *anchored) {
-  if (!(formula_uses(term) & USES_POINT) && (!term || formula_value_at_time(term, 0) == 0)) return;
+static void anchor_block(const State *state, const Block *block, const Formula *term, double *anchored) {
+  const Mesh *mesh = state->mesh;
+  if (!(formula_uses(term) & USES_POINT) && (!term || formula_value(term, 0, state->slots) == 0)) return;
   for (int32_t k = 0; k < block->count; k++)
     anchored[mesh->node_parts[*mesh_cell_nodes(mesh, block_cell(mesh, block, k))]] = 1;
 }
@@ -144,13 +147,14 @@ Status check_anchorable(const System *system) {
     if (model->conditions.fixed_by[node] >= 0) anchored[mesh->node_parts[node]] = 1;
   for (int k = 0; k < model->injection_count; k++) anchored[mesh->node_parts[model->injections[k].node]] = 1;
   for (int s = 0; s < model->conditions.surface_count; s++)
-    anchor_block(mesh, &model->conditions.surfaces[s].block, model->conditions.surfaces[s].exchange,
+    anchor_block(&model->state, &model->conditions.surfaces[s].block, model->conditions.surfaces[s].exchange,
                  anchored);
   for (int b = 0; b < model->media->blocks.count; b++) {
     const Block *block = &model->media->blocks.blocks[b];
     const Medium *medium = &model->media->media[block->medium];
-    anchor_block(mesh, block, medium->reaction, anchored);
-    for (int a = 0; a < FORM_SIZE; a++) anchor_block(mesh, block, medium->terms[a][FORM_VALUE], anchored);
+    anchor_block(&model->state, block, medium->reaction, anchored);
+    for (int a = 0; a < FORM_SIZE; a++)
+      anchor_block(&model->state, block, medium->terms[a][FORM_VALUE], anchored);
   }
   return refuse_loose_parts(system, anchored);
 }

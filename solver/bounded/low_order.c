@@ -35,7 +35,7 @@ LowOrder low_order_create(System *system, Matrix *matrix) {
                   .shift = NEW(double, rows),
                   .stiffness_version = -1,
                   .mass_version = -1};
-  system->newton = 0;
+  *system->newton = 0;
   find_pairs(&low);
   return low;
 }

@@ -108,7 +108,7 @@ static void open_volumes(Ledger *ledger) {
                 **terms = NEW(const Formula *, media->count);
   for (int m = 0; m < media->count; m++) {
     reactions[m] = media->media[m].reaction;
-    terms[m] = gain_of_terms(problem->pool, &media->media[m]);
+    terms[m] = gain_of_terms(media->pool, &media->media[m]);
     if (has_unbounded_terms(&media->media[m])) ledger->lowest = -INFINITY, ledger->highest = INFINITY;
   }
   open_volume(ledger, ACCOUNT_REACTION, text_format("reaction"), reactions);

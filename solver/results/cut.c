@@ -134,7 +134,7 @@ static void subtract_fixed(const Cut *cut, const Ledger *ledger, double *enterin
 
 static void subtract_surface(const Cut *cut, const Ledger *ledger, const Surface *surface, double *entering) {
   const Model *model = &ledger->system->model;
-  FormulaPool *pool = model->problem->pool;
+  FormulaPool *pool = model->media->pool;
   SCRATCH double(*by_face)[MAX_FACE_NODES] = allocate(model->mesh->face_count, sizeof *by_face);
   const Formula *influx = formula_subtract(
       pool, surface->supply, formula_multiply(pool, surface->exchange, formula_variable(pool, VAR_U)));
@@ -178,7 +178,7 @@ double cut_diffusive_flow(const Cut *cut, const Ledger *ledger) {
     const Formula *residual[FORM_SIZE];
     const Block *block = &cut->cells.blocks[b];
     const Equation *equation = system_equation(ledger->system, block);
-    equation_residual(model->problem->pool, equation, residual);
+    equation_residual(model->media->pool, equation, residual);
     block_load(block, &model->state, residual, entering);
     if (weak_form_has_curvature(&equation->steady))
       add_curvature(block, &equation->steady, &model->state, entering);
@@ -196,7 +196,7 @@ static double computed_advective_flow(const Cut *cut, const Ledger *ledger) {
   SCRATCH double *leaving = NEW(double, model->mesh->node_count);
   for (int b = 0; b < cut->cells.count; b++) {
     const Formula *load[FORM_SIZE];
-    fluid_load(model->problem->pool, &model->media->media[cut->cells.blocks[b].medium], load);
+    fluid_load(model->media->pool, &model->media->media[cut->cells.blocks[b].medium], load);
     block_load(&cut->cells.blocks[b], &model->state, load, leaving);
   }
   for (int32_t face = 0; face < model->mesh->face_count; face++)

@@ -14,7 +14,7 @@ bool functional_suits(const Formula *formula, bool transient) {
 Functional functional_create(FormulaPool *pool, const BlockList *blocks, const State *state,
                              const Formula *formula) {
   const State at_zero = {.mesh = state->mesh, .fields = state->fields};
-  const bool has_constant = !varies_by_u_alone(formula) || formula_value_at_time(formula, 0) != 0;
+  const bool has_constant = !varies_by_u_alone(formula) || formula_value(formula, 0, NULL) != 0;
   const Formula *slopes[FORM_SIZE];
   for (int a = 0; a < FORM_SIZE; a++) slopes[a] = formula_partial(pool, formula, VAR_U + a);
   Functional functional = {.is_known = true};

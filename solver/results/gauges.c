@@ -60,7 +60,7 @@ static Status place_probe(Gauge *gauge, const Model *model) {
 static Status place(Gauge *gauge, const System *system) {
   const Result *result = gauge->result;
   const Model *model = &system->model;
-  choose_formulas(model->problem->pool, gauge);
+  choose_formulas(model->media->pool, gauge);
   if (result->kind == RESULT_DERIVED || result->well >= 0) return OK;
   if (result->kind == RESULT_PROBE) return place_probe(gauge, model);
   TRY(selection_resolve(&result->selection, &model->state, model->comm, &gauge->chosen));
@@ -73,7 +73,7 @@ static Status place(Gauge *gauge, const System *system) {
     return OK;
   for (int i = 0; i < count; i++)
     gauge->functionals[i] =
-        functional_create(model->problem->pool, &gauge->blocks, &model->state, gauge->formulas[i]);
+        functional_create(model->media->pool, &gauge->blocks, &model->state, gauge->formulas[i]);
   return OK;
 }
 
@@ -154,7 +154,7 @@ static double largest_by_nodes(const Gauge *gauge, const State *state, Tape *tap
     if (!seen[node]) continue;
     for (int d = 0; d < 3; d++) variables[VAR_X + d] = state->mesh->coordinates[node][d];
     variables[VAR_U] = state->u[node];
-    tape_run(tape, variables, &value);
+    tape_run(tape, variables, state->slots, &value);
     largest = larger(largest, value);
   }
   return largest;
@@ -209,12 +209,12 @@ static double read_gauge(const Gauge *gauge, const Ledger *ledger, const Rates *
   case RESULT_ERROR:
     return gauge->result->norm == NORM_MAX ? maximum(gauge, model)
                                            : sqrt(integral(gauge, model, RULE_ACCURATE));
-  default: return formula_value_at_time(gauge->result->value, model->state.time);
+  default: return formula_value(gauge->result->value, model->state.time, model->state.slots);
   }
 }
 
 void gauges_read(Gauges *gauges, const Rates *rates) {
-  double *values = gauges->ledger->system->model.problem->result_values;
+  double *values = gauges->ledger->system->slots;
   for (int r = 0; r < gauges->count; r++)
     values[r] = read_gauge(&gauges->list[r], gauges->ledger, rates) + 0.0; /* never -0 */
 }

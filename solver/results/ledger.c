@@ -73,7 +73,8 @@ static void book_surface(Ledger *ledger, const Surface *surface, Rates *rates) {
 
 static void integrate_volume(const Model *model, struct VolumeTerm *term) {
   if (term->nodal && !(term->uses & USES_SOLUTION) &&
-      formulas_agree_at(term->formulas, model->media->count, term->time, model->state.time))
+      formulas_agree_at(term->formulas, model->media->count, model->state.slots, term->time,
+                        model->state.time))
     return;
   term->time = model->state.time;
   free(term->nodal);

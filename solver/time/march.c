@@ -188,7 +188,7 @@ static Status begin_or_resume(March *run) {
 
 Status march(Study *study) {
   SCOPED(march_free)
-  March run = {study, schedule_create(study->problem), progress_create(study),
+  March run = {study, schedule_create(study->problem, study->system->slots), progress_create(study),
                .rate = NEW(double, study->system->numbering.row_count)};
   TRY(begin_or_resume(&run));
   SCOPED(progress_bar_end)

@@ -29,7 +29,7 @@ void progress_record(Study *study, double time) {
   double *row = append_item(&history->rows, history->row_count++, history->width * sizeof(double));
   row[0] = time;
   gauges_read(study->gauges, &study->rates);
-  for (int r = 0; r < results; r++) row[1 + r] = study->problem->result_values[r];
+  for (int r = 0; r < results; r++) row[1 + r] = study->system->slots[r];
   memcpy(row + 1 + results, study->rates.gains, study->ledger->account_count * sizeof(double));
 }
 
@@ -46,7 +46,7 @@ void progress_begin_step(Progress *progress, Study *study, const Step *step) {
   system_set_state(study->system, instant_beside(progress->past.time, step->end), progress->past.u[0], NULL);
   gauges_read(study->gauges, &study->rates);
   for (int r = 0; r < problem->result_count; r++)
-    if (isfinite(progress->opening[r])) progress->opening[r] = problem->result_values[r];
+    if (isfinite(progress->opening[r])) progress->opening[r] = study->system->slots[r];
 }
 
 /* Flows and the budget are integrated by the scheme's own formula, so that they match what is stored. Other
@@ -54,7 +54,7 @@ void progress_begin_step(Progress *progress, Study *study, const Step *step) {
 static void accumulate(Progress *progress, const Study *study, const Step *step, const double *now) {
   const Problem *problem = study->problem;
   const Difference difference = step_difference(study, &progress->past, step);
-  double *old = progress->totals[0], *total = progress->totals[1], *means = problem->result_values;
+  double *old = progress->totals[0], *total = progress->totals[1], *means = study->system->slots;
   for (int k = 0; k < progress->total_count; k++) {
     const bool is_result = k < problem->result_count;
     const double rate = is_result ? now[k] : study->rates.gains[k - problem->result_count];
@@ -64,7 +64,7 @@ static void accumulate(Progress *progress, const Study *study, const Step *step,
     if (result->kind == RESULT_FLOW)
       means[k] = (total[k] - old[k]) / step->length;
     else if (result->kind == RESULT_DERIVED)
-      means[k] = formula_value_at_time(result->value, step->end - step->length / 2);
+      means[k] = formula_value(result->value, step->end - step->length / 2, study->system->slots);
     else
       means[k] = isfinite(progress->opening[k]) ? (progress->opening[k] + now[k]) / 2 : now[k];
     total[k] = old[k] + step->length * means[k];
@@ -74,17 +74,17 @@ static void accumulate(Progress *progress, const Study *study, const Step *step,
 }
 
 /* Crank-Nicolson's flows belong to the middle of its step. The line through two of them gives the end's. */
-static void extrapolate_flows(const Progress *progress, const Problem *problem, const Step *step,
-                              double *now) {
+static void extrapolate_flows(const Progress *progress, const Study *study, const Step *step, double *now) {
+  const Problem *problem = study->problem;
   const double last_length = progress->past.steps[0];
   for (int r = 0; r < problem->result_count; r++) {
     if (problem->results[r].kind == RESULT_DERIVED)
-      now[r] = formula_value_at_time(problem->results[r].value, step_data_time(step));
+      now[r] = formula_value(problem->results[r].value, step_data_time(step), study->system->slots);
     if (problem->results[r].kind == RESULT_FLOW) {
       const double last = (progress->totals[0][r] - progress->totals[1][r]) / last_length;
       now[r] += (now[r] - last) * step->length / (step->length + last_length);
     }
-    problem->result_values[r] = now[r];
+    study->system->slots[r] = now[r];
   }
 }
 
@@ -95,7 +95,7 @@ void progress_add_step(Progress *progress, Study *study, const Step *step) {
   SCRATCH double *measured = COPY(double, now, problem->result_count);
   if (problem->time.scheme == SCHEME_CRANK_NICOLSON && problem->stabilization != STABILIZATION_BOUNDED &&
       progress->past.depth > 0 && step->length < 100 * progress->past.steps[0])
-    extrapolate_flows(progress, problem, step, now);
+    extrapolate_flows(progress, study, step, now);
   accumulate(progress, study, step, measured);
 }
 
@@ -121,14 +121,15 @@ void progress_conclude(const Progress *progress, Study *study) {
   const double *last = results_at(history, history->row_count - 1);
   for (int r = 0; r < problem->result_count; r++) {
     const Result *result = &problem->results[r];
-    double *value = &problem->result_values[r];
+    double *value = &study->system->slots[r];
     if (result->over == OVER_INTEGRAL)
       *value = progress->totals[0][r];
     else if (result->over != OVER_FINAL)
       *value = extreme_over_time(history, r, result->over == OVER_MIN ? fmin : fmax);
     else
-      *value =
-          result->kind == RESULT_DERIVED ? formula_value_at_time(result->value, problem->time.end) : last[r];
+      *value = result->kind == RESULT_DERIVED
+                   ? formula_value(result->value, problem->time.end, study->system->slots)
+                   : last[r];
   }
   progress_update_budget(progress, study);
 }

@@ -8,12 +8,12 @@
 #include <stdio.h>
 
 /* Adaptive steps also land on bends, or a long one could pass over a whole pulse. */
-Schedule schedule_create(const Problem *problem) {
+Schedule schedule_create(const Problem *problem, const double *slots) {
   const TimeSpec *time = &problem->time;
   int count;
   SCRATCH const Formula **formulas = problem_equation_formulas(problem, &count);
   return (Schedule){time->start, time->end, problem->output_interval,
-                    switches_create(formulas, count, time->tolerance > 0)};
+                    switches_create(formulas, count, slots, time->tolerance > 0)};
 }
 
 void schedule_free(Schedule *schedule) { switches_destroy(&schedule->switches); }

@@ -14,7 +14,7 @@ typedef struct {
   bool is_output, is_jump;
 } Stop;
 
-Schedule schedule_create(const Problem *problem);
+Schedule schedule_create(const Problem *problem, const double *slots);
 void schedule_free(Schedule *schedule);
 
 /* The first stop after `time`, for steps of about `step`. */

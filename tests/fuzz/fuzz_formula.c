@@ -12,12 +12,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   SCRATCH Status failure = formula_parse(&(Vocabulary){.pool = pool}, text, (Place){"fuzz", 1}, formulas);
   if (failure) return 0;
   formulas[1] = formula_partial(pool, formulas[0], VAR_U);
-  formula_value_at_time(formulas[1], 1);
+  formula_value(formulas[1], 1, NULL);
   SCOPED(switches_destroy) Switches *switches = switches_create(formulas, 1, true);
   switches_next(switches, 0, 1, 0.1);
   SCOPED(formula_code_destroy)
   FormulaCode *code = formula_code_create(formulas, (const char *[]){"a", "b"}, 2);
   SCRATCH double *constants = NEW(double, code->constant_count);
-  formula_code_constants(code, 1, constants);
+  formula_code_constants(code, 1, NULL, constants);
   return 0;
 }

@@ -14,9 +14,16 @@
 static const double POINT[VARIABLE_COUNT] = {
     [VAR_X] = 0.3, [VAR_Y] = -2, [VAR_Z] = 0, [VAR_T] = 5, [VAR_U] = 1.5, [VAR_DUDX] = 7};
 
+static double value_at(const Formula *formula, const double variables[VARIABLE_COUNT]) {
+  SCOPED(tape_destroy) Tape *tape = tape_create(&formula, 1);
+  double value = 0;
+  tape_run(tape, variables, NULL, &value);
+  return value;
+}
+
 static double value_of(const char *text) {
   WITH_POOL;
-  return formula_value(parse_text(pool, text), POINT);
+  return value_at(parse_text(pool, text), POINT);
 }
 
 static void check_value(const char *text, double expected) {
@@ -129,8 +136,8 @@ TEST(langevin_and_its_slope_hold_from_zero_to_infinity) {
                              {INFINITY, 1, 0}};
   for (int i = 0; i < COUNT_OF(cases); i++) {
     const double at[VARIABLE_COUNT] = {cases[i][0]};
-    assert_near(formula_value(langevin, at), cases[i][1], 1e-14 * fabs(cases[i][1]));
-    assert_near(formula_value(slope, at), cases[i][2], 1e-14);
+    assert_near(value_at(langevin, at), cases[i][1], 1e-14 * fabs(cases[i][1]));
+    assert_near(value_at(slope, at), cases[i][2], 1e-14);
   }
 }
 
@@ -200,7 +207,7 @@ TEST(what_is_uniform_is_computed_on_the_host) {
                                         "out = node1;\n");
   assert_int_equal(code->constant_count, 1);
   double constant = 0;
-  formula_code_constants(code, 3, &constant);
+  formula_code_constants(code, 3, NULL, &constant);
   assert_near(constant, 0.25, 0);
 }
 
@@ -208,7 +215,7 @@ TEST(a_tape_follows_time_slots_and_fields) {
   WITH_POOL;
   double slot = 2, results[3];
   const Formula *field = formula_field(pool, (FieldTerm){4, 1, 0}), *time = parse_text(pool, "2*t");
-  const Formula *formulas[] = {formula_add(pool, time, formula_slot(pool, &slot)), NULL,
+  const Formula *formulas[] = {formula_add(pool, time, formula_slot(pool, 0)), NULL,
                                formula_gradient(pool, formula_multiply(pool, time, field), 2)};
   SCOPED(tape_destroy) Tape *tape = tape_create(formulas, 3);
   assert_int_equal(tape->field_count, 1);
@@ -216,7 +223,7 @@ TEST(a_tape_follows_time_slots_and_fields) {
   for (int run = 0; run < 4; run++) {
     const double t = run < 2 ? 1 : 3;
     slot = tape->field_values[0] = run;
-    tape_run(tape, (double[VARIABLE_COUNT]){[VAR_T] = t}, results);
+    tape_run(tape, (double[VARIABLE_COUNT]){[VAR_T] = t}, &slot, results);
     assert_true(results[0] == 2 * t + run && results[1] == 0 && results[2] == 2 * t * run);
   }
 }
@@ -227,7 +234,7 @@ TEST(jumps_are_found_in_comparisons_and_step_tables) {
   const Formula *formulas[] = {parse_text(pool, "x*(2*t + 1 < 7) + (t*t < 2) + (t < x) + max(t, 4)"),
                                parse_text(pool, "(abs(t - 7) < 0.01) + (mod(t, 15) < 0.5)"),
                                formula_table(pool, &steps, parse_text(pool, "t/10"), NULL)};
-  SCOPED(switches_destroy) Switches *switches = switches_create(formulas, COUNT_OF(formulas), false);
+  SCOPED(switches_destroy) Switches *switches = switches_create(formulas, COUNT_OF(formulas), NULL, false);
   const double times[] = {0, 0.5, M_SQRT2, 3, 6.99, 7, 7.01, 10, 15, 15.5, 20, 25};
   for (int k = 1; k < COUNT_OF(times); k++) {
     assert_true(fabs(fmin(switches_next(switches, times[k - 1] + 1e-9, 25, 1), 25) - times[k]) < 1e-13);

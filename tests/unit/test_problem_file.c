@@ -8,7 +8,9 @@
 #include <string.h>
 
 #define WITH_PROBLEM SCOPED(problem_destroy) Problem *p = NULL
-#define assert_value(formula, expected) assert_near(formula_value_at_time(formula, 1), expected, 1e-14)
+/* At t = 1, when the first result is 4. */
+#define assert_value(formula, expected) \
+  assert_near(formula_value(formula, 1, (double[8]){4}), expected, 1e-14)
 
 TEST(defaults_are_filled_in) {
   WITH_PROBLEM;
@@ -80,7 +82,7 @@ TEST(results_reach_later_formulas_through_slots) {
       &p));
   assert_memory_equal(p->point_sources[1].end, ((double[]){1, 2, 3}), 3 * sizeof(double));
   assert_true(p->results[0].well == 1 && p->expectations[0].result == 1 && !p->expectations[0].minimum);
-  p->result_values[0] = 4;
+
   assert_value(p->results[1].value, 8);
   assert_value(p->expectations[0].maximum, 4);
   assert_value(p->expectations[1].value, 9);
@@ -120,8 +122,8 @@ TEST(a_field_reads_another_problem) {
                       sizeof(FieldTerm));
   assert_memory_equal(&p->materials[0].velocity[1].formula->field, (&(FieldTerm){1, 0, 3}),
                       sizeof(FieldTerm));
-  p->fields[0].problem->result_values[0] = 21;
-  assert_value(p->materials[0].source.formula, 42);
+  assert_true(p->slot_count == 1 && p->fields[0].first_slot == 0);
+  assert_near(formula_value(p->materials[0].source.formula, 1, (double[]){21}), 42, 1e-14);
   assert_ok(reread_problem("case.xml", "m=7", &p));
   assert_memory_equal(p->fields[0].problem->mesh.divisions, ((int32_t[]){5, 7, 1}), 3 * sizeof(int32_t));
   assert_fails_with(

@@ -145,22 +145,23 @@ RANKS_TEST(later_materials_override_one_coefficient_at_a_time) {
                           {.cells = {.name_count = 1, .names = &high}, .source = given(pool, "1")}};
   Problem problem = {.pool = pool, .material_count = 3, .materials = materials};
   SCOPED(media_destroy) Media *media = NULL;
-  assert_ok(media_create(&problem, &(State){.mesh = mesh}, comm, &media));
+  assert_ok(media_create(&problem, pool, &(State){.mesh = mesh}, comm, &media));
   assert_int_equal(media->count, 3);
   for (const Medium *medium = media->media; medium < media->media + 3; medium++) {
     assert_ptr_equal(medium->reaction, materials[0].reaction.formula);
-    assert_near(formula_value_at_time(medium->source, 0), ((double[]){24, 9, 1})[medium->source_material],
+    assert_near(formula_value(medium->source, 0, NULL), ((double[]){24, 9, 1})[medium->source_material],
                 1e-12);
   }
   problem = (Problem){.pool = pool, .material_count = 1, .materials = &materials[2]};
-  assert_fails_with(media_create(&problem, &(State){.mesh = mesh}, comm, &media), "in the region \"low\"");
+  assert_fails_with(media_create(&problem, pool, &(State){.mesh = mesh}, comm, &media),
+                    "in the region \"low\"");
 }
 
 static Status check_material(Material *material, FormulaPool *pool, const Communicator *comm,
                              Medium *medium) {
   SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 2}), comm);
   SCOPED(media_destroy) Media *media = NULL;
-  TRY(media_create(&(Problem){.pool = pool, .material_count = 1, .materials = material},
+  TRY(media_create(&(Problem){.pool = pool, .material_count = 1, .materials = material}, pool,
                    &(State){.mesh = mesh}, comm, &media));
   *medium = media->media[0];
   return media_check(media, &(State){.mesh = mesh}, USES_U, comm);
@@ -177,9 +178,9 @@ RANKS_TEST(dispersion_has_the_flow_as_a_principal_axis) {
   for (int k = 0; k < 9; k++) {
     double product = 0;
     for (int j = 0; j < 3; j++)
-      product += formula_value_at_time(medium.diffusivity[k % 3][j], 1) * axes[k / 3][j];
+      product += formula_value(medium.diffusivity[k % 3][j], 1, NULL) * axes[k / 3][j];
     assert_near(product, expected[k / 3] * axes[k / 3][k % 3], 1e-13);
-    assert_near(formula_value_at_time(medium.diffusivity[k / 3][k % 3], 0), 0, 0);
+    assert_near(formula_value(medium.diffusivity[k / 3][k % 3], 0, NULL), 0, 0);
   }
 }
 

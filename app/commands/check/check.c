@@ -2,15 +2,18 @@
 #include "app/commands/check/inspection.h"
 #include "app/commands/commands.h"
 #include "app/output/output.h"
+#include "app/run/chain.h"
 #include "app/run/meshing.h"
 #include "app/run/summary.h"
 #include "app/text/document.h"
 #include "common/memory.h"
 
-static Status inspect_problem(Context *context, Problem *problem, Mesh **whole, json_t *document) {
+static Status inspect_problem(Context *context, const Problem *problem, Mesh **whole, json_t *document) {
   const Invocation *call = context->call;
-  SCOPED(case_close) Case *opened = NULL;
-  TRY(case_open_on(context, problem, whole, &opened));
+  SCOPED(chain_free) Chain chain = {0};
+  Case *opened = NULL;
+  TRY(chain_plan_on(context, problem, whole, &chain));
+  TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(inspect_selections(opened, document));
   document_set(document, "equations",
                json_pack("{s:I, s:b, s:b}", "unknowns", (json_int_t)opened->system->numbering.total_unknowns,
@@ -34,7 +37,7 @@ Status command_check(const Invocation *call) {
   SCOPED(context_close) Context context = {.call = call};
   SCOPED(mesh_destroy) Mesh *whole = NULL;
   SCOPED(document_destroy) json_t *document = json_pack("{s:i}", "version", SUMMARY_VERSION);
-  TRY(case_read_problem(call, NULL, &problem));
+  TRY(chain_read_problem(call, NULL, &problem));
   TRY(meshing_load(&context, problem, call->comm, false, &whole));
   if (whole) inspect_mesh(whole, call->log, document);
   SCRATCH Failure *failure = inspect_problem(&context, problem, &whole, document);

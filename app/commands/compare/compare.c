@@ -1,6 +1,7 @@
 /* prismfem compare */
 #include "app/commands/compare/comparison.h"
 #include "app/commands/findings.h"
+#include "app/run/chain.h"
 #include "common/memory.h"
 
 static Status judge(const Comparison *comparison) {
@@ -20,10 +21,12 @@ static Status judge(const Comparison *comparison) {
 Status command_compare(const Invocation *call) {
   SCOPED(problem_destroy) Problem *problem = NULL;
   SCOPED(context_close) Context context = {.call = call};
-  SCOPED(case_close) Case *opened = NULL;
+  SCOPED(chain_free) Chain chain = {0};
+  Case *opened = NULL;
   SCOPED(result_folder_close) ResultFolder *folder = NULL;
-  TRY(case_read_problem(call, NULL, &problem));
-  TRY(case_open(&context, problem, true, &opened));
+  TRY(chain_read_problem(call, NULL, &problem));
+  TRY(chain_plan(&context, problem, &chain));
+  TRY(chain_solve_up_to_last(&chain, &opened));
 
   SCOPED(comparison_free) Comparison comparison = {opened, .options = call->options};
   TRY(comparison_plan(&comparison));

@@ -1,7 +1,7 @@
 /* prismfem converge */
 #include "app/commands/converge/sweep.h"
 #include "app/commands/findings.h"
-#include "app/run/case.h"
+#include "app/run/chain.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -11,6 +11,7 @@ static void sweep_free(Sweep *sweep) {
   for (int l = 0; l < sweep->level_count; l++) {
     problem_destroy(&sweep->levels[l].problem);
     free(sweep->levels[l].text);
+    free(sweep->levels[l].results);
   }
   free(sweep->levels);
   free(sweep->name);
@@ -48,22 +49,25 @@ static Status blame_vary(const char *name, Status status) {
 
 static Status read_level(const Sweep *sweep, Level *level) {
   SCRATCH char *setting = text_format("%s=%s", sweep->name, level->text);
-  TRY(blame_vary(sweep->name, case_read_problem(sweep->call, setting, &level->problem)));
+  TRY(blame_vary(sweep->name, chain_read_problem(sweep->call, setting, &level->problem)));
   level->value = NAN;
   for (int p = 0; p < level->problem->parameter_count; p++) {
     const Parameter *parameter = &level->problem->parameters[p];
     if (strcmp(parameter->name, sweep->name) == 0 && !formula_uses(parameter->formula))
-      level->value = formula_value_at_time(parameter->formula, 0);
+      level->value = formula_value(parameter->formula, 0, NULL);
   }
   return OK;
 }
 
 static Status solve_level(Context *context, Level *level) {
   const double start = clock_now();
-  SCOPED(case_close) Case *opened = NULL;
-  TRY(case_open(context, level->problem, true, &opened));
-  TRY(case_compile(opened, &level->problem->compute));
+  SCOPED(chain_free) Chain chain = {0};
+  Case *opened = NULL;
+  TRY(chain_plan(context, level->problem, &chain));
+  TRY(chain_solve_up_to_last(&chain, &opened));
+  TRY(case_compile(opened));
   TRY(case_solve(opened, NULL));
+  level->results = TAKE(opened->outcome.results);
   level->elements = opened->mesh->facts.cell_count;
   level->unknowns = opened->outcome.convergence.unknowns;
   level->steps = opened->outcome.convergence.steps;

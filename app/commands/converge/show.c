@@ -19,8 +19,8 @@ static json_t *describe_level(const Sweep *sweep, int index) {
                    (json_int_t)level->elements, "unknowns", (json_int_t)level->unknowns, "steps",
                    level->steps, "iterations", level->iterations, "solution", "min",
                    document_number(level->minimum), "max", document_number(level->maximum), "results",
-                   summary_of_results(problem, problem->result_values), "orders",
-                   summary_of_results(problem, orders), "checks", summary_of_checks(problem), "seconds",
+                   summary_of_results(problem, level->results), "orders", summary_of_results(problem, orders),
+                   "checks", summary_of_checks(problem, level->results), "seconds",
                    document_number(level->seconds));
 }
 
@@ -45,10 +45,10 @@ static void add_number(TextTable *table, bool raw, int digits, double value) {
     text_table_cell(table, "%.*g", raw ? 17 : digits, value);
 }
 
-static void add_checks(TextTable *table, const Problem *problem) {
+static void add_checks(TextTable *table, const Problem *problem, const double *results) {
   int passed = 0;
   for (int e = 0; e < problem->expectation_count; e++)
-    passed += check_evaluate(problem, &problem->expectations[e]).passed;
+    passed += check_evaluate(problem, results, &problem->expectations[e]).passed;
   if (problem->expectation_count) text_table_cell(table, "%d of %d", passed, problem->expectation_count);
 }
 
@@ -64,14 +64,13 @@ static void add_level(TextTable *table, const Sweep *sweep, int index, bool raw)
   add_number(table, raw, 6, level->maximum);
   for (int r = 0; r < level->problem->result_count; r++) {
     const double order = sweep_order(sweep, index, r).order;
-    add_number(table, raw, level->problem->results[r].kind == RESULT_ERROR ? 5 : 9,
-               level->problem->result_values[r]);
+    add_number(table, raw, level->problem->results[r].kind == RESULT_ERROR ? 5 : 9, level->results[r]);
     if (raw || isnan(order))
       add_number(table, raw, 0, order);
     else
       text_table_cell(table, "%.2f", order);
   }
-  add_checks(table, level->problem);
+  add_checks(table, level->problem, level->results);
   text_table_cell(table, "%.2f", level->seconds);
 }
 
@@ -94,7 +93,7 @@ static TextTable tabulate(const Sweep *sweep, bool raw) {
 
 static double finest_value(const Sweep *sweep, int result) {
   const Level *first = sweep->levels, *last = first + sweep->solved_count - 1;
-  return ((last->value > first->value) == sweep_grows(sweep) ? last : first)->problem->result_values[result];
+  return ((last->value > first->value) == sweep_grows(sweep) ? last : first)->results[result];
 }
 
 static TextTable tabulate_estimates(const Sweep *sweep) {
@@ -123,7 +122,7 @@ static void add_error_chart(Page *page, const Sweep *sweep, const double *x) {
     if (isnan(is_error ? finest.order : finest.limit)) continue;
     double *distances = y + count * sweep->solved_count;
     for (int l = 0; l < sweep->solved_count; l++)
-      distances[l] = fabs(sweep->levels[l].problem->result_values[r] - (is_error ? 0 : finest.limit));
+      distances[l] = fabs(sweep->levels[l].results[r] - (is_error ? 0 : finest.limit));
     text_table_cell(&names, "%s, order %.2f", problem->results[r].name, finest.order);
     series[count] = (Series){text_table_at(&names, 1 + count, 0),
                              sweep->solved_count,
@@ -152,7 +151,7 @@ static void add_charts(Page *page, const Sweep *sweep) {
   add_error_chart(page, sweep, x);
   for (int r = 0; r < problem->result_count; r++) {
     if (problem->results[r].kind == RESULT_ERROR) continue;
-    for (int l = 0; l < sweep->solved_count; l++) y[l] = sweep->levels[l].problem->result_values[r];
+    for (int l = 0; l < sweep->solved_count; l++) y[l] = sweep->levels[l].results[r];
     page_line_chart(page, &(LineChart){problem->results[r].name, sweep->name,
                                        .log_x = least > 0 && most > 20 * least, .series_count = 1,
                                        &(Series){NULL, sweep->solved_count, x, y, .markers = true}});

@@ -25,7 +25,7 @@ Extrapolation sweep_order(const Sweep *sweep, int level, int result) {
   for (int k = 0; k < count; k++) {
     const Level *one = &sweep->levels[level + 1 - count + k];
     h[k] = sweep_grows(sweep) ? 1 / one->value : one->value;
-    values[k] = one->problem->result_values[result];
+    values[k] = one->results[result];
   }
   if (count == 2) return (Extrapolation){order_of_errors(h, values), NAN};
   return extrapolate(h, values, sweep->levels[level].problem->solver.tolerance * fabs(values[1]));

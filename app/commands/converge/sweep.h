@@ -6,9 +6,10 @@
 #include "app/output/output.h"
 
 typedef struct {
-  char *text;       /* the value as it was written */
-  double value;     /* NaN for a formula that is no number */
-  Problem *problem; /* once solved, it holds the results */
+  char *text;   /* the value as it was written */
+  double value; /* NaN for a formula that is no number */
+  Problem *problem;
+  double *results; /* [slot_count], once it is solved */
   int64_t elements, unknowns;
   int steps, iterations;
   double minimum, maximum, seconds;

@@ -1,6 +1,7 @@
 /* prismfem explain */
 #include "app/commands/commands.h"
 #include "app/commands/explain/story.h"
+#include "app/run/chain.h"
 #include "app/run/summary.h"
 #include "app/text/document.h"
 #include "common/memory.h"
@@ -68,11 +69,13 @@ static Status show_story(const Subject *subject, bool as_json, json_t *story) {
               subject->compute.engines->device->info.name);
 }
 
-static Status explain(Context *context, Problem *problem) {
+static Status explain(Context *context, const Problem *problem) {
   const Invocation *call = context->call;
-  SCOPED(case_close) Case *opened = NULL;
+  SCOPED(chain_free) Chain chain = {0};
+  Case *opened = NULL;
   Subject subject = {0};
-  TRY(case_open(context, problem, true, &opened));
+  TRY(chain_plan(context, problem, &chain));
+  TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(solve_set_first_guess(opened->system, call->log));
   TRY(choose_subject(opened, call->options->element, &subject));
   SCOPED(document_destroy)
@@ -90,7 +93,7 @@ Status command_explain(const Invocation *call) {
   lone_call.comm = &alone;
   SCOPED(problem_destroy) Problem *problem = NULL;
   SCOPED(context_close) Context context = {.call = &lone_call};
-  TRY(case_read_problem(call, NULL, &problem));
+  TRY(chain_read_problem(call, NULL, &problem));
   TRY(comm_agree(call->comm, context_start(&context)));
   return comm_agree(call->comm, call->comm->rank == 0 ? explain(&context, problem) : OK);
 }

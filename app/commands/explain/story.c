@@ -41,7 +41,7 @@ static json_t *evaluate(const Subject *subject, const Sample *sample, const void
 static void add_coefficients(const Subject *subject, const Sample *sample, json_t *point) {
   const Case *opened = subject->opened;
   const Medium *medium = &opened->media->media[subject->block.medium];
-  const Formula *peclet = cell_peclet(opened->problem->pool, medium, subject->block.type);
+  const Formula *peclet = cell_peclet(opened->media->pool, medium, subject->block.type);
   const WeakForm *form = &subject->forms[OPERATOR_STIFFNESS], *apart = &subject->forms[OPERATOR_LOAD];
   const struct {
     const char *key;

@@ -29,6 +29,7 @@ static const struct {
 typedef struct {
   Text *text;
   const Problem *problem;
+  const double *slots;
   size_t end; /* the length at which to stop */
   bool cut;
 } Printer;
@@ -72,7 +73,7 @@ static void print_bare(Printer *printer, const Formula *formula) {
   if (formula_is_number(formula))
     put(printer, formula_number(formula) == M_PI ? "pi" : "%.8g", formula_number(formula));
   else if (formula->operation == OP_SLOT)
-    put(printer, "%.8g", *formula->slot);
+    put(printer, "%.8g", printer->slots[formula->slot]);
   else if (formula->operation == OP_VARIABLE)
     put(printer, "%s", VARIABLES[formula->variable]);
   else if (formula->operation == OP_FIELD)
@@ -98,11 +99,12 @@ static void print(Printer *printer, const Formula *formula, int least_binding) {
   if (bracketed) put(printer, ")");
 }
 
-void text_add_formula(Text *text, const Formula *formula, const Problem *problem) {
-  print(&(Printer){text, problem, text->length + LONGEST_FORMULA, false}, formula, 0);
+void text_add_formula(Text *text, const Formula *formula, const Snapshot *snapshot) {
+  print(&(Printer){text, snapshot->problem, snapshot->state.slots, text->length + LONGEST_FORMULA, false},
+        formula, 0);
 }
 
-void text_add_selection(Text *text, const Selection *selection, const Problem *problem) {
+void text_add_selection(Text *text, const Selection *selection, const Snapshot *snapshot) {
   if (selection->name_count == 0) text_add(text, "%s", selection->faces ? "exterior faces" : "all cells");
   for (int i = 0; i < selection->name_count; i++) {
     const char *name = selection->names[i];
@@ -111,5 +113,5 @@ void text_add_selection(Text *text, const Selection *selection, const Problem *p
   if (selection->from) text_add(text, " from %s", selection->from);
   if (!selection->where) return;
   text_add(text, " where ");
-  text_add_formula(text, selection->where, problem);
+  text_add_formula(text, selection->where, snapshot);
 }

@@ -37,7 +37,7 @@ static void add_equation(const Report *report) {
 
 /* A table of things, each with some labelled formulas. */
 typedef struct {
-  const Problem *problem;
+  const Snapshot *snapshot;
   TextTable table;
   Text subject; /* shown in the next row only */
 } Listed;
@@ -51,7 +51,7 @@ static void add_row(Listed *list, const char *label, const Formula *const *formu
   SCOPED(text_free) Text value = {0};
   for (int i = 0; i < count; i++) {
     text_add(&value, "%s", i ? ", " : count > 1 ? "(" : "");
-    text_add_formula(&value, formulas[i], list->problem);
+    text_add_formula(&value, formulas[i], list->snapshot);
   }
   text_table_cell(&list->table, "%s", list->subject.data ? list->subject.data : "");
   text_table_cell(&list->table, "%s", label);
@@ -77,7 +77,7 @@ static void add_diffusivity(Listed *list, const Coefficient k[3][3]) {
 static void add_material(Listed *list, const Material *material) {
   static const char *const FORMS[FORM_SIZE] = {"value", "x", "y", "z"};
   text_free(&list->subject);
-  text_add_selection(&list->subject, &material->cells, list->problem);
+  text_add_selection(&list->subject, &material->cells, list->snapshot);
   add_coefficients(list, "capacity m", &material->capacity, 1);
   add_diffusivity(list, material->diffusivity);
   add_coefficients(list, "dispersivity", material->dispersivity, 3);
@@ -97,7 +97,7 @@ static void add_condition(Listed *list, const Condition *condition) {
                                        [CONDITION_FLUX] = "entering flux",
                                        [CONDITION_TRANSFER] = "transfer to ambient",
                                        [CONDITION_INFLOW] = "inflow at u"};
-  text_add_selection(&list->subject, &condition->selection, list->problem);
+  text_add_selection(&list->subject, &condition->selection, list->snapshot);
   add_row(list, condition->value_is_total ? "entering, in total" : LABELS[condition->kind], &condition->value,
           1);
   if (condition->kind == CONDITION_TRANSFER)
@@ -105,9 +105,9 @@ static void add_condition(Listed *list, const Condition *condition) {
 }
 
 static void add_periodicity(Listed *list, const Periodicity *periodicity) {
-  text_add_selection(&list->subject, &periodicity->on, list->problem);
+  text_add_selection(&list->subject, &periodicity->on, list->snapshot);
   text_add(&list->subject, " with ");
-  text_add_selection(&list->subject, &periodicity->with, list->problem);
+  text_add_selection(&list->subject, &periodicity->with, list->snapshot);
   add_row(list, "periodic", NULL, 0);
 }
 
@@ -120,11 +120,12 @@ static void add_point_source(Listed *list, const PointSource *source) {
   if (source->is_well && source->value) add_row(list, "injected u", &source->value, 1);
 }
 
-static void add_materials_and_conditions(Page *page, const Problem *problem) {
+static void add_materials_and_conditions(Page *page, const Snapshot *snapshot) {
+  const Problem *problem = snapshot->problem;
   SCOPED(listed_free)
-  Listed materials = {problem, text_table_create("Material in", "Coefficient", "Value", NULL), {0}};
+  Listed materials = {snapshot, text_table_create("Material in", "Coefficient", "Value", NULL), {0}};
   SCOPED(listed_free)
-  Listed conditions = {problem, text_table_create("Condition on", "Kind", "Value", NULL), {0}};
+  Listed conditions = {snapshot, text_table_create("Condition on", "Kind", "Value", NULL), {0}};
   for (int i = 0; i < problem->material_count; i++) add_material(&materials, &problem->materials[i]);
   for (int i = 0; i < problem->condition_count; i++) add_condition(&conditions, &problem->conditions[i]);
   for (int i = 0; i < problem->periodicity_count; i++)
@@ -158,7 +159,7 @@ void report_problem(const Report *report) {
   page_heading(report->page, "Problem");
   add_equation(report);
   page_begin_columns(report->page);
-  add_materials_and_conditions(report->page, report->problem);
+  add_materials_and_conditions(report->page, report->snapshot);
   add_parameters(report->page, report->problem);
   page_end_columns(report->page);
   page_note(report->page,
