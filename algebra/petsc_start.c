@@ -6,15 +6,18 @@
 #include <malloc.h>
 #include <string.h>
 
+const char *petsc_cause(PetscErrorCode code) {
+  /* The second is const only in newer versions, hence the cast. */
+  const char *general = NULL, *specific = NULL;
+  if (PetscErrorMessage(code, &general, (void *)&specific) != 0) general = NULL;
+  return specific && *specific ? specific : general ? general : "unknown error";
+}
+
 Status petsc_check(PetscErrorCode code) {
   if (code == 0) return OK;
-  const char *general = NULL,
-             *specific = NULL; /* the second is const only in newer versions, hence the cast */
-  if (PetscErrorMessage(code, &general, (void *)&specific) != 0) general = NULL;
-  const char *cause = specific && *specific ? specific : general ? general : "unknown error";
   if (code == PETSC_ERR_MEM)
     return fail(EXIT_RESOURCES, "the solver ran out of memory; use a coarser mesh or more machines");
-  return fail(EXIT_DIVERGED, "PETSc failed: %s", cause);
+  return fail(EXIT_DIVERGED, "PETSc failed: %s", petsc_cause(code));
 }
 
 /* PETSc's arrays, which hold the factors, get huge pages as ours do. */

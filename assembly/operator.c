@@ -1,72 +1,58 @@
 #include "assembly/operator.h"
 
-#include "assembly/matrix/scatter.h"
-#include "common/clock.h"
-#include "common/memory.h"
+#include "assembly/scatter.h"
 
-static void point_into(Operator *op, double *sums) {
-  op->matrix = op->has_matrix ? sums : NULL;
-  op->load = sums + (op->has_matrix ? op->pattern->map.entry_count : 0);
-}
+#include <string.h>
 
-static size_t sum_count(const Operator *op) {
-  return (size_t)(op->has_matrix ? op->pattern->map.entry_count : 0) + op->pattern->map.row_count;
-}
-
-Status operator_create(const Compute *compute, const Pattern *pattern, const Integral *integrals, int count,
-                       bool with_matrix, Operator *op) {
-  *op = (Operator){pattern, .has_matrix = with_matrix};
+Status operator_create(const Compute *compute, const GatherMap *map, const Integrals *integrals, Log *log,
+                       Operator *op) {
+  *op = (Operator){map, .is_added_to = integrals->is_added_to,
+                   .formula_count = integrals->count * WEAK_FORM_LENGTH};
+  op->formulas = NEW(const Formula *, op->formula_count);
   unsigned matrix_terms = 0, load_terms = 0;
-  for (int i = 0; i < count; i++) {
-    matrix_terms |= weak_form_matrix_terms(&integrals[i].form);
-    load_terms |= weak_form_load_terms(&integrals[i].form);
-    op->uses |= weak_form_uses(&integrals[i].form);
+  for (int i = 0; i < integrals->count; i++) {
+    matrix_terms |= weak_form_matrix_terms(&integrals->list[i].form);
+    load_terms |= weak_form_load_terms(&integrals->list[i].form);
+    weak_form_list(&integrals->list[i].form, op->formulas + i * WEAK_FORM_LENGTH);
   }
-  op->on_device = compute->assembly == ASSEMBLY_DEVICE && (with_matrix ? matrix_terms : load_terms);
-  if (!op->on_device && (with_matrix || load_terms))
-    point_into(op, op->host_sums = NEW(double, sum_count(op)));
+  if (matrix_terms || integrals->needs_matrix) op->matrix = matrix_create(&map->sparsity);
   if (!matrix_terms && !load_terms) return OK;
-  return integrator_create(compute, pattern->map.mesh, integrals, count, op->on_device ? &pattern->map : NULL,
-                           &op->integrator);
+  op->load = vector_create(map->sparsity.layout);
+
+  op->on_device = compute->assembly == ASSEMBLY_DEVICE && (matrix_terms || !op->matrix.values);
+  const size_t sums = (matrix_terms ? (size_t)map->sparsity.entry_count : 0) + map->sparsity.row_count;
+  if (op->on_device) TRY(compute_find_room(compute, sums, log, &op->on_device));
+  const DeviceSums target = {map, {op->matrix.values, op->load.values}};
+  return integrator_create(compute, map->mesh, integrals->list, integrals->count,
+                           op->on_device ? &target : NULL, &op->integrator);
 }
 
+/* The sums may live on one of the integrator's queues. */
 void operator_free(Operator *op) {
+  matrix_free(&op->matrix);
+  vector_free(&op->load);
   integrator_destroy(&op->integrator);
-  free(op->host_sums);
+  free(op->formulas);
   *op = (Operator){0};
 }
 
-static Status sum_on_host(Operator *op, double *seconds) {
-  Scatter scatter = {op->pattern, op->matrix, op->load, 0};
-  for (ElementBatch batch = {0};;) {
-    const double start = clock_now();
-    if (batch.count == 0)
-      scatter_begin(&scatter);
-    else
-      scatter_add(&scatter, &batch);
-    *seconds += clock_now() - start;
-    TRY(integrator_next(op->integrator, &batch));
-    if (batch.count == 0) break;
-  }
-  scatter_end(&scatter);
-  return OK;
-}
-
+/* Every solver is on the host, so the sums are fetched here, where that counts as part of building them. */
 static Status sum_on_device(Operator *op) {
-  double *sums = NULL;
-  TRY(integrator_sum(op->integrator, op->is_edited, &sums));
-  point_into(op, sums);
-  return OK;
+  TRY(integrator_sum(op->integrator));
+  if (op->matrix.values) TRY(values_fetch(op->matrix.values, op->is_added_to ? INTENT_UPDATE : INTENT_READ));
+  return values_fetch(op->load.values, INTENT_READ);
 }
 
-Status operator_build(Operator *op, const State *state, double seconds[WORK_KIND_COUNT]) {
-  if (!op->integrator) return OK;
+Status operator_update(Operator *op, const State *state, Stamp more, AssemblyCost *cost, bool *is_new) {
+  *is_new = stamp_renew(&op->stamp, stamp_join(state_stamp(state, op->formulas, op->formula_count), more));
+  if (*is_new && !op->integrator && op->matrix.values)
+    memset(matrix_write(&op->matrix), 0, op->matrix.values->count * sizeof(double));
+  if (!*is_new || !op->integrator) return OK;
+  cost->integrations++;
   TRY(integrator_start(op->integrator, state));
-  TRY(op->on_device ? sum_on_device(op) : sum_on_host(op, &seconds[WORK_SCATTER]));
-  integrator_collect_times(op->integrator, seconds);
+  TRY(op->on_device
+          ? sum_on_device(op)
+          : scatter_pass(op->integrator, op->map, &op->matrix, &op->load, &cost->seconds[WORK_SCATTER]));
+  integrator_collect_times(op->integrator, cost->seconds);
   return OK;
-}
-
-void operator_shed(Operator *op) {
-  if (op->integrator) integrator_shed(op->integrator);
 }

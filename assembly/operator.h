@@ -1,27 +1,40 @@
-/* Some integrals, summed into a matrix, a load vector or both. */
+/* Some integrals, summed into a matrix, a load or both, and kept for as long as their inputs stay the same.
+ */
 #pragma once
 
-#include "assembly/matrix/pattern.h"
+#include "common/log.h"
 #include "integration/integrator.h"
 
 typedef struct {
-  const Pattern *pattern;
+  int count;
+  Integral *list;
+  bool needs_matrix; /* it has a matrix even if no integral does */
+  bool is_added_to;  /* the host adds more to that matrix after each integration */
+} Integrals;
+
+/* It is {0} where there is no operator. */
+typedef struct {
+  const GatherMap *map;
   Integrator *integrator; /* null when there is nothing to integrate */
-  bool on_device, has_matrix;
-  bool is_edited; /* set it before changing the sums: it makes a mapping of them writable, at a cost */
-  unsigned uses;
-  double *matrix;    /* [entry_count], if it has one */
-  double *load;      /* [row_count], unless it is empty; both last until the next build */
-  double *host_sums; /* what they point into, unless the device sums */
+  bool on_device, is_added_to;
+  Matrix matrix; /* either may be {0} */
+  Vector load;
+  int formula_count;
+  const Formula **formulas;
+  Stamp stamp;
 } Operator;
 
-/* With `with_matrix` the operator has a matrix, if only of zeros. */
-Status operator_create(const Compute *compute, const Pattern *pattern, const Integral *integrals, int count,
-                       bool with_matrix, Operator *op);
+/* What integrating has cost so far. */
+typedef struct {
+  int integrations; /* passes over an operator's elements */
+  double seconds[WORK_KIND_COUNT];
+} AssemblyCost;
+
+/* Compiles the kernels. */
+Status operator_create(const Compute *compute, const GatherMap *map, const Integrals *integrals, Log *log,
+                       Operator *op);
 void operator_free(Operator *op);
 
-/* Integrates every element, and adds the time of each kind of work to `seconds`. */
-Status operator_build(Operator *op, const State *state, double seconds[WORK_KIND_COUNT]);
-
-/* Frees the inputs and batches of the integrator; the sums stay. */
-void operator_shed(Operator *op);
+/* Integrates every element again if the state, or `more`, gives another stamp than last time, and says
+ * whether it did. `more` stands for whatever the caller adds to the matrix afterwards. */
+Status operator_update(Operator *op, const State *state, Stamp more, AssemblyCost *cost, bool *is_new);

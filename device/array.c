@@ -56,6 +56,7 @@ void array_free(Array *array, Queue *queue) {
     unpin(array, queue);
     clFinish(queue->handle); /* clSVMFree does not wait for commands that use the memory */
   }
+  if (array->capacity) queue->device->held -= array->capacity;
   if (array->buffer) clReleaseMemObject(array->buffer);
   if (array->memory) clSVMFree(queue->device->context, array->memory);
   *array = (Array){.model = array->model};
@@ -73,6 +74,7 @@ Status array_resize(Array *array, Queue *queue, size_t bytes) {
     array_free(array, queue);
     TRY(allocate_on_device(array, queue->device->context, bytes));
     array->capacity = bytes;
+    queue->device->held += bytes;
   }
   array->bytes = bytes;
   return OK;
@@ -107,7 +109,7 @@ static cl_map_flags map_flags(Intent intent) {
 }
 
 Status array_request_for_host(Array *array, Queue *queue, Intent intent) {
-  if (array->host && (array->host_intent & intent) == intent) return OK;
+  if (array_is_on_host(array, intent)) return OK;
   TRY(release_from_host(array, queue));
   const WorkKind kind = intent & INTENT_READ ? WORK_DOWNLOAD : WORK_UPLOAD;
   void *mapping = NULL;
@@ -144,7 +146,7 @@ static Status hand_to_device(Array *array, Queue *queue, Intent intent) {
 Status array_fill(Array *array, Queue *queue, WorkKind kind, unsigned char byte) {
   TRY(hand_to_device(array, queue, INTENT_OVERWRITE));
   /* Some drivers fill one pattern at a time, so the longest that fits is much the fastest. */
-  unsigned char pattern[128];
+  unsigned char pattern[LONGEST_PATTERN];
   memset(pattern, byte, sizeof pattern);
   size_t length = sizeof pattern;
   while (array->bytes % length) length /= 2;

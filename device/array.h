@@ -34,6 +34,10 @@ typedef struct {
 Status array_resize(Array *array, Queue *queue, size_t bytes);
 void array_free(Array *array, Queue *queue);
 
+static inline bool array_is_on_host(const Array *array, Intent intent) {
+  return array->host && (array->host_intent & intent) == intent;
+}
+
 /* Asks for the array without waiting: `host` may be used after the next queue_finish. */
 Status array_request_for_host(Array *array, Queue *queue, Intent intent);
 
@@ -48,6 +52,12 @@ Status array_bind(Array *array, Queue *queue, Intent intent, cl_kernel kernel, i
 
 /* Acquires the array for the device and sets every byte there. */
 Status array_fill(Array *array, Queue *queue, WorkKind kind, unsigned char byte);
+
+/* Rounds a size up to one that array_fill can fill with its longest pattern. */
+enum { LONGEST_PATTERN = 128 };
+static inline size_t array_quick_to_fill(size_t bytes) {
+  return (bytes / LONGEST_PATTERN + 1) * LONGEST_PATTERN;
+}
 
 /* Hands the array to the device and waits; then gives up any memory that only the host's access needed. */
 Status array_settle_on_device(Array *array, Queue *queue);

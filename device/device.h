@@ -1,4 +1,4 @@
-/* An open device: its context and the programs that were built for it. */
+/* An open device: its context, the programs that were built for it, and the budget of its memory. */
 #pragma once
 
 #include "device/catalogue.h"
@@ -10,12 +10,21 @@ typedef struct {
   cl_context context;
   bool poison; /* PRISMFEM_POISON is set: memory that nobody should read is filled with NaN */
   cl_ulong booked_until[WORK_KIND_COUNT]; /* by its own clock: the end of what its queues have timed */
+  size_t memory_limit;                    /* what this rank may use of its memory */
+  size_t held;                            /* by all Arrays now */
+  size_t reserved;                        /* for Arrays that must be made later, whatever else is kept */
   int program_count;
   struct BuiltProgram *programs;
 } Device;
 
 Status device_open(const DeviceInfo *info, Device **device);
 void device_close(Device **handle);
+
+/* The bytes that the budget leaves. Whoever would keep something on the device asks this first. */
+static inline size_t device_room(const Device *device) {
+  const size_t taken = device->held + device->reserved;
+  return taken < device->memory_limit ? device->memory_limit - taken : 0;
+}
 
 /* A new kernel object from `source`, which is compiled only the first time that the device sees it. A source
  * that does not compile gives a failure with the compiler's log. */

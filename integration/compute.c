@@ -64,6 +64,10 @@ static size_t usable_memory(const DeviceInfo *device, const Communicator *comm) 
   return mib > 0 ? (size_t)(mib * MIB) : device->memory / 2 / (size_t)comm->machine_size;
 }
 
+static size_t largest_array(const Device *device) {
+  return SMALLER(device->memory_limit, device->info.largest_allocation);
+}
+
 static void shape_engine(Engine *engine, AssemblyPlace assembly) {
   const DeviceInfo *device = &engine->device->info;
   if (device->type == DEVICE_CPU) {
@@ -80,8 +84,9 @@ static void shape_engine(Engine *engine, AssemblyPlace assembly) {
     engine->group = SMALLER(32, device->largest_group);
     engine->batch_bytes = (assembly == ASSEMBLY_HOST ? 16 : 1024) * MIB;
   }
-  engine->batch_bytes =
-      SMALLER(engine->batch_bytes, SMALLER(engine->memory_bytes / 16, device->largest_allocation / 4));
+  /* Each operator has up to three batches in flight, with their inputs, and all must fit at once. */
+  engine->batch_bytes = SMALLER(engine->batch_bytes,
+                                SMALLER(engine->device->memory_limit / 32, device->largest_allocation / 4));
 }
 
 /* Summing on the device needs the whole matrix there, which is smaller than the element matrices are. On a
@@ -90,7 +95,7 @@ static AssemblyPlace fastest_assembly(const Compute *compute, double entries, bo
                                       const Communicator *comm) {
   const Engine *engine = &compute->engines[0];
   const double bytes = entries / comm->size * sizeof(double);
-  const bool fits = bytes < (double)SMALLER(engine->memory_bytes, engine->device->info.largest_allocation);
+  const bool fits = bytes < (double)largest_array(engine->device);
   const bool pays =
       engine->device->info.type != DEVICE_CPU || (rebuilds && engine->device->info.compute_units >= 4);
   return entries >= LARGE_PROBLEM && fits && pays && compute->engine_count == 1 ? ASSEMBLY_DEVICE
@@ -112,12 +117,31 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
   for (int e = 0; e < count; e++) {
     Device **device = &machine->opened[devices[e]->index];
     if (!*device) TRY(device_open(devices[e], device));
-    compute->engines[e] = (Engine){*device, .precision = spec->precision, .unroll = entries >= LARGE_PROBLEM,
-                                   .memory_bytes = usable_memory(devices[e], comm)};
+    compute->engines[e] = (Engine){*device, .precision = spec->precision, .unroll = entries >= LARGE_PROBLEM};
+    (*device)->memory_limit = usable_memory(devices[e], comm);
     TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
   }
   if (compute->assembly == ASSEMBLY_AUTO)
     compute->assembly = fastest_assembly(compute, entries, rebuilds, comm);
   for (int e = 0; e < compute->engine_count; e++) shape_engine(&compute->engines[e], compute->assembly);
+  return OK;
+}
+
+Status compute_find_room(const Compute *compute, size_t count, Log *log, bool *has_room) {
+  const size_t bytes = count * scalar_size(compute->engines[0].precision);
+  *has_room = true;
+  for (int e = 0; e < compute->engine_count && *has_room; e++) {
+    const Device *device = compute->engines[e].device;
+    if (bytes > largest_array(device))
+      return fail(EXIT_DEVICE,
+                  "the matrix takes %.1f MiB, which is too much to sum on %s; use --assembly host, which "
+                  "streams any size, or more ranks",
+                  (double)bytes / MIB, device->info.name);
+    *has_room = bytes <= device_room(device);
+    if (!*has_room)
+      log_warning(log,
+                  "%s has no room for all of the matrices, so the host sums some; more ranks would make room",
+                  device->info.name);
+  }
   return OK;
 }

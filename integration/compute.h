@@ -1,6 +1,7 @@
 /* Turns a <compute> into open devices and settings, resolving every `auto`. */
 #pragma once
 
+#include "common/log.h"
 #include "device/device.h"
 #include "mesh/mesh.h"
 
@@ -18,12 +19,12 @@ typedef struct {
   Device *device;
   MemoryModel memory;
   Precision precision;
-  int width;           /* elements per work-item */
-  int tile;            /* elements that lie side by side in memory */
-  bool unroll;         /* quadrature loops: a third faster, and slower to compile */
-  size_t group;        /* work-items per group */
-  size_t batch_bytes;  /* of element matrices */
-  size_t memory_bytes; /* that this rank may use */
+  int width;          /* elements per work-item */
+  int tile;           /* elements that lie side by side in memory */
+  bool unroll;        /* quadrature loops: a third faster, and slower to compile */
+  size_t group;       /* work-items per group */
+  size_t batch_bytes; /* of element matrices */
+
 } Engine;
 
 enum { MOST_ENGINES = 2 };
@@ -38,6 +39,10 @@ typedef struct {
  * integrated more than once. */
 Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
                       const Communicator *comm, Compute *compute);
+
+/* Whether the devices have room to sum a system of `count` numbers. One that they could never hold is an
+ * error. One that only does not fit beside what they hold already is left to the host, with a warning. */
+Status compute_find_room(const Compute *compute, size_t count, Log *log, bool *has_room);
 
 static inline size_t scalar_size(Precision precision) {
   return precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);

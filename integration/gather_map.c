@@ -12,3 +12,10 @@ const uint16_t *gather_face_places(const GatherMap *map, int32_t face,
     for (size_t j = 0; j < n; j++) buffer[i * n + j] = places[side->nodes[i] * in_cell + side->nodes[j]];
   return buffer;
 }
+
+void gather_map_free(GatherMap *map) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) free(map->places[type]);
+  free(map->sparsity.starts);
+  free(map->sparsity.columns);
+  *map = (GatherMap){0};
+}

@@ -1,30 +1,32 @@
 /* Where each entry of an element matrix belongs in the system: all that integration knows of assembly.
  *
- * The system's values are one array. Each row has a run of entries in each of MATRIX_PARTS parts, and a
- * "place" names an entry of a given row in 16 bits: its part, then its offset in that run. */
+ * Each row has a run of entries in each part of the sparsity. A "place" names an entry of a given row in 16
+ * bits: its part, then its offset in that run. */
 #pragma once
 
+#include "algebra/matrix.h"
 #include "mesh/block.h"
 
-enum { MATRIX_PARTS = 3, OFFSET_BITS = 14, LONGEST_RUN = 1 << OFFSET_BITS };
+enum { OFFSET_BITS = 14, LONGEST_RUN = 1 << OFFSET_BITS };
 
 enum { NODE_BITS = 5 };
 _Static_assert(MAX_CELL_NODES <= 1 << NODE_BITS, "a node's number in its cell must fit in NODE_BITS");
 
 typedef struct {
   const Mesh *mesh;
-  int32_t row_count, entry_count;
-  const int32_t *node_rows;          /* [node_count] */
-  int32_t *starts;                   /* [MATRIX_PARTS][row_count], then entry_count */
+  const int32_t *node_rows; /* [node_count] */
+  Sparsity sparsity;
   uint16_t *places[CELL_TYPE_COUNT]; /* [cells of the type][nodes][nodes] */
 } GatherMap;
 
+void gather_map_free(GatherMap *map);
+
 static inline int32_t gather_entry(const GatherMap *map, int32_t row, uint16_t place) {
-  return map->starts[(size_t)(place >> OFFSET_BITS) * map->row_count + row] + (place & (LONGEST_RUN - 1));
+  return sparsity_starts(&map->sparsity, place >> OFFSET_BITS)[row] + (place & (LONGEST_RUN - 1));
 }
 
 static inline int32_t gather_run_length(const GatherMap *map, int32_t row, int part) {
-  const int32_t *start = &map->starts[(size_t)part * map->row_count + row];
+  const int32_t *start = &sparsity_starts(&map->sparsity, part)[row];
   return start[1] - start[0];
 }
 

@@ -29,16 +29,23 @@ static inline double batch_value(const ElementBatch *batch, int32_t element, int
 
 typedef struct Integrator Integrator;
 
-/* Compiles the kernels. `map` is needed only for summing on the device. Blocks and map must outlive it. */
+enum { SUM_MATRIX, SUM_LOAD, SUM_COUNT };
+
+/* Where a device sums the element matrices. The integrator gives the values a home on that device if it can,
+ * and they must then be destroyed before it is. */
+typedef struct {
+  const GatherMap *map;
+  Values *values[SUM_COUNT]; /* those of the matrix are null if no integral has one */
+} DeviceSums;
+
+/* Compiles the kernels. `sums` is null for assembly on the host. Blocks and map must outlive it.
+ * The caller destroys it after a failure too. */
 Status integrator_create(const Compute *compute, const Mesh *mesh, const Integral *integrals, int count,
-                         const GatherMap *map, Integrator **created);
+                         const DeviceSums *sums, Integrator **created);
 void integrator_destroy(Integrator **handle);
 
 /* Frees the memory that only another pass would need. The sums stay. */
 void integrator_shed(Integrator *integrator);
-
-/* Whether a pass at this time would give what the last one gave, provided that u is the same. */
-bool integrator_is_current(const Integrator *integrator, const State *state);
 
 /* Begins a pass over every element. */
 Status integrator_start(Integrator *integrator, const State *state);
@@ -46,9 +53,8 @@ Status integrator_start(Integrator *integrator, const State *state);
 /* With assembly on the host: the pass's next batch, good until the next call; an empty one ends it. */
 Status integrator_next(Integrator *integrator, ElementBatch *batch);
 
-/* With assembly on the device: the whole pass. The sums are the matrix's entries, if any form has a matrix,
- * and then the load by rows. They last until the next pass, and may be changed if `will_edit`. */
-Status integrator_sum(Integrator *integrator, bool will_edit, double **sums);
+/* With assembly on the device: the whole pass. The sums stay where they were made. */
+Status integrator_sum(Integrator *integrator);
 
 /* Adds the devices' times since the last call to `seconds`. */
 void integrator_collect_times(Integrator *integrator, double seconds[WORK_KIND_COUNT]);

@@ -1,6 +1,6 @@
 #include "integration/reference.h"
 
-#include "common/memory.h"
+#include "mesh/sample/quadrature.h"
 
 /* The second derivative of each of the cell's shape functions by x, y, z, contracted with K: [3][3]. */
 static void contract_hessians(const Mesh *mesh, const Sample *sample, const double *k, double *contracted) {
@@ -47,24 +47,19 @@ static void add_point(const Sample *sample, const double *terms, const double *c
 }
 
 void reference_integrate(const Integral *integral, int32_t k, const State *state, ElementSystem *element) {
-  const Block *block = integral->block;
-  const Formula *formulas[WEAK_FORM_LENGTH];
-  weak_form_list(&integral->form, formulas);
-  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, WEAK_FORM_LENGTH);
-  SCOPED(sampler_destroy) Sampler *sampler = sampler_create(state->mesh, block, RULE_SOLVE);
-  int point_count, local[MAX_CELL_NODES];
-  const Sample *samples = sampler_visit(sampler, k, &point_count);
-  const int n = cell_info(block->type)->node_count;
-  for (int i = 0; i < n; i++)
-    local[i] = block_has_faces(block)
-                   ? cell_info(samples->type)->sides[state->mesh->faces[block->members[k]].side].nodes[i]
-                   : i;
+  const Block alone = {integral->block->type, integral->block->medium, 1, &integral->block->members[k]};
+  const int n = cell_info(alone.type)->node_count;
+  const Formula *terms[WEAK_FORM_LENGTH];
+  weak_form_list(&integral->form, terms);
   *element = (ElementSystem){0};
-  for (int q = 0; q < point_count; q++) {
-    double terms[WEAK_FORM_LENGTH], curvature[MAX_CELL_NODES] = {0};
-    sample_evaluate(&samples[q], state, tape, terms);
+  EACH_POINT (point, &alone, state, RULE_SOLVE, terms, WEAK_FORM_LENGTH) {
+    const Side *sides = cell_info(point.sample->type)->sides;
+    int local[MAX_CELL_NODES];
+    for (int i = 0; i < n; i++)
+      local[i] = block_has_faces(&alone) ? sides[state->mesh->faces[point.member].side].nodes[i] : i;
+    double curvature[MAX_CELL_NODES] = {0};
     if (weak_form_has_curvature(&integral->form))
-      contract_hessians(state->mesh, &samples[q], &terms[WEAK_FORM_DIFFUSIVITY], curvature);
-    add_point(&samples[q], terms, curvature, local, n, element);
+      contract_hessians(state->mesh, point.sample, &point.values[WEAK_FORM_DIFFUSIVITY], curvature);
+    add_point(point.sample, point.values, curvature, local, n, element);
   }
 }

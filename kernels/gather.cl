@@ -2,23 +2,24 @@
  * its elements in a fixed order, so nothing races and every run gives the same bits.
  *
  * The host defines NODES, TILE, MATRIX_SIZE and OUTPUT_SIZE as for kernels/element.cl, the work-group's size
- * GROUP, and PARTS and NODE_BITS as in integration/gather_map.h. */
+ * GROUP, and PARTS and NODE_BITS as in algebra/sparsity.h and
+ * integration/gather_map.h. */
 
 typedef struct {
-  int first_visit, load;             /* `load` and `starts` are places in `sums` */
-  int starts[PARTS], lengths[PARTS]; /* of the row's runs */
+  int first_visit, load;             /* the second is the row's number in the system */
+  int starts[PARTS], lengths[PARTS]; /* of the row's runs in the matrix */
 } Row;
 
-/* A row is summed in local memory, this many entries at a time, so that each entry of `sums` is touched once.
- * An odd length keeps neighbouring work-items on different banks. */
+/* A row is summed in local memory, this many entries at a time, so that each entry of the matrix is touched
+ * once. An odd length keeps neighbouring work-items on different banks. */
 #define WINDOW 33
 
 /* `first` is the position in the row of the window's first entry. */
 static inline void add_window(__local const scalar *window, int first, __global const Row *row,
-                              __global scalar *sums) {
+                              __global scalar *matrix) {
   for (int part = 0; part < PARTS; first -= row->lengths[part++]) {
     const int start = row->starts[part], end = min(row->lengths[part], first + WINDOW);
-    for (int k = max(first, 0); k < end; k++) sums[start + k] += window[k - first];
+    for (int k = max(first, 0); k < end; k++) matrix[start + k] += window[k - first];
   }
 }
 
@@ -26,7 +27,7 @@ __kernel void sum_rows(int row_count, __global const scalar *restrict output, /*
                        __global const Row *restrict rows,                     /* [row_count + 1] */
                        __global const int *restrict visits, /* by row: element << NODE_BITS | its node */
                        __global const ushort *restrict positions, /* [element][NODES][NODES]: in the row */
-                       __global scalar *restrict sums) {
+                       __global scalar *restrict matrix, __global scalar *restrict loads) {
   __local scalar windows[GROUP][WINDOW];
   if (get_global_id(0) >= row_count) return;
   __local scalar *window = windows[get_local_id(0)];
@@ -47,7 +48,7 @@ __kernel void sum_rows(int row_count, __global const scalar *restrict output, /*
       }
       if (OUTPUT_SIZE > MATRIX_SIZE) load += items[(MATRIX_SIZE + i) * TILE];
     }
-    if (MATRIX_SIZE) add_window(window, first, row, sums);
-    if (OUTPUT_SIZE > MATRIX_SIZE && first == 0) sums[row->load] += load;
+    if (MATRIX_SIZE) add_window(window, first, row, matrix);
+    if (OUTPUT_SIZE > MATRIX_SIZE && first == 0) loads[row->load] += load;
   } while ((first += WINDOW) < length);
 }

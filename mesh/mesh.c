@@ -10,7 +10,8 @@ void mesh_destroy(Mesh **mesh_handle) {
   for (int zone = 0; mesh->zones && zone < mesh->zone_count; zone++) free(mesh->zones[zone].groups);
   void *arrays[] = {mesh->name,       mesh->coordinates, mesh->node_ids,  mesh->masters,
                     mesh->node_parts, mesh->cell_zones,  mesh->cell_tags, mesh->cell_owned,
-                    mesh->faces,      mesh->groups,      mesh->zones,     mesh->halo};
+                    mesh->faces,      mesh->groups,      mesh->zones};
+  halo_free(&mesh->halo);
   for (int i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
 }
 
@@ -40,4 +41,10 @@ double mesh_element_entries(const Mesh *mesh) {
     entries +=
         (double)mesh->facts.cells_of_type[type] * cell_info(type)->node_count * cell_info(type)->node_count;
   return entries;
+}
+
+void mesh_share(const Mesh *mesh, const Communicator *comm, double *values) {
+  halo_exchange(&mesh->halo, comm, values);
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    if (mesh->masters[node] != node) values[node] = values[mesh->masters[node]];
 }

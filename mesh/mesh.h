@@ -4,7 +4,7 @@
  * has one owner, for sums. A whole mesh is the part that a lone rank holds. */
 #pragma once
 
-#include "common/communicator.h"
+#include "common/halo.h"
 #include "mesh/cell.h"
 
 /* A named set of cells (a region) or of faces (a boundary). */
@@ -73,7 +73,7 @@ typedef struct {
   Group *groups;
   Zone *zones;
 
-  struct Halo *halo; /* what mesh_share sends and receives; null in a whole mesh */
+  Halo halo; /* the nodes that mesh_share sends and receives */
 } Mesh;
 
 void mesh_destroy(Mesh **mesh);

@@ -1,6 +1,6 @@
 #include "physics/conditions.h"
 
-#include "common/memory.h"
+#include "mesh/sample/integrals.h"
 #include "mesh/sample/select.h"
 
 #include <math.h>
@@ -11,40 +11,40 @@ const Formula *fluid_outflux(FormulaPool *pool, const Medium *medium) {
   return formula_multiply(pool, medium->capacity, formula_dot(pool, medium->velocity, normal));
 }
 
-static void add_clamps(Conditions *conditions, const Condition *condition, const Mesh *mesh,
-                       const bool *chosen) {
+static void add_dirichlet(Conditions *conditions, const Condition *condition, const Mesh *mesh,
+                          const bool *chosen) {
   BlockList list = blocks_create(mesh, condition->selection.faces, chosen, NULL);
   for (int b = 0; b < list.count; b++)
-    *APPEND(conditions->clamps, conditions->clamp_count) = (Clamp){condition, list.blocks[b]};
+    *APPEND(conditions->dirichlet, conditions->dirichlet_count) = (DirichletSet){condition, list.blocks[b]};
   free(list.blocks);
   for (int32_t face = 0; condition->selection.faces && face < mesh->face_count; face++)
     conditions->face_is_fixed[face] |= chosen[face];
 }
 
-static Surface lower(FormulaPool *pool, const Condition *condition, const Medium *medium, double area) {
-  Surface surface = {condition, .exchange = condition->coefficient};
+static RobinTerm lower(FormulaPool *pool, const Condition *condition, const Medium *medium, double area) {
+  RobinTerm term = {condition, .exchange = condition->coefficient};
   if (condition->kind == CONDITION_INFLOW && fluid_outflux(pool, medium))
-    surface.exchange =
+    term.exchange =
         formula_binary(pool, OP_MAX, formula_subtract(pool, NULL, fluid_outflux(pool, medium)), NULL);
   if (condition->kind != CONDITION_FLUX)
-    surface.supply = formula_multiply(pool, surface.exchange, condition->value);
+    term.supply = formula_multiply(pool, term.exchange, condition->value);
   else if (condition->value_is_total)
-    surface.supply = formula_multiply(pool, condition->value, formula_constant(pool, 1 / area));
+    term.supply = formula_multiply(pool, condition->value, formula_constant(pool, 1 / area));
   else
-    surface.supply = condition->value;
-  return surface;
+    term.supply = condition->value;
+  return term;
 }
 
-static void add_surfaces(Conditions *conditions, const Condition *condition, FormulaPool *pool,
-                         const Media *media, const Mesh *mesh, const Communicator *comm, bool *chosen) {
+static void add_robin(Conditions *conditions, const Condition *condition, FormulaPool *pool,
+                      const Media *media, const Mesh *mesh, const Communicator *comm, bool *chosen) {
   const double area = condition->value_is_total ? selection_measure(mesh, true, chosen, comm) : 0;
   for (int32_t face = 0; face < mesh->face_count; face++) chosen[face] &= !conditions->face_is_fixed[face];
   BlockList list =
       blocks_create(mesh, true, chosen, condition->kind == CONDITION_INFLOW ? media->cell_media : NULL);
   for (int b = 0; b < list.count; b++) {
-    Surface *surface = APPEND(conditions->surfaces, conditions->surface_count);
-    *surface = lower(pool, condition, &media->media[list.blocks[b].medium], area);
-    surface->block = list.blocks[b];
+    RobinTerm *term = APPEND(conditions->robin, conditions->robin_count);
+    *term = lower(pool, condition, &media->media[list.blocks[b].medium], area);
+    term->block = list.blocks[b];
   }
   free(list.blocks);
 }
@@ -65,9 +65,9 @@ static void copy_to_masters(const Mesh *mesh, const Block *block, const double *
 static void find_fixed_nodes(Conditions *conditions, const Problem *problem, const Mesh *mesh,
                              const Communicator *comm) {
   SCRATCH double *winners = NEW(double, mesh->node_count);
-  for (const Clamp *clamp = conditions->clamps; clamp != conditions->clamps + conditions->clamp_count;
-       clamp++)
-    copy_to_masters(mesh, &clamp->block, NULL, 1 + (double)(clamp->condition - problem->conditions), winners);
+  for (const DirichletSet *set = conditions->dirichlet;
+       set != conditions->dirichlet + conditions->dirichlet_count; set++)
+    copy_to_masters(mesh, &set->block, NULL, 1 + (double)(set->condition - problem->conditions), winners);
   mesh_share(mesh, comm, winners);
   for (int32_t node = 0; node < mesh->node_count; node++)
     conditions->fixed_by[node] = (int32_t)winners[node] - 1;
@@ -85,9 +85,9 @@ Status conditions_create(const Problem *problem, const Media *media, const State
       SCRATCH bool *chosen = NULL;
       TRY(selection_resolve(&condition->selection, state, comm, &chosen));
       if (fixed)
-        add_clamps(conditions, condition, mesh, chosen);
+        add_dirichlet(conditions, condition, mesh, chosen);
       else
-        add_surfaces(conditions, condition, media->pool, media, mesh, comm, chosen);
+        add_robin(conditions, condition, media->pool, media, mesh, comm, chosen);
       conditions->uses |= formula_uses(condition->value) | formula_uses(condition->coefficient);
     }
   find_fixed_nodes(conditions, problem, mesh, comm);
@@ -95,10 +95,10 @@ Status conditions_create(const Problem *problem, const Media *media, const State
 }
 
 void conditions_free(Conditions *conditions) {
-  for (int s = 0; s < conditions->surface_count; s++) free(conditions->surfaces[s].block.members);
-  for (int c = 0; c < conditions->clamp_count; c++) free(conditions->clamps[c].block.members);
-  free(conditions->surfaces);
-  free(conditions->clamps);
+  for (int s = 0; s < conditions->robin_count; s++) free(conditions->robin[s].block.members);
+  for (int c = 0; c < conditions->dirichlet_count; c++) free(conditions->dirichlet[c].block.members);
+  free(conditions->robin);
+  free(conditions->dirichlet);
   free(conditions->face_is_fixed);
   free(conditions->fixed_by);
   *conditions = (Conditions){0};
@@ -116,13 +116,13 @@ static Status unphysical(const Condition *condition, const char *what, double va
 
 static Status check_fixed_values(const Conditions *conditions, const Mesh *mesh, const double *values) {
   int32_t buffer[MAX_FACE_NODES];
-  for (int c = conditions->clamp_count - 1; c >= 0; c--) {
-    const Block *block = &conditions->clamps[c].block;
+  for (int c = conditions->dirichlet_count - 1; c >= 0; c--) {
+    const Block *block = &conditions->dirichlet[c].block;
     for (int32_t k = 0; k < block->count; k++) {
       const int32_t *nodes = block_nodes(mesh, block, k, buffer);
       for (int i = 0; i < cell_info(block->type)->node_count; i++)
         if (!isfinite(values[nodes[i]]))
-          return unphysical(conditions->clamps[c].condition, "fixed value", values[nodes[i]],
+          return unphysical(conditions->dirichlet[c].condition, "fixed value", values[nodes[i]],
                             mesh->coordinates[nodes[i]]);
     }
   }
@@ -132,37 +132,29 @@ static Status check_fixed_values(const Conditions *conditions, const Mesh *mesh,
 Status conditions_fixed_values(const Conditions *conditions, const State *state, const Communicator *comm,
                                double *values) {
   SCRATCH double *own = NEW(double, state->mesh->node_count);
-  for (int c = 0; c < conditions->clamp_count; c++) {
-    const Clamp *clamp = &conditions->clamps[c];
-    block_evaluate_nodes(&clamp->block, state, clamp->condition->value, own);
-    copy_to_masters(state->mesh, &clamp->block, own, 0, values);
+  for (int c = 0; c < conditions->dirichlet_count; c++) {
+    const DirichletSet *set = &conditions->dirichlet[c];
+    block_evaluate_nodes(&set->block, state, set->condition->value, own);
+    copy_to_masters(state->mesh, &set->block, own, 0, values);
   }
   mesh_share(state->mesh, comm, values);
   return comm_agree(comm, check_fixed_values(conditions, state->mesh, values));
 }
 
-static Status check_surface(const Surface *surface, const State *state) {
-  const Formula *formulas[] = {surface->condition->coefficient, surface->condition->value};
-  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, COUNT_OF(formulas));
-  SCOPED(sampler_destroy) Sampler *sampler = sampler_create(state->mesh, &surface->block, RULE_SOLVE);
-  for (int32_t k = 0; k < surface->block.count; k++) {
-    int count;
-    const Sample *samples = sampler_visit(sampler, k, &count);
-    for (int q = 0; q < count; q++) {
-      double values[COUNT_OF(formulas)];
-      sample_evaluate(&samples[q], state, tape, values);
-      if (!isfinite(values[0]) || values[0] < 0)
-        return unphysical(surface->condition, "transfer coefficient", values[0], samples[q].position);
-      if (!isfinite(values[1]))
-        return unphysical(surface->condition, "boundary value", values[1], samples[q].position);
-    }
+static Status check_robin(const RobinTerm *term, const State *state) {
+  const Formula *formulas[] = {term->condition->coefficient, term->condition->value};
+  EACH_POINT (point, &term->block, state, RULE_SOLVE, formulas, COUNT_OF(formulas)) {
+    if (!isfinite(point.values[0]) || point.values[0] < 0)
+      return unphysical(term->condition, "transfer coefficient", point.values[0], point.sample->position);
+    if (!isfinite(point.values[1]))
+      return unphysical(term->condition, "boundary value", point.values[1], point.sample->position);
   }
   return OK;
 }
 
 Status conditions_check(const Conditions *conditions, const State *state, const Communicator *comm) {
   Status status = OK;
-  for (int s = 0; s < conditions->surface_count && !status; s++)
-    status = check_surface(&conditions->surfaces[s], state);
+  for (int s = 0; s < conditions->robin_count && !status; s++)
+    status = check_robin(&conditions->robin[s], state);
   return comm_agree(comm, status);
 }

@@ -3,26 +3,27 @@
 
 #include "physics/media.h"
 
-/* Faces through which `supply - exchange u` enters. */
+/* Faces through which `supply - exchange u` enters: a Robin condition, or without `exchange` a Neumann one.
+ */
 typedef struct {
   const Condition *condition;
   Block block;
   const Formula *exchange, *supply;
-} Surface;
+} RobinTerm;
 
-/* Faces or cells whose nodes are held at a value. */
+/* Faces or cells whose nodes are held at a value: a Dirichlet condition. */
 typedef struct {
   const Condition *condition;
   Block block;
-} Clamp;
+} DirichletSet;
 
 typedef struct {
-  int surface_count, clamp_count;
-  Surface *surfaces;
-  Clamp *clamps;       /* in the order of the file: the later one wins */
-  bool *face_is_fixed; /* [face_count] */
-  int32_t *fixed_by;   /* [node_count]: the winning entry of Problem.conditions, or -1 */
-  unsigned uses;       /* of all values and coefficients, on any rank */
+  int robin_count, dirichlet_count;
+  RobinTerm *robin;
+  DirichletSet *dirichlet; /* in the order of the file: the later one wins */
+  bool *face_is_fixed;     /* [face_count] */
+  int32_t *fixed_by;       /* [node_count]: the winning entry of Problem.conditions, or -1 */
+  unsigned uses;           /* of all values and coefficients, on any rank */
 } Conditions;
 
 Status conditions_create(const Problem *problem, const Media *media, const State *state,

@@ -1,44 +1,42 @@
 #include "physics/fluid.h"
 
-#include "common/memory.h"
+#include "mesh/sample/integrals.h"
 
 #include <math.h>
 #include <string.h>
 
-static void depend_on(Fluid *fluid, const Formula *formula) {
-  *APPEND(fluid->formulas, fluid->formula_count) = formula;
-  fluid->uses |= formula_uses(formula);
-}
-
-Fluid fluid_create(const Mesh *mesh, const Media *media, const Sources *sources) {
-  Fluid fluid = {0};
+Fluid *fluid_create(const Model *model) {
+  const Mesh *mesh = model->mesh;
+  const Media *media = model->media;
+  Fluid *fluid = NEW(Fluid, 1);
   for (const Medium *medium = media->media; medium < media->media + media->count; medium++)
     for (int d = 0; d < 3; d++) {
       if (!medium->velocity[d]) continue;
-      fluid.moves = true;
-      fluid.computed |= (formula_uses(medium->velocity[d]) & USES_FIELD) != 0;
-      depend_on(&fluid, medium->velocity[d]);
-      depend_on(&fluid, medium->capacity);
+      fluid->moves = true;
+      fluid->computed |= (formula_uses(medium->velocity[d]) & USES_FIELD) != 0;
+      *APPEND(fluid->formulas, fluid->formula_count) = medium->velocity[d];
+      *APPEND(fluid->formulas, fluid->formula_count) = medium->capacity;
     }
-  for (int s = 0; s < sources->problem->point_source_count; s++)
-    if (sources->problem->point_sources[s].is_well)
-      depend_on(&fluid, sources->problem->point_sources[s].rate);
-  if (fluid.moves) fluid.faces = blocks_create(mesh, true, NULL, media->cell_media);
-  fluid.at_nodes = NEW(double, mesh->node_count);
-  fluid.stray = NEW(double, mesh->node_count);
-  fluid.at_faces = allocate(mesh->face_count, sizeof *fluid.at_faces);
-  fluid.at_taps = allocate(sources->tap_count, sizeof *fluid.at_taps);
+  for (int s = 0; s < model->problem->point_source_count; s++)
+    if (model->problem->point_sources[s].is_well)
+      *APPEND(fluid->formulas, fluid->formula_count) = model->problem->point_sources[s].rate;
+  if (fluid->moves) fluid->faces = blocks_create(mesh, true, NULL, media->cell_media);
+  fluid->at_nodes = NEW(double, mesh->node_count);
+  fluid->stray = NEW(double, mesh->node_count);
+  fluid->at_faces = allocate(mesh->face_count, sizeof *fluid->at_faces);
+  fluid->at_points = allocate(model->sources.point_count, sizeof *fluid->at_points);
   return fluid;
 }
 
-void fluid_free(Fluid *fluid) {
+void fluid_destroy(Fluid **handle) {
+  SCRATCH Fluid *fluid = TAKE(*handle);
+  if (!fluid) return;
   blocks_free(&fluid->faces);
   free(fluid->formulas);
   free(fluid->at_nodes);
   free(fluid->stray);
   free(fluid->at_faces);
-  free(fluid->at_taps);
-  *fluid = (Fluid){0};
+  free(fluid->at_points);
 }
 
 void fluid_load(FormulaPool *pool, const Medium *medium, const Formula *load[FORM_SIZE]) {
@@ -47,27 +45,8 @@ void fluid_load(FormulaPool *pool, const Medium *medium, const Formula *load[FOR
     load[FORM_DX + d] = formula_multiply(pool, medium->capacity, medium->velocity[d]);
 }
 
-void integrate_on_faces(const Block *block, const State *state, const Formula *formula,
-                        double (*by_face)[MAX_FACE_NODES]) {
-  SCOPED(tape_destroy) Tape *tape = tape_create(&formula, 1);
-  SCOPED(sampler_destroy) Sampler *sampler = sampler_create(state->mesh, block, RULE_SOLVE);
-  const int n = cell_info(block->type)->node_count;
-  for (int32_t k = 0; k < block->count; k++) {
-    int count;
-    const Sample *samples = sampler_visit(sampler, k, &count);
-    const Side *side = &cell_info(samples->type)->sides[state->mesh->faces[block->members[k]].side];
-    double *sums = memset(by_face[block->members[k]], 0, sizeof *by_face);
-    for (int q = 0; q < count; q++) {
-      double value;
-      sample_evaluate(&samples[q], state, tape, &value);
-      for (int i = 0; i < n; i++)
-        sums[i] += samples[q].weight * value * samples[q].shapes->value[side->nodes[i]];
-    }
-  }
-}
-
 static void measure(Fluid *fluid, const Media *media, const Sources *sources, const State *state) {
-  FormulaPool *pool = sources->media->pool;
+  FormulaPool *pool = media->pool;
   memset(fluid->at_nodes, 0, state->mesh->node_count * sizeof(double));
   for (int b = 0; b < media->blocks.count; b++) {
     const Formula *load[FORM_SIZE];
@@ -75,12 +54,12 @@ static void measure(Fluid *fluid, const Media *media, const Sources *sources, co
     block_load(&media->blocks.blocks[b], state, load, fluid->at_nodes);
   }
   for (int b = 0; b < fluid->faces.count; b++)
-    integrate_on_faces(&fluid->faces.blocks[b], state,
+    block_load_by_face(&fluid->faces.blocks[b], state,
                        fluid_outflux(pool, &media->media[fluid->faces.blocks[b].medium]), fluid->at_faces);
-  for (int t = 0; t < sources->tap_count; t++) {
-    const Tap *tap = &sources->taps[t];
-    for (int i = 0; i < tap->node_count; i++)
-      fluid->at_taps[t][i] = tap_is_well(sources, tap) ? -tap->rate * tap->shapes[i] : 0;
+  for (int t = 0; t < sources->point_count; t++) {
+    const PointWeights *point = &sources->points[t];
+    const double injected = point->is_well ? point_rate(sources, point, state).rate : 0;
+    for (int i = 0; i < point->node_count; i++) fluid->at_points[t][i] = -injected * point->shapes[i];
   }
 }
 
@@ -98,14 +77,14 @@ static Outlet *list_outlets(Fluid *fluid, const Mesh *mesh, const Sources *sourc
     for (int i = 0; i < n; i++)
       *APPEND(outlets, *count) = (Outlet){&fluid->at_faces[face][i], mesh->masters[nodes[i]], face};
   }
-  for (int t = 0; t < sources->tap_count; t++)
-    for (int i = 0; i < sources->taps[t].node_count; i++)
-      *APPEND(outlets, *count) = (Outlet){&fluid->at_taps[t][i], sources->taps[t].nodes[i], -1};
+  for (int t = 0; t < sources->point_count; t++)
+    for (int i = 0; i < sources->points[t].node_count; i++)
+      *APPEND(outlets, *count) = (Outlet){&fluid->at_points[t][i], sources->points[t].nodes[i], -1};
   return outlets;
 }
 
-/* A face is a wall if at one of its nodes next to nothing leaves, compared with what its faces seem to pass.
- */
+/* Sets the rates of walls to zero. A face is taken for a wall if it has a node at which next to no fluid
+ * really leaves, compared with what the integrals of m v . n over the faces there suggest. */
 static void seal_walls(Fluid *fluid, const Outlet *outlets, int count, const Mesh *mesh,
                        const Communicator *comm) {
   const double negligible = 1e-3;
@@ -138,20 +117,18 @@ static void absorb_stray(const Fluid *fluid, const Outlet *outlets, int count, c
       *outlets[k].rate += fluid->stray[outlets[k].node] * fabs(*outlets[k].rate) / sizes[outlets[k].node];
 }
 
-void fluid_update(Fluid *fluid, const Media *media, const Sources *sources, const State *state,
-                  const Communicator *comm) {
-  if (fluid->is_known && !(fluid->uses & USES_SOLUTION) &&
-      formulas_agree_at(fluid->formulas, fluid->formula_count, state->slots, fluid->time, state->time))
-    return;
-  fluid->time = state->time;
-  fluid->is_known = true;
-  measure(fluid, media, sources, state);
+const Fluid *fluid_at(const Model *model, const State *state) {
+  Fluid *fluid = model->fluid;
+  const Stamp inputs = state_stamp(state, fluid->formulas, fluid->formula_count);
+  if (!comm_any(model->comm, stamp_renew(&fluid->stamp, inputs))) return fluid;
+  measure(fluid, model->media, &model->sources, state);
   int count = 0;
-  SCRATCH Outlet *outlets = list_outlets(fluid, state->mesh, sources, &count);
+  SCRATCH Outlet *outlets = list_outlets(fluid, model->mesh, &model->sources, &count);
   if (fluid->computed) {
-    seal_walls(fluid, outlets, count, state->mesh, comm);
-    find_stray(fluid, outlets, count, state->mesh);
-    absorb_stray(fluid, outlets, count, state->mesh);
+    seal_walls(fluid, outlets, count, model->mesh, model->comm);
+    find_stray(fluid, outlets, count, model->mesh);
+    absorb_stray(fluid, outlets, count, model->mesh);
   }
-  find_stray(fluid, outlets, count, state->mesh);
+  find_stray(fluid, outlets, count, model->mesh);
+  return fluid;
 }

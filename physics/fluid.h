@@ -8,39 +8,31 @@
  * corrected to add up to q_i. What nothing accounts for is stray. */
 #pragma once
 
-#include "physics/conditions.h"
-#include "physics/sources.h"
+#include "physics/model.h"
 
-typedef struct {
+typedef struct Fluid {
   bool moves;    /* some medium has a velocity */
   bool computed; /* the velocity comes from a field */
   int formula_count;
   const Formula **formulas; /* all that the rates depend on */
-  unsigned uses;
-  bool is_known; /* fluid_update has run, */
-  double time;   /* at this time */
+  Stamp stamp;
   BlockList faces;
 
-  /* Rates of leaving. Those at nodes that we own are right; mesh_counts_node tells. */
-  double *at_nodes; /* [node_count]: q */
-  double *stray;    /* [node_count] */
-  double (
-      *at_faces)[MAX_FACE_NODES]; /* [face_count]; those of interior and periodic faces are not corrected */
-  double (*at_taps)[MAX_CELL_NODES]; /* [tap_count] */
+  /* Rates of leaving. They are complete at the nodes for which mesh_counts_node is true. Those of interior
+   * and periodic faces are never corrected. */
+  double *at_nodes;                    /* [node_count]: q */
+  double *stray;                       /* [node_count] */
+  double (*at_faces)[MAX_FACE_NODES];  /* [face_count] */
+  double (*at_points)[MAX_CELL_NODES]; /* [point_count of the sources] */
 } Fluid;
 
-Fluid fluid_create(const Mesh *mesh, const Media *media, const Sources *sources);
-void fluid_free(Fluid *fluid);
+Fluid *fluid_create(const Model *model);
+void fluid_destroy(Fluid **handle);
 
-/* Recomputes what may have changed. `sources` must be up to date. */
-void fluid_update(Fluid *fluid, const Media *media, const Sources *sources, const State *state,
-                  const Communicator *comm);
+/* The model's fluid, with the rates at a state. They are good until the next call. Collective. */
+const Fluid *fluid_at(const Model *model, const State *state);
 
 /* m v as the load of a weak form: its integral is q. */
 void fluid_load(FormulaPool *pool, const Medium *medium, const Formula *load[FORM_SIZE]);
-
-/* For each node of each face of a block, the integral of a formula times the node's shape function. */
-void integrate_on_faces(const Block *block, const State *state, const Formula *formula,
-                        double (*by_face)[MAX_FACE_NODES]);
 
 static inline bool face_is_outer(const Face *face) { return !face->interior && !face->periodic; }

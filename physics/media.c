@@ -1,8 +1,8 @@
 /* Which material wins each property in each cell, and the formulas that follow from the winners. */
 #include "physics/media.h"
 
-#include "common/memory.h"
 #include "common/text.h"
+#include "mesh/sample/integrals.h"
 #include "mesh/sample/select.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The search for unphysical coefficients. */
 #include "physics/media.h"
 
-#include "common/memory.h"
 #include "common/text.h"
+#include "mesh/sample/quadrature.h"
 
 #include <math.h>
 
@@ -75,39 +75,31 @@ static Status describe_fault(const Checklist *list, int property, const double *
                  about.name, isnan(values[fault]) ? "not a number (NaN)" : "infinite", at.data);
 }
 
-static Status check_member(const Checklist *list, Evaluator *evaluator, int32_t k) {
-  evaluator_visit(evaluator, k);
-  for (int q = 0; q < evaluator->point_count; q++)
-    for (int i = 0; i < list->count; i++) {
-      const double *values = &evaluator->values[q * list->starts[list->count] + list->starts[i]];
-      const int fault = find_fault(list->properties[i], values, list->starts[i + 1] - list->starts[i]);
-      if (fault >= 0)
-        return describe_fault(list, list->properties[i], values, fault, &evaluator->samples[q],
-                              evaluator->state);
-    }
+static Status check_point(const Checklist *list, const Point *point) {
+  for (int i = 0; i < list->count; i++) {
+    const double *values = &point->values[list->starts[i]];
+    const int fault = find_fault(list->properties[i], values, list->starts[i + 1] - list->starts[i]);
+    if (fault >= 0)
+      return describe_fault(list, list->properties[i], values, fault, point->sample, point->over.state);
+  }
   return OK;
 }
 
-static Evaluator checklist_evaluator(const Checklist *list, const Block *block, const State *state) {
-  return evaluator_create(block, state, RULE_SOLVE, list->formulas, list->starts[list->count]);
-}
-
-/* Threads find the first faulty member, and its failure is then made again. */
-static Status check_block(const Checklist *list, const Block *block, const State *state) {
-  const int32_t count = list->uses & USES_POINT ? block->count : 1;
-  int32_t first = INT32_MAX;
-#pragma omp parallel if (count > FEW_CELLS) reduction(min : first)
-  {
-    SCOPED(evaluator_free) Evaluator evaluator = checklist_evaluator(list, block, state);
-#pragma omp for schedule(static) nowait
-    for (int32_t k = 0; k < count; k++) {
-      SCRATCH Failure *failure = k < first ? check_member(list, &evaluator, k) : OK;
-      if (failure) first = k;
-    }
+/* Each thread stops at its first fault, and the one that comes first in the block is reported. */
+static Status check_block(const Checklist *list, Block block, const State *state) {
+  if (!(list->uses & USES_POINT)) block.count = 1;
+  Status first = OK;
+  int32_t first_member = INT32_MAX;
+#pragma omp parallel if (block.count > FEW_CELLS)
+  EACH_POINT (point, &block, state, RULE_SOLVE, list->formulas, list->starts[list->count],
+              .in_threads = true) {
+    SCRATCH Failure *failure = check_point(list, &point);
+    if (!failure) continue;
+#pragma omp critical
+    if (point.k < first_member) free(first), first = TAKE(failure), first_member = point.k;
+    break;
   }
-  if (first == INT32_MAX) return OK;
-  SCOPED(evaluator_free) Evaluator evaluator = checklist_evaluator(list, block, state);
-  return check_member(list, &evaluator, first);
+  return first;
 }
 
 static Status check_blocks(const Media *media, const State *state, unsigned skipped) {
@@ -115,7 +107,7 @@ static Status check_blocks(const Media *media, const State *state, unsigned skip
     for (int b = 0; b < media->blocks.count; b++) {
       const Block *block = &media->blocks.blocks[b];
       const Checklist list = checklist_create(&media->media[block->medium].given, skipped, varying);
-      if (list.count) TRY(check_block(&list, block, state));
+      if (list.count) TRY(check_block(&list, *block, state));
     }
   return OK;
 }

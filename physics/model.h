@@ -1,41 +1,36 @@
-/* A problem laid onto its mesh, at one state. */
+/* A problem laid onto its mesh: its materials, conditions and sources, and the weak forms that follow. */
 #pragma once
 
-#include "physics/fluid.h"
-
-/* `coefficient (value - u)` enters at one node. */
-typedef struct {
-  int32_t node; /* a master that we own */
-  int32_t face; /* the <inflow> face that it corrects, or -1 */
-  int source;   /* the well that injects, or -1 */
-  double coefficient, value;
-} Injection;
+#include "physics/conditions.h"
+#include "physics/sources.h"
+#include "physics/weak_form.h"
 
 typedef struct {
   const Problem *problem;
   const Mesh *mesh;
-  const Media *media;
   const Communicator *comm;
-  State state;
+  const Media *media;
+  FormulaPool *pool; /* for derived formulas */
+  State start;       /* the time at the start, the fields and the results of other problems; no solution */
   Conditions conditions;
   Sources sources;
-  Fluid fluid;
-  int injection_count;
-  Injection *injections;
-  double injection_time; /* at which they were found; NaN before that */
-  unsigned uses;         /* of everything in the equation and its conditions */
+  Pde *pdes;     /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
+  unsigned uses; /* of everything in the equation and its conditions */
+  bool is_nonlinear;
+  Linearisation linearisation; /* the one that its method starts with */
+
+  /* What was last found for a state, kept for the next call of fluid_at or injections_at. */
+  struct Fluid *fluid;
+  struct Injections *injections;
 } Model;
 
-/* The model keeps a copy of `state`, whose arrays the caller goes on filling. */
-Status model_create(const Problem *problem, const Media *media, const State *state, const Communicator *comm,
+Status model_create(const Problem *problem, const Media *media, const State *start, const Communicator *comm,
                     Model *model);
 void model_free(Model *model);
 
-/* Brings sources and injections up to date with the state. */
-void model_update(Model *model);
-
-/* The same for the fluid, which only budgets and some injections need. */
-const Fluid *model_fluid(Model *model);
-
 /* Names the first formula whose value at the state is unphysical. */
-Status model_check(const Model *model);
+Status model_check(const Model *model, const State *state);
+
+static inline const Pde *model_pde(const Model *model, const Block *block) {
+  return &model->pdes[block->medium * CELL_TYPE_COUNT + block->type];
+}

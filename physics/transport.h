@@ -10,7 +10,7 @@ typedef struct {
   double share_above_one; /* of the cells */
 } PecletNumbers;
 
-PecletNumbers transport_peclet(const Model *model);
+PecletNumbers transport_peclet(const Model *model, const State *state);
 
 typedef struct {
   double stray; /* the fluid that appears or vanishes at nodes, all counted as positive */
@@ -20,4 +20,4 @@ typedef struct {
   WorstCell largest; /* a cell at the node where most is stray */
 } Divergence;
 
-Divergence transport_divergence(Model *model);
+Divergence transport_divergence(const Model *model, const State *state);

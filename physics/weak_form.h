@@ -14,31 +14,33 @@ typedef struct {
   const Formula *streamline[3], *diffusivity[3][3];
 } WeakForm;
 
-/* The equation in one medium: mass(du/dt) + stiffness(u) = load. */
+/* The partial differential equation in one medium, on one type of cell: mass(du/dt) + stiffness(u) = load. */
 typedef struct {
   WeakForm mass; /* only matrix[test][FORM_VALUE] */
   WeakForm steady;
   const Formula *tau; /* the SUPG parameter */
-} Equation;
+} Pde;
 
-Equation equation_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool supg);
-
-/* m |v| h / (2 k), with the cell's length h and the diffusivity k both along the flow; 0 where nothing moves.
- */
-const Formula *cell_peclet(FormulaPool *pool, const Medium *medium, CellType type);
+Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool supg);
 
 /* A face through which `supply - exchange u` enters. */
 WeakForm weak_form_of_exchange(FormulaPool *pool, const Formula *exchange, const Formula *supply);
 
 /* What multiplies each part of the test function when u and du/dt are put into the equation. */
-void equation_residual(FormulaPool *pool, const Equation *equation, const Formula *residual[FORM_SIZE]);
+void pde_residual(FormulaPool *pool, const Pde *pde, const Formula *residual[FORM_SIZE]);
 
-/* The steady part, linearised about the current u. Its residual there is the true one. Where `newton` is not
- * zero its matrix is the exact derivative of that; otherwise it is Picard's, with the coefficients frozen. */
-WeakForm equation_linearise(FormulaPool *pool, const Equation *equation, const Formula *newton);
+/* Which matrix stands for equations that are nonlinear in u. */
+typedef enum {
+  LINEARISE_NEWTON, /* the exact derivative of the residual */
+  LINEARISE_PICARD, /* the coefficients, frozen at the present u */
+  LINEARISE_SINKS,  /* Picard's, but a source that falls as u rises acts as a reaction, which keeps u bounded
+                     */
+  LINEARISATION_COUNT
+} Linearisation;
 
-/* Picard's form, but a load that falls with u has its slope in the matrix, where it acts as a reaction. */
-WeakForm weak_form_with_implicit_sink(FormulaPool *pool, WeakForm form);
+/* The steady part, linearised about the present u. Whatever the kind, its residual at that u is the true one.
+ */
+WeakForm pde_linearise(FormulaPool *pool, const Pde *pde, Linearisation kind);
 
 WeakForm weak_form_matrix_part(WeakForm form);
 WeakForm weak_form_load_part(WeakForm form);

@@ -1,45 +1,21 @@
-#include "solver/study.h"
+#include "solver/solver.h"
 
-#include "common/memory.h"
+#include "assembly/afc/afc.h"
+#include "assembly/dirichlet.h"
+#include "assembly/galerkin.h"
+#include "assembly/singular.h"
 #include "common/text.h"
-#include "solver/algebra/singular.h"
-#include "solver/bounded/bounded.h"
-#include "solver/time/march.h"
+#include "mesh/sample/integrals.h"
+#include "solver/transient.h"
 
-#include <math.h>
+#include <string.h>
 
-void budget_free(Budget *budget) {
-  for (int a = 0; a < budget->count; a++) free(budget->accounts[a].name);
-  free(budget->accounts);
-  *budget = (Budget){0};
-}
-
-void outcome_free(Outcome *outcome) {
-  budget_free(&outcome->budget);
-  free(outcome->results);
-  free(outcome->convergence.linear_residuals);
-  free(outcome->convergence.nonlinear_residuals);
-  free(outcome->history.rows);
-  *outcome = (Outcome){0};
-}
-
-static void study_close(Study *study) {
-  gauges_destroy(&study->gauges);
-  ledger_destroy(&study->ledger);
-  bounded_destroy(&study->bounded);
-  implicit_destroy(&study->implicit);
-  rates_free(&study->rates);
-  free(study->options);
-  free(study->u);
-}
-
-static Status set_initial(Study *study) {
-  const Model *model = &study->system->model;
-  const Coefficient *initial = &study->problem->initial;
-  if (!initial->formula || !(study->problem->time.transient || study->system->is_nonlinear)) return OK;
+static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
+  const Coefficient *initial = &model->problem->initial;
+  if (!initial->formula || !(model->problem->time.transient || model->is_nonlinear)) return OK;
   SCRATCH double *nodal = NEW(double, model->mesh->node_count);
   for (int b = 0; b < model->media->blocks.count; b++)
-    block_evaluate_nodes(&model->media->blocks.blocks[b], &model->state, initial->formula, nodal);
+    block_evaluate_nodes(&model->media->blocks.blocks[b], &model->start, initial->formula, nodal);
   Status status = OK;
   for (int32_t node = 0; node < model->mesh->owned_node_count && !status; node++) {
     const double *x = model->mesh->coordinates[node];
@@ -49,147 +25,144 @@ static Status set_initial(Study *study) {
           "the initial value is NaN or infinite at (%g, %g, %g); correct its formula, or guard it with if()",
           x[0], x[1], x[2]);
   }
-  numbering_to_rows(&study->system->numbering, nodal, study->u);
-  numbering_share(&study->system->numbering, study->u);
-  return comm_agree(study->comm, status);
+  dof_map_set_rows(dofs, nodal, 0, u);
+  vector_share(u);
+  return comm_agree(model->comm, status);
 }
 
-static Status study_open(Study *study, System *system, const SolveSettings *settings, Log *log,
-                         Outcome *outcome) {
-  const Problem *problem = system->model.problem;
-  const char *in_file = problem->solver.options, *on_line = settings->petsc_options;
-  *study = (Study){system,
-                   problem,
-                   system->model.comm,
-                   settings,
-                   log,
-                   outcome,
-                   .u = NEW(double, system->numbering.row_count),
-                   .lowest = INFINITY,
-                   .highest = -INFINITY};
-  study->options =
-      text_format("%s%s%s", in_file ? in_file : "", in_file && on_line ? " " : "", on_line ? on_line : "");
-  study->implicit = implicit_create(system, study->options, log, &outcome->convergence);
-  system->model.state.time = problem->time.start;
-  outcome->convergence.unknowns = system->numbering.total_unknowns;
-  return set_initial(study);
+Status solve_first_guess(const Model *model, const DofMap *dofs, Vector *u) {
+  *u = vector_create(&dofs->layout);
+  TRY(set_initial(model, dofs, u));
+  return model->problem->time.transient ? OK : dirichlet_apply(model, dofs, model->start.time, u);
 }
 
-static Status open_results(Study *study) {
-  const Stage stage = stopwatch_enter(study->system->watch, STAGE_OUTPUT);
-  study->ledger = ledger_create(study->system);
-  study->rates = rates_create(study->ledger);
-  Status status = gauges_create(study->ledger, &study->gauges);
-  stopwatch_enter(study->system->watch, stage);
-  return status;
-}
-
-void study_note_range(Study *study, const double *u) {
-  double extremes[2] = {-INFINITY, -INFINITY};
-  for (int32_t row = 0; row < study->system->numbering.row_count; row++) {
-    extremes[0] = LARGER(extremes[0], -u[row]);
-    extremes[1] = LARGER(extremes[1], u[row]);
-  }
-  comm_maximum(study->comm, extremes, 2);
-  study->outcome->minimum = 0.0 - extremes[0];
-  study->outcome->maximum = extremes[1];
-  study->lowest = fmin(study->lowest, -extremes[0]);
-  study->highest = fmax(study->highest, extremes[1]);
-}
-
-static void warn_of_overshoot(const Study *study) {
-  const double lowest = -comm_largest(study->comm, -study->ledger->lowest),
-               highest = comm_largest(study->comm, study->ledger->highest);
-  const double noise =
-      100 * study->problem->solver.tolerance * fmax(fabs(study->lowest), fabs(study->highest));
-  const double margin = fmax(1e-3 * (study->highest - study->lowest), noise);
-  const bool below = isfinite(lowest) && study->lowest < lowest - margin;
-  const bool above = isfinite(highest) && study->highest > highest + margin;
-  if (study->problem->stabilization == STABILIZATION_BOUNDED || !(below || above)) return;
-  log_warning(
-      study->log,
-      "u reaches %.4g, %s the %.4g that its data allow; <method stabilization=\"bounded\"/> prevents that%s",
-      below ? study->lowest : study->highest, below ? "below" : "above", below ? lowest : highest,
-      study->system->model.mesh->facts.order > 1 ? ", at order 1" : "");
+Status solve_check_only(const Model *model, const DofMap *dofs, State *state) {
+  SCOPED(vector_free) Vector u = {0};
+  SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs);
+  SCOPED(functionals_destroy) Functionals *functionals = NULL;
+  TRY(solve_first_guess(model, dofs, &u));
+  TRY(functionals_create(balance, &functionals));
+  *state = dof_map_state(dofs, &model->start, model->start.time, &u, NULL);
+  TRY(model_check(model, state));
+  return model->problem->time.transient ? OK : check_anchorable(model);
 }
 
 /* A high level of u or a good conductor swells the right-hand side but not the flows, and then a residual
- * that is small beside the one is not beside the other. The flows are known only once u roughly is. */
-static Status solve_galerkin(Study *study) {
+ * that is small beside the one is not small beside the other. The flows are known only once u roughly is. So
+ * a linear solve is carried on, for a few rounds, until the budget balances to the tolerance. */
+static Status solve_steady(NonlinearSolver *solver, Balance *balance, const Functionals *functionals,
+                           Stopwatch *watch, Vector *u, State *state, Outcome *outcome,
+                           Convergence *convergence) {
   enum { MOST_ROUNDS = 3 };
-  System *system = study->system;
-  TRY(implicit_solve(study->implicit, (Instant){.time = study->problem->time.start}, study->u));
-  const double *scale = &study->rates.gains[study->ledger->account_count + LEDGER_SCALE];
+  const Equations *equations = solver->equations;
+  const State *start = &balance->model->start;
+  const TimeStage stage = {.time = start->time, .theta = 1};
+  TRY(nonlinear_solve(solver, &stage, u, convergence));
+  if (!convergence->converged) return OK;
+
+  SCOPED(rates_free) Rates rates = {0};
   bool moved = true;
   for (int round = 0; moved; round++) {
-    stopwatch_enter(system->watch, STAGE_OUTPUT);
-    ledger_measure(study->ledger, study->u, NULL, &study->rates);
-    if (system->is_nonlinear || round == MOST_ROUNDS) break;
-    stopwatch_enter(system->watch, STAGE_SOLVE);
-    TRY(linear_balance(study->implicit->linear, study->implicit->load,
-                       study->problem->solver.tolerance * *scale, study->u, &moved));
-    if (moved) system_set_state(system, study->problem->time.start, study->u, NULL);
+    stopwatch_enter(watch, STAGE_OUTPUT);
+    SCOPED(row_balance_free) RowBalance rows = row_balance_create(u->layout);
+    equations->add_balance(equations->self, &stage, u, 1, &rows);
+    state_free(state), rates_free(&rates);
+    *state = dof_map_state(balance->dofs, start, start->time, u, NULL);
+    rates = balance_measure(balance, state, &rows, &outcome->allowed);
+    if (solver->plan.iteration != ITERATE_NOT || round == MOST_ROUNDS) break;
+    stopwatch_enter(watch, STAGE_SOLVE);
+    TRY(linear_balance(solver->linear, solver->system, solver->tolerance * rates_scale(balance, &rates), u,
+                       &moved));
   }
+
+  stopwatch_enter(watch, STAGE_OUTPUT);
+  functionals_evaluate(functionals, state, &rates, outcome->results);
+  outcome->range = outcome->seen = vector_range(u);
+  outcome->budget = balance_budget(balance, rates.gains, NULL);
   return OK;
 }
 
-static Status solve_steady(Study *study) {
-  TRY(system_fix(study->system, study->problem->time.start, study->u));
-  if (study->settings->is_last && !study->system->is_nonlinear) {
-    TRY(system_build(study->system));
-    system_retire(study->system);
-  }
-  TRY(study->bounded ? bounded_solve_steady(study->bounded, study->u, &study->rates) : solve_galerkin(study));
-  stopwatch_enter(study->system->watch, STAGE_OUTPUT);
-  gauges_read(study->gauges, &study->rates);
-  study_note_range(study, study->u);
-  study->outcome->budget = ledger_budget(study->ledger, study->rates.gains, NULL);
+/* No stage has produced the initial state, so its rows are those of the Galerkin matrices, with nothing
+ * stored. */
+static Status balance_initial_rows(Assembler *assembler, const Model *model, const Vector *u,
+                                   RowBalance *rows) {
+  Assembled assembled;
+  TRY(assemble(assembler, model->start.time, u, NULL, model->linearisation, &assembled));
+  galerkin_add_balance(&assembled, u, NULL, 1, rows);
   return OK;
 }
 
-Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *outcome) {
-  stopwatch_enter(system->watch, STAGE_SOLVE);
-  SCOPED(study_close) Study study = {0};
-  TRY(study_open(&study, system, settings, log, outcome));
-  TRY(open_results(&study));
-  const Problem *problem = study.problem;
-  if (problem->stabilization == STABILIZATION_BOUNDED) study.bounded = bounded_create(&study);
-  TRY(implicit_diagnose(study.implicit, problem->time.transient ? march(&study) : solve_steady(&study)));
-  stopwatch_enter(system->watch, STAGE_OUTPUT);
-  warn_of_overshoot(&study);
-  outcome->results = COPY(double, system->slots, problem->slot_count);
-  outcome->convergence.integrations += system->integrations;
-  if (settings->rows) *settings->rows = matrix_export(study.implicit->matrix, study.u, study.implicit->load);
+/* Not converging is often the symptom of a fault in the input, which is then the better thing to report. `y`
+ * is where the solver stopped. */
+static Status diagnose(const Model *model, const DofMap *dofs, const NonlinearSolver *solver, const Vector *y,
+                       const Convergence *convergence) {
+  SCOPED(state_free) State state = dof_map_state(dofs, &model->start, solver->time, y, NULL);
+  TRY(model_check(model, &state));
+  TRY(check_rows_present(model, dofs, solver->system.matrix));
+  return fail(EXIT_DIVERGED, "%s: %s", model->problem->path, convergence->cause);
+}
+
+static void warn_of_overshoot(const Model *model, Range seen, Range allowed, Log *log) {
+  const double noise = 100 * model->problem->solver.tolerance * fmax(fabs(seen.lowest), fabs(seen.highest));
+  const double margin = fmax(1e-3 * (seen.highest - seen.lowest), noise);
+  const bool below = isfinite(allowed.lowest) && seen.lowest < allowed.lowest - margin;
+  const bool above = isfinite(allowed.highest) && seen.highest > allowed.highest + margin;
+  if (!below && !above) return;
+  log_warning(
+      log,
+      "u reaches %.4g, %s the %.4g that its data allow; <method stabilization=\"bounded\"/> prevents that%s",
+      below ? seen.lowest : seen.highest, below ? "below" : "above", below ? allowed.lowest : allowed.highest,
+      model->mesh->facts.order > 1 ? ", at order 1" : "");
+}
+
+Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const SolveSettings *settings,
+             State *final, Outcome *outcome) {
+  const Problem *problem = model->problem;
+  Log *log = settings->log;
+  *outcome = (Outcome){.seen = EMPTY_RANGE,
+                       .allowed = EMPTY_RANGE,
+                       .results = COPY(double, model->start.slots, problem->slot_count),
+                       .statistics.unknowns = dofs->layout.total_free};
+
+  /* What is to be measured, so that a wrong result is refused before the work. */
+  SCOPED(vector_free) Vector u = {0};
+  stopwatch_enter(settings->watch, STAGE_SOLVE);
+  TRY(solve_first_guess(model, dofs, &u));
+  stopwatch_enter(settings->watch, STAGE_OUTPUT);
+  SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs);
+  SCOPED(functionals_destroy) Functionals *functionals = NULL;
+  TRY(functionals_create(balance, &functionals));
+  stopwatch_enter(settings->watch, STAGE_SOLVE);
+
+  /* The equations and their solvers. The command line's options come last, and so override the file's. */
+  const char *in_file = problem->solver.options, *on_line = settings->petsc_options;
+  SCRATCH char *options =
+      text_format("%s%s%s", in_file ? in_file : "", in_file && on_line ? " " : "", on_line ? on_line : "");
+  SCOPED(equations_free)
+  Equations equations = (problem->stabilization == STABILIZATION_BOUNDED ? afc_create : galerkin_create)(
+      model, dofs, assembler, log);
+  SCOPED(linear_destroy)
+  LinearSolver *linear = linear_create(&dofs->layout, options, log, &outcome->statistics);
+  NonlinearSolver solver = {&equations, linear, problem->solver.tolerance,
+                            options,    log,    .statistics = &outcome->statistics};
+
+  Convergence convergence;
+  SCOPED(vector_free) Vector y = {0};
+  if (problem->time.transient) {
+    SCOPED(row_balance_free) RowBalance rows = row_balance_create(&dofs->layout);
+    TRY(balance_initial_rows(assembler, model, &u, &rows));
+    y = vector_create(&dofs->layout);
+    const TimeLoop loop = {{problem->time.scheme, &solver, &y}, balance, functionals, settings};
+    TRY(time_loop_run(&loop, &rows, &u, final, outcome, &convergence));
+  } else {
+    if (settings->is_last && !model->is_nonlinear) TRY(assembler_retire(assembler));
+    TRY(solve_steady(&solver, balance, functionals, settings->watch, &u, final, outcome, &convergence));
+  }
+  if (!convergence.converged) return diagnose(model, dofs, &solver, y.values ? &y : &u, &convergence);
+
+  stopwatch_enter(settings->watch, STAGE_OUTPUT);
+  if (!equations.is_monotone) warn_of_overshoot(model, outcome->seen, outcome->allowed, log);
+  outcome->statistics.integrations = (int)comm_largest(model->comm, assembler_cost(assembler).integrations);
+  if (settings->rows) *settings->rows = system_export(solver.system, &u);
   return results_check(problem, outcome->results);
-}
-
-static Status set_first_guess(System *system, bool with_results, Log *log) {
-  SCOPED(outcome_free) Outcome outcome = {0};
-  SCOPED(study_close) Study study = {0};
-  const SolveSettings settings = {0};
-  TRY(study_open(&study, system, &settings, log, &outcome));
-  if (with_results) TRY(open_results(&study));
-  if (!study.problem->time.transient) TRY(system_fix(system, study.problem->time.start, study.u));
-  system_set_state(system, study.problem->time.start, study.u, NULL);
-  return OK;
-}
-
-Status solve_set_first_guess(System *system, Log *log) { return set_first_guess(system, false, log); }
-
-Status solve_prepare_only(System *system, LinearSolver *holder, Log *log) {
-  stopwatch_enter(system->watch, STAGE_SOLVE);
-  TRY(solve_set_first_guess(system, log));
-  *system->newton = 1; /* an earlier solve may have left it otherwise */
-  TRY(system_build(system));
-  stopwatch_enter(system->watch, STAGE_SYSTEM);
-  Status status = linear_hold(holder);
-  stopwatch_enter(system->watch, STAGE_SOLVE);
-  return status;
-}
-
-Status solve_check_only(System *system, Log *log) {
-  TRY(set_first_guess(system, true, log));
-  model_update(&system->model);
-  TRY(model_check(&system->model));
-  return system->model.problem->time.transient ? OK : check_anchorable(system);
 }

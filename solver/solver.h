@@ -1,16 +1,16 @@
-/* From a system to its solution and outcome, steady or transient. Collective. */
+/* From a model to its solution and outcome, steady or transient. Every function is collective. */
 #pragma once
 
-#include "assembly/system.h"
-#include "common/log.h"
-#include "solver/algebra/linear.h"
-#include "solver/outcome.h"
+#include "assembly/assembler.h"
+#include "solver/results/outcome.h"
 
 typedef struct {
+  Log *log;
+  Stopwatch *watch;
   const char *petsc_options;   /* from the command line, or null */
   const char *checkpoint_path; /* null for none */
   bool resume;
-  bool is_last;     /* the system will not be built or solved again, so it may make room for the solver */
+  bool is_last;     /* the assembler will not be used again, so it may make room for the solver */
   SystemRows *rows; /* if not null, receives the last linear system */
 
   /* Called at each output time of a transient run, if not null. `times` is that of every frame so far. */
@@ -20,15 +20,13 @@ typedef struct {
   void *context;
 } SolveSettings;
 
-/* Leaves the system in its final state, and the problem's result_values as in the outcome. */
-Status solve(System *system, const SolveSettings *settings, Log *log, Outcome *outcome);
+/* The caller frees the final state and the outcome, also after a failure. */
+Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const SolveSettings *settings,
+             State *final, Outcome *outcome);
 
-/* Puts the system into the state from which a solve starts. */
-Status solve_set_first_guess(System *system, Log *log);
+/* What a solve starts from, as a new vector: the initial state, or a first guess with the fixed values. */
+Status solve_first_guess(const Model *model, const DofMap *dofs, Vector *u);
 
-/* Builds the system at its first guess and hands it to PETSc, through a solver made for its stiffness; that
- * is all of the stage "system". */
-Status solve_prepare_only(System *system, LinearSolver *holder, Log *log);
-
-/* Refuses what `solve` would refuse before it integrates: a wrong probe, selection or value. */
-Status solve_check_only(System *system, Log *log);
+/* Refuses what `solve` would refuse before it integrates: a wrong probe, selection or value. The caller frees
+ * the state that this was judged at, which is that of the first guess. */
+Status solve_check_only(const Model *model, const DofMap *dofs, State *state);

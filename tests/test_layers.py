@@ -8,14 +8,15 @@ from support import ROOT
 # A file may include from its own folder and from those before it here.
 FOLDERS = """common common/formula common/problem kernels device algebra
     mesh mesh/search mesh/sample mesh/survey mesh/import mesh/gmsh mesh/partition
-    physics integration integration/stream assembly/matrix assembly solver
+    physics integration integration/stream assembly assembly/afc
+    solver/linear solver/nonlinear solver/time solver/results solver
     lab lab/convolution lab/integration lab/matmul
     app/text app/input app/page app/output app/output/picture app/output/report app/run
     app/commands app/commands/check app/commands/compare app/commands/converge app/commands/explain
     app""".split()
 LAB_MAY_INCLUDE = {"common", "kernels", "device", "lab"}
 HOMES = {"libxml": ["app/input/"], "gmshc": ["mesh/"], "CL/": ["device/"],
-         "petsc": ["algebra/", "assembly/", "solver/"], "cairo": ["app/"], "jansson": ["app/"],
+         "petsc": ["algebra/", "solver/linear/", "solver/nonlinear/"], "cairo": ["app/"], "jansson": ["app/"],
          "metis": ["mesh/"]}
 
 
@@ -31,8 +32,13 @@ def included_folders(path):
 def test_data_flows_one_way(folder):
     assert sources(folder)
     for path in sources(folder):
-        included = {re.sub("^solver/.*", "solver", name) for name in included_folders(path)}
-        assert included <= set(FOLDERS[:FOLDERS.index(folder) + 1]), path
+        assert included_folders(path) <= set(FOLDERS[:FOLDERS.index(folder) + 1]), path
+
+
+def test_every_folder_has_its_place_in_the_order():
+    tops = {folder.split("/")[0] for folder in FOLDERS}
+    found = {str(path.parent.relative_to(ROOT)) for top in tops for path in (ROOT / top).rglob("*.[ch]")}
+    assert found | {"kernels"} == set(FOLDERS)
 
 
 def test_the_lab_is_a_leaf_on_the_device():

@@ -33,7 +33,7 @@ static bool asks_for(const Problem *problem, OutputKind kind) {
 
 /* `folder` is null with --no-files. */
 static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
-  if (!folder) return case_solve(opened, &(SolveSettings){.is_last = true});
+  if (!folder) return case_solve(opened, opened->assembler, (SolveSettings){.is_last = true});
   Frames frames = {opened, folder};
   SCRATCH char *checkpoint = text_format("%s/checkpoint.bin", path);
   SCOPED(system_rows_free) SystemRows rows = {0};
@@ -44,7 +44,7 @@ static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
                                   .write_frame = write_frame,
                                   .write_history = write_history,
                                   .context = &frames};
-  TRY(case_solve(opened, &settings));
+  TRY(case_solve(opened, opened->assembler, settings));
   if (settings.rows) TRY(result_folder_write_system(folder, &rows));
   const Snapshot snapshot = {opened->problem, opened->media, opened->state};
   TRY(result_folder_write_solution(folder, &snapshot, &opened->outcome));
@@ -67,8 +67,7 @@ static Status report(const Case *solved, ResultFolder *folder, const char *path)
 static void suggest_ranks(const Case *opened) {
   enum { UNKNOWNS_PER_RANK = 50000 };
   const Invocation *call = opened->context->call;
-  const int64_t ranks =
-      SMALLER(comm_cores(call->comm), opened->system->numbering.total_unknowns / UNKNOWNS_PER_RANK);
+  const int64_t ranks = SMALLER(comm_cores(call->comm), opened->dofs.layout.total_free / UNKNOWNS_PER_RANK);
   if (call->comm->size == 1 && ranks > 1)
     log_note(call->log, "more ranks would solve this faster: mpirun -n %d %s", (int)ranks,
              call->command_line);

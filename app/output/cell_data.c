@@ -1,34 +1,18 @@
 #include "app/output/cell_data.h"
 
-#include "common/memory.h"
-
-static void sample_centres(const Block *block, const State *state, const Formula *const formulas[3],
-                           int threads, double *vectors) {
-#pragma omp parallel num_threads(threads) if (block->count > WORTH_THREADS)
-  {
-    Tape *tape = tape_create(formulas, 3);
-    Sampler *sampler = sampler_create(state->mesh, block, RULE_CENTRE);
-    const Sample *sample = NULL;
-#pragma omp for schedule(static)
-    for (int32_t k = 0; k < block->count; k++) {
-      int count = 0;
-      if (!sample || tape->uses & USES_POINT) sample = sampler_visit(sampler, k, &count);
-      sample_evaluate(sample, state, tape, vectors + 3 * (size_t)block->members[k]);
-    }
-    sampler_destroy(&sampler);
-    tape_destroy(&tape);
-  }
-}
+#include "mesh/sample/quadrature.h"
 
 double *cell_vectors(const Snapshot *snapshot, CellVector which, int threads) {
   const Media *media = snapshot->media;
   double *vectors = NEW(double, 3 * (size_t)snapshot->state.mesh->cell_count);
-  for (int b = 0; b < media->blocks.count; b++) {
-    const Block *block = &media->blocks.blocks[b];
-    const Medium *medium = &media->media[block->medium];
-    sample_centres(block, &snapshot->state,
-                   which == VECTOR_FLUX ? media->flux.formulas[block->medium] : medium->velocity, threads,
-                   vectors);
+  for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
+       block++) {
+    const Formula *const *formulas =
+        which == VECTOR_FLUX ? media->flux.formulas[block->medium] : media->media[block->medium].velocity;
+#pragma omp parallel num_threads(threads) if (block->count > WORTH_THREADS)
+    EACH_POINT (centre, block, &snapshot->state, RULE_CENTRE, formulas, 3, .values_only = true,
+                .in_threads = true)
+      for (int d = 0; d < 3; d++) vectors[3 * (size_t)centre.member + d] = centre.values[d];
   }
   return vectors;
 }

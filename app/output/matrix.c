@@ -40,7 +40,7 @@ static void write_rows_of(int rank, const Communicator *comm, FILE *matrix, FILE
              load);
 }
 
-Status matrix_write(const ResultFolder *folder, const Output *output, const SystemRows *rows) {
+Status mtx_write(const ResultFolder *folder, const Output *output, const SystemRows *rows) {
   const Communicator *comm = folder->comm;
   SCRATCH char *stem = file_stem(output->path), *load_name = text_format("%s_rhs.mtx", stem);
   SCOPED(draft_discard) Draft matrix = {0};

@@ -1,10 +1,10 @@
 /* The result folder and the files in it. Every function is collective. */
 #pragma once
 
-#include "assembly/matrix/matrix.h"
+#include "algebra/matrix.h"
 #include "common/log.h"
 #include "physics/media.h"
-#include "solver/outcome.h"
+#include "solver/results/outcome.h"
 
 #include <jansson.h>
 

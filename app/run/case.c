@@ -1,6 +1,6 @@
 #include "app/run/case.h"
 
-#include "common/memory.h"
+#include "assembly/connectivity.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@ Case *case_create(Context *context, const Problem *problem, const Communicator *
                     *comm,
                     .sources = NEW(const Case *, problem->field_count),
                     .fields = NEW(Field *, problem->field_count),
-                    .slots = NEW(double, problem->slot_count + 1),
+                    .slots = NEW(double, problem->slot_count),
                     .pool = formula_pool_extend(problem->pool)};
   return created;
 }
@@ -20,7 +20,8 @@ void case_destroy(Case **handle) {
   SCRATCH Case *old = TAKE(*handle);
   if (!old) return;
   outcome_free(&old->outcome);
-  system_destroy(&old->system);
+  case_keep_only_solution(old);
+  state_free(&old->state);
   media_destroy(&old->media);
   for (int f = 0; f < old->problem->field_count; f++) field_destroy(&old->fields[f]);
   formula_pool_destroy(&old->pool);
@@ -28,7 +29,6 @@ void case_destroy(Case **handle) {
   free(old->fields);
   free(old->sources);
   free(old->slots);
-  free(old->u);
 }
 
 static Status open_field(Case *opened, int index) {
@@ -46,11 +46,12 @@ Status case_open(Case *opened) {
   Stopwatch *watch = opened->context->call->watch;
   stopwatch_enter(watch, STAGE_MESH);
   for (int f = 0; f < problem->field_count; f++) TRY(open_field(opened, f));
-  opened->state =
-      (State){opened->mesh, problem->time.start, .fields = opened->fields, .slots = opened->slots};
-  TRY(media_create(problem, opened->pool, &opened->state, &opened->comm, &opened->media));
-  return system_create(problem, opened->mesh, opened->media, opened->fields, opened->slots, &opened->comm,
-                       watch, &opened->system);
+  const State start = {opened->mesh, problem->time.start, .fields = opened->fields, .slots = opened->slots};
+  TRY(media_create(problem, opened->pool, &start, &opened->comm, &opened->media));
+  stopwatch_enter(watch, STAGE_PATTERN);
+  TRY(model_create(problem, opened->media, &start, &opened->comm, &opened->model));
+  opened->dofs = dof_map_create(opened->mesh, opened->model.conditions.fixed_by, 1, &opened->comm);
+  return connectivity_find(&opened->dofs, &opened->map);
 }
 
 Status case_choose_compute(const Case *opened, const ComputeSpec *spec, Compute *compute) {
@@ -62,20 +63,27 @@ Status case_compile(Case *opened) {
   stopwatch_enter(opened->context->call->watch, STAGE_STARTUP);
   TRY(comm_agree(&opened->comm, context_start(opened->context)));
   TRY(comm_agree(&opened->comm, case_choose_compute(opened, &opened->problem->compute, &opened->compute)));
-  return system_use(opened->system, &opened->compute);
+  return case_create_assembler(opened, &opened->compute, &opened->assembler);
 }
 
-Status case_solve(Case *opened, const SolveSettings *given) {
-  SolveSettings settings = given ? *given : (SolveSettings){0};
+Status case_create_assembler(Case *opened, const Compute *compute, Assembler **assembler) {
+  const Invocation *call = opened->context->call;
+  return assembler_create(&opened->model, &opened->dofs, &opened->map, compute, call->watch, call->log,
+                          assembler);
+}
+
+Status case_solve(Case *opened, Assembler *assembler, SolveSettings settings) {
+  settings.log = opened->context->call->log;
+  settings.watch = opened->context->call->watch;
   settings.petsc_options = opened->context->petsc_options;
   outcome_free(&opened->outcome);
-  TRY(solve(opened->system, &settings, opened->context->call->log, &opened->outcome));
-  opened->state = opened->system->model.state;
-  return OK;
+  state_free(&opened->state);
+  return solve(&opened->model, &opened->dofs, assembler, &settings, &opened->state, &opened->outcome);
 }
 
 void case_keep_only_solution(Case *solved) {
-  solved->state.u = solved->u = COPY(double, solved->state.u, solved->mesh->node_count);
-  solved->state.rate = NULL;
-  system_destroy(&solved->system);
+  assembler_destroy(&solved->assembler);
+  gather_map_free(&solved->map);
+  dof_map_free(&solved->dofs);
+  model_free(&solved->model);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/run/context.h"
-#include "mesh/sample/field.h"
+
 #include "solver/solver.h"
 
 typedef struct Case Case;
@@ -18,11 +18,13 @@ struct Case {
   double *slots;        /* [slot_count]: holds the results of the sources */
   FormulaPool *pool;    /* for the formulas that the run derives */
   Media *media;
-  System *system;
+  Model model;
+  DofMap dofs;
+  GatherMap map;
   Compute compute;
+  Assembler *assembler;
   Outcome outcome;
-  State state; /* after a solve, the final one */
-  double *u;   /* [node_count]: what `state` points to once the system is gone */
+  State state; /* the final one, after a solve */
 };
 
 /* Its mesh and its sources are for the caller to set. */
@@ -38,8 +40,12 @@ Status case_compile(Case *opened);
 /* Frees all that the cases which read this one do not need. */
 void case_keep_only_solution(Case *solved);
 
-/* Fills `outcome` and `state`. The settings may be null; the command line's PETSc options are added. */
-Status case_solve(Case *opened, const SolveSettings *given);
+/* An assembler for this case on other devices than its own. `compute` must outlive it. */
+Status case_create_assembler(Case *opened, const Compute *compute, Assembler **assembler);
+
+/* Fills `outcome` and `state`. The log, the stopwatch and the command line's PETSc options are added to the
+ * settings. */
+Status case_solve(Case *opened, Assembler *assembler, SolveSettings settings);
 
 /* Resolves every `auto` for this case, once the context has started. Not collective. */
 Status case_choose_compute(const Case *opened, const ComputeSpec *spec, Compute *compute);

@@ -88,7 +88,7 @@ static Status solve_source(Case *source) {
   log_note(log, "solving %s first", source->problem->path);
   TRY(case_open(source));
   TRY(case_compile(source));
-  TRY(case_solve(source, NULL));
+  TRY(case_solve(source, source->assembler, (SolveSettings){0}));
   SCRATCH Failure *unmet = checks_verdict(source->problem, source->outcome.results);
   if (unmet) log_warning(log, "%s", unmet->message);
   case_keep_only_solution(source);

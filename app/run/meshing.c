@@ -1,6 +1,6 @@
 #include "app/run/meshing.h"
 
-#include "assembly/matrix/pattern.h"
+#include "assembly/connectivity.h"
 #include "common/memory.h"
 #include "common/root_task.h"
 #include "mesh/import/load.h"
@@ -11,7 +11,7 @@
  * those. */
 static Status check_size(double nodes, double element_entries, double matrix_share,
                          const Communicator *comm) {
-  TRY(pattern_check_size(matrix_share * element_entries / comm->size, nodes));
+  TRY(connectivity_check_size(matrix_share * element_entries / comm->size, nodes));
   return memory_require(12 * element_entries * comm->machine_size / comm->size, "solving on this mesh");
 }
 

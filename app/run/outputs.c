@@ -43,7 +43,7 @@ Status result_folder_write_frame(ResultFolder *folder, const Snapshot *snapshot,
 Status result_folder_write_system(ResultFolder *folder, const SystemRows *rows) {
   const Problem *problem = folder->problem;
   for (int i = 0; i < problem->output_count; i++)
-    if (problem->outputs[i].kind == OUTPUT_MATRIX) TRY(matrix_write(folder, &problem->outputs[i], rows));
+    if (problem->outputs[i].kind == OUTPUT_MATRIX) TRY(mtx_write(folder, &problem->outputs[i], rows));
   return OK;
 }
 

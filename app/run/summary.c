@@ -38,7 +38,7 @@ json_t *summary_of_compute(const Compute *compute, const Communicator *comm) {
       "vector_width", first->width);
 }
 
-static json_t *summary_of_solver(const Convergence *record) {
+static json_t *summary_of_solver(const SolverStatistics *record) {
   json_t *history = json_array();
   for (int i = 0; i < record->nonlinear_count; i++)
     json_array_append_new(history, document_number(record->nonlinear_residuals[i]));
@@ -112,14 +112,15 @@ json_t *summary_create(const Case *solved) {
   const Invocation *call = solved->context->call;
   const Problem *problem = solved->problem;
   const Outcome *outcome = &solved->outcome;
+  const AssemblyCost cost = assembler_cost(solved->assembler);
   json_t *summary =
       json_pack("{s:i, s:o}", "version", SUMMARY_VERSION, "title", document_string(problem->title));
   document_set(summary, "mesh", summary_of_mesh(solved->mesh));
   document_set(summary, "compute", summary_of_compute(&solved->compute, &solved->comm));
-  document_set(summary, "solver", summary_of_solver(&outcome->convergence));
+  document_set(summary, "solver", summary_of_solver(&outcome->statistics));
   document_set(summary, "solution",
-               json_pack("{s:o, s:o}", "min", document_number(outcome->minimum), "max",
-                         document_number(outcome->maximum)));
+               json_pack("{s:o, s:o}", "min", document_number(outcome->range.lowest), "max",
+                         document_number(outcome->range.highest)));
   document_set(summary, "results", summary_of_results(problem, outcome->results));
   document_set(summary, "checks", summary_of_checks(problem, outcome->results));
   document_set(summary, "balance", json_pack("{s:o}", "relative", document_number(outcome->budget.relative)));
@@ -129,6 +130,6 @@ json_t *summary_create(const Case *solved) {
                document_number(round(comm_total(&solved->comm, memory_peak()) / (1 << 20))));
   stopwatch_enter(call->watch, STAGE_OUTPUT);
   document_set(summary, "seconds", summary_of_stages(call->watch->seconds));
-  document_set(summary, "system_seconds", summary_of_work(solved->system->seconds));
+  document_set(summary, "system_seconds", summary_of_work(cost.seconds));
   return summary;
 }

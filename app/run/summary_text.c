@@ -19,7 +19,7 @@ static void print_mesh(const MeshFacts *facts) {
   printf(", volume %.10g\n", facts->volume);
 }
 
-static void print_solver(const Convergence *record) {
+static void print_solver(const SolverStatistics *record) {
   printf("  solver    %ld unknowns", (long)record->unknowns);
   if (record->steps) printf(", %d steps", record->steps);
   if (record->rejected_steps) printf(" (and %d rejected)", record->rejected_steps);
@@ -85,9 +85,9 @@ void summary_print(const Case *solved, const json_t *summary, const char *folder
   printf("  compute   %s, %s, assembly on the %s, %s precision, %d rank%s\n", word(compute, "device"),
          word(compute, "memory"), word(compute, "assembly"), word(compute, "precision"), solved->comm.size,
          solved->comm.size == 1 ? "" : "s");
-  print_solver(&solved->outcome.convergence);
-  printf("  solution  %.10g to %.10g, balanced to %.1e\n", solved->outcome.minimum, solved->outcome.maximum,
-         solved->outcome.budget.relative);
+  print_solver(&solved->outcome.statistics);
+  printf("  solution  %.10g to %.10g, balanced to %.1e\n", solved->outcome.range.lowest,
+         solved->outcome.range.highest, solved->outcome.budget.relative);
   print_seconds(json_object_get(summary, "seconds"));
   if (folder) printf("  files     %s\n", folder);
   print_budget(&solved->outcome.budget, problem->time.transient);

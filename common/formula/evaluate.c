@@ -46,10 +46,8 @@ Tape *tape_create(const Formula *const *formulas, int count) {
   tape->steps->values = NEW(double, walk.count + 1);
   tape->steps->result_places = NEW(int, count);
   for (int place = 1; place <= walk.count; place++) tape_add(tape, &walk, place);
-  for (int i = 0; i < count; i++) {
-    tape->uses |= formula_uses(formulas[i]);
-    tape->steps->result_places[i] = walk_place(&walk, formulas[i]);
-  }
+  tape->uses = formulas_use(formulas, count);
+  for (int i = 0; i < count; i++) tape->steps->result_places[i] = walk_place(&walk, formulas[i]);
   tape->field_values = NEW(double, tape->field_count);
   return tape;
 }
@@ -100,22 +98,20 @@ double formula_value(const Formula *formula, double time, const double *slots) {
   return value;
 }
 
-/* Time reaches the results only through what is uniform in space. */
-bool formulas_agree_at(const Formula *const *formulas, int count, const double *slots, double first,
-                       double second) {
-  SCOPED(tape_destroy) Tape *a = tape_create(formulas, count);
-  if (first == second || !(a->uses & USES_TIME)) return true;
-  SCOPED(tape_destroy) Tape *b = tape_create(formulas, count);
-  double *at_first = a->steps->values, *at_second = b->steps->values;
-  run_steps(a->steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = first}, slots, a->field_values, at_first);
-  run_steps(b->steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = second}, slots, b->field_values, at_second);
-  bool same = true;
+/* Time and slots reach a formula only through its branches that are uniform in space. What counts is the
+ * value of each such branch where it is a result, or feeds a part that varies. */
+Stamp formulas_stamp(const Formula *const *formulas, int count, double time, const double *slots) {
+  Stamp stamp = STAMP_OF_NOTHING;
+  if (!(formulas_use(formulas, count) & (USES_TIME | USES_SLOT))) return stamp;
+  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, count);
+  const struct TapeSteps *steps = tape->steps;
+  run_steps(steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = time}, slots, tape->field_values,
+            steps->values);
   for (int i = 0; i < count; i++)
-    same &= at_first[a->steps->result_places[i]] == at_second[a->steps->result_places[i]];
-  for (int i = 0; i < a->steps->varying.count; i++) {
-    const Step *step = &a->steps->varying.items[i];
+    stamp = stamp_add(stamp, &steps->values[steps->result_places[i]], sizeof(double));
+  for (const Step *step = steps->varying.items; step != steps->varying.items + steps->varying.count; step++)
     for (int k = 0; k < 3; k++)
-      same &= !step->node->arguments[k] || at_first[step->arguments[k]] == at_second[step->arguments[k]];
-  }
-  return same;
+      if (step->node->arguments[k])
+        stamp = stamp_add(stamp, &steps->values[step->arguments[k]], sizeof(double));
+  return stamp;
 }

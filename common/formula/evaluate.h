@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/formula/formula.h"
+#include "common/stamp.h"
 
 /* Several formulas flattened into one list of steps, to be run at many points. It holds its own work space,
  * so each thread needs its own. */
@@ -23,7 +24,6 @@ void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], const double *
 /* For occasional use, on a formula that does not vary in space. */
 double formula_value(const Formula *formula, double time, const double *slots);
 
-/* Whether formulas are the same function of position and u at two times, as between the jumps of a step
- * table. */
-bool formulas_agree_at(const Formula *const *formulas, int count, const double *slots, double first,
-                       double second);
+/* It is the same at two times if the formulas are the same function of position and u at both, as they are
+ * between the jumps of a step table. */
+Stamp formulas_stamp(const Formula *const *formulas, int count, double time, const double *slots);

@@ -151,7 +151,19 @@ const Formula *formula_multiply(FormulaPool *pool, const Formula *a, const Formu
 const Formula *formula_divide(FormulaPool *pool, const Formula *a, const Formula *b);
 const Formula *formula_dot(FormulaPool *pool, const Formula *const a[3], const Formula *const b[3]);
 
+/* *sum += a b */
+static inline void formula_add_product(FormulaPool *pool, const Formula **sum, const Formula *a,
+                                       const Formula *b) {
+  *sum = formula_add(pool, *sum, formula_multiply(pool, a, b));
+}
+
 static inline unsigned formula_uses(const Formula *formula) { return formula ? formula->uses : 0; }
+
+static inline unsigned formulas_use(const Formula *const *formulas, int count) {
+  unsigned uses = 0;
+  for (int i = 0; i < count; i++) uses |= formula_uses(formulas[i]);
+  return uses;
+}
 
 /* The derivative by one variable, with every other variable and all fields held still. */
 const Formula *formula_partial(FormulaPool *pool, const Formula *formula, Variable variable);

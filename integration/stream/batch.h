@@ -9,7 +9,7 @@
 typedef struct {
   Integral integral;
   FormulaCode *code;
-  double *constants; /* [code->constant_count], of the last pass */
+  double *constants; /* [code->constant_count], of the present pass */
   int node_count, matrix_size, output_size;
 } Task;
 
@@ -22,11 +22,13 @@ typedef struct {
 typedef struct {
   State state;
   const GatherMap *map; /* null when assembly is on the host */
+  Values *sums[SUM_COUNT];
+  bool sums_in_place; /* one device sums in double precision, so straight into those */
   int task_count, batch_count;
   Task *tasks;
   Batch *batches;
-  int32_t load_start; /* in the sums */
-  int32_t *numbers;   /* [node_count]: work space for numbering a batch's nodes or rows; -1 between uses */
+
+  int32_t *numbers; /* [node_count]: work space for numbering a batch's nodes or rows; -1 between uses */
 } Plan;
 
 /* Tiles are whole: the last element fills the rest of its tile. */

@@ -1,8 +1,8 @@
 /* Fills the arrays that kernels/element.cl reads. */
 #include "integration/stream/batch.h"
 
-#include "common/memory.h"
 #include "mesh/sample/field.h"
+#include "mesh/sample/quadrature.h"
 
 Inputs inputs_empty(MemoryModel memory) {
   const Array empty = {.model = memory};
@@ -77,24 +77,22 @@ static Status load_coordinates(Inputs *inputs, const Mesh *mesh, Precision preci
   return array_settle_on_device(&inputs->coordinates, queue);
 }
 
+/* The batch's last element also fills the rest of its tile. */
 static void sample_fields(const Plan *plan, const Batch *batch, const Engine *engine, void *values) {
   const Task *task = &plan->tasks[batch->task];
+  const Block part = {task->integral.block->type, .count = batch->count,
+                      task->integral.block->members + batch->first};
   const int field_count = task->code->field_count;
 #pragma omp parallel
-  {
-    SCOPED(sampler_destroy)
-    Sampler *sampler = sampler_create(plan->state.mesh, task->integral.block, RULE_SOLVE);
-#pragma omp for
-    for (int32_t e = 0; e < (int32_t)padded_count(engine, batch->count); e++) {
-      int points;
-      const Sample *samples = sampler_visit(sampler, batch->first + SMALLER(e, batch->count - 1), &points);
-      for (int item = 0; item < points * field_count; item++) {
-        const FieldTerm *term = &task->code->field_terms[item % field_count];
-        double value;
-        field_sample(plan->state.fields[term->field], &samples[item / field_count], term, 1, &value);
-        scalar_put(values, engine->precision, tiled_index(engine->tile, points * field_count, e, item),
-                   value);
-      }
+  EACH_POINT (point, &part, &plan->state, RULE_SOLVE, .in_threads = true) {
+    const size_t end = point.k + 1 < batch->count ? (size_t)point.k + 1 : padded_count(engine, batch->count);
+    for (int f = 0; f < field_count; f++) {
+      const FieldTerm *term = &task->code->field_terms[f];
+      double value;
+      field_sample(plan->state.fields[term->field], point.sample, term, 1, &value);
+      for (size_t e = point.k; e < end; e++)
+        scalar_put(values, engine->precision,
+                   tiled_index(engine->tile, point.count * field_count, e, point.q * field_count + f), value);
     }
   }
 }

@@ -10,16 +10,15 @@ struct Integrator {
   Plan plan;
   int worker_count;
   Worker workers[MOST_ENGINES];
-  bool has_run;
+
   int front, back; /* the batches between these are not launched yet */
-  double *merged;  /* the sums, when no device holds them whole and in double precision */
 };
 
 static void add_task(Plan *plan, const Integral *integral, const Compute *compute) {
   const int n = cell_info(integral->block->type)->node_count;
   const int matrix_size = weak_form_matrix_terms(&integral->form) ? n * n : 0;
   const int output_size = matrix_size + (weak_form_load_terms(&integral->form) ? n : 0);
-  if (matrix_size && plan->map) plan->load_start = plan->map->entry_count;
+
   if (output_size == 0) return;
   FormulaCode *code = weak_form_code(&integral->form);
   *APPEND(plan->tasks, plan->task_count) =
@@ -37,17 +36,20 @@ static void add_task(Plan *plan, const Integral *integral, const Compute *comput
 }
 
 Status integrator_create(const Compute *compute, const Mesh *mesh, const Integral *integrals, int count,
-                         const GatherMap *map, Integrator **created) {
-  SCOPED(integrator_destroy) Integrator *integrator = NEW(Integrator, 1);
+                         const DeviceSums *sums, Integrator **created) {
+  Integrator *integrator = *created = NEW(Integrator, 1);
   Plan *plan = &integrator->plan;
-  *plan = (Plan){.state.mesh = mesh,
-                 .map = compute->assembly == ASSEMBLY_DEVICE ? map : NULL,
-                 .numbers = NEW(int32_t, mesh->node_count)};
+  *plan =
+      (Plan){.state.mesh = mesh,
+             .map = sums ? sums->map : NULL,
+             .sums_in_place = compute->engine_count == 1 && compute->engines[0].precision == PRECISION_DOUBLE,
+             .numbers = NEW(int32_t, mesh->node_count)};
+  if (sums) memcpy(plan->sums, sums->values, sizeof plan->sums);
   memset(plan->numbers, -1, mesh->node_count * sizeof(int32_t));
   for (int i = 0; i < count; i++) add_task(plan, &integrals[i], compute);
   for (int e = 0; e < compute->engine_count; e++)
     TRY(worker_open(&integrator->workers[integrator->worker_count++], &compute->engines[e], plan));
-  *created = TAKE(integrator);
+
   return OK;
 }
 
@@ -62,25 +64,10 @@ void integrator_destroy(Integrator **handle) {
   free(integrator->plan.tasks);
   free(integrator->plan.batches);
   free(integrator->plan.numbers);
-  free(integrator->merged);
 }
 
 void integrator_shed(Integrator *integrator) {
   for (int w = 0; w < integrator->worker_count; w++) worker_shed(&integrator->workers[w]);
-}
-
-/* Time reaches a kernel only through its constants. */
-bool integrator_is_current(const Integrator *integrator, const State *state) {
-  bool same = integrator->has_run;
-  for (int i = 0; same && i < integrator->plan.task_count; i++) {
-    const Task *task = &integrator->plan.tasks[i];
-    if (!(task->code->uses & (USES_TIME | USES_SLOT))) continue;
-    SCRATCH double *constants = NEW(double, task->code->constant_count);
-    formula_code_constants(task->code, state->time, state->slots, constants);
-    same = memcmp((const void *)constants, (const void *)task->constants,
-                  task->code->constant_count * sizeof(double)) == 0;
-  }
-  return same;
 }
 
 Status integrator_start(Integrator *integrator, const State *state) {
@@ -89,7 +76,7 @@ Status integrator_start(Integrator *integrator, const State *state) {
   for (int i = 0; i < plan->task_count; i++)
     formula_code_constants(plan->tasks[i].code, state->time, state->slots, plan->tasks[i].constants);
   for (int w = 0; w < integrator->worker_count; w++) TRY(worker_start(&integrator->workers[w]));
-  integrator->has_run = true;
+
   integrator->front = 0;
   integrator->back = plan->batch_count;
   return OK;
@@ -138,31 +125,30 @@ Status integrator_next(Integrator *integrator, ElementBatch *batch) {
   return OK;
 }
 
-static double *merge_sums(Integrator *integrator) {
-  const size_t count = (size_t)integrator->plan.load_start + integrator->plan.map->row_count;
-  if (!integrator->merged) integrator->merged = NEW(double, count);
+/* Adds up what several devices have summed, or turns single precision into double. */
+static Status merge_sums(Integrator *integrator, int which) {
+  Worker *workers = integrator->workers;
+  Values *sums = integrator->plan.sums[which];
+  for (int w = 0; w < integrator->worker_count; w++)
+    TRY(array_acquire_for_host(&workers[w].own_sums[which], &workers[w].lanes[0].queue, INTENT_READ));
+  double *merged = values_on_host(sums, INTENT_OVERWRITE);
 #pragma omp parallel for
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < sums->count; i++) {
     double sum = 0;
     for (int w = 0; w < integrator->worker_count; w++)
-      sum += scalar_get(integrator->workers[w].sums.host, integrator->workers[w].engine.precision, i);
-    integrator->merged[i] = sum;
+      sum += scalar_get(workers[w].own_sums[which].host, workers[w].engine.precision, i);
+    merged[i] = sum;
   }
-  return integrator->merged;
+  return OK;
 }
 
-Status integrator_sum(Integrator *integrator, bool will_edit, double **sums) {
+Status integrator_sum(Integrator *integrator) {
   while (integrator->front < integrator->back) {
     TRY(fill_free_lanes(integrator));
     first_to_finish(integrator)->collected++;
   }
-  Worker *workers = integrator->workers;
-  for (int w = 0; w < integrator->worker_count; w++)
-    TRY(array_request_for_host(&workers[w].sums, &workers[w].lanes[0].queue,
-                               will_edit ? INTENT_UPDATE : INTENT_READ));
-  for (int w = 0; w < integrator->worker_count; w++) TRY(queue_finish(&workers[w].lanes[0].queue));
-  const bool in_place = integrator->worker_count == 1 && workers[0].engine.precision == PRECISION_DOUBLE;
-  *sums = in_place ? workers[0].sums.host : merge_sums(integrator);
+  for (int which = 0; which < SUM_COUNT && !integrator->plan.sums_in_place; which++)
+    if (integrator->plan.sums[which]) TRY(merge_sums(integrator, which));
   return OK;
 }
 

@@ -37,7 +37,7 @@ static int32_t *find_visited_rows(const Inputs *inputs, const Plan *plan, int32_
 static void describe_rows(const Inputs *inputs, const Plan *plan, const int32_t *rows, const int32_t *first) {
   RowRecord *records = inputs->rows.host;
   for (int32_t r = 0; r < inputs->row_count; r++) {
-    records[r] = (RowRecord){.first_visit = first[r], .load = plan->load_start + rows[r]};
+    records[r] = (RowRecord){.first_visit = first[r], .load = rows[r]};
     for (int part = 0; part < MATRIX_PARTS; part++) {
       records[r].starts[part] = gather_entry(plan->map, rows[r], part << OFFSET_BITS);
       records[r].lengths[part] = gather_run_length(plan->map, rows[r], part);

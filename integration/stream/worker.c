@@ -21,12 +21,20 @@ static Status launch_elements(Worker *worker, int task, int32_t count, Inputs *i
   return queue_launch(&lane->queue, WORK_KERNEL, kernel, 1, &items, &worker->engine.group);
 }
 
+static Array *sums_of(Worker *worker, int which) {
+  Values *sums = worker->plan->sums[which];
+  return sums && worker->plan->sums_in_place ? values_on_device(sums, INTENT_UPDATE)
+                                             : &worker->own_sums[which];
+}
+
 static Status launch_gather(Worker *worker, int task, Inputs *inputs, Lane *lane) {
   cl_kernel kernel = worker->kernels[task].gather;
   Array *const arrays[] = {&lane->output, &inputs->rows, &inputs->visits, &inputs->positions};
   TRY_CL(clSetKernelArg, kernel, 0, sizeof inputs->row_count, &inputs->row_count);
   TRY(bind_inputs(kernel, &lane->queue, 1, arrays, COUNT_OF(arrays)));
-  TRY(array_bind(&worker->sums, &lane->queue, INTENT_UPDATE, kernel, 1 + COUNT_OF(arrays)));
+  for (int which = 0; which < SUM_COUNT; which++)
+    TRY(array_bind(sums_of(worker, which), &lane->queue, INTENT_UPDATE, kernel,
+                   1 + COUNT_OF(arrays) + which));
   const size_t items = LARGER(inputs->row_count, 1);
   return queue_launch(&lane->queue, WORK_SCATTER, kernel, 1, &items, &worker->engine.group);
 }
@@ -58,30 +66,19 @@ static Status compile(Worker *worker, int index) {
   return OK;
 }
 
-static Status prepare_sums(Worker *worker) {
-  enum { FILL_UNIT = 128 };
+static Status prepare_sums(Worker *worker, int which) {
   const Engine *engine = &worker->engine;
-  const size_t bytes =
-      ((size_t)worker->plan->load_start + worker->plan->map->row_count) * scalar_size(engine->precision);
-  if (bytes > SMALLER(engine->memory_bytes, engine->device->info.largest_allocation))
-    return fail(EXIT_DEVICE,
-                "the matrix takes %.1f MiB, which is too much to sum on %s; use --assembly host, which "
-                "streams any size, or more ranks",
-                (double)bytes / (1 << 20), engine->device->info.name);
-  return array_resize(&worker->sums, &worker->lanes[0].queue, (bytes / FILL_UNIT + 1) * FILL_UNIT);
+  Values *sums = worker->plan->sums[which];
+  Queue *queue = &worker->lanes[0].queue;
+  if (sums && worker->plan->sums_in_place) return values_place(sums, queue, engine->memory);
+  worker->own_sums[which].model = engine->memory;
+  return array_resize(&worker->own_sums[which], queue,
+                      array_quick_to_fill(sums ? sums->count * scalar_size(engine->precision) : 0));
 }
 
-/* A problem has up to three integrators, so each takes a third of what the sums leave. */
-static void prepare_inputs(Worker *worker) {
-  const Plan *plan = worker->plan;
-  size_t largest = 1;
-  for (int b = 0; b < plan->batch_count; b++)
-    largest = LARGER(largest, inputs_bytes(plan, &plan->batches[b], &worker->engine));
-  const size_t room =
-      (worker->engine.memory_bytes - SMALLER(worker->sums.bytes, worker->engine.memory_bytes)) / 3 / largest;
-  worker->inputs_count = LARGER((int)SMALLER(room, (size_t)plan->batch_count), worker->lane_count);
-  worker->inputs = NEW(Inputs, worker->inputs_count);
-  for (int i = 0; i < worker->inputs_count; i++) worker->inputs[i] = inputs_empty(worker->engine.memory);
+static size_t output_bytes(const Plan *plan, const Batch *batch, const Engine *engine) {
+  return padded_count(engine, batch->count) * plan->tasks[batch->task].output_size *
+         scalar_size(engine->precision);
 }
 
 Status worker_open(Worker *worker, const Engine *engine, const Plan *plan) {
@@ -89,34 +86,46 @@ Status worker_open(Worker *worker, const Engine *engine, const Plan *plan) {
                      plan,
                      NEW(Kernels, plan->task_count),
                      NEW(Array, plan->task_count),
-                     .lane_count = plan->map ? 1 : MOST_LANES,
-                     .sums.model = engine->memory};
+                     NEW(Inputs, plan->batch_count),
+                     .lane_count = plan->map ? 1 : MOST_LANES};
+  size_t largest = 0;
+  for (int b = 0; b < plan->batch_count; b++) {
+    worker->kept[b] = inputs_empty(engine->memory);
+    largest = LARGER(largest, inputs_bytes(plan, &plan->batches[b], engine) +
+                                  output_bytes(plan, &plan->batches[b], engine));
+  }
+  worker->reserved = SMALLER(worker->lane_count, plan->batch_count) * largest;
+  engine->device->reserved += worker->reserved;
   for (int i = 0; i < worker->lane_count; i++) {
-    worker->lanes[i].output.model = engine->memory;
+    worker->lanes[i] = (Lane){.output.model = engine->memory, .inputs = inputs_empty(engine->memory)};
     TRY(queue_open(engine->device, &worker->lanes[i].queue));
   }
-  if (plan->map) TRY(prepare_sums(worker));
-  prepare_inputs(worker);
+  for (int which = 0; which < SUM_COUNT && plan->map; which++) TRY(prepare_sums(worker, which));
   for (int task = 0; task < plan->task_count; task++) TRY(compile(worker, task));
   return OK;
 }
 
 void worker_shed(Worker *worker) {
-  for (int i = 0; i < worker->lane_count; i++) array_free(&worker->lanes[i].output, &worker->lanes[i].queue);
-  for (int i = 0; i < worker->inputs_count; i++) inputs_free(&worker->inputs[i], &worker->lanes[0].queue);
+  for (Lane *lane = worker->lanes; lane < worker->lanes + worker->lane_count; lane++) {
+    array_free(&lane->output, &lane->queue);
+    inputs_free(&lane->inputs, &lane->queue);
+  }
+  for (int b = 0; b < worker->plan->batch_count; b++) inputs_free(&worker->kept[b], &worker->lanes[0].queue);
+  worker->engine.device->reserved -= worker->reserved;
+  worker->reserved = 0;
 }
 
 void worker_close(Worker *worker) {
   Queue *queue = &worker->lanes[0].queue;
   worker_shed(worker);
-  for (int task = 0; worker->plan && task < worker->plan->task_count; task++) {
+  for (int task = 0; task < worker->plan->task_count; task++) {
     array_free(&worker->constants[task], queue);
     kernel_release(&worker->kernels[task].integrate);
     kernel_release(&worker->kernels[task].gather);
   }
-  array_free(&worker->sums, queue);
+  for (int which = 0; which < SUM_COUNT; which++) array_free(&worker->own_sums[which], queue);
   for (int i = 0; i < worker->lane_count; i++) queue_close(&worker->lanes[i].queue);
-  free(worker->inputs);
+  free(worker->kept);
   free(worker->constants);
   free(worker->kernels);
 }
@@ -133,19 +142,22 @@ Status worker_start(Worker *worker) {
   }
   TRY(queue_finish(queue)); /* the other lanes read them too */
   worker->launched = worker->collected = 0;
-  return worker->plan->map ? array_fill(&worker->sums, queue, WORK_SCATTER, 0) : OK;
+  for (int which = 0; which < SUM_COUNT; which++)
+    if (worker->plan->sums[which]) TRY(array_fill(sums_of(worker, which), queue, WORK_SCATTER, 0));
+  return OK;
 }
 
 Status worker_launch(Worker *worker, const Batch *batch) {
   const Plan *plan = worker->plan;
-  const Task *task = &plan->tasks[batch->task];
+
   const Engine *engine = &worker->engine;
   Lane *lane = &worker->lanes[worker->launched++ % worker->lane_count];
-  Inputs *inputs = &worker->inputs[(batch - plan->batches) % worker->inputs_count];
+  Inputs *inputs = &worker->kept[batch - plan->batches];
+  if (!inputs->batch && inputs_bytes(plan, batch, engine) > device_room(engine->device))
+    inputs = &lane->inputs;
   lane->batch = batch;
   TRY(inputs_load(inputs, plan, batch, engine, &lane->queue));
-  TRY(array_resize(&lane->output, &lane->queue,
-                   padded_count(engine, batch->count) * task->output_size * scalar_size(engine->precision)));
+  TRY(array_resize(&lane->output, &lane->queue, output_bytes(plan, batch, engine)));
   TRY(launch_elements(worker, batch->task, batch->count, inputs, lane));
   if (plan->map) return launch_gather(worker, batch->task, inputs, lane);
   return array_request_for_host(&lane->output, &lane->queue, INTENT_READ);

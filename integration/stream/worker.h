@@ -9,6 +9,7 @@ enum { MOST_LANES = 3 };
 typedef struct {
   Queue queue;
   Array output;
+  Inputs inputs;      /* of a batch for which the device has no lasting room */
   const Batch *batch; /* in flight, or null */
 } Lane;
 
@@ -21,18 +22,18 @@ typedef struct {
   const Plan *plan;
   Kernels *kernels; /* [task_count] */
   Array *constants; /* [task_count] */
-  int inputs_count; /* as many as there are batches, if the device has room */
-  Inputs *inputs;
-  int lane_count; /* one when summing on the device, where the queue's order keeps batches apart */
+  Inputs *kept;     /* [batch_count]: each stays on the device if there was room when it first came */
+  size_t reserved;  /* in the device's budget, for what the lanes carry */
+  int lane_count;   /* one when summing on the device, where the queue's order keeps batches apart */
   Lane lanes[MOST_LANES];
-  int launched, collected; /* batches of this pass; lanes are taken in turn */
-  Array sums;
+  int launched, collected;   /* batches of this pass; lanes are taken in turn */
+  Array own_sums[SUM_COUNT]; /* for those that are not made in place */
 } Worker;
 
 Status worker_open(Worker *worker, const Engine *engine, const Plan *plan);
 void worker_close(Worker *worker);
 
-/* Frees inputs and batches; a later pass would make them again. */
+/* Frees inputs and batches. There can be no more passes. */
 void worker_shed(Worker *worker);
 
 /* Uploads the tasks' constants, and clears the sums. */

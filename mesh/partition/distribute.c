@@ -55,8 +55,8 @@ Status mesh_distribute(Mesh **whole, const double downwind[3], const Communicato
   mesh_renumber(mesh, sequence, &owners, comm);
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     mesh->cell_owned[cell] = mesh_cell_nodes(mesh, cell)[0] < mesh->owned_node_count;
-  free(mesh->halo);
-  mesh->halo = halo_create(mesh, owners, comm);
+  halo_free(&mesh->halo);
+  mesh->halo = halo_of_nodes(mesh, owners, comm);
   *part = mesh;
   return OK;
 }

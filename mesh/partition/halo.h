@@ -1,7 +1,7 @@
-/* The lists by which mesh_share keeps ghost nodes up to date. */
+/* Finds which nodes each rank must send and receive to keep its ghost nodes up to date. */
 #pragma once
 
 #include "mesh/mesh.h"
 
-/* `owners` is [node_count]. The halo is a single allocation. */
-struct Halo *halo_create(const Mesh *part, const int32_t *owners, const Communicator *comm);
+/* `owners` is [node_count]: the rank that owns each node. */
+Halo halo_of_nodes(const Mesh *part, const int32_t *owners, const Communicator *comm);

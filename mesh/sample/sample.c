@@ -75,3 +75,21 @@ void sample_evaluate(const Sample *sample, const State *state, Tape *tape, doubl
   if (uses & USES_FIELD) sample_fields(sample, state, tape);
   tape_run(tape, variables, state->slots, results);
 }
+
+void evaluate_in_cell(const State *state, int32_t cell, const double reference[3], Tape *tape,
+                      double *results) {
+  Shapes shapes;
+  Sample sample;
+  sample_cell(state->mesh, cell, reference, &shapes, &sample);
+  sample_evaluate(&sample, state, tape, results);
+}
+
+/* The mesh and the fields never change. */
+Stamp state_stamp(const State *state, const Formula *const *formulas, int count) {
+  const unsigned uses = formulas_use(formulas, count);
+  const size_t bytes = state->mesh->node_count * sizeof(double);
+  Stamp stamp = formulas_stamp(formulas, count, state->time, state->slots);
+  if (uses & (USES_U | USES_GRADIENT) && state->u) stamp = stamp_add(stamp, state->u, bytes);
+  if (uses & USES_RATE && state->rate) stamp = stamp_add(stamp, state->rate, bytes);
+  return stamp;
+}

@@ -51,39 +51,9 @@ void sample_slope(const Sample *sample, const double *values, double gradient[3]
 /* Runs a tape at the point, computing only what it uses. Safe in threads that each have their own tape. */
 void sample_evaluate(const Sample *sample, const State *state, Tape *tape, double *results);
 
-/* Visits the points of a rule on the members of a block, with the shape functions tabulated once. On faces
- * the points are those of the face type's rule, in its order, seen from the face's cell. */
-typedef struct Sampler Sampler;
-Sampler *sampler_create(const Mesh *mesh, const Block *block, RuleKind rule);
-void sampler_destroy(Sampler **sampler);
+/* The same at a point that is given by its cell and its reference coordinates there. */
+void evaluate_in_cell(const State *state, int32_t cell, const double reference[3], Tape *tape,
+                      double *results);
 
-/* The samples of member k, good until the next call. */
-const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count);
-
-/* A sampler that also evaluates formulas at its points. Each thread needs its own. */
-typedef struct {
-  const State *state;
-  Sampler *sampler;
-  Tape *tape;
-  bool evaluated;        /* formulas that do not vary in space are evaluated once */
-  int point_count;       /* of every member */
-  const Sample *samples; /* [point_count], of the member last visited */
-  double *values;        /* [point_count][formulas], likewise */
-} Evaluator;
-
-Evaluator evaluator_create(const Block *block, const State *state, RuleKind rule,
-                           const Formula *const *formulas, int count);
-void evaluator_free(Evaluator *evaluator);
-void evaluator_visit(Evaluator *evaluator, int32_t k);
-
-/* The integrals of `count` formulas over the members of a block whose cells we own, added to `sums`. */
-void block_integrate(const Block *block, const State *state, RuleKind rule, const Formula *const *formulas,
-                     int count, double *sums);
-
-/* Adds the integral of `load[0] w + load[1] dw/dx + load[2] dw/dy + load[3] dw/dz` over all members, by
- * RULE_SOLVE, to `nodal[masters[node]]` for each shape function w. Entries of owned nodes are complete. */
-void block_load(const Block *block, const State *state, const Formula *const load[4], double *nodal);
-
-/* A formula at the nodes of a block's members, written to `nodal[node]`; where it jumps between members, the
- * last one wins. */
-void block_evaluate_nodes(const Block *block, const State *state, const Formula *formula, double *nodal);
+/* The stamp of all that some formulas read from a state. */
+Stamp state_stamp(const State *state, const Formula *const *formulas, int count);

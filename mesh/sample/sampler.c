@@ -1,5 +1,5 @@
 /* Samples of whole blocks. Points go two at a time, which every 64-bit processor does at the cost of one. */
-#include "mesh/sample/sample.h"
+#include "mesh/sample/sampler.h"
 
 #include "common/memory.h"
 #include "mesh/frame.h"
@@ -148,27 +148,4 @@ const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count) {
     sample->weight = sampler->rule.weights[q] * (faces ? side_normal(table, sample) : sample->determinant);
   }
   return table->samples;
-}
-
-Evaluator evaluator_create(const Block *block, const State *state, RuleKind rule,
-                           const Formula *const *formulas, int count) {
-  Sampler *sampler = sampler_create(state->mesh, block, rule);
-  return (Evaluator){state, sampler, tape_create(formulas, count), .point_count = sampler->rule.count,
-                     .values = NEW(double, sampler->rule.count *count)};
-}
-
-void evaluator_free(Evaluator *evaluator) {
-  sampler_destroy(&evaluator->sampler);
-  tape_destroy(&evaluator->tape);
-  free(TAKE(evaluator->values));
-}
-
-void evaluator_visit(Evaluator *evaluator, int32_t k) {
-  Tape *tape = evaluator->tape;
-  evaluator->samples = sampler_visit(evaluator->sampler, k, &evaluator->point_count);
-  if (evaluator->evaluated && !(tape->uses & USES_POINT)) return;
-  for (int q = 0; q < evaluator->point_count; q++)
-    sample_evaluate(&evaluator->samples[q], evaluator->state, tape,
-                    &evaluator->values[q * tape->result_count]);
-  evaluator->evaluated = true;
 }

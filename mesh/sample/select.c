@@ -1,7 +1,7 @@
 #include "mesh/sample/select.h"
 
-#include "common/memory.h"
 #include "common/text.h"
+#include "mesh/sample/integrals.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -96,21 +96,16 @@ static Status choose_by_names(const Selection *selection, const Mesh *mesh, bool
 
 static Status narrow_by_formula(const Selection *selection, const State *state, bool *chosen) {
   SCOPED(blocks_free) BlockList list = blocks_create(state->mesh, selection->faces, chosen, NULL);
-  for (int b = 0; b < list.count; b++) {
-    const Block *block = &list.blocks[b];
-    SCOPED(evaluator_free)
-    Evaluator centre = evaluator_create(block, state, RULE_CENTRE, &selection->where, 1);
-    for (int32_t k = 0; k < block->count; k++) {
-      evaluator_visit(&centre, k);
-      const double *x = centre.samples->position;
+  for (int b = 0; b < list.count; b++)
+    EACH_POINT (centre, &list.blocks[b], state, RULE_CENTRE, &selection->where, 1) {
+      const double *x = centre.sample->position;
       if (isnan(centre.values[0]))
         return fail_at(selection->place,
                        "where= is not a number at (%.10g, %.10g, %.10g); make it true or false everywhere, "
                        "for example with if()",
                        x[0], x[1], x[2]);
-      chosen[block->members[k]] = centre.values[0] != 0;
+      chosen[centre.member] = centre.values[0] != 0;
     }
-  }
   return OK;
 }
 

@@ -1,7 +1,7 @@
 #include "mesh/survey/contents.h"
 
 #include "common/memory.h"
-#include "mesh/sample/sample.h"
+#include "mesh/sample/quadrature.h"
 #include "mesh/search/in_cell.h"
 
 #include <string.h>
@@ -15,18 +15,14 @@ void groups_add(const Mesh *mesh, bool face, int32_t member, double amount, doub
 
 static void measure_block(const Mesh *mesh, const Block *block, const GroupSizes *sizes) {
   const bool faces = block_has_faces(block);
-  SCOPED(sampler_destroy)
-  Sampler *sampler = sampler_create(mesh, block, mesh->facts.order > 1 ? RULE_ACCURATE : RULE_SOLVE);
-  for (int32_t k = 0; k < block->count; k++) {
-    const int32_t member = block->members[k];
-    if (faces && mesh->faces[member].reverse) continue;
-    int count;
-    const Sample *samples = sampler_visit(sampler, k, &count);
-    double measure = 0;
-    for (int q = 0; q < count; q++) measure += samples[q].weight;
-    groups_add(mesh, faces, member, 1, sizes->counts);
-    groups_add(mesh, faces, member, measure, sizes->measures);
-    if (faces && mesh->faces[member].interior) groups_add(mesh, faces, member, 1, sizes->interior_counts);
+  double measure = 0;
+  EACH_POINT (point, block, &(State){.mesh = mesh}, mesh->facts.order > 1 ? RULE_ACCURATE : RULE_SOLVE) {
+    measure = (point.q > 0 ? measure : 0) + point.sample->weight;
+    if (point.q < point.count - 1 || (faces && mesh->faces[point.member].reverse)) continue;
+    groups_add(mesh, faces, point.member, 1, sizes->counts);
+    groups_add(mesh, faces, point.member, measure, sizes->measures);
+    if (faces && mesh->faces[point.member].interior)
+      groups_add(mesh, faces, point.member, 1, sizes->interior_counts);
   }
 }
 

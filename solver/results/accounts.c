@@ -1,16 +1,15 @@
 /* Which accounts a problem's budget has. */
-#include "solver/results/ledger.h"
+#include "solver/results/balance.h"
 
-#include "common/memory.h"
 #include "common/text.h"
+#include "mesh/sample/quadrature.h"
+#include "physics/fluid.h"
 
-#include <math.h>
-
-static int open_account(Ledger *ledger, AccountKind kind, char *name) {
-  Account *account = APPEND(ledger->accounts, ledger->account_count);
+static int open_account(Balance *balance, AccountKind kind, char *name) {
+  Account *account = APPEND(balance->accounts, balance->account_count);
   account->kind = kind;
   account->name = name;
-  return ledger->account_count - 1;
+  return balance->account_count - 1;
 }
 
 /* A face in several boundaries counts in the smallest. */
@@ -24,8 +23,8 @@ static int32_t smallest_boundary(const Mesh *mesh, const Zone *zone) {
   return best;
 }
 
-static void open_boundaries(Ledger *ledger) {
-  const Model *model = &ledger->system->model;
+static void open_boundaries(Balance *balance) {
+  const Model *model = balance->model;
   const Mesh *mesh = model->mesh;
   SCRATCH double *used = NEW(double, mesh->group_count + 1); /* the first is for faces in no group */
   SCRATCH int *accounts = NEW(int, mesh->group_count + 1);
@@ -34,11 +33,11 @@ static void open_boundaries(Ledger *ledger) {
   comm_maximum(model->comm, used, mesh->group_count + 1);
   for (int32_t g = 0; g < mesh->group_count; g++)
     if (used[1 + g] > 0)
-      accounts[1 + g] = open_account(ledger, ACCOUNT_BOUNDARY, text_format("%s", mesh->groups[g].name));
-  if (used[0] > 0) accounts[0] = open_account(ledger, ACCOUNT_BOUNDARY, text_format("unnamed faces"));
-  ledger->zone_accounts = NEW(int, mesh->zone_count);
+      accounts[1 + g] = open_account(balance, ACCOUNT_BOUNDARY, text_format("%s", mesh->groups[g].name));
+  if (used[0] > 0) accounts[0] = open_account(balance, ACCOUNT_BOUNDARY, text_format("unnamed faces"));
+  balance->zone_accounts = NEW(int, mesh->zone_count);
   for (int32_t z = 0; z < mesh->zone_count; z++)
-    ledger->zone_accounts[z] = accounts[1 + smallest_boundary(mesh, &mesh->zones[z])];
+    balance->zone_accounts[z] = accounts[1 + smallest_boundary(mesh, &mesh->zones[z])];
 }
 
 static char *name_after(const char *what, const Selection *selection, Place place) {
@@ -46,32 +45,29 @@ static char *name_after(const char *what, const Selection *selection, Place plac
   return text_format("%s on line %d", what, place.line);
 }
 
-static void open_fixed_regions(Ledger *ledger) {
-  const Problem *problem = ledger->system->model.problem;
-  ledger->condition_accounts = NEW(int, problem->condition_count);
+static void open_fixed_regions(Balance *balance) {
+  const Problem *problem = balance->model->problem;
+  balance->condition_accounts = NEW(int, problem->condition_count);
   for (int c = 0; c < problem->condition_count; c++) {
     const Selection *selection = &problem->conditions[c].selection;
-    ledger->condition_accounts[c] =
+    balance->condition_accounts[c] =
         selection->faces
             ? -1
-            : open_account(ledger, ACCOUNT_BOUNDARY, name_after("fixed", selection, selection->place));
+            : open_account(balance, ACCOUNT_BOUNDARY, name_after("fixed", selection, selection->place));
   }
 }
 
 /* Takes `formulas` and `name`, and opens an account if any medium has a formula. */
-static void open_volume(Ledger *ledger, AccountKind kind, char *name, const Formula **formulas) {
-  struct VolumeTerm term = {.times_u = kind == ACCOUNT_REACTION, .formulas = formulas};
+static void open_volume(Balance *balance, AccountKind kind, char *name, const Formula **formulas) {
+  const Model *model = balance->model;
   bool present = false;
-  for (int m = 0; m < ledger->system->model.media->count; m++) {
-    present |= formulas[m] != NULL;
-    term.uses |= formula_uses(formulas[m]);
-  }
-  if (present) term.account = open_account(ledger, kind, TAKE(name));
+  for (int m = 0; m < model->media->count; m++) present |= formulas[m] != NULL;
   if (present)
-    *APPEND(ledger->volumes, ledger->volume_count) = term;
+    *APPEND(balance->volumes, balance->volume_count) =
+        (VolumeTerm){open_account(balance, kind, name), kind == ACCOUNT_REACTION, formulas,
+                     .nodal = NEW(double, model->mesh->node_count)};
   else
-    free(formulas);
-  free(name);
+    free(formulas), free(name);
 }
 
 /* Of the general terms, only those tested with the value add or remove anything. */
@@ -83,7 +79,6 @@ static const Formula *gain_of_terms(FormulaPool *pool, const Medium *medium) {
   return gain;
 }
 
-/* General terms need not obey a maximum principle, unless they are plain loads. */
 static bool has_unbounded_terms(const Medium *medium) {
   bool found = false;
   for (int a = 0; a < FORM_SIZE; a++) {
@@ -93,14 +88,14 @@ static bool has_unbounded_terms(const Medium *medium) {
   return found;
 }
 
-static void open_volumes(Ledger *ledger) {
-  const Problem *problem = ledger->system->model.problem;
-  const Media *media = ledger->system->model.media;
+static void open_volumes(Balance *balance) {
+  const Problem *problem = balance->model->problem;
+  const Media *media = balance->model->media;
   for (int k = 0; k < problem->material_count; k++) {
     const Formula **sources = NEW(const Formula *, media->count);
     for (int m = 0; m < media->count; m++)
       sources[m] = media->media[m].source_material == k ? media->media[m].source : NULL;
-    open_volume(ledger, ACCOUNT_SOURCE,
+    open_volume(balance, ACCOUNT_SOURCE,
                 name_after("source", &problem->materials[k].cells, problem->materials[k].source.place),
                 sources);
   }
@@ -109,75 +104,72 @@ static void open_volumes(Ledger *ledger) {
   for (int m = 0; m < media->count; m++) {
     reactions[m] = media->media[m].reaction;
     terms[m] = gain_of_terms(media->pool, &media->media[m]);
-    if (has_unbounded_terms(&media->media[m])) ledger->lowest = -INFINITY, ledger->highest = INFINITY;
+    balance->is_unbounded |= has_unbounded_terms(&media->media[m]);
   }
-  open_volume(ledger, ACCOUNT_REACTION, text_format("reaction"), reactions);
-  open_volume(ledger, ACCOUNT_SOURCE, text_format("general terms"), terms);
+  open_volume(balance, ACCOUNT_REACTION, text_format("reaction"), reactions);
+  open_volume(balance, ACCOUNT_SOURCE, text_format("general terms"), terms);
 }
 
-static void measure_faces(Ledger *ledger) {
-  const Model *model = &ledger->system->model;
+static void measure_faces(Balance *balance) {
+  const Model *model = balance->model;
   const Mesh *mesh = model->mesh;
-  ledger->face_shares = NEW(double, mesh->face_count);
-  ledger->node_shares = NEW(double, mesh->node_count);
-  ledger->fixed_outflux = NEW(double, mesh->node_count);
-  ledger->region_supply = NEW(double, mesh->node_count);
+  balance->face_shares = NEW(double, mesh->face_count);
+  balance->node_shares = NEW(double, mesh->node_count);
   SCOPED(blocks_free) BlockList list = blocks_create(mesh, true, NULL, NULL);
-  for (int b = 0; b < list.count; b++) {
-    SCOPED(sampler_destroy) Sampler *sampler = sampler_create(mesh, &list.blocks[b], RULE_CENTRE);
-    for (int32_t k = 0; k < list.blocks[b].count; k++) {
-      int32_t face = list.blocks[b].members[k], nodes[MAX_FACE_NODES];
-      int points, n = mesh_face_nodes(mesh, face, nodes);
-      ledger->face_shares[face] = sampler_visit(sampler, k, &points)->weight / n;
+  for (int b = 0; b < list.count; b++)
+    EACH_POINT (centre, &list.blocks[b], &model->start, RULE_CENTRE) {
+      int32_t face = centre.member, nodes[MAX_FACE_NODES];
+      const int n = mesh_face_nodes(mesh, face, nodes);
+      balance->face_shares[face] = centre.sample->weight / n;
       for (int i = 0; i < n && model->conditions.face_is_fixed[face]; i++)
-        ledger->node_shares[mesh->masters[nodes[i]]] += ledger->face_shares[face];
+        balance->node_shares[mesh->masters[nodes[i]]] += balance->face_shares[face];
     }
-  }
 }
 
-Ledger *ledger_create(System *system) {
-  const Problem *problem = system->model.problem;
-  Ledger *ledger = NEW(Ledger, 1);
-  *ledger = (Ledger){system, .storage = -1, .unconserved = -1, .lowest = INFINITY, .highest = -INFINITY};
-  open_boundaries(ledger);
-  open_fixed_regions(ledger);
-  ledger->first_point_source = ledger->account_count;
+Balance *balance_create(const Model *model, const DofMap *dofs) {
+  const Problem *problem = model->problem;
+  Balance *balance = NEW(Balance, 1);
+  *balance = (Balance){model, dofs, .storage = -1, .unconserved = -1};
+  open_boundaries(balance);
+  open_fixed_regions(balance);
+  balance->first_point_source = balance->account_count;
   for (int s = 0; s < problem->point_source_count; s++)
-    open_account(ledger, problem->point_sources[s].is_well ? ACCOUNT_WELL : ACCOUNT_SOURCE,
+    open_account(balance, problem->point_sources[s].is_well ? ACCOUNT_WELL : ACCOUNT_SOURCE,
                  text_format("%s", problem->point_sources[s].name));
-  open_volumes(ledger);
+  open_volumes(balance);
   if (problem->time.transient)
-    ledger->storage = open_account(ledger, ACCOUNT_STORAGE, text_format("storage"));
-  bool has_fluid = system->model.fluid.moves;
+    balance->storage = open_account(balance, ACCOUNT_STORAGE, text_format("storage"));
+  bool has_fluid = model->fluid->moves;
   for (int s = 0; s < problem->point_source_count; s++) has_fluid |= problem->point_sources[s].is_well;
-  if (has_fluid) ledger->unconserved = open_account(ledger, ACCOUNT_UNCONSERVED, text_format("unconserved"));
-  measure_faces(ledger);
-  return ledger;
+  if (has_fluid)
+    balance->unconserved = open_account(balance, ACCOUNT_UNCONSERVED, text_format("unconserved"));
+  measure_faces(balance);
+  return balance;
 }
 
-void ledger_destroy(Ledger **handle) {
-  SCRATCH Ledger *ledger = TAKE(*handle);
-  if (!ledger) return;
-  for (int a = 0; a < ledger->account_count; a++) free(ledger->accounts[a].name);
-  for (int v = 0; v < ledger->volume_count; v++) {
-    free(ledger->volumes[v].formulas);
-    free(ledger->volumes[v].nodal);
+void balance_destroy(Balance **handle) {
+  SCRATCH Balance *balance = TAKE(*handle);
+  if (!balance) return;
+  for (int a = 0; a < balance->account_count; a++) free(balance->accounts[a].name);
+  for (int v = 0; v < balance->volume_count; v++) {
+    free(balance->volumes[v].formulas);
+    free(balance->volumes[v].nodal);
   }
-  free(ledger->accounts);
-  free(ledger->volumes);
-  free(ledger->zone_accounts);
-  free(ledger->condition_accounts);
-  free(ledger->face_shares);
-  free(ledger->node_shares);
-  free(ledger->fixed_outflux);
-  free(ledger->region_supply);
+  free(balance->accounts);
+  free(balance->volumes);
+  free(balance->zone_accounts);
+  free(balance->condition_accounts);
+  free(balance->face_shares);
+  free(balance->node_shares);
 }
 
-Rates rates_create(const Ledger *ledger) {
-  const size_t faces = ledger->system->model.mesh->face_count,
-               length = 2 * faces + ledger->account_count + LEDGER_EXTRAS;
+Rates rates_create(const Balance *balance) {
+  const Layout *layout = &balance->dofs->layout;
+  const size_t faces = balance->model->mesh->face_count,
+               fixed = layout->end_of_our_fixed - layout->first_fixed;
+  const size_t length = 2 * faces + fixed + balance->account_count + BALANCE_EXTRAS;
   double *values = NEW(double, length);
-  return (Rates){length, values, values, values + faces, values + 2 * faces};
+  return (Rates){length, values, values, values + faces, values + 2 * faces, values + 2 * faces + fixed};
 }
 
 void rates_free(Rates *rates) {
@@ -185,16 +177,17 @@ void rates_free(Rates *rates) {
   *rates = (Rates){0};
 }
 
-Budget ledger_budget(const Ledger *ledger, const double *gains, const double *totals) {
-  Budget budget = {ledger->account_count, COPY(Account, ledger->accounts, ledger->account_count), 0};
+Budget balance_budget(const Balance *balance, const double *gains, const double *totals) {
+  Budget budget = {balance->account_count, COPY(Account, balance->accounts, balance->account_count), 0};
   const double *judged = totals ? totals : gains, *extras = judged + budget.count;
   double left = 0;
   for (int a = 0; a < budget.count; a++) {
-    budget.accounts[a] = (Account){ledger->accounts[a].kind, text_format("%s", ledger->accounts[a].name),
+    budget.accounts[a] = (Account){balance->accounts[a].kind, text_format("%s", balance->accounts[a].name),
                                    gains[a], totals ? totals[a] : 0};
-    if (a != ledger->unconserved) left += judged[a];
+    if (a != balance->unconserved) left += judged[a];
   }
   /* Where nothing flows, the scale is itself only rounding noise. */
-  if (extras[LEDGER_SCALE] > 100 * extras[LEDGER_NOISE]) budget.relative = fabs(left) / extras[LEDGER_SCALE];
+  if (extras[BALANCE_SCALE] > 100 * extras[BALANCE_NOISE])
+    budget.relative = fabs(left) / extras[BALANCE_SCALE];
   return budget;
 }

@@ -1,47 +1,27 @@
-/* One step of BDF2, Euler or Crank-Nicolson, and an estimate of its error. */
+/* One time step of any scheme on any Equations, and an estimate of its error. Collective. */
 #pragma once
 
-#include "solver/study.h"
-
-enum { PAST_LENGTH = 3 };
-
-/* The last states, newest first. */
-typedef struct {
-  double time;
-  int depth;                     /* steps since the start or the last jump, up to PAST_LENGTH */
-  double steps[PAST_LENGTH - 1]; /* between them */
-  double *u[PAST_LENGTH];        /* row vectors */
-} Past;
+#include "solver/nonlinear/nonlinear.h"
+#include "solver/time/schemes.h"
 
 typedef struct {
-  double length, end;
-  bool ends_on_jump; /* the data then take their value from the left */
-} Step;
+  Scheme scheme;
+  NonlinearSolver *solver;
+  Vector *y; /* work space, which is left with the unknown of the last stage */
+} Stepper;
 
-/* The scheme's derivative of any quantity: now * y_new - before[0] * y - before[1] * y_old. */
+/* Is told of each part of a step: what share of the step it is, its state and time, and the balance of its
+ * rows. The parts come in order, so the first has `start` zero. */
 typedef struct {
-  double now, before[2];
-} Difference;
+  void (*add)(void *context, double start, double share, double time, const Vector *y,
+              const RowBalance *rows);
+  void *context;
+} StepObserver;
 
-Past past_create(const double *u, int32_t rows, double time);
-void past_free(Past *past);
+/* Writes the state at the end of the step to `u`. The observer may be null. */
+Status step_take(const Stepper *stepper, const Past *past, const Step *step, const StepObserver *observer,
+                 Vector *u, Convergence *convergence);
 
-/* Makes `u` the newest state. */
-void past_push(Past *past, const Step *step, const double *u, int32_t rows);
-
-Difference step_difference(const Study *study, const Past *past, const Step *step);
-
-/* A time just clear of a jump at `time`. */
-double instant_beside(double time, double towards);
-
-/* The time at which the step sees the data at its end. */
-double step_data_time(const Step *step);
-
-/* Writes the state at the end of the step to `u`. If `rates` is not null it receives those of the step: what
- * step_difference gives for their integrals. */
-Status step_take(Study *study, const Past *past, const Step *step, double *u, Rates *rates);
-
-/* The largest local error in `u`, which step_take gave, and the power of the step that it goes with. It may
- * take trial steps, which leave the system in another state. */
-Status step_error(Study *study, const Past *past, const Step *step, const double *u, double *error,
-                  int *power);
+/* The largest local error in `u`, which step_take gave. It may have to take trial steps. */
+Status step_error(const Stepper *stepper, const Past *past, const Step *step, const Vector *u, double *error,
+                  Convergence *convergence);

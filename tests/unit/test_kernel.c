@@ -109,7 +109,7 @@ static WeakForm stabilised_form(FormulaPool *pool, CellType type) {
       medium.diffusivity[d][e] = medium.diffusivity[e][d] =
           lattice_formula(pool, d == e ? "0.3 + x*y" : "0.1*z");
   }
-  return equation_in_cells(pool, &medium, type, true).steady;
+  return pde_in_cells(pool, &medium, type, true).steady;
 }
 
 static void compare_lattice(Bench *bench, CellType type, int n, bool faces, WeakForm form, Variant variant) {

@@ -1,5 +1,6 @@
 /* Points, segments and fields on warped, flat and distant meshes. */
 #include "common/vec3.h"
+#include "mesh/sample/integrals.h"
 #include "mesh/sample/locate.h"
 #include "physics/media.h"
 #include "tests/unit/lattice.h"

@@ -1,4 +1,5 @@
 /* Integrals, selections and media on the unit cube. */
+#include "mesh/sample/integrals.h"
 #include "mesh/sample/select.h"
 #include "physics/media.h"
 #include "tests/unit/lattice.h"

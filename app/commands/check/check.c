@@ -16,10 +16,10 @@ static Status inspect_problem(Context *context, const Problem *problem, Mesh **w
   TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(inspect_selections(opened, document));
   document_set(document, "equations",
-               json_pack("{s:I, s:b, s:b}", "unknowns", (json_int_t)opened->system->numbering.total_unknowns,
-                         "transient", problem->time.transient, "nonlinear", opened->system->is_nonlinear));
-  TRY(solve_check_only(opened->system, call->log));
-  inspect_flow(&opened->system->model, call->log, document);
+               json_pack("{s:I, s:b, s:b}", "unknowns", (json_int_t)opened->dofs.layout.total_free,
+                         "transient", problem->time.transient, "nonlinear", opened->model.is_nonlinear));
+  TRY(solve_check_only(&opened->model, &opened->dofs, &opened->state));
+  inspect_flow(&opened->model, &opened->state, call->log, document);
   return outputs_check(problem, opened->mesh, call->comm);
 }
 

@@ -2,9 +2,9 @@
 
 #include "app/run/summary.h"
 #include "app/text/document.h"
-#include "common/memory.h"
 #include "mesh/sample/select.h"
 #include "mesh/survey/contents.h"
+#include "physics/fluid.h"
 #include "physics/transport.h"
 
 static json_t *describe_worst_cell(const WorstCell *worst) {
@@ -100,7 +100,7 @@ static Status inspect_selection(const Case *opened, const Selection *selection, 
   const Mesh *mesh = opened->mesh;
   const bool faces = selection->faces;
   SCRATCH bool *chosen = NULL;
-  TRY(selection_resolve(selection, &opened->state, &opened->comm, &chosen));
+  TRY(selection_resolve(selection, &opened->model.start, &opened->comm, &chosen));
   SCRATCH double *counts = NEW(double, mesh->group_count + EXTRA_GROUPS);
   for (int32_t k = 0; k < (faces ? mesh->face_count : mesh->cell_count); k++)
     if (chosen[k] && mesh->cell_owned[faces ? mesh->faces[k].cell : k]) groups_add(mesh, faces, k, 1, counts);
@@ -137,9 +137,9 @@ static const char *peclet_advice(const PecletNumbers *peclet, Stabilization stab
   return peclet->share_above_one > 0 ? advice[stabilization] : "the mesh resolves the flow";
 }
 
-void inspect_flow(Model *model, Log *log, json_t *document) {
-  if (!model->fluid.moves) return;
-  const PecletNumbers peclet = transport_peclet(model);
+void inspect_flow(const Model *model, const State *state, Log *log, json_t *document) {
+  if (!model->fluid->moves) return;
+  const PecletNumbers peclet = transport_peclet(model, state);
   const char *advice = peclet_advice(&peclet, model->problem->stabilization);
   if (peclet.share_above_one > 0 && model->problem->stabilization == STABILIZATION_NONE)
     log_warning(log, "cell Peclet numbers reach %.3g: %s", peclet.largest.value, advice);
@@ -147,7 +147,7 @@ void inspect_flow(Model *model, Log *log, json_t *document) {
                json_pack("{s:o, s:o, s:s}", "worst", describe_worst_cell(&peclet.largest), "share_above_one",
                          document_number(peclet.share_above_one), "advice", advice));
 
-  const Divergence divergence = transport_divergence(model);
+  const Divergence divergence = transport_divergence(model, state);
   const double relative = divergence.stray > 0 ? divergence.stray / divergence.throughput : 0;
   const double *at = divergence.largest.centre;
   if (relative > 0.01)

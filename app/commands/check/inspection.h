@@ -13,6 +13,6 @@ void inspect_mesh(const Mesh *whole, Log *log, json_t *document);
 Status inspect_selections(const Case *opened, json_t *document);
 
 /* Adds "peclet" and "divergence", if anything moves. Collective. */
-void inspect_flow(Model *model, Log *log, json_t *document);
+void inspect_flow(const Model *model, const State *state, Log *log, json_t *document);
 
 void inspection_print(const Problem *problem, const json_t *document);

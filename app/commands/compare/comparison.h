@@ -1,6 +1,7 @@
 /* One problem, timed under several choices of device, memory model and assembly place. */
 #pragma once
 
+#include "algebra/petsc_view.h"
 #include "app/output/output.h"
 #include "app/run/case.h"
 
@@ -20,8 +21,9 @@ typedef struct {
   Failure *obstacle; /* why the row is unsupported, or null */
   bool is_automatic; /* what is left open by the options would be chosen like this */
 
-  Operator operators[OPERATOR_COUNT]; /* between its runs, if there is room to keep them */
-  LinearSolver *holder;               /* PETSc's view of them */
+  Assembler *assembler; /* kept between its runs, if there is room for all rows */
+  MatrixView view;      /* of its stiffness */
+  double device_bytes;  /* that it holds on its devices once it has run */
 
   double compile_seconds, first_build_seconds;
   double difference; /* from the first row's system, relative to its largest entry */

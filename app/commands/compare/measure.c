@@ -10,92 +10,84 @@ enum { SYSTEM_ARRAYS = 3 }; /* stiffness, mass and load */
 typedef struct {
   const Comparison *comparison;
   Case *opened;
-  System *system;
+  Stopwatch *watch;
   Log *log;
-  bool keeps_operators;             /* or else a row is set up and warmed anew for each run */
+  bool keeps_rows;                  /* or else a row is set up and warmed anew for each run */
   double shared[STAGE_COMPILE];     /* the stages that are run once for all rows */
+  Assembled built;                  /* by the last run */
   double *reference[SYSTEM_ARRAYS]; /* what the first row built */
-  Convergence unused_record;
-} Race;
+} Benchmark;
 
-static void race_free(Race *race) {
-  for (int a = 0; a < SYSTEM_ARRAYS; a++) free(race->reference[a]);
-}
-
-/* Generous: inputs, batches in flight, and the sums on both sides of the bus. On all ranks of a machine. */
-static double row_bytes(const Race *race, const Row *row) {
-  const Communicator *comm = &race->opened->comm;
-  const double entries = mesh_element_entries(race->opened->mesh) / comm->size;
-  const double sums = 8.0 * race->system->pattern.map.entry_count;
-  double bytes = sums;
-  for (const Engine *engine = row->compute.engines; engine < row->compute.engines + row->compute.engine_count;
-       engine++)
-    bytes += fmin(3.0 * (double)engine->batch_bytes, 10 * entries) +
-             (row->compute.assembly == ASSEMBLY_DEVICE ? sums + 6 * entries : 2 * entries);
-  return bytes * (race->opened->problem->time.transient ? 2 : 1) * comm->machine_size;
+static void benchmark_free(Benchmark *benchmark) {
+  for (int a = 0; a < SYSTEM_ARRAYS; a++) free(benchmark->reference[a]);
 }
 
 /* Some GPU drivers hang when more shared virtual memory than this is in use. */
 static const double MOST_SVM_BYTES = 2e9;
 
-static bool has_room_for_all(const Race *race) {
-  double bytes = 0, svm_bytes = 0, device_bytes = INFINITY;
-  int count = 0;
-  for (int r = 0; r < race->comparison->row_count; r++) {
-    const Row *row = &race->comparison->rows[r];
+/* Whether all rows that have warmed up can stay set up at once. The host holds sums too, and copies of
+ * buffers. */
+static bool has_room_for_all(const Benchmark *benchmark) {
+  const Case *opened = benchmark->opened;
+  const double sums = 8.0 * opened->map.sparsity.entry_count * (opened->problem->time.transient ? 2 : 1);
+  double bytes = 0, svm_bytes = 0, host_bytes = 0, limit = INFINITY;
+  for (int r = 0; r < benchmark->comparison->row_count; r++) {
+    const Row *row = &benchmark->comparison->rows[r];
     if (row->obstacle) continue;
-    count++;
-    bytes += row_bytes(race, row);
-    if (strstr(row_label(row, "memory"), "svm")) svm_bytes += row_bytes(race, row);
-    device_bytes =
-        fmin(device_bytes, (double)row->compute.engines[0].memory_bytes * race->opened->comm.machine_size);
+    bytes += row->device_bytes, host_bytes += sums + row->device_bytes;
+    if (strstr(row_label(row, "memory"), "svm")) svm_bytes += row->device_bytes;
+    limit = fmin(limit, (double)row->compute.engines[0].device->memory_limit);
   }
-  SCRATCH Failure *too_much = memory_require(3 * bytes, "the comparison");
-  const bool lacks_room = too_much || svm_bytes > MOST_SVM_BYTES || bytes > device_bytes;
-  return count == 1 || !comm_any(&race->opened->comm, lacks_room);
+  const int ranks = opened->comm.machine_size;
+  SCRATCH Failure *too_much = memory_require(3 * host_bytes * ranks, "the comparison");
+  return !comm_any(&opened->comm, too_much || svm_bytes * ranks > MOST_SVM_BYTES || bytes > limit / 2);
 }
 
-static void read_clocks(const Race *race, double times[TIME_COUNT]) {
-  Stopwatch *watch = race->system->watch;
-  stopwatch_enter(watch, watch->current);
-  memcpy(times, watch->seconds, sizeof watch->seconds);
-  memcpy(times + FIRST_WORK, race->system->seconds, sizeof race->system->seconds);
+static void read_clocks(const Benchmark *benchmark, const Row *row, double times[TIME_COUNT]) {
+  const AssemblyCost cost = assembler_cost(row->assembler);
+  stopwatch_enter(benchmark->watch, benchmark->watch->current);
+  memcpy(times, benchmark->watch->seconds, sizeof benchmark->watch->seconds);
+  memcpy(times + FIRST_WORK, cost.seconds, sizeof cost.seconds);
 }
 
-/* Integrates every element again, hands the system to PETSc, and perhaps solves. */
-static Status run(Race *race, Row *row, bool solves, double times[TIME_COUNT]) {
+/* Builds the system at the first guess and hands it to PETSc. That is all of the stage "system". */
+static Status build(Benchmark *benchmark, Row *row) {
+  const Model *model = &benchmark->opened->model;
+  SCOPED(vector_free) Vector u = {0};
+  bool changed;
+  stopwatch_enter(benchmark->watch, STAGE_SOLVE);
+  TRY(solve_first_guess(model, &benchmark->opened->dofs, &u));
+  stopwatch_enter(benchmark->watch, STAGE_SYSTEM);
+  TRY(assemble(row->assembler, model->start.time, &u, NULL, model->linearisation, &benchmark->built));
+  return matrix_view_update(&row->view, benchmark->built.stiffness, &changed);
+}
+
+/* Integrates every element again, and perhaps solves. */
+static Status run(Benchmark *benchmark, Row *row, bool solves, double times[TIME_COUNT]) {
   double before[TIME_COUNT] = {0};
-  system_forget(race->system);
-  comm_any(&race->opened->comm, false); /* all ranks start together */
-  read_clocks(race, before);
-  TRY(solve_prepare_only(race->system, row->holder, race->log));
-  if (solves) TRY(case_solve(race->opened, NULL));
-  read_clocks(race, times);
+  assembler_forget(row->assembler);
+  comm_any(&benchmark->opened->comm, false); /* all ranks start together */
+  read_clocks(benchmark, row, before);
+  TRY(build(benchmark, row));
+  if (solves) TRY(case_solve(benchmark->opened, row->assembler, (SolveSettings){0}));
+  read_clocks(benchmark, row, times);
   for (int t = 0; t < WHOLE_RUN; t++) times[t] -= before[t];
   if (!solves) times[STAGE_SOLVE] = times[STAGE_OUTPUT] = 0;
-  memcpy(times, race->shared, sizeof race->shared);
-  comm_maximum(&race->opened->comm, times, WHOLE_RUN);
+  memcpy(times, benchmark->shared, sizeof benchmark->shared);
+  comm_maximum(&benchmark->opened->comm, times, WHOLE_RUN);
   times[WHOLE_RUN] = 0;
   for (Stage stage = 0; stage < STAGE_COUNT; stage++) times[WHOLE_RUN] += times[stage];
   return OK;
 }
 
-/* Gives the system the row's operators, and builds once. `times` receives those of that build. */
-static Status set_up(Race *race, Row *row, double times[TIME_COUNT]) {
+/* Gives the row its assembler, and builds once. `times` receives those of that build. */
+static Status set_up(Benchmark *benchmark, Row *row, double times[TIME_COUNT]) {
   const double start = clock_now();
-  TRY(system_use(race->system, &row->compute));
-  const double compiling = comm_largest(&race->opened->comm, clock_now() - start);
-  row->holder = linear_create(&race->system->stiffness, "", race->log, &race->unused_record);
-  TRY(run(race, row, false, times));
+  TRY(case_create_assembler(benchmark->opened, &row->compute, &row->assembler));
+  const double compiling = comm_largest(&benchmark->opened->comm, clock_now() - start);
+  TRY(run(benchmark, row, false, times));
   times[STAGE_COMPILE] = compiling;
   return OK;
-}
-
-static void put_aside(Race *race, Row *row) {
-  system_swap_operators(race->system, row->operators);
-  if (race->keeps_operators && !row->obstacle) return;
-  linear_destroy(&row->holder);
-  for (int kind = 0; kind < OPERATOR_COUNT; kind++) operator_free(&row->operators[kind]);
 }
 
 static double relative_difference(const Communicator *comm, const double *values, const double *reference,
@@ -110,59 +102,62 @@ static double relative_difference(const Communicator *comm, const double *values
   return largest[0] > 0 ? largest[0] / largest[1] : 0;
 }
 
-static double difference_from_first(Race *race) {
-  const System *system = race->system;
-  const int32_t entries = system->pattern.map.entry_count;
-  const double *arrays[SYSTEM_ARRAYS] = {system->stiffness.values, system->mass.values, system->load};
-  const int32_t counts[SYSTEM_ARRAYS] = {entries, system->mass.values ? entries : 0,
-                                         system->numbering.row_count};
+static double difference_from_first(Benchmark *benchmark) {
+  const Assembled *built = &benchmark->built;
+  Values *arrays[SYSTEM_ARRAYS] = {built->stiffness->values, built->load->values,
+                                   built->mass ? built->mass->values : NULL};
   double difference = 0;
-  for (int a = 0; a < SYSTEM_ARRAYS; a++) {
-    if (!race->reference[a]) race->reference[a] = COPY(double, arrays[a], counts[a]);
-    difference =
-        fmax(difference, relative_difference(&race->opened->comm, arrays[a], race->reference[a], counts[a]));
+  for (int a = 0; a < SYSTEM_ARRAYS && arrays[a]; a++) {
+    const double *values = values_on_host(arrays[a], INTENT_READ);
+    if (!benchmark->reference[a]) benchmark->reference[a] = COPY(double, values, arrays[a]->count);
+    difference = fmax(difference, relative_difference(&benchmark->opened->comm, values,
+                                                      benchmark->reference[a], arrays[a]->count));
   }
   return difference;
 }
 
-static Status warm_up(Race *race, Row *row) {
-  const bool is_first = !race->reference[0];
+/* No other row is set up meanwhile, so whatever the devices hold afterwards is this one's. */
+static Status warm_up(Benchmark *benchmark, Row *row) {
+  Case *opened = benchmark->opened;
+  const Options *options = benchmark->comparison->options;
+  const bool is_first = !benchmark->reference[0];
   double times[TIME_COUNT] = {0};
-  Status status = set_up(race, row, times);
+  Status status = set_up(benchmark, row, times);
   if (status && status->exit_status == EXIT_DEVICE) {
     row->obstacle = status;
-    log_warning(race->log, "%s", status->message);
+    log_warning(benchmark->log, "%s", status->message);
     return OK;
   }
   TRY(status);
   row->compile_seconds = times[STAGE_COMPILE];
   row->first_build_seconds = times[STAGE_SYSTEM];
-  row->difference = difference_from_first(race);
-  row->samples = NEW(double, (size_t)TIME_COUNT * race->comparison->options->repeat);
-  if (is_first && !isfinite(row->difference)) TRY(solve_check_only(race->system, race->log));
-  return is_first && !race->comparison->options->no_solve ? case_solve(race->opened, NULL) : OK;
+  row->difference = difference_from_first(benchmark);
+  row->samples = NEW(double, (size_t)TIME_COUNT * options->repeat);
+  for (int e = 0; e < row->compute.engine_count; e++)
+    row->device_bytes += (double)row->compute.engines[e].device->held;
+  if (is_first && !isfinite(row->difference))
+    TRY(solve_check_only(&opened->model, &opened->dofs, &opened->state));
+  return is_first && !options->no_solve ? case_solve(opened, row->assembler, (SolveSettings){0}) : OK;
 }
 
-static Status take_sample(Race *race, Row *row, int turn) {
-  const Options *options = race->comparison->options;
+static Status take_sample(Benchmark *benchmark, Row *row, int turn) {
+  const Options *options = benchmark->comparison->options;
   double times[TIME_COUNT] = {0};
-  if (race->keeps_operators)
-    system_swap_operators(race->system, row->operators);
-  else
-    TRY(set_up(race, row, times));
-  TRY(run(race, row, !options->no_solve, times));
+  if (!row->assembler) TRY(set_up(benchmark, row, times));
+  TRY(run(benchmark, row, !options->no_solve, times));
   for (int t = 0; t < TIME_COUNT; t++) row->samples[(size_t)t * options->repeat + turn] = times[t];
   return OK;
 }
 
 /* Turn -1 is the warm-up. */
-static Status take_turn(Race *race, int turn) {
-  for (int r = 0; r < race->comparison->row_count; r++) {
-    Row *row = &race->comparison->rows[r];
+static Status take_turn(Benchmark *benchmark, int turn) {
+  for (int r = 0; r < benchmark->comparison->row_count; r++) {
+    Row *row = &benchmark->comparison->rows[r];
     if (row->obstacle) continue;
-    Status status = turn < 0 ? warm_up(race, row) : take_sample(race, row, turn);
-    put_aside(race, row);
-    TRY(status);
+    TRY(turn < 0 ? warm_up(benchmark, row) : take_sample(benchmark, row, turn));
+    if (benchmark->keeps_rows) continue;
+    matrix_view_free(&row->view);
+    assembler_destroy(&row->assembler);
   }
   return OK;
 }
@@ -191,15 +186,18 @@ static void summarise(Row *row, int count) {
 Status comparison_measure(Comparison *comparison) {
   Case *opened = comparison->opened;
   const int repeat = comparison->options->repeat;
-  SCOPED(race_free) Race race = {comparison, opened, opened->system, .log = opened->context->call->log};
-  stopwatch_enter(race.system->watch, STAGE_OUTPUT);
-  memcpy(race.shared, race.system->watch->seconds, sizeof race.shared);
-  race.keeps_operators = has_room_for_all(&race);
-  log_note(race.log, "warming up%s",
-           race.keeps_operators ? "" : "; to save memory, each row is set up and warmed anew for each run");
-  for (int turn = -1; turn < repeat; turn++) {
-    if (turn >= 0) log_note(race.log, "run %d of %d", turn + 1, repeat);
-    TRY(take_turn(&race, turn));
+  const Invocation *call = opened->context->call;
+  SCOPED(benchmark_free) Benchmark benchmark = {comparison, opened, call->watch, .log = call->log};
+  stopwatch_enter(call->watch, STAGE_OUTPUT);
+  memcpy(benchmark.shared, call->watch->seconds, sizeof benchmark.shared);
+  log_note(call->log, "warming up");
+  TRY(take_turn(&benchmark, -1));
+  benchmark.keeps_rows = comparison->row_count == 1 || has_room_for_all(&benchmark);
+  if (!benchmark.keeps_rows)
+    log_note(call->log, "to save memory, each row is set up and warmed anew for each run");
+  for (int turn = 0; turn < repeat; turn++) {
+    log_note(call->log, "run %d of %d", turn + 1, repeat);
+    TRY(take_turn(&benchmark, turn));
   }
   for (int r = 0; r < comparison->row_count; r++)
     if (!comparison->rows[r].obstacle) summarise(&comparison->rows[r], repeat);

@@ -81,7 +81,7 @@ static bool is_same_choice(const Compute *a, const Compute *b) {
 
 Status comparison_plan(Comparison *comparison) {
   Case *opened = comparison->opened;
-  stopwatch_enter(opened->system->watch, STAGE_STARTUP);
+  stopwatch_enter(opened->context->call->watch, STAGE_STARTUP);
   TRY(comm_agree(&opened->comm, context_start(opened->context)));
   ComputeSpec given = {.device = "auto", .precision = opened->problem->compute.precision};
   TRY(options_apply_compute(comparison->options, &given));
@@ -100,8 +100,8 @@ Status comparison_plan(Comparison *comparison) {
 void comparison_free(Comparison *comparison) {
   for (int r = 0; r < comparison->row_count; r++) {
     Row *row = &comparison->rows[r];
-    linear_destroy(&row->holder);
-    for (int kind = 0; kind < OPERATOR_COUNT; kind++) operator_free(&row->operators[kind]);
+    matrix_view_free(&row->view);
+    assembler_destroy(&row->assembler);
     document_destroy(&row->label);
     free(row->device);
     free(row->obstacle);

@@ -66,14 +66,14 @@ static Status solve_level(Context *context, Level *level) {
   TRY(chain_plan(context, level->problem, &chain));
   TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(case_compile(opened));
-  TRY(case_solve(opened, NULL));
+  TRY(case_solve(opened, opened->assembler, (SolveSettings){0}));
   level->results = TAKE(opened->outcome.results);
   level->elements = opened->mesh->facts.cell_count;
-  level->unknowns = opened->outcome.convergence.unknowns;
-  level->steps = opened->outcome.convergence.steps;
-  level->iterations = opened->outcome.convergence.iterations;
-  level->minimum = opened->outcome.minimum;
-  level->maximum = opened->outcome.maximum;
+  level->unknowns = opened->outcome.statistics.unknowns;
+  level->steps = opened->outcome.statistics.steps;
+  level->iterations = opened->outcome.statistics.iterations;
+  level->minimum = opened->outcome.range.lowest;
+  level->maximum = opened->outcome.range.highest;
   level->seconds = clock_now() - start;
   return OK;
 }

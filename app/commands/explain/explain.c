@@ -1,6 +1,6 @@
 /* prismfem explain */
 #include "app/commands/commands.h"
-#include "app/commands/explain/story.h"
+#include "app/commands/explain/trace.h"
 #include "app/run/chain.h"
 #include "app/run/summary.h"
 #include "app/text/document.h"
@@ -33,57 +33,59 @@ static Status find_cell(const Mesh *mesh, long tag, int32_t *cell) {
               tag, mesh->name, least, most, most - least + 1 > mesh->cell_count ? ", with gaps" : "");
 }
 
-static Status choose_subject(Case *opened, long tag, Subject *subject) {
+static Status choose_element(Case *opened, long tag, TracedCell *traced) {
   const Mesh *mesh = opened->mesh;
-  subject->opened = opened;
+  traced->opened = opened;
   if (tag < 0)
-    subject->cell = central_cell(mesh);
+    traced->cell = central_cell(mesh);
   else
-    TRY(find_cell(mesh, tag, &subject->cell));
-  subject->block = (Block){mesh_cell_type(mesh, subject->cell), opened->media->cell_media[subject->cell], 1,
-                           &subject->cell};
-  system_forms(opened->system, *system_equation(opened->system, &subject->block), subject->forms);
-  subject->state = opened->system->model.state;
-  TRY(case_choose_compute(opened, &opened->problem->compute, &subject->compute));
-  subject->compute.engine_count = 1;
-  subject->compute.assembly = ASSEMBLY_HOST;
+    TRY(find_cell(mesh, tag, &traced->cell));
+  traced->block =
+      (Block){mesh_cell_type(mesh, traced->cell), opened->media->cell_media[traced->cell], 1, &traced->cell};
+  traced->forms =
+      split_forms(&opened->model, *model_pde(&opened->model, &traced->block), opened->model.linearisation);
+  traced->state = opened->state;
+  TRY(case_choose_compute(opened, &opened->problem->compute, &traced->compute));
+  traced->compute.engine_count = 1;
+  traced->compute.assembly = ASSEMBLY_HOST;
   return OK;
 }
 
-static Status show_kernel(const Subject *subject, bool as_json, json_t *document) {
-  const WeakForm *form = &subject->forms[OPERATOR_STIFFNESS];
+static Status show_kernel(const TracedCell *traced, bool as_json, json_t *document) {
+  const WeakForm *form = &traced->forms.stiffness;
   SCOPED(formula_code_destroy) FormulaCode *code = weak_form_code(form);
-  SCRATCH char *source = element_kernel_source(subject->compute.engines, subject->block.type, form, code);
+  SCRATCH char *source = element_kernel_source(traced->compute.engines, traced->block.type, form, code);
   if (!as_json) fputs(source, stdout);
   document_set(document, "kernel", document_string(source));
   return as_json ? document_print(document) : OK;
 }
 
-static Status show_story(const Subject *subject, bool as_json, json_t *story) {
-  TRY(story_create(subject, story));
-  if (as_json) TRY(document_print(story));
-  if (!as_json) story_print(story);
-  if (json_is_true(json_object_get(story, "agrees"))) return OK;
+static Status show_trace(const TracedCell *traced, bool as_json, json_t *trace) {
+  TRY(trace_create(traced, trace));
+  if (as_json) TRY(document_print(trace));
+  if (!as_json) trace_print(trace);
+  if (json_is_true(json_object_get(trace, "agrees"))) return OK;
   return fail(EXIT_CHECK,
               "the element matrix from %s is not that of the reference; try another --device or driver",
-              subject->compute.engines->device->info.name);
+              traced->compute.engines->device->info.name);
 }
 
 static Status explain(Context *context, const Problem *problem) {
   const Invocation *call = context->call;
   SCOPED(chain_free) Chain chain = {0};
   Case *opened = NULL;
-  Subject subject = {0};
+  TracedCell traced = {0};
   TRY(chain_plan(context, problem, &chain));
   TRY(chain_solve_up_to_last(&chain, &opened));
-  TRY(solve_set_first_guess(opened->system, call->log));
-  TRY(choose_subject(opened, call->options->element, &subject));
+  SCOPED(vector_free) Vector u = {0};
+  TRY(solve_first_guess(&opened->model, &opened->dofs, &u));
+  opened->state = dof_map_state(&opened->dofs, &opened->model.start, problem->time.start, &u, NULL);
+  TRY(choose_element(opened, call->options->element, &traced));
   SCOPED(document_destroy)
-  json_t *document =
-      json_pack("{s:i, s:i, s:s, s:o}", "version", SUMMARY_VERSION, "element",
-                opened->mesh->cell_tags[subject.cell], "type", cell_info(subject.block.type)->name, "compute",
-                summary_of_compute(&subject.compute, call->comm));
-  return (call->options->show_kernel ? show_kernel : show_story)(&subject, call->options->json, document);
+  json_t *document = json_pack(
+      "{s:i, s:i, s:s, s:o}", "version", SUMMARY_VERSION, "element", opened->mesh->cell_tags[traced.cell],
+      "type", cell_info(traced.block.type)->name, "compute", summary_of_compute(&traced.compute, call->comm));
+  return (call->options->show_kernel ? show_kernel : show_trace)(&traced, call->options->json, document);
 }
 
 /* One element is no work for several ranks, but PETSc starts on all of them. */

@@ -1,5 +1,5 @@
-/* An element's story for a terminal. */
-#include "app/commands/explain/story.h"
+/* An element's trace for a terminal. */
+#include "app/commands/explain/trace.h"
 #include "app/text/document.h"
 #include "app/text/text_table.h"
 #include "common/memory.h"
@@ -64,10 +64,10 @@ static void print_lists(const json_t *object, const char *headings, const char *
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static void print_geometry(const json_t *story) {
-  const json_t *points = json_object_get(story, "points"), *first = json_array_get(points, 0);
+static void print_geometry(const json_t *trace) {
+  const json_t *points = json_object_get(trace, "points"), *first = json_array_get(points, 0);
   printf("1. Nodes: where each is on the reference element (r, s, t) and in space.\n\n");
-  print_records(json_object_get(story, "nodes"), "node,r,s,t,x,y,z", WORDS("reference", "position"));
+  print_records(json_object_get(trace, "nodes"), "node,r,s,t,x,y,z", WORDS("reference", "position"));
   printf("2. Quadrature: an integral is a sum over these points, each with the volume weight * det J.\n\n");
   print_records(points, "point,r,s,t,weight,x,y,z,det J,volume",
                 WORDS("reference", "weight", "position", "determinant", "volume"));
@@ -79,8 +79,8 @@ static void print_geometry(const json_t *story) {
               WORDS("shapes", "reference_gradients", "gradients"));
 }
 
-static void print_coefficients(const json_t *story) {
-  const json_t *points = json_object_get(story, "points"), *first = json_array_get(points, 0);
+static void print_coefficients(const json_t *trace) {
+  const json_t *points = json_object_get(trace, "points"), *first = json_array_get(points, 0);
   printf("5. Coefficients at each point, and K at point 1.\n\n");
   print_records(points, "point,m,vx,vy,vz,c,f", WORDS("capacity", "velocity", "reaction", "source"));
   print_lists(first, "K,x,y,z", WORDS("x", "y", "z"), WORDS("diffusivity"));
@@ -89,7 +89,7 @@ static void print_coefficients(const json_t *story) {
   print_records(points, "point,Pe,tau", WORDS("peclet", "tau"));
   printf("7. The weak form at point 1. Each entry multiplies its row's part of the test function w and its\n"
          "   column's part of u.%s\n\n",
-         json_is_true(json_object_get(story, "nonlinear")) ? " It is linearised about the first guess." : "");
+         json_is_true(json_object_get(trace, "nonlinear")) ? " It is linearised about the first guess." : "");
   print_lists(first, ",u,du/dx,du/dy,du/dz,load", WORDS("w", "dw/dx", "dw/dy", "dw/dz"),
               WORDS("matrix_terms", "load_terms"));
 }
@@ -114,35 +114,35 @@ static void print_system(const json_t *system, const char *corner, const json_t 
   finish_table(&table);
 }
 
-static void print_matrices(const json_t *story) {
+static void print_matrices(const json_t *trace) {
   static const char *const kinds[][2] = {
       {"stiffness", "The element matrix and load: the sum over all points"},
       {"varying_load", "The load, which is apart because it changes with time"},
       {"mass", "The mass matrix, which multiplies du/dt"}};
   for (int k = 0; k < COUNT_OF(kinds); k++) {
-    const json_t *both = json_object_get(story, kinds[k][0]);
+    const json_t *both = json_object_get(trace, kinds[k][0]);
     if (!both) continue;
     printf("%s%s, from the kernel and from plain C.\n\n", k ? "   " : "8. ", kinds[k][1]);
     print_system(json_object_get(both, "device"), "device", NULL);
     print_system(json_object_get(both, "reference"), "reference", NULL);
   }
-  const json_t *difference = json_object_get(story, "difference");
+  const json_t *difference = json_object_get(trace, "difference");
   printf("   They %s: the largest difference is %.1e of the largest entry.\n\n",
-         json_is_true(json_object_get(story, "agrees")) ? "agree" : "DISAGREE",
+         json_is_true(json_object_get(trace, "agrees")) ? "agree" : "DISAGREE",
          json_is_number(difference) ? json_number_value(difference) : INFINITY);
 }
 
-void story_print(const json_t *story) {
+void trace_print(const json_t *trace) {
   printf("Element %lld, a %s, on %s in %s precision.\n\n",
-         json_integer_value(json_object_get(story, "element")),
-         json_string_value(json_object_get(story, "type")),
-         json_string_value(document_find(story, "compute.device")),
-         json_string_value(document_find(story, "compute.precision")));
-  print_geometry(story);
-  print_coefficients(story);
-  print_matrices(story);
+         json_integer_value(json_object_get(trace, "element")),
+         json_string_value(json_object_get(trace, "type")),
+         json_string_value(document_find(trace, "compute.device")),
+         json_string_value(document_find(trace, "compute.precision")));
+  print_geometry(trace);
+  print_coefficients(trace);
+  print_matrices(trace);
   printf(
       "9. Assembly adds it to these rows and columns of the system. A fixed node has no equation, and its\n"
       "   column, times its value, moves to the right-hand side.\n\n");
-  print_system(document_find(story, "stiffness.device"), "row", json_object_get(story, "nodes"));
+  print_system(document_find(trace, "stiffness.device"), "row", json_object_get(trace, "nodes"));
 }

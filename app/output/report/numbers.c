@@ -113,7 +113,7 @@ void report_budget(const Report *report) {
 }
 
 static void add_run_facts(const Report *report) {
-  const Convergence *convergence = &report->outcome->convergence;
+  const SolverStatistics *statistics = &report->outcome->statistics;
   const TimeSpec *time = &report->problem->time;
   const json_t *compute = json_object_get(report->summary, "compute");
   SCOPED(text_table_free) TextTable table = text_table_create("", "", NULL);
@@ -125,14 +125,14 @@ static void add_run_facts(const Report *report) {
               STABILIZATION_NAMES[report->problem->stabilization]);
   if (time->transient)
     report_fact(&table, "Time", "%g to %g by %s in %d steps; %d rejected", time->start, time->end,
-                SCHEME_NAMES[time->scheme], convergence->steps, convergence->rejected_steps);
-  report_fact(&table, "Unknowns", "%" PRId64, convergence->unknowns);
-  report_fact(&table, "Solver", "%s", convergence->method);
-  report_fact(&table, "Linear iterations", "%d", convergence->iterations);
-  if (convergence->nonlinear_iterations)
-    report_fact(&table, "Nonlinear iterations", "%d", convergence->nonlinear_iterations);
-  report_fact(&table, "Relative residual", "%.2g%s", convergence->residual,
-              convergence->at_rounding_floor ? " (the rounding floor)" : "");
+                SCHEME_NAMES[time->scheme], statistics->steps, statistics->rejected_steps);
+  report_fact(&table, "Unknowns", "%" PRId64, statistics->unknowns);
+  report_fact(&table, "Solver", "%s", statistics->method);
+  report_fact(&table, "Linear iterations", "%d", statistics->iterations);
+  if (statistics->nonlinear_iterations)
+    report_fact(&table, "Nonlinear iterations", "%d", statistics->nonlinear_iterations);
+  report_fact(&table, "Relative residual", "%.2g%s", statistics->residual,
+              statistics->at_rounding_floor ? " (the rounding floor)" : "");
   page_table(report->page, &table);
 }
 
@@ -156,14 +156,14 @@ static void add_residuals(Page *page, const char *title, const double *residuals
 }
 
 void report_run(const Report *report) {
-  const Convergence *convergence = &report->outcome->convergence;
+  const SolverStatistics *statistics = &report->outcome->statistics;
   page_heading(report->page, "Run");
   page_begin_columns(report->page);
   add_run_facts(report);
   add_stage_times(report);
-  add_residuals(report->page, "The last linear solve", convergence->linear_residuals,
-                convergence->linear_count);
-  add_residuals(report->page, "The last nonlinear solve", convergence->nonlinear_residuals,
-                convergence->nonlinear_count);
+  add_residuals(report->page, "The last linear solve", statistics->linear_residuals,
+                statistics->linear_count);
+  add_residuals(report->page, "The last nonlinear solve", statistics->nonlinear_residuals,
+                statistics->nonlinear_count);
   page_end_columns(report->page);
 }

@@ -11,7 +11,7 @@ static Status add_slice(const Report *report, const Slice *slice, const Png *col
   const State *state = &report->snapshot->state;
   const double *lower = state->mesh->facts.lower, *upper = state->mesh->facts.upper;
   const Axis scale =
-      colour_scale(slice, fmax(fabs(report->outcome->minimum), fabs(report->outcome->maximum)));
+      colour_scale(slice, fmax(fabs(report->outcome->range.lowest), fabs(report->outcome->range.highest)));
   SCOPED(encoded_image_free) Png png = {0};
   TRY(image_encode(image_of_values(&slice->raster, &scale, LEVELS), &png));
   SCRATCH char *title = slice_title(slice, report->problem->time.transient ? &state->time : NULL);

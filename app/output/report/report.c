@@ -15,8 +15,8 @@ void report_fact(TextTable *facts, const char *name, const char *format, ...) {
 static void add_opening(const Report *report) {
   page_note(report->page, "%s · %s · %" PRId64 " cells · u from %.6g to %.6g", report->problem->path,
             report->problem->time.transient ? "transient" : "steady",
-            report->snapshot->state.mesh->facts.cell_count, report->outcome->minimum,
-            report->outcome->maximum);
+            report->snapshot->state.mesh->facts.cell_count, report->outcome->range.lowest,
+            report->outcome->range.highest);
   const json_t *checks = json_object_get(report->summary, "checks"),
                *warnings = json_object_get(report->summary, "warnings");
   size_t failed = 0;

@@ -11,7 +11,7 @@ static void find_focus(const State *state, const Outcome *outcome, const Communi
                        double focus[3]) {
   const Mesh *mesh = state->mesh;
   const double *lower = mesh->facts.lower, *upper = mesh->facts.upper,
-               range = outcome->maximum - outcome->minimum;
+               range = outcome->range.highest - outcome->range.lowest;
   double mean = 0, moments[4] = {0};
   for (int32_t node = 0; node < mesh->owned_node_count; node++) mean += state->u[node];
   mean = comm_total(comm, mean) / (double)mesh->facts.node_count;

@@ -1,0 +1,82 @@
+#include "algebra/matrix.h"
+
+void matrix_multiply(const Matrix *a, const Vector *x, const Vector *b, Vector *sum) {
+  const Layout *layout = x->layout;
+  const double *entries = matrix_read(a), *factors = vector_read(x), *base = b ? vector_read(b) : NULL;
+  double *result = vector_update(sum);
+#pragma omp parallel for if (layout->free_count > THREADED_ROWS)
+  for (int32_t row = 0; row < layout->end_of_our_fixed; row++)
+    if (layout_owns(layout, row))
+      result[row] = (base ? base[row] : 0) + row_product(a->sparsity, entries, row, factors);
+}
+
+void matrix_combine(double factor, const Matrix *a, const Matrix *b, Matrix *sum) {
+  const double *first = matrix_read(a), *second = matrix_read(b);
+  double *result = matrix_update(sum);
+#pragma omp parallel for if (a->sparsity->row_count > THREADED_ROWS)
+  for (int32_t k = 0; k < a->sparsity->entry_count; k++) result[k] = factor * first[k] + second[k];
+}
+
+/* A free row's load, less what its fixed columns contribute. */
+static double lifted_load(const Sparsity *sparsity, const double *a, int32_t row, const double *x,
+                          double load) {
+  const int32_t *starts = sparsity_starts(sparsity, PART_REST);
+  for (int32_t k = starts[row]; k < starts[row + 1]; k++) load -= a[k] * x[sparsity->columns[k]];
+  return load;
+}
+
+ResidualNorms system_residual(LinearSystem system, const Vector *x, Vector *residual) {
+  enum { PIECES = 64 }; /* sums are taken piece by piece, so that they do not depend on the threads */
+  const Sparsity *sparsity = system.matrix->sparsity;
+  const int64_t count = x->layout->free_count;
+  const double *a = matrix_read(system.matrix), *b = vector_read(system.load), *u = vector_read(x);
+  double *r = vector_update(residual), squares[PIECES][3];
+#pragma omp parallel for if (count > THREADED_ROWS)
+  for (int piece = 0; piece < PIECES; piece++) {
+    double sums[3] = {0};
+    for (int32_t row = (int32_t)(count * piece / PIECES); row < count * (piece + 1) / PIECES; row++) {
+      double left = b[row], size = fabs(left), load = lifted_load(sparsity, a, row, u, b[row]);
+      EACH_ENTRY (k, sparsity, row) {
+        const double term = a[k] * u[sparsity->columns[k]];
+        left -= term;
+        size += fabs(term);
+      }
+      r[row] = left;
+      sums[0] += left * left, sums[1] += size * size, sums[2] += load * load;
+    }
+    for (int i = 0; i < 3; i++) squares[piece][i] = sums[i];
+  }
+  for (int piece = 1; piece < PIECES; piece++)
+    for (int i = 0; i < 3; i++) squares[0][i] += squares[piece][i];
+  comm_sum(x->layout->comm, squares[0], 3);
+  return (ResidualNorms){sqrt(squares[0][0]), sqrt(squares[0][1]), sqrt(squares[0][2])};
+}
+
+SystemRows system_export(LinearSystem system, const Vector *x) {
+  const Sparsity *sparsity = system.matrix->sparsity;
+  const Layout *layout = x->layout;
+  const double *a = matrix_read(system.matrix), *b = vector_read(system.load), *u = vector_read(x);
+  const int32_t count = layout->free_count, entries = sparsity_starts(sparsity, PART_REST)[0];
+  SystemRows rows = {layout->total_free,      layout->first_free,    count,
+                     NEW(int64_t, count + 1), NEW(int64_t, entries), NEW(double, entries),
+                     NEW(double, count)};
+  for (int32_t row = 0, next = 0; row < count; rows.starts[++row] = next) {
+    rows.load[row] = lifted_load(sparsity, a, row, u, b[row]);
+    EACH_ENTRY (k, sparsity, row) {
+      const int32_t column = sparsity->columns[k];
+      if (column >= layout->first_fixed) continue;
+      rows.columns[next] =
+          column < count ? layout->first_free + column : layout->ghost_numbers[column - count];
+      rows.values[next++] = a[k];
+    }
+  }
+  return rows;
+}
+
+void system_rows_free(SystemRows *rows) {
+  free(rows->starts);
+  free(rows->columns);
+  free(rows->values);
+  free(rows->load);
+  *rows = (SystemRows){0};
+}

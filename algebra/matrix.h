@@ -1,0 +1,70 @@
+/* Values on a sparsity, and the operations that need their fixed rows and columns. */
+#pragma once
+
+#include "algebra/sparsity.h"
+
+/* It is {0} where there is no matrix. */
+typedef struct {
+  const Sparsity *sparsity;
+  Values *values; /* [entry_count] */
+} Matrix;
+
+/* Zeros, on the host. */
+static inline Matrix matrix_create(const Sparsity *sparsity) {
+  return (Matrix){sparsity, values_create(sparsity->entry_count)};
+}
+static inline void matrix_free(Matrix *a) { values_destroy(&a->values); }
+
+/* The values, for loops on the host: to read them, to set every one, or to change some. */
+static inline const double *matrix_read(const Matrix *a) { return values_on_host(a->values, INTENT_READ); }
+static inline double *matrix_write(Matrix *a) { return values_on_host(a->values, INTENT_OVERWRITE); }
+static inline double *matrix_update(Matrix *a) { return values_on_host(a->values, INTENT_UPDATE); }
+
+/* It changes whenever the matrix may have been written to. */
+static inline Stamp matrix_stamp(const Matrix *a) { return values_stamp(a->values); }
+
+/* One row of A x, from the values of both. */
+static inline double row_product(const Sparsity *sparsity, const double *a, int32_t row, const double *x) {
+  double sum = 0;
+  EACH_ENTRY (k, sparsity, row) sum += a[k] * x[sparsity->columns[k]];
+  return sum;
+}
+
+/* sum = b + A x, in the rows that we own. `sum` may be `b`, and a null `b` is zero. */
+void matrix_multiply(const Matrix *a, const Vector *x, const Vector *b, Vector *sum);
+
+/* sum = factor A + B, where `sum` may be either of them. */
+void matrix_combine(double factor, const Matrix *a, const Matrix *b, Matrix *sum);
+
+/* A x = b, to be solved for the free rows of x. */
+typedef struct {
+  const Matrix *matrix;
+  const Vector *load;
+} LinearSystem;
+
+/* Norms over the free rows of all ranks. */
+typedef struct {
+  double residual; /* of b - A x */
+  double size;     /* of |A| |x| + |b|: the residual is uncertain by this times the rounding unit */
+  double load;     /* of b less what the fixed values of x contribute */
+} ResidualNorms;
+
+/* Writes b - A x to our free rows of `residual`. Collective. */
+ResidualNorms system_residual(LinearSystem system, const Vector *x, Vector *residual);
+
+/* The residual that rounding alone can leave, where numbers are good to `epsilon`. */
+static inline double rounding_floor(ResidualNorms norms, double epsilon) { return 2 * epsilon * norms.size; }
+
+/* Our free rows, as compressed rows with global, zero-based columns. */
+typedef struct {
+  int64_t size, first_row;
+  int32_t row_count;
+  int64_t *starts;  /* [row_count + 1] */
+  int64_t *columns; /* [entries] */
+  double *values;   /* [entries] */
+  double *load;     /* [row_count] */
+} SystemRows;
+
+/* The system with the fixed values of `x` moved to the right-hand side. */
+SystemRows system_export(LinearSystem system, const Vector *x);
+void system_rows_free(SystemRows *rows);

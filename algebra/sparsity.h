@@ -1,0 +1,52 @@
+/* Which entries a matrix has, over all rows, fixed ones too. They are stored in three parts, each as
+ * compressed rows, so that PETSc can use the first two where they lie. The third moves fixed values to the
+ * right-hand side, and gives the flows at fixed nodes. */
+#pragma once
+
+#include "algebra/vector.h"
+
+enum {
+  PART_OWN,  /* our free rows, by our free rows */
+  PART_HALO, /* our free rows, by other ranks' free rows */
+  PART_REST, /* a fixed row or column, or another rank's row, which lacks the cells that we do not hold */
+  MATRIX_PARTS
+};
+
+/* It is symmetric. An entry's value is complete if we own its row or its column. */
+typedef struct {
+  const Layout *layout;
+  int32_t row_count, entry_count;
+  int32_t *starts;  /* [MATRIX_PARTS][row_count], then entry_count */
+  int32_t *columns; /* [entry_count], ascending in each run */
+} Sparsity;
+
+/* [row_count + 1]: where each row's run in one part begins. */
+static inline const int32_t *sparsity_starts(const Sparsity *sparsity, int part) {
+  return sparsity->starts + (size_t)part * sparsity->row_count;
+}
+
+static inline int sparsity_part(const Layout *layout, int32_t row, int32_t column) {
+  if (row >= layout->free_count || column >= layout->first_fixed) return PART_REST;
+  return column < layout->free_count ? PART_OWN : PART_HALO;
+}
+
+/* Loops over the entries `k` of one row. `continue` works; `break` does not. */
+#define EACH_ENTRY(k, sparsity, row)                                             \
+  for (int part_of_##k = 0; part_of_##k < MATRIX_PARTS; part_of_##k++)           \
+    for (int32_t k = sparsity_starts(sparsity, part_of_##k)[row],                \
+                 end_of_##k = sparsity_starts(sparsity, part_of_##k)[(row) + 1]; \
+         (k) < end_of_##k; (k)++)
+
+/* The index of an entry that exists. */
+static inline int32_t sparsity_find(const Sparsity *sparsity, int32_t row, int32_t column) {
+  const int32_t *starts = sparsity_starts(sparsity, sparsity_part(sparsity->layout, row, column));
+  int32_t low = starts[row], high = starts[row + 1] - 1;
+  while (low < high) {
+    const int32_t middle = low + (high - low) / 2;
+    if (sparsity->columns[middle] < column)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,34 @@
+/* The numbers of a Vector or a Matrix, which know where they live: in the host's own memory, or in an Array
+ * that a device shares. Each side asks for them before it uses them, and only then do bytes move. */
+#pragma once
+
+#include "common/stamp.h"
+#include "device/array.h"
+
+typedef struct {
+  size_t count;
+  Queue *queue; /* of the device that shares them, or null */
+  Array array;
+  int64_t version; /* grows whenever they are asked for in order to be changed */
+} Values;
+
+/* Zeros, in the host's own memory. */
+Values *values_create(size_t count);
+void values_destroy(Values **handle);
+
+/* Gives them a home in a device's memory. The contents are lost, and the queue must outlive them. */
+Status values_place(Values *values, Queue *queue, MemoryModel model);
+
+/* The array to fill or to bind to a kernel, for values that have been placed. */
+Array *values_on_device(Values *values, Intent intent);
+
+/* Brings them to the host, if they are not there yet. */
+Status values_fetch(Values *values, Intent intent);
+
+/* The same, for loops on the host; the pointer is good until a device takes them. If the device fails here,
+ * the process ends with its message, as it does when memory runs out. Call it outside parallel regions. */
+double *values_on_host(Values *values, Intent intent);
+
+static inline Stamp values_stamp(const Values *values) {
+  return stamp_join((uintptr_t)values, values->version);
+}

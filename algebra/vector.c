@@ -1,0 +1,63 @@
+#include "algebra/vector.h"
+
+#include <string.h>
+
+static size_t bytes_of(const Vector *x) { return x->values->count * sizeof(double); }
+
+Vector vector_create(const Layout *layout) { return (Vector){layout, values_create(layout->row_count)}; }
+
+Vector vector_clone(const Vector *original) {
+  Vector clone = vector_create(original->layout);
+  vector_copy(original, &clone);
+  return clone;
+}
+
+void vector_free(Vector *vector) { values_destroy(&vector->values); }
+
+void vectors_create(const Layout *layout, Vector *const *vectors) {
+  for (; *vectors; vectors++) **vectors = vector_create(layout);
+}
+
+void vectors_free(Vector *const *vectors) {
+  for (; *vectors; vectors++) vector_free(*vectors);
+}
+
+double *vector_clear(Vector *x) { return memset(vector_write(x), 0, bytes_of(x)); }
+
+void vector_copy(const Vector *from, Vector *to) {
+  memcpy(vector_write(to), vector_read(from), bytes_of(to));
+}
+
+void vector_combine(double a, const Vector *x, double b, const Vector *y, Vector *sum) {
+  const double *first = vector_read(x), *second = vector_read(y);
+  double *result = vector_update(sum);
+  for (int32_t row = 0; row < sum->layout->row_count; row++) result[row] = a * first[row] + b * second[row];
+}
+
+Stamp vector_stamp(const Vector *x) { return stamp_add(STAMP_OF_NOTHING, vector_read(x), bytes_of(x)); }
+
+Range range_of_ranks(const Communicator *comm, Range ours) {
+  double extremes[2] = {-ours.lowest, ours.highest};
+  comm_maximum(comm, extremes, 2);
+  return (Range){0.0 - extremes[0], extremes[1]};
+}
+
+Range vector_range(const Vector *x) {
+  const double *values = vector_read(x);
+  Range range = EMPTY_RANGE;
+  for (int32_t row = 0; row < x->layout->row_count; row++)
+    range = (Range){SMALLER(range.lowest, values[row]), LARGER(range.highest, values[row])};
+  return range_of_ranks(x->layout->comm, range);
+}
+
+double vector_distance(const Vector *x, const Vector *y) {
+  const double *first = vector_read(x), *second = vector_read(y);
+  double largest = 0;
+  for (int32_t row = 0; row < x->layout->free_count; row++)
+    largest = LARGER(largest, fabs(first[row] - second[row]));
+  return comm_largest(x->layout->comm, largest);
+}
+
+void vector_share(Vector *x) {
+  if (x->layout->comm->size > 1) halo_exchange(&x->layout->halo, x->layout->comm, vector_update(x));
+}

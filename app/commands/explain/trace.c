@@ -1,0 +1,159 @@
+#include "app/commands/explain/trace.h"
+
+#include "app/text/document.h"
+#include "integration/reference.h"
+#include "mesh/frame.h"
+#include "physics/supg.h"
+
+/* `stride` is in doubles from one row to the next. */
+static json_t *rows_of(const void *values, int rows, int columns, int stride) {
+  json_t *array = json_array();
+  for (int i = 0; i < rows; i++)
+    json_array_append_new(array, document_numbers((const double *)values + i * stride, columns));
+  return array;
+}
+
+static json_t *describe_nodes(const TracedCell *traced) {
+  const Mesh *mesh = traced->opened->mesh;
+  const DofMap *dofs = &traced->opened->dofs;
+  const int32_t *nodes = mesh_cell_nodes(mesh, traced->cell);
+  json_t *list = json_array();
+  for (int i = 0; i < cell_info(traced->block.type)->node_count; i++) {
+    const int32_t row = dofs->rows[nodes[i]];
+    json_array_append_new(
+        list, json_pack("{s:o, s:o, s:o, s:o}", "position", document_numbers(mesh->coordinates[nodes[i]], 3),
+                        "reference", document_numbers(cell_info(traced->block.type)->nodes[i], 3), "u",
+                        document_number(traced->state.u[nodes[i]]), "row",
+                        row < dofs->layout.free_count ? json_integer(row + 1) : json_null()));
+  }
+  return list;
+}
+
+static json_t *evaluate(const TracedCell *traced, const Sample *sample, const void *formulas, int rows,
+                        int columns) {
+  double values[FORM_SIZE * FORM_SIZE];
+  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, rows * columns);
+  sample_evaluate(sample, &traced->state, tape, values);
+  if (rows > 1) return rows_of(values, rows, columns, columns);
+  return columns > 1 ? document_numbers(values, columns) : document_number(values[0]);
+}
+
+static void add_coefficients(const TracedCell *traced, const Sample *sample, json_t *point) {
+  const Case *opened = traced->opened;
+  const Medium *medium = &opened->media->media[traced->block.medium];
+  const Formula *peclet = cell_peclet(opened->media->pool, medium, traced->block.type);
+  const WeakForm *form = &traced->forms.stiffness, *apart = &traced->forms.load;
+  const struct {
+    const char *key;
+    const void *formulas;
+    int rows, columns;
+  } items[] = {{"capacity", &medium->capacity, 1, 1},
+               {"velocity", medium->velocity, 1, 3},
+               {"diffusivity", medium->diffusivity, 3, 3},
+               {"reaction", &medium->reaction, 1, 1},
+               {"source", &medium->source, 1, 1},
+               {"peclet", &peclet, 1, 1},
+               {"tau", &model_pde(&opened->model, &traced->block)->tau, 1, 1},
+               {"matrix_terms", form->matrix, FORM_SIZE, FORM_SIZE},
+               {"load_terms", (weak_form_load_terms(apart) ? apart : form)->load, 1, FORM_SIZE}};
+  for (int k = 0; k < COUNT_OF(items); k++)
+    document_set(point, items[k].key,
+                 evaluate(traced, sample, items[k].formulas, items[k].rows, items[k].columns));
+}
+
+static json_t *describe_point(const TracedCell *traced, const double reference[3], double weight) {
+  const Mesh *mesh = traced->opened->mesh;
+  Shapes shapes;
+  Sample sample;
+  Frame frame;
+  sample_cell(mesh, traced->cell, reference, &shapes, &sample);
+  frame_set(&frame, mesh, sample.nodes, sample.node_count);
+  const Mapping map = frame_map(&frame, &shapes);
+  double jacobian[3][3], gradients[MAX_CELL_NODES][3];
+  for (int k = 0; k < 9; k++) jacobian[k / 3][k % 3] = map.tangents[k % 3][k / 3];
+  for (int i = 0; i < sample.node_count; i++) sample_gradient(&sample, i, gradients[i]);
+  json_t *point =
+      json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "reference", document_numbers(reference, 3),
+                "weight", document_number(weight), "position", document_numbers(sample.position, 3),
+                "jacobian", rows_of(jacobian, 3, 3, 3), "determinant", document_number(sample.determinant),
+                "volume", document_number(weight * sample.determinant), "shapes",
+                document_numbers(shapes.value, sample.node_count), "reference_gradients",
+                rows_of(shapes.gradient, sample.node_count, 3, 3), "gradients",
+                rows_of(gradients, sample.node_count, 3, 3));
+  add_coefficients(traced, &sample, point);
+  return point;
+}
+
+static Status integrate_on_device(const TracedCell *traced, const Integral *integral,
+                                  ElementSystem *element) {
+  const int n = cell_info(traced->block.type)->node_count;
+  SCOPED(integrator_destroy) Integrator *integrator = NULL;
+  ElementBatch batch;
+  TRY(integrator_create(&traced->compute, traced->opened->mesh, integral, 1, NULL, &integrator));
+  TRY(integrator_start(integrator, &traced->state));
+  TRY(integrator_next(integrator, &batch));
+  for (int k = 0; k < batch.matrix_size; k++) element->matrix[k / n][k % n] = batch_value(&batch, 0, k);
+  for (int k = batch.matrix_size; k < batch.size; k++)
+    element->load[k - batch.matrix_size] = batch_value(&batch, 0, k);
+  return OK;
+}
+
+/* Against the reference's largest entry. */
+static double relative_difference(const double *values, const double *reference, int count) {
+  double difference = 0, size = 0;
+  for (int k = 0; k < count; k++) {
+    difference =
+        isnan(values[k] - reference[k]) ? INFINITY : fmax(difference, fabs(values[k] - reference[k]));
+    size = fmax(size, fabs(reference[k]));
+  }
+  return difference > 0 ? difference / size : 0;
+}
+
+static json_t *describe_system(const ElementSystem *element, int n) {
+  return json_pack("{s:o, s:o}", "matrix", rows_of(element->matrix, n, n, MAX_CELL_NODES), "load",
+                   document_numbers(element->load, n));
+}
+
+/* One entry of the trace for an integral on the device and by the reference. */
+static Status add_integral(const TracedCell *traced, WeakForm form, const char *key, double *difference,
+                           json_t *trace) {
+  const int n = cell_info(traced->block.type)->node_count;
+  const Integral integral = {&traced->block, form};
+  ElementSystem device = {0}, reference;
+  TRY(integrate_on_device(traced, &integral, &device));
+  reference_integrate(&integral, 0, &traced->state, &reference);
+  *difference = fmax(*difference, relative_difference(device.load, reference.load, n));
+  *difference =
+      fmax(*difference, relative_difference((const double *)device.matrix, (const double *)reference.matrix,
+                                            MAX_CELL_NODES * MAX_CELL_NODES));
+  document_set(trace, key,
+               json_pack("{s:o, s:o}", "device", describe_system(&device, n), "reference",
+                         describe_system(&reference, n)));
+  return OK;
+}
+
+Status trace_create(const TracedCell *traced, json_t *trace) {
+  const Model *model = &traced->opened->model;
+  Rule rule;
+  cell_rule(traced->block.type, RULE_SOLVE, &rule);
+  json_t *points = json_array();
+  for (int q = 0; q < rule.count; q++)
+    json_array_append_new(points, describe_point(traced, rule.points[q], rule.weights[q]));
+  document_set(trace, "time", document_number(traced->state.time));
+  document_set(trace, "nonlinear", json_boolean(model->is_nonlinear));
+  document_set(trace, "nodes", describe_nodes(traced));
+  document_set(trace, "points", points);
+
+  const SplitForms *forms = &traced->forms;
+  double difference = 0;
+  TRY(add_integral(traced, forms->stiffness, "stiffness", &difference, trace));
+  if (weak_form_load_terms(&forms->load))
+    TRY(add_integral(traced, forms->load, "varying_load", &difference, trace));
+  if (weak_form_matrix_terms(&forms->mass))
+    TRY(add_integral(traced, forms->mass, "mass", &difference, trace));
+  if (isinf(difference)) TRY(model_check(model, &traced->state));
+  document_set(trace, "difference", document_number(difference));
+  document_set(trace, "agrees",
+               json_boolean(difference <= rounding_allowance(traced->compute.engines->precision)));
+  return OK;
+}

@@ -1,0 +1,19 @@
+/* One element's way from its nodes to the matrix, as a JSON document and as text. */
+#pragma once
+
+#include "app/run/case.h"
+
+#include <jansson.h>
+
+/* One cell of a compiled case that lies whole on this rank. */
+typedef struct {
+  const Case *opened;
+  int32_t cell;
+  Block block;      /* of this cell alone */
+  SplitForms forms; /* what the solver's kernels integrate */
+  State state;      /* the start, or the first guess */
+  Compute compute;  /* the first device alone, handing element matrices back */
+} TracedCell;
+
+Status trace_create(const TracedCell *traced, json_t *trace);
+void trace_print(const json_t *trace);

@@ -1,0 +1,226 @@
+/* Algebraic flux correction (Kuzmin 2012, "Algebraic flux correction I: scalar conservation laws"). With the
+ * lumped mass m and the monotone matrix L of low_order.h, and the limited fluxes of limiter.h, a stage is
+ *
+ *     (L + shift) y = b + shift u_old + gain(y),      shift_i = m_i / (theta_i dt).
+ *
+ * A steady stage has no shift. Each row has its own theta: the scheme's, or more where the explicit part of
+ * the step would otherwise lose positivity. */
+#include "assembly/afc/afc.h"
+
+#include "assembly/afc/limiter.h"
+#include "assembly/afc/substeps.h"
+#include "assembly/dirichlet.h"
+#include "assembly/singular.h"
+
+#include <float.h>
+
+typedef struct {
+  const Model *model;
+  const DofMap *dofs;
+  Assembler *assembler;
+  Log *log;
+  bool is_anchored;    /* the first stage has shown that something sets the level of u */
+  Assembled assembled; /* the Galerkin matrices that `low` follows */
+  LowOrder low;
+  Limiter limiter;
+  Vector load;
+
+  /* In a transient problem: */
+  Vector end; /* the last state, with the fixed values at the end of the step */
+  Vector theta;
+  Vector predicted, rate; /* the estimates of y and du/dt whose fluxes Zalesak's limiter sees */
+} Afc;
+
+static Status update_low_order(Afc *afc, double time, const Vector *u) {
+  TRY(assemble(afc->assembler, time, u, NULL, LINEARISE_SINKS, &afc->assembled));
+  low_order_update(&afc->low, afc->assembled.mass, afc->assembled.stiffness);
+  return OK;
+}
+
+static Status update_for_step(Afc *afc, const TimeStage *stage) {
+  vector_copy(stage->past[0], &afc->end);
+  TRY(dirichlet_apply(afc->model, afc->dofs, stage->end, &afc->end));
+  return update_low_order(afc, stage->time, &afc->end);
+}
+
+static Status count_substeps(void *self, const TimeStage *step, int *count) {
+  Afc *afc = self;
+  if (step->theta < 1) TRY(update_for_step(afc, step));
+  *count = step->theta < 1 ? substeps_needed(&afc->low, afc->assembled.stiffness, step->length,
+                                             &afc->model->problem->time, afc->log)
+                           : 1;
+  return OK;
+}
+
+/* Chooses theta for the rows before `end`, and from that the shift and the limiter's room. The explicit part
+ * of a row keeps u positive if  (1 - theta) l_ii <= m_i / dt.  A row with too little storage to limit by is
+ * fully implicit, and so is a fixed row whose value has just jumped. */
+static void weigh_rows(Afc *afc, const TimeStage *stage, int32_t end) {
+  const int32_t first_fixed = afc->dofs->layout.first_fixed;
+  const double *mass = vector_read(&afc->low.mass), *diagonal = vector_read(&afc->low.diagonal),
+               *starved = vector_read(&afc->limiter.starved);
+  double *theta = vector_update(&afc->theta), *shift = vector_update(&afc->low.shift);
+  for (int32_t row = 0; row < end; row++) {
+    const double storage = mass[row] / stage->length;
+    const bool is_implicit =
+        !(storage > 0) || starved[row] > 0 || (stage->past_count == 1 && row >= first_fixed);
+    theta[row] = is_implicit                                    ? 1
+                 : (1 - stage->theta) * diagonal[row] > storage ? 1 - storage / diagonal[row]
+                                                                : stage->theta;
+    if (row < first_fixed) shift[row] = mass[row] / (theta[row] * stage->length);
+  }
+  low_order_apply_shift(&afc->low);
+  limiter_open_step(&afc->limiter, stage->past[0], &afc->theta, stage->length);
+}
+
+static void find_rate(Afc *afc, const TimeStage *stage, const Vector *y) {
+  const double *mean = vector_read(y), *old = vector_read(stage->past[0]), *theta = vector_read(&afc->theta);
+  double *rate = vector_write(&afc->rate);
+  for (int32_t row = 0; row < y->layout->row_count; row++)
+    rate[row] = (mean[row] - old[row]) / (theta[row] * stage->length);
+}
+
+/* The stage's equations, with the fluxes as they were last limited. */
+static LinearSystem system_of(Afc *afc, const TimeStage *stage) {
+  const double *b = vector_read(afc->assembled.load), *shift = vector_read(&afc->low.shift);
+  const double *by_storage = vector_read(&afc->limiter.by_storage),
+               *by_neighbours = vector_read(&afc->limiter.by_neighbours);
+  const double *old = stage->past_count > 0 ? vector_read(stage->past[0]) : NULL;
+  double *load = vector_update(&afc->load);
+  for (int32_t row = 0; row < afc->dofs->layout.free_count; row++)
+    load[row] = b[row] + (by_storage[row] + by_neighbours[row]) + (old ? shift[row] * old[row] : 0);
+  return (LinearSystem){&afc->low.matrix, &afc->load};
+}
+
+static Status linearise(void *self, const TimeStage *stage, const Vector *y, UNUSED Linearisation kind,
+                        LinearSystem *system) {
+  Afc *afc = self;
+  if (afc->model->is_nonlinear) TRY(update_low_order(afc, stage->time, y));
+  if (afc->model->is_nonlinear && stage->past_count > 0) {
+    weigh_rows(afc, stage, y->layout->first_fixed);
+    limit_by_storage(&afc->limiter, &afc->predicted, &afc->rate);
+  }
+  if (afc->limiter.any_starved) limit_by_neighbours(&afc->limiter, y);
+  *system = system_of(afc, stage);
+  return OK;
+}
+
+static LinearSystem limit_fluxes_of(Afc *afc, const TimeStage *stage, const Vector *y) {
+  find_rate(afc, stage, y);
+  limit_by_storage(&afc->limiter, y, &afc->rate);
+  if (afc->limiter.any_starved) limit_by_neighbours(&afc->limiter, y);
+  return system_of(afc, stage);
+}
+
+/* Predicts y, and limits the fluxes of that prediction once and for all (Kuzmin 2009, linearised FCT).
+ * Zalesak's limiter keeps the bounds whatever the prediction is, so a fixed few passes will do. Where storage
+ * dominates they are Jacobi's sweeps, which unlike a loose solve are the same on any number of ranks. */
+static Status predict(Afc *afc, const TimeStage *stage, GuessSolver solver, Vector *y, StagePlan *plan) {
+  enum { SWEEPS = 3 };
+  const Layout *layout = y->layout;
+  const double tolerance = afc->model->problem->solver.tolerance;
+
+  /* Free rows go on at the rate of the last step. */
+  const double *old = vector_read(stage->past[0]), *older = vector_read(stage->past[1]);
+  const double *theta = vector_read(&afc->theta), *end = vector_read(&afc->end);
+  const double ratio = stage->past_count > 1 ? stage->length / stage->past_length : 0;
+  double *guess = vector_write(y);
+  for (int32_t row = 0; row < layout->row_count; row++)
+    guess[row] = row < layout->first_fixed ? old[row] + theta[row] * ratio * (old[row] - older[row])
+                                           : theta[row] * end[row] + (1 - theta[row]) * old[row];
+
+  LinearSystem system = limit_fluxes_of(afc, stage, y);
+  const bool sweeps_suffice = low_order_is_dominant(&afc->low);
+  for (int pass = 0; pass < (sweeps_suffice ? SWEEPS : 1); pass++) {
+    if (sweeps_suffice)
+      low_order_sweep(&afc->low, system.load, y);
+    else
+      TRY(solver.solve(solver.solver, system, fmin(100 * tolerance, 0.01), 0, y));
+    system = limit_fluxes_of(afc, stage, y);
+  }
+
+  /* The tolerance is relative to the step's whole change, of which the prediction has made most. */
+  plan->scale = system_residual(system, stage->past[0], &afc->predicted).residual;
+  if (plan->iteration == ITERATE_NOT) return OK;
+
+  /* An iteration is likeliest to stray at its start, so one solve first puts y within the bounds. */
+  vector_copy(y, &afc->predicted);
+  return solver.solve(solver.solver, system, tolerance, plan->scale, y);
+}
+
+static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vector *y, StagePlan *plan) {
+  Afc *afc = self;
+  const Model *model = afc->model;
+  afc->limiter.is_gentle = false;
+  if (stage->past_count > 0) {
+    TRY(update_for_step(afc, stage));
+    limiter_find_starved(&afc->limiter, stage->length);
+    weigh_rows(afc, stage, y->layout->row_count);
+  } else {
+    TRY(dirichlet_apply(model, afc->dofs, stage->time, y));
+    TRY(update_low_order(afc, stage->time, y));
+  }
+  if (!afc->is_anchored) TRY(check_anchored(model, afc->dofs, &afc->low.matrix, afc->assembled.epsilon));
+  afc->is_anchored = true;
+  *plan = (StagePlan){model->is_nonlinear || afc->limiter.any_starved ? ITERATE_PICARD : ITERATE_NOT,
+                      .epsilon = model->is_nonlinear ? afc->assembled.epsilon : DBL_EPSILON};
+  return stage->past_count > 0 ? predict(afc, stage, solver, y, plan) : OK;
+}
+
+static const char *relax(void *self) {
+  Limiter *limiter = &((Afc *)self)->limiter;
+  if (!limiter->any_starved || limiter->is_gentle) return NULL;
+  limiter->is_gentle = true;
+  return "flux correction stalled; falling back to a gentler limiter, which smears fronts more";
+}
+
+static void add_balance(void *self, const TimeStage *stage, const Vector *y, double weight, RowBalance *sum) {
+  Afc *afc = self;
+  const Layout *layout = y->layout;
+  const LowOrder *low = &afc->low;
+  if (stage->past_count > 0) find_rate(afc, stage, y);
+  const double *u = vector_read(y), *rate = vector_read(&afc->rate), *b = vector_read(afc->assembled.load);
+  const double *mass = vector_read(&low->mass), *shift = vector_read(&low->shift),
+               *diagonal = vector_read(&low->diagonal), *entries = matrix_read(&low->matrix);
+  const double *by_storage = vector_read(&afc->limiter.by_storage),
+               *by_neighbours = vector_read(&afc->limiter.by_neighbours);
+  double *storage = vector_update(&sum->storage), *supplied = vector_update(&sum->supplied), size = 0;
+  for (int32_t row = 0; row < layout->row_count; row++) {
+    storage[row] += weight * mass[row] * rate[row];
+    size += fabs(b[row]) + fabs(shift[row] * u[row]);
+  }
+  for (int32_t row = layout->first_fixed; row < layout->end_of_our_fixed; row++) {
+    const double passed_on = row_product(low->matrix.sparsity, entries, row, u);
+    supplied[row] +=
+        weight * (mass[row] * rate[row] + passed_on - b[row] - (by_storage[row] + by_neighbours[row]));
+    size += 2 * fabs(diagonal[row] * u[row]);
+  }
+  sum->size += weight * size;
+}
+
+static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) {
+  const Afc *afc = self;
+  const double *mean = vector_read(y), *old = vector_read(stage->past[0]), *theta = vector_read(&afc->theta),
+               *fixed = vector_read(&afc->end);
+  double *values = vector_write(u);
+  for (int32_t row = 0; row < u->layout->row_count; row++)
+    values[row] = row < u->layout->first_fixed
+                      ? mean[row] + (1 - theta[row]) / theta[row] * (mean[row] - old[row])
+                      : fixed[row];
+}
+
+static void destroy(void *self) {
+  SCRATCH Afc *afc = self;
+  limiter_free(&afc->limiter);
+  low_order_free(&afc->low);
+  VECTORS_FREE(&afc->load, &afc->end, &afc->theta, &afc->predicted, &afc->rate);
+}
+
+Equations afc_create(const Model *model, const DofMap *dofs, Assembler *assembler, Log *log) {
+  Afc *afc = NEW(Afc, 1);
+  *afc = (Afc){model, dofs, assembler, log, .low = low_order_create(dofs, assembler_sparsity(assembler))};
+  afc->limiter = limiter_create(&afc->low);
+  VECTORS_CREATE(&dofs->layout, &afc->load, &afc->end, &afc->theta, &afc->predicted, &afc->rate);
+  return (Equations){count_substeps,     begin, linearise, relax, add_balance, end, destroy, afc, model->uses,
+                     .is_monotone = true};
+}

@@ -1,0 +1,176 @@
+#include "assembly/assembler.h"
+
+#include "assembly/point_terms.h"
+
+#include <float.h>
+
+/* A block's term goes to a changing operator if it uses u, or t in a transient problem. A changing matrix has
+ * the constant one added to it. There is a changing stiffness for each linearisation, made when first wanted.
+ */
+enum {
+  STIFFNESS,
+  MASS,
+  CHANGING_LOAD,
+  CHANGING_MASS,
+  CHANGING_STIFFNESS,
+  OPERATOR_COUNT = CHANGING_STIFFNESS + LINEARISATION_COUNT
+};
+
+struct Assembler {
+  const Model *model;
+  const DofMap *dofs;
+  GatherMap *map;
+  const Compute *compute;
+  Stopwatch *watch;
+  Log *log;
+  Operator operators[OPERATOR_COUNT];
+  Vector load;
+  AssemblyCost cost;
+};
+
+/* How a PDE is split must not depend on the linearisation, so the model's usual one decides that. */
+SplitForms split_forms(const Model *model, Pde pde, Linearisation kind) {
+  if (!model->problem->time.transient) pde.mass = (WeakForm){0};
+  const WeakForm usual = pde_linearise(model->pool, &pde, model->linearisation),
+                 load = weak_form_load_part(usual);
+  SplitForms forms = {.stiffness = usual, .mass = pde.mass};
+  if (weak_form_uses(&usual) & USES_SOLUTION)
+    forms.stiffness = pde_linearise(model->pool, &pde, kind);
+  else if (weak_form_uses(&load) & USES_TIME)
+    forms.stiffness = weak_form_matrix_part(usual), forms.load = load;
+  forms.stiffness_changes = problem_changes(model->problem, weak_form_uses(&forms.stiffness) |
+                                                                (weak_form_uses(&usual) & USES_SOLUTION));
+  return forms;
+}
+
+static void add_integral(Integrals *integrals, const Block *block, WeakForm form) {
+  *APPEND(integrals->list, integrals->count) = (Integral){block, form};
+  integrals->needs_matrix |= weak_form_matrix_terms(&form) != 0;
+}
+
+static void sort_integrals(const Model *model, const Block *block, Pde pde, Linearisation kind,
+                           Integrals sorted[OPERATOR_COUNT]) {
+  const SplitForms forms = split_forms(model, pde, kind);
+  const bool mass_changes = problem_changes(model->problem, weak_form_uses(&forms.mass));
+  add_integral(&sorted[forms.stiffness_changes ? CHANGING_STIFFNESS + kind : STIFFNESS], block,
+               forms.stiffness);
+  add_integral(&sorted[CHANGING_LOAD], block, forms.load);
+  add_integral(&sorted[mass_changes ? CHANGING_MASS : MASS], block, forms.mass);
+}
+
+/* Makes those operators that a linearisation needs and that are not there yet. */
+static Status compile(Assembler *assembler, Linearisation kind) {
+  const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
+  const Model *model = assembler->model;
+  const BlockList *cells = &model->media->blocks;
+  Integrals sorted[OPERATOR_COUNT] = {0}, *changing = &sorted[CHANGING_STIFFNESS + kind];
+  for (int b = 0; b < cells->count; b++)
+    sort_integrals(model, &cells->blocks[b], *model_pde(model, &cells->blocks[b]), kind, sorted);
+  for (int r = 0; r < model->conditions.robin_count; r++) {
+    const RobinTerm *term = &model->conditions.robin[r];
+    sort_integrals(model, &term->block,
+                   (Pde){.steady = weak_form_of_exchange(model->pool, term->exchange, term->supply)}, kind,
+                   sorted);
+  }
+  changing->needs_matrix |= point_stiffness_changes(model);
+  sorted[STIFFNESS].needs_matrix |= !changing->needs_matrix;
+  sorted[MASS].needs_matrix |= model->problem->time.transient && !sorted[CHANGING_MASS].needs_matrix;
+  sorted[STIFFNESS].is_added_to = point_terms_have_stiffness(model) && !changing->needs_matrix;
+  sorted[CHANGING_MASS].is_added_to = changing->is_added_to = true;
+
+  Status status = OK;
+  for (int k = 0; k < OPERATOR_COUNT; k++) {
+    const bool is_wanted = (k < CHANGING_STIFFNESS || &sorted[k] == changing) && !assembler->operators[k].map;
+    if (is_wanted && !status)
+      status = operator_create(assembler->compute, assembler->map, &sorted[k], assembler->log,
+                               &assembler->operators[k]);
+    free(sorted[k].list);
+  }
+  stopwatch_enter(assembler->watch, stage);
+  return comm_agree(model->comm, status);
+}
+
+Status assembler_create(const Model *model, const DofMap *dofs, GatherMap *map, const Compute *compute,
+                        Stopwatch *watch, Log *log, Assembler **created) {
+  SCOPED(assembler_destroy) Assembler *assembler = NEW(Assembler, 1);
+  *assembler = (Assembler){model, dofs, map, compute, watch, log, .load = vector_create(&dofs->layout)};
+  TRY(compile(assembler, model->linearisation));
+  *created = TAKE(assembler);
+  return OK;
+}
+
+void assembler_destroy(Assembler **handle) {
+  SCRATCH Assembler *assembler = TAKE(*handle);
+  if (!assembler) return;
+  for (int k = 0; k < OPERATOR_COUNT; k++) operator_free(&assembler->operators[k]);
+  vector_free(&assembler->load);
+}
+
+/* Brings a matrix's constant and changing parts up to date, and gives their sum with the addends. That sum is
+ * made in the changing part, if it has a matrix. It comes first, so as to have first claim on device memory.
+ */
+static Status update_sum(Operator *constant, Operator *changing, const Addends *addends, const State *state,
+                         AssemblyCost *cost, const Matrix **sum) {
+  Operator *holder = changing->matrix.values ? changing : constant,
+           *other = holder == changing ? constant : changing;
+  const Stamp added = stamp_add(STAMP_OF_NOTHING, addends->list, addends->count * sizeof(Addend));
+  bool is_new, is_other_new;
+  TRY(operator_update(holder, state, added, cost, &is_new));
+  TRY(operator_update(other, state, STAMP_OF_NOTHING, cost, &is_other_new));
+  if (is_new && other->matrix.values) matrix_combine(1, &other->matrix, &holder->matrix, &holder->matrix);
+  if (is_new && addends->count > 0) addends_add(addends, matrix_update(&holder->matrix));
+  *sum = holder->matrix.values ? &holder->matrix : NULL;
+  return OK;
+}
+
+static Status update(Assembler *assembler, const State *state, Linearisation kind, const PointTerms *points,
+                     Assembled *assembled) {
+  Operator *operators = assembler->operators, *changing = &operators[CHANGING_STIFFNESS + kind];
+  AssemblyCost *cost = &assembler->cost;
+  bool is_new;
+  TRY(operator_update(&operators[CHANGING_LOAD], state, STAMP_OF_NOTHING, cost, &is_new));
+  TRY(update_sum(&operators[STIFFNESS], changing, &points->stiffness, state, cost, &assembled->stiffness));
+  TRY(update_sum(&operators[MASS], &operators[CHANGING_MASS], &(Addends){0}, state, cost, &assembled->mass));
+
+  const Vector *loads[] = {&operators[STIFFNESS].load, &changing->load, &operators[CHANGING_LOAD].load};
+  vector_clear(&assembler->load);
+  for (int k = 0; k < COUNT_OF(loads); k++)
+    if (loads[k]->values) vector_combine(1, &assembler->load, 1, loads[k], &assembler->load);
+  addends_add(&points->load, vector_update(&assembler->load));
+  assembled->load = &assembler->load;
+  assembled->epsilon =
+      assembler->compute->engines[0].precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON;
+  return OK;
+}
+
+Status assemble(Assembler *assembler, double time, const Vector *u, const Vector *rate, Linearisation kind,
+                Assembled *assembled) {
+  const Model *model = assembler->model;
+  if (!model->is_nonlinear) kind = model->linearisation, u = rate = NULL; /* none of them matters then */
+  if (!assembler->operators[CHANGING_STIFFNESS + kind].map) TRY(compile(assembler, kind));
+  const Stage stage = stopwatch_enter(assembler->watch, STAGE_SYSTEM);
+  SCOPED(state_free) State state = dof_map_state(assembler->dofs, &model->start, time, u, rate);
+  SCOPED(point_terms_free)
+  PointTerms points = point_terms_create(model, assembler->dofs, &assembler->map->sparsity, &state, kind);
+  TRY(comm_agree(model->comm, update(assembler, &state, kind, &points, assembled)));
+  stopwatch_enter(assembler->watch, stage);
+  return OK;
+}
+
+const Sparsity *assembler_sparsity(const Assembler *assembler) { return &assembler->map->sparsity; }
+
+AssemblyCost assembler_cost(const Assembler *assembler) { return assembler->cost; }
+
+void assembler_forget(Assembler *assembler) {
+  for (int k = 0; k < OPERATOR_COUNT; k++) assembler->operators[k].stamp = 0;
+}
+
+Status assembler_retire(Assembler *assembler) {
+  const Model *model = assembler->model;
+  TRY(assemble(assembler, model->start.time, NULL, NULL, model->linearisation, &(Assembled){0}));
+  for (int k = 0; k < OPERATOR_COUNT; k++)
+    if (assembler->operators[k].integrator) integrator_shed(assembler->operators[k].integrator);
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) free(TAKE(assembler->map->places[type]));
+  memory_give_back();
+  return OK;
+}

@@ -1,0 +1,52 @@
+/* The Galerkin matrices of  M du/dt + K u = b  at a state, with every row, fixed ones too.
+ *
+ * In a nonlinear problem K and b are linearised about the state, so that M du/dt + K u - b is the true
+ * residual there. Terms are kept in separate operators by what they depend on, and only those whose inputs
+ * have changed are integrated again. Every function is collective, unless it says otherwise. */
+#pragma once
+
+#include "assembly/dof_map.h"
+#include "assembly/operator.h"
+#include "common/clock.h"
+#include "physics/model.h"
+
+typedef struct Assembler Assembler;
+
+/* It belongs to the assembler, and is good until the next call of `assemble`. */
+typedef struct {
+  const Matrix *mass; /* null in a steady problem */
+  const Matrix *stiffness;
+  const Vector *load;
+  double epsilon; /* the rounding unit of the kernels */
+} Assembled;
+
+/* Compiles the kernels. All arguments must outlive the assembler. */
+Status assembler_create(const Model *model, const DofMap *dofs, GatherMap *map, const Compute *compute,
+                        Stopwatch *watch, Log *log, Assembler **created);
+void assembler_destroy(Assembler **handle);
+
+/* A null `rate` is zero. */
+Status assemble(Assembler *assembler, double time, const Vector *u, const Vector *rate, Linearisation kind,
+                Assembled *assembled);
+
+/* For a steady linear problem: integrates once, and then frees what only integrating needs, in the map too.
+ */
+Status assembler_retire(Assembler *assembler);
+
+/* The rest are not collective. */
+
+const Sparsity *assembler_sparsity(const Assembler *assembler);
+AssemblyCost assembler_cost(const Assembler *assembler);
+
+/* Makes the next call of `assemble` integrate everything. */
+void assembler_forget(Assembler *assembler);
+
+/* A PDE as the weak forms that are integrated for it. */
+typedef struct {
+  WeakForm stiffness; /* with the load, unless that is apart */
+  WeakForm load;      /* one that changes in time, beside a stiffness that does not use u */
+  WeakForm mass;
+  bool stiffness_changes; /* during the solve */
+} SplitForms;
+
+SplitForms split_forms(const Model *model, Pde pde, Linearisation kind);

@@ -1,0 +1,196 @@
+#include "assembly/connectivity.h"
+
+/* Rows are worked on in chunks, by as many threads as there are. */
+enum { CHUNK = 2048 };
+
+/* The cells that touch each row. */
+typedef struct {
+  int64_t *starts; /* [row_count + 2] */
+  int32_t *cells;
+} Incidence;
+
+/* What one thread needs for one row after another. */
+typedef struct {
+  int32_t *seen_by;    /* [row_count]: one more than the last row that had this column */
+  uint16_t *places;    /* [row_count]: this column's place in that row */
+  int32_t *columns;    /* of the chunk's rows so far */
+  int32_t *neighbours; /* of the row, with repeats */
+  size_t capacity;
+} Workspace;
+
+Status connectivity_check_size(double entries_per_rank, double unknowns) {
+  if (unknowns > INT32_MAX)
+    return fail(EXIT_INPUT,
+                "the problem has %.3g unknowns, past the %d that 32-bit indices in PETSc and prismfem can "
+                "count; use a coarser mesh",
+                unknowns, INT32_MAX);
+  if (entries_per_rank > INT32_MAX)
+    return fail(EXIT_INPUT,
+                "the matrix has about %.3g entries on each rank, past the %d that PETSc's 32-bit indices can "
+                "count; use at least %.0f times as many ranks (mpirun -n), or a coarser mesh",
+                entries_per_rank, INT32_MAX, entries_per_rank / INT32_MAX + 0.5);
+  return OK;
+}
+
+static Incidence incidence_create(const GatherMap *map) {
+  const Mesh *mesh = map->mesh;
+  Incidence incidence = {.starts = NEW(int64_t, map->sparsity.row_count + 2)};
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
+    const size_t count = (size_t)mesh->ranges[type].count * cell_info(type)->node_count;
+    for (size_t k = 0; k < count; k++) incidence.starts[map->node_rows[mesh->ranges[type].nodes[k]] + 2]++;
+  }
+  for (int32_t row = 0; row < map->sparsity.row_count; row++)
+    incidence.starts[row + 2] += incidence.starts[row + 1];
+  incidence.cells = NEW(int32_t, incidence.starts[map->sparsity.row_count + 1]);
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
+    const CellRange *range = &mesh->ranges[type];
+    const int32_t *node = range->nodes, n = cell_info(type)->node_count;
+    for (int32_t cell = range->first; cell < range->first + range->count; cell++)
+      for (int i = 0; i < n; i++) incidence.cells[incidence.starts[map->node_rows[*node++] + 1]++] = cell;
+  }
+  return incidence;
+}
+
+/* A cell's nodes and their places. Neighbours are mostly of one type, so the view remembers the last one. */
+typedef struct {
+  CellRange range;
+  size_t n;
+  uint16_t *places;
+} TypeView;
+
+static size_t view_cell(const GatherMap *map, int32_t cell, TypeView *view) {
+  if (cell < view->range.first || cell >= view->range.first + view->range.count) {
+    const CellType type = mesh_cell_type(map->mesh, cell);
+    *view = (TypeView){map->mesh->ranges[type], cell_info(type)->node_count, map->places[type]};
+  }
+  return (size_t)(cell - view->range.first) * view->n;
+}
+
+/* Lists the rows of the nodes of each cell that touches `row`, one cell after another. */
+static size_t list_neighbours(const GatherMap *map, const Incidence *incidence, int32_t row, TypeView *view,
+                              int32_t *neighbours) {
+  const int32_t *node_rows = map->node_rows;
+  size_t count = 0;
+  for (int64_t k = incidence->starts[row]; k < incidence->starts[row + 1]; k++) {
+    const size_t first = view_cell(map, incidence->cells[k], view), n = view->n;
+    const int32_t *nodes = view->range.nodes + first;
+    for (size_t j = 0; j < n; j++) neighbours[count++] = node_rows[nodes[j]];
+  }
+  return count;
+}
+
+/* Writes the distinct neighbours in ascending order, and returns how many they are. */
+static int32_t collect_columns(const int32_t *neighbours, size_t length, int32_t row, int32_t *seen_by,
+                               int32_t *columns) {
+  int32_t count = 0;
+  for (size_t k = 0; k < length; k++) {
+    if (seen_by[neighbours[k]] == row + 1) continue;
+    seen_by[neighbours[k]] = row + 1;
+    columns[count++] = neighbours[k];
+  }
+  for (int32_t sorted = 1; sorted < count; sorted++) {
+    int32_t column = columns[sorted], k = sorted;
+    for (; k > 0 && columns[k - 1] > column; k--) columns[k] = columns[k - 1];
+    columns[k] = column;
+  }
+  return count;
+}
+
+static void write_places(const GatherMap *map, const Incidence *incidence, int32_t row, TypeView *view,
+                         const int32_t *neighbours, const uint16_t *places) {
+  for (int64_t k = incidence->starts[row]; k < incidence->starts[row + 1]; k++) {
+    const size_t first = view_cell(map, incidence->cells[k], view), n = view->n;
+    for (size_t i = 0; i < n; i++) {
+      if (neighbours[i] != row) continue; /* several are, where a periodic cell meets itself */
+      uint16_t *target = view->places + (first + i) * n;
+      for (size_t j = 0; j < n; j++) target[j] = places[neighbours[j]];
+    }
+    neighbours += n;
+  }
+}
+
+/* Leaves the length of each run in the sparsity's starts, and returns the chunk's columns. */
+static int32_t *survey_chunk(const GatherMap *map, const Incidence *incidence, int32_t first,
+                             Workspace *work) {
+  const int32_t row_count = map->sparsity.row_count, end = SMALLER(first + CHUNK, row_count);
+  const size_t most = (size_t)(incidence->starts[end] - incidence->starts[first]) * MAX_CELL_NODES + 1;
+  if (most > work->capacity) {
+    work->columns = reallocate(work->columns, work->capacity = most, sizeof(int32_t));
+    work->neighbours = reallocate(work->neighbours, most, sizeof(int32_t));
+  }
+  TypeView view = {0};
+  size_t filled = 0;
+  for (int32_t row = first; row < end; row++) {
+    int32_t *columns = work->columns + filled, lengths[MATRIX_PARTS] = {0};
+    const size_t length = list_neighbours(map, incidence, row, &view, work->neighbours);
+    const int32_t count = collect_columns(work->neighbours, length, row, work->seen_by, columns);
+    for (int32_t k = 0; k < count; k++) {
+      const int part = sparsity_part(map->sparsity.layout, row, columns[k]);
+      work->places[columns[k]] = (uint16_t)(part << OFFSET_BITS | lengths[part]++);
+    }
+    write_places(map, incidence, row, &view, work->neighbours, work->places);
+    for (int part = 0; part < MATRIX_PARTS; part++)
+      map->sparsity.starts[(size_t)part * row_count + row] = lengths[part];
+    filled += count;
+  }
+  return COPY(int32_t, work->columns, filled);
+}
+
+static void survey(const GatherMap *map, int32_t **chunks, int32_t chunk_count) {
+  Incidence incidence = incidence_create(map);
+#pragma omp parallel
+  {
+    Workspace work = {.seen_by = NEW(int32_t, map->sparsity.row_count),
+                      .places = NEW(uint16_t, map->sparsity.row_count),
+                      .columns = NEW(int32_t, 0),
+                      .neighbours = NEW(int32_t, 0)};
+#pragma omp for schedule(dynamic, 4)
+    for (int32_t c = 0; c < chunk_count; c++) chunks[c] = survey_chunk(map, &incidence, c * CHUNK, &work);
+    free(work.seen_by);
+    free(work.places);
+    free(work.columns);
+    free(work.neighbours);
+  }
+  free(incidence.starts);
+  free(incidence.cells);
+}
+
+static Status lengths_to_starts(GatherMap *map) {
+  int64_t total = 0;
+  for (size_t run = 0; run <= (size_t)MATRIX_PARTS * map->sparsity.row_count; run++) {
+    const int32_t length = map->sparsity.starts[run];
+    if (length > LONGEST_RUN)
+      return fail(EXIT_INPUT, "a node of %s has %d neighbours, and the limit is %d; mesh it more evenly",
+                  map->mesh->name, length, LONGEST_RUN);
+    map->sparsity.starts[run] = (int32_t)total;
+    total += length;
+  }
+  map->sparsity.entry_count = (int32_t)total;
+  return connectivity_check_size((double)total + map->sparsity.row_count, 0);
+}
+
+static void store_chunk(const Sparsity *sparsity, int32_t first, const int32_t *columns) {
+  for (int32_t row = first; row < SMALLER(first + CHUNK, sparsity->row_count); row++)
+    EACH_ENTRY (k, sparsity, row) sparsity->columns[k] = *columns++;
+}
+
+Status connectivity_find(const DofMap *dofs, GatherMap *map) {
+  const Mesh *mesh = dofs->mesh;
+  const int32_t rows = dofs->layout.row_count, chunk_count = (rows + CHUNK - 1) / CHUNK;
+  *map =
+      (GatherMap){mesh, dofs->rows,
+                  .sparsity = {&dofs->layout, rows, .starts = NEW(int32_t, (size_t)MATRIX_PARTS * rows + 1)}};
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
+    map->places[type] = NEW(uint16_t, (size_t)mesh->ranges[type].count * cell_info(type)->node_count *
+                                          cell_info(type)->node_count);
+  SCRATCH int32_t **chunks = NEW(int32_t *, chunk_count);
+  survey(map, chunks, chunk_count);
+  Status status = lengths_to_starts(map);
+  if (!status) map->sparsity.columns = NEW(int32_t, map->sparsity.entry_count);
+#pragma omp parallel for
+  for (int32_t c = 0; c < chunk_count; c++) {
+    if (!status) store_chunk(&map->sparsity, c * CHUNK, chunks[c]);
+    free(chunks[c]);
+  }
+  return comm_agree(dofs->layout.comm, status);
+}

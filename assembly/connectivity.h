@@ -1,0 +1,12 @@
+/* From the cells that join rows to the sparsity of the matrix, and to the place in it of each entry of each
+ * element matrix. */
+#pragma once
+
+#include "assembly/dof_map.h"
+#include "integration/gather_map.h"
+
+/* Refuses a size that 32-bit indices cannot count. Not collective. */
+Status connectivity_check_size(double entries_per_rank, double unknowns);
+
+/* The DoF map must outlive it. */
+Status connectivity_find(const DofMap *dofs, GatherMap *map);

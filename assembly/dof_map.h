@@ -1,0 +1,35 @@
+/* The DoF map: which row holds the value of each variable at each node, whether that row is free or fixed,
+ * and which rank owns it. Periodic images of a node share its rows. A problem has one variable, u. */
+#pragma once
+
+#include "algebra/vector.h"
+#include "mesh/sample/sample.h"
+
+/* What a variable is at a node. Any number from zero up means fixed, and names the condition that does it. */
+enum { DOF_FREE = -1, DOF_ABSENT = -2 };
+enum { NO_ROW = -1 };
+
+typedef struct {
+  const Mesh *mesh;
+  Layout layout;
+  int32_t *rows;      /* [variables][node_count]; NO_ROW where the variable is absent */
+  int32_t *row_nodes; /* [row_count]: masters */
+} DofMap;
+
+/* `constraints` is [variable_count][node_count], and must agree among the ranks. Collective. */
+DofMap dof_map_create(const Mesh *mesh, const int32_t *constraints, int variable_count,
+                      const Communicator *comm);
+void dof_map_free(DofMap *dofs);
+
+/* `start` at another time and with a solution, as formulas see it: by node. A null vector reads as zero. */
+State dof_map_state(const DofMap *dofs, const State *start, double time, const Vector *u, const Vector *rate);
+
+/* Frees the values of a state that dof_map_state gave. */
+void state_free(State *state);
+
+/* Sets the rows from `first` on to the values at their nodes. `nodal` is [node_count]. */
+void dof_map_set_rows(const DofMap *dofs, const double *nodal, int32_t first, Vector *u);
+
+static inline const double *dof_position(const DofMap *dofs, int32_t row) {
+  return dofs->mesh->coordinates[dofs->row_nodes[row]];
+}

@@ -1,0 +1,92 @@
+/* The discrete problem, as a function of a state that is passed in. Galerkin's method (galerkin.h) and flux
+ * correction (afc/afc.h) each implement it. The nonlinear solver, the time loop and the budget see only this.
+ *
+ * A stage is solved by one call of `begin`, any number of `linearise`, and then `add_balance` and `end`, both
+ * at the y that was last linearised about. All are collective. */
+#pragma once
+
+#include "algebra/matrix.h"
+#include "physics/weak_form.h"
+
+/* One implicit stage of a one-leg scheme. Its unknown y is the state a share theta of the way to the new one:
+ *
+ *     M (weights[0] u + weights[1] past[0] + weights[2] past[1]) + K(time, y) y = b(time, y),
+ *     y = theta u + (1 - theta) past[0].
+ *
+ * The equations get the past states, and not a ready du/dt, so that they may difference what they like. A
+ * steady solve is a stage with no past, and then y is u. */
+typedef struct {
+  double time;       /* of coefficients and sources */
+  double start, end; /* of the fixed values at either end: just inside the step, where the data jump there */
+  double length, theta, weights[3];
+  int past_count;        /* 1 just after the start or a jump, when the state need not fit the data; later 2 */
+  const Vector *past[2]; /* newest first; both can be read unless past_count is 0 */
+  double past_length;    /* of the step between the two */
+} TimeStage;
+
+typedef enum {
+  ITERATE_NOT,    /* the stage is linear in y */
+  ITERATE_NEWTON, /* `linearise` can give the exact derivative */
+  ITERATE_PICARD, /* it gives only a matrix whose solves contract */
+} IterationKind;
+
+/* How a stage is to be solved. */
+typedef struct {
+  IterationKind iteration;
+  double epsilon; /* the rounding unit of what changes with y */
+  double scale;   /* if the first guess is a prediction: the norm of the residual before it, or else 0 */
+} StagePlan;
+
+/* Lends a linear solver, for making a first guess. See linear_solve for the arguments. */
+typedef struct {
+  Status (*solve)(void *solver, LinearSystem system, double tolerance, double scale, Vector *x);
+  void *solver;
+} GuessSolver;
+
+/* What the equations say about each row that we own, for the budget. */
+typedef struct {
+  Vector storage;  /* M du/dt */
+  Vector supplied; /* at fixed rows, the residual: what must enter to hold the value */
+  double size;     /* the sum of the magnitudes of all the terms in those */
+} RowBalance;
+
+typedef struct {
+  /* Into how many equal substeps the step must be cut. Null if it never must. */
+  Status (*count_substeps)(void *self, const TimeStage *step, int *count);
+
+  /* Writes the fixed values and a first guess to y. In a steady solve, y holds the user's guess. */
+  Status (*begin)(void *self, const TimeStage *stage, GuessSolver solver, Vector *y, StagePlan *plan);
+
+  /* Gives a matrix J and a load such that J y - load is the residual at y. They are good until the next call.
+   */
+  Status (*linearise)(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,
+                      LinearSystem *system);
+
+  /* Changes the stage's equations for nearby ones that are easier to solve, if it can, and gives the warning
+   * that goes with that. Null if it never can. */
+  const char *(*relax)(void *self);
+
+  void (*add_balance)(void *self, const TimeStage *stage, const Vector *y, double weight, RowBalance *sum);
+
+  /* Writes the state at the end of the step. */
+  void (*end)(void *self, const TimeStage *stage, const Vector *y, Vector *u);
+
+  void (*destroy)(void *self);
+
+  void *self;
+  unsigned uses;    /* of the coefficients: a set of USES_ flags */
+  bool is_monotone; /* u stays within the bounds of its data */
+} Equations;
+
+static inline void equations_free(Equations *equations) {
+  if (equations->self) equations->destroy(TAKE(equations->self));
+}
+
+static inline RowBalance row_balance_create(const Layout *layout) {
+  return (RowBalance){vector_create(layout), vector_create(layout), 0};
+}
+
+static inline void row_balance_free(RowBalance *balance) {
+  vector_free(&balance->storage);
+  vector_free(&balance->supplied);
+}

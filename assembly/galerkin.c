@@ -1,0 +1,174 @@
+/* Within a stage, du/dt is affine in the unknown y:
+ *
+ *     du/dt = shift y - history,      shift = weights[0] / theta.
+ *
+ * So the stage's equations are  (shift M + K) y = b + M history.  A steady stage has only  K y = b. */
+#include "assembly/galerkin.h"
+
+#include "assembly/dirichlet.h"
+#include "assembly/singular.h"
+
+typedef struct {
+  const Model *model;
+  const DofMap *dofs;
+  Assembler *assembler;
+  Log *log;
+  bool is_anchored;    /* the first stage has shown that something sets the level of u */
+  Assembled assembled; /* at the y last linearised about */
+
+  /* In a transient problem: */
+  Vector end; /* its fixed rows hold the values at the end of the step */
+  Vector history, rate, load;
+  Matrix matrix;
+  Stamp matrix_stamp;
+} Galerkin;
+
+static const Vector *find_rate(Galerkin *galerkin, const TimeStage *stage, const Vector *y) {
+  if (stage->past_count == 0) return NULL;
+  vector_combine(stage->weights[0] / stage->theta, y, -1, &galerkin->history, &galerkin->rate);
+  return &galerkin->rate;
+}
+
+static Status linearise(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,
+                        LinearSystem *system) {
+  Galerkin *galerkin = self;
+  Assembled *parts = &galerkin->assembled;
+  const Vector *rate = galerkin->model->is_nonlinear ? find_rate(galerkin, stage, y) : NULL;
+  TRY(assemble(galerkin->assembler, stage->time, y, rate, kind, parts));
+  *system = (LinearSystem){parts->stiffness, parts->load};
+  if (stage->past_count == 0) return OK;
+
+  const double shift = stage->weights[0] / stage->theta;
+  const Stamp inputs =
+      stamp_add(stamp_join(matrix_stamp(parts->mass), matrix_stamp(parts->stiffness)), &shift, sizeof shift);
+  if (!galerkin->matrix.values) galerkin->matrix = matrix_create(parts->mass->sparsity);
+  if (stamp_renew(&galerkin->matrix_stamp, inputs))
+    matrix_combine(shift, parts->mass, parts->stiffness, &galerkin->matrix);
+  matrix_multiply(parts->mass, &galerkin->history, parts->load, &galerkin->load);
+  *system = (LinearSystem){&galerkin->matrix, &galerkin->load};
+  return OK;
+}
+
+/* The first guess is the last state. A fixed value acts from the step's first moment, although the state
+ * before it may differ from that value. */
+static Status begin_step(Galerkin *galerkin, const TimeStage *stage, Vector *y) {
+  const double theta = stage->theta, *w = stage->weights;
+  vector_copy(stage->past[0], y);
+  vector_copy(stage->past[0], &galerkin->end);
+  TRY(dirichlet_apply(galerkin->model, galerkin->dofs, stage->end, &galerkin->end));
+  if (stage->past_count == 1 && theta < 1)
+    TRY(dirichlet_apply(galerkin->model, galerkin->dofs, stage->start, y));
+
+  const double *end = vector_read(&galerkin->end), *last = vector_read(stage->past[0]),
+               *older = vector_read(stage->past[1]);
+  double *guess = vector_update(y), *history = vector_write(&galerkin->history);
+  for (int32_t row = 0; row < y->layout->row_count; row++) {
+    guess[row] = theta * end[row] + (1 - theta) * guess[row];
+    history[row] = w[0] * (guess[row] / theta - end[row]) - w[1] * last[row] - w[2] * older[row];
+  }
+  return OK;
+}
+
+static Status is_regular(Galerkin *galerkin, const TimeStage *stage, const Vector *y, bool *regular) {
+  LinearSystem system;
+  TRY(linearise(galerkin, stage, y, LINEARISE_NEWTON, &system));
+  SCOPED(vector_free) Vector residual = vector_create(y->layout);
+  *regular = isfinite(system_residual(system, y, &residual).size);
+  if (!*regular) return OK;
+  SCRATCH Failure *floating =
+      check_anchored(galerkin->model, galerkin->dofs, system.matrix, galerkin->assembled.epsilon);
+  SCRATCH Failure *empty = check_rows_present(galerkin->model, galerkin->dofs, system.matrix);
+  *regular = !floating && !empty;
+  return OK;
+}
+
+/* The obvious guess of a steady nonlinear problem is often singular: radiation has no slope at 0, nor has
+ * natural convection at the ambient value, and k = u or 1/u is no use at 0. A user's guess is then raised
+ * by 1. The default goes to the largest fixed value, or else to 100, from where Newton's method soon reaches
+ * any level. */
+static Status improve_guess(Galerkin *galerkin, const TimeStage *stage, Vector *y) {
+  bool regular;
+  TRY(is_regular(galerkin, stage, y, &regular));
+  if (regular) return OK;
+  const double highest = vector_range(y).highest;
+  const double rise = galerkin->model->problem->initial.place.line > 0 ? 1 : highest > 0 ? highest : 100;
+  SCOPED(vector_free) Vector raised = vector_clone(y);
+  double *values = vector_update(&raised);
+  for (int32_t row = 0; row < y->layout->first_fixed; row++) values[row] += rise;
+  TRY(is_regular(galerkin, stage, &raised, &regular));
+  if (!regular) return OK;
+  log_note(galerkin->log, "the equations are singular at the first guess, so it is raised by %g", rise);
+  vector_copy(&raised, y);
+  return OK;
+}
+
+static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solver, Vector *y,
+                    StagePlan *plan) {
+  Galerkin *galerkin = self;
+  const Model *model = galerkin->model;
+  TRY(stage->past_count > 0 ? begin_step(galerkin, stage, y)
+                            : dirichlet_apply(model, galerkin->dofs, stage->time, y));
+  if (stage->past_count == 0 && model->is_nonlinear) TRY(improve_guess(galerkin, stage, y));
+  if (!galerkin->is_anchored) {
+    LinearSystem system;
+    TRY(linearise(galerkin, stage, y, LINEARISE_NEWTON, &system));
+    TRY(check_anchored(model, galerkin->dofs, system.matrix, galerkin->assembled.epsilon));
+    galerkin->is_anchored = true;
+  }
+  *plan =
+      (StagePlan){model->is_nonlinear ? ITERATE_NEWTON : ITERATE_NOT, .epsilon = galerkin->assembled.epsilon};
+  return OK;
+}
+
+void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vector *rate, double weight,
+                          RowBalance *sum) {
+  const Layout *layout = u->layout;
+  const Sparsity *sparsity = assembled->stiffness->sparsity;
+  SCOPED(vector_free) Vector storage = vector_create(layout);
+  if (rate) matrix_multiply(assembled->mass, rate, NULL, &storage);
+  if (rate) vector_combine(weight, &storage, 1, &sum->storage, &sum->storage);
+
+  const double *stiffness = matrix_read(assembled->stiffness), *load = vector_read(assembled->load);
+  const double *values = vector_read(u), *stored = vector_read(&storage);
+  double *supplied = vector_update(&sum->supplied), size = 0;
+  for (int32_t row = 0; row < layout->row_count; row++) size += fabs(load[row]);
+  for (int32_t row = layout->first_fixed; row < layout->end_of_our_fixed; row++) {
+    supplied[row] += weight * (stored[row] + row_product(sparsity, stiffness, row, values) - load[row]);
+    EACH_ENTRY (k, sparsity, row) size += fabs(stiffness[k] * values[sparsity->columns[k]]);
+  }
+  sum->size += weight * size;
+}
+
+static void add_balance(void *self, const TimeStage *stage, const Vector *y, double weight, RowBalance *sum) {
+  Galerkin *galerkin = self;
+  galerkin_add_balance(&galerkin->assembled, y, find_rate(galerkin, stage, y), weight, sum);
+}
+
+static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) {
+  const double *fixed = vector_read(&((Galerkin *)self)->end), *mean = vector_read(y),
+               *last = vector_read(stage->past[0]);
+  double *values = vector_write(u);
+  for (int32_t row = 0; row < u->layout->row_count; row++)
+    values[row] = row < u->layout->first_fixed ? (mean[row] - (1 - stage->theta) * last[row]) / stage->theta
+                                               : fixed[row];
+}
+
+static void destroy(void *self) {
+  SCRATCH Galerkin *galerkin = self;
+  VECTORS_FREE(&galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load);
+  matrix_free(&galerkin->matrix);
+}
+
+Equations galerkin_create(const Model *model, const DofMap *dofs, Assembler *assembler, Log *log) {
+  Galerkin *galerkin = NEW(Galerkin, 1);
+  *galerkin = (Galerkin){model, dofs, assembler, .log = log};
+  if (model->problem->time.transient)
+    VECTORS_CREATE(&dofs->layout, &galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load);
+  return (Equations){.begin = begin,
+                     .linearise = linearise,
+                     .add_balance = add_balance,
+                     .end = end,
+                     .destroy = destroy,
+                     .self = galerkin,
+                     .uses = model->uses};
+}

@@ -1,0 +1,33 @@
+/* What point sources, wells and computed inflows add to the system. No kernel integrates these. */
+#pragma once
+
+#include "algebra/matrix.h"
+#include "assembly/dof_map.h"
+#include "physics/model.h"
+
+typedef struct {
+  int64_t index; /* of an entry of the matrix, or of a row of the load */
+  double value;
+} Addend;
+
+typedef struct {
+  int count;
+  Addend *list;
+} Addends;
+
+typedef struct {
+  Addends stiffness, load;
+} PointTerms;
+
+/* Linearised about the state. Collective. */
+PointTerms point_terms_create(const Model *model, const DofMap *dofs, const Sparsity *sparsity,
+                              const State *state, Linearisation kind);
+void point_terms_free(PointTerms *terms);
+
+/* Whether the model's point terms may touch the matrix, and whether that part changes during the solve. */
+bool point_terms_have_stiffness(const Model *model);
+bool point_stiffness_changes(const Model *model);
+
+static inline void addends_add(const Addends *addends, double *values) {
+  for (int k = 0; k < addends->count; k++) values[addends->list[k].index] += addends->list[k].value;
+}

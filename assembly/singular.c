@@ -1,0 +1,166 @@
+#include "assembly/singular.h"
+
+#include "common/text.h"
+#include "physics/injections.h"
+
+static void add_up_row(const Matrix *matrix, int32_t row, double *sum, double *size) {
+  const double *entries = matrix_read(matrix);
+  *sum = *size = 0;
+  EACH_ENTRY (k, matrix->sparsity, row) *sum += entries[k], *size += fabs(entries[k]);
+}
+
+/* Whether the row's equation feels the level of u. One that is NaN does: that fault has its own message. */
+static bool is_anchor(const Matrix *matrix, int32_t row, double epsilon) {
+  double sum, size;
+  add_up_row(matrix, row, &sum, &size);
+  return !(fabs(sum) <= 50 * epsilon * size) || isinf(size);
+}
+
+static char *describe_part(const Mesh *mesh, int32_t part, const Communicator *comm) {
+  if (mesh->facts.part_count == 1) return text_format("%s", mesh->name);
+  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    for (int d = 0; d < 3 && mesh->node_parts[node] == part; d++) {
+      lower[d] = fmin(lower[d], mesh->coordinates[node][d]);
+      upper[d] = fmax(upper[d], mesh->coordinates[node][d]);
+    }
+  comm_minimum(comm, lower, 3);
+  comm_maximum(comm, upper, 3);
+  return text_format(
+      "the part of %s from (%g, %g, %g) to (%g, %g, %g), which shares no node with the rest (if it should, "
+      "glue the volumes with Coherence or BooleanFragments)",
+      mesh->name, lower[0], lower[1], lower[2], upper[0], upper[1], upper[2]);
+}
+
+/* `anchored` is [part_count], for our share of the mesh. */
+static Status refuse_loose_parts(const Model *model, double *anchored) {
+  const Mesh *mesh = model->mesh;
+  comm_maximum(model->comm, anchored, mesh->facts.part_count);
+  for (int32_t part = 0; part < mesh->facts.part_count; part++) {
+    if (anchored[part] > 0) continue;
+    SCRATCH char *where = describe_part(mesh, part, model->comm);
+    return fail_at(
+        (Place){model->problem->path, 0},
+        "the problem is singular: nothing sets the level of u in %s; give it a <fixed>, <transfer> or "
+        "<inflow> "
+        "condition, or a <reaction>%s",
+        where,
+        model->is_nonlinear
+            ? "; if a term in u should set it, give an <initial> guess at which that term has a slope"
+            : "");
+  }
+  return OK;
+}
+
+/* Marks our free rows that are coupled, either way, to a marked row, and so on from those. Returns whether
+ * there were any. */
+static bool spread(const Matrix *matrix, Vector *marks) {
+  const Sparsity *sparsity = matrix->sparsity;
+  const double *entries = matrix_read(matrix);
+  double *reached = vector_update(marks);
+  SCRATCH int32_t *queue = NEW(int32_t, sparsity->row_count);
+  int32_t count = 0;
+  for (int32_t row = 0; row < sparsity->row_count; row++)
+    if (reached[row] > 0) queue[count++] = row;
+  const int32_t known = count;
+  for (int32_t next = 0; next < count; next++)
+    EACH_ENTRY (k, sparsity, queue[next]) {
+      const int32_t column = sparsity->columns[k];
+      if (column >= marks->layout->free_count || reached[column] > 0) continue;
+      if (entries[k] == 0 && entries[sparsity_find(sparsity, column, queue[next])] == 0) continue;
+      reached[queue[count++] = column] = 1;
+    }
+  return count > known;
+}
+
+/* Cells without diffusivity or flow divide a mesh as well as a gap does. */
+static Status check_coupled(const Model *model, const DofMap *dofs, const Matrix *matrix, double epsilon) {
+  const Layout *layout = &dofs->layout;
+  SCOPED(vector_free) Vector marks = vector_create(layout);
+  double *reached = vector_write(&marks);
+  for (int32_t row = 0; row < layout->row_count; row++)
+    reached[row] = row < layout->free_count ? is_anchor(matrix, row, epsilon) : row >= layout->first_fixed;
+  do vector_share(&marks);
+  while (comm_any(model->comm, spread(matrix, &marks)));
+  Status status = OK;
+  for (int32_t row = 0; row < layout->free_count && !status; row++) {
+    const double *x = dof_position(dofs, row);
+    if (reached[row] == 0)
+      status =
+          fail_at((Place){model->problem->path, 0},
+                  "the problem is singular: cells that conduct nothing cut (%g, %g, %g) off from all that "
+                  "sets the level of u; give them a <diffusivity>, however small",
+                  x[0], x[1], x[2]);
+  }
+  return comm_agree(model->comm, status);
+}
+
+static bool may_insulate(const Media *media, const double *slots) {
+  bool found = false;
+  for (int m = 0; m < media->count; m++)
+    for (int d = 0; d < 3; d++) {
+      const Formula *k = media->media[m].diffusivity[d][d];
+      found |= !k || formula_uses(k) & USES_POINT || formula_value(k, 0, slots) == 0;
+    }
+  return found;
+}
+
+Status check_anchored(const Model *model, const DofMap *dofs, const Matrix *matrix, double epsilon) {
+  const Layout *layout = &dofs->layout;
+  const int32_t *parts = model->mesh->node_parts;
+  SCRATCH double *anchored = NEW(double, model->mesh->facts.part_count);
+  for (int32_t row = layout->first_fixed; row < layout->row_count; row++)
+    anchored[parts[dofs->row_nodes[row]]] = 1;
+  for (int32_t row = 0; row < layout->free_count; row++) {
+    double *part = &anchored[parts[dofs->row_nodes[row]]];
+    if (*part == 0) *part = is_anchor(matrix, row, epsilon);
+  }
+  TRY(refuse_loose_parts(model, anchored));
+  const bool may_be_cut = !model->is_nonlinear && may_insulate(model->media, model->start.slots);
+  return may_be_cut ? check_coupled(model, dofs, matrix, epsilon) : OK;
+}
+
+static void anchor_block(const State *state, const Block *block, const Formula *term, double *anchored) {
+  const Mesh *mesh = state->mesh;
+  if (!(formula_uses(term) & USES_POINT) && (!term || formula_value(term, 0, state->slots) == 0)) return;
+  for (int32_t k = 0; k < block->count; k++)
+    anchored[mesh->node_parts[*mesh_cell_nodes(mesh, block_cell(mesh, block, k))]] = 1;
+}
+
+Status check_anchorable(const Model *model) {
+
+  const Mesh *mesh = model->mesh;
+  if (model->is_nonlinear) return OK;
+  SCRATCH double *anchored = NEW(double, mesh->facts.part_count);
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    if (model->conditions.fixed_by[node] >= 0) anchored[mesh->node_parts[node]] = 1;
+  const Injections *injections = injections_at(model, &model->start);
+  for (int k = 0; k < injections->count; k++) anchored[mesh->node_parts[injections->list[k].node]] = 1;
+  for (int s = 0; s < model->conditions.robin_count; s++)
+    anchor_block(&model->start, &model->conditions.robin[s].block, model->conditions.robin[s].exchange,
+                 anchored);
+  for (int b = 0; b < model->media->blocks.count; b++) {
+    const Block *block = &model->media->blocks.blocks[b];
+    const Medium *medium = &model->media->media[block->medium];
+    anchor_block(&model->start, block, medium->reaction, anchored);
+    for (int a = 0; a < FORM_SIZE; a++)
+      anchor_block(&model->start, block, medium->terms[a][FORM_VALUE], anchored);
+  }
+  return refuse_loose_parts(model, anchored);
+}
+
+Status check_rows_present(const Model *model, const DofMap *dofs, const Matrix *matrix) {
+  Status status = OK;
+  for (int32_t row = 0; row < dofs->layout.free_count && !status; row++) {
+    double sum, size;
+    add_up_row(matrix, row, &sum, &size);
+    const double *x = dof_position(dofs, row);
+    if (size == 0)
+      status = fail_at((Place){model->problem->path, 0},
+                       "the problem is singular: every coefficient is zero around (%g, %g, %g); give the "
+                       "material there a <diffusivity>%s",
+                       x[0], x[1], x[2],
+                       model->is_nonlinear ? ", or an <initial> guess at which it is not zero" : "");
+  }
+  return comm_agree(model->comm, status);
+}

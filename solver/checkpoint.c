@@ -1,0 +1,202 @@
+#include "solver/checkpoint.h"
+
+#include "common/file.h"
+
+#include "common/problem/inventory.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { FORMAT_VERSION = 1 };
+
+typedef struct {
+  char magic[24];
+  uint64_t version, identity, count, checksum; /* `count` doubles follow */
+} Header;
+
+static const char MAGIC[24] = "prismfem checkpoint\n";
+
+/* A list of doubles that one description of the contents both writes and reads. */
+typedef struct {
+  bool reading, overrun;
+  size_t count, position;
+  double *numbers;
+} Archive;
+
+static void archive_free(Archive *archive) { free(archive->numbers); }
+
+static void transfer(Archive *archive, double *values, size_t count) {
+  if (!archive->reading)
+    archive->numbers = reallocate(archive->numbers, archive->count += count, sizeof(double));
+  archive->overrun |= count > archive->count - archive->position;
+  if (archive->overrun || count == 0) return;
+  double *stored = archive->numbers + archive->position;
+  memcpy(archive->reading ? values : stored, archive->reading ? stored : values, count * sizeof(double));
+  archive->position += count;
+}
+
+static void transfer_count(Archive *archive, int *count) {
+  double number = *count;
+  transfer(archive, &number, 1);
+  *count = number >= 0 && number <= INT32_MAX ? (int)number : 0;
+}
+
+/* A list that grows by APPEND, of items that are `width` doubles. */
+static void transfer_list(Archive *archive, double **items, int *count, int width) {
+  int stored = *count;
+  transfer_count(archive, &stored);
+  for (int k = 0; k < stored && !archive->overrun; k++) {
+    if (archive->reading) append_item(items, (*count)++, width * sizeof(double));
+    transfer(archive, *items + (size_t)k * width, width);
+  }
+}
+
+/* A vector, stored by the nodes' numbers in the mesh as loaded. Only rank 0 writes it. */
+static void transfer_vector(Archive *archive, const DofMap *dofs, Vector *vector) {
+  const Mesh *mesh = dofs->mesh;
+  const Communicator *comm = dofs->layout.comm;
+  const size_t length = archive->reading || comm->rank == 0 ? mesh->facts.node_count : 0;
+  double *rows = values_on_host(vector->values, archive->reading ? INTENT_OVERWRITE : INTENT_READ);
+  SCRATCH double *whole = NEW(double, length);
+  if (!archive->reading) {
+    SCRATCH double(*ours)[2] = allocate(mesh->owned_node_count, sizeof *ours);
+    for (int32_t node = 0; node < mesh->owned_node_count; node++)
+      ours[node][0] = mesh->node_ids[node], ours[node][1] = rows[dofs->rows[node]];
+    int64_t count;
+    SCRATCH double(*all)[2] = comm_gather(comm, ours, mesh->owned_node_count, sizeof *ours, &count);
+    for (int64_t k = 0; k < count; k++) whole[(size_t)all[k][0]] = all[k][1];
+  }
+  transfer(archive, whole, length);
+  for (int32_t row = 0; archive->reading && row < dofs->layout.row_count; row++)
+    rows[row] = whole[mesh->node_ids[dofs->row_nodes[row]]];
+}
+
+static void transfer_run(Archive *archive, const DofMap *dofs, Progress *progress, Outcome *outcome) {
+  SolverStatistics *statistics = &outcome->statistics;
+  History *history = &outcome->history;
+  Past *past = &progress->past;
+  double *numbers[] = {&past->time,
+                       &past->steps[0],
+                       &past->steps[1],
+                       &progress->controller.length,
+                       &progress->controller.range,
+                       &outcome->seen.lowest,
+                       &outcome->seen.highest,
+                       &outcome->allowed.lowest,
+                       &outcome->allowed.highest,
+                       &statistics->residual};
+  int *counts[] = {&past->depth, &statistics->steps, &statistics->rejected_steps, &statistics->iterations,
+                   &statistics->nonlinear_iterations};
+  for (int i = 0; i < COUNT_OF(numbers); i++) transfer(archive, numbers[i], 1);
+  for (int i = 0; i < COUNT_OF(counts); i++) transfer_count(archive, counts[i]);
+  for (int k = 0; k < 2; k++) transfer(archive, history->totals[k], history->total_count);
+  transfer_list(archive, &progress->frame_times, &progress->frame_count, 1);
+  transfer_list(archive, &history->rows, &history->row_count, history->width);
+  for (int k = 0; k < PAST_LENGTH; k++) transfer_vector(archive, dofs, &past->u[k]);
+}
+
+static uint64_t hash_zone(const Mesh *mesh, int32_t zone) {
+  uint64_t sum = 0;
+  for (int32_t k = 0; k < mesh->zones[zone].group_count; k++) {
+    const char *name = mesh->groups[mesh->zones[zone].groups[k]].name;
+    sum += XXH3_64bits(name, strlen(name));
+  }
+  return sum;
+}
+
+static uint64_t hash_nodes(const Mesh *mesh, const int32_t *nodes, int count, uint64_t seed) {
+  uint64_t sum = 0;
+  for (int i = 0; i < count; i++) {
+    const double *x = mesh->coordinates[nodes[i]], *lower = mesh->facts.lower;
+    const float place[] = {(float)(x[0] - lower[0]), (float)(x[1] - lower[1]), (float)(x[2] - lower[2])};
+    sum += XXH3_64bits_withSeed(place, sizeof place, mesh->node_ids[nodes[i]]);
+  }
+  return XXH3_64bits_withSeed(&sum, sizeof sum, seed);
+}
+
+/* A sum, so that neither the order of cells, nodes and groups nor the partition counts. */
+static uint64_t hash_mesh(const Mesh *mesh, const Communicator *comm) {
+  SCRATCH uint64_t *zones = NEW(uint64_t, mesh->zone_count);
+  for (int32_t z = 0; z < mesh->zone_count; z++) zones[z] = hash_zone(mesh, z);
+  uint64_t sum = 0;
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    if (mesh->cell_owned[cell])
+      sum += hash_nodes(mesh, mesh_cell_nodes(mesh, cell), cell_info(mesh_cell_type(mesh, cell))->node_count,
+                        zones[mesh->cell_zones[cell]]);
+  int32_t nodes[MAX_FACE_NODES];
+  for (int32_t f = 0; f < mesh->face_count; f++)
+    if (mesh->cell_owned[mesh->faces[f].cell])
+      sum += hash_nodes(mesh, nodes, mesh_face_nodes(mesh, f, nodes), zones[mesh->faces[f].zone]);
+  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_UINT64_T, MPI_SUM, comm->mpi);
+  const double *lower = mesh->facts.lower;
+  return XXH3_64bits_withSeed((float[]){(float)lower[0], (float)lower[1], (float)lower[2]}, sizeof(float[3]),
+                              sum);
+}
+
+/* The identity must not change between releases: the tests resume a stored checkpoint. */
+CheckpointFile checkpoint_file(const char *path, const Problem *problem, const DofMap *dofs) {
+  return (CheckpointFile){
+      path, dofs,
+      .identity = path ? problem_fingerprint(problem) ^ hash_mesh(dofs->mesh, dofs->layout.comm) : 0};
+}
+
+static Status write_archive(const Archive *archive, const char *path, uint64_t identity) {
+  Header header = {{0},
+                   FORMAT_VERSION,
+                   identity,
+                   archive->count,
+                   XXH3_64bits(archive->numbers, archive->count * sizeof(double))};
+  memcpy(header.magic, MAGIC, sizeof MAGIC);
+  SCOPED(draft_discard) Draft draft = {0};
+  TRY(draft_open(&draft, path));
+  fwrite(&header, sizeof header, 1, draft.stream);
+  fwrite(archive->numbers, sizeof(double), archive->count, draft.stream);
+  return draft_commit(&draft);
+}
+
+Status checkpoint_save(const CheckpointFile *file, Progress *progress, Outcome *outcome) {
+  const Communicator *comm = file->dofs->layout.comm;
+  SCOPED(archive_free) Archive archive = {0};
+  transfer_run(&archive, file->dofs, progress, outcome);
+  return comm_agree(comm, comm->rank == 0 ? write_archive(&archive, file->path, file->identity) : OK);
+}
+
+static Status unusable(const char *path, const char *cause) {
+  return fail_at((Place){path, 0}, "%s; run without --resume to start again", cause);
+}
+
+static Status read_archive(Archive *archive, const char *path, uint64_t identity) {
+  SCRATCH char *bytes = NULL;
+  size_t size = 0;
+  Header header = {0};
+  TRY(file_read(path, SIZE_MAX / 2, &bytes, &size));
+  if (size >= sizeof header) memcpy(&header, bytes, sizeof header);
+  const bool is_ours = memcmp(header.magic, MAGIC, sizeof MAGIC) == 0;
+  if (is_ours && header.version > FORMAT_VERSION)
+    return unusable(path, "the checkpoint is damaged or from a later prismfem");
+  if (!is_ours || header.count != (size - sizeof header) / sizeof(double) ||
+      header.checksum != XXH3_64bits(bytes + sizeof header, size - sizeof header))
+    return unusable(path, "the checkpoint is damaged");
+  if (header.identity != identity)
+    return unusable(path, "the checkpoint belongs to a different problem, mesh or parameter value");
+  archive->count = header.count;
+  archive->numbers = COPY(double, bytes + sizeof header, header.count);
+  return OK;
+}
+
+Status checkpoint_load(const CheckpointFile *file, double end, Progress *progress, Outcome *outcome,
+                       bool *found) {
+  const Communicator *comm = file->dofs->layout.comm;
+  const char *path = file->path;
+  *found = comm_any(comm, comm->rank == 0 && access(path, F_OK) == 0);
+  if (!*found) return OK;
+  SCOPED(archive_free) Archive archive = {.reading = true};
+  TRY(comm_agree(comm, comm->rank == 0 ? read_archive(&archive, path, file->identity) : OK));
+  comm_broadcast(comm, 0, &archive.count, sizeof archive.count);
+  archive.numbers = reallocate(archive.numbers, archive.count, sizeof(double));
+  comm_broadcast(comm, 0, archive.numbers, archive.count * sizeof(double));
+  transfer_run(&archive, file->dofs, progress, outcome);
+  if (archive.overrun || archive.position != archive.count || outcome->history.row_count == 0)
+    return unusable(path, "the checkpoint is damaged");
+  return progress->past.time <= end ? OK : unusable(path, "the checkpoint is from after this problem's end");
+}

@@ -1,0 +1,127 @@
+#include "solver/linear/policy.h"
+
+#include "common/text.h"
+
+#include <petscconf.h>
+#include <string.h>
+
+#define BICGSTAB "-ksp_type bcgs"
+#define GMRES "-ksp_type gmres -ksp_gmres_restart 60 -ksp_gmres_modifiedgramschmidt"
+
+/* PETSc's own methods stand in for the packages that it was built without. */
+#ifdef PETSC_HAVE_HYPRE
+#define AMG_NAME "BoomerAMG"
+#define AMG                                                                                            \
+  "-pc_type hypre -pc_hypre_boomeramg_coarsen_type HMIS -pc_hypre_boomeramg_interp_type ext+i "        \
+  "-pc_hypre_boomeramg_P_max 4 -pc_hypre_boomeramg_strong_threshold 0.5 -pc_hypre_boomeramg_agg_nl 1 " \
+  "-pc_hypre_boomeramg_no_CF -pc_hypre_boomeramg_relax_type_down SOR/Jacobi "                          \
+  "-pc_hypre_boomeramg_relax_type_up backward-SOR/Jacobi"
+#else
+#define AMG_NAME "GAMG"
+#define AMG "-pc_type gamg -pc_gamg_threshold 0.01 -mg_levels_ksp_type richardson -mg_levels_pc_type sor"
+#endif
+#ifdef PETSC_HAVE_MUMPS
+#define LU_NAME "MUMPS"
+#define LU "-pc_type lu -pc_factor_mat_solver_type mumps -mat_mumps_icntl_14 60"
+#else
+#define LU_NAME "PETSc's LU"
+#define LU "-pc_type redundant -redundant_pc_type lu"
+#endif
+
+static const Method DIRECT = {"direct (" LU_NAME ")", "-ksp_type preonly", LU, 0, 10};
+static const Method ILU = {"BiCGStab + ILU(0)", BICGSTAB, NULL, 0, 100};
+static const Method STEADIED_ILU = {"BiCGStab + upwinded ILU(0)", BICGSTAB, NULL, 0.1, 500};
+static const Method UPWIND_ILU = {"GMRES + upwinded ILU(0)", GMRES, NULL, 0.3, 400};
+static const Method MULTIGRID = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, 0, 40};
+static const Method UPWIND_MULTIGRID = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, 1, 200};
+
+/* Unknowns up to which a factorisation is the quickest, and up to which it is still worth a last try. */
+enum { SMALL_SYSTEM = 3000, LARGEST_DIRECT = 1000000 };
+
+/* Shares of the rows. */
+typedef struct {
+  double sampled;
+  double advective; /* far from symmetric */
+  double damped;    /* storage or reaction weighs on the diagonal */
+  double flat;      /* large positive neighbours, which flat cells give */
+  double held;      /* strongly tied to a fixed value, or to an ambient one */
+} Character;
+
+static void add_row(Character *character, const Matrix *matrix, int32_t row) {
+  const Sparsity *sparsity = matrix->sparsity;
+  const double *values = matrix_read(matrix);
+  double diagonal = 0, sum = 0, tie = 0, skew = 0, positive = 0;
+  EACH_ENTRY (k, sparsity, row) {
+    const int32_t column = sparsity->columns[k];
+    const double value = values[k], mirrored = values[sparsity_find(sparsity, column, row)];
+    if (column == row)
+      diagonal = value;
+    else
+      positive += fmax(value + mirrored, 0) / 2;
+    sum += value;
+    if (column < sparsity->layout->first_fixed) tie += value;
+    skew += fabs(value - mirrored) / 2;
+  }
+  character->sampled++;
+  character->advective += skew > 0.2 * diagonal;
+  character->damped += sum > 0.01 * diagonal;
+  character->flat += positive > 0.8 * diagonal;
+  character->held += tie > 0.01 * diagonal;
+}
+
+static Character character_of(const Matrix *matrix) {
+  const Layout *layout = matrix->sparsity->layout;
+  const int32_t stride = (int32_t)(layout->total_free / 2000) | 1;
+  Character character = {0};
+  for (int64_t row = 0; row < layout->free_count; row += stride) add_row(&character, matrix, (int32_t)row);
+  double counts[] = {character.sampled, character.advective, character.damped, character.flat,
+                     character.held};
+  comm_sum(layout->comm, counts, COUNT_OF(counts));
+  const double all = fmax(counts[0], 1);
+  return (Character){1, counts[1] / all, counts[2] / all, counts[3] / all, counts[4] / all};
+}
+
+static Policy iterative_policy(const Matrix *matrix) {
+  const Character character = character_of(matrix);
+  if (character.advective > 0.05) return (Policy){4, {&ILU, &STEADIED_ILU, &UPWIND_MULTIGRID, &UPWIND_ILU}};
+  /* Columns of flat cells are all but independent when held at an end. Free ones form a plane problem. */
+  if (character.damped > 0.5 || (character.flat > 0.5 && character.held > 0.005))
+    return (Policy){3, {&ILU, &MULTIGRID, &UPWIND_ILU}};
+  return (Policy){3, {&MULTIGRID, &ILU, &UPWIND_ILU}};
+}
+
+Policy policy_choose(const Matrix *matrix, const char *user_options) {
+  static const char *const decisive[] = {"-ksp_type", "-pc_", "-sub_", "-ksp_max_it"};
+  for (int i = 0; i < COUNT_OF(decisive); i++) {
+    static const Method OWN = {"as the options say", BICGSTAB, NULL, 0, 10000};
+    if (strstr(user_options, decisive[i])) return (Policy){1, {&OWN}};
+  }
+  const int64_t unknowns = matrix->sparsity->layout->total_free;
+  if (unknowns <= SMALL_SYSTEM) return (Policy){2, {&DIRECT, &UPWIND_ILU}};
+  Policy policy = iterative_policy(matrix);
+  if (unknowns <= LARGEST_DIRECT) policy.methods[policy.count++] = &DIRECT;
+  return policy;
+}
+
+char *method_options(const Method *method, const Communicator *comm) {
+  const char *ilu = comm->size == 1 ? "-pc_type ilu" : "-pc_type bjacobi -sub_pc_type ilu";
+  return text_format("-ksp_norm_type unpreconditioned %s %s", method->krylov,
+                     method->preconditioner ? method->preconditioner : ilu);
+}
+
+void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded) {
+  const Sparsity *sparsity = matrix->sparsity;
+  const double *values = matrix_read(matrix);
+  double *result = matrix_update(upwinded);
+#pragma omp parallel for
+  for (int32_t row = 0; row < sparsity->layout->free_count; row++) {
+    double added = 0;
+    EACH_ENTRY (k, sparsity, row) {
+      const double mirrored = values[sparsity_find(sparsity, sparsity->columns[k], row)];
+      const double diffusion = share * fabs(values[k] - mirrored) / 2;
+      result[k] = values[k] - diffusion;
+      added += diffusion;
+    }
+    result[sparsity_find(sparsity, row, row)] += added;
+  }
+}

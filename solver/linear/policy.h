@@ -1,0 +1,27 @@
+/* Which linear solvers to try on a matrix, and in what order. docs/method.md gives the reasons. */
+#pragma once
+
+#include "algebra/matrix.h"
+
+typedef struct {
+  const char *name;
+  const char *krylov, *preconditioner; /* PETSc options; a null preconditioner is ILU(0) on each rank */
+  double upwinding; /* the preconditioner is built from the matrix with this share of first-order upwinding */
+  int patience;     /* iterations in which the residual must fall tenfold */
+} Method;
+
+enum { MOST_METHODS = 5 };
+
+typedef struct {
+  int count;
+  const Method *methods[MOST_METHODS];
+} Policy;
+
+/* Options that pick a solver or cap its iterations leave one method, which they override. Collective. */
+Policy policy_choose(const Matrix *matrix, const char *user_options);
+
+/* The method's PETSc options; the caller frees them. */
+char *method_options(const Method *method, const Communicator *comm);
+
+/* Writes the matrix with diffusion added in proportion to its skew part. */
+void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded);

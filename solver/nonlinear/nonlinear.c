@@ -1,0 +1,32 @@
+#include "solver/nonlinear/iteration.h"
+
+/* The linear solver, while it is lent to the equations. After one solve that does not converge it does no
+ * more. */
+typedef struct {
+  LinearSolver *solver;
+  Convergence *convergence;
+} Loan;
+
+static Status solve_for_guess(void *context, LinearSystem system, double tolerance, double scale, Vector *x) {
+  const Loan *loan = context;
+  return loan->convergence->converged
+             ? linear_solve(loan->solver, system, tolerance, scale, x, loan->convergence)
+             : OK;
+}
+
+Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence) {
+  const Equations *equations = solver->equations;
+  *convergence = CONVERGED;
+  solver->time = stage->time;
+  TRY(equations->begin(equations->self, stage,
+                       (GuessSolver){solve_for_guess, &(Loan){solver->linear, convergence}}, y,
+                       &solver->plan));
+  if (solver->plan.iteration == ITERATE_NOT || !convergence->converged) {
+    TRY(equations->linearise(equations->self, stage, y, LINEARISE_NEWTON, &solver->system));
+    return convergence->converged ? linear_solve(solver->linear, solver->system, solver->tolerance,
+                                                 solver->plan.scale, y, convergence)
+                                  : OK;
+  }
+  SCOPED(iteration_free) Iteration iteration = iteration_create(solver, stage, y);
+  return (solver->plan.iteration == ITERATE_NEWTON ? newton_solve : picard_solve)(&iteration, convergence);
+}

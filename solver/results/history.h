@@ -1,0 +1,33 @@
+/* The results and the budget of a transient run over time: a row for each step, and their integrals. */
+#pragma once
+
+#include "solver/results/functionals.h"
+#include "solver/time/schemes.h"
+
+History history_create(const Problem *problem, const Balance *balance);
+
+/* `results` is [result_count]. */
+void history_add_row(History *history, double time, const double *results, const Rates *rates);
+
+/* The results in one row, followed by the rates of the accounts. */
+static inline double *history_values(const History *history, int row) {
+  return history->rows + (size_t)row * history->width + 1;
+}
+
+/* What one step has measured. Both arrays are [slot_count]. */
+typedef struct {
+  const TimeStage *stage; /* of the whole step */
+  double end;
+  const double *before, *after; /* the results at its start, to the right of any jump, and at its end */
+  const Rates *rates;
+  bool rates_lag; /* the rates are those of the stage's own time, to be carried on to the step's end */
+} StepRecord;
+
+/* Adds the step's row, and its part of the integrals. */
+void history_add_step(History *history, const Problem *problem, const StepRecord *step);
+
+/* The budget so far. */
+Budget history_budget(const History *history, const Balance *balance);
+
+/* Writes each result as its `over` asks. `slots` is as in functionals_evaluate. */
+void history_conclude(const History *history, const Problem *problem, double *slots);

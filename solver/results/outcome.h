@@ -1,0 +1,53 @@
+/* What a solve found, as plain numbers that are the same on every rank. */
+#pragma once
+
+#include "algebra/vector.h"
+#include "common/problem/problem.h"
+#include "solver/linear/convergence.h"
+
+typedef enum {
+  ACCOUNT_STORAGE,
+  ACCOUNT_BOUNDARY,
+  ACCOUNT_SOURCE,
+  ACCOUNT_WELL,
+  ACCOUNT_REACTION,
+  ACCOUNT_UNCONSERVED
+} AccountKind;
+
+/* One line of the budget. Gains of the domain are positive, and storage is a loss, so the lines add up to
+ * zero. */
+typedef struct {
+  AccountKind kind;
+  char *name;
+  double rate;  /* now */
+  double total; /* since the start of a transient run */
+} Account;
+
+typedef struct {
+  int count;
+  Account *accounts;
+  double relative; /* what storage, boundaries, sources and reaction leave over, against their size */
+} Budget;
+
+/* A row for the start and for each step of a transient run. */
+typedef struct {
+  int result_count;
+  int width; /* 1 + results + accounts */
+  int total_count;
+  double *totals[2]; /* [total_count]: integrals over time, now and one step ago, of the results and then the
+                        gains */
+  int row_count;
+  double *rows; /* [row_count][width]: t, each result, each account's rate */
+} History;
+
+typedef struct {
+  Range range, seen; /* of u: at the end, and over the whole run */
+  Range allowed;     /* the bounds on u that the data imply */
+  double *results;   /* [slot_count]: final, or as `over` asks; then those of the fields' problems */
+  Budget budget;
+  SolverStatistics statistics;
+  History history;
+} Outcome;
+
+void budget_free(Budget *budget);
+void outcome_free(Outcome *outcome);

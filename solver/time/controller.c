@@ -1,0 +1,67 @@
+#include "solver/time/controller.h"
+
+/* Adaptive steps are never so few that a smooth pulse in the data is likely to fall between two. */
+enum { FEWEST_ADAPTIVE_STEPS = 20 };
+
+Controller controller_create(const TimeSpec *time) {
+  const double span = time->end - time->start;
+  return (Controller){time->tolerance, span, time->step > 0 ? time->step : 1e-3 * span, 0};
+}
+
+/* The first of equal steps up to the stop. One that differs from the last only by rounding takes its length,
+ * and with that its preconditioner. */
+static Step plan_step(const Past *past, double wanted, Stop stop) {
+  const double left = stop.time - past->time, count = fmax(ceil(left / wanted - 1e-6), 1);
+  const double length =
+      fabs(left / count - past->steps[0]) < 1e-9 * past->steps[0] ? past->steps[0] : left / count;
+  if (count == 1) return (Step){length, stop.time, stop.is_jump};
+  return (Step){length, past->time + left / count, false};
+}
+
+/* The elementary controller (Hairer, Norsett and Wanner, Solving ODEs I, section II.4). With p the scheme's
+ * order,
+ *
+ *     excess = error / (tolerance * range of u),      h <- h * clamp(0.85 excess^(-1 / (p + 1)), 0.2, 2),
+ *
+ * and a step whose excess is above 1 is taken again. So is one whose nonlinear equations do not converge. */
+Status controller_step(Controller *controller, const Stepper *stepper, const Past *past, Stop stop,
+                       Range seen, const StepObserver *observer, Step *step, Vector *u,
+                       Convergence *convergence) {
+  const bool is_adaptive = controller->tolerance > 0;
+  if (is_adaptive) controller->length = fmin(controller->length, controller->span / FEWEST_ADAPTIVE_STEPS);
+  for (;; stepper->solver->statistics->rejected_steps++) {
+    *step = plan_step(past, controller->length, stop);
+    TRY(step_take(stepper, past, step, observer, u, convergence));
+    if (!is_adaptive) return OK;
+
+    double error = 0, excess = INFINITY;
+    if (convergence->converged) TRY(step_error(stepper, past, step, u, &error, convergence));
+    if (!convergence->converged && !(stepper->solver->equations->uses & USES_SOLUTION)) return OK;
+    if (convergence->converged) {
+      const Range range = range_union(seen, vector_range(u));
+      const double level = fmax(-range.lowest, range.highest);
+      controller->range = fmax(controller->range, fmax(range.highest - range.lowest, 1e-6 * level));
+      excess = error > 0 ? error / (controller->tolerance * controller->range) : 0;
+    }
+
+    /* A new length costs a new preconditioner, so small gains are passed over. */
+    const int order = step_formula(stepper->scheme, past, step->length).order;
+    const double factor = fmin(fmax(0.85 * pow(excess, -1.0 / (order + 1)), 0.2), 2);
+    if (excess <= 1) {
+      if (factor > 1.3) controller->length = fmax(controller->length, factor * step->length);
+      return OK;
+    }
+    controller->length = factor * step->length;
+    if (step->length > 1e-12 * fmax(1e-3 * controller->span, fabs(step->end))) continue;
+
+    /* An error that outlasts the shortest step is a jump that no formula showed, as in t < x. The scheme
+     * starts afresh after it. If it comes again at once, it is no jump. */
+    step->ends_on_jump = true;
+    if (convergence->converged && past->depth == 0)
+      *convergence = not_converged(
+          "no convergence: no step meets the time tolerance; the solution may blow up here, or the tolerance "
+          "be too tight%s",
+          stepper->scheme == SCHEME_CRANK_NICOLSON ? "; where the capacity is zero, use bdf2" : "");
+    return OK;
+  }
+}

@@ -1,0 +1,20 @@
+/* Chooses the length of each step: equal steps up to each stop, or as long as a tolerance allows. */
+#pragma once
+
+#include "solver/time/schedule.h"
+#include "solver/time/stepper.h"
+
+typedef struct {
+  double tolerance; /* 0 for fixed steps */
+  double span;      /* of the whole run */
+  double length;    /* of the next step, unless a stop shortens it */
+  double range;     /* of u in all adaptive steps so far, rejected ones too: what errors are relative to */
+} Controller;
+
+Controller controller_create(const TimeSpec *time);
+
+/* Takes the next step towards the stop, as often as it must be tried. `seen` is the range that u has had in
+ * the steps that were accepted. The step goes to `step` and its result to `u`. Collective. */
+Status controller_step(Controller *controller, const Stepper *stepper, const Past *past, Stop stop,
+                       Range seen, const StepObserver *observer, Step *step, Vector *u,
+                       Convergence *convergence);

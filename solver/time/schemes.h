@@ -1,0 +1,48 @@
+/* The time schemes. Each is a one-leg method: it gives the coefficients of a TimeStage
+ * (assembly/equations.h), and what is needed to estimate the error of a step. */
+#pragma once
+
+#include "assembly/equations.h"
+#include "common/problem/problem.h"
+
+enum { PAST_LENGTH = 3 };
+
+/* The last states, newest first. */
+typedef struct {
+  double time;
+  int depth;                     /* steps since the start or the last jump, up to PAST_LENGTH */
+  double steps[PAST_LENGTH - 1]; /* between them */
+  Vector u[PAST_LENGTH];
+} Past;
+
+typedef struct {
+  double length, end;
+  bool ends_on_jump; /* the data then take their value from the left */
+} Step;
+
+/* What a scheme makes of one step. */
+typedef struct {
+  double theta, weights[3];
+  int order; /* the local error goes with the step to the power order + 1 */
+
+  /* The local error is `error_share` times the distance from the polynomial of this degree through the past.
+   */
+  int degree;
+  double error_share;
+} StepFormula;
+
+StepFormula step_formula(Scheme scheme, const Past *past, double length);
+
+/* It points into the past. */
+TimeStage step_stage(Scheme scheme, const Past *past, const Step *step);
+
+/* A time just clear of a jump at `time`. */
+double instant_beside(double time, double towards);
+
+/* The past of a run that starts from `u`; and a copy of any. */
+Past past_create(const Vector *u, double time);
+Past past_clone(const Past *original);
+void past_free(Past *past);
+
+/* Makes `u` the newest state. */
+void past_push(Past *past, const Step *step, const Vector *u);

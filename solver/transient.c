@@ -1,0 +1,161 @@
+#include "solver/transient.h"
+
+#include "common/progress_bar.h"
+#include "solver/checkpoint.h"
+#include "solver/results/history.h"
+
+#include <string.h>
+
+enum { MOST_STEPS = 100000000 };
+
+/* ---- Measuring ---- */
+
+/* The rates of the step in hand: the mean of those of its parts. */
+typedef struct {
+  Balance *balance;
+  Range *allowed;
+  Rates rates;
+} StepRates;
+
+static void step_rates_free(StepRates *mean) { rates_free(&mean->rates); }
+
+static void add_rates(void *context, double start, double share, double time, const Vector *y,
+                      const RowBalance *rows) {
+  StepRates *mean = context;
+  SCOPED(state_free)
+  State state = dof_map_state(mean->balance->dofs, &mean->balance->model->start, time, y, NULL);
+  SCOPED(rates_free) Rates part = balance_measure(mean->balance, &state, rows, mean->allowed);
+  double *values = mean->rates.values;
+  for (size_t k = 0; k < part.length; k++) values[k] = (start > 0 ? values[k] : 0) + share * part.values[k];
+}
+
+static void set_state(const TimeLoop *loop, double time, const Vector *u, const Vector *rate, State *state,
+                      Outcome *outcome) {
+  state_free(state);
+  *state = dof_map_state(loop->balance->dofs, &loop->balance->model->start, time, u, rate);
+  outcome->range = vector_range(u);
+  outcome->seen = range_union(outcome->seen, outcome->range);
+}
+
+/* The first row of the history. Data that are singular at the very start, such as 1/sqrt(t), leave its flows
+ * zero. The initial values are the first bounds on u. */
+static void record_start(const TimeLoop *loop, const State *state, const RowBalance *rows, Outcome *outcome) {
+  SCOPED(rates_free) Rates rates = balance_measure(loop->balance, state, rows, &outcome->allowed);
+  if (!isfinite(rates_scale(loop->balance, &rates))) memset(rates.values, 0, rates.length * sizeof(double));
+  outcome->allowed = outcome->range;
+  functionals_evaluate(loop->functionals, state, &rates, outcome->results);
+  history_add_row(&outcome->history, state->time, outcome->results, &rates);
+}
+
+static void record_step(const TimeLoop *loop, const Past *past, const Step *step, const Vector *u,
+                        const Rates *rates, State *state, Outcome *outcome) {
+  const Model *model = loop->balance->model;
+  const Problem *problem = model->problem;
+  const TimeStage stage = step_stage(loop->stepper.scheme, past, step);
+
+  /* After a jump, the results at the step's start are no longer those of the last row. */
+  SCRATCH double *before =
+      COPY(double, history_values(&outcome->history, outcome->history.row_count - 1), problem->result_count);
+  if (past->depth == 0) {
+    SCOPED(state_free)
+    State opening = dof_map_state(loop->balance->dofs, &model->start, stage.start, &past->u[0], NULL);
+    functionals_evaluate(loop->functionals, &opening, rates, outcome->results);
+    for (int r = 0; r < problem->result_count; r++)
+      if (isfinite(before[r])) before[r] = outcome->results[r];
+  }
+
+  SCOPED(vector_free) Vector rate = vector_create(u->layout);
+  vector_combine(stage.weights[0], u, stage.weights[1], stage.past[0], &rate);
+  vector_combine(1, &rate, stage.weights[2], stage.past[1], &rate);
+  set_state(loop, stage.end, u, &rate, state, outcome);
+  functionals_evaluate(loop->functionals, state, rates, outcome->results);
+
+  /* Extrapolating the flows of monotone equations could give them the wrong sign. */
+  const bool rates_lag = stage.theta < 1 && !loop->stepper.solver->equations->is_monotone;
+  history_add_step(&outcome->history, problem,
+                   &(StepRecord){&stage, step->end, before, outcome->results, rates, rates_lag});
+}
+
+/* ---- Keeping ---- */
+
+/* Checkpoints come at output times and every second, unless that would take over a twentieth of the time. A
+ * run that must write its last matrix has none at the end, since it would have to take its last step again.
+ */
+static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progress, bool is_output,
+                   State state, Outcome *outcome) {
+  const SolveSettings *settings = loop->settings;
+  const Model *model = loop->balance->model;
+  if (is_output) *APPEND(progress->frame_times, progress->frame_count) = state.time = progress->past.time;
+  if (is_output && settings->write_frame)
+    TRY(settings->write_frame(settings->context, &state, progress->frame_times, progress->frame_count));
+  if (!file->path) return OK;
+
+  const double start = clock_now();
+  const bool is_end = progress->past.time == model->problem->time.end;
+  if (is_end ? settings->rows != NULL
+             : !comm_any(model->comm, start - file->saved_at >= fmax(!is_output, 20 * file->saving_took)))
+    return OK;
+  TRY(checkpoint_save(file, progress, outcome));
+  budget_free(&outcome->budget);
+  outcome->budget = history_budget(&outcome->history, loop->balance);
+  if (!is_end) TRY(settings->write_history(settings->context, outcome));
+  file->saved_at = clock_now();
+  file->saving_took = file->saved_at - start;
+  return OK;
+}
+
+/* ---- The loop ---- */
+
+Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, State *state,
+                     Outcome *outcome, Convergence *convergence) {
+  const SolveSettings *settings = loop->settings;
+  const Model *model = loop->balance->model;
+  const Problem *problem = model->problem;
+  SCOPED(schedule_free) Schedule schedule = schedule_create(problem, model->start.slots);
+  SCOPED(progress_free)
+  Progress progress = {past_create(u, problem->time.start), .controller = controller_create(&problem->time)};
+  CheckpointFile file = checkpoint_file(settings->checkpoint_path, problem, loop->balance->dofs);
+  Past *past = &progress.past;
+  outcome->history = history_create(problem, loop->balance);
+  *convergence = CONVERGED;
+
+  /* Start, or resume. */
+  bool resumed = false;
+  if (settings->resume) TRY(checkpoint_load(&file, problem->time.end, &progress, outcome, &resumed));
+  if (settings->resume && !resumed)
+    log_warning(settings->log, "there is no checkpoint to resume from; starting from the beginning");
+  if (resumed) log_note(settings->log, "resuming from t = %g", past->time);
+  vector_copy(&past->u[0], u);
+  set_state(loop, past->time, u, NULL, state, outcome);
+  if (!resumed) record_start(loop, state, initial_rows, outcome);
+  row_balance_free(initial_rows);
+  if (!resumed) TRY(keep(loop, &file, &progress, true, *state, outcome));
+
+  SCOPED(progress_bar_end) ProgressBar bar = progress_bar_begin(settings->log, past->time, schedule.end);
+  SCOPED(step_rates_free) StepRates mean = {loop->balance, &outcome->allowed, rates_create(loop->balance)};
+  while (past->time < schedule.end) {
+    stopwatch_enter(settings->watch, STAGE_SOLVE);
+    const Stop stop = schedule_next(&schedule, past->time, progress.controller.length);
+    Step step;
+    TRY(controller_step(&progress.controller, &loop->stepper, past, stop, outcome->seen,
+                        &(StepObserver){add_rates, &mean}, &step, u, convergence));
+    if (!convergence->converged) {
+      *convergence = not_converged("in the step from t = %g, %s", past->time, convergence->cause);
+      return OK;
+    }
+    if (++outcome->statistics.steps > MOST_STEPS)
+      return fail_at(problem->time.place, "the run is past the limit of %d steps; loosen the tolerance",
+                     MOST_STEPS);
+
+    stopwatch_enter(settings->watch, STAGE_OUTPUT);
+    record_step(loop, past, &step, u, &mean.rates, state, outcome);
+    past_push(past, &step, u);
+    TRY(keep(loop, &file, &progress, stop.is_output && step.end == stop.time, *state, outcome));
+    progress_bar_show(&bar, past->time);
+  }
+
+  history_conclude(&outcome->history, problem, outcome->results);
+  budget_free(&outcome->budget);
+  outcome->budget = history_budget(&outcome->history, loop->balance);
+  return OK;
+}
