@@ -12,7 +12,7 @@ EXAMPLE ?= inputs/heat-sink.xml
 
 FOLDERS := common device algebra mesh physics integration assembly solver lab app
 
-.PHONY: all run clean
+.PHONY: all run schema clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
@@ -37,7 +37,7 @@ in_parallel = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 # Gmsh runs in a program of its own, made from mesh/gmsh/.
 worker_sources := $(call find,mesh/gmsh,*.c)
 library_sources := $(filter-out app/main.c $(worker_sources),$(call find,$(FOLDERS),*.c))
-c_sources := $(call find,$(FOLDERS) tests,*.c)
+c_sources := $(call find,$(FOLDERS) packaging tests,*.c)
 embedded := $(patsubst %,$(BUILD)/%.inc,$(call find,kernels lab,*.cl) $(call find,app,*.css))
 
 run:
@@ -52,6 +52,17 @@ $(BUILD)/prismfem: $(BUILD)/app/main.o $(BUILD)/libprismfem.a
 $(BUILD)/prismfem-gmsh: $(call objects,$(worker_sources)) $(BUILD)/libprismfem.a
 	$(call say,LINK,$@)
 	@$(CC) $(CFLAGS) $(LINK_FLAGS) -rdynamic $^ -lgmsh $(LDLIBS) -o $@
+
+# The schema is kept in the tree, so that an editor finds it without a build. A test fails when it is out of date.
+schema: $(BUILD)/prismfem.xsd
+	cp $< docs/prismfem.xsd
+
+$(BUILD)/prismfem.xsd: $(BUILD)/packaging/write_schema
+	@$< >$@
+
+$(BUILD)/packaging/write_schema: %: %.o $(BUILD)/libprismfem.a
+	$(call say,LINK,$@)
+	@$(CC) $(CFLAGS) $(LINK_FLAGS) $^ $(LDLIBS) -o $@
 
 $(BUILD)/libprismfem.a: $(call objects,$(library_sources))
 	@rm -f $@

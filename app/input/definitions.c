@@ -136,12 +136,11 @@ static Status declare_parameter(Reader *reader, Element *element) {
 }
 
 static Status read_table(Reader *reader, Element *element) {
-  static const char *const INTERPOLATIONS[] = {"linear", "step", NULL};
   Problem *problem = reader->problem;
   Table *table = *APPEND(problem->tables, problem->table_count) = NEW(Table, 1);
   TRY(declare(reader, SYMBOL_TABLE, element, problem->table_count - 1, &table->name));
   int interpolation = 0;
-  TRY(read_choice(element, "interpolation", INTERPOLATIONS, &interpolation));
+  TRY(read_choice(element, "interpolation", INTERPOLATION_NAMES, &interpolation));
   table->stepped = interpolation == 1;
   SCRATCH char *path = read_input_path(reader, element, "path");
   return status_at(element->place, table_read(path, table));

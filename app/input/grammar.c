@@ -1,77 +1,139 @@
 #include "app/input/grammar.h"
 
 #include "app/input/limits.h"
-#include "app/input/name_list.h"
 #include "common/memory.h"
+#include "common/problem/problem.h"
 
 #include <string.h>
 
 enum { ONE = 1, SOME = 1000, MANY = MAX_XML_ELEMENTS };
 
 const GrammarRule GRAMMAR[] = {
-    {"", "problem", ONE, "", "version title"},
-    {"problem", "parameter", MANY, "name value", ""},
-    {"problem", "table", SOME, "name path", "interpolation"},
-    {"problem", "field", SOME, "name", "path problem view pass"},
-    {"problem", "mesh", ONE, "", ""},
-    {"mesh", "box", ONE, "", "x0 y0 z0 x1 y1 z1 nx ny nz"},
-    {"mesh", "file", ONE, "path", "scale pass"},
-    {"mesh", "extrude", ONE, "path", "scale pass bottom"},
-    {"extrude", "layer", SOME, "top", "name cells grading"},
-    {"problem", "compute", ONE, "", "device memory assembly precision"},
-    {"problem", "method", ONE, "", "order stabilization"},
-    {"problem", "solver", ONE, "", "tolerance options"},
-    {"problem", "time", ONE, "end", "start step scheme tolerance"},
-    {"problem", "initial", ONE, "value", ""},
-    {"problem", "material", MANY, "", "region where"},
-    {"material", "capacity", ONE, "value", ""},
-    {"material", "reaction", ONE, "value", ""},
-    {"material", "diffusivity", ONE, "", "value xx yy zz xy xz yz"},
-    {"material", "dispersivity", ONE, "longitudinal", "transverse vertical"},
-    {"material", "velocity", ONE, "", "x y z"},
-    {"material", "source", ONE, "", "value total"},
-    {"material", "term", SOME, "test value", "trial"},
-    {"problem", "point-source", MANY, "rate", "name x y z x1 y1 z1 weight"},
-    {"problem", "well", MANY, "rate", "name x y z x1 y1 z1 weight value"},
-    {"problem", "boundaries", ONE, "", ""},
-    {"boundaries", "fixed", MANY, "value", "on from region where"},
-    {"boundaries", "flux", MANY, "", "on from where value total"},
-    {"boundaries", "transfer", MANY, "coefficient ambient", "on from where"},
-    {"boundaries", "inflow", MANY, "value", "on from where"},
-    {"boundaries", "periodic", SOME, "on with", "where"},
-    {"problem", "results", ONE, "", ""},
-    {"results", "probe", MANY, "name", "x y z value over"},
-    {"results", "integral", MANY, "name", "value region on from where over"},
-    {"results", "average", MANY, "name", "value weight region on from where well over"},
-    {"results", "minimum", MANY, "name", "value region on from where over"},
-    {"results", "maximum", MANY, "name", "value region on from where over"},
-    {"results", "flow", MANY, "name", "on from where well part over"},
-    {"results", "error", MANY, "name exact", "norm region where over"},
-    {"results", "derived", MANY, "name value", "over"},
-    {"results", "expect", MANY, "result", "value tolerance min max"},
-    {"problem", "output", ONE, "", "every"},
-    {"output", "vtu", SOME, "", "path wedge-order"},
-    {"output", "msh", SOME, "", "path"},
-    {"output", "line", SOME, "", "path x0 y0 z0 x1 y1 z1 points"},
-    {"output", "slice", SOME, "", "path x y z"},
-    {"output", "matrix", SOME, "", "path"},
-    {"output", "report", SOME, "", "path"},
+    {"", "problem", ONE, "", "version title", SOME_CHILDREN,
+     .purpose = "A convection-diffusion problem. Its children come in any order."},
+    {"problem", "parameter", MANY, "name value", "", .purpose = "A named formula."},
+    {"problem", "table", SOME, "name path", "interpolation",
+     .purpose = "A CSV curve name(a) or gridded surface name(x, y)."},
+    {"problem", "field", SOME, "name", "path problem view pass",
+     .purpose = "Data from a .msh file (path) or from solving another problem first (problem)."},
+    {"problem", "mesh", ONE, "", "", ONE_CHILD, .purpose = "Holds one box, file or extrude."},
+    {"mesh", "box", ONE, "", "x0 y0 z0 x1 y1 z1 nx ny nz",
+     .purpose = "A box of 2*nx*ny*nz prisms; the unit cube by default."},
+    {"mesh", "file", ONE, "path", "scale pass", .purpose = "A 3D .geo or .msh file."},
+    {"mesh", "extrude", ONE, "path", "scale pass bottom", SOME_CHILDREN,
+     .purpose = "A 2D plan swept along z through its layers, lowest first."},
+    {"extrude", "layer", SOME, "top", "name cells grading",
+     .purpose = "Cells between the surface below and top."},
+    {"problem", "compute", ONE, "", "device memory assembly precision",
+     .purpose = "Where and how the elements are integrated."},
+    {"problem", "method", ONE, "", "order stabilization", .purpose = "Element order and stabilization."},
+    {"problem", "solver", ONE, "", "tolerance options",
+     .purpose = "The relative residual to reach, and PETSc solver options."},
+    {"problem", "time", ONE, "end", "start step scheme tolerance", .purpose = "Makes the problem transient."},
+    {"problem", "initial", ONE, "value", "",
+     .purpose = "The state at the start, or the first guess of a nonlinear problem."},
+    {"problem", "material", MANY, "", "region where",
+     .purpose = "Coefficients on some cells; a later material overrides an earlier one."},
+    {"material", "capacity", ONE, "value", "", .purpose = "m, which multiplies storage and advection."},
+    {"material", "reaction", ONE, "value", "", .purpose = "c, in the term c u."},
+    {"material", "diffusivity", ONE, "", "value xx yy zz xy xz yz",
+     .purpose = "K: a scalar value, or the entries of a symmetric tensor."},
+    {"material", "dispersivity", ONE, "longitudinal", "transverse vertical",
+     .purpose = "Adds velocity-dependent dispersion to K."},
+    {"material", "velocity", ONE, "", "x y z", .purpose = "v; missing components are 0."},
+    {"material", "source", ONE, "", "value total",
+     .purpose = "f per volume (value), or spread over the cells (total)."},
+    {"material", "term", SOME, "test value", "trial",
+     .purpose = "One entry of the weak form; without trial, a load."},
+    {"problem", "point-source", MANY, "rate", "name x y z x1 y1 z1 weight",
+     .purpose = "Adds rate at a point or along a segment."},
+    {"problem", "well", MANY, "rate", "name x y z x1 y1 z1 weight value",
+     .purpose = "Fluid enters at rate, carrying value."},
+    {"problem", "boundaries", ONE, "", "", .purpose = "Conditions on faces."},
+    {"boundaries", "fixed", MANY, "value", "on from region where", .purpose = "u = value."},
+    {"boundaries", "flux", MANY, "", "on from where value total",
+     .purpose = "What enters per area (value), or over all the faces (total)."},
+    {"boundaries", "transfer", MANY, "coefficient ambient", "on from where",
+     .purpose = "coefficient*(ambient - u) enters per area."},
+    {"boundaries", "inflow", MANY, "value", "on from where", .purpose = "Entering fluid carries value."},
+    {"boundaries", "periodic", SOME, "on with", "where", .purpose = "u repeats between two boundaries."},
+    {"problem", "results", ONE, "", "", .purpose = "Named numbers, and checks on them."},
+    {"results", "probe", MANY, "name", "x y z value over", .purpose = "A value at a point."},
+    {"results", "integral", MANY, "name", "value region on from where over",
+     .purpose = "An integral over cells or faces."},
+    {"results", "average", MANY, "name", "value weight region on from where well over",
+     .purpose = "A weighted mean over cells, faces or a well."},
+    {"results", "minimum", MANY, "name", "value region on from where over",
+     .purpose = "The least value at the nodes."},
+    {"results", "maximum", MANY, "name", "value region on from where over",
+     .purpose = "The greatest value at the nodes."},
+    {"results", "flow", MANY, "name", "on from where well part over",
+     .purpose = "The rate leaving through faces or a well."},
+    {"results", "error", MANY, "name exact", "norm region where over",
+     .purpose = "The distance from an exact solution."},
+    {"results", "derived", MANY, "name value", "over", .purpose = "A formula of earlier results."},
+    {"results", "expect", MANY, "result", "value tolerance min max",
+     .purpose = "Fails the run unless a result is within tolerance of value, or between min and max."},
+    {"problem", "output", ONE, "", "every", .purpose = "The files to write."},
+    {"output", "vtu", SOME, "", "path wedge-order", .purpose = "For ParaView."},
+    {"output", "msh", SOME, "", "path", .purpose = "For Gmsh, and for a field of another problem."},
+    {"output", "line", SOME, "", "path x0 y0 z0 x1 y1 z1 points", .purpose = "u along a line, as CSV."},
+    {"output", "slice", SOME, "", "path x y z", .purpose = "u on a plane, as PNG."},
+    {"output", "matrix", SOME, "", "path", .purpose = "The linear system, as Matrix Market."},
+    {"output", "report", SOME, "", "path", .purpose = "One HTML page."},
     {0},
 };
 
-static bool has_word(const char *words, const char *word) {
+const char *const INTERPOLATION_NAMES[] = {"linear", "step", NULL};
+const char *const TERM_PART_NAMES[] = {"value", "x", "y", "z", NULL};
+const char *const FLOW_PART_NAMES[] = {"total", "diffusive", "advective", NULL};
+const char *const NORM_NAMES[] = {"L2", "H1", "max", NULL};
+const char *const OVER_NAMES[] = {"final", "min", "max", "integral", NULL};
+const char *const WEDGE_ORDER_NAMES[] = {"gmsh", "mirrored", NULL};
+
+const ValueType VALUE_TYPES[] = {
+    {"xs:string",
+     .attributes = "title name path problem view pass device options region on from with well result"},
+    {"version", "version", .keywords = (const char *const[]){"1", NULL}},
+    {"interpolation", "interpolation", .keywords = INTERPOLATION_NAMES},
+    {"memory", "memory", MEMORY_NAMES, .synonym = "host"},
+    {"assembly", "assembly", .keywords = ASSEMBLY_NAMES},
+    {"precision", "precision", .keywords = PRECISION_NAMES},
+    {"stabilization", "stabilization", .keywords = STABILIZATION_NAMES},
+    {"scheme", "scheme", .keywords = SCHEME_NAMES},
+    {"form", "test trial", .keywords = TERM_PART_NAMES},
+    {"over", "over", .keywords = OVER_NAMES},
+    {"part", "part", .keywords = FLOW_PART_NAMES},
+    {"norm", "norm", .keywords = NORM_NAMES},
+    {"wedge-order", "wedge-order", .keywords = WEDGE_ORDER_NAMES},
+    {.name = "formula"},
+};
+
+bool has_word(const char *words, const char *word) {
   const size_t length = strlen(word);
   for (const char *at = words; (at = strstr(at, word)); at++)
     if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length])) return true;
   return false;
 }
 
+NameList grammar_attributes(const GrammarRule *rule) {
+  SCRATCH char *words = text_format("%s %s", rule->required, rule->optional);
+  return name_list_split(words, " ");
+}
+
+const ValueType *grammar_value_type(const char *attribute) {
+  const ValueType *type = VALUE_TYPES;
+  while (type->attributes && !has_word(type->attributes, attribute)) type++;
+  return type;
+}
+
+/* ---- Checking a file ---- */
+
 static Status check_attribute(const Element *element, const GrammarRule *rule, int index) {
   const Attribute *attribute = &element->attributes[index];
   const char *name = attribute->name;
   if (!has_word(rule->required, name) && !has_word(rule->optional, name)) {
-    SCRATCH char *words = text_format("%s %s", rule->required, rule->optional);
-    SCOPED(name_list_free) NameList choices = name_list_split(words, " ");
+    SCOPED(name_list_free) NameList choices = grammar_attributes(rule);
     return fail_unknown(attribute->place, name, &choices, "<%s> has no attribute \"%s\"", rule->name, name);
   }
   for (int i = 0; i < index; i++)
@@ -94,10 +156,10 @@ static Status check_attributes(const Element *element, const GrammarRule *rule) 
 static Status fail_misplaced(const Element *child, const Element *parent) {
   SCOPED(name_list_free) NameList choices = {0};
   for (const GrammarRule *rule = GRAMMAR; rule->name; rule++) {
-    if (element_is(child, rule->name) && *rule->parent)
-      return fail_at(child->place, "<%s> cannot be inside <%s>; it belongs inside <%s>", child->name,
-                     parent->name, rule->parent);
-    if (element_is(parent, rule->parent)) name_list_add(&choices, "%s", rule->name);
+    if (element_is(child, rule->name) && *rule->parents)
+      return fail_at(child->place, "<%s> cannot be inside <%s>; it belongs inside <%.*s>", child->name,
+                     parent->name, (int)strcspn(rule->parents, " "), rule->parents);
+    if (has_word(rule->parents, parent->name)) name_list_add(&choices, "%s", rule->name);
   }
   return fail_unknown(child->place, child->name, &choices, "unknown element <%s> inside <%s>", child->name,
                       parent->name);
@@ -108,7 +170,7 @@ static Status check_element(const Element *element, const GrammarRule *rule) {
   int counts[COUNT_OF(GRAMMAR)] = {0};
   FOR_CHILDREN (child, element) {
     const GrammarRule *its = GRAMMAR;
-    while (its->name && !(element_is(element, its->parent) && element_is(child, its->name))) its++;
+    while (its->name && !(element_is(child, its->name) && has_word(its->parents, element->name))) its++;
     if (!its->name) return fail_misplaced(child, element);
     if (++counts[its - GRAMMAR] <= its->most)
       TRY(check_element(child, its));

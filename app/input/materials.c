@@ -83,10 +83,9 @@ static Status read_source(Reader *reader, Element *element, Material *material) 
 }
 
 static Status read_term(Reader *reader, Element *element, Material *material) {
-  static const char *const PARTS[] = {"value", "x", "y", "z", NULL};
   int test = 0, trial = -1;
-  TRY(read_choice(element, "test", PARTS, &test));
-  TRY(read_choice(element, "trial", PARTS, &trial));
+  TRY(read_choice(element, "test", TERM_PART_NAMES, &test));
+  TRY(read_choice(element, "trial", TERM_PART_NAMES, &trial));
   Coefficient *term = trial < 0 ? &material->loads[test] : &material->terms[test][trial];
   if (term->formula)
     return fail_at(element->place, "this <term> repeats the one on line %d; add their values up in one",

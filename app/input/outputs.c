@@ -96,7 +96,6 @@ static Output *add_output(Problem *problem, OutputKind kind, Place place) {
 }
 
 static Status read_output(Reader *reader, Element *element) {
-  static const char *const WEDGE_ORDERS[] = {"gmsh", "mirrored", NULL};
   Output *output = add_output(reader->problem, word_index(element->name, KINDS), element->place);
   if (element_has(element, "path")) {
     free(TAKE(output->path));
@@ -104,7 +103,7 @@ static Status read_output(Reader *reader, Element *element) {
   }
   TRY(check_path_is_free(reader->problem, output));
   int wedge_order = 0;
-  TRY(read_choice(element, "wedge-order", WEDGE_ORDERS, &wedge_order));
+  TRY(read_choice(element, "wedge-order", WEDGE_ORDER_NAMES, &wedge_order));
   output->mirrored_wedges = wedge_order == 1;
   if (output->kind == OUTPUT_LINE) return read_line(reader, element, output);
   return output->kind == OUTPUT_SLICE ? read_slice(reader, element, output) : OK;

@@ -1,7 +1,6 @@
 #include "app/input/problem_file.h"
 
 #include "app/input/encoding.h"
-#include "app/input/grammar.h"
 #include "app/input/limits.h"
 #include "app/input/reader.h"
 

@@ -1,8 +1,8 @@
 /* What the readers of a problem file's sections share. */
 #pragma once
 
-#include "app/input/element.h"
 #include "app/input/formula_parser.h"
+#include "app/input/grammar.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/problem/problem.h"
