@@ -16,7 +16,7 @@ FOLDERS = """common common/formula common/problem kernels device algebra
 LAB_MAY_INCLUDE = {"common", "kernels", "device", "lab"}
 HOMES = {"libxml": ["app/input/"], "gmshc": ["mesh/"], "CL/": ["device/"],
          "petsc": ["algebra/", "assembly/", "solver/"], "cairo": ["app/"], "jansson": ["app/"],
-         "metis": ["mesh/"]}
+         "metis": ["mesh/"], "unicode/": ["app/input/"]}
 
 
 def sources(folder):

@@ -6,6 +6,7 @@
 #include "common/text.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -41,7 +42,7 @@ static void cut_comment(char *line) {
   if (slashes) *slashes = '\0';
   char *mark = line + strcspn(line, "#\x1a"); /* old programs end a file with Ctrl-Z */
   if (!is_spreadsheet_error(mark)) *mark = '\0';
-  if (*text_trim(line) == '%') *line = '\0';
+  if (*g_strstrip(line) == '%') *line = '\0';
 }
 
 /* Given the last row of data, which no title can be mistaken for. Blanks beside a comma are only padding. */
@@ -71,7 +72,7 @@ static char *next_cell(char **rest, char separator) {
   }
   *rest = *from ? from + 1 : NULL;
   *to = '\0';
-  return text_trim(cell);
+  return g_strstrip(cell);
 }
 
 static bool read_cell(char *cell, Line *line, double *value) {
@@ -186,6 +187,7 @@ static bool starts_with_number(const char *line) {
 
 Status csv_parse(const char *path, char *text, Csv *csv) {
   text_plain_symbols(text);
+  g_strdelimit(text, "\v", '\f'); /* both are white space around a cell, but GLib strips only the second */
   int count = 0;
   const char *last = "";
   for (char *rest = text, *line; (line = strsep(&rest, "\n")); count++)

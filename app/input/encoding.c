@@ -4,18 +4,20 @@
 #include "common/memory.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <unicode/ucsdet.h>
 
 #define DIGITS "0123456789"
 
 /* ---- Encodings ---- */
 
-/* Null unless all of `bytes` is valid in that encoding. */
-static char *convert(const char *encoding, char *bytes, size_t size, size_t *length) {
+/* New UTF-8 text; null unless all of `bytes` is text in that encoding. */
+static char *convert(const char *encoding, char *bytes, size_t size) {
   iconv_t converter = iconv_open("UTF-8", encoding);
   if ((intptr_t)converter == -1) return NULL;
   size_t room = 4 * size;
@@ -23,32 +25,42 @@ static char *convert(const char *encoding, char *bytes, size_t size, size_t *len
   char *end = text;
   const bool valid = iconv(converter, &bytes, &size, &end, &room) != (size_t)-1;
   iconv_close(converter);
-  *length = (size_t)(end - text);
-  return valid ? TAKE(text) : NULL;
+  const size_t length = (size_t)(end - text);
+  return valid && strlen(text) == length ? reallocate(TAKE(text), length + 1, 1) : NULL;
 }
 
-/* Known by the byte order mark, or by the zero bytes around a first character that is ASCII. */
-static const char *wide_encoding(const char *bytes, size_t size) {
-  if (size < 4) return NULL;
-  if (!bytes[0] && !bytes[1]) return "UTF-32BE";
-  if (!bytes[2] && !bytes[3]) return "UTF-32LE";
-  if (!bytes[0] || memcmp(bytes, "\xfe\xff", 2) == 0) return "UTF-16BE";
-  return !bytes[1] || memcmp(bytes, "\xff\xfe", 2) == 0 ? "UTF-16LE" : NULL;
+/* ICU finds the encoding from a byte order mark, or else from the contents. */
+static char *convert_as_detected(char *bytes, size_t size) {
+  UErrorCode error = U_ZERO_ERROR;
+  UCharsetDetector *detector = ucsdet_open(&error);
+  ucsdet_setText(detector, bytes, (int32_t)size, &error);
+  const UCharsetMatch *match = ucsdet_detect(detector, &error);
+  char *text = match ? convert(ucsdet_getName(match, &error), bytes, size) : NULL;
+  ucsdet_close(detector);
+  return text;
 }
 
-/* Valid UTF-8 is taken as such whatever is declared: editors convert a file and leave its declaration. Files
- * declared as Latin-1 are in practice Windows-1252. */
-static char *decode(char *bytes, size_t size, size_t *length) {
-  const char *wide = wide_encoding(bytes, size);
-  char *text = convert(wide ? wide : "UTF-8", bytes, size, length);
-  if (text || wide) return text;
-  const char *declaration = strcasestr(bytes, "<?xml");
-  const char *attribute = declaration ? strcasestr(declaration, "encoding") : NULL;
-  char declared[32];
+/* A file that one release reads must give the same numbers in the next. This names the encoding of those that
+ * the libraries would refuse or misread, and is null for any other. ICU takes many short tables in
+ * Windows-1252 for UTF-16, and some in UTF-16 without a byte order mark for Latin-2. libxml2 refuses a
+ * declaration that is missing, wrong or out of place. */
+static const char *promised_encoding(const char *bytes, size_t size, char declared[32]) {
+  /* The first character is ASCII, so the zero bytes around it show the width and the byte order. */
+  if (size >= 4 && !bytes[0]) return bytes[1] ? "UTF-16BE" : "UTF-32BE";
+  if (size >= 4 && !bytes[2] && !bytes[3]) return "UTF-32LE";
+  if (size >= 4 && !bytes[1]) return "UTF-16LE";
+
+  /* Editors convert a file to UTF-8 and leave its declaration as it was. */
+  if (g_utf8_validate_len(bytes, size, NULL)) return "UTF-8";
+
+  /* A file that declares Latin-1, or a form of Unicode that it is not in, is in practice Windows-1252. */
+  const char *attribute = strcasestr(strcasestr(bytes, "<?xml") ?: "", "encoding");
   if (attribute && sscanf(attribute, "%*8c = %*1[\"']%31[-_A-Za-z0-9]", declared) == 1 &&
       strcasecmp(declared, "ISO-8859-1") != 0 && strncasecmp(declared, "UTF", 3) != 0)
-    return convert(declared, bytes, size, length);
-  return convert("WINDOWS-1252", bytes, size, length);
+    return declared;
+
+  /* Windows-1252 has a character for every byte but zero and these five. */
+  return strcspn(bytes, "\x81\x8d\x8f\x90\x9d") == size ? "WINDOWS-1252" : NULL;
 }
 
 static void plain_line_ends(char *text) {
@@ -60,13 +72,14 @@ static void plain_line_ends(char *text) {
 
 Status text_file_read(const char *path, size_t limit, char **text) {
   SCRATCH char *bytes = NULL;
-  size_t size = 0, length = 0;
+  size_t size = 0;
   TRY(file_read(path, limit, &bytes, &size));
-  SCRATCH char *decoded = decode(bytes, size, &length);
-  if (!decoded || strlen(decoded) != length)
+  char declared[32];
+  const char *promised = promised_encoding(bytes, size, declared);
+  *text = promised ? convert(promised, bytes, size) : convert_as_detected(bytes, size);
+  if (!*text)
     return fail_at((Place){path, 0}, "it is not text in a known encoding; save it as plain text in UTF-8");
-  plain_line_ends(decoded);
-  *text = reallocate(TAKE(decoded), length + 1, 1);
+  plain_line_ends(*text);
   return OK;
 }
 
@@ -104,16 +117,6 @@ void text_plain_spacing(char *text) { replace(text, SPACING, COUNT_OF(SPACING));
 void text_plain_symbols(char *text) {
   text_plain_spacing(text);
   replace(text, SYMBOLS, COUNT_OF(SYMBOLS));
-}
-
-char *text_trim(char *text) {
-  const char *start = text;
-  while (isspace((unsigned char)*start)) start++;
-  size_t length = strlen(start);
-  while (length > 0 && isspace((unsigned char)start[length - 1])) length--;
-  memmove(text, start, length);
-  text[length] = '\0';
-  return text;
 }
 
 size_t number_scan(const char *text, double *value) {

@@ -7,6 +7,7 @@
 #include "common/memory.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
@@ -209,7 +210,7 @@ static Status parse_expression(Parser *parser, Level level, const Formula **form
 Status formula_parse(Vocabulary *vocabulary, const char *text, Place place, const Formula **formula) {
   SCRATCH char *plain = text_format("%s", text);
   text_plain_symbols(plain);
-  Parser parser = {vocabulary, place, text_trim(plain), plain};
+  Parser parser = {vocabulary, place, g_strstrip(plain), plain};
   const Formula *parsed = NULL;
   TRY(parse_expression(&parser, LEVEL_OR, &parsed));
   if (*parser.at) return fail_after_operand(&parser);

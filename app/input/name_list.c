@@ -1,8 +1,8 @@
 #include "app/input/name_list.h"
 
-#include "app/input/encoding.h"
 #include "common/memory.h"
 
+#include <glib.h>
 #include <string.h>
 
 void name_list_add(NameList *list, const char *format, ...) {
@@ -21,7 +21,7 @@ NameList name_list_split(const char *text, const char *separators) {
   NameList list = {0};
   SCRATCH char *copy = text_format("%s", text);
   for (char *rest = copy, *piece; (piece = strsep(&rest, separators));)
-    if (*text_trim(piece)) name_list_add(&list, "%s", piece);
+    if (*g_strstrip(piece)) name_list_add(&list, "%s", piece);
   return list;
 }
 

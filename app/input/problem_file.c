@@ -4,6 +4,7 @@
 #include "app/input/limits.h"
 #include "app/input/reader.h"
 
+#include <glib.h>
 #include <search.h>
 #include <string.h>
 
@@ -78,7 +79,7 @@ static Status add_setting(Overrides *settings, const char *setting) {
   if (!equals) return fail(EXIT_INPUT, "--set %s: write NAME=FORMULA, as in --set n=16", setting);
   char *name = text_format("%.*s", (int)(equals - setting), setting);
   text_plain_spacing(name);
-  overrides_add(settings, (Override){text_trim(name), text_format("%s", equals + 1),
+  overrides_add(settings, (Override){g_strstrip(name), text_format("%s", equals + 1),
                                      text_format("--set %s", name), false});
   return OK;
 }

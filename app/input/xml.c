@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-#include <ctype.h>
+#include <glib.h>
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
 #include <libxml/parserInternals.h>
@@ -64,9 +64,8 @@ static Place next_attribute_place(Builder *builder) {
 }
 
 static char *lower_case_name(const char *prefix, const char *name) {
-  char *copy = prefix ? text_format("%s:%s", prefix, name) : text_format("%s", name);
-  for (char *c = copy; *c; c++) *c = (char)tolower((unsigned char)*c);
-  return copy;
+  SCRATCH char *whole = text_format("%s%s%s", prefix ? prefix : "", prefix ? ":" : "", name);
+  return g_ascii_strdown(whole, -1);
 }
 
 static void add_attribute(Builder *builder, Element *element, const XmlAttribute *given) {
@@ -75,13 +74,12 @@ static void add_attribute(Builder *builder, Element *element, const XmlAttribute
   char *value = text_format("%.*s", (int)(given->value_end - given->value), given->value);
   text_plain_spacing(value);
   *APPEND(element->attributes, element->attribute_count) =
-      (Attribute){place, lower_case_name(given->prefix, given->name), text_trim(value), false};
+      (Attribute){place, lower_case_name(given->prefix, given->name), g_strstrip(value), false};
 }
 
 static void start_element(void *context, const xmlChar *name, const xmlChar *prefix,
-                          __attribute__((unused)) const xmlChar *uri, int namespace_count,
-                          __attribute__((unused)) const xmlChar **namespaces, int attribute_count,
-                          __attribute__((unused)) int defaulted_count, const xmlChar **attributes) {
+                          UNUSED const xmlChar *uri, int namespace_count, UNUSED const xmlChar **namespaces,
+                          int attribute_count, UNUSED int defaulted_count, const xmlChar **attributes) {
   Builder *builder = context;
   if (builder->depth == MAX_XML_DEPTH || ++builder->element_count > MAX_XML_ELEMENTS)
     refuse(builder, fail_at(parser_place(builder), "the limit is %d elements, nested at most %d deep",
@@ -101,9 +99,8 @@ static void start_element(void *context, const xmlChar *name, const xmlChar *pre
   }
 }
 
-static void end_element(void *context, __attribute__((unused)) const xmlChar *name,
-                        __attribute__((unused)) const xmlChar *prefix,
-                        __attribute__((unused)) const xmlChar *uri) {
+static void end_element(void *context, UNUSED const xmlChar *name, UNUSED const xmlChar *prefix,
+                        UNUSED const xmlChar *uri) {
   Builder *builder = context;
   if (!builder->failure) builder->depth--;
 }
@@ -123,9 +120,8 @@ static void characters(void *context, const xmlChar *text, int length) {
 }
 
 /* Stopping here means that no entity is ever declared, so none is expanded or fetched. */
-static void document_type(void *context, __attribute__((unused)) const xmlChar *name,
-                          __attribute__((unused)) const xmlChar *public_id,
-                          __attribute__((unused)) const xmlChar *system_id) {
+static void document_type(void *context, UNUSED const xmlChar *name, UNUSED const xmlChar *public_id,
+                          UNUSED const xmlChar *system_id) {
   Builder *builder = context;
   refuse(builder,
          fail_at(parser_place(builder),

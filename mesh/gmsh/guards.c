@@ -24,7 +24,7 @@ int system(const char *command) {
   return 1;
 }
 
-FILE *popen(const char *command, __attribute__((unused)) const char *modes) { refuse_command(command); }
+FILE *popen(const char *command, UNUSED const char *modes) { refuse_command(command); }
 
 pid_t fork(void) { refuse_command("an external process"); }
 

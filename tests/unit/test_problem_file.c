@@ -160,7 +160,8 @@ TEST(every_encoding_gives_the_same_problem) {
                                          {"LATIN1", "<?xml version='1.0' encoding='iso-8859-1'?>"},
                                          {"LATIN1", "\r\n <?xml version='1.0' encoding='UTF-8'?>"},
                                          {"UTF-8", "<!-- a --><?xml version='1.0' encoding='UTF-16'?>"},
-                                         {"CP850", "<?xml version='1.0' encoding='CP850'?>"}};
+                                         {"CP850", "<?xml version='1.0' encoding='CP850'?>"},
+                                         {"CP850", "<?xml version='1.0' standalone='yes' encoding='850'?>"}};
   WITH_PROBLEM;
   for (int i = 0; i < COUNT_OF(SAVED); i++) {
     write_encoded("d\u00e9bit.csv", SAVED[i][0], SAVED[i][1], "Zeit;W\u00e4rme\r\n0;0\r2;5,0\r\n");
@@ -178,6 +179,36 @@ TEST(every_encoding_gives_the_same_problem) {
   }
 }
 
+/* The header has bytes that Windows-1252 lacks, and the first row is right only if it is read as Shift JIS.
+ */
+TEST(a_table_in_another_encoding_is_detected) {
+  WITH_PROBLEM;
+  write_encoded("k.csv", "SHIFT_JIS", "",
+                "\u6642\u9593\u3068\u6e29\u5ea6\u306e\u6e2c\u5b9a\u3001\u3053\u308c\u306f\u8868\u3067\u3059\n"
+                "\uff10,\uff13\n2,5\n");
+  assert_ok(read_body("<table name='k' path='k.csv'/>", &p));
+  assert_near(table_value(p->tables[0], TABLE_VALUE, 1, 0), 4, 0);
+}
+
+/* Too short for ICU to tell. The first argument is negative only if its dash is decoded. */
+TEST(short_tables_are_read_in_their_own_encoding) {
+  static const char *const ENCODINGS[] = {"WINDOWS-1252", "UTF-8",    "UTF-16LE",
+                                          "UTF-16BE",     "UTF-32LE", "UTF-32BE"};
+  WITH_PROBLEM;
+  for (int i = 0; i < COUNT_OF(ENCODINGS); i++) {
+    write_encoded("k.csv", ENCODINGS[i], "", "t;\u00b5\n\u20132;\u00a01\n2;5\v\n");
+    assert_ok(read_body("<table name='k' path='k.csv'/>", &p));
+    assert_near(table_value(p->tables[0], TABLE_VALUE, 0, 0), 3, 0);
+  }
+}
+
+TEST(an_unknown_declared_encoding_is_refused) {
+  WITH_PROBLEM;
+  save_text("case.xml",
+            "<?xml version='1.0' encoding='no-such'?><problem title='\xe4'><mesh><box/></mesh></problem>");
+  assert_fails_with(reread_problem("case.xml", NULL, &p), "not text in a known encoding");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(defaults_are_filled_in),
@@ -187,6 +218,9 @@ int main(void) {
       cmocka_unit_test(parameters_come_in_any_order_and_hide_built_in_names),
       cmocka_unit_test(a_field_reads_another_problem),
       cmocka_unit_test(every_encoding_gives_the_same_problem),
+      cmocka_unit_test(a_table_in_another_encoding_is_detected),
+      cmocka_unit_test(short_tables_are_read_in_their_own_encoding),
+      cmocka_unit_test(an_unknown_declared_encoding_is_refused),
   };
   return cmocka_run_group_tests(tests, enter_temporary_folder, leave_temporary_folder);
 }

@@ -132,7 +132,7 @@ void surface_free(Surface *surface) {
   free(TAKE(surface->regions));
 }
 
-static uint32_t colour_of(__attribute__((unused)) const void *context, double pixel) {
+static uint32_t colour_of(UNUSED const void *context, double pixel) {
   return 0xFF000000U | (uint32_t)((int64_t)pixel % COLOUR_COUNT);
 }
 
