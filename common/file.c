@@ -5,9 +5,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
+#include <glib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,13 +37,7 @@ static Status cannot_write(const char *path, int error) {
 }
 
 Status folder_create(const char *path) {
-  SCRATCH char *partial = text_format("%s/", path);
-  for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    if (mkdir(partial, 0777) != 0 && errno != EEXIST) return cannot_write(path, errno);
-    *slash = '/';
-  }
-  return OK;
+  return g_mkdir_with_parents(path, 0777) == 0 ? OK : cannot_write(path, errno);
 }
 
 /* A file without a name vanishes with the process, even after a kill. Not every file system has them. */
@@ -55,12 +48,9 @@ static int open_draft(const char *folder, const char *temporary_path) {
 }
 
 Status draft_open(Draft *draft, const char *path) {
-  SCRATCH char *copy = text_format("%s", path);
-  const char *folder = dirname(copy);
+  SCRATCH char *folder = g_path_get_dirname(path), *unique = g_uuid_string_random();
   TRY(folder_create(folder));
-  unsigned long long unique = 0;
-  if (getrandom(&unique, sizeof unique, 0) < 0) unique = (unsigned long long)getpid();
-  *draft = (Draft){NULL, text_format("%s", path), text_format("%s/.draft-%016llx", folder, unique)};
+  *draft = (Draft){NULL, text_format("%s", path), text_format("%s/.draft-%s", folder, unique)};
   const int descriptor = open_draft(folder, draft->temporary_path);
   if (descriptor >= 0) draft->stream = fdopen(descriptor, "wb");
   if (draft->stream) return OK;

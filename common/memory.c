@@ -1,5 +1,6 @@
 #include "common/memory.h"
 
+#include <glib.h>
 #include <malloc.h>
 #include <math.h>
 #include <stdint.h>
@@ -58,11 +59,9 @@ void *take_pointer(void *pointer_address) {
 void free_pointer(void *pointer_address) { free(take_pointer(pointer_address)); }
 
 static double container_limit(void) {
-  char line[32] = "";
-  FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
-  if (!file) return INFINITY;
-  const double bytes = fgets(line, sizeof line, file) ? strtod(line, NULL) : 0;
-  fclose(file);
+  SCRATCH char *line = NULL;
+  const double bytes =
+      g_file_get_contents("/sys/fs/cgroup/memory.max", &line, NULL, NULL) ? strtod(line, NULL) : 0;
   return bytes > 0 ? bytes : INFINITY;
 }
 
@@ -82,10 +81,18 @@ Status memory_require(double bytes, const char *purpose) {
               purpose, bytes / gib, limit / gib);
 }
 
+/* In the parts of GLib that we use, the only fatal error is an allocation that fails. */
+static void glib_out_of_memory(UNUSED const char *domain, UNUSED GLogLevelFlags level, const char *message,
+                               UNUSED void *data) {
+  fprintf(stderr, "prismfem: out of memory (%s); use a coarser mesh or more machines\n", message);
+  _exit(EXIT_RESOURCES);
+}
+
 void memory_take_charge(void) {
   enum { GLIBC_DEFAULT = 65536, LARGEST_REUSED = 32 << 20 };
   mallopt(M_MMAP_MAX, GLIBC_DEFAULT);
   mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED);
+  g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, glib_out_of_memory, NULL);
 }
 
 void memory_give_back(void) {

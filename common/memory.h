@@ -1,4 +1,6 @@
-/* Allocation. Running out of memory ends the process with EXIT_RESOURCES, so no caller checks for null. */
+/* Allocation. Running out of memory ends the process with EXIT_RESOURCES, so no caller checks for null.
+ * Use these for whatever may be large. GLib allocates with malloc, so free() and SCRATCH release its strings
+ * too. */
 #pragma once
 
 #include "common/status.h"
@@ -39,8 +41,9 @@ Status memory_require(double bytes, const char *purpose);
 /* The most that this process has held, in bytes. */
 double memory_peak(void);
 
-/* SuperLU_DIST, which PETSc may load, tells the allocator never to return memory. This undoes that for the
- * largest arrays, such as a whole mesh. */
+/* Call once, at the start. SuperLU_DIST, which PETSc may load, tells the allocator never to return memory;
+ * this undoes that for the largest arrays, such as a whole mesh. It also makes GLib end with EXIT_RESOURCES
+ * when it runs out of memory, where it would abort. */
 void memory_take_charge(void);
 
 /* Returns freed memory to the system, and from now on that of each large array at once. That lowers the peak,

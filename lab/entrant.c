@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 
-#include <ctype.h>
+#include <glib.h>
 #include <string.h>
 
 static const char NEEDS[] = {
@@ -16,25 +16,12 @@ typedef struct {
 
 enum { LARGEST_DECLARATION = 4096 };
 
-static const char *skip_past(const char *text, const char *end) {
-  const char *found = strstr(text, end);
-  return found ? found + strlen(end) : text + strlen(text);
-}
-
+/* The lines that are neither blank nor comment. */
 static int count_lines(const char *source) {
+  g_auto(GStrv) pieces = g_regex_split_simple("(?s)/\\*.*?(?:\\*/|\\z)|//[^\\n]*", source, G_REGEX_RAW, 0);
+  SCRATCH char *code = g_strjoinv("", pieces);
   int lines = 0;
-  bool counted = false;
-  for (const char *c = source; *c;) {
-    if (strncmp(c, "/*", 2) == 0) {
-      c = skip_past(c + 2, "*/");
-    } else if (strncmp(c, "//", 2) == 0) {
-      c += strcspn(c, "\n");
-    } else {
-      const bool is_code = !isspace((unsigned char)*c);
-      lines += is_code && !counted;
-      counted = *c++ != '\n' && (counted || is_code);
-    }
-  }
+  for (char *rest = code, *line; (line = strsep(&rest, "\n"));) lines += *g_strstrip(line) != '\0';
   return lines;
 }
 
@@ -44,9 +31,9 @@ static char *complete_source(const Bench *bench, const Experiment *experiment, c
   Text text = {0};
   bench_add_types(bench, &text);
   for (const char *const *piece = experiment->prelude; *piece; piece++) text_add(&text, "%s", *piece);
-  text_add(&text, "#line 1 \"");
-  for (const char *c = name; *c; c++) text_add(&text, "%c", strchr("\"\\\r\n", *c) ? '_' : *c);
-  text_add(&text, "\"\n%s\n\n#define LAB_DIMENSIONS %d\n#line 1 \"after the end of the file\"\n%s", source,
+  SCRATCH char *quotable = g_strdelimit(text_format("%s", name), "\"\\\r\n", '_');
+  text_add(&text, "#line 1 \"%s\"\n%s\n\n", quotable, source);
+  text_add(&text, "#define LAB_DIMENSIONS %d\n#line 1 \"after the end of the file\"\n%s",
            experiment->dimensions, NEEDS);
   return text.data;
 }

@@ -19,12 +19,6 @@ static const char *const VARIABLE_NAMES[] = {[VAR_X] = "x",
 static const char *const DERIVATIVE_NAMES[] = {
     [VAR_X] = "dx", [VAR_Y] = "dy", [VAR_Z] = "dz", [VAR_T] = "dt"};
 
-static int index_of(const char *name, const char *const *names, int count) {
-  for (int i = 0; i < count; i++)
-    if (names[i] && strcmp(names[i], name) == 0) return i;
-  return -1;
-}
-
 static void add_names(NameList *list, const char *const *names, int count) {
   for (int i = 0; i < count; i++)
     if (names[i]) name_list_add(list, "%s", names[i]);
@@ -50,13 +44,13 @@ Status formula_check_name(const char *name, Place place) {
     return fail_at(
         place, "a formula could not use the name \"%s\"; use letters, digits and _, and start with a letter",
         name);
-  if (strcmp(name, "pi") == 0 || index_of(name, VARIABLE_NAMES, VAR_U + 1) >= 0)
+  if (strcmp(name, "pi") == 0 || name_index(name, VARIABLE_NAMES, VAR_U + 1) >= 0)
     return fail_at(place, "the name \"%s\" is reserved, as are all of x y z t u pi; choose another", name);
   return OK;
 }
 
 Status name_find(Vocabulary *vocabulary, const char *name, Place place, const Formula **value) {
-  const int variable = index_of(name, VARIABLE_NAMES, COUNT_OF(VARIABLE_NAMES));
+  const int variable = name_index(name, VARIABLE_NAMES, COUNT_OF(VARIABLE_NAMES));
   *value = strcmp(name, "pi") == 0 ? formula_constant(vocabulary->pool, M_PI) : NULL;
   const bool reserved = *value || (variable >= 0 && variable <= VAR_U);
   if (!reserved && vocabulary->find_value)
@@ -72,7 +66,7 @@ static const Table *find_table(const Vocabulary *vocabulary, const char *name) {
 /* OP_COUNT when there is none. */
 static Operation find_operation(const char *name) {
   Operation operation = 0;
-  while (operation < OP_COUNT && index_of(name, &OPERATIONS[operation].name, 1) < 0) operation++;
+  while (operation < OP_COUNT && name_index(name, &OPERATIONS[operation].name, 1) < 0) operation++;
   return operation;
 }
 
@@ -181,7 +175,7 @@ Status call_evaluate(Vocabulary *vocabulary, const Call *call, const Formula **v
     *value = formula_table(pool, table, call->arguments[0], call->count == 2 ? call->arguments[1] : NULL);
     return OK;
   }
-  const int variable = index_of(call->name, DERIVATIVE_NAMES, COUNT_OF(DERIVATIVE_NAMES));
+  const int variable = name_index(call->name, DERIVATIVE_NAMES, COUNT_OF(DERIVATIVE_NAMES));
   if (variable >= 0) return call_derivative(pool, call, variable, value);
   if (strcmp(call->name, "between") == 0) return call_between(pool, call, value);
   const Operation operation = find_operation(call->name);

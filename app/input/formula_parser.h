@@ -1,8 +1,8 @@
 /* Reads the text of a formula into a tree. docs/formulas.md describes the language. */
 #pragma once
 
-#include "app/input/name_list.h"
 #include "common/formula/formula.h"
+#include "common/name_list.h"
 
 /* The names that a user has defined. Without callbacks there are none. */
 typedef struct {

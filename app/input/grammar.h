@@ -4,7 +4,7 @@
 #pragma once
 
 #include "app/input/element.h"
-#include "app/input/name_list.h"
+#include "common/name_list.h"
 
 /* One element. Lists of names are separated by spaces. */
 typedef struct {

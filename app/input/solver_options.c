@@ -1,49 +1,37 @@
 #include "app/input/solver_options.h"
 
-#include "app/input/name_list.h"
 #include "common/memory.h"
+#include "common/name_list.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <stdbool.h>
-#include <string.h>
 
 #define CURE "; give it on the command line, after --"
 
-static const char *const PREFIXES[] = {"-ksp_",       "-pc_",          "-sub_",         "-snes_",
-                                       "-npc_",       "-mg_",          "-fieldsplit_",  "-redundant_",
-                                       "-mat_mumps_", "-mat_superlu_", "-mat_umfpack_", "-mat_cholmod_",
-                                       "-mat_klu_"};
+/* Regular expressions, matched in any letter case. */
+static const char ALLOWED_START[] =
+    "^-(ksp|pc|sub|snes|npc|mg|fieldsplit|redundant|mat_(mumps|superlu|umfpack|cholmod|klu))_";
 
-/* Parts of the options, and of the values, that reach outside the solver. */
-static const char *const FORBIDDEN[] = {"python", "matlab", "dll",  "file",   "load", "save",   "dump",
-                                        "write",  "draw",   "_dir", "tmpdir", "path", "prefix", "ooc",
-                                        "saws",   "socket", "_lg",  "plot",   "vtk"};
+/* An unusual character, or a part of an option or of a value that reaches outside the solver. */
+static const char FORBIDDEN[] =
+    "[^a-z0-9_.,+-]|python|matlab|dll|file|load|save|dump|write|draw|_dir|tmpdir|path|"
+    "prefix|ooc|saws|socket|_lg|plot|vtk";
 
 /* The value of such an option names a viewer, and through it a file. */
-static const char *const VIEWERS[] = {"view", "monitor", "converged_reason", "converged_rate"};
+static const char VIEWERS[] = "view|monitor|converged_reason|converged_rate";
 
-static bool contains_any(const char *word, const char *const *parts, int count) {
-  for (int i = 0; i < count; i++)
-    if (strcasestr(word, parts[i])) return true;
-  return false;
-}
-
-static bool is_plain(const char *word) {
-  for (const char *c = word; *c; c++)
-    if (!isalnum((unsigned char)*c) && !strchr("_.,+-", *c)) return false;
-  return !contains_any(word, FORBIDDEN, COUNT_OF(FORBIDDEN));
+static bool matches(const char *pattern, const char *word) {
+  return g_regex_match_simple(pattern, word, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 static Status check_option(const char *option, const char *value, Place place) {
-  bool known = false;
-  for (int i = 0; i < COUNT_OF(PREFIXES); i++)
-    known |= strncasecmp(option, PREFIXES[i], strlen(PREFIXES[i])) == 0;
-  if (!known)
+  if (!matches(ALLOWED_START, option))
     return fail_at(place,
                    "\"%s\" is not allowed in a problem file, which takes only solver options such as "
                    "-ksp_type, -pc_type and -snes_rtol" CURE,
                    option);
-  if (is_plain(option) && (!value || (is_plain(value) && !contains_any(option, VIEWERS, COUNT_OF(VIEWERS)))))
+  if (!matches(FORBIDDEN, option) && !(value && (matches(FORBIDDEN, value) || matches(VIEWERS, option))))
     return OK;
   return fail_at(place,
                  "\"%s%s%s\" is not allowed in a problem file, since it could load code or name a file" CURE,

@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 
+#include <glib.h>
 #include <string.h>
 
 static const char STYLE[] = {
@@ -74,7 +75,6 @@ static void add_cell(Page *page, const char *text, bool heading, bool numeric) {
 }
 
 void page_table(Page *page, const TextTable *table) {
-
   if (text_table_rows(table) < 2) return;
   SCRATCH bool *numeric = NEW(bool, table->column_count);
   for (int column = 0; column < table->column_count; column++)
@@ -91,15 +91,7 @@ void page_table(Page *page, const TextTable *table) {
 }
 
 void page_add_png_address(Page *page, const Png *png) {
-  static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  SCRATCH char *base64 = NEW(char, (png->size + 2) / 3 * 4 + 1);
-  for (size_t start = 0; start < png->size; start += 3) {
-    const size_t count = SMALLER(png->size - start, 3);
-    unsigned bits = 0;
-    for (size_t i = 0; i < count; i++) bits |= (unsigned)png->bytes[start + i] << (16 - 8 * i);
-    for (size_t i = 0; i < 4; i++)
-      base64[start / 3 * 4 + i] = i > count ? '=' : DIGITS[bits >> (18 - 6 * i) & 63];
-  }
+  SCRATCH char *base64 = g_base64_encode(png->bytes, png->size);
   text_add(&page->html, "data:image/png;base64,%s", base64);
 }
 

@@ -2,26 +2,17 @@
 
 #include "common/memory.h"
 
+#include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
 #define REPLACEMENT_CHARACTER "\xEF\xBF\xBD"
 
-static bool is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
-
-/* The bytes of the first character, or 0 when it is malformed or one that XML forbids beyond ASCII. */
+/* The bytes of the first character, or 0 when it is malformed or one of the two that XML forbids beyond
+ * ASCII. */
 static int character_size(const char *string) {
-  static const unsigned SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
-  const unsigned first = (unsigned char)string[0];
-  if (first < 0xC0 || first >= 0xF8) return first < 0x80;
-  const int size = first >= 0xF0 ? 4 : first >= 0xE0 ? 3 : 2;
-  unsigned code = first & (0x7FU >> size);
-  for (int i = 1; i < size; i++) {
-    if (!is_continuation(string[i])) return 0;
-    code = code << 6 | (string[i] & 0x3F);
-  }
-  const bool excluded = (code >= 0xD800 && code < 0xE000) || code == 0xFFFE || code == 0xFFFF;
-  return code < SMALLEST[size] || code > 0x10FFFF || excluded ? 0 : size;
+  const gunichar code = g_utf8_get_char_validated(string, -1);
+  return g_unichar_validate(code) && code != 0xFFFE && code != 0xFFFF ? g_unichar_to_utf8(code, NULL) : 0;
 }
 
 /* What stands for an ASCII character, or null when it stands for itself. */
@@ -76,8 +67,4 @@ void escape_csv(Text *text, const char *string) {
   text_add(text, "%s", quote);
 }
 
-int utf8_length(const char *string) {
-  int length = 0;
-  for (; *string; string++) length += !is_continuation(*string);
-  return length;
-}
+int utf8_length(const char *string) { return (int)g_utf8_strlen(string, (gssize)strlen(string)); }

@@ -4,25 +4,14 @@
 
 #include <string.h>
 
-static int *walk_find(const Walk *walk, const Formula *node) {
-  for (size_t i = (uintptr_t)node * 0x9e3779b97f4a7c15U >> 32;; i++) {
-    int *place = &walk->places[i & (walk->capacity - 1)];
-    if (*place == 0 || walk->nodes[*place - 1] == node) return place;
-  }
+int walk_place(const Walk *walk, const Formula *node) {
+  return GPOINTER_TO_INT(g_hash_table_lookup(walk->places, node));
 }
 
-int walk_place(const Walk *walk, const Formula *node) { return node ? *walk_find(walk, node) : 0; }
-
 static void walk_add(Walk *walk, const Formula *node) {
-  if (2 * (size_t)walk->count >= walk->capacity) {
-    walk->capacity *= 2;
-    walk->nodes = reallocate(walk->nodes, walk->capacity / 2, sizeof(Formula *));
-    free(walk->places);
-    walk->places = NEW(int, walk->capacity);
-    for (int i = 0; i < walk->count; i++) *walk_find(walk, walk->nodes[i]) = i + 1;
-  }
-  walk->nodes[walk->count++] = node;
-  *walk_find(walk, node) = walk->count;
+  *APPEND(walk->nodes, walk->count) = node;
+  g_hash_table_insert(walk->places, (void *)node,
+                      GINT_TO_POINTER(walk->count)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static const Formula *unvisited_argument(const Walk *walk, const Formula *node) {
@@ -44,8 +33,7 @@ static void walk_descend(Walk *walk, const Formula *root) {
 }
 
 Walk walk_create(const Formula *const *roots, int root_count) {
-  enum { FIRST_CAPACITY = 32 };
-  Walk walk = {0, NEW(const Formula *, FIRST_CAPACITY / 2), FIRST_CAPACITY, NEW(int, FIRST_CAPACITY)};
+  Walk walk = {0, NEW(const Formula *, 0), g_hash_table_new(NULL, NULL)};
   for (int i = 0; i < root_count; i++)
     if (roots[i] && !walk_place(&walk, roots[i])) walk_descend(&walk, roots[i]);
   return walk;
@@ -53,7 +41,7 @@ Walk walk_create(const Formula *const *roots, int root_count) {
 
 void walk_free(Walk *walk) {
   free(walk->nodes);
-  free(walk->places);
+  if (walk->places) g_hash_table_destroy(walk->places);
   *walk = (Walk){0};
 }
 

@@ -3,11 +3,12 @@
 
 #include "common/formula/formula.h"
 
+#include <glib.h>
+
 typedef struct {
   int count;
   const Formula **nodes; /* [count]: as formula_nodes gives them */
-  size_t capacity;
-  int *places; /* [capacity]: a hash table of what walk_place gives */
+  GHashTable *places;    /* what walk_place gives, by node; only for look-up, since its order varies */
 } Walk;
 
 Walk walk_create(const Formula *const *roots, int root_count);

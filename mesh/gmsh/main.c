@@ -10,9 +10,11 @@
 
 static int integer(const char *word) { return (int)strtol(word, NULL, 10); }
 
-/* The parent may have died before we asked to be told. A crash is an ordinary error, and leaves no core. */
+/* Makes this process end with its parent, and says whether that is still alive. A hang-up is left to the
+ * parent, which may ignore it, as under nohup. A crash is an ordinary error, and leaves no core. */
 static bool follow_parent(const char *parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  signal(SIGHUP, SIG_IGN);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   return getppid() == integer(parent);
 }

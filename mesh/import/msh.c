@@ -3,6 +3,8 @@
 #include "common/text.h"
 #include "mesh/import/msh_reader.h"
 
+#include <glib.h>
+
 Status msh_damaged(const MshReader *reader, const char *cause) {
   return fail_at((Place){reader->raw->name, 0}, "the file is %s; copy or save it again",
                  reader->overrun ? "truncated or damaged: a section holds less than it announces" : cause);
@@ -17,27 +19,10 @@ static int32_t physical_group(MshReader *reader, int dimension, int32_t number) 
   return grouping_numbered(&reader->raw->grouping, dimension, abs(LARGER(number, -INT32_MAX)));
 }
 
-static bool is_utf8(const unsigned char *at, const unsigned char *end) {
-  while (at < end) {
-    const unsigned lead = *at++;
-    if (lead >= 0x80 && (lead < 0xC2 || lead > 0xF4)) return false;
-    for (int more = (lead >= 0xC2) + (lead >= 0xE0) + (lead >= 0xF0); more > 0; more--)
-      if (at == end || (*at++ & 0xC0) != 0x80) return false;
-  }
-  return true;
-}
-
-/* A name that is not UTF-8 is taken for Latin-1. */
-static char *name_as_utf8(const void *start, const void *end) {
-  const bool valid = is_utf8(start, end);
-  Text name = {0};
-  for (const unsigned char *at = start; at != end; at++) {
-    if (valid || *at < 0x80)
-      text_add(&name, "%c", *at);
-    else
-      text_add(&name, "%c%c", 0xC0 | *at >> 6, 0x80 | (*at & 0x3F));
-  }
-  return name.data;
+/* A new string. A name that is not UTF-8 is taken for Latin-1. */
+static char *name_as_utf8(const char *start, const char *end) {
+  return g_convert(start, end - start, "UTF-8",
+                   g_utf8_validate(start, end - start, NULL) ? "UTF-8" : "ISO-8859-1", NULL, NULL, NULL);
 }
 
 /* Lines of: dimension number "name". */

@@ -1,7 +1,6 @@
 #include "mesh/import/script.h"
 
 #include "common/memory.h"
-#include "common/text.h"
 #include "mesh/import/msh_format.h"
 
 #include <ctype.h>
@@ -71,7 +70,7 @@ static void note_constants(Scanner scanner, Script *script) {
     const Bytes token = next_token(&scanner);
     if (token.size == 0) return;
     if (name_is_next && is_letter(token.data[0]))
-      *APPEND(script->constants, script->constant_count) = text_format("%.*s", (int)token.size, token.data);
+      name_list_add(&script->constants, "%.*s", (int)token.size, token.data);
     depth += is_one_of(token, " [ { ( ") - is_one_of(token, " ] } ) ");
     name_is_next = depth == 1 && is_one_of(token, " [ ( , ");
   } while (depth > 0);
@@ -135,12 +134,10 @@ Status script_scan(const char *path, Script *script) {
 }
 
 Status script_check_passed(const Script *script, const MeshSpec *spec, Log *log) {
-  const char *const *constants = (const char *const *)script->constants;
+  const char *const *constants = (const char *const *)script->constants.names;
   for (int p = 0; p < spec->passed_count; p++) {
     const char *name = spec->passed[p].name;
-    int known = 0;
-    while (known < script->constant_count && strcmp(constants[known], name) != 0) known++;
-    if (known < script->constant_count) continue;
+    if (name_index(name, constants, script->constants.count) >= 0) continue;
     if (!script->complete) {
       log_warning(
           log, "%s includes files by computed names, so it is not known whether passing \"%s\" has an effect",
@@ -148,17 +145,14 @@ Status script_check_passed(const Script *script, const MeshSpec *spec, Log *log)
       continue;
     }
     SCOPED(text_free) Text hint = {0};
-    const char *nearest = text_nearest(name, constants, script->constant_count);
+    const char *nearest = text_nearest(name, constants, script->constants.count);
     if (nearest) text_add(&hint, "Did you mean \"%s\"? ", nearest);
     text_add(&hint, "It defines: ");
-    text_add_names(&hint, constants, script->constant_count);
+    text_add_names(&hint, constants, script->constants.count);
     return fail_at(spec->place, "cannot pass \"%s\": %s has no DefineConstant[ %s = ... ]. %s", name,
                    spec->path, name, hint.data);
   }
   return OK;
 }
 
-void script_free(Script *script) {
-  while (script->constant_count > 0) free(script->constants[--script->constant_count]);
-  free(TAKE(script->constants));
-}
+void script_free(Script *script) { name_list_free(&script->constants); }

@@ -1,6 +1,7 @@
 /* What can be learnt about a .geo, and the files that it reads, without running it. */
 #pragma once
 
+#include "common/name_list.h"
 #include "common/problem/problem.h"
 #include "mesh/import/cache.h"
 
@@ -8,8 +9,8 @@ typedef struct {
   CacheKey key;    /* of the contents of all its files */
   bool repeatable; /* those decide the mesh: it uses no computed file name, random number or the like */
   bool complete;   /* every script that it reads was seen */
-  int file_count, constant_count;
-  char **constants; /* the names in DefineConstant */
+  int file_count;
+  NameList constants; /* the names in DefineConstant */
 } Script;
 
 bool script_has_extension(const char *path);

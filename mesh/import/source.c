@@ -1,7 +1,6 @@
 #include "mesh/import/source.h"
 
 #include "common/memory.h"
-#include "common/text.h"
 #include "mesh/import/finish.h"
 #include "mesh/import/msh.h"
 #include "mesh/import/msh_format.h"
@@ -10,34 +9,10 @@
 #include <gmshc.h> /* for its version alone */
 #include <string.h>
 
-/* The words of a job for Gmsh's process. */
-typedef struct {
-  int count;
-  char **words;
-  CacheKey
-      key; /* of the files' contents and the words, but not the path: a copy of a project shares entries */
-} Job;
-
-PRINTF_LIKE(2) static void job_add(Job *job, const char *format, ...) {
-  Text word = {0};
-  TEXT_ADD_ARGUMENTS(&word, format);
-  cache_key_add(&job->key, (Bytes){word.data, word.length});
-  *APPEND(job->words, job->count) = word.data;
-}
-
-static void job_add_path(Job *job, const char *path) {
-  *APPEND(job->words, job->count) = text_format("%s", path);
-}
-
-static void job_free(Job *job) {
-  while (job->count > 0) free(job->words[--job->count]);
-  free(job->words);
-}
-
 /* The program decides the format of an answer, and Gmsh's version its content. */
 static Status add_versions(CacheKey *key) {
-  char path[PATH_MAX] = "";
-  TRY(worker_find(path));
+  SCRATCH char *path = NULL;
+  TRY(worker_find(&path));
   SCOPED(mapping_close) Bytes program = {0};
   TRY(mapping_open(path, &program));
   cache_key_add(key, program);
@@ -56,38 +31,41 @@ Status source_answer(const Answer *answer, Log *log, RawMesh *raw) {
                : fail_at((Place){raw->name, 0}, "Gmsh gave no mesh that we can read; check the file in Gmsh");
 }
 
-static Status run_job(Job *job, bool use_cache, Log *log, RawMesh *raw) {
-  *APPEND(job->words, job->count) = NULL;
-  if (use_cache) TRY(add_versions(&job->key));
+/* Reads the answer to a job of protocol.h, from the cache if it is there. `key` stands for the contents of
+ * the job's files. Its words are added to that, except the word `path`, so that a copy of a project shares
+ * entries. */
+static Status run_job(char *const *job, const char *path, CacheKey key, bool use_cache, Log *log,
+                      RawMesh *raw) {
+  for (char *const *word = job; *word; word++)
+    if (*word != path) cache_key_add(&key, (Bytes){*word, strlen(*word)});
+  if (use_cache) TRY(add_versions(&key));
   SCOPED(answer_free) Answer answer = {0};
-  if (!use_cache || !cache_fetch(job->key, log, &answer)) {
-    TRY(worker_run(job->words, raw->name, &answer));
-    if (use_cache) cache_store(job->key, &answer, log);
+  if (!use_cache || !cache_fetch(key, log, &answer)) {
+    TRY(worker_run(job, raw->name, &answer));
+    if (use_cache) cache_store(key, &answer, log);
   }
   return source_answer(&answer, log, raw);
 }
 
 Status source_grid(int32_t nx, int32_t ny, bool use_cache, Log *log, RawMesh *raw) {
-  SCOPED(job_free) Job job = {0};
-  job_add(&job, "grid");
-  job_add(&job, "%d", nx);
-  job_add(&job, "%d", ny);
-  return run_job(&job, use_cache, log, raw);
+  SCRATCH char *along_x = text_format("%d", nx), *along_y = text_format("%d", ny);
+  return run_job((char *[]){"grid", along_x, along_y, NULL}, NULL, (CacheKey){0}, use_cache, log, raw);
 }
 
 static Status read_script(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw) {
   SCOPED(script_free) Script script = {0};
   TRY(script_scan(spec->path, &script));
   TRY(script_check_passed(&script, spec, log));
-  SCOPED(job_free) Job job = {.key = script.key};
-  job_add(&job, "script");
-  job_add_path(&job, spec->path);
-  job_add(&job, "%d", spec->order);
+  SCOPED(name_list_free) NameList job = {0};
+  name_list_add(&job, "script");
+  name_list_add(&job, "%s", spec->path);
+  name_list_add(&job, "%d", spec->order);
   for (int p = 0; p < spec->passed_count; p++) {
-    job_add(&job, "%s", spec->passed[p].name);
-    job_add(&job, "%.17g", spec->passed[p].value);
+    name_list_add(&job, "%s", spec->passed[p].name);
+    name_list_add(&job, "%.17g", spec->passed[p].value);
   }
-  return run_job(&job, use_cache && script.repeatable, log, raw);
+  *APPEND(job.names, job.count) = NULL;
+  return run_job(job.names, job.names[1], script.key, use_cache && script.repeatable, log, raw);
 }
 
 static Status read_mesh(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw) {
@@ -101,12 +79,10 @@ static Status read_mesh(const MeshSpec *spec, bool use_cache, Log *log, RawMesh 
   bool plain = false;
   TRY(msh_read(file, raw, &plain));
   if (plain) return OK;
-  SCOPED(job_free) Job job = {0};
-  if (use_cache) cache_key_add(&job.key, file);
+  CacheKey key = {0};
+  if (use_cache) cache_key_add(&key, file);
   mapping_close(&file);
-  job_add(&job, "mesh");
-  job_add_path(&job, spec->path);
-  return run_job(&job, use_cache, log, raw);
+  return run_job((char *[]){"mesh", (char *)spec->path, NULL}, spec->path, key, use_cache, log, raw);
 }
 
 Status source_file(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw) {

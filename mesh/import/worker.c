@@ -5,10 +5,8 @@
 #include "mesh/import/protocol.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -20,23 +18,22 @@ void answer_free(Answer *answer) {
   *answer = (Answer){0};
 }
 
-Status worker_find(char path[PATH_MAX]) {
+Status worker_find(char **path) {
   const char *given = getenv("PRISMFEM_GMSH");
   if (given && *given) {
     if (access(given, X_OK) != 0)
       return fail(EXIT_INPUT, "PRISMFEM_GMSH names %s, which cannot be run: %s; correct or unset it", given,
                   strerror(errno));
-    snprintf(path, PATH_MAX, "%s", given);
+    *path = text_format("%s", given);
     return OK;
   }
-  char folder[PATH_MAX] = "";
-  char *slash = readlink("/proc/self/exe", folder, sizeof folder - 1) > 0 ? strrchr(folder, '/') : NULL;
-  if (slash) *slash = '\0';
+  SCRATCH char *self = g_file_read_link("/proc/self/exe", NULL),
+               *folder = g_path_get_dirname(self ? self : "/");
   static const char *const PLACES[] = {"", "/../libexec/prismfem"};
   for (int i = 0; i < COUNT_OF(PLACES); i++) {
-    if (snprintf(path, PATH_MAX, "%s%s/prismfem-gmsh", folder, PLACES[i]) < PATH_MAX &&
-        access(path, X_OK) == 0)
-      return OK;
+    *path = text_format("%s%s/prismfem-gmsh", folder, PLACES[i]);
+    if (access(*path, X_OK) == 0) return OK;
+    free(TAKE(*path));
   }
   return fail(EXIT_INPUT,
               "the program prismfem-gmsh is neither in %s nor in %s%s; build or install prismfem again, "
@@ -44,44 +41,23 @@ Status worker_find(char path[PATH_MAX]) {
               folder, folder, PLACES[1]);
 }
 
-/* A file in memory, with a descriptor above those that the child's are copied to. */
-static int memory_file(void) {
-  SCOPED(descriptor_close) const int low = memfd_create("prismfem-gmsh", MFD_CLOEXEC);
-  return low < 0 ? -1 : fcntl(low, F_DUPFD_CLOEXEC, ANSWER_DESCRIPTOR + 1);
-}
-
-/* Returns an error number. */
-static int spawn(char *const *arguments, int answer, int report, pid_t *child) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, report, STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&files, answer, ANSWER_DESCRIPTOR);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  const int error = posix_spawn(child, arguments[0], &files, &attributes, arguments, environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  return error;
-}
-
-/* `ending` is as waitpid gives it. */
-static Status run(char *program, char *const *job, int answer, int report, int *ending) {
+/* Starts the program with its answer and its report going to those descriptors, and waits for its end, which
+ * `ending` describes as waitpid does. These flags let GLib use posix_spawn; a fork is unsafe under some MPI
+ * libraries. */
+static Status run(const char *program, char *const *job, int answer, int report, int *ending) {
+  const GSpawnFlags flags =
+      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_STDOUT_TO_DEV_NULL;
   SCRATCH char *parent = text_format("%d", (int)getpid());
-  size_t count = 0;
-  while (job[count]) count++;
-  SCRATCH char **arguments = NEW(char *, count + 3);
+  const size_t count = g_strv_length((char **)job);
+  SCRATCH const char **arguments = NEW(const char *, count + 3);
   arguments[0] = program;
   arguments[1] = parent;
   memcpy(arguments + 2, job, count * sizeof *job);
-  pid_t child = 0;
-  const int error = spawn(arguments, answer, report, &child);
-  if (error) return fail(EXIT_RESOURCES, "cannot start %s: %s", program, strerror(error));
+  GPid child = 0;
+  g_autoptr(GError) error = NULL;
+  if (!g_spawn_async_with_pipes_and_fds(NULL, arguments, NULL, flags, NULL, NULL, -1, -1, report, &answer,
+                                        &(int){ANSWER_DESCRIPTOR}, 1, &child, NULL, NULL, NULL, &error))
+    return fail(EXIT_RESOURCES, "cannot start %s: %s", program, error->message);
   while (waitpid(child, ending, 0) < 0 && errno == EINTR) continue;
   return OK;
 }
@@ -104,7 +80,7 @@ static char *collect(Bytes report, const char *prefix, const char *separator) {
 static Status explain_failure(Bytes report, int ending, const char *name) {
   const Place place = {name, 0};
   const int signal_number = WIFSIGNALED(ending) ? WTERMSIG(ending) : 0;
-  if (signal_number == SIGINT || signal_number == SIGTERM || signal_number == SIGHUP)
+  if (signal_number == SIGINT || signal_number == SIGTERM)
     return fail(EXIT_SIGNAL + signal_number, "%s: interrupted while Gmsh was at work", name);
   if (signal_number == SIGKILL || bytes_from(report, "std::bad_alloc").size > 0)
     return fail(EXIT_RESOURCES, "%s: Gmsh ran out of memory or was killed; use a coarser mesh", name);
@@ -123,13 +99,13 @@ static Status explain_failure(Bytes report, int ending, const char *name) {
 }
 
 Status worker_run(char *const *job, const char *name, Answer *answer) {
-  SCOPED(descriptor_close) const int answer_file = memory_file();
-  SCOPED(descriptor_close) const int report_file = memory_file();
+  SCOPED(descriptor_close) const int answer_file = memfd_create("answer", MFD_CLOEXEC);
+  SCOPED(descriptor_close) const int report_file = memfd_create("report", MFD_CLOEXEC);
   if (answer_file < 0 || report_file < 0)
     return fail(EXIT_RESOURCES, "cannot start Gmsh: %s", strerror(errno));
   int ending = 0;
-  char program[PATH_MAX] = "";
-  TRY(worker_find(program));
+  SCRATCH char *program = NULL;
+  TRY(worker_find(&program));
   TRY(run(program, job, answer_file, report_file, &ending));
   SCOPED(mapping_close) Bytes report = {0};
   TRY(mapping_of_descriptor(report_file, name, &report));

@@ -4,8 +4,6 @@
 #include "common/log.h"
 #include "mesh/import/mapping.h"
 
-#include <limits.h>
-
 /* What Gmsh made. */
 typedef struct {
   Bytes mapping;
@@ -15,8 +13,8 @@ typedef struct {
 
 void answer_free(Answer *answer);
 
-/* The path of prismfem-gmsh. */
-Status worker_find(char path[PATH_MAX]);
+/* The path of prismfem-gmsh, as a new string. */
+Status worker_find(char **path);
 
 /* `job` is a list of words as in protocol.h, ended by null. `name` is what messages call the input. */
 Status worker_run(char *const *job, const char *name, Answer *answer);

@@ -1,4 +1,4 @@
-#include "app/input/name_list.h"
+#include "common/name_list.h"
 
 #include "common/memory.h"
 
@@ -23,6 +23,12 @@ NameList name_list_split(const char *text, const char *separators) {
   for (char *rest = copy, *piece; (piece = strsep(&rest, separators));)
     if (*g_strstrip(piece)) name_list_add(&list, "%s", piece);
   return list;
+}
+
+int name_index(const char *name, const char *const *names, int count) {
+  for (int i = 0; i < count; i++)
+    if (names[i] && strcmp(names[i], name) == 0) return i;
+  return -1;
 }
 
 Status fail_unknown(Place place, const char *wrong, const NameList *choices, const char *format, ...) {

@@ -1,4 +1,5 @@
-/* Lists of names: those that an attribute gives, and those that a message offers for a wrong one. */
+/* Lists of strings, such as the names that an attribute gives, or those that a message offers for a wrong
+ * one. */
 #pragma once
 
 #include "common/text.h"
@@ -13,6 +14,9 @@ void name_list_free(NameList *list);
 
 /* The trimmed pieces of `text` between any of `separators`, without the empty ones. */
 NameList name_list_split(const char *text, const char *separators);
+
+/* Where `name` is among `names`, of which some may be null; -1 if it is not. */
+int name_index(const char *name, const char *const *names, int count);
 
 /* Fails with: WHAT; did you mean "NEAREST"? The choices are: ... */
 MAKES_FAILURE PRINTF_LIKE(4) Status
