@@ -38,7 +38,8 @@ in_parallel = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 worker_sources := $(call find,mesh/gmsh,*.c)
 library_sources := $(filter-out app/main.c $(worker_sources),$(call find,$(FOLDERS),*.c))
 c_sources := $(call find,$(FOLDERS) packaging tests,*.c)
-embedded := $(patsubst %,$(BUILD)/%.inc,$(call find,kernels lab,*.cl) $(call find,app,*.css))
+texts := $(call find,kernels lab,*.cl) $(call find,app,*.css)
+embedded := $(texts:%=$(BUILD)/%.inc) $(texts:%=$(BUILD)/%.h)
 
 run:
 	@$(call provide,build run)
@@ -77,6 +78,10 @@ $(BUILD)/%.o: %.c | $(BUILD)/libraries-found $(embedded)
 $(BUILD)/%.inc: %
 	@mkdir -p $(@D)
 	@{ od -An -v -td1 $< | sed 's/[0-9][0-9]*/&,/g'; echo 0; } >$@
+
+# The same as a whole declaration, named after the file: lab/matmul/1-naive.cl becomes LAB_MATMUL_1_NAIVE_CL.
+$(BUILD)/%.h: $(BUILD)/%.inc
+	@{ echo "static const char $$(printf %s $* | tr 'a-z/.-' 'A-Z___')[] = {"; cat $<; echo '};'; } >$@
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz

@@ -29,6 +29,11 @@ Status file_read(const char *path, size_t limit, char **data, size_t *size) {
   return OK;
 }
 
+char *file_stem(const char *name) {
+  const char *last = basename(name), *dot = strrchr(last, '.');
+  return text_format("%.*s", (int)(dot && dot > last ? (size_t)(dot - name) : strlen(name)), name);
+}
+
 static Status cannot_write(const char *path, int error) {
   const char *cure =
       error == ENOSPC || error == EDQUOT ? "free some space" : "check the path and its permissions";

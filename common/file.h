@@ -8,6 +8,9 @@
 /* Reads a regular file of at most `limit` bytes. `*data` is new and has a zero byte after its end. */
 Status file_read(const char *path, size_t limit, char **data, size_t *size);
 
+/* A path without its extension, as a new string. */
+char *file_stem(const char *name);
+
 /* Creates a folder and those above it. */
 Status folder_create(const char *path);
 

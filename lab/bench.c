@@ -3,9 +3,7 @@
 #include "common/memory.h"
 #include "lab/operand.h"
 
-static const char TYPES[] = {
-#include "lab/types.cl.inc"
-};
+#include "lab/types.cl.h"
 
 Status bench_open(const DeviceInfo *device, Precision precision, Bench *bench) {
   const int fitting = device->type == DEVICE_CPU ? device->vector_bytes / (int)precision_bytes(precision) : 1;
@@ -23,7 +21,7 @@ void bench_add_types(const Bench *bench, Text *source) {
   const char *real = bench->precision == PRECISION_DOUBLE ? "double" : "float";
   text_add(source, "#define LAB_REAL %s\n#define LANES %d\n#define LAB_REALS %s", real, bench->lanes, real);
   if (bench->lanes > 1) text_add(source, "%d", bench->lanes);
-  text_add(source, "\n%s", TYPES);
+  text_add(source, "\n%s", LAB_TYPES_CL);
 }
 
 Status bench_launch(Bench *bench, cl_kernel kernel, int dimensions, const size_t *items, const size_t *group,

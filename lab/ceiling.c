@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-static const char SOURCE[] = {
-#include "lab/ceiling.cl.inc"
-};
+#include "lab/ceiling.cl.h"
 
 enum { CHAINS = 12, ITEMS_PER_UNIT = 2048, COPY_ITEM_BYTES = 16, TRIES = 5 };
 static const double LONG_ENOUGH = 0.01; /* seconds, beside which a launch costs nothing */
@@ -30,7 +28,7 @@ static Status gauge_open(Gauge *gauge, const char *name, size_t items, size_t by
   Bench *bench = gauge->bench;
   SCOPED(text_free) Text source = {0};
   bench_add_types(bench, &source);
-  text_add(&source, "#define CHAINS %d\n%s", CHAINS, SOURCE);
+  text_add(&source, "#define CHAINS %d\n%s", CHAINS, LAB_CEILING_CL);
   TRY(device_kernel(bench->device, source.data, name, &gauge->kernel));
   gauge->group = SMALLER(bench->device->info.largest_group, 256);
   gauge->items = (items + gauge->group - 1) / gauge->group * gauge->group;

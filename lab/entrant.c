@@ -5,9 +5,7 @@
 #include <glib.h>
 #include <string.h>
 
-static const char NEEDS[] = {
-#include "lab/needs.cl.inc"
-};
+#include "lab/needs.cl.h"
 
 /* What needs.cl answers. */
 typedef struct {
@@ -34,7 +32,7 @@ static char *complete_source(const Bench *bench, const Experiment *experiment, c
   SCRATCH char *quotable = g_strdelimit(text_format("%s", name), "\"\\\r\n", '_');
   text_add(&text, "#line 1 \"%s\"\n%s\n\n", quotable, source);
   text_add(&text, "#define LAB_DIMENSIONS %d\n#line 1 \"after the end of the file\"\n%s",
-           experiment->dimensions, NEEDS);
+           experiment->dimensions, LAB_NEEDS_CL);
   return text.data;
 }
 

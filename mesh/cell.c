@@ -71,6 +71,13 @@ static const CellInfo CELLS[CELL_TYPE_COUNT] = {
 
 const CellInfo *cell_info(CellType type) { return &CELLS[type]; }
 
+int reference_node(CellType type, double xi, double eta, double zeta) {
+  const CellInfo *info = cell_info(type);
+  for (int k = 0; k < info->node_count; k++)
+    if (info->nodes[k][0] == xi && info->nodes[k][1] == eta && info->nodes[k][2] == zeta) return k;
+  return -1;
+}
+
 void cell_side_point(CellType type, int side, const double on_side[3], double reference[3]) {
   const Side *face = &CELLS[type].sides[side];
   Shapes shapes;

@@ -45,6 +45,9 @@ typedef struct {
 
 const CellInfo *cell_info(CellType type);
 
+/* The node of a type that has these reference coordinates, or -1. */
+int reference_node(CellType type, double xi, double eta, double zeta);
+
 /* Shape functions at one point, with derivatives by the reference coordinates. */
 typedef struct {
   double value[MAX_CELL_NODES];

@@ -197,7 +197,4 @@ Status csv_parse(const char *path, char *text, Csv *csv) {
   return read_rows(path, text, count, find_separator(sample), csv);
 }
 
-void csv_free(Csv *csv) {
-  free(csv->rows);
-  *csv = (Csv){0};
-}
+void csv_free(Csv *csv) { free(TAKE(csv->rows)); }

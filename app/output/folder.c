@@ -10,11 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *file_stem(const char *name) {
-  const char *last = basename(name), *dot = strrchr(last, '.');
-  return text_format("%.*s", (int)(dot && dot > last ? (size_t)(dot - name) : strlen(name)), name);
-}
-
 static bool is_inside(const char *path, const char *folder) {
   SCRATCH char *real = realpath(path, NULL), *root = realpath(folder, NULL);
   if (!real || !root) return false;

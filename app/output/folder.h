@@ -19,6 +19,3 @@ Status folder_locate(const ResultFolder *folder, const char *name, char **path);
 /* Opens a draft on the ranks for which `writes` is true, and leaves it {0} on the others. */
 Status folder_draft(const ResultFolder *folder, const char *name, bool writes, Draft *draft);
 Status folder_commit(const ResultFolder *folder, Draft *draft);
-
-/* A file's name without its extension, as a new string. */
-char *file_stem(const char *name);

@@ -7,9 +7,7 @@
 #include <glib.h>
 #include <string.h>
 
-static const char STYLE[] = {
-#include "app/page/page.css.inc"
-};
+#include "app/page/page.css.h"
 
 const uint32_t PAGE_COLOURS[] = {0x3b7dd8, 0xe8862e, 0x2fa37c, 0xd6536d,
                                  0x9370d0, 0xc2a926, 0x48b5d0, 0x8a93a3};
@@ -28,7 +26,7 @@ Page page_create(const char *title) {
            "<meta http-equiv='Content-Security-Policy'"
            " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
            "<style>\n%s",
-           STYLE);
+           APP_PAGE_PAGE_CSS);
   for (int i = 0; i < PAGE_COLOUR_COUNT; i++)
     text_add(&page.html, ".c%d { color: #%06x; }\n", i, PAGE_COLOURS[i]);
   text_add(&page.html, "</style>\n");

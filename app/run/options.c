@@ -1,6 +1,7 @@
 #include "app/run/options.h"
 
 #include "app/input/problem_file.h"
+#include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -235,7 +236,6 @@ Status options_apply_compute(const Options *options, ComputeSpec *spec) {
 
 char *options_result_folder(const Options *options) {
   if (options->out) return text_format("%s", options->out);
-  const char *name = basename(options->subject ? options->subject : options->command),
-             *dot = strrchr(name, '.');
-  return text_format("%.*s.out", (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
+  SCRATCH char *stem = file_stem(basename(options->subject ? options->subject : options->command));
+  return text_format("%s.out", stem);
 }

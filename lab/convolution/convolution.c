@@ -1,15 +1,9 @@
 /* An image under a 5 x 5 filter: a warm-up from the course of Gao, Dimitrov, Kong and Zhou (2008). */
 #include "lab/experiment.h"
 
-static const char NAIVE[] = {
-#include "lab/convolution/1-naive.cl.inc"
-};
-static const char TILED[] = {
-#include "lab/convolution/2-tiled.cl.inc"
-};
-static const char UNROLLED[] = {
-#include "lab/convolution/3-unrolled.cl.inc"
-};
+#include "lab/convolution/1-naive.cl.h"
+#include "lab/convolution/2-tiled.cl.h"
+#include "lab/convolution/3-unrolled.cl.h"
 
 enum { WIDTH = 5, BORDER = WIDTH - 1 };
 
@@ -40,7 +34,10 @@ const Experiment CONVOLUTION_EXPERIMENT = {
     .dimensions = 2,
     .gpu_size = 2048,
     .cpu_size = 1024,
-    .rungs = (const Rung[]){{"naive", NAIVE}, {"tiled", TILED}, {"unrolled", UNROLLED}, {0}},
+    .rungs = (const Rung[]){{"naive", LAB_CONVOLUTION_1_NAIVE_CL},
+                            {"tiled", LAB_CONVOLUTION_2_TILED_CL},
+                            {"unrolled", LAB_CONVOLUTION_3_UNROLLED_CL},
+                            {0}},
     .shape = shape,
     .reference = reference,
 };

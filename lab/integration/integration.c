@@ -4,24 +4,12 @@
 
 #include <math.h>
 
-static const char TEXTBOOK[] = {
-#include "lab/integration/1-textbook.cl.inc"
-};
-static const char HOISTED[] = {
-#include "lab/integration/2-hoisted.cl.inc"
-};
-static const char COALESCED[] = {
-#include "lab/integration/3-coalesced.cl.inc"
-};
-static const char VECTORS[] = {
-#include "lab/integration/4-vectors.cl.inc"
-};
-static const char PRISM[] = {
-#include "lab/integration/prism.cl.inc"
-};
-static const char GEOMETRY[] = {
-#include "lab/integration/geometry.cl.inc"
-};
+#include "lab/integration/1-textbook.cl.h"
+#include "lab/integration/2-hoisted.cl.h"
+#include "lab/integration/3-coalesced.cl.h"
+#include "lab/integration/4-vectors.cl.h"
+#include "lab/integration/geometry.cl.h"
+#include "lab/integration/prism.cl.h"
 
 enum {
   NODES = 6,
@@ -111,11 +99,11 @@ const Experiment INTEGRATION_EXPERIMENT = {
     .cpu_size = 782336 / 16,
     .has_double = true,
     .compares_memory = true,
-    .prelude = {PRISM, GEOMETRY, GEOMETRY},
-    .rungs = (const Rung[]){{"textbook", TEXTBOOK},
-                            {"hoisted", HOISTED},
-                            {"coalesced", COALESCED},
-                            {"vectors", VECTORS},
+    .prelude = {LAB_INTEGRATION_PRISM_CL, LAB_INTEGRATION_GEOMETRY_CL, LAB_INTEGRATION_GEOMETRY_CL},
+    .rungs = (const Rung[]){{"textbook", LAB_INTEGRATION_1_TEXTBOOK_CL},
+                            {"hoisted", LAB_INTEGRATION_2_HOISTED_CL},
+                            {"coalesced", LAB_INTEGRATION_3_COALESCED_CL},
+                            {"vectors", LAB_INTEGRATION_4_VECTORS_CL},
                             {0}},
     .shape = shape,
     .prepare = distort,

@@ -2,15 +2,9 @@
 #include "common/memory.h"
 #include "lab/experiment.h"
 
-static const char NAIVE[] = {
-#include "lab/matmul/1-naive.cl.inc"
-};
-static const char TILED[] = {
-#include "lab/matmul/2-tiled.cl.inc"
-};
-static const char WIDE[] = {
-#include "lab/matmul/3-wide.cl.inc"
-};
+#include "lab/matmul/1-naive.cl.h"
+#include "lab/matmul/2-tiled.cl.h"
+#include "lab/matmul/3-wide.cl.h"
 
 static double shape(long n, Operand operands[OPERAND_COUNT]) {
   operands[0] = (Operand){.name = "a", .rows = n, .columns = n};
@@ -40,7 +34,10 @@ const Experiment MATMUL_EXPERIMENT = {
     .dimensions = 2,
     .gpu_size = 2048,
     .cpu_size = 512,
-    .rungs = (const Rung[]){{"naive", NAIVE}, {"tiled", TILED}, {"wide", WIDE}, {0}},
+    .rungs = (const Rung[]){{"naive", LAB_MATMUL_1_NAIVE_CL},
+                            {"tiled", LAB_MATMUL_2_TILED_CL},
+                            {"wide", LAB_MATMUL_3_WIDE_CL},
+                            {0}},
     .shape = shape,
     .reference = reference,
 };

@@ -6,7 +6,6 @@
 #include "mesh/import/mapping.h"
 
 #include <gmshc.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 #define GMSH_SINCE(major, minor) \

@@ -96,7 +96,7 @@ static int newest_first(const void *first, const void *second) {
   return (a->used < b->used) - (a->used > b->used);
 }
 
-/* Files that are not named like entries are left alone. */
+/* Removes the oldest entries until the rest fit in `room` bytes. Files with other names are left alone. */
 static void shrink(const char *folder, double room) {
   DIR *listing = opendir(folder);
   if (!listing) return;

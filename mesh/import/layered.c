@@ -75,8 +75,6 @@ static double *evaluate_surfaces(const MeshSpec *spec, const RawMesh *plan) {
 static Status check_layer(const MeshSpec *spec, const RawMesh *plan, const double *surfaces, int index) {
   const Layer *layer = &spec->layers[index];
   SCRATCH char *name = layer->name ? text_format("\"%s\"", layer->name) : text_format("%d", index + 1);
-  if (layer->cells < 1 || !(layer->grading > 0))
-    return fail_at(layer->place, "layer %s needs at least one cell and a positive grading", name);
   for (int32_t n = 0; n < plan->node_count; n++) {
     const double *x = plan->coordinates[n], *z = surfaces + (size_t)n * (spec->layer_count + 1) + index;
     if (!isfinite(z[0]) || !isfinite(z[1]))
@@ -106,7 +104,6 @@ static Status check_names(const MeshSpec *spec, const Grouping *grouping, int32_
 }
 
 Status layered_extrusion(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *solid) {
-  if (spec->layer_count < 1) return fail_at(spec->place, "<extrude> needs at least one <layer>");
   SCOPED(raw_free) RawMesh plan = {.name = spec->path, .dimension = 2};
   TRY(source_file(spec, use_cache, log, &plan));
   if (!raw_is_flat(&plan))

@@ -1,7 +1,6 @@
 #include "mesh/import/mapping.h"
 
 #include "common/memory.h"
-#include "common/text.h"
 
 #include <ctype.h>
 #include <errno.h>

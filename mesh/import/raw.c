@@ -2,8 +2,8 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "mesh/search/box_tree.h"
 
-#include <math.h>
 #include <string.h>
 
 void raw_cells_allocate(RawCells *cells, CellType type, int32_t count) {
@@ -63,14 +63,10 @@ Status raw_check_size(const char *name, double nodes, double cells, int nodes_pe
 }
 
 void raw_bounds(const RawMesh *raw, double lower[3], double upper[3]) {
-  double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
-  for (int32_t n = 0; n < raw->node_count; n++)
-    for (int d = 0; d < 3; d++) {
-      low[d] = SMALLER(low[d], raw->coordinates[n][d]);
-      high[d] = LARGER(high[d], raw->coordinates[n][d]);
-    }
-  memcpy(lower, low, sizeof low);
-  memcpy(upper, high, sizeof high);
+  Box box = EMPTY_BOX;
+  for (int32_t n = 0; n < raw->node_count; n++) box_include(&box, raw->coordinates[n]);
+  memcpy(lower, box.lower, sizeof box.lower);
+  memcpy(upper, box.upper, sizeof box.upper);
 }
 
 bool raw_is_flat(const RawMesh *raw) {
@@ -143,13 +139,6 @@ int32_t raw_drop_unused_nodes(RawMesh *raw) {
   const int32_t unused = raw->node_count - used;
   if (unused > 0) raw_renumber_nodes(raw, numbers, used);
   return unused;
-}
-
-int reference_node(CellType type, double xi, double eta, double zeta) {
-  const CellInfo *info = cell_info(type);
-  for (int k = 0; k < info->node_count; k++)
-    if (info->nodes[k][0] == xi && info->nodes[k][1] == eta && info->nodes[k][2] == zeta) return k;
-  return -1;
 }
 
 /* Every reference element is symmetric about the plane xi = eta. */

@@ -56,9 +56,6 @@ void raw_renumber_nodes(RawMesh *raw, const int32_t *numbers, int32_t new_count)
 /* Returns how many they were. */
 int32_t raw_drop_unused_nodes(RawMesh *raw);
 
-/* The node of a type that has these reference coordinates, or -1. */
-int reference_node(CellType type, double xi, double eta, double zeta);
-
 /* Turns a cell inside out. */
 void mirror_cell(CellType type, int32_t *nodes);
 

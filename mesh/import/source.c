@@ -91,7 +91,6 @@ Status source_file(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw)
     return fail_at(spec->place,
                    "%s is neither a .geo nor a .msh; convert it with Gmsh, or write a .geo that merges it",
                    spec->path);
-  if (!(spec->scale > 0)) return fail_at(spec->place, "the scale is %g, but must be positive", spec->scale);
   TRY(is_script ? read_script(spec, use_cache, log, raw) : read_mesh(spec, use_cache, log, raw));
   free(TAKE(raw->node_tags));
   TRY(raw_prepare(raw, spec->scale, spec->order));

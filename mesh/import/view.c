@@ -2,7 +2,6 @@
 #include "mesh/import/load.h"
 
 #include "common/memory.h"
-#include "common/text.h"
 #include "mesh/import/finish.h"
 #include "mesh/import/msh_format.h"
 #include "mesh/import/protocol.h"

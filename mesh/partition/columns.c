@@ -28,22 +28,15 @@ typedef struct {
   int pairs[MAX_STEPS][2];
 } Steps;
 
-static int node_beyond(const CellInfo *info, int node, const double edge[3], double fraction) {
-  for (int other = 0; other < info->node_count; other++) {
-    double miss[3];
-    for (int r = 0; r < 3; r++) miss[r] = info->nodes[node][r] + fraction * edge[r] - info->nodes[other][r];
-    if (vec3_dot(miss, miss) == 0) return other;
-  }
-  return -1;
-}
-
-static Steps steps_along(const CellInfo *info, const int ends[2]) {
+static Steps steps_along(CellType type, const int ends[2]) {
+  const CellInfo *info = cell_info(type);
   Steps steps = {0};
   double edge[3];
   vec3_subtract(info->nodes[ends[1]], info->nodes[ends[0]], edge);
   for (int node = 0; node < info->node_count; node++) {
-    const int middle = node_beyond(info, node, edge, .5),
-              next = middle >= 0 ? middle : node_beyond(info, node, edge, 1);
+    const double *at = info->nodes[node];
+    int next = reference_node(type, at[0] + edge[0] / 2, at[1] + edge[1] / 2, at[2] + edge[2] / 2);
+    if (next < 0) next = reference_node(type, at[0] + edge[0], at[1] + edge[1], at[2] + edge[2]);
     if (next >= 0) memcpy(steps.pairs[steps.count++], (int[2]){node, next}, sizeof *steps.pairs);
   }
   return steps;
@@ -114,7 +107,7 @@ static void link_range(const Mesh *mesh, CellType type, bool thin, const Choices
   const CellRange *range = &mesh->ranges[type];
   Steps steps[NO_DIRECTION + 1] = {0};
   for (int k = 0; range->count && k < DIRECTIONS[info->linear].count; k++)
-    steps[k] = steps_along(info, DIRECTIONS[info->linear].edges[k]);
+    steps[k] = steps_along(type, DIRECTIONS[info->linear].edges[k]);
   for (int32_t cell = 0; cell < range->count; cell++) {
     const int direction = choices->directions[range->first + cell];
     if ((direction >= THIN) != thin) continue;

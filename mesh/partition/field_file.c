@@ -7,7 +7,6 @@
 #include "mesh/partition/transfer.h"
 #include "mesh/search/sort.h"
 
-#include <string.h>
 #include <xxhash.h>
 
 /* Equal for meshes whose cells have the same nodes at the same places, whatever their order, ranks and
