@@ -1,4 +1,5 @@
-/* On a CPU device a kernel runs inside our own process, so its faults are ours. */
+/* Reports a crash of the user's kernel. On a CPU device a kernel runs inside our own process, so it takes us
+ * down with it. */
 #pragma once
 
 /* From now on a crash ends the process with EXIT_CHECK and a message about the user's kernel. There is no way

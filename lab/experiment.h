@@ -1,4 +1,5 @@
-/* An experiment: two arrays go in and one comes out, through a ladder of kernels that all do the same job. */
+/* An experiment: two arrays go in and one comes out, through a ladder of kernels that all compute the same
+ * thing. */
 #pragma once
 
 #include "lab/operand.h"
@@ -20,7 +21,7 @@ typedef struct {
   const char *prelude[4];  /* pieces of OpenCL C that its kernels may use; ends with null */
   const Rung *rungs;       /* lowest first; ends with {0} */
 
-  /* Names and shapes the operands, and returns the floating-point operations that the job needs. */
+  /* Names and shapes the operands, and returns the floating-point operations that the workload needs. */
   double (*shape)(long size, Operand operands[OPERAND_COUNT]);
 
   /* Turns inputs of random numbers in (-1, 1) into valid ones; may be null. */

@@ -13,10 +13,10 @@ typedef struct {
   const LabRequest *request;
   Log *log;
   LabResult *result;
-  Bench bench;
-  Job job;
-  int entrant_count;
-  Entrant *entrants; /* the user's own first */
+  Harness harness;
+  Workload workload;
+  int candidate_count;
+  Candidate *candidates; /* the user's own first */
   MemoryModel memories[3];
 } Lab;
 
@@ -72,14 +72,14 @@ static Status choose_memories(Lab *lab) {
   return wanted == MEMORY_AUTO ? OK : device_memory_model(&lab->result->device, wanted, &lab->memories[0]);
 }
 
-static Status enter(Lab *lab, const char *name, const char *source, bool is_own) {
-  Entrant *entrant = APPEND(lab->entrants, lab->entrant_count);
-  *entrant = (Entrant){.name = name, .is_own = is_own};
-  return entrant_build(entrant, &lab->bench, lab->result->experiment, source);
+static Status add_candidate(Lab *lab, const char *name, const char *source, bool is_users) {
+  Candidate *candidate = APPEND(lab->candidates, lab->candidate_count);
+  *candidate = (Candidate){.name = name, .is_users = is_users};
+  return candidate_build(candidate, &lab->harness, lab->result->experiment, source);
 }
 
-/* The user's own goes first, so that its faults show at once. */
-static Status build_entrants(Lab *lab) {
+/* The user's kernel is compiled first, so that its errors show without a wait. */
+static Status build_candidates(Lab *lab) {
   const char *path = lab->request->kernel_path;
   if (path) {
     SCRATCH char *source = NULL;
@@ -87,20 +87,20 @@ static Status build_entrants(Lab *lab) {
     TRY(file_read(path, LARGEST_KERNEL_FILE, &source, &length));
     if (strlen(source) < length) return fail_at((Place){path, 0}, "it is not plain text; save it as UTF-8");
     const char mark[] = "\xef\xbb\xbf"; /* a compiler allows a byte order mark only before all else */
-    TRY(enter(lab, path, source + (strncmp(source, mark, strlen(mark)) ? 0 : strlen(mark)), true));
+    TRY(add_candidate(lab, path, source + (strncmp(source, mark, strlen(mark)) ? 0 : strlen(mark)), true));
   }
   for (const Rung *rung = lab->result->experiment->rungs; rung->name; rung++)
-    TRY(enter(lab, rung->name, rung->source, false));
+    TRY(add_candidate(lab, rung->name, rung->source, false));
   return OK;
 }
 
-/* The least size from `size` up that every group of every kernel divides, so that none needs a bounds check.
- */
+/* Rounds `size` up to a multiple of what one work-group covers in each kernel, so that no kernel needs a
+ * bounds check. */
 static long whole_groups(const Lab *lab, long size) {
   long unit = 1;
-  for (int i = 0; i < lab->entrant_count; i++)
+  for (int i = 0; i < lab->candidate_count; i++)
     for (int d = 0; d < 2; d++) {
-      const long span = (long)(lab->entrants[i].group[d] * lab->entrants[i].work[d]), step = unit;
+      const long span = (long)(lab->candidates[i].group[d] * lab->candidates[i].work[d]), step = unit;
       while (unit % span) unit += step;
     }
   return (size + unit - 1) / unit * unit;
@@ -112,69 +112,70 @@ static Status prepare(Lab *lab) {
   const Experiment *experiment = result->experiment;
   const long usual = result->device.type == DEVICE_CPU ? experiment->cpu_size : experiment->gpu_size;
   const long asked = lab->request->size ? lab->request->size : usual;
-  TRY(job_plan(&lab->job, experiment, asked, &result->device, result->precision));
+  TRY(workload_plan(&lab->workload, experiment, asked, &result->device, result->precision));
   log_note(lab->log, "compiling the kernels for %s", result->device.name);
-  TRY(bench_open(&result->device, result->precision, &lab->bench));
-  TRY(build_entrants(lab));
+  TRY(harness_open(&result->device, result->precision, &lab->harness));
+  TRY(build_candidates(lab));
   result->size = whole_groups(lab, asked);
   if (result->size != asked)
     log_warning(lab->log, "size %ld is rounded up to %ld, to fill every kernel's work-groups", asked,
                 result->size);
-  TRY(job_plan(&lab->job, experiment, result->size, &result->device, result->precision));
-  job_fill(&lab->job);
-  TRY(ceiling_measure(&lab->bench, lab->job.bytes, &result->ceiling));
-  result->attainable =
-      fmin(result->ceiling.flops, result->ceiling.bandwidth * lab->job.flops / (double)lab->job.bytes);
+  TRY(workload_plan(&lab->workload, experiment, result->size, &result->device, result->precision));
+  workload_fill(&lab->workload);
+  TRY(ceiling_measure(&lab->harness, lab->workload.bytes, &result->ceiling));
+  result->attainable = fmin(result->ceiling.flops,
+                            result->ceiling.bandwidth * lab->workload.flops / (double)lab->workload.bytes);
   return OK;
 }
 
-static Status judge(Lab *lab, const Entrant *entrant, LabRow *row) {
+static Status judge(Lab *lab, const Candidate *candidate, LabRow *row) {
   MemoryModel model;
   SCRATCH Status lack = device_memory_model(&lab->result->device, row->memory, &model);
-  if (lack || entrant->obstacle) {
+  if (lack || candidate->obstacle) {
     row->verdict = VERDICT_UNSUPPORTED;
-    row->reason = text_format("%s", lack ? lack->message : entrant->obstacle);
+    row->reason = text_format("%s", lack ? lack->message : candidate->obstacle);
     return OK;
   }
-  log_note(lab->log, "timing %s with %s", entrant->name, MEMORY_NAMES[model]);
-  if (entrant->is_own && lab->result->device.type == DEVICE_CPU) crash_blame_kernel();
-  Status status =
-      trial_run(&lab->bench, &lab->job, entrant, model, lab->request->repeat, row->seconds, &row->reason);
+  log_note(lab->log, "timing %s with %s", candidate->name, MEMORY_NAMES[model]);
+  if (candidate->is_users && lab->result->device.type == DEVICE_CPU) crash_blame_kernel();
+  Status status = trial_run(&lab->harness, &lab->workload, candidate, model, lab->request->repeat,
+                            row->seconds, &row->reason);
   row->verdict = row->reason ? VERDICT_WRONG : VERDICT_OK;
-  return status_at((Place){entrant->name, 0}, status);
+  return status_at((Place){candidate->name, 0}, status);
 }
 
-/* `first` is the same kernel's first row. */
+/* Works out rates and shares from a row's times. `first` is the same kernel's row under buffers, which the
+ * gain is measured against. */
 static void derive_figures(const Lab *lab, const LabRow *first, LabRow *row) {
   double *seconds = row->seconds;
   for (int kind = 0; row->verdict != VERDICT_OK && kind < TIME_COUNT; kind++) seconds[kind] = NAN;
-  row->gflops_total = 1e-9 * lab->job.flops / seconds[TIME_TOTAL];
-  row->gflops_alone = 1e-9 * lab->job.flops / seconds[TIME_ALONE];
+  row->gflops_total = 1e-9 * lab->workload.flops / seconds[TIME_TOTAL];
+  row->gflops_alone = 1e-9 * lab->workload.flops / seconds[TIME_ALONE];
   row->ceiling_share = 1e9 * row->gflops_alone / lab->result->attainable;
   row->transfer_share = (seconds[TIME_UPLOAD] + seconds[TIME_DOWNLOAD]) / seconds[TIME_TOTAL];
   row->overhead = seconds[TIME_TOTAL] / seconds[TIME_ALONE] - 1;
   row->gain = row == first ? NAN : 1 - seconds[TIME_TOTAL] / first->seconds[TIME_TOTAL];
 }
 
-static Status score(Lab *lab, const Entrant *entrant) {
+static Status score(Lab *lab, const Candidate *candidate) {
   for (int m = 0; m < lab->result->memory_count; m++) {
     LabRow *row = APPEND(lab->result->rows, lab->result->row_count);
-    *row = (LabRow){.kernel = entrant->name,
+    *row = (LabRow){.kernel = candidate->name,
                     .memory = lab->memories[m],
-                    .private_bytes = entrant->private_bytes,
-                    .local_bytes = entrant->local_bytes,
-                    .lines = entrant->lines};
-    TRY(judge(lab, entrant, row));
+                    .private_bytes = candidate->private_bytes,
+                    .local_bytes = candidate->local_bytes,
+                    .lines = candidate->lines};
+    TRY(judge(lab, candidate, row));
     derive_figures(lab, row - m, row);
   }
   return OK;
 }
 
 static void lab_close(Lab *lab) {
-  for (int i = 0; i < lab->entrant_count; i++) entrant_free(&lab->entrants[i]);
-  free(lab->entrants);
-  job_free(&lab->job);
-  bench_close(&lab->bench);
+  for (int i = 0; i < lab->candidate_count; i++) candidate_free(&lab->candidates[i]);
+  free(lab->candidates);
+  workload_free(&lab->workload);
+  harness_close(&lab->harness);
 }
 
 Status lab_run(const LabRequest *request, Log *log, LabResult *result) {
@@ -185,8 +186,8 @@ Status lab_run(const LabRequest *request, Log *log, LabResult *result) {
   TRY(choose_memories(&lab));
   TRY(prepare(&lab));
   const int first_rung = request->kernel_path ? 1 : 0;
-  for (int i = 0; i < lab.entrant_count; i++)
-    TRY(score(&lab, &lab.entrants[(first_rung + i) % lab.entrant_count]));
+  for (int i = 0; i < lab.candidate_count; i++)
+    TRY(score(&lab, &lab.candidates[(first_rung + i) % lab.candidate_count]));
   return OK;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
   const char *name;        /* of the experiment */
   const char *device;      /* "auto" is a GPU if there is one */
   MemoryModel memory;      /* auto: the experiment's own */
-  Precision precision;     /* binding only with the next */
+  Precision precision;     /* used only if `precision_is_given` */
   bool precision_is_given; /* otherwise the highest that both experiment and device have */
   long size;               /* 0: the experiment's own for the device */
   int repeat;
@@ -42,7 +42,7 @@ typedef struct {
   Precision precision;
   long size;
   Ceiling ceiling;
-  double attainable; /* flops per second: the lower of what arithmetic and bandwidth allow this job */
+  double attainable; /* flops per second: the lower of what arithmetic and bandwidth allow this workload */
   int row_count, memory_count; /* each kernel has memory_count rows */
   LabRow *rows;                /* by kernel, the user's last; then by memory model, buffers first */
 } LabResult;

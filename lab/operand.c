@@ -40,7 +40,8 @@ static double unpack(const void *packed, Format format, long at) {
   return format.precision == PRECISION_DOUBLE ? ((const double *)packed)[at] : ((const float *)packed)[at];
 }
 
-/* Or -1. An entry may be small by cancellation, so its error is measured against the largest of its row. */
+/* The first wrong column of a row, or -1 if all are right. An entry may be small by cancellation, so its
+ * error is measured against the largest of its row. */
 static long first_wrong_column(const Operand *expected, Format format, const void *packed, long row) {
   const double *values = expected->values + row * expected->columns;
   double largest = 0;

@@ -8,36 +8,37 @@
 enum { NAN_BYTE = 0xff };
 
 typedef struct {
-  Bench *bench;
-  const Job *job;
-  const Entrant *entrant;
-  void *inputs[INPUT_COUNT]; /* in the entrant's format */
+  Harness *harness;
+  const Workload *workload;
+  const Candidate *candidate;
+  void *inputs[INPUT_COUNT]; /* in the candidate's format */
   Array arrays[OPERAND_COUNT];
 } Trial;
 
 static void trial_close(Trial *trial) {
-  for (int i = 0; i < OPERAND_COUNT; i++) array_free(&trial->arrays[i], &trial->bench->queue);
+  for (int i = 0; i < OPERAND_COUNT; i++) array_free(&trial->arrays[i], &trial->harness->queue);
   for (int i = 0; i < INPUT_COUNT; i++) free(trial->inputs[i]);
 }
 
 /* The output starts as NaN, so that a kernel gets no credit for what happened to lie there. */
 static Status trial_open(Trial *trial, MemoryModel memory) {
-  Queue *queue = &trial->bench->queue;
-  const Operand *operands = trial->job->operands;
+  Queue *queue = &trial->harness->queue;
+  const Operand *operands = trial->workload->operands;
   for (int i = 0; i < OPERAND_COUNT; i++) {
     trial->arrays[i].model = memory;
-    TRY(array_resize(&trial->arrays[i], queue, operand_bytes(&operands[i], trial->bench->precision)));
+    TRY(array_resize(&trial->arrays[i], queue, operand_bytes(&operands[i], trial->harness->precision)));
   }
-  for (int i = 0; i < INPUT_COUNT; i++) trial->inputs[i] = operand_pack(&operands[i], trial->entrant->format);
-  const int size = (int)trial->job->size;
-  TRY_CL(clSetKernelArg, trial->entrant->kernel, 0, sizeof size, &size);
+  for (int i = 0; i < INPUT_COUNT; i++)
+    trial->inputs[i] = operand_pack(&operands[i], trial->candidate->format);
+  const int size = (int)trial->workload->size;
+  TRY_CL(clSetKernelArg, trial->candidate->kernel, 0, sizeof size, &size);
   return array_fill(&trial->arrays[OUTPUT], queue, WORK_UPLOAD, NAN_BYTE);
 }
 
-/* Stands for the program that makes the data, so it is not timed. */
+/* Writes the inputs as an application would while producing them, so this is not timed. */
 static Status write_inputs(Trial *trial) {
   for (int i = 0; i < INPUT_COUNT; i++) {
-    TRY(array_acquire_for_host(&trial->arrays[i], &trial->bench->queue, INTENT_OVERWRITE));
+    TRY(array_acquire_for_host(&trial->arrays[i], &trial->harness->queue, INTENT_OVERWRITE));
     memcpy(trial->arrays[i].host, trial->inputs[i], trial->arrays[i].bytes);
   }
   return OK;
@@ -45,20 +46,20 @@ static Status write_inputs(Trial *trial) {
 
 static Status upload(Trial *trial) {
   for (int i = 0; i < OPERAND_COUNT; i++)
-    TRY(array_bind(&trial->arrays[i], &trial->bench->queue, i == OUTPUT ? INTENT_OVERWRITE : INTENT_READ,
-                   trial->entrant->kernel, 1 + i));
-  return queue_finish(&trial->bench->queue);
+    TRY(array_bind(&trial->arrays[i], &trial->harness->queue, i == OUTPUT ? INTENT_OVERWRITE : INTENT_READ,
+                   trial->candidate->kernel, 1 + i));
+  return queue_finish(&trial->harness->queue);
 }
 
 static Status launch(Trial *trial, double *seconds) {
-  const Entrant *entrant = trial->entrant;
-  const size_t size = (size_t)trial->job->size;
-  const size_t items[2] = {size / entrant->work[0], size / entrant->work[1]};
-  return bench_launch(trial->bench, entrant->kernel, trial->job->experiment->dimensions, items,
-                      entrant->group, seconds);
+  const Candidate *candidate = trial->candidate;
+  const size_t size = (size_t)trial->workload->size;
+  const size_t items[2] = {size / candidate->work[0], size / candidate->work[1]};
+  return harness_launch(trial->harness, candidate->kernel, trial->workload->experiment->dimensions, items,
+                        candidate->group, seconds);
 }
 
-/* The whole job, from inputs in the host's hands to the output in the host's hands. */
+/* Times one whole run: the upload of the inputs, the kernel, and the download of the output. */
 static Status round_trip(Trial *trial, double seconds[TIME_COUNT]) {
   TRY(write_inputs(trial));
   const double start = clock_now();
@@ -66,7 +67,7 @@ static Status round_trip(Trial *trial, double seconds[TIME_COUNT]) {
   const double uploaded = clock_now();
   TRY(launch(trial, &seconds[TIME_ALONE]));
   const double computed = clock_now();
-  TRY(array_acquire_for_host(&trial->arrays[OUTPUT], &trial->bench->queue, INTENT_READ));
+  TRY(array_acquire_for_host(&trial->arrays[OUTPUT], &trial->harness->queue, INTENT_READ));
   seconds[TIME_UPLOAD] = uploaded - start;
   seconds[TIME_KERNEL] = computed - uploaded;
   seconds[TIME_DOWNLOAD] = clock_now() - computed;
@@ -100,14 +101,15 @@ static Status time_repeats(Trial *trial, int repeat, double seconds[TIME_COUNT])
 }
 
 static char *find_mistake(const Trial *trial) {
-  return operand_compare(&trial->job->operands[OUTPUT], trial->entrant->format, trial->arrays[OUTPUT].host);
+  return operand_compare(&trial->workload->operands[OUTPUT], trial->candidate->format,
+                         trial->arrays[OUTPUT].host);
 }
 
-/* The first trip is not timed: a driver may still compile, and memory is touched for the first time. The
- * last is checked too, since a race may show only now and then. */
-Status trial_run(Bench *bench, const Job *job, const Entrant *entrant, MemoryModel memory, int repeat,
-                 double seconds[TIME_COUNT], char **mistake) {
-  SCOPED(trial_close) Trial trial = {.bench = bench, .job = job, .entrant = entrant};
+/* The first run is checked but not timed, since the driver may still compile and memory is touched for the
+ * first time. The last run is checked too, since a race may show only now and then. */
+Status trial_run(Harness *harness, const Workload *workload, const Candidate *candidate, MemoryModel memory,
+                 int repeat, double seconds[TIME_COUNT], char **mistake) {
+  SCOPED(trial_close) Trial trial = {.harness = harness, .workload = workload, .candidate = candidate};
   TRY(trial_open(&trial, memory));
   TRY(round_trip(&trial, seconds));
   *mistake = find_mistake(&trial);

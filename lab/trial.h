@@ -1,8 +1,8 @@
 /* Checks and times one kernel under one memory model. */
 #pragma once
 
-#include "lab/entrant.h"
-#include "lab/job.h"
+#include "lab/candidate.h"
+#include "lab/workload.h"
 
 typedef enum {
   TIME_UPLOAD, /* these three follow each other without overlap, by the host's clock */
@@ -14,5 +14,5 @@ typedef enum {
 } TimeKind;
 
 /* Gives the median of `repeat` times, or else `*mistake`, a new string that names the first wrong entry. */
-Status trial_run(Bench *bench, const Job *job, const Entrant *entrant, MemoryModel memory, int repeat,
-                 double seconds[TIME_COUNT], char **mistake);
+Status trial_run(Harness *harness, const Workload *workload, const Candidate *candidate, MemoryModel memory,
+                 int repeat, double seconds[TIME_COUNT], char **mistake);

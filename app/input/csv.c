@@ -16,18 +16,19 @@
 /* What the cells of one line hold. Empty ones do not count. */
 typedef struct {
   int cells, numbers;
-  int words;        /* cells that could not be a mistyped or missing number */
+  int words;        /* cells that are clearly text, and no mistyped or missing number */
   int figures;      /* cells that are numbers or look like one, as (4), 4- and 4kg do */
   bool starts_well; /* the first cell is a number */
   const char *flaw; /* the first cell that is not a number */
   double values[3];
   bool point, comma; /* the decimal marks in its numbers */
-  bool plain_comma;  /* one that could not be grouping thousands */
+  bool plain_comma;  /* a comma that must be decimal, since it cannot be grouping thousands */
 } Line;
 
 /* ---- Lines and cells ---- */
 
-/* What a spreadsheet leaves in a cell that it could not compute. It is no remark. */
+/* Whether the text starts with what a spreadsheet leaves in a cell that it could not compute. Its # must not
+ * be taken for the start of a comment. */
 static bool is_spreadsheet_error(const char *text) {
   static const char *const ERRORS[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
                                        "#NUM!", "#NULL!",  "#NV",     "#WERT!", "#ZAHL!"};
@@ -45,7 +46,8 @@ static void cut_comment(char *line) {
   if (*g_strstrip(line) == '%') *line = '\0';
 }
 
-/* Given the last row of data, which no title can be mistaken for. Blanks beside a comma are only padding. */
+/* Finds the separator from one line. The caller passes the last row of data, since that cannot be a title.
+ * Blanks beside a comma are only padding. */
 static char find_separator(const char *line) {
   bool quoted = false, tab = false, space = false;
   for (const char *c = line; *c; c++) {
@@ -119,7 +121,9 @@ static Line read_line(char *text, char separator) {
 
 /* ---- Rows ---- */
 
-/* A first row of data that is damaged, or has other separators than the rest, must not pass for a title. */
+/* Whether a line above the data is a title or a header, which is skipped. A first row of data that is
+ * damaged, or has other separators than the rest, must not be skipped in silence, so lines that look mostly
+ * numeric do not count. */
 static bool is_heading(const Line *line) {
   const char *flaw = line->flaw;
   if (line->cells > 1 && line->figures == line->cells) return false;

@@ -23,7 +23,7 @@ void overrides_free(Overrides *overrides) {
   *overrides = (Overrides){0};
 }
 
-/* The last one for that name wins; `found` stands if there is none. */
+/* Marks the overrides of a parameter as used and returns the last one, or `found` if there is none. */
 static const Override *use_override(Overrides *overrides, const char *name, const Override *found) {
   for (int i = 0; overrides && i < overrides->count; i++) {
     if (strcmp(overrides->items[i].name, name) != 0) continue;

@@ -26,7 +26,8 @@ static void add_names(NameList *list, const char *const *names, int count) {
 
 /* ---- Values ---- */
 
-/* Beyond ASCII, all counts as a letter but the punctuation and symbols from U+2000 to U+2FFF. */
+/* Whether a byte may be part of a name. Every character beyond ASCII counts as a letter, except the
+ * punctuation and symbols from U+2000 to U+2FFF, whose UTF-8 starts with 0xe2. */
 static bool is_letter(unsigned char byte) {
   return isalpha(byte) || byte == '_' || (byte >= 0x80 && byte != 0xe2);
 }

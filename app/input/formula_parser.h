@@ -9,8 +9,8 @@ typedef struct {
   FormulaPool *pool;
   int depth; /* of the parsing in progress, since looking up a parameter may parse its formula */
   void *context;
-  Status (*find_value)(void *context, const char *name, Place place,
-                       const Formula **value); /* or leaves null */
+  /* Leaves `*value` null for a name that it does not know. */
+  Status (*find_value)(void *context, const char *name, Place place, const Formula **value);
   const Table *(*find_table)(void *context, const char *name);
   void (*list_names)(void *context, bool tables, NameList *names);
 } Vocabulary;

@@ -3,7 +3,8 @@
 
 #include "common/formula/operations.h"
 
-/* These mark the coefficient as given even when the attribute is absent: it is then zero. */
+/* These two read one coefficient. They set its place even when the attribute is absent, which marks it as
+ * given and zero: a material replaces a vector or tensor whole. */
 static Status read_signed(Reader *reader, Element *element, const char *attribute, Coefficient *coefficient) {
   coefficient->place = element_place(element, attribute);
   return read_formula(reader, element, attribute, MAY_USE_U, &coefficient->formula);

@@ -21,7 +21,7 @@ static char *default_path(const Problem *problem, OutputKind kind) {
   return text_format("%s-%d.%s", DEFAULT_PATHS[kind].stem, number, DEFAULT_PATHS[kind].extension);
 }
 
-/* Spells the path one way only, so that two can be compared. */
+/* Reads a path in a normal form, without "." or repeated slashes, so that two can be compared. */
 static Status read_path(Element *element, char **path) {
   const char *given = element_take(element, "path");
   SCOPED(name_list_free) NameList parts = name_list_split(given, "/");
@@ -41,7 +41,8 @@ static Status read_path(Element *element, char **path) {
   return OK;
 }
 
-/* The same file, or one where the other needs a folder. */
+/* Whether two outputs cannot both be written: they are the same file, or one is a folder on the path of the
+ * other. */
 static bool paths_collide(const char *a, const char *b) {
   while (*a && *a == *b) a++, b++;
   return (!*a && (!*b || *b == '/')) || (!*b && *a == '/');

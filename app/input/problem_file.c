@@ -8,7 +8,8 @@
 #include <search.h>
 #include <string.h>
 
-/* Before the grammar: a newer file would otherwise be refused for its first new element. */
+/* This runs before the grammar is checked, so that a file for a newer release is told so, and is not refused
+ * for its first new element. */
 static Status read_version(Element *root) {
   const char *text = element_take(root, "version");
   double version = 0;

@@ -29,7 +29,7 @@ typedef struct {
   int file_count;
 } Reading;
 
-/* Names of different kinds never clash. */
+/* Each kind of symbol has its own names, so a table and a result may share one. */
 typedef enum { SYMBOL_VALUE, SYMBOL_TABLE, SYMBOL_RESULT, SYMBOL_SOURCE, SYMBOL_LAYER } SymbolKind;
 
 typedef struct Symbol Symbol;

@@ -69,7 +69,7 @@ Status read_positive(Reader *reader, Element *element, const char *attribute, do
   return fail_attribute(element, attribute, "it is %g; it must be positive", *number);
 }
 
-/* A formula such as 0.3/0.1 misses its whole number by rounding alone. */
+/* Allows for rounding, by which a formula such as 0.3/0.1 misses its whole number. */
 Status read_count(Reader *reader, Element *element, const char *attribute, int least, int most, int *count) {
   if (!element_has(element, attribute)) return OK;
   double number = 0;

@@ -119,7 +119,7 @@ static void characters(void *context, const xmlChar *text, int length) {
                           builder->open[builder->depth - 1]->name));
 }
 
-/* Stopping here means that no entity is ever declared, so none is expanded or fetched. */
+/* Refuses a DOCTYPE. The parser stops before any entity is declared, so none is ever expanded or fetched. */
 static void document_type(void *context, UNUSED const xmlChar *name, UNUSED const xmlChar *public_id,
                           UNUSED const xmlChar *system_id) {
   Builder *builder = context;
@@ -154,7 +154,8 @@ static void syntax_error(void *context, const xmlError *error) {
                           (int)strcspn(message, "\n"), message, cure_for(error->code)));
 }
 
-/* The text is UTF-8 by now whatever the declaration says, and lines before it would be an error. */
+/* Overwrites the XML declaration with spaces. The text is UTF-8 by now whatever that says, and libxml2 would
+ * refuse blank lines before it. */
 static void blank_declaration(char *text) {
   char *start = strcasestr(text, "<?xml");
   const char *end = start ? strstr(start, "?>") : NULL;

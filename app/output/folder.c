@@ -17,7 +17,8 @@ static bool is_inside(const char *path, const char *folder) {
   return strncmp(real, root, length) == 0 && (real[length] == '/' || !real[length] || length == 1);
 }
 
-/* Only the folders on the way matter: a link in the file's own place is replaced, not followed. */
+/* Refuses a name that leads out of the result folder through a symbolic link. Only its folders need checking,
+ * since a link in the place of the file itself is replaced and not followed. */
 static Status check_links(const ResultFolder *folder, const char *name) {
   for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/')) {
     SCRATCH char *step = text_format("%s/%.*s", folder->path, (int)(slash - name), name);
@@ -67,7 +68,8 @@ Status folder_commit(const ResultFolder *folder, Draft *draft) {
   return comm_agree(folder->comm, draft->stream ? draft_commit(draft) : OK);
 }
 
-/* The kernel holds a lock on the folder itself for as long as we live, so no file is left behind. */
+/* Keeps two runs from writing to one folder. The lock is on the folder itself and ends with the process, so a
+ * crash leaves no lock file behind. */
 static Status lock(ResultFolder *folder) {
   TRY(folder_create(folder->path));
   folder->lock = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -89,7 +91,7 @@ static Status check_name(const ResultFolder *folder, const char *name) {
   return folder_locate(folder, name, &path);
 }
 
-/* Finds out before the solve what would be refused after it. */
+/* Checks every output's path before the solve, so that a long run cannot end in a refusal to write. */
 static Status check_names(const ResultFolder *folder) {
   static const char *const OWN_FILES[] = {"summary.json", "history.csv", "budget.csv"};
   const Problem *problem = folder->problem;

@@ -117,7 +117,7 @@ static void write_entities(const MshFile *file) {
   put_text(file, "\n$EndEntities\n");
 }
 
-/* All nodes belong to one volume. */
+/* Every node is listed under one volume entity, which is all that Gmsh needs. */
 static void write_nodes(const MshFile *file) {
   const uint64_t count = (uint64_t)file->nodes.total;
   int32_t volume = 0;

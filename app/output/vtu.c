@@ -26,7 +26,8 @@ static Status write_grid(const ResultFolder *folder, const char *name, bool whol
   return folder_commit(folder, &draft);
 }
 
-/* A stem as the files beside it refer to it. */
+/* The name by which a .pvtu or .pvd refers to files in its own folder: the stem without folders, escaped for
+ * XML. */
 static char *sibling_stem(const char *stem) {
   Text escaped = {0};
   escape_markup(&escaped, basename(stem));

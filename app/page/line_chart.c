@@ -38,7 +38,8 @@ static Plot lay_out(Page *page, const LineChart *chart) {
   return plot;
 }
 
-/* Of each bucket of consecutive points, the lowest and the highest; and the two ends. */
+/* Thins a long series: divides it into buckets of consecutive points, and marks the lowest and highest of
+ * each, and the two ends. Returns a new array. */
 static bool *choose_points(const LineChart *chart, const Series *series) {
   bool *chosen = NEW(bool, series->count);
   const int bucket = series->count / MOST_BUCKETS + 1;

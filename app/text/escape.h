@@ -1,5 +1,5 @@
-/* Keeps a user's names as text in other languages. Each function adds valid UTF-8: a byte that is no part of
- * a character becomes U+FFFD. */
+/* Escapes a user's strings for HTML, XML, CSV and the terminal, so that they are shown and never interpreted.
+ * Each function adds valid UTF-8: a byte that is no part of a character becomes U+FFFD. */
 #pragma once
 
 #include "common/text.h"

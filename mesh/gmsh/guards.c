@@ -1,5 +1,6 @@
-/* Gmsh has no switches against running commands, reading option files or writing files. This program exports
- * these functions, so Gmsh calls them in place of the C library's. */
+/* Keeps a .geo script from running commands, reading option files or writing files. Gmsh has no options for
+ * that, so this program exports its own system, popen, fork and fopen, which Gmsh then calls in place of the
+ * C library's. */
 #undef _FORTIFY_SOURCE
 
 #include "mesh/gmsh/session.h"
@@ -51,7 +52,8 @@ static FILE *open_unguarded(const char *filename, const char *modes) {
   return original(filename, modes);
 }
 
-/* Gmsh runs NAME.opt after any file NAME, and runs a .msh that does not start like one. */
+/* Sends writes to /dev/null. Also stops two ways in which Gmsh would run a script unasked: it runs NAME.opt
+ * after opening any file NAME, and it runs a .msh file that does not start like a mesh. */
 FILE *fopen(const char *filename, const char *modes) {
   const char *dot = strrchr(filename, '.');
   if (strpbrk(modes, "wa+")) {

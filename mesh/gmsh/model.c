@@ -56,7 +56,8 @@ static bool is_meshed(int dimension) {
   return true;
 }
 
-/* A script may have meshed, refined or merged by itself, which meshing again would undo. */
+/* Runs a script and meshes its model, unless the script has made a mesh itself: meshing again would undo what
+ * it has refined or merged. */
 void model_from_script(const char *path, int order) {
   session_open(path);
   const int dimension = session_dimension();
@@ -90,7 +91,8 @@ void model_from_mesh(const char *path, Bytes *file) {
   GMSH(gmshOptionSetNumber, "Mesh.IgnorePeriodicity", true);
   session_open(path);
   if (!has_negative_entity()) return;
-  /* In Gmsh's interface a negative tag stands for all entities, so negative groups need the usual way. */
+  /* A negative physical number has become a negative entity tag, which Gmsh's interface takes to mean all
+   * entities. Such a file is read again without the switch. */
   int failed = 0;
   gmshClear(&failed);
   session_check(failed, "gmshClear");

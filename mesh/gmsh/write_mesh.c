@@ -86,7 +86,8 @@ static void put_ints(FILE *answer, const int *numbers, size_t count) {
   if (count > 0) fwrite(numbers, sizeof *numbers, count, answer);
 }
 
-/* Gmsh forgets the names of groups that have no elements. */
+/* Copies the names of groups from the original file, because Gmsh forgets those of groups that have no
+ * elements. */
 static void copy_names(FILE *answer, Bytes file) {
   const Bytes start = bytes_from(file, "\n$PhysicalNames"), end = bytes_from(start, "$EndPhysicalNames");
   if (end.size == 0) return;
@@ -168,7 +169,8 @@ static void write_elements(FILE *answer, const ModelEntities *entities) {
   fseek(answer, 0, SEEK_END);
 }
 
-/* A script that puts some cells in groups means only those, as when Gmsh saves its mesh. */
+/* If a script puts some cells in physical groups, only those cells are written, as when Gmsh saves a mesh.
+ * All cells of a .msh file are kept. */
 void write_mesh(FILE *answer, Bytes file) {
   const bool made_here = file.size == 0;
   const int top = LARGER(session_dimension(), 2);

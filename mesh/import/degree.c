@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* The nodes of a type's quadrangles, be they itself or its sides; 0 if it has none. */
+/* How many nodes the quadrangular faces of a type have, or the type itself if it is a quadrangle; 0 if there
+ * are none. */
 static int quadrangle_nodes(CellType type) {
   const CellInfo *info = cell_info(type);
   if (info->linear == CELL_QUADRANGLE4) return info->node_count;
@@ -67,59 +68,61 @@ static Parents find_parents(CellType type, int node) {
   return parents;
 }
 
-/* A new node. Those with the same lowest parent form a chain. */
+/* A node that is added in the middle of an edge, face or cell. Neighbours must share it, so the nodes with
+ * the same lowest parent are kept in a linked list, where a hash of all parents tells them apart. */
 typedef struct {
   uint64_t key; /* of all its parents */
   int32_t next; /* one more than the index of the next in the chain, or 0 */
   double position[3];
-} Middle;
+} MidNode;
 
 typedef struct {
-  int32_t *chains; /* [old nodes]: as Middle.next */
+  int32_t *chains; /* [old nodes]: as MidNode.next */
   size_t count;
-  Middle *list;
-} Middles;
+  MidNode *list;
+} MidNodes;
 
-static void middles_free(Middles *middles) {
-  free(middles->chains);
-  free(middles->list);
+static void mid_nodes_free(MidNodes *mid_nodes) {
+  free(mid_nodes->chains);
+  free(mid_nodes->list);
 }
 
 /* Returns the index of the node between some corners of a cell, which is added if it is new. */
-static int32_t find_middle(Middles *middles, const RawMesh *raw, const int32_t *nodes,
-                           const Parents *parents) {
+static int32_t find_mid_node(MidNodes *mid_nodes, const RawMesh *raw, const int32_t *nodes,
+                             const Parents *parents) {
   int32_t lowest = INT32_MAX;
   uint64_t key = 0;
   for (int k = 0; k < parents->count; k++) {
     lowest = SMALLER(lowest, nodes[parents->corners[k]]);
     key += node_hash(nodes[parents->corners[k]]);
   }
-  for (int32_t link = middles->chains[lowest]; link && middles->list; link = middles->list[link - 1].next)
-    if (middles->list[link - 1].key == key) return link - 1;
-  Middle *middle = APPEND(middles->list, middles->count);
-  *middle = (Middle){.key = key, .next = middles->chains[lowest]};
-  middles->chains[lowest] = (int32_t)middles->count;
+  for (int32_t link = mid_nodes->chains[lowest]; link && mid_nodes->list;
+       link = mid_nodes->list[link - 1].next)
+    if (mid_nodes->list[link - 1].key == key) return link - 1;
+  MidNode *mid_node = APPEND(mid_nodes->list, mid_nodes->count);
+  *mid_node = (MidNode){.key = key, .next = mid_nodes->chains[lowest]};
+  mid_nodes->chains[lowest] = (int32_t)mid_nodes->count;
   const double *origin = raw->coordinates[lowest];
   for (int d = 0; d < 3; d++) {
     double offset = 0;
     for (int k = 0; k < parents->count; k++)
       offset += raw->coordinates[nodes[parents->corners[k]]][d] - origin[d];
-    middle->position[d] = origin[d] + offset / parents->count;
+    mid_node->position[d] = origin[d] + offset / parents->count;
   }
-  return (int32_t)middles->count - 1;
+  return (int32_t)mid_nodes->count - 1;
 }
 
-static Status fill_middles(RawMesh *raw, CellType type, Middles *middles) {
+static Status fill_mid_nodes(RawMesh *raw, CellType type, MidNodes *mid_nodes) {
   const CellInfo *info = cell_info(type);
   Parents parents[MAX_CELL_NODES];
   for (int k = info->corner_count; k < info->node_count; k++) parents[k] = find_parents(type, k);
   int32_t *nodes = raw->cells[type].nodes;
   for (int32_t c = 0; c < raw->cells[type].count; c++, nodes += info->node_count) {
-    const size_t most = raw->node_count + middles->count + MAX_CELL_NODES;
+    const size_t most = raw->node_count + mid_nodes->count + MAX_CELL_NODES;
     if (most > INT32_MAX)
       return raw_check_size(raw->name, (double)most, raw_cell_count(raw), info->node_count);
     for (int k = info->corner_count; k < info->node_count; k++)
-      nodes[k] = raw->node_count + find_middle(middles, raw, nodes, &parents[k]);
+      nodes[k] = raw->node_count + find_mid_node(mid_nodes, raw, nodes, &parents[k]);
   }
   return OK;
 }
@@ -134,16 +137,16 @@ Status degree_raise(RawMesh *raw) {
                    raw->cells[CELL_PYRAMID5].count);
   /* Halving every edge multiplies the nodes by about 2 in each dimension. */
   TRY(raw_check_size(raw->name, (double)raw->node_count * (1 << raw->dimension), raw_cell_count(raw), 10));
-  SCOPED(middles_free) Middles middles = {.chains = NEW(int32_t, raw->node_count)};
+  SCOPED(mid_nodes_free) MidNodes mid_nodes = {.chains = NEW(int32_t, raw->node_count)};
   for (int i = 0; i < COUNT_OF(RAISED); i++) {
     const CellType linear = cell_info(RAISED[i])->linear;
     if (raw->cells[linear].count == 0) continue;
     change_type(raw, linear, RAISED[i]);
-    TRY(fill_middles(raw, RAISED[i], &middles));
+    TRY(fill_mid_nodes(raw, RAISED[i], &mid_nodes));
   }
-  raw->coordinates = reallocate(raw->coordinates, raw->node_count + middles.count, sizeof(double[3]));
-  for (size_t m = 0; m < middles.count; m++)
-    memcpy(raw->coordinates[raw->node_count++], middles.list[m].position, sizeof(double[3]));
+  raw->coordinates = reallocate(raw->coordinates, raw->node_count + mid_nodes.count, sizeof(double[3]));
+  for (size_t m = 0; m < mid_nodes.count; m++)
+    memcpy(raw->coordinates[raw->node_count++], mid_nodes.list[m].position, sizeof(double[3]));
   free(TAKE(raw->node_tags));
   raw->facts.order = 2;
   return OK;

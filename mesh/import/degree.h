@@ -7,7 +7,7 @@
 /* Sets the facts' order. Refuses cells whose shape functions would not agree on a common face. */
 Status degree_find(RawMesh *raw);
 
-/* Keeps the corners alone. */
+/* Makes a second-order mesh first order by dropping all nodes but the corners. */
 void degree_lower(RawMesh *raw);
 
 /* Adds nodes in the middle of edges, quadrangles and hexahedra, which leaves every shape as it is. */

@@ -22,7 +22,9 @@ static bool same_nodes(const int32_t *a, const int32_t *b, int count) {
   return true;
 }
 
-/* MSH 2.2 writes a cell once for each of its groups. Returns how many copies that does not explain. */
+/* Merges cells that have the same nodes into one that is in all their groups. MSH 2.2 writes a cell once for
+ * each of its groups, so such copies are normal. Returns the number of other copies, which deserve a warning.
+ */
 static int32_t merge_copies(RawCells *cells, int width, Grouping *grouping) {
   const size_t size = 2 * (size_t)cells->count + 1;
   SCRATCH int32_t *slots = NEW(int32_t, size); /* a hash table: one more than a kept cell, or 0 */
@@ -73,7 +75,8 @@ static Status refuse_clash(const RawMesh *raw, const int32_t clash[3]) {
 
 static bool is_interior(const CellSide sides[2]) { return sides[0].cell >= 0 && sides[1].cell >= 0; }
 
-/* Lists the exterior sides and those under a facet with groups, all in zone 0. */
+/* Gives the mesh a face for each exterior side, and for each interior side that a facet with groups lies on.
+ * assign_zones sets their zones afterwards. */
 static Status list_faces(const RawMesh *raw, const Matching *matching, Mesh *mesh) {
   const int32_t cell_count = raw_cell_count(raw);
   SCRATCH uint8_t *listed = COPY(uint8_t, matching->exterior, cell_count);
@@ -104,7 +107,8 @@ static int compare_faces(const void *key, const void *item) {
   return a->cell != b->cell ? a->cell - b->cell : a->side - b->side;
 }
 
-/* An interior face points the way that its first facet does, so that a surface keeps one orientation. */
+/* Gives each face the groups of the facets on it. An interior face takes the orientation of its first facet,
+ * so that a surface points the same way throughout. */
 static void assign_zones(RawMesh *raw, const Matching *matching, Mesh *mesh) {
   for (int32_t f = 0; f < raw->facet_count; f++) {
     const CellSide *sides = matching->facet_sides[f];

@@ -9,7 +9,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-/* A plan cannot be told from one flat boundary of a solid that was saved without its cells. */
+/* Explains a mesh that has no cells. A flat 2D mesh may be a plan, or one boundary of a solid that was saved
+ * without its cells, so the message gives the cure for both. */
 static Status refuse_no_cells(const RawMesh *raw) {
   const Place place = {raw->name, 0};
   const char *saving = "once a model has physical groups, Gmsh saves only what is in them";

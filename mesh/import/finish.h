@@ -4,10 +4,9 @@
 #include "common/log.h"
 #include "mesh/import/raw.h"
 
-/* What solids and plans from files both need first: cells, of one order that is at most `order` (0 for any),
- * no unused nodes, and finite coordinates in the problem's units. */
+/* The first steps for any mesh from a file. Checks that it has cells and that they are of one order, lowers
+ * that to `order` (0 keeps it), drops unused nodes, and scales the coordinates. */
 Status raw_prepare(RawMesh *raw, double scale, int order);
 
-/* Validates a prepared or swept solid, raises it if `order` asks for that, and moves its arrays into a mesh.
- */
+/* Validates a 3D mesh, raises it to `order` if its own is lower, and moves its arrays into a new Mesh. */
 Status raw_finish(RawMesh *raw, int order, Log *log, Mesh **mesh);

@@ -1,4 +1,5 @@
-/* The groups and zones of a mesh that is being put together. */
+/* The groups and zones of a mesh that is being put together. A group is a named region or boundary. A cell or
+ * face may be in several, so it stores a zone: the index of one combination of groups. */
 #pragma once
 
 #include "mesh/mesh.h"

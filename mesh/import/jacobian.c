@@ -8,8 +8,9 @@
 
 enum { CHUNK = 1024 };
 
-/* The points of a rule that gives the volume, and then the nodes, which weigh nothing. The solver's rule
- * integrates the determinant exactly, except for the cubic one of a curved tetrahedron. */
+/* The points at which a cell's Jacobian is checked: those of a quadrature rule, which also give the volume,
+ * and then the nodes, with weight 0. The solver's rule integrates the determinant exactly, except for the
+ * cubic one of a curved tetrahedron. */
 static Probes *choose_probes(CellType type) {
   const CellInfo *info = cell_info(type);
   Probes *probes = probes_create(type, type == CELL_TETRAHEDRON10 ? RULE_ACCURATE : RULE_SOLVE);
@@ -18,8 +19,9 @@ static Probes *choose_probes(CellType type) {
   return probes;
 }
 
-/* Whether the tangents at the first point span a height that is lost in the rounding of their length or of
- * their position, whose square is `distance2`. */
+/* Finds the cells that have no thickness. A cell's height is its volume over its base area, at the first
+ * point. It is flat if that is below the rounding error of its edges or of its coordinates. `distance2` is
+ * the square of its distance from the origin. */
 IN_LANES void find_flat(const Probes *probes, Lanes tangents[][3], const Lanes *distance2, bool flat[LANES]) {
   Lanes normal[3], base2 = {0}, length2 = {0}, volume;
   for (int r = 0; r < 3; r++) {

@@ -24,8 +24,9 @@ static Status check_box(const MeshSpec *spec, const char *name) {
   return status_at(spec->place, memory_require(2 * nx * ny * GMSH_BYTES_PER_TRIANGLE, "the plan of the box"));
 }
 
-/* Gmsh's nodes lie within rounding of whole numbers, or of halves at order 2. They get exact coordinates, and
- * numbers that run along y first, as the cells do. */
+/* Moves the plan of a box from Gmsh's grid of unit squares to its real place. Gmsh's coordinates are whole
+ * numbers, or halves at order 2, up to rounding; rounding them gives each node's exact place. The nodes are
+ * also renumbered to run along y first, as the cells do. */
 static void place_on_grid(RawMesh *plan, const MeshSpec *spec) {
   const int order = plan->facts.order;
   SCRATCH int32_t *numbers = NEW(int32_t, plan->node_count);
@@ -51,7 +52,7 @@ Status layered_box(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *soli
   SCRATCH double *surfaces = NEW(double, 2L * plan.node_count);
   for (int64_t i = 0; i < 2L * plan.node_count; i++) surfaces[i] = i % 2 ? spec->upper[2] : spec->lower[2];
   const Layer layer = {.place = spec->place, .cells = spec->divisions[2], .grading = 1};
-  TRY(sweep(&plan, &(Strata){1, &layer, surfaces}, solid));
+  TRY(sweep(&plan, &(LayerStack){1, &layer, surfaces}, solid));
   solid->grouping.groups[plan.grouping.group_count].number = ZMIN;
   solid->grouping.groups[plan.grouping.group_count + 1].number = ZMAX;
   return OK;
@@ -113,6 +114,6 @@ Status layered_extrusion(const MeshSpec *spec, bool use_cache, Log *log, RawMesh
   if (spec->order > plan.facts.order) TRY(degree_raise(&plan));
   SCRATCH double *surfaces = evaluate_surfaces(spec, &plan);
   for (int l = 0; l < spec->layer_count; l++) TRY(check_layer(spec, &plan, surfaces, l));
-  TRY(sweep(&plan, &(Strata){spec->layer_count, spec->layers, surfaces}, solid));
+  TRY(sweep(&plan, &(LayerStack){spec->layer_count, spec->layers, surfaces}, solid));
   return check_names(spec, &solid->grouping, plan.grouping.group_count);
 }

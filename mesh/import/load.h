@@ -5,7 +5,8 @@
 #include "common/problem/problem.h"
 #include "mesh/mesh.h"
 
-/* Every node is owned and its own master, and there is one part: mesh_join settles those. */
+/* In the new mesh every node is owned, none is periodic, and all count as one connected part; mesh_join then
+ * finds the periodic nodes and the parts. */
 Status mesh_load(const MeshSpec *spec, bool use_cache, Log *log, Mesh **mesh);
 
 /* Values that a .msh file holds beside its mesh. */

@@ -1,23 +1,26 @@
-/* A side belongs to its lowest node, so that equal sides meet in one small set and nodes can be taken in
- * parallel. Neighbours run round their common face in opposite directions. */
+/* Finds the pairs of cell sides that form one face, without a table of all faces. Each side is filed under
+ * its lowest-numbered node. Two sides that match have the same lowest node, so the nodes can be handled one
+ * at a time, in parallel, each with a small hash table. Two neighbours list the corners of their common face
+ * in opposite directions; two cells that list them in the same direction overlap. */
 #include "mesh/import/match.h"
 
 #include "common/memory.h"
 
 #include <string.h>
 
-/* A side as seen from one of its corners. A triangle has no opposite corner, and repeats the next. */
+/* A side of a cell as seen from one of its corners: which corners follow, face and precede that one. A
+ * triangle has no opposite corner, and repeats the next. */
 typedef struct {
   int8_t side, next, opposite, previous;
-} Turn;
+} CornerSide;
 
 typedef struct {
   int32_t first, end;
   int node_count, side_count;
   const int32_t *nodes;
   uint8_t side_corners[MAX_SIDES][4]; /* a triangle repeats its first */
-  int turn_counts[MAX_CORNERS];
-  Turn turns[MAX_CORNERS][4];
+  int corner_side_counts[MAX_CORNERS];
+  CornerSide corner_sides[MAX_CORNERS][4];
 } TypeTable;
 
 /* The items of node n are items[starts[n]] up to items[starts[n + 1]], ascending. */
@@ -33,18 +36,19 @@ typedef struct {
   Buckets cells, facets;
 } Index;
 
-/* A face at the node in hand: its other corners, and the sides that run round it either way. */
+/* A face whose lowest node is the one being handled: its other corners, and the cell side that runs round it
+ * in each direction. */
 typedef struct {
   int32_t low, high, opposite;
   CellSide sides[2];
-} Meeting;
+} NodeFace;
 
 /* A hash table of one node's faces, reused from node to node. */
 typedef struct {
   size_t count, mask, capacity;
-  Meeting *list;   /* [count] */
+  NodeFace *list;  /* [count] */
   uint32_t *slots; /* [mask + 1]: one more than an index in `list`, or 0 */
-} Meetings;
+} FaceTable;
 
 static TypeTable type_table(CellType type, const RawCells *cells, int32_t first) {
   const CellInfo *info = cell_info(type);
@@ -58,19 +62,19 @@ static TypeTable type_table(CellType type, const RawCells *cells, int32_t first)
     const int count = cell_info(info->sides[s].type)->corner_count;
     for (int k = 0; k < 4; k++) table.side_corners[s][k] = (uint8_t)corners[k % count];
     for (int k = 0; k < count; k++)
-      table.turns[corners[k]][table.turn_counts[corners[k]]++] =
-          (Turn){(int8_t)s, corners[(k + 1) % count], corners[(k + count - 2) % count],
-                 corners[(k + count - 1) % count]};
+      table.corner_sides[corners[k]][table.corner_side_counts[corners[k]]++] =
+          (CornerSide){(int8_t)s, corners[(k + 1) % count], corners[(k + count - 2) % count],
+                       corners[(k + count - 1) % count]};
   }
   return table;
 }
 
-static inline bool leads(const int32_t *nodes, int corner, Turn turn) {
-  return nodes[corner] < SMALLER(nodes[turn.opposite], SMALLER(nodes[turn.next], nodes[turn.previous]));
+static inline bool is_lowest(const int32_t *nodes, int corner, CornerSide seen) {
+  return nodes[corner] < SMALLER(nodes[seen.opposite], SMALLER(nodes[seen.next], nodes[seen.previous]));
 }
 
 /* For each cell, a bit for each corner that is the lowest of some side. */
-static void mark_leaders(const TypeTable *table, uint8_t *leaders) {
+static void mark_lowest_corners(const TypeTable *table, uint8_t *lowest_corners) {
 #pragma omp parallel for if (table->end - table->first > WORTH_THREADS)
   for (int32_t cell = table->first; cell < table->end; cell++) {
     const int32_t *nodes = table->nodes + (size_t)(cell - table->first) * table->node_count;
@@ -83,7 +87,7 @@ static void mark_leaders(const TypeTable *table, uint8_t *leaders) {
       }
       bits |= 1U << (lowest & 7);
     }
-    leaders[cell] = (uint8_t)bits;
+    lowest_corners[cell] = (uint8_t)bits;
   }
 }
 
@@ -109,11 +113,11 @@ static int lowest_corner(const Facet *facet) {
   return lowest;
 }
 
-static void add_all(Index *index, const uint8_t *leaders) {
+static void add_all(Index *index, const uint8_t *lowest_corners) {
   for (const TypeTable *table = index->tables; table < index->tables + index->table_count; table++) {
     const int32_t *nodes = table->nodes;
     for (int32_t cell = table->first; cell < table->end; cell++, nodes += table->node_count)
-      for (unsigned bits = leaders[cell]; bits; bits &= bits - 1)
+      for (unsigned bits = lowest_corners[cell]; bits; bits &= bits - 1)
         buckets_add(&index->cells, nodes[__builtin_ctz(bits)], cell);
   }
   const Facet *facets = index->raw->facets;
@@ -122,20 +126,20 @@ static void add_all(Index *index, const uint8_t *leaders) {
 }
 
 static void index_build(Index *index, const RawMesh *raw) {
-  SCRATCH uint8_t *leaders = NEW(uint8_t, raw_cell_count(raw));
+  SCRATCH uint8_t *lowest_corners = NEW(uint8_t, raw_cell_count(raw));
   int32_t first = 0;
   for (CellType type = 0; type < CELL_TYPE_COUNT; first += raw->cells[type++].count) {
     if (raw->cells[type].count == 0) continue;
     index->tables[index->table_count] = type_table(type, &raw->cells[type], first);
-    mark_leaders(&index->tables[index->table_count++], leaders);
+    mark_lowest_corners(&index->tables[index->table_count++], lowest_corners);
   }
   index->raw = raw;
   index->cells.starts = NEW(size_t, raw->node_count + 2L);
   index->facets.starts = NEW(size_t, raw->node_count + 2L);
-  add_all(index, leaders);
+  add_all(index, lowest_corners);
   buckets_open(&index->cells, raw->node_count);
   buckets_open(&index->facets, raw->node_count);
-  add_all(index, leaders);
+  add_all(index, lowest_corners);
 }
 
 static void index_free(Index *index) {
@@ -145,42 +149,43 @@ static void index_free(Index *index) {
   free(index->facets.items);
 }
 
-static void meetings_reset(Meetings *meetings, size_t most) {
+static void face_table_reset(FaceTable *faces, size_t most) {
   size_t size = 64;
   while (size < 2 * most) size *= 2;
-  if (size > meetings->capacity) {
-    meetings->capacity = size;
-    meetings->list = reallocate(meetings->list, size, sizeof(Meeting));
-    meetings->slots = reallocate(meetings->slots, size, sizeof(uint32_t));
+  if (size > faces->capacity) {
+    faces->capacity = size;
+    faces->list = reallocate(faces->list, size, sizeof(NodeFace));
+    faces->slots = reallocate(faces->slots, size, sizeof(uint32_t));
   }
-  meetings->count = 0;
-  meetings->mask = size - 1;
-  memset(meetings->slots, 0, size * sizeof(uint32_t));
+  faces->count = 0;
+  faces->mask = size - 1;
+  memset(faces->slots, 0, size * sizeof(uint32_t));
 }
 
-static void meetings_free(Meetings *meetings) {
-  free(meetings->list);
-  free(meetings->slots);
+static void face_table_free(FaceTable *faces) {
+  free(faces->list);
+  free(faces->slots);
 }
 
-/* The two sides of a face, which is added if it is new. The one that runs towards `next` is [next >
- * previous]. */
-static inline CellSide *meet(Meetings *meetings, int32_t next, int32_t opposite, int32_t previous) {
-  const Meeting key = {
+/* Looks a face up by its other corners, adds it if it is new, and returns its two sides. The side that has
+ * its corners in the order given has the index `next > previous`. */
+static inline CellSide *find_face(FaceTable *faces, int32_t next, int32_t opposite, int32_t previous) {
+  const NodeFace key = {
       SMALLER(next, previous), LARGER(next, previous), opposite == next ? -1 : opposite, {{-1, 0}, {-1, 0}}};
   size_t slot = ((uint64_t)key.low * 0x9E3779B97F4A7C15U + (uint64_t)key.high * 0xC2B2AE3D27D4EB4FU) >> 32;
-  for (; meetings->slots[slot &= meetings->mask]; slot++) {
-    Meeting *known = &meetings->list[meetings->slots[slot] - 1];
+  for (; faces->slots[slot &= faces->mask]; slot++) {
+    NodeFace *known = &faces->list[faces->slots[slot] - 1];
     if (known->low == key.low && known->high == key.high && known->opposite == key.opposite)
       return known->sides;
   }
-  meetings->list[meetings->count] = key;
-  meetings->slots[slot] = (uint32_t)++meetings->count;
-  return meetings->list[meetings->count - 1].sides;
+  faces->list[faces->count] = key;
+  faces->slots[slot] = (uint32_t)++faces->count;
+  return faces->list[faces->count - 1].sides;
 }
 
-/* Enters the sides that belong to a node. On a clash it fills `clash` and returns false. */
-static inline bool enter_sides(const Index *index, int32_t node, Meetings *meetings, int32_t clash[3]) {
+/* Adds to the table the sides whose lowest node is `node`. If two run the same way round one face, it writes
+ * their cells to `clash` and returns false. */
+static inline bool enter_sides(const Index *index, int32_t node, FaceTable *faces, int32_t clash[3]) {
   const CellSide *clashing = NULL;
   const TypeTable *table = index->tables;
   for (size_t i = index->cells.starts[node]; i < index->cells.starts[node + 1]; i++) {
@@ -189,26 +194,26 @@ static inline bool enter_sides(const Index *index, int32_t node, Meetings *meeti
     const int32_t *nodes = table->nodes + (size_t)(cell - table->first) * table->node_count;
     int corner = 0;
     while (nodes[corner] != node) corner++;
-    for (int t = 0; t < table->turn_counts[corner]; t++) {
-      const Turn turn = table->turns[corner][t];
-      if (!leads(nodes, corner, turn)) continue;
-      CellSide *sides = meet(meetings, nodes[turn.next], nodes[turn.opposite], nodes[turn.previous]);
-      const bool way = nodes[turn.next] > nodes[turn.previous];
+    for (int t = 0; t < table->corner_side_counts[corner]; t++) {
+      const CornerSide seen = table->corner_sides[corner][t];
+      if (!is_lowest(nodes, corner, seen)) continue;
+      CellSide *sides = find_face(faces, nodes[seen.next], nodes[seen.opposite], nodes[seen.previous]);
+      const bool way = nodes[seen.next] > nodes[seen.previous];
       if (sides[way].cell >= 0) {
         clash[0] = sides[way].cell;
         clash[1] = cell;
         clashing = &sides[!way];
       }
-      sides[way] = (CellSide){cell, turn.side};
+      sides[way] = (CellSide){cell, seen.side};
     }
   }
   if (clashing) clash[2] = clashing->cell;
   return !clashing;
 }
 
-static void mark_exterior(const Meetings *meetings, uint8_t *exterior) {
-  for (size_t m = 0; m < meetings->count; m++) {
-    const CellSide *sides = meetings->list[m].sides;
+static void mark_exterior(const FaceTable *faces, uint8_t *exterior) {
+  for (size_t m = 0; m < faces->count; m++) {
+    const CellSide *sides = faces->list[m].sides;
     if (sides[0].cell >= 0 && sides[1].cell >= 0) continue;
     const CellSide lone = sides[sides[0].cell < 0];
 #pragma omp atomic
@@ -216,23 +221,23 @@ static void mark_exterior(const Meetings *meetings, uint8_t *exterior) {
   }
 }
 
-static void place_facet(const Facet *facet, Meetings *meetings, CellSide found[2]) {
+static void place_facet(const Facet *facet, FaceTable *faces, CellSide found[2]) {
   const int count = facet_size(facet), k = lowest_corner(facet);
   const int32_t next = facet->corners[(k + 1) % count], previous = facet->corners[(k + count - 1) % count];
-  const CellSide *sides = meet(meetings, next, facet->corners[(k + count - 2) % count], previous);
+  const CellSide *sides = find_face(faces, next, facet->corners[(k + count - 2) % count], previous);
   found[0] = sides[next > previous];
   found[1] = sides[next <= previous];
 }
 
-static inline bool match_node(const Index *index, int32_t node, Meetings *meetings, const Matching *matching,
+static inline bool match_node(const Index *index, int32_t node, FaceTable *faces, const Matching *matching,
                               int32_t clash[3]) {
   const size_t *cells = index->cells.starts + node, *facets = index->facets.starts + node;
-  meetings_reset(meetings, 4 * (cells[1] - cells[0]) + facets[1] - facets[0]);
-  if (!enter_sides(index, node, meetings, clash)) return false;
-  mark_exterior(meetings, matching->exterior);
+  face_table_reset(faces, 4 * (cells[1] - cells[0]) + facets[1] - facets[0]);
+  if (!enter_sides(index, node, faces, clash)) return false;
+  mark_exterior(faces, matching->exterior);
   for (size_t i = facets[0]; i < facets[1]; i++) {
     const int32_t facet = index->facets.items[i];
-    place_facet(&index->raw->facets[facet], meetings, matching->facet_sides[facet]);
+    place_facet(&index->raw->facets[facet], faces, matching->facet_sides[facet]);
   }
   return true;
 }
@@ -245,16 +250,16 @@ Matching matching_create(const RawMesh *raw) {
   int32_t faulty = INT32_MAX;
 #pragma omp parallel reduction(min : faulty) if (raw->node_count > WORTH_THREADS)
   {
-    Meetings meetings = {0};
+    FaceTable faces = {0};
     int32_t clash[3];
 #pragma omp for schedule(dynamic, 4096)
     for (int32_t node = 0; node < raw->node_count; node++)
-      if (!match_node(&index, node, &meetings, &matching, clash)) faulty = SMALLER(faulty, node);
-    meetings_free(&meetings);
+      if (!match_node(&index, node, &faces, &matching, clash)) faulty = SMALLER(faulty, node);
+    face_table_free(&faces);
   }
   /* The lowest node's clash is the one to report, whichever thread met it. */
-  SCOPED(meetings_free) Meetings meetings = {0};
-  if (faulty < INT32_MAX) match_node(&index, faulty, &meetings, &matching, matching.clash);
+  SCOPED(face_table_free) FaceTable faces = {0};
+  if (faulty < INT32_MAX) match_node(&index, faulty, &faces, &matching, matching.clash);
   return matching;
 }
 

@@ -87,7 +87,8 @@ static Status read_format(MshReader *reader) {
   return OK;
 }
 
-/* A file is plain if it has these in this order, each at most once. The names may stand anywhere. */
+/* The sections that we read. A file that has them in another order, or one of them twice, is left to Gmsh.
+ * $PhysicalNames may stand anywhere. */
 static const struct {
   const char *name;
   Status (*read)(MshReader *reader);

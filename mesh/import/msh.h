@@ -1,4 +1,5 @@
-/* Plain binary MSH 4.1, read directly. Gmsh's process answers in this format too. */
+/* Reads "plain" meshes without Gmsh: binary MSH 4.1 in this machine's byte order, without partitions. Gmsh's
+ * process answers in this format too. */
 #pragma once
 
 #include "mesh/import/mapping.h"

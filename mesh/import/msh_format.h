@@ -1,4 +1,5 @@
-/* What kind of file a mesh is, told without Gmsh: it would run anything that it does not recognise. */
+/* Checks that a file is a mesh before Gmsh sees it, because Gmsh runs any file that it does not recognise as
+ * a script. */
 #pragma once
 
 #include "mesh/import/mapping.h"

@@ -1,4 +1,5 @@
-/* A mesh between its source and its validation: a solid of three dimensions, or a plan of two. */
+/* A mesh as it was read or swept, before it is validated. It is either a solid, with 3D cells, or a plan: a
+ * 2D mesh that will be swept into a solid. */
 #pragma once
 
 #include "mesh/import/groups.h"
@@ -53,13 +54,14 @@ Status raw_scale(RawMesh *raw, double scale);
 /* Node n becomes numbers[n], or goes if that is -1. Facets that lose a node go too, as unmatched. */
 void raw_renumber_nodes(RawMesh *raw, const int32_t *numbers, int32_t new_count);
 
-/* Returns how many they were. */
+/* Removes the nodes that no cell uses, and returns how many they were. */
 int32_t raw_drop_unused_nodes(RawMesh *raw);
 
 /* Turns a cell inside out. */
 void mirror_cell(CellType type, int32_t *nodes);
 
-/* Scatters a node's number over 64 bits, one to one. A sum of these stands for a set of nodes. */
+/* Hashes a node's number to 64 bits, without collisions. The sum over some nodes is a hash of that set,
+ * whatever their order. */
 static inline uint64_t node_hash(int32_t node) {
   uint64_t bits = ((uint64_t)node + 1) * 0x9E3779B97F4A7C15U;
   bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;

@@ -62,7 +62,8 @@ static Bytes next_token(Scanner *scanner) {
   return scanner->rest;
 }
 
-/* After DefineConstant: [ name = ..., name = {..., ...} ]. */
+/* Collects the names that a DefineConstant declares. The scanner stands before its [ name = ..., name = {...,
+ * ...} ]. */
 static void note_constants(Scanner scanner, Script *script) {
   int depth = 0;
   bool name_is_next = false;
@@ -76,7 +77,8 @@ static void note_constants(Scanner scanner, Script *script) {
   } while (depth > 0);
 }
 
-/* After a word that reads a file: the file's path, if it is written out. */
+/* The path of the file that an Include, Merge or the like reads, as a new string; null if the script computes
+ * the name. */
 static char *named_file(Scanner scanner) {
   Bytes name = next_token(&scanner);
   if (is_one_of(name, " ( [ ")) name = next_token(&scanner);
@@ -98,7 +100,8 @@ static Status hash_file(const char *path, Script *script, Bytes *file) {
   return OK;
 }
 
-/* A file that is missing may be in a branch that is never taken, so that is left to Gmsh. */
+/* Scans or hashes a file that the script reads. If that cannot be done, the mesh is not cached. A missing
+ * file is no error here, since it may be in a branch that Gmsh never takes. */
 static Status follow(Scanner scanner, bool included, Script *script) {
   enum { MOST_FILES = 200 };
   SCRATCH char *path = named_file(scanner);

@@ -7,7 +7,7 @@
 
 typedef struct {
   CacheKey key;    /* of the contents of all its files */
-  bool repeatable; /* those decide the mesh: it uses no computed file name, random number or the like */
+  bool repeatable; /* its files alone decide the mesh, so that it can be cached */
   bool complete;   /* every script that it reads was seen */
   int file_count;
   NameList constants; /* the names in DefineConstant */

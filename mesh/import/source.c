@@ -9,7 +9,8 @@
 #include <gmshc.h> /* for its version alone */
 #include <string.h>
 
-/* The program decides the format of an answer, and Gmsh's version its content. */
+/* Makes the key depend on prismfem-gmsh and on Gmsh's version, since a change in either may change the
+ * answer. */
 static Status add_versions(CacheKey *key) {
   SCRATCH char *path = NULL;
   TRY(worker_find(&path));

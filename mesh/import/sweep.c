@@ -7,7 +7,7 @@
 
 typedef struct {
   RawMesh *plan, *solid;
-  const Strata *strata;
+  const LayerStack *stack;
   int order;
   int32_t levels, column_nodes; /* cells and nodes in a column */
   int32_t *level_layers;        /* [levels] */
@@ -33,8 +33,8 @@ static double fraction_below(const Layer *layer, int32_t k) {
 /* `fractions` is [column_nodes - 1]: how far up its layer each node of a column is. */
 static Status divide_layers(Sweep *work, double *fractions) {
   int32_t level = 0;
-  for (int l = 0; l < work->strata->layer_count; l++) {
-    const Layer *layer = &work->strata->layers[l];
+  for (int l = 0; l < work->stack->layer_count; l++) {
+    const Layer *layer = &work->stack->layers[l];
     for (int32_t k = 0; k < layer->cells; k++, level++) {
       const double below = fraction_below(layer, k), above = fraction_below(layer, k + 1);
       if (!(above - below > 1e-12))
@@ -54,14 +54,14 @@ static Status sweep_nodes(Sweep *work) {
   TRY(divide_layers(work, fractions));
   const RawMesh *plan = work->plan;
   RawMesh *solid = work->solid;
-  const int32_t top = work->column_nodes - 1, layer_count = work->strata->layer_count;
+  const int32_t top = work->column_nodes - 1, layer_count = work->stack->layer_count;
   solid->node_count = plan->node_count * work->column_nodes;
   solid->coordinates = allocate(solid->node_count, sizeof(double[3]));
 #pragma omp parallel for if (solid->node_count > WORTH_THREADS)
   for (int32_t n = 0; n < plan->node_count; n++)
     for (int32_t k = 0; k <= top; k++) {
       const int layer = k < top ? work->level_layers[k / work->order] : layer_count;
-      const double *z = work->strata->surfaces + (size_t)n * (layer_count + 1) + layer;
+      const double *z = work->stack->surfaces + (size_t)n * (layer_count + 1) + layer;
       double *x = solid->coordinates[n * work->column_nodes + k];
       x[0] = plan->coordinates[n][0];
       x[1] = plan->coordinates[n][1];
@@ -70,11 +70,12 @@ static Status sweep_nodes(Sweep *work) {
   return OK;
 }
 
-/* Adds a layer's region and its crossings with the plan's surfaces, and the zones of its cells. */
+/* Adds the regions of one layer, which are the layer itself and "layer:surface" for each surface of the plan,
+ * and finds the zones of its cells. */
 static void add_layer_groups(Sweep *work, int layer) {
   const Grouping *plan = &work->plan->grouping;
   Grouping *solid = &work->solid->grouping;
-  const char *name = work->strata->layers[layer].name;
+  const char *name = work->stack->layers[layer].name;
   const int32_t whole = name ? grouping_add(solid, 3, -1, name) : -1;
   SCRATCH int32_t *crossings = NEW(int32_t, plan->group_count);
   for (int32_t g = 0; g < plan->group_count && name; g++) {
@@ -91,7 +92,7 @@ static void add_layer_groups(Sweep *work, int layer) {
       groups[count++] = zone->groups[i];
       if (name) groups[count++] = crossings[zone->groups[i]];
     }
-    work->zones[(size_t)z * work->strata->layer_count + layer] = grouping_zone(solid, groups, count);
+    work->zones[(size_t)z * work->stack->layer_count + layer] = grouping_zone(solid, groups, count);
   }
 }
 
@@ -107,8 +108,8 @@ static void sweep_groups(Sweep *work) {
     const int32_t group = grouping_add(solid, 2, -1, end ? "zmax" : "zmin");
     work->end_zones[end] = grouping_zone(solid, &group, 1);
   }
-  work->zones = NEW(int32_t, (size_t)plan->zone_count * work->strata->layer_count);
-  for (int layer = 0; layer < work->strata->layer_count; layer++) add_layer_groups(work, layer);
+  work->zones = NEW(int32_t, (size_t)plan->zone_count * work->stack->layer_count);
+  for (int layer = 0; layer < work->stack->layer_count; layer++) add_layer_groups(work, layer);
 }
 
 static void turn_anticlockwise(RawMesh *plan, CellType type) {
@@ -135,12 +136,12 @@ static void sweep_cells(const Sweep *work, CellType base, CellType type) {
   raw_cells_allocate(cells, type, from->count * work->levels);
 #pragma omp parallel for if (cells->count > WORTH_THREADS)
   for (int32_t c = 0; c < from->count; c++) {
-    const int32_t *feet = from->nodes + (size_t)c * cell_info(base)->node_count;
-    const int32_t *zones = work->zones + (size_t)from->zones[c] * work->strata->layer_count;
+    const int32_t *base_nodes = from->nodes + (size_t)c * cell_info(base)->node_count;
+    const int32_t *zones = work->zones + (size_t)from->zones[c] * work->stack->layer_count;
     for (int32_t level = 0, cell = c * work->levels; level < work->levels; level++, cell++) {
       int32_t *nodes = cells->nodes + (size_t)cell * info->node_count;
       for (int k = 0; k < info->node_count; k++)
-        nodes[k] = feet[below[k]] * work->column_nodes + level * work->order + rise[k];
+        nodes[k] = base_nodes[below[k]] * work->column_nodes + level * work->order + rise[k];
       cells->zones[cell] = zones[work->level_layers[level]];
       cells->tags[cell] = earlier + cell + 1;
     }
@@ -149,12 +150,12 @@ static void sweep_cells(const Sweep *work, CellType base, CellType type) {
 
 static void add_ends(const Sweep *work, CellType base) {
   const CellInfo *info = cell_info(base);
-  const int32_t *feet = work->plan->cells[base].nodes;
-  for (int32_t c = 0; c < work->plan->cells[base].count; c++, feet += info->node_count)
+  const int32_t *base_nodes = work->plan->cells[base].nodes;
+  for (int32_t c = 0; c < work->plan->cells[base].count; c++, base_nodes += info->node_count)
     for (int end = 0; end < 2; end++) {
       Facet facet = {{-1, -1, -1, -1}, work->end_zones[end]};
       for (int k = 0; k < info->corner_count; k++)
-        facet.corners[k] = feet[k] * work->column_nodes + end * (work->column_nodes - 1);
+        facet.corners[k] = base_nodes[k] * work->column_nodes + end * (work->column_nodes - 1);
       *APPEND(work->solid->facets, work->solid->facet_count) = facet;
     }
 }
@@ -171,7 +172,8 @@ static void add_walls(const Sweep *work) {
   }
 }
 
-/* Quadrangles without a middle node need prisms without them, and leave nodes unused. */
+/* Sweeps each type of cell in the plan. Beside 8-node quadrangles, triangles become 15-node prisms so that
+ * their faces match; neither uses the nodes in the middle of faces, which are then dropped. */
 static void sweep_all_cells(const Sweep *work) {
   const bool incomplete = work->plan->cells[CELL_QUADRANGLE8].count > 0;
   const CellType swept[] = {[CELL_TRIANGLE3] = CELL_PRISM6,
@@ -189,10 +191,10 @@ static void sweep_all_cells(const Sweep *work) {
   if (incomplete) raw_drop_unused_nodes(work->solid);
 }
 
-Status sweep(RawMesh *plan, const Strata *strata, RawMesh *solid) {
+Status sweep(RawMesh *plan, const LayerStack *stack, RawMesh *solid) {
   const int order = plan->facts.order;
   double levels = 0;
-  for (int l = 0; l < strata->layer_count; l++) levels += strata->layers[l].cells;
+  for (int l = 0; l < stack->layer_count; l++) levels += stack->layers[l].cells;
   TRY(sweep_check_size(solid->name, plan->node_count, (double)raw_cell_count(plan), levels, order));
   if (2.0 * raw_cell_count(plan) + levels * plan->facet_count > INT32_MAX)
     return fail_at((Place){solid->name, 0}, "its boundary faces are past the limit of %d; use a coarser mesh",
@@ -200,7 +202,7 @@ Status sweep(RawMesh *plan, const Strata *strata, RawMesh *solid) {
   SCOPED(sweep_free)
   Sweep work = {.plan = plan,
                 .solid = solid,
-                .strata = strata,
+                .stack = stack,
                 .order = order,
                 .levels = (int32_t)levels,
                 .column_nodes = order * (int32_t)levels + 1,

@@ -9,11 +9,11 @@ typedef struct {
   int layer_count;
   const Layer *layers; /* their formulas are not used */
   double *surfaces;    /* [plan nodes][layer_count + 1]: z at the bottom, then at each top */
-} Strata;
+} LayerStack;
 
 /* Refuses a sweep that would be too large, from the counts of its plan. */
 Status sweep_check_size(const char *name, double plan_nodes, double plan_cells, double levels, int order);
 
 /* The solid's groups are the plan's, in order and one dimension higher, then zmin and zmax, then those of the
  * layers. Clockwise cells of the plan are turned round. */
-Status sweep(RawMesh *plan, const Strata *strata, RawMesh *solid);
+Status sweep(RawMesh *plan, const LayerStack *stack, RawMesh *solid);

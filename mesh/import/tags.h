@@ -1,4 +1,5 @@
-/* From a file's node or element numbers, which may have gaps and any order, to their ranks. */
+/* Maps a file's node or element numbers, which may have gaps and come in any order, to 0, 1, 2, ... in
+ * ascending order. That position is called a tag's rank here. */
 #pragma once
 
 #include <stddef.h>
@@ -8,8 +9,8 @@ typedef struct {
   int32_t count;    /* of distinct tags */
   uint64_t *sorted; /* [count] */
   uint64_t lowest, span;
-  int32_t
-      *ranks; /* [span], -1 in the gaps; null, with no span, when the tags are too far apart for a table */
+  /* [span], -1 in the gaps; null, with no span, when the tags are too far apart for a table. */
+  int32_t *ranks;
 } TagMap;
 
 TagMap tag_map_create(const uint64_t *tags, size_t count);

@@ -37,7 +37,7 @@ static Samples average(const ViewHeader *header) {
   return samples;
 }
 
-/* The length of the view at the front of an answer, which the mesh follows. */
+/* The size in bytes of the view at the start of Gmsh's answer. The mesh comes after it. */
 static size_t view_size(Bytes answer) {
   const ViewHeader *header = (const ViewHeader *)answer.data;
   return answer.size < sizeof *header ? SIZE_MAX

@@ -42,7 +42,9 @@ static Steps steps_along(CellType type, const int ends[2]) {
   return steps;
 }
 
-/* The direction of a cell's columns, plus THIN if it is; and its shortest edge in any other direction. */
+/* Chooses the direction in which columns pass through a cell: an index into DIRECTIONS, plus THIN if the cell
+ * is thin that way, or NO_DIRECTION. `spacing` gets the cell's second shortest edge, as the distance between
+ * columns. */
 static inline int choose_direction(const Mesh *mesh, CellType linear, const int32_t *nodes, float *spacing) {
   double least = INFINITY, second = INFINITY; /* squared lengths */
   int shortest = 0;
@@ -100,7 +102,8 @@ static void choose_in_range(const Mesh *mesh, CellType type, const Choices *choi
   }
 }
 
-/* Links either the thin cells or the others. */
+/* Links neighbouring nodes along the chosen direction, in those cells of one type that are thin, or in those
+ * that are not. */
 static void link_range(const Mesh *mesh, CellType type, bool thin, const Choices *choices, Links *links,
                        Columns *columns) {
   const CellInfo *info = cell_info(type);
@@ -151,7 +154,7 @@ Columns columns_find(const Mesh *mesh) {
   SCRATCH Links *links = NEW(Links, count);
   link_cells(mesh, links, &columns);
   SCRATCH bool *listed = NEW(bool, count);
-  for (int rings = 0; rings < 2; rings++) /* columns with ends first: what is left are closed */
+  for (int rings = 0; rings < 2; rings++) /* first the columns that have an end, then the closed rings */
     for (int32_t node = 0; node < count; node++)
       if (!listed[node] && (rings || !links[node].next[1])) follow_column(&columns, links, listed, node);
   return columns;

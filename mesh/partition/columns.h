@@ -1,5 +1,7 @@
-/* The nodes of a mesh strung into columns: along the short edges of thin cells, and elsewhere along the edges
- * by which prisms and hexahedra were swept. A node that has neither is a column by itself. */
+/* Groups the nodes of a mesh into columns: lines of strongly coupled nodes, which the ordering keeps
+ * consecutive and the partition keeps on one rank. Columns follow the short edges of thin cells, and
+ * elsewhere the edges along which prisms and hexahedra were swept. A node that has neither is a column by
+ * itself. */
 #pragma once
 
 #include "mesh/mesh.h"

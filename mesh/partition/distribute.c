@@ -18,13 +18,13 @@ typedef struct {
   const Mesh *whole;
   int rank_count;
   Part *parts;
-} Cutting;
+} Partitioning;
 
-static Status cut(void *context) {
-  Cutting *cutting = context;
-  SCRATCH int32_t *owners = NEW(int32_t, cutting->whole->node_count);
-  TRY(owners_choose(cutting->whole, cutting->rank_count, owners));
-  cutting->parts = parts_cut(cutting->whole, owners, cutting->rank_count);
+static Status partition(void *context) {
+  Partitioning *partitioning = context;
+  SCRATCH int32_t *owners = NEW(int32_t, partitioning->whole->node_count);
+  TRY(owners_choose(partitioning->whole, partitioning->rank_count, owners));
+  partitioning->parts = parts_cut(partitioning->whole, owners, partitioning->rank_count);
   return OK;
 }
 
@@ -35,12 +35,12 @@ static Status split(Mesh **whole, const Communicator *comm, Part *part) {
     part->owners = NEW(int32_t, part->mesh->node_count);
     return OK;
   }
-  Cutting cutting = {*whole, comm->size, NULL};
-  RootTask task = {comm, cut, .context = &cutting};
+  Partitioning partitioning = {*whole, comm->size, NULL};
+  RootTask task = {comm, partition, .context = &partitioning};
   root_task_start(&task);
   Status status = root_task_finish(&task);
   mesh_destroy(whole);
-  if (!status) *part = parts_deal(cutting.parts, comm);
+  if (!status) *part = parts_scatter(partitioning.parts, comm);
   return status;
 }
 
@@ -61,13 +61,14 @@ Status mesh_distribute(Mesh **whole, const double downwind[3], const Communicato
   return OK;
 }
 
-/* Cells scattered by the golden ratio, which falls in with no row or layer. */
+/* The k-th cell of a sample. Stepping by the golden ratio spreads it evenly, and never keeps step with rows
+ * or layers. */
 static int32_t sampled_cell(const Mesh *mesh, int k) {
   return (int32_t)(fmod(k * 0.6180339887498949, 1) * mesh->cell_count);
 }
 
-/* Overrides the velocities of the sampled cells that a material covers, if it can be known before any solve.
- */
+/* Sets the velocity in the sampled cells that a material covers. A velocity that needs a field or a result is
+ * not known yet, and is left out. */
 static void sample_velocities(const Material *material, const State *state, double velocities[][3]) {
   const Formula *formulas[3] = {material->velocity[0].formula, material->velocity[1].formula,
                                 material->velocity[2].formula};
@@ -101,6 +102,6 @@ void mesh_downwind(const Mesh *whole, const Problem *problem, double downwind[3]
     double unsigned_mean = 0;
     for (int k = 0; k < WIND_SAMPLES; k++) unsigned_mean += fabs(velocities[k][d]) / WIND_SAMPLES;
     if (fabs(downwind[d]) < fmax(.2 * unsigned_mean, 1e-9 * speed))
-      downwind[d] = 0; /* it circulates, or is rounding */
+      downwind[d] = 0; /* the flow goes both ways along this axis, or hardly at all */
   }
 }

@@ -1,5 +1,6 @@
-/* Fields from files. Values on the target's own mesh are dealt out to the ranks; any other mesh is copied to
- * all of them, for interpolation. */
+/* Reads a field from a file on rank 0. If the file's mesh is the one being solved on, each rank gets just the
+ * values of its own nodes or cells. Otherwise every rank gets the whole mesh and its values, to interpolate
+ * in. */
 #include "mesh/sample/field_data.h"
 
 #include "common/memory.h"
@@ -65,7 +66,7 @@ static void answer_request(const MeshView *view, const Lookup *lookup, const Com
   comm_send(comm, rank, values, (size_t)count * view->components * sizeof *values);
 }
 
-static double *deal_values(const MeshView *view, const Mesh *target, const Communicator *comm) {
+static double *scatter_values(const MeshView *view, const Mesh *target, const Communicator *comm) {
   const int32_t count = item_count(view, target), *numbers = item_numbers(view, target);
   if (comm->rank == 0) {
     SCOPED(lookup_free)
@@ -100,7 +101,7 @@ Status field_read(const FieldSpec *spec, const Mesh *target, const Communicator 
   SCOPED(field_destroy) Field *field = NEW(Field, 1);
   field->components = view.components;
   field->per_cell = view.per_cell;
-  field->own_values = same ? deal_values(&view, target, comm) : copy_to_all(&view, comm);
+  field->own_values = same ? scatter_values(&view, target, comm) : copy_to_all(&view, comm);
   if (!same) field->own_mesh = TAKE(view.mesh);
   field->source.mesh = same ? target : field->own_mesh;
   for (int c = 0; c < view.components; c++)

@@ -1,4 +1,5 @@
-/* Periodic boundaries and connected parts: both are sets of nodes that merge. */
+/* Joins periodic nodes, and finds the connected parts of a mesh. Both merge sets of nodes, with a union-find
+ * structure. */
 #include "mesh/partition/distribute.h"
 
 #include "common/memory.h"
@@ -30,12 +31,12 @@ typedef struct {
   double (*points)[3];
   double *spacings; /* [nodes of the mesh]: to the nearest other node of a face; 0 off the boundary */
   Box box;
-} Rim;
+} Boundary;
 
-static void rim_free(Rim *rim) {
-  free(rim->nodes);
-  free(rim->points);
-  free(rim->spacings);
+static void boundary_free(Boundary *boundary) {
+  free(boundary->nodes);
+  free(boundary->points);
+  free(boundary->spacings);
 }
 
 static double distance_between(const double a[3], const double b[3]) {
@@ -44,14 +45,14 @@ static double distance_between(const double a[3], const double b[3]) {
   return vec3_length(chord);
 }
 
-static void rim_add_face(Rim *rim, const Mesh *mesh, int32_t face) {
+static void boundary_add_face(Boundary *boundary, const Mesh *mesh, int32_t face) {
   int32_t nodes[MAX_FACE_NODES];
   const int count = mesh_face_nodes(mesh, face, nodes);
   for (int i = 0; i < count; i++) {
-    double *spacing = &rim->spacings[nodes[i]];
+    double *spacing = &boundary->spacings[nodes[i]];
     if (*spacing == 0) {
-      *APPEND(rim->nodes, rim->count) = nodes[i];
-      box_include(&rim->box, mesh->coordinates[nodes[i]]);
+      *APPEND(boundary->nodes, boundary->count) = nodes[i];
+      box_include(&boundary->box, mesh->coordinates[nodes[i]]);
       *spacing = INFINITY;
     }
     for (int j = 0; j < count; j++) {
@@ -62,44 +63,44 @@ static void rim_add_face(Rim *rim, const Mesh *mesh, int32_t face) {
 }
 
 /* Marks the selected faces as periodic too. */
-static Status rim_collect(Rim *rim, Mesh *mesh, const Selection *selection) {
+static Status boundary_collect(Boundary *boundary, Mesh *mesh, const Selection *selection) {
   if (formula_uses(selection->where) & (USES_FIELD | USES_SLOT))
     return fail_at(
         selection->place,
         "periodic boundaries are joined before any field is known; select them by name or position");
   SCRATCH bool *chosen = NULL;
   TRY(selection_resolve_whole(selection, &(State){.mesh = mesh}, &chosen));
-  *rim = (Rim){.spacings = NEW(double, mesh->node_count), .box = EMPTY_BOX};
+  *boundary = (Boundary){.spacings = NEW(double, mesh->node_count), .box = EMPTY_BOX};
   for (int32_t face = 0; face < mesh->face_count; face++) {
     if (!chosen[face]) continue;
     if (mesh->faces[face].interior)
       return fail_at(selection->place, "a periodic boundary lies inside %s; choose faces of its exterior",
                      mesh->name);
     mesh->faces[face].periodic = true;
-    rim_add_face(rim, mesh, face);
+    boundary_add_face(boundary, mesh, face);
   }
-  rim->points = GATHER(mesh->coordinates, rim->nodes, rim->count);
+  boundary->points = GATHER(mesh->coordinates, boundary->nodes, boundary->count);
   return OK;
 }
 
 typedef struct {
-  const Rim *rim;
+  const Boundary *boundary;
   double point[3], reach;
   int32_t node; /* the nearest within reach, or -1 */
 } Match;
 
 static double keep_nearest(void *context, int32_t item) {
   Match *match = context;
-  const double distance = distance_between(match->rim->points[item], match->point);
+  const double distance = distance_between(match->boundary->points[item], match->point);
   if (distance <= match->reach) {
     match->reach = distance;
-    match->node = match->rim->nodes[item];
+    match->node = match->boundary->nodes[item];
   }
   return match->reach;
 }
 
-/* Merges each node of one rim with its translate in the other. */
-static Status match_rims(Mesh *mesh, const Rim *from, const Rim *to, Place place) {
+/* Merges each node of one boundary with its translate in the other. */
+static Status match_boundaries(Mesh *mesh, const Boundary *from, const Boundary *to, Place place) {
   SCOPED(box_tree_destroy) BoxTree *tree = box_tree_create(box_of_listed_point, to->points, to->count);
   double shift[3];
   vec3_subtract(to->box.lower, from->box.lower, shift);
@@ -124,14 +125,15 @@ static Status match_rims(Mesh *mesh, const Rim *from, const Rim *to, Place place
   return OK;
 }
 
-/* Starting from the rim with more nodes finds one without a partner when their numbers differ. */
+/* The search starts from the boundary with more nodes, so that it meets a node without a partner if the
+ * counts differ. */
 static Status join_boundaries(Mesh *mesh, const Periodicity *periodicity) {
-  SCOPED(rim_free) Rim on = {0};
-  SCOPED(rim_free) Rim with = {0};
-  TRY(rim_collect(&on, mesh, &periodicity->on));
-  TRY(rim_collect(&with, mesh, &periodicity->with));
+  SCOPED(boundary_free) Boundary on = {0};
+  SCOPED(boundary_free) Boundary with = {0};
+  TRY(boundary_collect(&on, mesh, &periodicity->on));
+  TRY(boundary_collect(&with, mesh, &periodicity->with));
   const bool forward = on.count >= with.count;
-  return match_rims(mesh, forward ? &on : &with, forward ? &with : &on, periodicity->on.place);
+  return match_boundaries(mesh, forward ? &on : &with, forward ? &with : &on, periodicity->on.place);
 }
 
 static void number_parts(Mesh *mesh) {

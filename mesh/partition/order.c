@@ -1,4 +1,5 @@
-/* Sorting columns downwind. */
+/* Orders the nodes so that upwind ones come first, which makes an incomplete factorisation nearly exact where
+ * advection dominates. Whole columns are sorted along one axis after another, as on a structured grid. */
 #include "mesh/partition/order.h"
 
 #include "common/memory.h"
@@ -15,11 +16,12 @@ typedef struct {
 
 static double downwind_sign(const double downwind[3], int axis) { return downwind[axis] < 0 ? -1 : 1; }
 
-/* `lengthwise` gains, for each axis, the nodes of the columns that run mostly along it. */
+/* Finds a column's centre and which of its ends is upwind. Also adds its number of edges to `lengthwise` for
+ * the axis that it mostly runs along. */
 static Entry describe_column(const Mesh *mesh, const Columns *columns, int32_t column,
                              const double downwind[3], int64_t lengthwise[3]) {
-  static const double TIE_BREAKERS[3] = {1, 1.13,
-                                         1.31}; /* so that parallel diagonal columns agree on a way */
+  /* Unequal weights make parallel diagonal columns agree on which end is upwind. */
+  static const double TIE_BREAKERS[3] = {1, 1.13, 1.31};
   const int32_t *nodes = &columns->nodes[columns->starts[column]],
                 length = columns->starts[column + 1] - columns->starts[column];
   const double *first = mesh->coordinates[nodes[0]], *last = mesh->coordinates[nodes[length - 1]];
@@ -37,8 +39,8 @@ static Entry describe_column(const Mesh *mesh, const Columns *columns, int32_t c
   return entry;
 }
 
-/* The axes from slowest to fastest: by strength of the wind, else by extent; that of the columns comes last.
- */
+/* Chooses the order in which the axes are sorted by. The axis with the strongest flow comes first, and
+ * without flow the longest. An axis that many columns run along comes last. */
 static void rank_axes(const Mesh *mesh, const double downwind[3], const int64_t lengthwise[3], int axes[3]) {
   double extents[3], priorities[3];
   vec3_subtract(mesh->facts.upper, mesh->facts.lower, extents);
@@ -52,8 +54,9 @@ static void rank_axes(const Mesh *mesh, const double downwind[3], const int64_t 
   }
 }
 
-/* Sorts each row along an axis and splits it into finer rows, each too narrow to hold two columns that lie
- * one behind the other. */
+/* One pass of the sort. A row is a set of columns that tie on the axes so far. Each row is sorted along
+ * `axis` and split wherever that coordinate moves on by 0.4 of the spacing between columns, so that an
+ * irregular mesh still has ties for the next axis to order. */
 static void refine_rows(Entry **entries, int32_t count, int axis, double extent) {
   SCRATCH uint64_t *keys = NEW(uint64_t, count);
   for (int32_t i = 0; i < count; i++) {

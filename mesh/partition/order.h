@@ -3,8 +3,8 @@
 
 #include "mesh/mesh.h"
 
-/* A new list of the nodes, column by column. Columns run downwind and follow each other row by row, in the
- * octant of the wind: on a box this is the lexicographic order. */
+/* A new list of the nodes, column by column. Each column runs downwind, and upwind columns come first. On a
+ * box this is the lexicographic order, starting from the upwind corner. */
 int32_t *nodes_downwind(const Mesh *mesh, const double downwind[3]);
 
 /* Puts the nodes in the order of `sequence`, ours first and then those of each following rank, and the cells

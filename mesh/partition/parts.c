@@ -52,17 +52,17 @@ typedef struct {
   int32_t count;
   int32_t *nodes;   /* [count]: their numbers in the whole mesh */
   int32_t *numbers; /* [nodes of the whole]: their numbers in the part plus one, or zero */
-} Roster;
+} NodeMap;
 
-static inline int32_t enrol(Roster *roster, int32_t node) {
-  if (!roster->numbers[node]) {
-    roster->nodes[roster->count++] = node;
-    roster->numbers[node] = roster->count;
+static inline int32_t node_map_add(NodeMap *map, int32_t node) {
+  if (!map->numbers[node]) {
+    map->nodes[map->count++] = node;
+    map->numbers[node] = map->count;
   }
-  return roster->numbers[node] - 1;
+  return map->numbers[node] - 1;
 }
 
-static void take_cells(Mesh *part, const Mesh *whole, const Share *share, Roster *roster) {
+static void take_cells(Mesh *part, const Mesh *whole, const Share *share, NodeMap *map) {
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
     const CellRange *from = &whole->ranges[type];
     const int32_t first = part->cell_count;
@@ -73,54 +73,55 @@ static void take_cells(Mesh *part, const Mesh *whole, const Share *share, Roster
     part->ranges[type] = (CellRange){first, part->cell_count - first, nodes};
     for (int32_t cell = first; cell < part->cell_count; cell++)
       for (size_t i = 0; i < node_count; i++)
-        *nodes++ = enrol(roster, from->nodes[(share->cells[cell] - from->first) * node_count + i]);
+        *nodes++ = node_map_add(map, from->nodes[(share->cells[cell] - from->first) * node_count + i]);
   }
   part->cell_zones = GATHER(whole->cell_zones, share->cells, share->cell_count);
   part->cell_tags = GATHER(whole->cell_tags, share->cells, share->cell_count);
   part->cell_owned = NEW(bool, share->cell_count);
 }
 
-/* Masters come along even when none of the part's cells has them. */
-static void take_nodes(Mesh *part, const Mesh *whole, Roster *roster) {
-  for (int32_t i = 0; i < roster->count; i++) enrol(roster, whole->masters[roster->nodes[i]]);
-  part->node_count = roster->count;
-  part->coordinates = GATHER(whole->coordinates, roster->nodes, roster->count);
-  part->node_ids = GATHER(whole->node_ids, roster->nodes, roster->count);
-  part->node_parts = GATHER(whole->node_parts, roster->nodes, roster->count);
-  part->masters = GATHER(whole->masters, roster->nodes, roster->count);
-  for (int32_t i = 0; i < roster->count; i++) part->masters[i] = roster->numbers[part->masters[i]] - 1;
+/* Copies the part's nodes. The master of a periodic node is included even if none of the part's cells has it.
+ */
+static void take_nodes(Mesh *part, const Mesh *whole, NodeMap *map) {
+  for (int32_t i = 0; i < map->count; i++) node_map_add(map, whole->masters[map->nodes[i]]);
+  part->node_count = map->count;
+  part->coordinates = GATHER(whole->coordinates, map->nodes, map->count);
+  part->node_ids = GATHER(whole->node_ids, map->nodes, map->count);
+  part->node_parts = GATHER(whole->node_parts, map->nodes, map->count);
+  part->masters = GATHER(whole->masters, map->nodes, map->count);
+  for (int32_t i = 0; i < map->count; i++) part->masters[i] = map->numbers[part->masters[i]] - 1;
 }
 
-/* Consumes the share, and leaves the roster empty again. */
-static Part build_part(const Mesh *whole, const int32_t *owners, Share *share, Roster *roster) {
+/* Consumes the share, and leaves the node map empty again. */
+static Part build_part(const Mesh *whole, const int32_t *owners, Share *share, NodeMap *map) {
   Mesh *mesh = mesh_copy_description(whole);
-  take_cells(mesh, whole, share, roster);
-  take_nodes(mesh, whole, roster);
+  take_cells(mesh, whole, share, map);
+  take_nodes(mesh, whole, map);
   mesh->face_count = share->face_count;
   mesh->faces = TAKE(share->faces);
   free(TAKE(share->cells));
-  const Part part = {mesh, GATHER(owners, roster->nodes, roster->count)};
-  while (roster->count) roster->numbers[roster->nodes[--roster->count]] = 0;
+  const Part part = {mesh, GATHER(owners, map->nodes, map->count)};
+  while (map->count) map->numbers[map->nodes[--map->count]] = 0;
   return part;
 }
 
 Part *parts_cut(const Mesh *whole, const int32_t *owners, int rank_count) {
-  enum { MOST_THREADS = 8 }; /* each needs a roster as long as the whole mesh */
+  enum { MOST_THREADS = 8 }; /* each needs a node map as long as the whole mesh */
   SCRATCH Share *shares = list_shares(whole, owners, rank_count);
   Part *parts = NEW(Part, rank_count);
 #pragma omp parallel num_threads(SMALLER(SMALLER(omp_get_max_threads(), rank_count), MOST_THREADS))
   {
-    Roster roster = {0, NEW(int32_t, whole->node_count), NEW(int32_t, whole->node_count)};
+    NodeMap map = {0, NEW(int32_t, whole->node_count), NEW(int32_t, whole->node_count)};
 #pragma omp for schedule(dynamic)
     for (int rank = 0; rank < rank_count; rank++)
-      parts[rank] = build_part(whole, owners, &shares[rank], &roster);
-    free(roster.nodes);
-    free(roster.numbers);
+      parts[rank] = build_part(whole, owners, &shares[rank], &map);
+    free(map.nodes);
+    free(map.numbers);
   }
   return parts;
 }
 
-Part parts_deal(Part *parts, const Communicator *comm) {
+Part parts_scatter(Part *parts, const Communicator *comm) {
   if (comm->rank > 0) {
     Mesh *mesh = mesh_receive(comm, 0);
     const Part ours = {mesh, NEW(int32_t, mesh->node_count)};

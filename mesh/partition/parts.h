@@ -1,4 +1,4 @@
-/* Cuts a whole mesh into each rank's cells and their nodes, and deals those out. */
+/* Cuts a whole mesh into each rank's cells and their nodes, and sends each rank its part. */
 #pragma once
 
 #include "mesh/mesh.h"
@@ -13,4 +13,4 @@ typedef struct {
 Part *parts_cut(const Mesh *whole, const int32_t *owners, int rank_count);
 
 /* Consumes rank 0's `parts`, and returns ours. */
-Part parts_deal(Part *parts, const Communicator *comm);
+Part parts_scatter(Part *parts, const Communicator *comm);

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* Items are whole words; a copy of a known size is a single move. */
+/* Items are copied four bytes at a time, so their size must be a multiple of that. A memcpy of a fixed size
+ * compiles to one instruction. */
 void *gather_items(const void *items, size_t size, const int32_t *order, int32_t count) {
   char *gathered = allocate(count, size);
 #pragma omp parallel for if (count > WORTH_THREADS)
@@ -32,13 +33,13 @@ static int32_t *inverse_of(const int32_t *order, int32_t count) {
 static int32_t *renumber_nodes(Mesh *mesh, const int32_t *sequence, int32_t **owners,
                                const Communicator *comm) {
   const int32_t count = mesh->node_count;
-  SCRATCH int32_t *turns = GATHER(*owners, sequence, count);
+  SCRATCH int32_t *rank_offsets = GATHER(*owners, sequence, count);
   mesh->owned_node_count = 0;
   for (int32_t i = 0; i < count; i++) {
-    turns[i] += (turns[i] < comm->rank ? comm->size : 0) - comm->rank;
-    mesh->owned_node_count += turns[i] == 0;
+    rank_offsets[i] += (rank_offsets[i] < comm->rank ? comm->size : 0) - comm->rank;
+    mesh->owned_node_count += rank_offsets[i] == 0;
   }
-  SCRATCH int32_t *order = sort_small_keys(turns, count, comm->size);
+  SCRATCH int32_t *order = sort_small_keys(rank_offsets, count, comm->size);
   for (int32_t i = 0; i < count; i++) order[i] = sequence[order[i]];
   REORDER(mesh->coordinates, order, count);
   REORDER(mesh->node_ids, order, count);

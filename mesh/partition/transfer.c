@@ -4,14 +4,15 @@
 
 #include <string.h>
 
-/* Sending, receiving and copying take the same walk over a mesh's arrays. */
+/* Sending, receiving and copying a mesh all go through its arrays in the same order, so they share one
+ * function. A channel says which of the three it does. */
 typedef struct {
   enum { SEND, RECEIVE, COPY_HERE } action;
   const Communicator *comm;
   int peer;
 } Channel;
 
-/* Returns the array that the walk goes on with: `items` when sending, else a new one. */
+/* Sends, receives or copies one array. Returns `items` when sending, and otherwise the new array. */
 static void *pass(const Channel *channel, void *items, size_t count, size_t size) {
   if (channel->action == COPY_HERE) return duplicate(items, count, size);
   if (channel->action == SEND) {

@@ -33,7 +33,8 @@ static uint64_t spread_bits(uint64_t bits) {
   return (bits | bits << 2) & 0x1249249249249249;
 }
 
-/* Steps of the curve per unit length, along axes stretched so that the average item is a cube. */
+/* Finds the origin and the scales that turn coordinates into the integers of the Morton curve. Each axis is
+ * scaled so that the average item becomes a cube. */
 static void curve_scales(BoxOfItem *box_of, const void *items, int32_t count, double origin[3],
                          double scales[3]) {
   Box all = EMPTY_BOX;
@@ -73,7 +74,8 @@ int32_t *box_curve_order(BoxOfItem *box_of, const void *items, int32_t count) {
   return sort_keys(keys, count);
 }
 
-/* How many of the sorted keys lack the highest bit in which any differ; half, when all are equal. */
+/* Where to split a run of sorted keys: at the first one that has the highest bit in which they differ, or in
+ * the middle if all are equal. */
 static int32_t split_keys(const uint64_t *keys, int32_t count) {
   if (keys[0] == keys[count - 1]) return count / 2;
   const int bit = 63 - __builtin_clzll(keys[0] ^ keys[count - 1]);
@@ -131,7 +133,7 @@ typedef struct {
   void *context;
 } Search;
 
-/* Negative where they overlap. */
+/* The largest distance between a branch and a box along any axis; negative if they overlap. */
 static inline double gap_to(const Branch *branch, const Box *box) {
   double gap = -INFINITY;
   for (int d = 0; d < 3; d++) {

@@ -1,5 +1,5 @@
-/* A hierarchy of bounding boxes, built in linear time along a space-filling curve, so that it follows any
- * grading of the items. */
+/* A bounding volume hierarchy, for finding the items near a point or a box. It is built in linear time by
+ * sorting the items along the Morton curve, and adapts to any grading of their sizes. */
 #pragma once
 
 #include <math.h>
@@ -35,6 +35,6 @@ void box_tree_destroy(BoxTree **tree);
 /* Returns how far the search should reach from now on; less than zero ends it. */
 typedef double BoxVisitor(void *context, int32_t item);
 
-/* Visits the items whose boxes come within `reach` of `box` along every axis, and a few that all but do;
- * nearer branches first. */
+/* Visits the items whose boxes come within `reach` of `box` along every axis, nearer branches first. Bounds
+ * are rounded outwards, so an item just beyond the reach may be visited too. */
 void box_tree_search(const BoxTree *tree, const Box *box, double reach, BoxVisitor *visit, void *context);

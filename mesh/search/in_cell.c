@@ -8,7 +8,8 @@
 
 enum { MAX_ITERATIONS = 30 };
 
-/* In reference coordinates: what counts as on a side, and how far out the map still means something. */
+/* Distances in reference coordinates. A point within ON_SIDE of a cell counts as in it. Beyond FAR_OUTSIDE
+ * the cell's map cannot be trusted. */
 static const double ON_SIDE = 1e-9, FAR_OUTSIDE = 1;
 
 double point_rounding(const double point[3]) {
@@ -19,8 +20,8 @@ Box cell_box(const void *items, int32_t cell) {
   const Mesh *mesh = items;
   const CellInfo *info = cell_info(mesh_cell_type(mesh, cell));
   const int32_t *nodes = mesh_cell_nodes(mesh, cell);
-  /* A parabola overshoots its three points by an eighth of their range at most; a surface, by about twice
-   * that. */
+  /* A curved cell may reach past its nodes: along an edge by at most an eighth of their range, and on a face
+   * by about twice that. */
   const double bulge = info->order > 1 ? .3 : 4 * ON_SIDE,
                rounding = point_rounding(mesh->coordinates[nodes[0]]);
   Box box;
@@ -36,13 +37,13 @@ Box cell_box(const void *items, int32_t cell) {
   return box;
 }
 
-/* Newton's method on the map of one cell. */
+/* Newton's method for the reference coordinates of a point in one cell. */
 typedef struct {
   CellType type;
   Frame frame;
   double target[3];                        /* from the frame's origin */
-  double start[3], miss[3], inverse[3][3]; /* of the last step, like: */
-  Mapping map;
+  double start[3], miss[3], inverse[3][3]; /* where the last step began, its error and inverse Jacobian */
+  Mapping map;                             /* at `start` */
 } Inversion;
 
 static void inversion_start(Inversion *inversion, const Mesh *mesh, int32_t cell, const double point[3],
@@ -67,7 +68,8 @@ static double inversion_step(Inversion *inversion, double reference[3]) {
   return vec3_length(step);
 }
 
-/* Replaces the last step by one that stays in the cell and shortens the miss, a coordinate at a time. */
+/* Replaces a Newton step that left the cell by one that stays inside. It minimises the linearised distance to
+ * the target along one reference coordinate at a time, and clamps to the cell after each. */
 static void inversion_retreat(const Inversion *inversion, double reference[3]) {
   memcpy(reference, inversion->start, sizeof inversion->start);
   for (int turn = 0; turn < 12; turn++) {
@@ -80,8 +82,9 @@ static void inversion_retreat(const Inversion *inversion, double reference[3]) {
   }
 }
 
-/* Steps overshoot in flat cells that are curved or twisted. A point that two of them in a row put at about
- * the same place far outside belongs to another cell. */
+/* Iterates until the step is negligible. In flat cells that are curved or twisted a step may overshoot, so
+ * one that lands far outside is pulled back. If two in a row land at about the same place there, the point is
+ * in another cell. */
 static bool inversion_converges(Inversion *inversion, double reference[3]) {
   double previous[3] = {0}, change[3];
   for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {

@@ -13,7 +13,7 @@ static void counts_to_starts(int32_t *counts, int32_t limit) {
   }
 }
 
-/* Least significant digit first, skipping those that all keys share. */
+/* A radix sort, from the least significant digit up. Digits that all keys share are skipped. */
 int32_t *sort_keys(uint64_t *keys, int32_t count) {
   int32_t *order[2] = {NEW(int32_t, count), NEW(int32_t, count)};
   SCRATCH uint64_t *spare = NEW(uint64_t, count);

@@ -34,8 +34,8 @@ Axis colour_scale(const Slice *slice, double size) {
   const double noise = 1e-7 * size, middle = (slice->minimum + slice->maximum) / 2;
   if (slice->maximum - slice->minimum > noise) return axis_exact(slice->minimum, slice->maximum, 6);
   const double margin = size > 0 ? 0.1 * size : 1;
-  return axis_exact(middle - margin, middle + 1.01 * margin,
-                    6); /* lopsided, to keep clear of a step in colour */
+  /* Slightly lopsided, so that the value is not on the border of two colours. */
+  return axis_exact(middle - margin, middle + 1.01 * margin, 6);
 }
 
 cairo_surface_t *image_create(const Raster *raster, uint32_t (*paint)(const void *context, double value),

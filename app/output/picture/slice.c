@@ -1,5 +1,6 @@
-/* Every cell is seen as a cube with some edges collapsed. A lattice as fine as the pixels ask for divides it
- * into small cubes, each cube into six tetrahedra, and the plane cuts those into triangles. */
+/* Draws a plane through the mesh by marching tetrahedra. To treat all cell types alike, each is seen as a
+ * cube with some edges collapsed. That is divided into small cubes, more of them the more pixels the cell
+ * covers, and each of those into six tetrahedra, which the plane cuts in triangles. */
 #include "app/output/picture/slice.h"
 
 #include "common/memory.h"
@@ -19,8 +20,8 @@ typedef struct {
   double scale[2];  /* pixels per length, across and up */
   double tolerance; /* a point this near the plane is on it */
   Point *points;    /* the lattice in the cell at hand */
-  double *lattices[CELL_TYPE_COUNT]
-                  [MOST_DIVISIONS + 1]; /* by divisions n, once needed: [(n + 1)^3][nodes] shapes */
+  /* The shape functions on the lattice of n divisions, [(n + 1)^3][nodes]; each is made when first needed. */
+  double *lattices[CELL_TYPE_COUNT][MOST_DIVISIONS + 1];
 } Cutter;
 
 static double *tabulate_lattice(CellType type, int n) {
@@ -58,8 +59,8 @@ static Vertex crossing(Slice *slice, const Point *from, const Point *to) {
   return vertex;
 }
 
-/* Corners on the plane count as lying opposite the others, so a face in the plane is drawn from either side.
- */
+/* Draws the triangle or quadrangle in which the plane cuts a tetrahedron. Corners on the plane count as lying
+ * opposite the others, so a face that lies in the plane is drawn too. */
 static void cut_tetrahedron(Slice *slice, const Point *const corners[4]) {
   double side = -1;
   for (int i = 0; i < 4; i++)
@@ -142,8 +143,8 @@ static void cut_cells(Cutter *cutter, CellType type) {
   const Mesh *mesh = cutter->state->mesh;
   const CellRange *range = &mesh->ranges[type];
   const int node_count = cell_info(type)->node_count, axis = cutter->slice->axis;
-  const double bulge =
-      cell_info(type)->order == 1 ? 0 : 0.25; /* how far a curved cell may reach past its nodes */
+  /* How far a curved cell may reach past its nodes. */
+  const double bulge = cell_info(type)->order == 1 ? 0 : 0.25;
   for (int32_t k = 0; k < range->count; k++) {
     const int32_t *nodes = range->nodes + (size_t)k * node_count;
     double lower = INFINITY, upper = -INFINITY;

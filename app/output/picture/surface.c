@@ -6,7 +6,9 @@
 #include "common/vec3.h"
 
 enum { MOST_WIDTH = 520, MOST_HEIGHT = 360, MARGIN = 4, MOST_ASPECT = 12, STRETCHED_ASPECT = 6 };
-enum { COLOUR_COUNT = 1 << 24 }; /* a pixel is its whole-numbered nearness times this, plus its colour */
+/* A pixel holds its nearness, as a whole number, times this, plus its colour. The raster keeps the larger
+ * number, and so acts as a depth buffer. */
+enum { COLOUR_COUNT = 1 << 24 };
 
 /* Rightward, downward and towards the viewer, who stands on the side of high x, low y and high z. */
 static const double VIEW[3][3] = {{0.8660, 0.5, 0}, {0.2113, -0.3660, -0.9063}, {0.4532, -0.7849, 0.4226}};

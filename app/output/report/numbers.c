@@ -72,7 +72,7 @@ void report_results(const Report *report) {
     page_note(report->page, "The other results are in history.csv.");
 }
 
-/* The accounts that move most, as many as there are colours. */
+/* Charts the rates of the budget's largest accounts over time, as many as there are colours. */
 static void add_budget_history(const Report *report) {
   const Budget *budget = &report->outcome->budget;
   const History *history = &report->outcome->history;

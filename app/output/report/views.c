@@ -6,7 +6,8 @@ enum { SLICE_SIZE = 300, LINE_POINTS = 201, MOST_OF_A_KIND = 12 };
 
 static const double NEGLIGIBLE = 0.01; /* of the largest variation along any axis */
 
-/* The centre of the places where u is far from its mean, in round numbers. */
+/* Chooses the point that default slices and lines pass through: the centroid of (u - mean)^2, which lies
+ * where the solution has its features. It is rounded to numbers that read well in a title. */
 static void find_focus(const State *state, const Outcome *outcome, const Communicator *comm,
                        double focus[3]) {
   const Mesh *mesh = state->mesh;
@@ -73,13 +74,14 @@ static void add_line(Views *views, const State *state, const Output *output, con
     *APPEND(views->lines, views->line_count) = line;
 }
 
-/* Where nothing varies along some axis, the one plane across it shows everything. */
+/* Adds a slice across each axis. If u is constant along some axis, the one slice across that shows
+ * everything. */
 static void add_own_slices(Views *views, const State *state, const double focus[3],
                            const double variations[3], double largest, const Communicator *comm) {
-  int still = 2;
-  while (still >= 0 && variations[still] > NEGLIGIBLE * largest) still--;
+  int constant_axis = 2;
+  while (constant_axis >= 0 && variations[constant_axis] > NEGLIGIBLE * largest) constant_axis--;
   for (int axis = 2; axis >= 0; axis--)
-    if (still < 0 || axis == still) add_slice(views, state, axis, focus[axis], comm);
+    if (constant_axis < 0 || axis == constant_axis) add_slice(views, state, axis, focus[axis], comm);
 }
 
 static void add_own_line(Views *views, const State *state, const double focus[3], int axis,
@@ -104,11 +106,11 @@ Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Commu
   double focus[3], variations[3] = {0};
   find_focus(state, outcome, comm, focus);
   measure_variations(state, focus, comm, variations);
-  int liveliest = 0;
+  int most_varied = 0;
   for (int d = 1; d < 3; d++)
-    if (variations[d] > (1 + NEGLIGIBLE) * variations[liveliest]) liveliest = d;
-  if (views.slice_count == 0) add_own_slices(&views, state, focus, variations, variations[liveliest], comm);
-  if (views.line_count == 0) add_own_line(&views, state, focus, liveliest, comm);
+    if (variations[d] > (1 + NEGLIGIBLE) * variations[most_varied]) most_varied = d;
+  if (views.slice_count == 0) add_own_slices(&views, state, focus, variations, variations[most_varied], comm);
+  if (views.line_count == 0) add_own_line(&views, state, focus, most_varied, comm);
   return views;
 }
 
