@@ -76,16 +76,16 @@ static void add_line(Views *views, const State *state, const Output *output, con
 
 /* Adds a slice across each axis. If u is constant along some axis, the one slice across that shows
  * everything. */
-static void add_own_slices(Views *views, const State *state, const double focus[3],
-                           const double variations[3], double largest, const Communicator *comm) {
+static void add_default_slices(Views *views, const State *state, const double focus[3],
+                               const double variations[3], double largest, const Communicator *comm) {
   int constant_axis = 2;
   while (constant_axis >= 0 && variations[constant_axis] > NEGLIGIBLE * largest) constant_axis--;
   for (int axis = 2; axis >= 0; axis--)
     if (constant_axis < 0 || axis == constant_axis) add_slice(views, state, axis, focus[axis], comm);
 }
 
-static void add_own_line(Views *views, const State *state, const double focus[3], int axis,
-                         const Communicator *comm) {
+static void add_default_line(Views *views, const State *state, const double focus[3], int axis,
+                             const Communicator *comm) {
   Output line = {.points = LINE_POINTS};
   for (int d = 0; d < 3; d++) {
     line.start[d] = d == axis ? state->mesh->facts.lower[d] : focus[d];
@@ -109,8 +109,9 @@ Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Commu
   int most_varied = 0;
   for (int d = 1; d < 3; d++)
     if (variations[d] > (1 + NEGLIGIBLE) * variations[most_varied]) most_varied = d;
-  if (views.slice_count == 0) add_own_slices(&views, state, focus, variations, variations[most_varied], comm);
-  if (views.line_count == 0) add_own_line(&views, state, focus, most_varied, comm);
+  if (views.slice_count == 0)
+    add_default_slices(&views, state, focus, variations, variations[most_varied], comm);
+  if (views.line_count == 0) add_default_line(&views, state, focus, most_varied, comm);
   return views;
 }
 
