@@ -191,7 +191,8 @@ static bool starts_with_number(const char *line) {
 
 Status csv_parse(const char *path, char *text, Csv *csv) {
   text_plain_symbols(text);
-  g_strdelimit(text, "\v", '\f'); /* both are white space around a cell, but GLib strips only the second */
+  /* A vertical tab and a form feed are both white space around a cell, but GLib strips only the second. */
+  for (char *tab = text; (tab = strchr(tab, '\v'));) *tab = '\f';
   int count = 0;
   const char *last = "";
   for (char *rest = text, *line; (line = strsep(&rest, "\n")); count++)

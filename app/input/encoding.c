@@ -29,11 +29,11 @@ static char *convert(const char *encoding, char *bytes, size_t size) {
   return valid && strlen(text) == length ? reallocate(TAKE(text), length + 1, 1) : NULL;
 }
 
-/* ICU finds the encoding from a byte order mark, or else from the contents. */
+/* ICU finds the encoding from a byte order mark, or else from the first 64 KiB. */
 static char *convert_as_detected(char *bytes, size_t size) {
   UErrorCode error = U_ZERO_ERROR;
   UCharsetDetector *detector = ucsdet_open(&error);
-  ucsdet_setText(detector, bytes, (int32_t)size, &error);
+  ucsdet_setText(detector, bytes, (int32_t)SMALLER(size, 1 << 16), &error);
   const UCharsetMatch *match = ucsdet_detect(detector, &error);
   char *text = match ? convert(ucsdet_getName(match, &error), bytes, size) : NULL;
   ucsdet_close(detector);

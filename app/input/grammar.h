@@ -9,9 +9,10 @@
 /* One element. Lists of names are separated by spaces. */
 typedef struct {
   const char *parents, *name;
-  int most;                        /* how many of these one parent may hold */
   const char *required, *optional; /* attributes */
-  /* For the schema alone: the section's reader refuses a wrong count, with a message that fits it. */
+  int most;                        /* how many of these one parent may hold */
+  /* How many children it needs. Only the schema uses this: the section's reader refuses a wrong count, with a
+   * message that fits it. */
   enum { ANY_CHILDREN, SOME_CHILDREN, ONE_CHILD } children;
   const char *purpose; /* the sentence that an editor shows */
 } GrammarRule;
