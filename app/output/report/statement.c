@@ -40,14 +40,14 @@ typedef struct {
   const Problem *problem;
   TextTable table;
   Text subject; /* shown in the next row only */
-} FormulaTable;
+} Listed;
 
-static void formula_table_free(FormulaTable *list) {
+static void listed_free(Listed *list) {
   text_table_free(&list->table);
   text_free(&list->subject);
 }
 
-static void add_row(FormulaTable *list, const char *label, const Formula *const *formulas, int count) {
+static void add_row(Listed *list, const char *label, const Formula *const *formulas, int count) {
   SCOPED(text_free) Text value = {0};
   for (int i = 0; i < count; i++) {
     text_add(&value, "%s", i ? ", " : count > 1 ? "(" : "");
@@ -59,14 +59,13 @@ static void add_row(FormulaTable *list, const char *label, const Formula *const 
   text_free(&list->subject);
 }
 
-static void add_coefficients(FormulaTable *list, const char *label, const Coefficient *coefficients,
-                             int count) {
+static void add_coefficients(Listed *list, const char *label, const Coefficient *coefficients, int count) {
   const Formula *formulas[3];
   for (int i = 0; i < count; i++) formulas[i] = coefficients[i].formula;
   if (coefficients->place.line > 0) add_row(list, label, formulas, count);
 }
 
-static void add_diffusivity(FormulaTable *list, const Coefficient k[3][3]) {
+static void add_diffusivity(Listed *list, const Coefficient k[3][3]) {
   const Coefficient diagonal[3] = {k[0][0], k[1][1], k[2][2]}, mixed[3] = {k[0][1], k[0][2], k[1][2]};
   const bool scalar = k[0][0].formula == k[1][1].formula && k[0][0].formula == k[2][2].formula;
   const bool full = mixed[0].formula || mixed[1].formula || mixed[2].formula;
@@ -75,7 +74,7 @@ static void add_diffusivity(FormulaTable *list, const Coefficient k[3][3]) {
   if (full) add_coefficients(list, "K (xy, xz, yz)", mixed, 3);
 }
 
-static void add_material(FormulaTable *list, const Material *material) {
+static void add_material(Listed *list, const Material *material) {
   static const char *const FORMS[FORM_SIZE] = {"value", "x", "y", "z"};
   text_free(&list->subject);
   text_add_selection(&list->subject, &material->cells, list->problem);
@@ -93,7 +92,7 @@ static void add_material(FormulaTable *list, const Material *material) {
     }
 }
 
-static void add_condition(FormulaTable *list, const Condition *condition) {
+static void add_condition(Listed *list, const Condition *condition) {
   static const char *const LABELS[] = {[CONDITION_FIXED] = "fixed u",
                                        [CONDITION_FLUX] = "entering flux",
                                        [CONDITION_TRANSFER] = "transfer to ambient",
@@ -105,14 +104,14 @@ static void add_condition(FormulaTable *list, const Condition *condition) {
     add_row(list, "transfer coefficient", &condition->coefficient, 1);
 }
 
-static void add_periodicity(FormulaTable *list, const Periodicity *periodicity) {
+static void add_periodicity(Listed *list, const Periodicity *periodicity) {
   text_add_selection(&list->subject, &periodicity->on, list->problem);
   text_add(&list->subject, " with ");
   text_add_selection(&list->subject, &periodicity->with, list->problem);
   add_row(list, "periodic", NULL, 0);
 }
 
-static void add_point_source(FormulaTable *list, const PointSource *source) {
+static void add_point_source(Listed *list, const PointSource *source) {
   const double *start = source->start, *end = source->end;
   text_add(&list->subject, "%s at (%.10g, %.10g, %.10g)", source->name, start[0], start[1], start[2]);
   if (start[0] != end[0] || start[1] != end[1] || start[2] != end[2])
@@ -122,10 +121,10 @@ static void add_point_source(FormulaTable *list, const PointSource *source) {
 }
 
 static void add_materials_and_conditions(Page *page, const Problem *problem) {
-  SCOPED(formula_table_free)
-  FormulaTable materials = {problem, text_table_create("Material in", "Coefficient", "Value", NULL), {0}};
-  SCOPED(formula_table_free)
-  FormulaTable conditions = {problem, text_table_create("Condition on", "Kind", "Value", NULL), {0}};
+  SCOPED(listed_free)
+  Listed materials = {problem, text_table_create("Material in", "Coefficient", "Value", NULL), {0}};
+  SCOPED(listed_free)
+  Listed conditions = {problem, text_table_create("Condition on", "Kind", "Value", NULL), {0}};
   for (int i = 0; i < problem->material_count; i++) add_material(&materials, &problem->materials[i]);
   for (int i = 0; i < problem->condition_count; i++) add_condition(&conditions, &problem->conditions[i]);
   for (int i = 0; i < problem->periodicity_count; i++)
