@@ -17,7 +17,7 @@ FOLDERS = """common common/formula common/problem kernels device algebra
 LAB_MAY_INCLUDE = {"common", "kernels", "device", "lab"}
 HOMES = {"libxml": ["app/input/"], "gmshc": ["mesh/"], "CL/": ["device/"],
          "petsc": ["algebra/", "solver/linear/", "solver/nonlinear/"], "cairo": ["app/"], "jansson": ["app/"],
-         "metis": ["mesh/"]}
+         "metis": ["mesh/"], "unicode/": ["app/input/"]}
 
 
 def sources(folder):

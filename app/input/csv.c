@@ -6,6 +6,7 @@
 #include "common/text.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -15,18 +16,19 @@
 /* What the cells of one line hold. Empty ones do not count. */
 typedef struct {
   int cells, numbers;
-  int words;        /* cells that could not be a mistyped or missing number */
+  int words;        /* cells that are clearly text, and no mistyped or missing number */
   int figures;      /* cells that are numbers or look like one, as (4), 4- and 4kg do */
   bool starts_well; /* the first cell is a number */
   const char *flaw; /* the first cell that is not a number */
   double values[3];
   bool point, comma; /* the decimal marks in its numbers */
-  bool plain_comma;  /* one that could not be grouping thousands */
+  bool plain_comma;  /* a comma that must be decimal, since it cannot be grouping thousands */
 } Line;
 
 /* ---- Lines and cells ---- */
 
-/* What a spreadsheet leaves in a cell that it could not compute. It is no remark. */
+/* Whether the text starts with what a spreadsheet leaves in a cell that it could not compute. Its # must not
+ * be taken for the start of a comment. */
 static bool is_spreadsheet_error(const char *text) {
   static const char *const ERRORS[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
                                        "#NUM!", "#NULL!",  "#NV",     "#WERT!", "#ZAHL!"};
@@ -41,10 +43,11 @@ static void cut_comment(char *line) {
   if (slashes) *slashes = '\0';
   char *mark = line + strcspn(line, "#\x1a"); /* old programs end a file with Ctrl-Z */
   if (!is_spreadsheet_error(mark)) *mark = '\0';
-  if (*text_trim(line) == '%') *line = '\0';
+  if (*g_strstrip(line) == '%') *line = '\0';
 }
 
-/* Given the last row of data, which no title can be mistaken for. Blanks beside a comma are only padding. */
+/* Finds the separator from one line. The caller passes the last row of data, since that cannot be a title.
+ * Blanks beside a comma are only padding. */
 static char find_separator(const char *line) {
   bool quoted = false, tab = false, space = false;
   for (const char *c = line; *c; c++) {
@@ -71,7 +74,7 @@ static char *next_cell(char **rest, char separator) {
   }
   *rest = *from ? from + 1 : NULL;
   *to = '\0';
-  return text_trim(cell);
+  return g_strstrip(cell);
 }
 
 static bool read_cell(char *cell, Line *line, double *value) {
@@ -118,7 +121,9 @@ static Line read_line(char *text, char separator) {
 
 /* ---- Rows ---- */
 
-/* A first row of data that is damaged, or has other separators than the rest, must not pass for a title. */
+/* Whether a line above the data is a title or a header, which is skipped. A first row of data that is
+ * damaged, or has other separators than the rest, must not be skipped in silence, so lines that look mostly
+ * numeric do not count. */
 static bool is_heading(const Line *line) {
   const char *flaw = line->flaw;
   if (line->cells > 1 && line->figures == line->cells) return false;
@@ -186,6 +191,8 @@ static bool starts_with_number(const char *line) {
 
 Status csv_parse(const char *path, char *text, Csv *csv) {
   text_plain_symbols(text);
+  /* A vertical tab and a form feed are both white space around a cell, but GLib strips only the second. */
+  for (char *tab = text; (tab = strchr(tab, '\v'));) *tab = '\f';
   int count = 0;
   const char *last = "";
   for (char *rest = text, *line; (line = strsep(&rest, "\n")); count++)
@@ -195,7 +202,4 @@ Status csv_parse(const char *path, char *text, Csv *csv) {
   return read_rows(path, text, count, find_separator(sample), csv);
 }
 
-void csv_free(Csv *csv) {
-  free(csv->rows);
-  *csv = (Csv){0};
-}
+void csv_free(Csv *csv) { free(TAKE(csv->rows)); }

@@ -23,7 +23,7 @@ void overrides_free(Overrides *overrides) {
   *overrides = (Overrides){0};
 }
 
-/* The last one for that name wins; `found` stands if there is none. */
+/* Marks the overrides of a parameter as used and returns the last one, or `found` if there is none. */
 static const Override *use_override(Overrides *overrides, const char *name, const Override *found) {
   for (int i = 0; overrides && i < overrides->count; i++) {
     if (strcmp(overrides->items[i].name, name) != 0) continue;
@@ -138,12 +138,11 @@ static Status declare_parameter(Reader *reader, Element *element) {
 }
 
 static Status read_table(Reader *reader, Element *element) {
-  static const char *const INTERPOLATIONS[] = {"linear", "step", NULL};
   Problem *problem = reader->problem;
   Table *table = *APPEND(problem->tables, problem->table_count) = NEW(Table, 1);
   TRY(declare(reader, SYMBOL_TABLE, element, problem->table_count - 1, &table->name));
   int interpolation = 0;
-  TRY(read_choice(element, "interpolation", INTERPOLATIONS, &interpolation));
+  TRY(read_choice(element, "interpolation", INTERPOLATION_NAMES, &interpolation));
   table->stepped = interpolation == 1;
   SCRATCH char *path = read_input_path(reader, element, "path");
   return status_at(element->place, table_read(path, table));

@@ -3,7 +3,8 @@
 
 #include "common/formula/operations.h"
 
-/* These mark the coefficient as given even when the attribute is absent: it is then zero. */
+/* These two read one coefficient. They set its place even when the attribute is absent, which marks it as
+ * given and zero: a material replaces a vector or tensor whole. */
 static Status read_signed(Reader *reader, Element *element, const char *attribute, Coefficient *coefficient) {
   coefficient->place = element_place(element, attribute);
   return read_formula(reader, element, attribute, MAY_USE_U, &coefficient->formula);
@@ -83,10 +84,9 @@ static Status read_source(Reader *reader, Element *element, Material *material) 
 }
 
 static Status read_term(Reader *reader, Element *element, Material *material) {
-  static const char *const PARTS[] = {"value", "x", "y", "z", NULL};
   int test = 0, trial = -1;
-  TRY(read_choice(element, "test", PARTS, &test));
-  TRY(read_choice(element, "trial", PARTS, &trial));
+  TRY(read_choice(element, "test", TERM_PART_NAMES, &test));
+  TRY(read_choice(element, "trial", TERM_PART_NAMES, &trial));
   Coefficient *term = trial < 0 ? &material->loads[test] : &material->terms[test][trial];
   if (term->formula)
     return fail_at(element->place, "this <term> repeats the one on line %d; add their values up in one",

@@ -21,7 +21,7 @@ static char *default_path(const Problem *problem, OutputKind kind) {
   return text_format("%s-%d.%s", DEFAULT_PATHS[kind].stem, number, DEFAULT_PATHS[kind].extension);
 }
 
-/* Spells the path one way only, so that two can be compared. */
+/* Reads a path in a normal form, without "." or repeated slashes, so that two can be compared. */
 static Status read_path(Element *element, char **path) {
   const char *given = element_take(element, "path");
   SCOPED(name_list_free) NameList parts = name_list_split(given, "/");
@@ -41,7 +41,8 @@ static Status read_path(Element *element, char **path) {
   return OK;
 }
 
-/* The same file, or one where the other needs a folder. */
+/* Whether two outputs cannot both be written: they are the same file, or one is a folder on the path of the
+ * other. */
 static bool paths_collide(const char *a, const char *b) {
   while (*a && *a == *b) a++, b++;
   return (!*a && (!*b || *b == '/')) || (!*b && *a == '/');
@@ -96,7 +97,6 @@ static Output *add_output(Problem *problem, OutputKind kind, Place place) {
 }
 
 static Status read_output(Reader *reader, Element *element) {
-  static const char *const WEDGE_ORDERS[] = {"gmsh", "mirrored", NULL};
   Output *output = add_output(reader->problem, word_index(element->name, KINDS), element->place);
   if (element_has(element, "path")) {
     free(TAKE(output->path));
@@ -104,7 +104,7 @@ static Status read_output(Reader *reader, Element *element) {
   }
   TRY(check_path_is_free(reader->problem, output));
   int wedge_order = 0;
-  TRY(read_choice(element, "wedge-order", WEDGE_ORDERS, &wedge_order));
+  TRY(read_choice(element, "wedge-order", WEDGE_ORDER_NAMES, &wedge_order));
   output->mirrored_wedges = wedge_order == 1;
   if (output->kind == OUTPUT_LINE) return read_line(reader, element, output);
   return output->kind == OUTPUT_SLICE ? read_slice(reader, element, output) : OK;

@@ -1,14 +1,15 @@
 #include "app/input/problem_file.h"
 
 #include "app/input/encoding.h"
-#include "app/input/grammar.h"
 #include "app/input/limits.h"
 #include "app/input/reader.h"
 
+#include <glib.h>
 #include <search.h>
 #include <string.h>
 
-/* Before the grammar: a newer file would otherwise be refused for its first new element. */
+/* This runs before the grammar is checked, so that a file for a newer release is told so, and is not refused
+ * for its first new element. */
 static Status read_version(Element *root) {
   const char *text = element_take(root, "version");
   double version = 0;
@@ -79,7 +80,7 @@ static Status add_setting(Overrides *settings, const char *setting) {
   if (!equals) return fail(EXIT_INPUT, "--set %s: write NAME=FORMULA, as in --set n=16", setting);
   char *name = text_format("%.*s", (int)(equals - setting), setting);
   text_plain_spacing(name);
-  overrides_add(settings, (Override){text_trim(name), text_format("%s", equals + 1),
+  overrides_add(settings, (Override){g_strstrip(name), text_format("%s", equals + 1),
                                      text_format("--set %s", name), false});
   return OK;
 }

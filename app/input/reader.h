@@ -1,8 +1,8 @@
 /* What the readers of a problem file's sections share. */
 #pragma once
 
-#include "app/input/element.h"
 #include "app/input/formula_parser.h"
+#include "app/input/grammar.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/problem/problem.h"
@@ -29,7 +29,7 @@ typedef struct {
   int file_count;
 } Reading;
 
-/* Names of different kinds never clash. */
+/* Each kind of symbol has its own names, so a table and a result may share one. */
 typedef enum { SYMBOL_VALUE, SYMBOL_TABLE, SYMBOL_RESULT, SYMBOL_SOURCE, SYMBOL_LAYER } SymbolKind;
 
 typedef struct Symbol Symbol;

@@ -4,11 +4,10 @@
 #include "common/file.h"
 #include "common/memory.h"
 
+#include <glib.h>
 #include <string.h>
 
-static const char STYLE[] = {
-#include "app/page/page.css.inc"
-};
+#include "app/page/page.css.h"
 
 const uint32_t PAGE_COLOURS[] = {0x3b7dd8, 0xe8862e, 0x2fa37c, 0xd6536d,
                                  0x9370d0, 0xc2a926, 0x48b5d0, 0x8a93a3};
@@ -27,7 +26,7 @@ Page page_create(const char *title) {
            "<meta http-equiv='Content-Security-Policy'"
            " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
            "<style>\n%s",
-           STYLE);
+           APP_PAGE_PAGE_CSS);
   for (int i = 0; i < PAGE_COLOUR_COUNT; i++)
     text_add(&page.html, ".c%d { color: #%06x; }\n", i, PAGE_COLOURS[i]);
   text_add(&page.html, "</style>\n");
@@ -74,7 +73,6 @@ static void add_cell(Page *page, const char *text, bool heading, bool numeric) {
 }
 
 void page_table(Page *page, const TextTable *table) {
-
   if (text_table_rows(table) < 2) return;
   SCRATCH bool *numeric = NEW(bool, table->column_count);
   for (int column = 0; column < table->column_count; column++)
@@ -91,15 +89,7 @@ void page_table(Page *page, const TextTable *table) {
 }
 
 void page_add_png_address(Page *page, const Png *png) {
-  static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  SCRATCH char *base64 = NEW(char, (png->size + 2) / 3 * 4 + 1);
-  for (size_t start = 0; start < png->size; start += 3) {
-    const size_t count = SMALLER(png->size - start, 3);
-    unsigned bits = 0;
-    for (size_t i = 0; i < count; i++) bits |= (unsigned)png->bytes[start + i] << (16 - 8 * i);
-    for (size_t i = 0; i < 4; i++)
-      base64[start / 3 * 4 + i] = i > count ? '=' : DIGITS[bits >> (18 - 6 * i) & 63];
-  }
+  SCRATCH char *base64 = g_base64_encode(png->bytes, png->size);
   text_add(&page->html, "data:image/png;base64,%s", base64);
 }
 

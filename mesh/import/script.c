@@ -1,7 +1,6 @@
 #include "mesh/import/script.h"
 
 #include "common/memory.h"
-#include "common/text.h"
 #include "mesh/import/msh_format.h"
 
 #include <ctype.h>
@@ -63,7 +62,8 @@ static Bytes next_token(Scanner *scanner) {
   return scanner->rest;
 }
 
-/* After DefineConstant: [ name = ..., name = {..., ...} ]. */
+/* Collects the names that a DefineConstant declares. The scanner stands before its [ name = ..., name = {...,
+ * ...} ]. */
 static void note_constants(Scanner scanner, Script *script) {
   int depth = 0;
   bool name_is_next = false;
@@ -71,13 +71,14 @@ static void note_constants(Scanner scanner, Script *script) {
     const Bytes token = next_token(&scanner);
     if (token.size == 0) return;
     if (name_is_next && is_letter(token.data[0]))
-      *APPEND(script->constants, script->constant_count) = text_format("%.*s", (int)token.size, token.data);
+      name_list_add(&script->constants, "%.*s", (int)token.size, token.data);
     depth += is_one_of(token, " [ { ( ") - is_one_of(token, " ] } ) ");
     name_is_next = depth == 1 && is_one_of(token, " [ ( , ");
   } while (depth > 0);
 }
 
-/* After a word that reads a file: the file's path, if it is written out. */
+/* The path of the file that an Include, Merge or the like reads, as a new string; null if the script computes
+ * the name. */
 static char *named_file(Scanner scanner) {
   Bytes name = next_token(&scanner);
   if (is_one_of(name, " ( [ ")) name = next_token(&scanner);
@@ -99,7 +100,8 @@ static Status hash_file(const char *path, Script *script, Bytes *file) {
   return OK;
 }
 
-/* A file that is missing may be in a branch that is never taken, so that is left to Gmsh. */
+/* Scans or hashes a file that the script reads. If that cannot be done, the mesh is not cached. A missing
+ * file is no error here, since it may be in a branch that Gmsh never takes. */
 static Status follow(Scanner scanner, bool included, Script *script) {
   enum { MOST_FILES = 200 };
   SCRATCH char *path = named_file(scanner);
@@ -135,12 +137,10 @@ Status script_scan(const char *path, Script *script) {
 }
 
 Status script_check_passed(const Script *script, const MeshSpec *spec, Log *log) {
-  const char *const *constants = (const char *const *)script->constants;
+  const char *const *constants = (const char *const *)script->constants.names;
   for (int p = 0; p < spec->passed_count; p++) {
     const char *name = spec->passed[p].name;
-    int known = 0;
-    while (known < script->constant_count && strcmp(constants[known], name) != 0) known++;
-    if (known < script->constant_count) continue;
+    if (name_index(name, constants, script->constants.count) >= 0) continue;
     if (!script->complete) {
       log_warning(
           log, "%s includes files by computed names, so it is not known whether passing \"%s\" has an effect",
@@ -148,17 +148,14 @@ Status script_check_passed(const Script *script, const MeshSpec *spec, Log *log)
       continue;
     }
     SCOPED(text_free) Text hint = {0};
-    const char *nearest = text_nearest(name, constants, script->constant_count);
+    const char *nearest = text_nearest(name, constants, script->constants.count);
     if (nearest) text_add(&hint, "Did you mean \"%s\"? ", nearest);
     text_add(&hint, "It defines: ");
-    text_add_names(&hint, constants, script->constant_count);
+    text_add_names(&hint, constants, script->constants.count);
     return fail_at(spec->place, "cannot pass \"%s\": %s has no DefineConstant[ %s = ... ]. %s", name,
                    spec->path, name, hint.data);
   }
   return OK;
 }
 
-void script_free(Script *script) {
-  while (script->constant_count > 0) free(script->constants[--script->constant_count]);
-  free(TAKE(script->constants));
-}
+void script_free(Script *script) { name_list_free(&script->constants); }

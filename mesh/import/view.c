@@ -2,7 +2,6 @@
 #include "mesh/import/load.h"
 
 #include "common/memory.h"
-#include "common/text.h"
 #include "mesh/import/finish.h"
 #include "mesh/import/msh_format.h"
 #include "mesh/import/protocol.h"
@@ -38,7 +37,7 @@ static Samples average(const ViewHeader *header) {
   return samples;
 }
 
-/* The length of the view at the front of an answer, which the mesh follows. */
+/* The size in bytes of the view at the start of Gmsh's answer. The mesh comes after it. */
 static size_t view_size(Bytes answer) {
   const ViewHeader *header = (const ViewHeader *)answer.data;
   return answer.size < sizeof *header ? SIZE_MAX

@@ -1,8 +1,8 @@
-#include "app/input/name_list.h"
+#include "common/name_list.h"
 
-#include "app/input/encoding.h"
 #include "common/memory.h"
 
+#include <glib.h>
 #include <string.h>
 
 void name_list_add(NameList *list, const char *format, ...) {
@@ -21,8 +21,14 @@ NameList name_list_split(const char *text, const char *separators) {
   NameList list = {0};
   SCRATCH char *copy = text_format("%s", text);
   for (char *rest = copy, *piece; (piece = strsep(&rest, separators));)
-    if (*text_trim(piece)) name_list_add(&list, "%s", piece);
+    if (*g_strstrip(piece)) name_list_add(&list, "%s", piece);
   return list;
+}
+
+int name_index(const char *name, const char *const *names, int count) {
+  for (int i = 0; i < count; i++)
+    if (names[i] && strcmp(names[i], name) == 0) return i;
+  return -1;
 }
 
 Status fail_unknown(Place place, const char *wrong, const NameList *choices, const char *format, ...) {
