@@ -57,9 +57,22 @@ def test_a_huge_transfer_coefficient_acts_as_a_fixed_value(prismfem):
     assert summary["solution"] == approx({"min": 300, "max": 300.5}, abs=1e-6)
 
 
-def test_a_method_that_fails_is_followed_by_another_with_a_warning(prismfem):
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_method_that_fails_is_followed_by_another_with_a_warning(prismfem, ranks):
+    """MUMPS is told to replace every pivot below a million, so its factors are useless."""
+    source = BOX + HEATED + COLD_BASE
+    first = prismfem.solve(source)["solver"]["method"]
+    if "MUMPS" not in first:
+        pytest.skip("this PETSc has no MUMPS")
+    summary = prismfem.solve(source, "--", "-mat_mumps_cntl_4", "1e6", ranks=ranks)
+    second = summary["solver"]["method"]
+    assert second != first
+    assert summary["warnings"][0] == f"the solver {first} did not converge; falling back to {second}"
+    assert summary["solver"]["residual"] <= 1e-8 and summary["solution"]["max"] == approx(0.5, rel=1e-7)
+
+
+def test_closed_streamlines_without_stabilization_are_solved_by_some_method(prismfem):
     summary = prismfem.solve(f'{LARGE_BOX}{VORTEX}<method stabilization="none"/>', "--set", "k=1e-5")
-    assert any("falling back" in warning for warning in summary["warnings"])
     assert summary["solver"]["residual"] <= 1e-8
 
 
