@@ -52,31 +52,25 @@ ResidualNorms system_residual(LinearSystem system, const Vector *x, Vector *resi
   return (ResidualNorms){sqrt(squares[0][0]), sqrt(squares[0][1]), sqrt(squares[0][2])};
 }
 
-SystemRows system_export(LinearSystem system, const Vector *x) {
+GatheredSystem system_gather(LinearSystem system, const Vector *x) {
   const Sparsity *sparsity = system.matrix->sparsity;
   const Layout *layout = x->layout;
   const double *a = matrix_read(system.matrix), *b = vector_read(system.load), *u = vector_read(x);
-  const int32_t count = layout->free_count, entries = sparsity_starts(sparsity, PART_REST)[0];
-  SystemRows rows = {layout->total_free,      layout->first_free,    count,
-                     NEW(int64_t, count + 1), NEW(int64_t, entries), NEW(double, entries),
-                     NEW(double, count)};
-  for (int32_t row = 0, next = 0; row < count; rows.starts[++row] = next) {
-    rows.load[row] = lifted_load(sparsity, a, row, u, b[row]);
+  const int32_t count = layout->free_count, first = (int32_t)layout->first_free;
+  SCRATCH Triplet *entries = NEW(Triplet, sparsity_starts(sparsity, PART_REST)[0]);
+  SCRATCH double *load = NEW(double, count);
+  int32_t next = 0;
+  for (int32_t row = 0; row < count; row++) {
+    load[row] = lifted_load(sparsity, a, row, u, b[row]);
     EACH_ENTRY (k, sparsity, row) {
       const int32_t column = sparsity->columns[k];
-      if (column >= layout->first_fixed) continue;
-      rows.columns[next] =
-          column < count ? layout->first_free + column : layout->ghost_numbers[column - count];
-      rows.values[next++] = a[k];
+      if (column < layout->first_fixed)
+        entries[next++] = (Triplet){
+            first + row, column < count ? first + column : layout->ghost_numbers[column - count], a[k]};
     }
   }
-  return rows;
-}
-
-void system_rows_free(SystemRows *rows) {
-  free(rows->starts);
-  free(rows->columns);
-  free(rows->values);
-  free(rows->load);
-  *rows = (SystemRows){0};
+  GatheredSystem whole;
+  whole.entries = comm_gather(layout->comm, entries, next, sizeof *entries, &whole.entry_count);
+  whole.load = comm_gather(layout->comm, load, count, sizeof *load, &whole.size);
+  return whole;
 }

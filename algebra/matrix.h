@@ -55,16 +55,19 @@ ResidualNorms system_residual(LinearSystem system, const Vector *x, Vector *resi
 /* The residual that rounding alone can leave, where numbers are good to `epsilon`. */
 static inline double rounding_floor(ResidualNorms norms, double epsilon) { return 2 * epsilon * norms.size; }
 
-/* Our free rows, as compressed rows with global, zero-based columns. */
+/* An entry of the matrix, by its zero-based row and column among the free rows of all ranks. */
 typedef struct {
-  int64_t size, first_row;
-  int32_t row_count;
-  int64_t *starts;  /* [row_count + 1] */
-  int64_t *columns; /* [entries] */
-  double *values;   /* [entries] */
-  double *load;     /* [row_count] */
-} SystemRows;
+  int32_t row, column;
+  double value;
+} Triplet;
 
-/* The system with the fixed values of `x` moved to the right-hand side. */
-SystemRows system_export(LinearSystem system, const Vector *x);
-void system_rows_free(SystemRows *rows);
+/* A whole system, on rank 0; the other ranks hold an empty one. */
+typedef struct {
+  int64_t size, entry_count;
+  Triplet *entries;
+  double *load; /* [size] */
+} GatheredSystem;
+
+/* The fixed values of `x` are moved to the right-hand side. Collective. */
+GatheredSystem system_gather(LinearSystem system, const Vector *x);
+static inline void gathered_system_free(GatheredSystem *system) { FREE(system->entries, system->load); }

@@ -146,13 +146,9 @@ static void survey(const GatherMap *map, int32_t **chunks, int32_t chunk_count) 
                       .neighbours = NEW(int32_t, 0)};
 #pragma omp for schedule(dynamic, 4)
     for (int32_t c = 0; c < chunk_count; c++) chunks[c] = survey_chunk(map, &incidence, c * CHUNK, &work);
-    free(work.seen_by);
-    free(work.places);
-    free(work.columns);
-    free(work.neighbours);
+    FREE(work.seen_by, work.places, work.columns, work.neighbours);
   }
-  free(incidence.starts);
-  free(incidence.cells);
+  FREE(incidence.starts, incidence.cells);
 }
 
 static Status lengths_to_starts(GatherMap *map) {

@@ -74,9 +74,7 @@ DofMap dof_map_create(const Mesh *mesh, const int32_t *constraints, int variable
 
 void dof_map_free(DofMap *dofs) {
   halo_free(&dofs->layout.halo);
-  free(dofs->layout.ghost_numbers);
-  free(dofs->rows);
-  free(dofs->row_nodes);
+  FREE(dofs->layout.ghost_numbers, dofs->rows, dofs->row_nodes);
   *dofs = (DofMap){0};
 }
 
@@ -93,10 +91,7 @@ State dof_map_state(const DofMap *dofs, const State *start, double time, const V
   return (State){start->mesh, time, by_node(dofs, u), by_node(dofs, rate), start->fields, start->slots};
 }
 
-void state_free(State *state) {
-  free((void *)TAKE(state->u));
-  free((void *)TAKE(state->rate));
-}
+void state_free(State *state) { FREE((void *)TAKE(state->u), (void *)TAKE(state->rate)); }
 
 void dof_map_set_rows(const DofMap *dofs, const double *nodal, int32_t first, Vector *u) {
   double *values = vector_update(u);

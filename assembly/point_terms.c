@@ -41,7 +41,7 @@ PointTerms point_terms_create(const Model *model, const DofMap *dofs, const Spar
   return terms;
 }
 
-void point_terms_free(PointTerms *terms) { free(terms->stiffness.list), free(terms->load.list); }
+void point_terms_free(PointTerms *terms) { FREE(terms->stiffness.list, terms->load.list); }
 
 bool point_terms_have_stiffness(const Model *model) {
   return model->injections->are_possible || model->sources.uses & USES_SOLUTION;

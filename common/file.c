@@ -81,7 +81,6 @@ Status draft_commit(Draft *draft) {
 void draft_discard(Draft *draft) {
   if (draft->stream) fclose(draft->stream);
   if (draft->temporary_path) unlink(draft->temporary_path);
-  free(draft->path);
-  free(draft->temporary_path);
+  FREE(draft->path, draft->temporary_path);
   *draft = (Draft){0};
 }

@@ -5,8 +5,7 @@
 enum { HALO_TAG = 1 };
 
 void halo_free(Halo *halo) {
-  free(halo->out.starts), free(halo->out.indices);
-  free(halo->in.starts), free(halo->in.indices);
+  FREE(halo->out.starts, halo->out.indices, halo->in.starts, halo->in.indices);
   *halo = (Halo){0};
 }
 

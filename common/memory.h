@@ -20,6 +20,12 @@ void *append_item(void *items_address, size_t count, size_t size);
 #define APPEND(items, count) \
   ((__typeof__(items))append_item(&(items), (size_t)(count)++, sizeof(__typeof__(*(items)))))
 
+/* Frees several arrays. */
+#define FREE(...) free_all((void *[]){__VA_ARGS__}, sizeof((void *[]){__VA_ARGS__}) / sizeof(void *))
+static inline void free_all(void *const *arrays, size_t count) {
+  for (size_t k = 0; k < count; k++) free(arrays[k]);
+}
+
 /* A variable that `release(&variable)` cleans up at the end of its scope, however that is left. */
 #define SCOPED(release) __attribute__((cleanup(release)))
 

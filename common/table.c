@@ -46,9 +46,6 @@ double table_value(const Table *table, int slopes, double first, double second) 
 
 void table_free(Table *table) {
   if (!table) return;
-  free(table->name);
-  free(table->axes[0]);
-  free(table->axes[1]);
-  free(table->values);
+  FREE(table->name, table->axes[0], table->axes[1], table->values);
   *table = (Table){0};
 }

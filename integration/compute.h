@@ -3,6 +3,7 @@
 
 #include "common/log.h"
 #include "device/device.h"
+#include "device/scalar.h"
 #include "mesh/mesh.h"
 
 /* This machine's devices. Each is opened when first chosen and then keeps its compiled kernels. */
@@ -44,25 +45,9 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
  * error. One that only does not fit beside what they hold already is left to the host, with a warning. */
 Status compute_find_room(const Compute *compute, size_t count, Log *log, bool *has_room);
 
-static inline size_t scalar_size(Precision precision) {
-  return precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);
-}
-
 /* How far, against the largest entry, two right integrations of one form may differ. */
 static inline double rounding_allowance(Precision precision) {
   return precision == PRECISION_SINGLE ? 1e-3 : 1e-9;
-}
-
-/* Arrays of `scalar` as the host sees them. */
-static inline void scalar_put(void *array, Precision precision, size_t index, double value) {
-  if (precision == PRECISION_SINGLE)
-    ((float *)array)[index] = (float)value;
-  else
-    ((double *)array)[index] = value;
-}
-
-static inline double scalar_get(const void *array, Precision precision, size_t index) {
-  return precision == PRECISION_SINGLE ? ((const float *)array)[index] : ((const double *)array)[index];
 }
 
 /* The index of an element's item in an array laid out as [tile][size][tile_size]; tile_size is a power of

@@ -1,26 +1,15 @@
 #include "integration/kernel_source.h"
 
-#include "common/memory.h"
 #include "common/text.h"
 #include "integration/gather_map.h"
 
-#include <stdio.h>
+#include "kernels/element.cl.h"
+#include "kernels/formula.cl.h"
+#include "kernels/gather.cl.h"
+#include "kernels/real.cl.h"
+#include "kernels/terms.cl.h"
 
-static const char REAL_SOURCE[] = {
-#include "kernels/real.cl.inc"
-};
-static const char FORMULA_SOURCE[] = {
-#include "kernels/formula.cl.inc"
-};
-static const char TERMS_SOURCE[] = {
-#include "kernels/terms.cl.inc"
-};
-static const char ELEMENT_SOURCE[] = {
-#include "kernels/element.cl.inc"
-};
-static const char GATHER_SOURCE[] = {
-#include "kernels/gather.cl.inc"
-};
+#include <stdio.h>
 
 FormulaCode *weak_form_code(const WeakForm *form) {
   const Formula *list[WEAK_FORM_LENGTH];
@@ -51,7 +40,7 @@ static void define(Text *text, const char *name, long value) {
 static void add_number_types(Text *text, Precision precision, int width) {
   text_add(text, "#define SCALAR %s\n", precision == PRECISION_SINGLE ? "float" : "double");
   define(text, "WIDTH", width);
-  text_add(text, "\n%s\n", REAL_SOURCE);
+  text_add(text, "\n%s\n", KERNELS_REAL_CL);
 }
 
 static void add_sizes(Text *text, const Engine *engine, const CellInfo *cell, const Rule *rule) {
@@ -123,7 +112,7 @@ static void add_tables(Text *text, Precision precision, CellType type, const Rul
 }
 
 static void add_coefficients(Text *text, const WeakForm *form, const FormulaCode *code) {
-  text_add(text, "\n%s\n", TERMS_SOURCE);
+  text_add(text, "\n%s\n", KERNELS_TERMS_CL);
   text_add(text, "#define MATRIX_TERMS 0x%04x\n", weak_form_matrix_terms(form));
   text_add(text, "#define LOAD_TERMS 0x%x\n", weak_form_load_terms(form));
   define(text, "SYMMETRIC_GRADIENTS", weak_form_has_symmetric_gradients(form));
@@ -144,11 +133,11 @@ char *element_kernel_source(const Engine *engine, CellType type, const WeakForm 
   cell_rule(type, RULE_SOLVE, &rule);
   Text text = {0};
   add_number_types(&text, engine->precision, engine->width);
-  text_add(&text, "%s\n", FORMULA_SOURCE);
+  text_add(&text, "%s\n", KERNELS_FORMULA_CL);
   add_sizes(&text, engine, cell_info(type), &rule);
   add_tables(&text, engine->precision, type, &rule, weak_form_has_curvature(form));
   add_coefficients(&text, form, code);
-  text_add(&text, "%s", ELEMENT_SOURCE);
+  text_add(&text, "%s", KERNELS_ELEMENT_CL);
   return text.data;
 }
 
@@ -162,6 +151,6 @@ char *gather_kernel_source(const Engine *engine, int node_count, int matrix_size
   define(&text, "GROUP", (long)engine->group);
   define(&text, "PARTS", MATRIX_PARTS);
   DEFINE_AS_HERE(&text, NODE_BITS);
-  text_add(&text, "%s", GATHER_SOURCE);
+  text_add(&text, "%s", KERNELS_GATHER_CL);
   return text.data;
 }

@@ -52,7 +52,7 @@ static Status best_time(Microbenchmark *micro, int count, int tries, double *bes
 static Status measure_arithmetic(Harness *harness, double *flops) {
   SCOPED(micro_close) Microbenchmark micro = {.harness = harness};
   const size_t items = (size_t)LARGER(harness->device->info.compute_units, 1) * ITEMS_PER_UNIT;
-  TRY(micro_open(&micro, "arithmetic", items, (size_t)harness->lanes * precision_bytes(harness->precision)));
+  TRY(micro_open(&micro, "arithmetic", items, (size_t)harness->lanes * scalar_size(harness->precision)));
   int rounds = 1;
   double seconds = 0;
   while (seconds < LONG_ENOUGH && rounds < 1 << 24) TRY(best_time(&micro, rounds *= 4, 2, &seconds));

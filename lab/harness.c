@@ -6,7 +6,7 @@
 #include "lab/types.cl.h"
 
 Status harness_open(const DeviceInfo *device, Precision precision, Harness *harness) {
-  const int fitting = device->type == DEVICE_CPU ? device->vector_bytes / (int)precision_bytes(precision) : 1;
+  const int fitting = device->type == DEVICE_CPU ? device->vector_bytes / (int)scalar_size(precision) : 1;
   *harness = (Harness){.precision = precision, .lanes = SMALLER(LARGER(fitting, 1), 16)};
   TRY(device_open(device, &harness->device));
   return queue_open(harness->device, &harness->queue);

@@ -5,12 +5,8 @@
 
 #include <math.h>
 
-size_t precision_bytes(Precision precision) {
-  return precision == PRECISION_DOUBLE ? sizeof(double) : sizeof(float);
-}
-
 size_t operand_bytes(const Operand *operand, Precision precision) {
-  return (size_t)operand->rows * (size_t)operand->columns * precision_bytes(precision);
+  return (size_t)operand->rows * (size_t)operand->columns * scalar_size(precision);
 }
 
 void operand_randomize(Operand *operand, uint64_t seed) {
@@ -26,18 +22,10 @@ void *operand_pack(const Operand *operand, Format format) {
   void *packed = allocate(operand_bytes(operand, format.precision), 1);
 #pragma omp parallel for
   for (long row = 0; row < operand->rows; row++)
-    for (long column = 0; column < operand->columns; column++) {
-      const double value = operand->values[row * operand->columns + column];
-      if (format.precision == PRECISION_DOUBLE)
-        ((double *)packed)[position(operand, format, row, column)] = value;
-      else
-        ((float *)packed)[position(operand, format, row, column)] = (float)value;
-    }
+    for (long column = 0; column < operand->columns; column++)
+      scalar_put(packed, format.precision, position(operand, format, row, column),
+                 operand->values[row * operand->columns + column]);
   return packed;
-}
-
-static double unpack(const void *packed, Format format, long at) {
-  return format.precision == PRECISION_DOUBLE ? ((const double *)packed)[at] : ((const float *)packed)[at];
 }
 
 /* The first wrong column of a row, or -1 if all are right. An entry may be small by cancellation, so its
@@ -48,7 +36,7 @@ static long first_wrong_column(const Operand *expected, Format format, const voi
   for (long column = 0; column < expected->columns; column++) largest = LARGER(largest, fabs(values[column]));
   const double tolerance = largest * (format.precision == PRECISION_DOUBLE ? 1e-11 : 1e-4);
   for (long column = 0; column < expected->columns; column++) {
-    const double found = unpack(packed, format, position(expected, format, row, column));
+    const double found = scalar_get(packed, format.precision, position(expected, format, row, column));
     if (!(fabs(found - values[column]) <= tolerance)) return column;
   }
   return -1;
@@ -62,7 +50,7 @@ char *operand_compare(const Operand *expected, Format format, const void *packed
   if (row == expected->rows) return NULL;
   const long column = first_wrong_column(expected, format, packed, row);
   const long at = position(expected, format, row, column);
-  const double found = unpack(packed, format, at);
+  const double found = scalar_get(packed, format.precision, at);
   const int digits = format.precision == PRECISION_DOUBLE ? 14 : 7;
   return text_format("first wrong entry: %s[%ld] (%s %ld, %s %ld) is %.*g, expected %.*g%s", expected->name,
                      at, expected->row_name, row, expected->column_name, column, digits,

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "common/problem/problem.h"
+#include "device/scalar.h"
 
 #include <stdint.h>
 
@@ -19,7 +19,6 @@ typedef struct {
   bool transposed; /* [columns][rows] */
 } Format;
 
-size_t precision_bytes(Precision precision);
 size_t operand_bytes(const Operand *operand, Precision precision);
 
 /* Fills the values with random numbers in (-1, 1). */

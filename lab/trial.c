@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 
 #include <string.h>
 
@@ -74,16 +75,12 @@ static Status round_trip(Trial *trial, double seconds[TIME_COUNT]) {
   return OK;
 }
 
-static int ascending(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* `samples` is [count][TIME_COUNT]. */
 static double median(const double *samples, int count, TimeKind kind) {
   SCRATCH double *sorted = NEW(double, count);
   for (int i = 0; i < count; i++) sorted[i] = samples[i * TIME_COUNT + kind];
-  qsort(sorted, (size_t)count, sizeof *sorted, ascending);
-  return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+  numbers_sort(sorted, count);
+  return numbers_quantile(sorted, count, 0.5);
 }
 
 static Status time_repeats(Trial *trial, int repeat, double seconds[TIME_COUNT]) {

@@ -16,7 +16,7 @@ Status workload_plan(Workload *workload, const Experiment *experiment, long size
     return fail(EXIT_RESOURCES, "size %ld does not fit a kernel's int; choose a smaller --size", size);
   *workload = (Workload){.experiment = experiment, .size = size};
   workload->flops = experiment->shape(size, workload->operands);
-  const double number = (double)precision_bytes(precision);
+  const double number = (double)scalar_size(precision);
   for (const Operand *operand = workload->operands; operand < workload->operands + OPERAND_COUNT; operand++) {
     const double bytes = number * (double)operand->rows * (double)operand->columns;
     if (bytes > (double)device->largest_allocation)

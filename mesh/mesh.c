@@ -1,6 +1,7 @@
 #include "mesh/mesh.h"
 
 #include "common/memory.h"
+#include "common/text.h"
 
 void mesh_destroy(Mesh **mesh_handle) {
   SCRATCH Mesh *mesh = TAKE(*mesh_handle);
@@ -8,11 +9,9 @@ void mesh_destroy(Mesh **mesh_handle) {
   for (int type = 0; type < CELL_TYPE_COUNT; type++) free(mesh->ranges[type].nodes);
   for (int group = 0; mesh->groups && group < mesh->group_count; group++) free(mesh->groups[group].name);
   for (int zone = 0; mesh->zones && zone < mesh->zone_count; zone++) free(mesh->zones[zone].groups);
-  void *arrays[] = {mesh->name,       mesh->coordinates, mesh->node_ids,  mesh->masters,
-                    mesh->node_parts, mesh->cell_zones,  mesh->cell_tags, mesh->cell_owned,
-                    mesh->faces,      mesh->groups,      mesh->zones};
+  FREE(mesh->name, mesh->coordinates, mesh->node_ids, mesh->masters, mesh->node_parts, mesh->cell_zones,
+       mesh->cell_tags, mesh->cell_owned, mesh->faces, mesh->groups, mesh->zones);
   halo_free(&mesh->halo);
-  for (int i = 0; i < COUNT_OF(arrays); i++) free(arrays[i]);
 }
 
 const int32_t *mesh_cell_nodes(const Mesh *mesh, int32_t cell) {
@@ -47,4 +46,18 @@ void mesh_share(const Mesh *mesh, const Communicator *comm, double *values) {
   halo_exchange(&mesh->halo, comm, values);
   for (int32_t node = 0; node < mesh->node_count; node++)
     if (mesh->masters[node] != node) values[node] = values[mesh->masters[node]];
+}
+
+char *mesh_extent(const Mesh *mesh) {
+  const double *a = mesh->facts.lower, *b = mesh->facts.upper;
+  return text_format("(%.10g, %.10g, %.10g) to (%.10g, %.10g, %.10g)", a[0], a[1], a[2], b[0], b[1], b[2]);
+}
+
+int32_t zone_main_group(const Mesh *mesh, int32_t zone) {
+  int32_t smallest = -1;
+  for (int32_t i = 0; i < mesh->zones[zone].group_count; i++) {
+    const int32_t group = mesh->zones[zone].groups[i];
+    if (smallest < 0 || mesh->groups[group].count < mesh->groups[smallest].count) smallest = group;
+  }
+  return smallest;
 }

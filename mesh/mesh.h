@@ -90,6 +90,12 @@ CellType mesh_face_type(const Mesh *mesh, int32_t face);
 /* Writes the face's nodes and returns how many they are. */
 int mesh_face_nodes(const Mesh *mesh, int32_t face, int32_t nodes[MAX_FACE_NODES]);
 
+/* The smallest group that a zone is in, which says most about it; -1 for none. */
+int32_t zone_main_group(const Mesh *mesh, int32_t zone);
+
+/* "(x, y, z) to (x, y, z)": the corners of the box around the whole mesh, as a new string for messages. */
+char *mesh_extent(const Mesh *mesh);
+
 /* How many numbers the element matrices of the whole mesh have: a measure of the work on it. */
 double mesh_element_entries(const Mesh *mesh);
 

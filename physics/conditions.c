@@ -97,10 +97,7 @@ Status conditions_create(const Problem *problem, const Media *media, const State
 void conditions_free(Conditions *conditions) {
   for (int s = 0; s < conditions->robin_count; s++) free(conditions->robin[s].block.members);
   for (int c = 0; c < conditions->dirichlet_count; c++) free(conditions->dirichlet[c].block.members);
-  free(conditions->robin);
-  free(conditions->dirichlet);
-  free(conditions->face_is_fixed);
-  free(conditions->fixed_by);
+  FREE(conditions->robin, conditions->dirichlet, conditions->face_is_fixed, conditions->fixed_by);
   *conditions = (Conditions){0};
 }
 

@@ -32,11 +32,7 @@ void fluid_destroy(Fluid **handle) {
   SCRATCH Fluid *fluid = TAKE(*handle);
   if (!fluid) return;
   blocks_free(&fluid->faces);
-  free(fluid->formulas);
-  free(fluid->at_nodes);
-  free(fluid->stray);
-  free(fluid->at_faces);
-  free(fluid->at_points);
+  FREE(fluid->formulas, fluid->at_nodes, fluid->stray, fluid->at_faces, fluid->at_points);
 }
 
 void fluid_load(FormulaPool *pool, const Medium *medium, const Formula *load[FORM_SIZE]) {

@@ -30,7 +30,7 @@ Injections *injections_create(const Model *model) {
 
 void injections_destroy(Injections **handle) {
   SCRATCH Injections *injections = TAKE(*handle);
-  if (injections) free(injections->formulas), free(injections->list);
+  if (injections) FREE(injections->formulas, injections->list);
 }
 
 static void inject(Injections *injections, const Mesh *mesh, Injection injection) {

@@ -37,10 +37,7 @@ typedef struct {
   int32_t cell_count, *cell_entries;
 } Layering;
 
-static void layering_free(Layering *layering) {
-  free(layering->entries);
-  free(layering->cell_entries);
-}
+static void layering_free(Layering *layering) { FREE(layering->entries, layering->cell_entries); }
 
 /* A new array [count]: 1 for the entries that a chosen cell of any rank has. Null chooses all. */
 static double *entries_in_use(const Layering *layering, const bool *chosen, const Communicator *comm) {
@@ -218,9 +215,7 @@ void media_destroy(Media **media_handle) {
   SCRATCH Media *media = TAKE(*media_handle);
   if (!media) return;
   blocks_free(&media->blocks);
-  free(media->media);
-  free(media->flux.formulas);
-  free(media->cell_media);
+  FREE(media->media, media->flux.formulas, media->cell_media);
 }
 
 unsigned material_uses(const Material *material, int property) {

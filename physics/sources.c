@@ -31,11 +31,9 @@ static SegmentRule rule_of(const PointSource *source, const Mesh *mesh, const Co
 }
 
 static Status outside(const PointSource *source, const Mesh *mesh) {
-  const double *lower = mesh->facts.lower, *upper = mesh->facts.upper;
-  return fail_at(source->place,
-                 "\"%s\" reaches outside %s, which spans (%.10g, %.10g, %.10g) to (%.10g, %.10g, %.10g); "
-                 "correct its coordinates",
-                 source->name, mesh->name, lower[0], lower[1], lower[2], upper[0], upper[1], upper[2]);
+  SCRATCH char *extent = mesh_extent(mesh);
+  return fail_at(source->place, "\"%s\" reaches outside %s, which spans %s; correct its coordinates",
+                 source->name, mesh->name, extent);
 }
 
 /* Shares the source out over its points, which are those from `first` on. */
@@ -92,8 +90,7 @@ Status sources_create(const Problem *problem, FormulaPool *pool, const State *st
 void sources_free(Sources *sources) {
   for (int s = 0; sources->tapes && s < sources->problem->point_source_count; s++)
     tape_destroy(&sources->tapes[s]);
-  free(sources->tapes);
-  free(sources->points);
+  FREE(sources->tapes, sources->points);
   *sources = (Sources){0};
 }
 

@@ -8,8 +8,6 @@
 #include "mesh/sample/integrals.h"
 #include "solver/transient.h"
 
-#include <string.h>
-
 static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
   const Coefficient *initial = &model->problem->initial;
   if (!initial->formula || !(model->problem->time.transient || model->is_nonlinear)) return OK;
@@ -163,6 +161,6 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   stopwatch_enter(settings->watch, STAGE_OUTPUT);
   if (!equations.is_monotone) warn_of_overshoot(model, outcome->seen, outcome->allowed, log);
   outcome->statistics.integrations = (int)comm_largest(model->comm, assembler_cost(assembler).integrations);
-  if (settings->rows) *settings->rows = system_export(solver.system, &u);
+  if (settings->system) *settings->system = system_gather(solver.system, &u);
   return results_check(problem, outcome->results);
 }

@@ -10,8 +10,8 @@ typedef struct {
   const char *petsc_options;   /* from the command line, or null */
   const char *checkpoint_path; /* null for none */
   bool resume;
-  bool is_last;     /* the assembler will not be used again, so it may make room for the solver */
-  SystemRows *rows; /* if not null, receives the last linear system */
+  bool is_last;           /* the assembler will not be used again, so it may make room for the solver */
+  GatheredSystem *system; /* if not null, receives the last linear system */
 
   /* Called at each output time of a transient run, if not null. `times` is that of every frame so far. */
   Status (*write_frame)(void *context, const State *state, const double *times, int count);

@@ -92,7 +92,7 @@ static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progres
 
   const double start = clock_now();
   const bool is_end = progress->past.time == model->problem->time.end;
-  if (is_end ? settings->rows != NULL
+  if (is_end ? settings->system != NULL
              : !comm_any(model->comm, start - file->saved_at >= fmax(!is_output, 20 * file->saving_took)))
     return OK;
   TRY(checkpoint_save(file, progress, outcome));

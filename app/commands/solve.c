@@ -8,8 +8,6 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-#include <string.h>
-
 typedef struct {
   const Case *solving;
   ResultFolder *folder;
@@ -36,16 +34,16 @@ static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
   if (!folder) return case_solve(opened, opened->assembler, (SolveSettings){.is_last = true});
   Frames frames = {opened, folder};
   SCRATCH char *checkpoint = text_format("%s/checkpoint.bin", path);
-  SCOPED(system_rows_free) SystemRows rows = {0};
+  SCOPED(gathered_system_free) GatheredSystem system = {0};
   const SolveSettings settings = {.is_last = true,
                                   .checkpoint_path = checkpoint,
                                   .resume = opened->context->call->options->resume,
-                                  .rows = asks_for(opened->problem, OUTPUT_MATRIX) ? &rows : NULL,
+                                  .system = asks_for(opened->problem, OUTPUT_MATRIX) ? &system : NULL,
                                   .write_frame = write_frame,
                                   .write_history = write_history,
                                   .context = &frames};
   TRY(case_solve(opened, opened->assembler, settings));
-  if (settings.rows) TRY(result_folder_write_system(folder, &rows));
+  if (settings.system) TRY(result_folder_write_system(folder, &system));
   const Snapshot snapshot = {opened->problem, opened->media, opened->state};
   TRY(result_folder_write_solution(folder, &snapshot, &opened->outcome));
   SCOPED(document_destroy) json_t *so_far = summary_create(opened);
@@ -74,9 +72,6 @@ static void suggest_ranks(const Case *opened) {
 }
 
 static Status check_resume(const Options *options, const Problem *problem) {
-  if (options->resume && options->no_files)
-    return fail(EXIT_INPUT,
-                "--resume reads the checkpoint in the result folder, so it cannot go with --no-files");
   if (options->resume && !problem->time.transient)
     return fail_at((Place){problem->path, 0},
                    "--resume continues a transient run, and this problem has no <time>");

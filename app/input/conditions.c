@@ -4,9 +4,8 @@
 #include <string.h>
 
 static Status read_condition(Reader *reader, Element *element, Condition *condition) {
-  static const char *const KINDS[] = {"fixed", "flux", "transfer", "inflow", NULL};
   const unsigned on_faces = MAY_USE_U | USES_NORMAL;
-  condition->kind = word_index(element->name, KINDS);
+  condition->kind = word_index(element->name, CONDITION_NAMES);
   TRY(read_selection(reader, element, true, &condition->selection));
   if (condition->kind == CONDITION_FIXED)
     return read_formula(reader, element, "value", MAY_VARY | (condition->selection.faces ? USES_NORMAL : 0),

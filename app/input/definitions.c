@@ -15,9 +15,7 @@ void overrides_add(Overrides *overrides, Override override) {
 
 void overrides_free(Overrides *overrides) {
   for (int i = 0; i < overrides->count; i++) {
-    free(overrides->items[i].name);
-    free(overrides->items[i].text);
-    free(overrides->items[i].origin);
+    FREE(overrides->items[i].name, overrides->items[i].text, overrides->items[i].origin);
   }
   free(overrides->items);
   *overrides = (Overrides){0};

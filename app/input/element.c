@@ -7,13 +7,10 @@
 
 void element_free(Element *element) {
   for (int i = 0; i < element->attribute_count; i++) {
-    free(element->attributes[i].name);
-    free(element->attributes[i].value);
+    FREE(element->attributes[i].name, element->attributes[i].value);
   }
   FOR_CHILDREN (child, element) element_free(child);
-  free(element->attributes);
-  free(element->children);
-  free(element->name);
+  FREE(element->attributes, element->children, element->name);
   *element = (Element){0};
 }
 

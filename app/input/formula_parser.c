@@ -113,10 +113,7 @@ static Status fail_after_operand(const Parser *parser) {
 
 /* ---- Operands ---- */
 
-static void call_free(Call *call) {
-  free(call->name);
-  free(call->arguments);
-}
+static void call_free(Call *call) { FREE(call->name, call->arguments); }
 
 static Status parse_arguments(Parser *parser, Call *call) {
   if (accept(parser, ')')) return OK;

@@ -2,7 +2,6 @@
 #include "app/input/reader.h"
 
 #include "app/input/limits.h"
-#include "common/formula/operations.h"
 
 #include <string.h>
 

@@ -1,12 +1,6 @@
 /* Reads <results>. */
 #include "app/input/reader.h"
 
-static const char *const KINDS[] = {"probe", "integral", "average", "minimum", "maximum",
-                                    "flow",  "error",    "derived", NULL};
-static const char *const PARTS[] = {"total", "diffusive", "advective", NULL};
-static const char *const NORMS[] = {"L2", "H1", "max", NULL};
-static const char *const OVERS[] = {"final", "min", "max", "integral", NULL};
-
 Status declare_results(Reader *reader) {
   Problem *problem = reader->problem;
   const Element *section = element_child(&reader->root, "results");
@@ -15,7 +9,7 @@ Status declare_results(Reader *reader) {
     Result *result = APPEND(problem->results, problem->result_count);
     *result = (Result){.place = child->place,
                        .name = element_take_copy(child, "name", NULL),
-                       .kind = word_index(child->name, KINDS),
+                       .kind = word_index(child->name, RESULT_NAMES),
                        .selection.place = child->place,
                        .well = -1};
     TRY(symbol_add(reader, SYMBOL_RESULT, result->name, child, problem->result_count - 1));
@@ -41,12 +35,12 @@ static Status read_well(Reader *reader, Element *element, Result *result) {
 static Status read_location(Reader *reader, Element *element, Result *result) {
   if (result->kind == RESULT_PROBE) return read_point(reader, element, "", result->point);
   if (element_has(element, "well")) return read_well(reader, element, result);
-  TRY(read_choice(element, "part", PARTS, (int *)&result->part));
+  TRY(read_choice(element, "part", FLOW_PART_NAMES, (int *)&result->part));
   return read_selection(reader, element, result->kind == RESULT_FLOW, &result->selection);
 }
 
 static Status read_over(Reader *reader, Element *element, Result *result) {
-  TRY(read_choice(element, "over", OVERS, (int *)&result->over));
+  TRY(read_choice(element, "over", OVER_NAMES, (int *)&result->over));
   if (reader->problem->time.transient) return OK;
   if (result->over == OVER_INTEGRAL)
     return fail_attribute(element, "over",
@@ -62,7 +56,7 @@ static Status read_result(Reader *reader, Element *element, int index) {
   result->value = formula_variable(reader->problem->pool, VAR_U);
   result->weight = formula_literal(reader->problem->pool, 1);
   if (result->kind == RESULT_ERROR) {
-    TRY(read_choice(element, "norm", NORMS, (int *)&result->norm));
+    TRY(read_choice(element, "norm", NORM_NAMES, (int *)&result->norm));
     return read_formula(reader, element, "exact", MAY_VARY, &result->value);
   }
   const bool derived = result->kind == RESULT_DERIVED;

@@ -23,12 +23,3 @@ int32_t group_number(const Mesh *mesh, int32_t group) {
   for (int32_t g = 0; g < mesh->group_count; g++) highest = LARGER(highest, mesh->groups[g].number);
   return (int32_t)((highest + 1 + group) % INT32_MAX);
 }
-
-int32_t zone_main_group(const Mesh *mesh, int32_t zone) {
-  int32_t smallest = -1;
-  for (int32_t i = 0; i < mesh->zones[zone].group_count; i++) {
-    const int32_t group = mesh->zones[zone].groups[i];
-    if (smallest < 0 || mesh->groups[group].count < mesh->groups[smallest].count) smallest = group;
-  }
-  return smallest;
-}

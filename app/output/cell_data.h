@@ -11,6 +11,3 @@ double *cell_vectors(const Snapshot *snapshot, CellVector which, int threads);
 /* A group's physical number. One that has none gets its place in the list, counted from 1 above the highest
  * physical number. */
 int32_t group_number(const Mesh *mesh, int32_t group);
-
-/* The smallest group that a zone is in, which says most about it; -1 for none. */
-int32_t zone_main_group(const Mesh *mesh, int32_t zone);

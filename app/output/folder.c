@@ -119,6 +119,5 @@ Status result_folder_open(const char *path, const Problem *problem, const Commun
 void result_folder_close(ResultFolder **folder) {
   if (!*folder) return;
   if ((*folder)->lock >= 0) close((*folder)->lock);
-  free((*folder)->path);
-  free(TAKE(*folder));
+  FREE((*folder)->path, TAKE(*folder));
 }

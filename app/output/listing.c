@@ -44,8 +44,7 @@ Listing listing_create(int32_t *items, int32_t count, const int32_t *keys, const
 }
 
 void listing_free(Listing *listing) {
-  free(listing->items);
-  free(listing->merged);
+  FREE(listing->items, listing->merged);
   *listing = (Listing){0};
 }
 

@@ -32,7 +32,7 @@ Status result_folder_write_frame(ResultFolder *folder, const Snapshot *snapshot,
                                  int count);
 
 /* Every <matrix>. */
-Status result_folder_write_system(ResultFolder *folder, const SystemRows *rows);
+Status result_folder_write_system(ResultFolder *folder, const GatheredSystem *system);
 
 /* The files of the final solution: every <vtu> of a steady run, <msh>, <line> and <slice>, and history.csv
  * and budget.csv of a transient one. */

@@ -9,7 +9,7 @@ Status vtu_write_frame(const ResultFolder *folder, const Output *output, const S
 Status msh_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
 Status line_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
 Status slice_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
-Status mtx_write(const ResultFolder *folder, const Output *output, const SystemRows *rows);
+Status mtx_write(const ResultFolder *folder, const Output *output, const GatheredSystem *system);
 
 /* history.csv and budget.csv. */
 Status history_write(const ResultFolder *folder, const Outcome *outcome);

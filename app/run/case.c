@@ -26,9 +26,7 @@ void case_destroy(Case **handle) {
   for (int f = 0; f < old->problem->field_count; f++) field_destroy(&old->fields[f]);
   formula_pool_destroy(&old->pool);
   mesh_destroy(&old->own_mesh);
-  free(old->fields);
-  free(old->sources);
-  free(old->slots);
+  FREE(old->fields, old->sources, old->slots);
 }
 
 static Status open_field(Case *opened, int index) {

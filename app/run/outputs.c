@@ -17,16 +17,13 @@ static bool misses_mesh(const Output *output, const State *state, const Communic
 }
 
 Status outputs_check(const Problem *problem, const Mesh *mesh, const Communicator *comm) {
-  const double *lower = mesh->facts.lower, *upper = mesh->facts.upper;
+  SCRATCH char *extent = mesh_extent(mesh);
   for (int i = 0; i < problem->output_count; i++) {
     const Output *output = &problem->outputs[i];
     if (misses_mesh(output, &(State){.mesh = mesh}, comm))
-      return fail_at(
-          output->place,
-          "the %s for %s misses the mesh, which spans (%.10g, %.10g, %.10g) to (%.10g, %.10g, %.10g); "
-          "give its coordinates after scaling",
-          output->kind == OUTPUT_LINE ? "line" : "slice", output->path, lower[0], lower[1], lower[2],
-          upper[0], upper[1], upper[2]);
+      return fail_at(output->place,
+                     "the %s for %s misses the mesh, which spans %s; give its coordinates after scaling",
+                     output->kind == OUTPUT_LINE ? "line" : "slice", output->path, extent);
   }
   return OK;
 }
@@ -40,10 +37,10 @@ Status result_folder_write_frame(ResultFolder *folder, const Snapshot *snapshot,
   return OK;
 }
 
-Status result_folder_write_system(ResultFolder *folder, const SystemRows *rows) {
+Status result_folder_write_system(ResultFolder *folder, const GatheredSystem *system) {
   const Problem *problem = folder->problem;
   for (int i = 0; i < problem->output_count; i++)
-    if (problem->outputs[i].kind == OUTPUT_MATRIX) TRY(mtx_write(folder, &problem->outputs[i], rows));
+    if (problem->outputs[i].kind == OUTPUT_MATRIX) TRY(mtx_write(folder, &problem->outputs[i], system));
   return OK;
 }
 

@@ -27,8 +27,8 @@ LowOrder low_order_create(const DofMap *dofs, const Sparsity *sparsity) {
 }
 
 void low_order_free(LowOrder *low) {
-  void *arrays[] = {low->edges, low->entries, low->diffusion, low->edge_mass, low->diagonals};
-  for (int k = 0; k < COUNT_OF(arrays); k++) free(arrays[k]);
+  FREE(low->edges, low->entries, low->diffusion, low->edge_mass, low->diagonals);
+
   VECTORS_FREE(&low->mass, &low->diagonal, &low->shift, &low->added, &low->throughput);
   matrix_free(&low->matrix);
 }

@@ -55,13 +55,8 @@ Tape *tape_create(const Formula *const *formulas, int count) {
 void tape_destroy(Tape **tape) {
   SCRATCH Tape *old = TAKE(*tape);
   if (!old) return;
-  free(old->steps->uniform.items);
-  free(old->steps->varying.items);
-  free(old->steps->values);
-  free(old->steps->result_places);
-  free(old->steps);
-  free(old->field_terms);
-  free(old->field_values);
+  FREE(old->steps->uniform.items, old->steps->varying.items, old->steps->values, old->steps->result_places,
+       old->steps, old->field_terms, old->field_values);
 }
 
 static void run_steps(StepList list, const double *variables, const double *slots, const double *fields,

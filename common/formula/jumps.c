@@ -72,9 +72,7 @@ void switches_destroy(Switches **handle) {
   SCRATCH Switches *switches = TAKE(*handle);
   if (!switches) return;
   tape_destroy(&switches->tape);
-  free(switches->list);
-  free(switches->arguments);
-  free(switches->values);
+  FREE(switches->list, switches->arguments, switches->values);
 }
 
 static double branch_of(const Switch *item, double a, double b) {

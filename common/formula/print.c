@@ -142,10 +142,7 @@ FormulaCode *formula_code_create(const Formula *const *formulas, const char *con
 void formula_code_destroy(FormulaCode **code) {
   SCRATCH FormulaCode *old = TAKE(*code);
   if (!old) return;
-  free(old->statements);
-  free(old->field_terms);
-  free(old->constants->entries);
-  free(old->constants);
+  FREE(old->statements, old->field_terms, old->constants->entries, old->constants);
 }
 
 static void lay_out_table(const Table *table, double *numbers) {

@@ -184,11 +184,7 @@ static void mix_material(uint64_t *hash, const Problem *problem, const Material 
 }
 
 static void mix_condition(uint64_t *hash, const Problem *problem, const Condition *condition) {
-  static const char *const kinds[] = {[CONDITION_FIXED] = "fixed",
-                                      [CONDITION_FLUX] = "flux",
-                                      [CONDITION_TRANSFER] = "transfer",
-                                      [CONDITION_INFLOW] = "inflow"};
-  mix_text(hash, condition->value_is_total ? "total" : kinds[condition->kind]);
+  mix_text(hash, condition->value_is_total ? "total" : CONDITION_NAMES[condition->kind]);
   mix_selection(hash, problem, &condition->selection);
   MIX_FORMULAS(hash, problem, condition->value, condition->coefficient);
 }
@@ -199,11 +195,7 @@ static void mix_point_source(uint64_t *hash, const Problem *problem, const Point
 }
 
 static void mix_result(uint64_t *hash, const Problem *problem, const Result *result) {
-  static const char *const kinds[] = {
-      [RESULT_PROBE] = "probe",     [RESULT_INTEGRAL] = "integral", [RESULT_AVERAGE] = "average",
-      [RESULT_MINIMUM] = "minimum", [RESULT_MAXIMUM] = "maximum",   [RESULT_FLOW] = "flow",
-      [RESULT_ERROR] = "error",     [RESULT_DERIVED] = "derived"};
-  mix_text(hash, kinds[result->kind]);
+  mix_text(hash, RESULT_NAMES[result->kind]);
   MIX_NUMBERS(hash, result->well, result->part == FLOW_DIFFUSIVE, result->part == FLOW_ADVECTIVE,
               result->norm == NORM_H1, result->norm == NORM_MAX);
   mix_numbers(hash, result->point, 3);

@@ -7,6 +7,9 @@ const char *const ASSEMBLY_NAMES[] = {"auto", "host", "device", NULL};
 const char *const PRECISION_NAMES[] = {"double", "single", NULL};
 const char *const STABILIZATION_NAMES[] = {"supg", "none", "bounded", NULL};
 const char *const SCHEME_NAMES[] = {"bdf2", "euler", "crank-nicolson", NULL};
+const char *const CONDITION_NAMES[] = {"fixed", "flux", "transfer", "inflow", NULL};
+const char *const RESULT_NAMES[] = {"probe", "integral", "average", "minimum", "maximum",
+                                    "flow",  "error",    "derived", NULL};
 
 static void strings_free(char **strings, int count) {
   for (int i = 0; i < count; i++) free(strings[i]);
@@ -28,8 +31,7 @@ static void mesh_spec_free(MeshSpec *mesh) {
 
 static void definitions_free(Problem *problem) {
   for (int i = 0; i < problem->parameter_count; i++) {
-    free(problem->parameters[i].name);
-    free(problem->parameters[i].text);
+    FREE(problem->parameters[i].name, problem->parameters[i].text);
   }
   free(problem->parameters);
   for (int i = 0; i < problem->table_count; i++) {
@@ -38,9 +40,7 @@ static void definitions_free(Problem *problem) {
   }
   free(problem->tables);
   for (int i = 0; i < problem->field_count; i++) {
-    free(problem->fields[i].name);
-    free(problem->fields[i].view);
-    free(problem->fields[i].path);
+    FREE(problem->fields[i].name, problem->fields[i].view, problem->fields[i].path);
     problem_destroy(&problem->fields[i].problem);
   }
   free(problem->fields);
@@ -81,9 +81,5 @@ void problem_destroy(Problem **problem) {
   results_free(old);
   formula_pool_destroy(&old->pool);
   strings_free(old->inputs, old->input_count);
-  free(old->solver.options);
-  free(old->device_text);
-  free(old->path);
-  free(old->title);
-  free(old->text);
+  FREE(old->solver.options, old->device_text, old->path, old->title, old->text);
 }

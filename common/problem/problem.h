@@ -114,6 +114,8 @@ typedef struct {
 
 typedef enum { CONDITION_FIXED, CONDITION_FLUX, CONDITION_TRANSFER, CONDITION_INFLOW } ConditionKind;
 
+extern const char *const CONDITION_NAMES[];
+
 typedef struct {
   ConditionKind kind;
   Selection selection;        /* faces, or cells for a fixed region */
@@ -148,6 +150,7 @@ typedef enum {
   RESULT_ERROR,
   RESULT_DERIVED
 } ResultKind;
+extern const char *const RESULT_NAMES[];
 typedef enum { FLOW_TOTAL, FLOW_DIFFUSIVE, FLOW_ADVECTIVE } FlowPart;
 typedef enum { NORM_L2, NORM_H1, NORM_MAX } Norm;
 typedef enum { OVER_FINAL, OVER_MIN, OVER_MAX, OVER_INTEGRAL } Over;

@@ -61,9 +61,7 @@ void integrator_destroy(Integrator **handle) {
     formula_code_destroy(&integrator->plan.tasks[i].code);
     free(integrator->plan.tasks[i].constants);
   }
-  free(integrator->plan.tasks);
-  free(integrator->plan.batches);
-  free(integrator->plan.numbers);
+  FREE(integrator->plan.tasks, integrator->plan.batches, integrator->plan.numbers);
 }
 
 void integrator_shed(Integrator *integrator) {

@@ -4,8 +4,6 @@
 
 #include "common/memory.h"
 
-#include <string.h>
-
 /* Numbers the batch's rows in plan->numbers, and lists them. Periodic images of a node share its row. */
 static int32_t number_rows(const Inputs *inputs, const Plan *plan, int32_t *rows) {
   int32_t count = 0;

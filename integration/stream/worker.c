@@ -125,9 +125,7 @@ void worker_close(Worker *worker) {
   }
   for (int which = 0; which < SUM_COUNT; which++) array_free(&worker->own_sums[which], queue);
   for (int i = 0; i < worker->lane_count; i++) queue_close(&worker->lanes[i].queue);
-  free(worker->kept);
-  free(worker->constants);
-  free(worker->kernels);
+  FREE(worker->kept, worker->constants, worker->kernels);
 }
 
 Status worker_start(Worker *worker) {

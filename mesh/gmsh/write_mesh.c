@@ -18,8 +18,7 @@ typedef struct {
 
 static void entities_free(ModelEntities *entities) {
   for (size_t e = 0; e < entities->count; e++) {
-    free(entities->list[e].physicals);
-    free(entities->list[e].types);
+    FREE(entities->list[e].physicals, entities->list[e].types);
   }
   free(entities->list);
 }

@@ -82,10 +82,7 @@ typedef struct {
   MidNode *list;
 } MidNodes;
 
-static void mid_nodes_free(MidNodes *mid_nodes) {
-  free(mid_nodes->chains);
-  free(mid_nodes->list);
-}
+static void mid_nodes_free(MidNodes *mid_nodes) { FREE(mid_nodes->chains, mid_nodes->list); }
 
 /* Returns the index of the node between some corners of a cell, which is added if it is new. */
 static int32_t find_mid_node(MidNodes *mid_nodes, const RawMesh *raw, const int32_t *nodes,

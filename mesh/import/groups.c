@@ -57,7 +57,6 @@ int32_t grouping_union(Grouping *grouping, int32_t first, int32_t second) {
 void grouping_free(Grouping *grouping) {
   for (int32_t g = 0; g < grouping->group_count; g++) free(grouping->groups[g].name);
   for (int32_t z = 0; z < grouping->zone_count; z++) free(grouping->zones[z].groups);
-  free(grouping->groups);
-  free(grouping->zones);
+  FREE(grouping->groups, grouping->zones);
   *grouping = (Grouping){0};
 }

@@ -143,10 +143,7 @@ static void index_build(Index *index, const RawMesh *raw) {
 }
 
 static void index_free(Index *index) {
-  free(index->cells.starts);
-  free(index->cells.items);
-  free(index->facets.starts);
-  free(index->facets.items);
+  FREE(index->cells.starts, index->cells.items, index->facets.starts, index->facets.items);
 }
 
 static void face_table_reset(FaceTable *faces, size_t most) {
@@ -162,10 +159,7 @@ static void face_table_reset(FaceTable *faces, size_t most) {
   memset(faces->slots, 0, size * sizeof(uint32_t));
 }
 
-static void face_table_free(FaceTable *faces) {
-  free(faces->list);
-  free(faces->slots);
-}
+static void face_table_free(FaceTable *faces) { FREE(faces->list, faces->slots); }
 
 /* Looks a face up by its other corners, adds it if it is new, and returns its two sides. The side that has
  * its corners in the order given has the index `next > previous`. */
@@ -263,7 +257,4 @@ Matching matching_create(const RawMesh *raw) {
   return matching;
 }
 
-void matching_free(Matching *matching) {
-  free(TAKE(matching->exterior));
-  free(TAKE(matching->facet_sides));
-}
+void matching_free(Matching *matching) { FREE(TAKE(matching->exterior), TAKE(matching->facet_sides)); }

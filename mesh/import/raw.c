@@ -12,17 +12,13 @@ void raw_cells_allocate(RawCells *cells, CellType type, int32_t count) {
 }
 
 void raw_cells_free(RawCells *cells) {
-  free(cells->nodes);
-  free(cells->zones);
-  free(cells->tags);
+  FREE(cells->nodes, cells->zones, cells->tags);
   *cells = (RawCells){0};
 }
 
 void raw_free(RawMesh *raw) {
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) raw_cells_free(&raw->cells[type]);
-  free(raw->coordinates);
-  free(raw->node_tags);
-  free(raw->facets);
+  FREE(raw->coordinates, raw->node_tags, raw->facets);
   grouping_free(&raw->grouping);
   *raw = (RawMesh){.name = raw->name, .dimension = raw->dimension};
 }

@@ -15,10 +15,7 @@ typedef struct {
   int32_t end_zones[2]; /* of zmin and zmax */
 } Sweep;
 
-static void sweep_free(Sweep *work) {
-  free(work->level_layers);
-  free(work->zones);
-}
+static void sweep_free(Sweep *work) { FREE(work->level_layers, work->zones); }
 
 Status sweep_check_size(const char *name, double plan_nodes, double plan_cells, double levels, int order) {
   return raw_check_size(name, plan_nodes * (order * levels + 1), plan_cells * levels, order == 2 ? 18 : 6);

@@ -39,7 +39,6 @@ int32_t tag_map_search(const TagMap *map, uint64_t tag) {
 }
 
 void tag_map_free(TagMap *map) {
-  free(map->sorted);
-  free(map->ranks);
+  FREE(map->sorted, map->ranks);
   *map = (TagMap){0};
 }

@@ -132,8 +132,7 @@ static void link_cells(const Mesh *mesh, Links *links, Columns *columns) {
   for (int thin = 1; thin >= 0; thin--)
     for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
       link_range(mesh, type, thin, &choices, links, columns);
-  free(choices.directions);
-  free(choices.spacings);
+  FREE(choices.directions, choices.spacings);
 }
 
 static void follow_column(Columns *columns, const Links *links, bool *listed, int32_t node) {
@@ -161,8 +160,5 @@ Columns columns_find(const Mesh *mesh) {
 }
 
 void columns_free(Columns *columns) {
-  free(columns->starts);
-  free(columns->nodes);
-  free(columns->thin);
-  free(columns->spacings);
+  FREE(columns->starts, columns->nodes, columns->thin, columns->spacings);
 }

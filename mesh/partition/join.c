@@ -33,11 +33,7 @@ typedef struct {
   Box box;
 } Boundary;
 
-static void boundary_free(Boundary *boundary) {
-  free(boundary->nodes);
-  free(boundary->points);
-  free(boundary->spacings);
-}
+static void boundary_free(Boundary *boundary) { FREE(boundary->nodes, boundary->points, boundary->spacings); }
 
 static double distance_between(const double a[3], const double b[3]) {
   double chord[3];

@@ -115,8 +115,7 @@ Part *parts_cut(const Mesh *whole, const int32_t *owners, int rank_count) {
 #pragma omp for schedule(dynamic)
     for (int rank = 0; rank < rank_count; rank++)
       parts[rank] = build_part(whole, owners, &shares[rank], &map);
-    free(map.nodes);
-    free(map.numbers);
+    FREE(map.nodes, map.numbers);
   }
   return parts;
 }

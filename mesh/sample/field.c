@@ -3,7 +3,6 @@
 
 #include "common/memory.h"
 
-#include <math.h>
 #include <omp.h>
 #include <string.h>
 
@@ -50,14 +49,12 @@ static Status check_cover(const Field *field, const FieldSpec *spec, const Mesh 
   for (int32_t node = 0; node < target->owned_node_count; node++)
     if (node < first && !covers(field, target->coordinates[node])) first = node;
   if (first == INT32_MAX) return OK;
-  const double *x = target->coordinates[first], *lower = field->source.mesh->facts.lower,
-               *upper = field->source.mesh->facts.upper;
+  const double *x = target->coordinates[first];
+  SCRATCH char *extent = mesh_extent(field->source.mesh);
   return fail_at(spec->place,
                  "the field \"%s\" does not cover %s: (%.10g, %.10g, %.10g) is outside its mesh, which spans "
-                 "(%.10g, %.10g, "
-                 "%.10g) to (%.10g, %.10g, %.10g); give both the same domain and units",
-                 spec->name, target->name, x[0], x[1], x[2], lower[0], lower[1], lower[2], upper[0], upper[1],
-                 upper[2]);
+                 "%s; give both the same domain and units",
+                 spec->name, target->name, x[0], x[1], x[2], extent);
 }
 
 Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target, const Communicator *comm) {

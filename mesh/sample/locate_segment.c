@@ -3,6 +3,7 @@
 #include "mesh/sample/locate.h"
 
 #include "common/memory.h"
+#include "common/numbers.h"
 #include "mesh/frame.h"
 #include "mesh/search/in_cell.h"
 
@@ -67,15 +68,11 @@ static void cut_at_cell(Segment *segment, const Mesh *mesh, int32_t cell) {
   }
 }
 
-static int compare_cuts(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Two Gauss points between each two cuts of any rank that differ by more than rounding. */
 static SegmentRule rule_between_cuts(const Segment *segment, const Communicator *comm) {
   int64_t count;
   SCRATCH double *cuts = comm_gather_all(comm, segment->cuts, segment->cut_count, sizeof *cuts, &count);
-  qsort(cuts, count, sizeof *cuts, compare_cuts);
+  numbers_sort(cuts, count);
   const double length = vec3_length(segment->span),
                least = 1e-8 + 8 * point_rounding(segment->start) / length;
   SegmentRule rule = {.points = allocate(2 * count + 2, sizeof *rule.points),
@@ -125,7 +122,6 @@ SegmentRule segment_rule_create(const Mesh *mesh, const Communicator *comm, cons
 }
 
 void segment_rule_free(SegmentRule *rule) {
-  free(rule->points);
-  free(rule->lengths);
+  FREE(rule->points, rule->lengths);
   *rule = (SegmentRule){0};
 }

@@ -1,7 +1,6 @@
 /* One sample: its geometry, and formulas at it. */
 #include "mesh/sample/sample.h"
 
-#include "common/memory.h"
 #include "mesh/frame.h"
 #include "mesh/sample/field.h"
 

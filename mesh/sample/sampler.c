@@ -40,9 +40,8 @@ void sampler_destroy(Sampler **sampler_handle) {
   SCRATCH Sampler *sampler = TAKE(*sampler_handle);
   for (int type = 0; sampler && type < CELL_TYPE_COUNT; type++)
     for (int side = 0; side < MAX_SIDES; side++) {
-      free(sampler->tables[type][side].samples);
-      free(sampler->tables[type][side].shapes);
-      free(sampler->tables[type][side].pairs);
+      FREE(sampler->tables[type][side].samples, sampler->tables[type][side].shapes,
+           sampler->tables[type][side].pairs);
     }
 }
 

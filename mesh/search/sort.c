@@ -55,10 +55,7 @@ Lookup lookup_create(const int32_t *numbers, int32_t count) {
   return (Lookup){count, sorted, sort_keys(sorted, count)};
 }
 
-void lookup_free(Lookup *lookup) {
-  free(lookup->sorted);
-  free(lookup->places);
-}
+void lookup_free(Lookup *lookup) { FREE(lookup->sorted, lookup->places); }
 
 int32_t lookup_find(const Lookup *lookup, int32_t number) {
   int32_t low = 0;

@@ -36,11 +36,7 @@ GroupSizes group_sizes(const Mesh *mesh) {
   return sizes;
 }
 
-void group_sizes_free(GroupSizes *sizes) {
-  free(sizes->counts);
-  free(sizes->measures);
-  free(sizes->interior_counts);
-}
+void group_sizes_free(GroupSizes *sizes) { FREE(sizes->counts, sizes->measures, sizes->interior_counts); }
 
 static int32_t cell_part(const Mesh *mesh, int32_t cell) {
   return mesh->node_parts[*mesh_cell_nodes(mesh, cell)];

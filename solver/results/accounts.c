@@ -13,23 +13,13 @@ static int open_account(Balance *balance, AccountKind kind, char *name) {
 }
 
 /* A face in several boundaries counts in the smallest. */
-static int32_t smallest_boundary(const Mesh *mesh, const Zone *zone) {
-  int32_t best = -1;
-  for (int32_t k = 0; k < zone->group_count; k++) {
-    const Group *group = &mesh->groups[zone->groups[k]];
-    if (group->dimension == 2 && (best < 0 || group->count < mesh->groups[best].count))
-      best = zone->groups[k];
-  }
-  return best;
-}
-
 static void open_boundaries(Balance *balance) {
   const Model *model = balance->model;
   const Mesh *mesh = model->mesh;
   SCRATCH double *used = NEW(double, mesh->group_count + 1); /* the first is for faces in no group */
   SCRATCH int *accounts = NEW(int, mesh->group_count + 1);
   for (int32_t face = 0; face < mesh->face_count; face++)
-    used[1 + smallest_boundary(mesh, &mesh->zones[mesh->faces[face].zone])] = 1;
+    used[1 + zone_main_group(mesh, mesh->faces[face].zone)] = 1;
   comm_maximum(model->comm, used, mesh->group_count + 1);
   for (int32_t g = 0; g < mesh->group_count; g++)
     if (used[1 + g] > 0)
@@ -37,7 +27,7 @@ static void open_boundaries(Balance *balance) {
   if (used[0] > 0) accounts[0] = open_account(balance, ACCOUNT_BOUNDARY, text_format("unnamed faces"));
   balance->zone_accounts = NEW(int, mesh->zone_count);
   for (int32_t z = 0; z < mesh->zone_count; z++)
-    balance->zone_accounts[z] = accounts[1 + smallest_boundary(mesh, &mesh->zones[z])];
+    balance->zone_accounts[z] = accounts[1 + zone_main_group(mesh, z)];
 }
 
 static char *name_after(const char *what, const Selection *selection, Place place) {
@@ -67,7 +57,7 @@ static void open_volume(Balance *balance, AccountKind kind, char *name, const Fo
         (VolumeTerm){open_account(balance, kind, name), kind == ACCOUNT_REACTION, formulas,
                      .nodal = NEW(double, model->mesh->node_count)};
   else
-    free(formulas), free(name);
+    FREE(formulas, name);
 }
 
 /* Of the general terms, only those tested with the value add or remove anything. */
@@ -152,15 +142,10 @@ void balance_destroy(Balance **handle) {
   if (!balance) return;
   for (int a = 0; a < balance->account_count; a++) free(balance->accounts[a].name);
   for (int v = 0; v < balance->volume_count; v++) {
-    free(balance->volumes[v].formulas);
-    free(balance->volumes[v].nodal);
+    FREE(balance->volumes[v].formulas, balance->volumes[v].nodal);
   }
-  free(balance->accounts);
-  free(balance->volumes);
-  free(balance->zone_accounts);
-  free(balance->condition_accounts);
-  free(balance->face_shares);
-  free(balance->node_shares);
+  FREE(balance->accounts, balance->volumes, balance->zone_accounts, balance->condition_accounts,
+       balance->face_shares, balance->node_shares);
 }
 
 Rates rates_create(const Balance *balance) {

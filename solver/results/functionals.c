@@ -44,15 +44,13 @@ static void choose_formulas(FormulaPool *pool, Functional *functional) {
 }
 
 static Status place_probe(Functional *functional, const Model *model) {
-  const double *x = functional->result->point, *lower = model->mesh->facts.lower,
-               *upper = model->mesh->facts.upper;
-  mesh_find_points(model->mesh, model->comm, &functional->result->point, 1, &functional->spot);
+  const Result *probe = functional->result;
+  mesh_find_points(model->mesh, model->comm, &probe->point, 1, &functional->spot);
   if (functional->spot.found) return OK;
-  return fail_at(functional->result->place,
-                 "the probe \"%s\" at (%.10g, %.10g, %.10g) is outside %s, which spans (%.10g, %.10g, %.10g) "
-                 "to (%.10g, %.10g, %.10g); move it inside",
-                 functional->result->name, x[0], x[1], x[2], model->mesh->name, lower[0], lower[1], lower[2],
-                 upper[0], upper[1], upper[2]);
+  SCRATCH char *extent = mesh_extent(model->mesh);
+  return fail_at(probe->place,
+                 "the probe \"%s\" at (%.10g, %.10g, %.10g) is outside %s, which spans %s; move it inside",
+                 probe->name, probe->point[0], probe->point[1], probe->point[2], model->mesh->name, extent);
 }
 
 static Status place(Functional *functional, const Balance *balance) {

@@ -94,9 +94,7 @@ Status interior_flux_create(const Balance *balance, const Selection *selection, 
 }
 
 void interior_flux_free(InteriorFlux *flux) {
-  free(TAKE(flux->faces));
-  free(TAKE(flux->inside));
-  free(TAKE(flux->shares));
+  FREE(TAKE(flux->faces), TAKE(flux->inside), TAKE(flux->shares));
   blocks_free(&flux->cells);
 }
 

@@ -8,9 +8,8 @@ void budget_free(Budget *budget) {
 
 void outcome_free(Outcome *outcome) {
   budget_free(&outcome->budget);
-  void *arrays[] = {
-      outcome->results,      outcome->statistics.linear_residuals, outcome->statistics.nonlinear_residuals,
-      outcome->history.rows, outcome->history.totals[0],           outcome->history.totals[1]};
-  for (int k = 0; k < COUNT_OF(arrays); k++) free(arrays[k]);
+  FREE(outcome->results, outcome->statistics.linear_residuals, outcome->statistics.nonlinear_residuals,
+       outcome->history.rows, outcome->history.totals[0], outcome->history.totals[1]);
+
   *outcome = (Outcome){0};
 }

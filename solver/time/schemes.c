@@ -44,7 +44,8 @@ StepFormula step_formula(Scheme scheme, const Past *past, double length) {
   return SCHEMES[scheme](past, length);
 }
 
-double instant_beside(double time, double towards) {
+/* A time just clear of a jump at `time`. */
+static double instant_beside(double time, double towards) {
   return time + copysign(fmax(1e-12 * fabs(towards - time), 256 * DBL_EPSILON * fabs(time)), towards - time);
 }
 

@@ -36,9 +36,6 @@ StepFormula step_formula(Scheme scheme, const Past *past, double length);
 /* It points into the past. */
 TimeStage step_stage(Scheme scheme, const Past *past, const Step *step);
 
-/* A time just clear of a jump at `time`. */
-double instant_beside(double time, double towards);
-
 /* The past of a run that starts from `u`; and a copy of any. */
 Past past_create(const Vector *u, double time);
 Past past_clone(const Past *original);

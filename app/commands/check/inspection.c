@@ -110,15 +110,11 @@ static Status inspect_selection(const Case *opened, const Selection *selection, 
 }
 
 Status inspect_selections(const Case *opened, json_t *document) {
-  static const char *const kinds[] = {[CONDITION_FIXED] = "fixed",
-                                      [CONDITION_FLUX] = "flux",
-                                      [CONDITION_TRANSFER] = "transfer",
-                                      [CONDITION_INFLOW] = "inflow"};
   const Problem *problem = opened->problem;
   for (int m = 0; m < problem->material_count; m++)
     TRY(inspect_selection(opened, &problem->materials[m].cells, "material", document));
   for (const Condition *c = problem->conditions; c < problem->conditions + problem->condition_count; c++)
-    TRY(inspect_selection(opened, &c->selection, kinds[c->kind], document));
+    TRY(inspect_selection(opened, &c->selection, CONDITION_NAMES[c->kind], document));
   for (int p = 0; p < problem->periodicity_count; p++) {
     TRY(inspect_selection(opened, &problem->periodicities[p].on, "periodic", document));
     TRY(inspect_selection(opened, &problem->periodicities[p].with, "periodic", document));

@@ -1,6 +1,7 @@
 /* Runs the rows: each once to warm up, and then in turns, so that a drift of the machine hits all alike. */
 #include "app/commands/compare/comparison.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 
 #include <math.h>
 #include <string.h>
@@ -90,18 +91,6 @@ static Status set_up(Benchmark *benchmark, Row *row, double times[TIME_COUNT]) {
   return OK;
 }
 
-static double relative_difference(const Communicator *comm, const double *values, const double *reference,
-                                  int32_t count) {
-  double largest[2] = {0}; /* difference and entry */
-  for (int32_t k = 0; k < count; k++) {
-    const double difference = fabs(values[k] - reference[k]);
-    largest[0] = isnan(difference) ? INFINITY : LARGER(largest[0], difference);
-    largest[1] = LARGER(largest[1], isfinite(reference[k]) ? fabs(reference[k]) : 0);
-  }
-  comm_maximum(comm, largest, 2);
-  return largest[0] > 0 ? largest[0] / largest[1] : 0;
-}
-
 static double difference_from_first(Benchmark *benchmark) {
   const Assembled *built = &benchmark->built;
   Values *arrays[SYSTEM_ARRAYS] = {built->stiffness->values, built->load->values,
@@ -110,8 +99,10 @@ static double difference_from_first(Benchmark *benchmark) {
   for (int a = 0; a < SYSTEM_ARRAYS && arrays[a]; a++) {
     const double *values = values_on_host(arrays[a], INTENT_READ);
     if (!benchmark->reference[a]) benchmark->reference[a] = COPY(double, values, arrays[a]->count);
-    difference = fmax(difference, relative_difference(&benchmark->opened->comm, values,
-                                                      benchmark->reference[a], arrays[a]->count));
+    double largest[2] = {0}; /* difference and entry */
+    numbers_compare(values, benchmark->reference[a], arrays[a]->count, largest);
+    comm_maximum(&benchmark->opened->comm, largest, 2);
+    if (largest[0] > 0) difference = fmax(difference, largest[0] / largest[1]);
   }
   return difference;
 }
@@ -162,21 +153,12 @@ static Status take_turn(Benchmark *benchmark, int turn) {
   return OK;
 }
 
-static int by_value(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double quantile(const double *sorted, int count, double share) {
-  const double position = share * (count - 1), below = sorted[(int)floor(position)];
-  return below + (position - floor(position)) * (sorted[(int)ceil(position)] - below);
-}
-
 static void summarise(Row *row, int count) {
   for (int t = 0; t < TIME_COUNT; t++) {
     double *samples = row->samples + (size_t)t * count;
-    qsort(samples, (size_t)count, sizeof *samples, by_value);
-    row->times[t] = (Timing){quantile(samples, count, 0.5), quantile(samples, count, 0.25),
-                             quantile(samples, count, 0.75)};
+    numbers_sort(samples, count);
+    row->times[t] = (Timing){numbers_quantile(samples, count, 0.5), numbers_quantile(samples, count, 0.25),
+                             numbers_quantile(samples, count, 0.75)};
   }
   row->times[WHOLE_RUN].median = 0; /* so that the stages shown add up to it */
   for (Stage stage = 0; stage < STAGE_COUNT; stage++)

@@ -103,9 +103,7 @@ void comparison_free(Comparison *comparison) {
     matrix_view_free(&row->view);
     assembler_destroy(&row->assembler);
     document_destroy(&row->label);
-    free(row->device);
-    free(row->obstacle);
-    free(row->samples);
+    FREE(row->device, row->obstacle, row->samples);
   }
   free(comparison->rows);
 }

@@ -4,23 +4,21 @@
 #include "app/run/chain.h"
 #include "common/memory.h"
 
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
 static void sweep_free(Sweep *sweep) {
   for (int l = 0; l < sweep->level_count; l++) {
     problem_destroy(&sweep->levels[l].problem);
+    outcome_free(&sweep->levels[l].outcome);
     free(sweep->levels[l].text);
-    free(sweep->levels[l].results);
   }
-  free(sweep->levels);
-  free(sweep->name);
+  FREE(sweep->levels, sweep->name);
 }
 
 static char *trimmed(const char *start, const char *end) {
-  while (start < end && *start == ' ') start++;
-  while (start < end && end[-1] == ' ') end--;
-  return text_format("%.*s", (int)(end - start), start);
+  return g_strstrip(text_format("%.*s", (int)(end - start), start));
 }
 
 /* A comma inside parentheses belongs to its formula. */
@@ -67,13 +65,9 @@ static Status solve_level(Context *context, Level *level) {
   TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(case_compile(opened));
   TRY(case_solve(opened, opened->assembler, (SolveSettings){0}));
-  level->results = TAKE(opened->outcome.results);
+  level->outcome = opened->outcome;
+  opened->outcome = (Outcome){0};
   level->elements = opened->mesh->facts.cell_count;
-  level->unknowns = opened->outcome.statistics.unknowns;
-  level->steps = opened->outcome.statistics.steps;
-  level->iterations = opened->outcome.statistics.iterations;
-  level->minimum = opened->outcome.range.lowest;
-  level->maximum = opened->outcome.range.highest;
   level->seconds = clock_now() - start;
   return OK;
 }

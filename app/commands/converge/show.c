@@ -14,14 +14,15 @@ static json_t *describe_level(const Sweep *sweep, int index) {
   const Problem *problem = level->problem;
   SCRATCH double *orders = NEW(double, problem->result_count);
   for (int r = 0; r < problem->result_count; r++) orders[r] = sweep_order(sweep, index, r).order;
-  return json_pack("{s:o, s:o, s:I, s:I, s:i, s:i, s:{s:o, s:o}, s:o, s:o, s:o, s:o}", "text",
-                   document_string(level->text), "value", document_number(level->value), "elements",
-                   (json_int_t)level->elements, "unknowns", (json_int_t)level->unknowns, "steps",
-                   level->steps, "iterations", level->iterations, "solution", "min",
-                   document_number(level->minimum), "max", document_number(level->maximum), "results",
-                   summary_of_results(problem, level->results), "orders", summary_of_results(problem, orders),
-                   "checks", summary_of_checks(problem, level->results), "seconds",
-                   document_number(level->seconds));
+  return json_pack(
+      "{s:o, s:o, s:I, s:I, s:i, s:i, s:{s:o, s:o}, s:o, s:o, s:o, s:o}", "text",
+      document_string(level->text), "value", document_number(level->value), "elements",
+      (json_int_t)level->elements, "unknowns", (json_int_t)level->outcome.statistics.unknowns, "steps",
+      level->outcome.statistics.steps, "iterations", level->outcome.statistics.iterations, "solution", "min",
+      document_number(level->outcome.range.lowest), "max", document_number(level->outcome.range.highest),
+      "results", summary_of_results(problem, level->outcome.results), "orders",
+      summary_of_results(problem, orders), "checks", summary_of_checks(problem, level->outcome.results),
+      "seconds", document_number(level->seconds));
 }
 
 static Status print_document(const Sweep *sweep) {
@@ -58,19 +59,20 @@ static void add_level(TextTable *table, const Sweep *sweep, int index, bool raw)
     text_table_cell(table, "%.15g", level->value);
   else
     text_table_cell(table, "%s", level->text);
-  text_table_cell(table, "%lld", (long long)level->unknowns);
-  if (level->problem->time.transient) text_table_cell(table, "%d", level->steps);
-  add_number(table, raw, 6, level->minimum);
-  add_number(table, raw, 6, level->maximum);
+  text_table_cell(table, "%lld", (long long)level->outcome.statistics.unknowns);
+  if (level->problem->time.transient) text_table_cell(table, "%d", level->outcome.statistics.steps);
+  add_number(table, raw, 6, level->outcome.range.lowest);
+  add_number(table, raw, 6, level->outcome.range.highest);
   for (int r = 0; r < level->problem->result_count; r++) {
     const double order = sweep_order(sweep, index, r).order;
-    add_number(table, raw, level->problem->results[r].kind == RESULT_ERROR ? 5 : 9, level->results[r]);
+    add_number(table, raw, level->problem->results[r].kind == RESULT_ERROR ? 5 : 9,
+               level->outcome.results[r]);
     if (raw || isnan(order))
       add_number(table, raw, 0, order);
     else
       text_table_cell(table, "%.2f", order);
   }
-  add_checks(table, level->problem, level->results);
+  add_checks(table, level->problem, level->outcome.results);
   text_table_cell(table, "%.2f", level->seconds);
 }
 
@@ -93,7 +95,7 @@ static TextTable tabulate(const Sweep *sweep, bool raw) {
 
 static double finest_value(const Sweep *sweep, int result) {
   const Level *first = sweep->levels, *last = first + sweep->solved_count - 1;
-  return ((last->value > first->value) == sweep_grows(sweep) ? last : first)->results[result];
+  return ((last->value > first->value) == sweep_grows(sweep) ? last : first)->outcome.results[result];
 }
 
 static TextTable tabulate_estimates(const Sweep *sweep) {
@@ -122,7 +124,7 @@ static void add_error_chart(Page *page, const Sweep *sweep, const double *x) {
     if (isnan(is_error ? finest.order : finest.limit)) continue;
     double *distances = y + count * sweep->solved_count;
     for (int l = 0; l < sweep->solved_count; l++)
-      distances[l] = fabs(sweep->levels[l].results[r] - (is_error ? 0 : finest.limit));
+      distances[l] = fabs(sweep->levels[l].outcome.results[r] - (is_error ? 0 : finest.limit));
     text_table_cell(&names, "%s, order %.2f", problem->results[r].name, finest.order);
     series[count] = (Series){text_table_at(&names, 1 + count, 0),
                              sweep->solved_count,
@@ -151,7 +153,7 @@ static void add_charts(Page *page, const Sweep *sweep) {
   add_error_chart(page, sweep, x);
   for (int r = 0; r < problem->result_count; r++) {
     if (problem->results[r].kind == RESULT_ERROR) continue;
-    for (int l = 0; l < sweep->solved_count; l++) y[l] = sweep->levels[l].results[r];
+    for (int l = 0; l < sweep->solved_count; l++) y[l] = sweep->levels[l].outcome.results[r];
     page_line_chart(page, &(LineChart){problem->results[r].name, sweep->name,
                                        .log_x = least > 0 && most > 20 * least, .series_count = 1,
                                        &(Series){NULL, sweep->solved_count, x, y, .markers = true}});

@@ -4,7 +4,9 @@
 
 #include <math.h>
 
-static double work(const Level *level) { return (double)level->unknowns * LARGER(level->steps, 1); }
+static double work(const Level *level) {
+  return (double)level->outcome.statistics.unknowns * LARGER(level->outcome.statistics.steps, 1);
+}
 
 static bool ends_finest(const Sweep *sweep) {
   return work(&sweep->levels[sweep->solved_count - 1]) >= work(&sweep->levels[0]);
@@ -25,7 +27,7 @@ Extrapolation sweep_order(const Sweep *sweep, int level, int result) {
   for (int k = 0; k < count; k++) {
     const Level *one = &sweep->levels[level + 1 - count + k];
     h[k] = sweep_grows(sweep) ? 1 / one->value : one->value;
-    values[k] = one->results[result];
+    values[k] = one->outcome.results[result];
   }
   if (count == 2) return (Extrapolation){order_of_errors(h, values), NAN};
   return extrapolate(h, values, sweep->levels[level].problem->solver.tolerance * fabs(values[1]));

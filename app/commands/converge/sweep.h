@@ -9,10 +9,9 @@ typedef struct {
   char *text;   /* the value as it was written */
   double value; /* NaN for a formula that is no number */
   Problem *problem;
-  double *results; /* [slot_count], once it is solved */
-  int64_t elements, unknowns;
-  int steps, iterations;
-  double minimum, maximum, seconds;
+  Outcome outcome; /* once it is solved */
+  int64_t elements;
+  double seconds;
 } Level;
 
 typedef struct {

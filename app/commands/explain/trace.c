@@ -1,6 +1,7 @@
 #include "app/commands/explain/trace.h"
 
 #include "app/text/document.h"
+#include "common/numbers.h"
 #include "integration/reference.h"
 #include "mesh/frame.h"
 #include "physics/supg.h"
@@ -100,13 +101,9 @@ static Status integrate_on_device(const TracedCell *traced, const Integral *inte
 
 /* Against the reference's largest entry. */
 static double relative_difference(const double *values, const double *reference, int count) {
-  double difference = 0, size = 0;
-  for (int k = 0; k < count; k++) {
-    difference =
-        isnan(values[k] - reference[k]) ? INFINITY : fmax(difference, fabs(values[k] - reference[k]));
-    size = fmax(size, fabs(reference[k]));
-  }
-  return difference > 0 ? difference / size : 0;
+  double largest[2] = {0};
+  numbers_compare(values, reference, count, largest);
+  return largest[0] > 0 ? largest[0] / largest[1] : 0;
 }
 
 static json_t *describe_system(const ElementSystem *element, int n) {

@@ -119,6 +119,5 @@ void views_free(Views *views) {
   surface_free(&views->surface);
   for (int i = 0; i < views->slice_count; i++) slice_free(&views->slices[i]);
   for (int i = 0; i < views->line_count; i++) line_free(&views->lines[i]);
-  free(views->slices);
-  free(views->lines);
+  FREE(views->slices, views->lines);
 }
