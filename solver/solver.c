@@ -130,6 +130,7 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs);
   SCOPED(functionals_destroy) Functionals *functionals = NULL;
   TRY(functionals_create(balance, &functionals));
+  if (balance->is_unbounded) outcome->allowed = (Range){-INFINITY, INFINITY};
   stopwatch_enter(settings->watch, STAGE_SOLVE);
 
   /* The equations and their solvers. The command line's options come last, and so override the file's. */

@@ -178,8 +178,7 @@ static void book_advection(Sheet *sheet) {
 Rates balance_measure(Balance *balance, const State *state, const RowBalance *rows, Range *allowed) {
   const Model *model = balance->model;
   const Layout *layout = &balance->dofs->layout;
-  Sheet sheet = {balance, state, rates_create(balance),
-                 balance->is_unbounded ? (Range){-INFINITY, INFINITY} : *allowed};
+  Sheet sheet = {balance, state, rates_create(balance), *allowed};
   book_dirichlet(&sheet, rows);
   for (int r = 0; r < model->conditions.robin_count; r++) book_robin(&sheet, &model->conditions.robin[r]);
   for (int v = 0; v < balance->volume_count; v++) book_volume(&sheet, &balance->volumes[v]);
