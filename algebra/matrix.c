@@ -1,5 +1,7 @@
 #include "algebra/matrix.h"
 
+#include <float.h>
+
 void matrix_multiply(const Matrix *a, const Vector *x, const Vector *b, Vector *sum) {
   const Layout *layout = x->layout;
   const double *entries = matrix_read(a), *factors = vector_read(x), *base = b ? vector_read(b) : NULL;
@@ -15,6 +17,23 @@ void matrix_combine(double factor, const Matrix *a, const Matrix *b, Matrix *sum
   double *result = matrix_update(sum);
 #pragma omp parallel for if (a->sparsity->row_count > THREADED_ROWS)
   for (int32_t k = 0; k < a->sparsity->entry_count; k++) result[k] = factor * first[k] + second[k];
+}
+
+void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded) {
+  const Sparsity *sparsity = matrix->sparsity;
+  const double *values = matrix_read(matrix);
+  double *result = matrix_update(upwinded);
+#pragma omp parallel for
+  for (int32_t row = 0; row < sparsity->layout->free_count; row++) {
+    double added = 0;
+    EACH_ENTRY (k, sparsity, row) {
+      const double mirrored = values[sparsity_find(sparsity, sparsity->columns[k], row)];
+      const double diffusion = share * fabs(values[k] - mirrored) / 2;
+      result[k] = values[k] - diffusion;
+      added += diffusion;
+    }
+    result[sparsity_find(sparsity, row, row)] += added;
+  }
 }
 
 /* A free row's load, less what its fixed columns contribute. */
@@ -50,6 +69,17 @@ ResidualNorms system_residual(LinearSystem system, const Vector *x, Vector *resi
     for (int i = 0; i < 3; i++) squares[0][i] += squares[piece][i];
   comm_sum(x->layout->comm, squares[0], 3);
   return (ResidualNorms){sqrt(squares[0][0]), sqrt(squares[0][1]), sqrt(squares[0][2])};
+}
+
+void system_sift_residual(LinearSystem system, const Vector *x, Vector *residual) {
+  const Sparsity *sparsity = system.matrix->sparsity;
+  const double *a = matrix_read(system.matrix), *b = vector_read(system.load), *u = vector_read(x);
+  double *left = vector_update(residual);
+  for (int32_t row = 0; row < x->layout->free_count; row++) {
+    double size = fabs(b[row]);
+    EACH_ENTRY (k, sparsity, row) size += fabs(a[k] * u[sparsity->columns[k]]);
+    if (!(fabs(left[row]) > 2 * DBL_EPSILON * size)) left[row] = 0;
+  }
 }
 
 GatheredSystem system_gather(LinearSystem system, const Vector *x) {

@@ -36,6 +36,9 @@ void matrix_multiply(const Matrix *a, const Vector *x, const Vector *b, Vector *
 /* sum = factor A + B, where `sum` may be either of them. */
 void matrix_combine(double factor, const Matrix *a, const Matrix *b, Matrix *sum);
 
+/* Writes our free rows of the matrix with diffusion added in proportion to its skew part. */
+void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded);
+
 /* A x = b, to be solved for the free rows of x. */
 typedef struct {
   const Matrix *matrix;
@@ -54,6 +57,15 @@ ResidualNorms system_residual(LinearSystem system, const Vector *x, Vector *resi
 
 /* The residual that rounding alone can leave, where numbers are good to `epsilon`. */
 static inline double rounding_floor(ResidualNorms norms, double epsilon) { return 2 * epsilon * norms.size; }
+
+/* A singular system can make x, and with it that floor, as large as it likes. So the load must be met too. */
+static inline bool residual_is_rounding(ResidualNorms norms, double epsilon) {
+  return norms.residual <= fmin(rounding_floor(norms, epsilon), 1e-2 * norms.load);
+}
+
+/* Clears the rows of a residual that are down to rounding, since the noise of large rows would drown the
+ * rest. */
+void system_sift_residual(LinearSystem system, const Vector *x, Vector *residual);
 
 /* An entry of the matrix, by its zero-based row and column among the free rows of all ranks. */
 typedef struct {

@@ -72,11 +72,13 @@ static Status compile(Assembler *assembler, Linearisation kind) {
                    (Pde){.steady = weak_form_of_exchange(model->pool, term->exchange, term->supply)}, kind,
                    sorted);
   }
-  changing->needs_matrix |= point_stiffness_changes(model);
+
+  /* One operator must hold each matrix, even one of zeros. Picard's form may lack a matrix where Newton's has
+   * one, and must then hold the sum in its place. */
+  const bool usual_holds = assembler->operators[CHANGING_STIFFNESS + model->linearisation].matrix.values;
+  changing->needs_matrix |= usual_holds || point_stiffness_changes(model);
   sorted[STIFFNESS].needs_matrix |= !changing->needs_matrix;
   sorted[MASS].needs_matrix |= model->problem->time.transient && !sorted[CHANGING_MASS].needs_matrix;
-  sorted[STIFFNESS].is_added_to = point_terms_have_stiffness(model) && !changing->needs_matrix;
-  sorted[CHANGING_MASS].is_added_to = changing->is_added_to = true;
 
   Status status = OK;
   for (int k = 0; k < OPERATOR_COUNT; k++) {
@@ -106,17 +108,18 @@ void assembler_destroy(Assembler **handle) {
   vector_free(&assembler->load);
 }
 
-/* Brings a matrix's constant and changing parts up to date, and gives their sum with the addends. That sum is
- * made in the changing part, if it has a matrix. It comes first, so as to have first claim on device memory.
- */
+/* A matrix is the sum of a constant operator, a changing one and some addends. To save memory the sum is made
+ * in one of the operators, its holder, each time that has been integrated: in the changing one if that has a
+ * matrix. The holder is integrated first, so that its inputs have first claim on the device's memory. */
 static Status update_sum(Operator *constant, Operator *changing, const Addends *addends, const State *state,
                          AssemblyCost *cost, const Matrix **sum) {
   Operator *holder = changing->matrix.values ? changing : constant,
            *other = holder == changing ? constant : changing;
   const Stamp added = stamp_add(STAMP_OF_NOTHING, addends->list, addends->count * sizeof(Addend));
+  const Intent intent = other->matrix.values || addends->count > 0 ? INTENT_UPDATE : INTENT_READ;
   bool is_new, is_other_new;
-  TRY(operator_update(holder, state, added, cost, &is_new));
-  TRY(operator_update(other, state, STAMP_OF_NOTHING, cost, &is_other_new));
+  TRY(operator_update(holder, state, added, intent, cost, &is_new));
+  TRY(operator_update(other, state, STAMP_OF_NOTHING, INTENT_READ, cost, &is_other_new));
   if (is_new && other->matrix.values) matrix_combine(1, &other->matrix, &holder->matrix, &holder->matrix);
   if (is_new && addends->count > 0) addends_add(addends, matrix_update(&holder->matrix));
   *sum = holder->matrix.values ? &holder->matrix : NULL;
@@ -128,7 +131,7 @@ static Status update(Assembler *assembler, const State *state, Linearisation kin
   Operator *operators = assembler->operators, *changing = &operators[CHANGING_STIFFNESS + kind];
   AssemblyCost *cost = &assembler->cost;
   bool is_new;
-  TRY(operator_update(&operators[CHANGING_LOAD], state, STAMP_OF_NOTHING, cost, &is_new));
+  TRY(operator_update(&operators[CHANGING_LOAD], state, STAMP_OF_NOTHING, INTENT_READ, cost, &is_new));
   TRY(update_sum(&operators[STIFFNESS], changing, &points->stiffness, state, cost, &assembled->stiffness));
   TRY(update_sum(&operators[MASS], &operators[CHANGING_MASS], &(Addends){0}, state, cost, &assembled->mass));
 
@@ -172,5 +175,13 @@ Status assembler_retire(Assembler *assembler) {
     if (assembler->operators[k].integrator) integrator_shed(assembler->operators[k].integrator);
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) free(TAKE(assembler->map->places[type]));
   memory_give_back();
+  return OK;
+}
+
+Status dirichlet_apply(const Model *model, const DofMap *dofs, double time, Vector *u) {
+  const State state = dof_map_state(dofs, &model->start, time, NULL, NULL);
+  SCRATCH double *nodal = NEW(double, model->mesh->node_count);
+  TRY(conditions_fixed_values(&model->conditions, &state, model->comm, nodal));
+  dof_map_set_rows(dofs, nodal, dofs->layout.first_fixed, u);
   return OK;
 }

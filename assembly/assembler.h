@@ -29,6 +29,9 @@ void assembler_destroy(Assembler **handle);
 Status assemble(Assembler *assembler, double time, const Vector *u, const Vector *rate, Linearisation kind,
                 Assembled *assembled);
 
+/* Writes the Dirichlet values at a time to the fixed rows of `u`. */
+Status dirichlet_apply(const Model *model, const DofMap *dofs, double time, Vector *u);
+
 /* For a steady linear problem: integrates once, and then frees what only integrating needs, in the map too.
  */
 Status assembler_retire(Assembler *assembler);

@@ -38,12 +38,12 @@ static void number_globally(const Mesh *mesh, int32_t dof_count, int variable_co
 }
 
 /* The rows of the nodes that the mesh exchanges. */
-static Route route_of_rows(const DofMap *dofs, int32_t dof_count, const Route *nodes) {
+static Route route_of_rows(const DofMap *dofs, const Route *nodes) {
   const int ranks = dofs->layout.comm->size;
   Route route = {.starts = NEW(int, ranks + 1)};
   for (int rank = 0, count = 0; rank < ranks && nodes->starts; route.starts[++rank] = count)
     for (int k = nodes->starts[rank]; k < nodes->starts[rank + 1]; k++)
-      for (int32_t dof = nodes->indices[k]; dof < dof_count; dof += dofs->mesh->node_count)
+      for (int32_t dof = nodes->indices[k]; dof < dofs->dof_count; dof += dofs->mesh->node_count)
         if (dofs->rows[dof] != NO_ROW) *APPEND(route.indices, count) = dofs->rows[dof];
   return route;
 }
@@ -52,7 +52,7 @@ DofMap dof_map_create(const Mesh *mesh, const int32_t *constraints, int variable
                       const Communicator *comm) {
   const int32_t nodes = mesh->node_count, dof_count = variable_count * nodes;
   int32_t *row_dofs = NEW(int32_t, dof_count);
-  DofMap dofs = {mesh, {.comm = comm}, NEW(int32_t, dof_count), row_dofs};
+  DofMap dofs = {mesh, dof_count, {.comm = comm}, NEW(int32_t, dof_count), row_dofs};
   Layout *layout = &dofs.layout;
   layout->free_count = add_run(mesh, constraints, dof_count, true, false, row_dofs, 0);
   layout->first_fixed = add_run(mesh, constraints, dof_count, false, false, row_dofs, layout->free_count);
@@ -67,8 +67,7 @@ DofMap dof_map_create(const Mesh *mesh, const int32_t *constraints, int variable
   }
   for (int32_t *rows = dofs.rows; rows < dofs.rows + dof_count; rows += nodes)
     for (int32_t node = 0; node < nodes; node++) rows[node] = rows[mesh->masters[node]];
-  layout->halo = (Halo){route_of_rows(&dofs, dof_count, &mesh->halo.out),
-                        route_of_rows(&dofs, dof_count, &mesh->halo.in)};
+  layout->halo = (Halo){route_of_rows(&dofs, &mesh->halo.out), route_of_rows(&dofs, &mesh->halo.in)};
   return dofs;
 }
 
@@ -78,22 +77,31 @@ void dof_map_free(DofMap *dofs) {
   *dofs = (DofMap){0};
 }
 
-static double *by_node(const DofMap *dofs, const Vector *vector) {
-  if (!vector) return NULL;
+double *dof_map_by_node(const DofMap *dofs, const Vector *vector) {
   const double *values = vector_read(vector);
-  double *nodal = reallocate(NULL, dofs->mesh->node_count, sizeof(double));
-  for (int32_t node = 0; node < dofs->mesh->node_count; node++) nodal[node] = values[dofs->rows[node]];
+  double *nodal = reallocate(NULL, dofs->dof_count, sizeof(double));
+  for (int32_t dof = 0; dof < dofs->dof_count; dof++)
+    nodal[dof] = dofs->rows[dof] == NO_ROW ? NAN : values[dofs->rows[dof]];
   return nodal;
 }
 
 State dof_map_state(const DofMap *dofs, const State *start, double time, const Vector *u,
                     const Vector *rate) {
-  return (State){start->mesh, time, by_node(dofs, u), by_node(dofs, rate), start->fields, start->slots};
+  return (State){start->mesh,
+                 time,
+                 u ? dof_map_by_node(dofs, u) : NULL,
+                 rate ? dof_map_by_node(dofs, rate) : NULL,
+                 start->fields,
+                 start->slots};
 }
 
 void state_free(State *state) { FREE((void *)TAKE(state->u), (void *)TAKE(state->rate)); }
 
 void dof_map_set_rows(const DofMap *dofs, const double *nodal, int32_t first, Vector *u) {
   double *values = vector_update(u);
-  for (int32_t row = first; row < dofs->layout.row_count; row++) values[row] = nodal[dofs->row_nodes[row]];
+  for (int32_t row = first; row < dofs->layout.row_count; row++) {
+    int32_t dof = dofs->row_nodes[row];
+    while (dofs->rows[dof] != row) dof += dofs->mesh->node_count; /* on to the row's own variable */
+    values[row] = nodal[dof];
+  }
 }

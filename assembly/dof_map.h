@@ -11,6 +11,7 @@ enum { NO_ROW = -1 };
 
 typedef struct {
   const Mesh *mesh;
+  int32_t dof_count; /* variables times nodes */
   Layout layout;
   int32_t *rows;      /* [variables][node_count]; NO_ROW where the variable is absent */
   int32_t *row_nodes; /* [row_count]: masters */
@@ -21,13 +22,16 @@ DofMap dof_map_create(const Mesh *mesh, const int32_t *constraints, int variable
                       const Communicator *comm);
 void dof_map_free(DofMap *dofs);
 
+/* The values by node, as a new array [variables][node_count], with NaN where a variable is absent. */
+double *dof_map_by_node(const DofMap *dofs, const Vector *vector);
+
 /* `start` at another time and with a solution, as formulas see it: by node. A null vector reads as zero. */
 State dof_map_state(const DofMap *dofs, const State *start, double time, const Vector *u, const Vector *rate);
 
 /* Frees the values of a state that dof_map_state gave. */
 void state_free(State *state);
 
-/* Sets the rows from `first` on to the values at their nodes. `nodal` is [node_count]. */
+/* Sets the rows from `first` on to the values at their nodes. `nodal` is [variables][node_count]. */
 void dof_map_set_rows(const DofMap *dofs, const double *nodal, int32_t first, Vector *u);
 
 static inline const double *dof_position(const DofMap *dofs, int32_t row) {

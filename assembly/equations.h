@@ -8,6 +8,9 @@
 #include "algebra/matrix.h"
 #include "physics/weak_form.h"
 
+/* How many past states a scheme may use. */
+enum { STAGE_PAST = 2 };
+
 /* One implicit stage of a one-leg scheme. Its unknown y is the state a share theta of the way to the new one:
  *
  *     M (weights[0] u + weights[1] past[0] + weights[2] past[1]) + K(time, y) y = b(time, y),
@@ -18,14 +21,20 @@
 typedef struct {
   double time;       /* of coefficients and sources */
   double start, end; /* of the fixed values at either end: just inside the step, where the data jump there */
-  double length, theta, weights[3];
-  int past_count;        /* 1 just after the start or a jump, when the state need not fit the data; later 2 */
-  const Vector *past[2]; /* newest first; both can be read unless past_count is 0 */
-  double past_length;    /* of the step between the two */
+  double length, theta, weights[1 + STAGE_PAST];
+  int past_count;                 /* 1 just after the start or a jump, when the state need not fit the data */
+  const Vector *past[STAGE_PAST]; /* newest first; all can be read unless past_count is 0 */
+  double past_length;             /* of the step between the first two */
 } TimeStage;
 
+/* The stage's du/dt, if the new state is u. `rate` may be u. */
+static inline void stage_rate(const TimeStage *stage, const Vector *u, Vector *rate) {
+  vector_combine(stage->weights[0], u, stage->weights[1], stage->past[0], rate);
+  for (int k = 1; k < STAGE_PAST; k++) vector_combine(1, rate, stage->weights[k + 1], stage->past[k], rate);
+}
+
 typedef enum {
-  ITERATE_NOT,    /* the stage is linear in y */
+  ITERATE_NONE,   /* the stage is linear in y */
   ITERATE_NEWTON, /* `linearise` can give the exact derivative */
   ITERATE_PICARD, /* it gives only a matrix whose solves contract */
 } IterationKind;
@@ -64,7 +73,7 @@ typedef struct {
 
   /* Changes the stage's equations for nearby ones that are easier to solve, if it can, and gives the warning
    * that goes with that. Null if it never can. */
-  const char *(*relax)(void *self);
+  const char *(*fall_back)(void *self);
 
   void (*add_balance)(void *self, const TimeStage *stage, const Vector *y, double weight, RowBalance *sum);
 

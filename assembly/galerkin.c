@@ -5,7 +5,6 @@
  * So the stage's equations are  (shift M + K) y = b + M history.  A steady stage has only  K y = b. */
 #include "assembly/galerkin.h"
 
-#include "assembly/dirichlet.h"
 #include "assembly/singular.h"
 
 typedef struct {
@@ -49,23 +48,21 @@ static Status linearise(void *self, const TimeStage *stage, const Vector *y, Lin
   return OK;
 }
 
-/* The first guess is the last state. A fixed value acts from the step's first moment, although the state
- * before it may differ from that value. */
+/* The first guess of the new state is the last one, with the new fixed values. Those act from the step's
+ * first moment, although the state before it may differ from them. Since du/dt is affine in y, this one guess
+ * fixes
+ *
+ *     history = shift y - du/dt. */
 static Status begin_step(Galerkin *galerkin, const TimeStage *stage, Vector *y) {
-  const double theta = stage->theta, *w = stage->weights;
+  const double theta = stage->theta;
   vector_copy(stage->past[0], y);
   vector_copy(stage->past[0], &galerkin->end);
   TRY(dirichlet_apply(galerkin->model, galerkin->dofs, stage->end, &galerkin->end));
   if (stage->past_count == 1 && theta < 1)
     TRY(dirichlet_apply(galerkin->model, galerkin->dofs, stage->start, y));
-
-  const double *end = vector_read(&galerkin->end), *last = vector_read(stage->past[0]),
-               *older = vector_read(stage->past[1]);
-  double *guess = vector_update(y), *history = vector_write(&galerkin->history);
-  for (int32_t row = 0; row < y->layout->row_count; row++) {
-    guess[row] = theta * end[row] + (1 - theta) * guess[row];
-    history[row] = w[0] * (guess[row] / theta - end[row]) - w[1] * last[row] - w[2] * older[row];
-  }
+  vector_combine(theta, &galerkin->end, 1 - theta, y, y);
+  stage_rate(stage, &galerkin->end, &galerkin->rate);
+  vector_combine(stage->weights[0] / theta, y, -1, &galerkin->rate, &galerkin->history);
   return OK;
 }
 
@@ -115,8 +112,8 @@ static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solve
     TRY(check_anchored(model, galerkin->dofs, system.matrix, galerkin->assembled.epsilon));
     galerkin->is_anchored = true;
   }
-  *plan =
-      (StagePlan){model->is_nonlinear ? ITERATE_NEWTON : ITERATE_NOT, .epsilon = galerkin->assembled.epsilon};
+  *plan = (StagePlan){model->is_nonlinear ? ITERATE_NEWTON : ITERATE_NONE,
+                      .epsilon = galerkin->assembled.epsilon};
   return OK;
 }
 

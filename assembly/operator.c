@@ -6,8 +6,7 @@
 
 Status operator_create(const Compute *compute, const GatherMap *map, const Integrals *integrals, Log *log,
                        Operator *op) {
-  *op = (Operator){map, .is_added_to = integrals->is_added_to,
-                   .formula_count = integrals->count * WEAK_FORM_LENGTH};
+  *op = (Operator){map, .formula_count = integrals->count * WEAK_FORM_LENGTH};
   op->formulas = NEW(const Formula *, op->formula_count);
   unsigned matrix_terms = 0, load_terms = 0;
   for (int i = 0; i < integrals->count; i++) {
@@ -37,13 +36,14 @@ void operator_free(Operator *op) {
 }
 
 /* Every solver is on the host, so the sums are fetched here, where that counts as part of building them. */
-static Status sum_on_device(Operator *op) {
+static Status sum_on_device(Operator *op, Intent intent) {
   TRY(integrator_sum(op->integrator));
-  if (op->matrix.values) TRY(values_fetch(op->matrix.values, op->is_added_to ? INTENT_UPDATE : INTENT_READ));
+  if (op->matrix.values) TRY(values_fetch(op->matrix.values, intent));
   return values_fetch(op->load.values, INTENT_READ);
 }
 
-Status operator_update(Operator *op, const State *state, Stamp more, AssemblyCost *cost, bool *is_new) {
+Status operator_update(Operator *op, const State *state, Stamp more, Intent intent, AssemblyCost *cost,
+                       bool *is_new) {
   *is_new = stamp_renew(&op->stamp, stamp_join(state_stamp(state, op->formulas, op->formula_count), more));
   if (*is_new && !op->integrator && op->matrix.values)
     memset(matrix_write(&op->matrix), 0, op->matrix.values->count * sizeof(double));
@@ -51,7 +51,7 @@ Status operator_update(Operator *op, const State *state, Stamp more, AssemblyCos
   cost->integrations++;
   TRY(integrator_start(op->integrator, state));
   TRY(op->on_device
-          ? sum_on_device(op)
+          ? sum_on_device(op, intent)
           : scatter_pass(op->integrator, op->map, &op->matrix, &op->load, &cost->seconds[WORK_SCATTER]));
   integrator_collect_times(op->integrator, cost->seconds);
   return OK;

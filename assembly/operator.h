@@ -6,17 +6,17 @@
 #include "integration/integrator.h"
 
 typedef struct {
-  int count;
   Integral *list;
+  int count;
   bool needs_matrix; /* it has a matrix even if no integral does */
-  bool is_added_to;  /* the host adds more to that matrix after each integration */
+
 } Integrals;
 
 /* It is {0} where there is no operator. */
 typedef struct {
   const GatherMap *map;
   Integrator *integrator; /* null when there is nothing to integrate */
-  bool on_device, is_added_to;
+  bool on_device;
   Matrix matrix; /* either may be {0} */
   Vector load;
   int formula_count;
@@ -36,5 +36,7 @@ Status operator_create(const Compute *compute, const GatherMap *map, const Integ
 void operator_free(Operator *op);
 
 /* Integrates every element again if the state, or `more`, gives another stamp than last time, and says
- * whether it did. `more` stands for whatever the caller adds to the matrix afterwards. */
-Status operator_update(Operator *op, const State *state, Stamp more, AssemblyCost *cost, bool *is_new);
+ * whether it did. `more` stands for whatever the caller adds to the matrix afterwards, and `intent` says
+ * whether it will. */
+Status operator_update(Operator *op, const State *state, Stamp more, Intent intent, AssemblyCost *cost,
+                       bool *is_new);

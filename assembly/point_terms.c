@@ -43,10 +43,6 @@ PointTerms point_terms_create(const Model *model, const DofMap *dofs, const Spar
 
 void point_terms_free(PointTerms *terms) { FREE(terms->stiffness.list, terms->load.list); }
 
-bool point_terms_have_stiffness(const Model *model) {
-  return model->injections->are_possible || model->sources.uses & USES_SOLUTION;
-}
-
 bool point_stiffness_changes(const Model *model) {
   return problem_changes(model->problem,
                          model->injections->coefficient_uses | (model->sources.uses & USES_SOLUTION));

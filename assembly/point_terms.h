@@ -24,8 +24,7 @@ PointTerms point_terms_create(const Model *model, const DofMap *dofs, const Spar
                               const State *state, Linearisation kind);
 void point_terms_free(PointTerms *terms);
 
-/* Whether the model's point terms may touch the matrix, and whether that part changes during the solve. */
-bool point_terms_have_stiffness(const Model *model);
+/* Whether what they add to the matrix can change during the solve. */
 bool point_stiffness_changes(const Model *model);
 
 static inline void addends_add(const Addends *addends, double *values) {

@@ -74,7 +74,7 @@ SPECIALISED void add_elements(Scatter *scatter, const ElementBatch *batch, size_
     prefetch_ahead(batch, e, bytes);
     int32_t rows[MAX_CELL_NODES];
     for (size_t i = 0; i < n; i++) rows[i] = map->node_rows[nodes[i]];
-    if (batch->matrix_size) add_matrix(scatter, rows, places, values, tile, n, precision);
+    if (scatter->matrix && batch->matrix_size) add_matrix(scatter, rows, places, values, tile, n, precision);
     for (size_t i = 0; i < n && has_load; i++)
       load[rows[i]] += scalar_get(values, precision, (matrix_size + i) * tile);
   }

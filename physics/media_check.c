@@ -96,7 +96,11 @@ static Status check_block(const Checklist *list, Block block, const State *state
     SCRATCH Failure *failure = check_point(list, &point);
     if (!failure) continue;
 #pragma omp critical
-    if (point.k < first_member) free(first), first = TAKE(failure), first_member = point.k;
+    if (point.k < first_member) {
+      free(first);
+      first = TAKE(failure);
+      first_member = point.k;
+    }
     break;
   }
   return first;

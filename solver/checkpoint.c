@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 enum { FORMAT_VERSION = 1 };
+_Static_assert(STAGE_PAST == 2, "a longer past needs more totals in History, and a new format version");
 
 typedef struct {
   char magic[24];
@@ -56,19 +57,17 @@ static void transfer_vector(Archive *archive, const DofMap *dofs, Vector *vector
   const Mesh *mesh = dofs->mesh;
   const Communicator *comm = dofs->layout.comm;
   const size_t length = archive->reading || comm->rank == 0 ? mesh->facts.node_count : 0;
-  double *rows = values_on_host(vector->values, archive->reading ? INTENT_OVERWRITE : INTENT_READ);
-  SCRATCH double *whole = NEW(double, length);
+  SCRATCH double *whole = NEW(double, length), *nodal = dof_map_by_node(dofs, vector);
   if (!archive->reading) {
-    SCRATCH double(*ours)[2] = allocate(mesh->owned_node_count, sizeof *ours);
-    for (int32_t node = 0; node < mesh->owned_node_count; node++)
-      ours[node][0] = mesh->node_ids[node], ours[node][1] = rows[dofs->rows[node]];
     int64_t count;
-    SCRATCH double(*all)[2] = comm_gather(comm, ours, mesh->owned_node_count, sizeof *ours, &count);
-    for (int64_t k = 0; k < count; k++) whole[(size_t)all[k][0]] = all[k][1];
+    SCRATCH int32_t *ids = comm_gather(comm, mesh->node_ids, mesh->owned_node_count, sizeof *ids, &count);
+    SCRATCH double *values = comm_gather(comm, nodal, mesh->owned_node_count, sizeof *values, &count);
+    for (int64_t k = 0; k < count; k++) whole[ids[k]] = values[k];
   }
   transfer(archive, whole, length);
-  for (int32_t row = 0; archive->reading && row < dofs->layout.row_count; row++)
-    rows[row] = whole[mesh->node_ids[dofs->row_nodes[row]]];
+  if (!archive->reading) return;
+  for (int32_t node = 0; node < mesh->node_count; node++) nodal[node] = whole[mesh->node_ids[node]];
+  dof_map_set_rows(dofs, nodal, 0, vector);
 }
 
 static void transfer_run(Archive *archive, const DofMap *dofs, Progress *progress, Outcome *outcome) {

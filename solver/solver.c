@@ -1,7 +1,6 @@
 #include "solver/solver.h"
 
 #include "assembly/afc/afc.h"
-#include "assembly/dirichlet.h"
 #include "assembly/galerkin.h"
 #include "assembly/singular.h"
 #include "common/text.h"
@@ -67,7 +66,7 @@ static Status solve_steady(NonlinearSolver *solver, Balance *balance, const Func
     state_free(state), rates_free(&rates);
     *state = dof_map_state(balance->dofs, start, start->time, u, NULL);
     rates = balance_measure(balance, state, &rows, &outcome->allowed);
-    if (solver->plan.iteration != ITERATE_NOT || round == MOST_ROUNDS) break;
+    if (solver->plan.iteration != ITERATE_NONE || round == MOST_ROUNDS) break;
     stopwatch_enter(watch, STAGE_SOLVE);
     TRY(linear_balance(solver->linear, solver->system, solver->tolerance * rates_scale(balance, &rates), u,
                        &moved));
@@ -157,11 +156,12 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
     if (settings->is_last && !model->is_nonlinear) TRY(assembler_retire(assembler));
     TRY(solve_steady(&solver, balance, functionals, settings->watch, &u, final, outcome, &convergence));
   }
-  if (!convergence.converged) return diagnose(model, dofs, &solver, y.values ? &y : &u, &convergence);
+  const Vector *solved = y.values ? &y : &u; /* the unknown of the last stage */
+  if (!convergence.converged) return diagnose(model, dofs, &solver, solved, &convergence);
 
   stopwatch_enter(settings->watch, STAGE_OUTPUT);
   if (!equations.is_monotone) warn_of_overshoot(model, outcome->seen, outcome->allowed, log);
   outcome->statistics.integrations = (int)comm_largest(model->comm, assembler_cost(assembler).integrations);
-  if (settings->system) *settings->system = system_gather(solver.system, &u);
+  if (settings->system) *settings->system = system_gather(solver.system, solved);
   return results_check(problem, outcome->results);
 }

@@ -65,8 +65,7 @@ static void record_step(const TimeLoop *loop, const Past *past, const Step *step
   }
 
   SCOPED(vector_free) Vector rate = vector_create(u->layout);
-  vector_combine(stage.weights[0], u, stage.weights[1], stage.past[0], &rate);
-  vector_combine(1, &rate, stage.weights[2], stage.past[1], &rate);
+  stage_rate(&stage, u, &rate);
   set_state(loop, stage.end, u, &rate, state, outcome);
   functionals_evaluate(loop->functionals, state, rates, outcome->results);
 
@@ -124,6 +123,10 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
   if (settings->resume) TRY(checkpoint_load(&file, problem->time.end, &progress, outcome, &resumed));
   if (settings->resume && !resumed)
     log_warning(settings->log, "there is no checkpoint to resume from; starting from the beginning");
+  if (resumed && settings->system && past->time == schedule.end)
+    return fail_at(
+        (Place){file.path, 0},
+        "the run has reached its end, so no step is left to give a <matrix>; run without --resume");
   if (resumed) log_note(settings->log, "resuming from t = %g", past->time);
   vector_copy(&past->u[0], u);
   set_state(loop, past->time, u, NULL, state, outcome);

@@ -78,7 +78,7 @@ static Status read_time(Reader *reader, Element *element) {
   TRY(read_positive(reader, element, "step", &time->step));
   TRY(read_positive(reader, element, "tolerance", &time->tolerance));
   TRY(read_choice(element, "scheme", SCHEME_NAMES, (int *)&time->scheme));
-  if (bounded && time->scheme == SCHEME_BDF2)
+  if (bounded && time->scheme != SCHEME_CRANK_NICOLSON && time->scheme != SCHEME_EULER)
     return fail_attribute(
         element, "scheme",
         "it cannot keep the bounds of stabilization=\"bounded\"; use crank-nicolson or euler");

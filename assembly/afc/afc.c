@@ -9,7 +9,6 @@
 
 #include "assembly/afc/limiter.h"
 #include "assembly/afc/substeps.h"
-#include "assembly/dirichlet.h"
 #include "assembly/singular.h"
 
 #include <float.h>
@@ -141,7 +140,7 @@ static Status predict(Afc *afc, const TimeStage *stage, GuessSolver solver, Vect
 
   /* The tolerance is relative to the step's whole change, of which the prediction has made most. */
   plan->scale = system_residual(system, stage->past[0], &afc->predicted).residual;
-  if (plan->iteration == ITERATE_NOT) return OK;
+  if (plan->iteration == ITERATE_NONE) return OK;
 
   /* An iteration is likeliest to stray at its start, so one solve first puts y within the bounds. */
   vector_copy(y, &afc->predicted);
@@ -162,12 +161,12 @@ static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vect
   }
   if (!afc->is_anchored) TRY(check_anchored(model, afc->dofs, &afc->low.matrix, afc->assembled.epsilon));
   afc->is_anchored = true;
-  *plan = (StagePlan){model->is_nonlinear || afc->limiter.any_starved ? ITERATE_PICARD : ITERATE_NOT,
+  *plan = (StagePlan){model->is_nonlinear || afc->limiter.any_starved ? ITERATE_PICARD : ITERATE_NONE,
                       .epsilon = model->is_nonlinear ? afc->assembled.epsilon : DBL_EPSILON};
   return stage->past_count > 0 ? predict(afc, stage, solver, y, plan) : OK;
 }
 
-static const char *relax(void *self) {
+static const char *fall_back(void *self) {
   Limiter *limiter = &((Afc *)self)->limiter;
   if (!limiter->any_starved || limiter->is_gentle) return NULL;
   limiter->is_gentle = true;
@@ -221,6 +220,6 @@ Equations afc_create(const Model *model, const DofMap *dofs, Assembler *assemble
   *afc = (Afc){model, dofs, assembler, log, .low = low_order_create(dofs, assembler_sparsity(assembler))};
   afc->limiter = limiter_create(&afc->low);
   VECTORS_CREATE(&dofs->layout, &afc->load, &afc->end, &afc->theta, &afc->predicted, &afc->rate);
-  return (Equations){count_substeps,     begin, linearise, relax, add_balance, end, destroy, afc, model->uses,
-                     .is_monotone = true};
+  return (Equations){count_substeps, begin, linearise,   fall_back,          add_balance, end,
+                     destroy,        afc,   model->uses, .is_monotone = true};
 }

@@ -8,7 +8,8 @@ static const double STEEPNESS = 2.5, GENTLE_STEEPNESS = 1, STEEPNESS_FOR_DIFFUSI
 /* The share of upwinding that stays on wiggles, which Galerkin's advection would leave undamped. */
 static const double DAMPING = 0.25;
 
-/* Added diffusion over storage, from which storage gives back less than about half of it. */
+/* A row is starved if its added diffusion exceeds its storage m / dt by this factor. From about there on,
+ * Zalesak's limiter gives back less than half of that diffusion. */
 static const double STARVING_RATIO = 10;
 
 Limiter limiter_create(const LowOrder *low) {
@@ -55,8 +56,10 @@ void limiter_find_starved(Limiter *limiter, double length) {
   vector_share(&limiter->starved);
 }
 
-/* The explicit part of the step moves row i towards its neighbours' old values, by `pull`. What is left of
- * the way to their extremes, times the weight of all old values in the row, is Zalesak's Q. */
+/* Zalesak's Q. The explicit part of the step gives row i the amount  weight u_i + pull,  where `weight` sums
+ * the coefficients of all old values in the row, and `pull` is what the neighbours add by differing from u_i.
+ * Fluxes may add as much as makes that weight times the highest old neighbour, or take as much as makes it
+ * the lowest. */
 void limiter_open_step(Limiter *limiter, const Vector *old, const Vector *theta, double length) {
   const LowOrder *low = limiter->low;
   const Sparsity *sparsity = low->matrix.sparsity;
@@ -121,7 +124,9 @@ void limit_by_storage(Limiter *limiter, const Vector *state, const Vector *chang
   }
 }
 
-/* Stretches the way to an extreme until a linear u passes unlimited, which takes twice the way back. */
+/* The factor gamma of Barrenechea, John and Knobloch (2017). On an uneven mesh a linear u may fall much
+ * further to one side of a row than it rises to the other. The shorter reach is stretched so that such a u is
+ * not limited. */
 static double stretch(const Limiter *limiter, double back_over_forth) {
   return limiter->is_gentle ? 1 : SMALLER(LARGER(2 * back_over_forth / STEEPNESS, 1), MOST_STRETCH);
 }
@@ -138,7 +143,9 @@ static double smooth_minimum(double wanted, double allowed) {
  *     |f_ij| <= steepness d_ij min(reach_i up, reach_j down),
  *
  * which is zero at an extremum. So the corrected row is still a mean of its neighbours with positive weights.
- */
+ *
+ * Three things are ours and not the paper's: the rounded corner, the greater steepness for diffusion, and the
+ * share of upwinding that stays on wiggles. */
 void limit_by_neighbours(Limiter *limiter, const Vector *state) {
   const LowOrder *low = limiter->low;
   const Layout *layout = state->layout;

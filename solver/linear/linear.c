@@ -41,10 +41,8 @@ static Status find_trial(LinearSolver *solver, const Matrix *matrix, const Vecto
   return OK;
 }
 
-/* A singular system can make x, and with it the rounding floor, as large as it likes. */
 static bool is_solved(ResidualNorms norms, double goal) {
-  return norms.residual <= goal ||
-         (norms.residual <= rounding_floor(norms, DBL_EPSILON) && norms.residual <= 1e-2 * norms.load);
+  return norms.residual <= goal || residual_is_rounding(norms, DBL_EPSILON);
 }
 
 /* Iterative refinement. A Krylov method's own residual drifts from the true one, so it is started again from
@@ -116,8 +114,9 @@ Status linear_solve(LinearSolver *solver, LinearSystem system, double tolerance,
   return OK;
 }
 
-/* Residuals of opposite signs cancel in the whole budget but not in each flow, so their sizes count a little.
- */
+/* How far a residual leaves the budget out of balance, which is its sum. Rows of opposite signs cancel in
+ * that sum and yet spoil the single flows, so a hundredth of the sum of their sizes counts too. It also gives
+ * the 2-norm. */
 static double imbalance(const Vector *residual, double *norm) {
   const double *left = vector_read(residual);
   double sums[3] = {0};
@@ -128,30 +127,17 @@ static double imbalance(const Vector *residual, double *norm) {
   return fmax(fabs(sums[0]), sums[1] / 100);
 }
 
-/* Clears the rows of a residual that are down to rounding, since the noise of large rows would drown the
- * rest. */
-static void sift_residual(LinearSystem system, const Vector *x, Vector *residual) {
-  const Sparsity *sparsity = system.matrix->sparsity;
-  const double *a = matrix_read(system.matrix), *b = vector_read(system.load), *u = vector_read(x);
-  double *left = vector_update(residual);
-  for (int32_t row = 0; row < x->layout->free_count; row++) {
-    double size = fabs(b[row]);
-    EACH_ENTRY (k, sparsity, row) size += fabs(a[k] * u[sparsity->columns[k]]);
-    if (!(fabs(left[row]) > 2 * DBL_EPSILON * size)) left[row] = 0;
-  }
-}
-
 Status linear_balance(LinearSolver *solver, LinearSystem system, double allowed, Vector *x, bool *moved) {
   double norm;
   *moved = false;
   if (imbalance(&solver->residual, &norm) <= allowed || !solver->krylov) return OK;
-  sift_residual(system, x, &solver->residual);
+  system_sift_residual(system, x, &solver->residual);
   const double left = imbalance(&solver->residual, &norm);
   if (left <= allowed) return OK;
   Convergence reached;
   TRY(find_trial(solver, system.matrix, x, norm * fmax(0.2 * allowed / left, 1e-6), &reached));
   const double residual = system_residual(system, &solver->trial, &solver->residual).residual;
-  sift_residual(system, &solver->trial, &solver->residual);
+  system_sift_residual(system, &solver->trial, &solver->residual);
   *moved = reached.converged && imbalance(&solver->residual, &norm) < left;
   if (!*moved) return OK;
   vector_copy(&solver->trial, x);

@@ -38,16 +38,17 @@ static const Method UPWIND_MULTIGRID = {"GMRES + upwinded " AMG_NAME, GMRES, AMG
 /* Unknowns up to which a factorisation is the quickest, and up to which it is still worth a last try. */
 enum { SMALL_SYSTEM = 3000, LARGEST_DIRECT = 1000000 };
 
-/* Shares of the rows. */
-typedef struct {
-  double sampled;
-  double advective; /* far from symmetric */
-  double damped;    /* storage or reaction weighs on the diagonal */
-  double flat;      /* large positive neighbours, which flat cells give */
-  double held;      /* strongly tied to a fixed value, or to an ambient one */
-} Character;
+/* What the policy asks of the rows that it samples. */
+enum {
+  SAMPLED,
+  ADVECTIVE, /* far from symmetric */
+  DAMPED,    /* storage or reaction weighs on the diagonal */
+  FLAT,      /* large positive neighbours, which flat cells give */
+  HELD,      /* strongly tied to a fixed value, or to an ambient one */
+  TRAIT_COUNT
+};
 
-static void add_row(Character *character, const Matrix *matrix, int32_t row) {
+static void count_traits(const Matrix *matrix, int32_t row, double counts[TRAIT_COUNT]) {
   const Sparsity *sparsity = matrix->sparsity;
   const double *values = matrix_read(matrix);
   double diagonal = 0, sum = 0, tie = 0, skew = 0, positive = 0;
@@ -62,30 +63,24 @@ static void add_row(Character *character, const Matrix *matrix, int32_t row) {
     if (column < sparsity->layout->first_fixed) tie += value;
     skew += fabs(value - mirrored) / 2;
   }
-  character->sampled++;
-  character->advective += skew > 0.2 * diagonal;
-  character->damped += sum > 0.01 * diagonal;
-  character->flat += positive > 0.8 * diagonal;
-  character->held += tie > 0.01 * diagonal;
-}
-
-static Character character_of(const Matrix *matrix) {
-  const Layout *layout = matrix->sparsity->layout;
-  const int32_t stride = (int32_t)(layout->total_free / 2000) | 1;
-  Character character = {0};
-  for (int64_t row = 0; row < layout->free_count; row += stride) add_row(&character, matrix, (int32_t)row);
-  double counts[] = {character.sampled, character.advective, character.damped, character.flat,
-                     character.held};
-  comm_sum(layout->comm, counts, COUNT_OF(counts));
-  const double all = fmax(counts[0], 1);
-  return (Character){1, counts[1] / all, counts[2] / all, counts[3] / all, counts[4] / all};
+  counts[SAMPLED]++;
+  counts[ADVECTIVE] += skew > 0.2 * diagonal;
+  counts[DAMPED] += sum > 0.01 * diagonal;
+  counts[FLAT] += positive > 0.8 * diagonal;
+  counts[HELD] += tie > 0.01 * diagonal;
 }
 
 static Policy iterative_policy(const Matrix *matrix) {
-  const Character character = character_of(matrix);
-  if (character.advective > 0.05) return (Policy){4, {&ILU, &STEADIED_ILU, &UPWIND_MULTIGRID, &UPWIND_ILU}};
+  const Layout *layout = matrix->sparsity->layout;
+  const int32_t stride = (int32_t)(layout->total_free / 2000) | 1;
+  double share[TRAIT_COUNT] = {0};
+  for (int64_t row = 0; row < layout->free_count; row += stride) count_traits(matrix, (int32_t)row, share);
+  comm_sum(layout->comm, share, TRAIT_COUNT);
+  for (int trait = ADVECTIVE; trait < TRAIT_COUNT; trait++) share[trait] /= fmax(share[SAMPLED], 1);
+
+  if (share[ADVECTIVE] > 0.05) return (Policy){4, {&ILU, &STEADIED_ILU, &UPWIND_MULTIGRID, &UPWIND_ILU}};
   /* Columns of flat cells are all but independent when held at an end. Free ones form a plane problem. */
-  if (character.damped > 0.5 || (character.flat > 0.5 && character.held > 0.005))
+  if (share[DAMPED] > 0.5 || (share[FLAT] > 0.5 && share[HELD] > 0.005))
     return (Policy){3, {&ILU, &MULTIGRID, &UPWIND_ILU}};
   return (Policy){3, {&MULTIGRID, &ILU, &UPWIND_ILU}};
 }
@@ -107,21 +102,4 @@ char *method_options(const Method *method, const Communicator *comm) {
   const char *ilu = comm->size == 1 ? "-pc_type ilu" : "-pc_type bjacobi -sub_pc_type ilu";
   return text_format("-ksp_norm_type unpreconditioned %s %s", method->krylov,
                      method->preconditioner ? method->preconditioner : ilu);
-}
-
-void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded) {
-  const Sparsity *sparsity = matrix->sparsity;
-  const double *values = matrix_read(matrix);
-  double *result = matrix_update(upwinded);
-#pragma omp parallel for
-  for (int32_t row = 0; row < sparsity->layout->free_count; row++) {
-    double added = 0;
-    EACH_ENTRY (k, sparsity, row) {
-      const double mirrored = values[sparsity_find(sparsity, sparsity->columns[k], row)];
-      const double diffusion = share * fabs(values[k] - mirrored) / 2;
-      result[k] = values[k] - diffusion;
-      added += diffusion;
-    }
-    result[sparsity_find(sparsity, row, row)] += added;
-  }
 }

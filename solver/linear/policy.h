@@ -22,6 +22,3 @@ Policy policy_choose(const Matrix *matrix, const char *user_options);
 
 /* The method's PETSc options; the caller frees them. */
 char *method_options(const Method *method, const Communicator *comm);
-
-/* Writes the matrix with diffusion added in proportion to its skew part. */
-void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded);

@@ -37,11 +37,10 @@ double iteration_goal(const Iteration *iteration) {
   return iteration->solver->tolerance * reference(iteration);
 }
 
-/* A singular system can make y, and with it the rounding floor, as large as it likes. */
 bool iteration_has_converged(const Iteration *iteration) {
   const ResidualNorms norms = iteration->norms;
-  const double floor = fmin(4 * rounding_floor(norms, iteration->solver->plan.epsilon), 1e-2 * norms.load);
-  return isfinite(norms.size) && norms.residual <= fmax(iteration_goal(iteration), floor);
+  return isfinite(norms.size) && (norms.residual <= iteration_goal(iteration) ||
+                                  residual_is_rounding(norms, 4 * iteration->solver->plan.epsilon));
 }
 
 static void record(const Iteration *iteration, bool is_new) {

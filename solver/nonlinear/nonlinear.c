@@ -5,12 +5,12 @@
 typedef struct {
   LinearSolver *solver;
   Convergence *convergence;
-} Loan;
+} GuessContext;
 
 static Status solve_for_guess(void *context, LinearSystem system, double tolerance, double scale, Vector *x) {
-  const Loan *loan = context;
-  return loan->convergence->converged
-             ? linear_solve(loan->solver, system, tolerance, scale, x, loan->convergence)
+  const GuessContext *guess = context;
+  return guess->convergence->converged
+             ? linear_solve(guess->solver, system, tolerance, scale, x, guess->convergence)
              : OK;
 }
 
@@ -19,9 +19,9 @@ Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *
   *convergence = CONVERGED;
   solver->time = stage->time;
   TRY(equations->begin(equations->self, stage,
-                       (GuessSolver){solve_for_guess, &(Loan){solver->linear, convergence}}, y,
+                       (GuessSolver){solve_for_guess, &(GuessContext){solver->linear, convergence}}, y,
                        &solver->plan));
-  if (solver->plan.iteration == ITERATE_NOT || !convergence->converged) {
+  if (solver->plan.iteration == ITERATE_NONE || !convergence->converged) {
     TRY(equations->linearise(equations->self, stage, y, LINEARISE_NEWTON, &solver->system));
     return convergence->converged ? linear_solve(solver->linear, solver->system, solver->tolerance,
                                                  solver->plan.scale, y, convergence)

@@ -72,7 +72,8 @@ Status picard_solve(Iteration *iteration, Convergence *convergence) {
     TRY(iteration_run(iteration, FULL_STEPS, ""));
     *convergence = iteration->progress;
     if (!convergence->converged && !picard.has_stalled) return OK; /* the linear solver has said why */
-    if (!picard.has_stalled || !equations->relax || !(warning = equations->relax(equations->self))) break;
+    if (!picard.has_stalled || !equations->fall_back || !(warning = equations->fall_back(equations->self)))
+      break;
     iteration->evaluated = 0;
     TRY(iteration_evaluate(iteration, iteration->y));
   }

@@ -4,6 +4,7 @@
 #include "solver/time/schemes.h"
 
 #include <float.h>
+#include <string.h>
 
 /* Implicit Euler:
  *
@@ -52,18 +53,23 @@ static double instant_beside(double time, double towards) {
 TimeStage step_stage(Scheme scheme, const Past *past, const Step *step) {
   const StepFormula formula = step_formula(scheme, past, step->length);
   const double end = step->ends_on_jump ? instant_beside(step->end, step->end - step->length) : step->end;
-  return (TimeStage){.time = formula.theta < 1 ? step->end - (1 - formula.theta) * step->length : end,
+  TimeStage stage = {.time = formula.theta < 1 ? step->end - (1 - formula.theta) * step->length : end,
                      .start = instant_beside(past->time, step->end),
                      .end = end,
                      .length = step->length,
                      .theta = formula.theta,
-                     .weights = {formula.weights[0], formula.weights[1], formula.weights[2]},
-                     .past_count = past->depth > 0 ? 2 : 1,
-                     .past = {&past->u[0], &past->u[1]},
+                     .past_count = SMALLER(past->depth + 1, STAGE_PAST),
                      .past_length = past->steps[0]};
+  memcpy(stage.weights, formula.weights, sizeof stage.weights);
+  for (int k = 0; k < STAGE_PAST; k++) stage.past[k] = &past->u[k];
+  return stage;
 }
 
-Past past_create(const Vector *u, double time) { return past_clone(&(Past){time, .u = {*u, *u, *u}}); }
+Past past_create(const Vector *u, double time) {
+  Past past = {.time = time};
+  for (int k = 0; k < PAST_LENGTH; k++) past.u[k] = vector_clone(u);
+  return past;
+}
 
 Past past_clone(const Past *original) {
   Past past = *original;
@@ -76,9 +82,12 @@ void past_free(Past *past) {
 }
 
 void past_push(Past *past, const Step *step, const Vector *u) {
-  vector_copy(u, &past->u[PAST_LENGTH - 1]);
-  *past = (Past){step->end,
-                 step->ends_on_jump ? 0 : SMALLER(past->depth + 1, PAST_LENGTH),
-                 {step->length, past->steps[0]},
-                 {past->u[PAST_LENGTH - 1], past->u[0], past->u[1]}};
+  Past next = {step->end,
+               step->ends_on_jump ? 0 : SMALLER(past->depth + 1, PAST_LENGTH),
+               {step->length},
+               {past->u[PAST_LENGTH - 1]}};
+  memcpy(next.steps + 1, past->steps, sizeof next.steps - sizeof *next.steps);
+  memcpy(next.u + 1, past->u, sizeof next.u - sizeof *next.u);
+  vector_copy(u, &next.u[0]);
+  *past = next;
 }

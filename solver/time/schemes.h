@@ -5,7 +5,8 @@
 #include "assembly/equations.h"
 #include "common/problem/problem.h"
 
-enum { PAST_LENGTH = 3 };
+/* The estimate of the error looks one state further back than the scheme. */
+enum { PAST_LENGTH = STAGE_PAST + 1 };
 
 /* The last states, newest first. */
 typedef struct {
@@ -22,7 +23,7 @@ typedef struct {
 
 /* What a scheme makes of one step. */
 typedef struct {
-  double theta, weights[3];
+  double theta, weights[1 + STAGE_PAST];
   int order; /* the local error goes with the step to the power order + 1 */
 
   /* The local error is `error_share` times the distance from the polynomial of this degree through the past.

@@ -58,12 +58,14 @@ Status step_error(const Stepper *stepper, const Past *past, const Step *step, co
                   Convergence *convergence) {
   const StepFormula formula = step_formula(stepper->scheme, past, step->length);
   SCOPED(vector_free) Vector other = vector_create(u->layout);
-  if (past->depth > formula.degree && 4 * step->length >= fmax(past->steps[0], past->steps[1])) {
-    const double back[] = {step->length, step->length + past->steps[0],
-                           step->length + past->steps[0] + past->steps[1]};
-    for (int k = 0; k <= formula.degree; k++) {
+  double back[PAST_LENGTH] = {step->length}, longest = 0; /* from the step's end to each past state */
+  for (int k = 1; k < PAST_LENGTH; k++)
+    back[k] = back[k - 1] + past->steps[k - 1], longest = fmax(longest, past->steps[k - 1]);
+  const int count = SMALLER(formula.degree + 1, PAST_LENGTH);
+  if (past->depth >= count && 4 * step->length >= longest) {
+    for (int k = 0; k < count; k++) {
       double lagrange = 1;
-      for (int j = 0; j <= formula.degree; j++) lagrange *= j == k ? 1 : back[j] / (back[j] - back[k]);
+      for (int j = 0; j < count; j++) lagrange *= j == k ? 1 : back[j] / (back[j] - back[k]);
       vector_combine(lagrange, &past->u[k], 1, &other, &other);
     }
     *error = formula.error_share * vector_distance(u, &other);

@@ -127,3 +127,11 @@ def test_blow_up_is_named_with_its_time(prismfem):
     source = point_heater("u + u^2", 1).replace('<solver tolerance="1e-12"/>',
                                                 '<time end="2" tolerance="1e-3"/>')
     assert "from t = 0.9" in prismfem.refusal(source, "--no-files", status=4)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_picard_takes_over_where_only_the_derivative_gave_a_matrix(prismfem, ranks):
+    """A step of Euler for du/dt = 2 + sqrt(u) from 0 solves u = 2 + sqrt(u)."""
+    summary = prismfem.solve(f'''{BAR}{MIDDLE}<time end="1" step="1" scheme="euler"/>
+      <material><source value="2 + sqrt(u)"/></material>''', ranks=ranks)
+    assert summary["results"]["tip"] == approx(4, rel=1e-9) and "Picard" in summary["warnings"][0]

@@ -91,3 +91,11 @@ def test_a_checkpoint_of_version_1_still_resumes(prismfem):
     done = prismfem.run("solve", path, "--set", "end=2", "--resume", "--json")
     assert "resuming from t = 1\n" in done.stderr
     assert json.loads(done.stdout)["results"] == approx(unbroken["results"], rel=1e-6)
+
+
+def test_a_finished_run_has_no_step_left_for_a_matrix(prismfem):
+    prismfem.run("solve", prismfem.problem(column()), "--set", "end=0.05")
+    asking = column().replace("<vtu/>", "<matrix/>")
+    assert "without --resume" in prismfem.refusal(asking, "--set", "end=0.05", "--resume")
+    prismfem.run("solve", prismfem.problem(asking), "--set", "end=0.1", "--resume")
+    assert list((prismfem.folder / "case.out").glob("*_rhs.mtx"))

@@ -173,3 +173,14 @@ def test_a_terminal_gets_a_progress_bar(prismfem):
     os.close(ours)
     assert "1%" in shown and "left" in shown
     assert prismfem.run("solve", path, "--no-files").stderr == ""
+
+
+def test_the_matrix_of_crank_nicolson_is_solved_by_the_middle_of_the_last_step(prismfem):
+    """u = t solves du/dt = 1 with that value on the boundary."""
+    prismfem.run("solve", prismfem.problem("""<mesh><box nz="3"/></mesh>
+      <material><diffusivity value="1"/><source value="1"/></material>
+      <boundaries><fixed on="zmin" value="t"/></boundaries>
+      <time end="1" step="0.5" scheme="crank-nicolson"/><output><matrix path="a.mtx"/></output>"""))
+    rows, _, values = np.loadtxt(prismfem.folder / "case.out" / "a.mtx", comments="%")[1:].T
+    load = np.loadtxt(prismfem.folder / "case.out" / "a_rhs.mtx", skiprows=2)
+    assert 0.75 * np.bincount(rows.astype(int) - 1, values) == approx(load, abs=1e-9)

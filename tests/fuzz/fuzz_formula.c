@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (failure) return 0;
   formulas[1] = formula_partial(pool, formulas[0], VAR_U);
   formula_value(formulas[1], 1, NULL);
-  SCOPED(switches_destroy) Switches *switches = switches_create(formulas, 1, true);
+  SCOPED(switches_destroy) Switches *switches = switches_create(formulas, 1, NULL, true);
   switches_next(switches, 0, 1, 0.1);
   SCOPED(formula_code_destroy)
   FormulaCode *code = formula_code_create(formulas, (const char *[]){"a", "b"}, 2);

@@ -84,6 +84,19 @@ RANKS_TEST(ghost_rows_get_their_owners_values_and_numbers) {
   }
 }
 
+RANKS_TEST(values_go_to_their_rows_and_back) {
+  SCOPED(mesh_destroy) Mesh *mesh = periodic_cube(comm);
+  SCOPED(dof_map_free) DofMap dofs = map_variables(mesh, VARIABLES, comm);
+  SCOPED(vector_free) Vector u = vector_create(&dofs.layout);
+  SCRATCH double *given = NEW(double, dofs.dof_count);
+  for (int32_t dof = 0; dof < dofs.dof_count; dof++)
+    given[dof] = label(dof / mesh->node_count, mesh->coordinates[dof % mesh->node_count]);
+  dof_map_set_rows(&dofs, given, 0, &u);
+  SCRATCH double *back = dof_map_by_node(&dofs, &u);
+  for (int32_t dof = 0; dof < dofs.dof_count; dof++)
+    assert_true(dofs.rows[dof] == NO_ROW ? isnan(back[dof]) : back[dof] == given[dof]);
+}
+
 /* A node inside a box of prisms has six neighbours in its plane, and seven in each of the planes beside it.
  */
 RANKS_TEST(the_sparsity_joins_the_rows_of_each_cell) {
@@ -111,6 +124,7 @@ RANKS_TEST(the_sparsity_joins_the_rows_of_each_cell) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(every_value_has_one_row_in_the_right_run),
                                      cmocka_unit_test(ghost_rows_get_their_owners_values_and_numbers),
+                                     cmocka_unit_test(values_go_to_their_rows_and_back),
                                      cmocka_unit_test(the_sparsity_joins_the_rows_of_each_cell)};
   return cmocka_run_group_tests(tests, lattice_join, lattice_leave);
 }
