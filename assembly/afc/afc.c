@@ -140,6 +140,7 @@ static Status predict(Afc *afc, const TimeStage *stage, GuessSolver solver, Vect
 
   /* The tolerance is relative to the step's whole change, of which the prediction has made most. */
   plan->scale = system_residual(system, stage->past[0], &afc->predicted).residual;
+  if (!isfinite(plan->scale)) vector_copy(&afc->end, y); /* the state whose coefficients are at fault */
   if (plan->iteration == ITERATE_NONE) return OK;
 
   /* An iteration is likeliest to stray at its start, so one solve first puts y within the bounds. */

@@ -104,6 +104,7 @@ Status krylov_solve(Krylov *krylov, LinearSystem system, double target, double r
   TRY_PETSC(KSPGetConvergedReason(krylov->ksp, &reason));
   krylov->statistics->iterations += (int)iterations;
   *reached = reason < 0 ? not_converged("%s", KSPConvergedReasons[reason]) : CONVERGED;
+  solver_options_leave(&in_force); /* PETSc itself reads some options, from the global ones */
   if (!krylov->has_solved)
     TRY(solver_options_warn_unused(krylov->options, krylov->user_options, krylov->log));
   krylov->has_solved = true;

@@ -235,3 +235,30 @@ def test_a_run_resumes_to_the_same_answer(prismfem):
     resumed = prismfem.run("solve", problem, "--out", "broken", "--resume", "--json")
     assert "resuming" in resumed.stderr
     assert json.loads(resumed.stdout)["results"] == pytest.approx(unbroken["results"], abs=1e-12)
+
+
+HALVES = """
+Point(1) = {0, 0, 0}; Point(2) = {0.5, 0, 0}; Point(3) = {1, 0, 0};
+Point(4) = {1, 1, 0}; Point(5) = {0.5, 1, 0}; Point(6) = {0, 1, 0};
+Line(1) = {1, 2}; Line(2) = {2, 3}; Line(3) = {3, 4}; Line(4) = {4, 5}; Line(5) = {5, 6}; Line(6) = {6, 1};
+Line(7) = {2, 5};
+Curve Loop(1) = {1, 7, 5, 6}; Plane Surface(1) = {1};
+Curve Loop(2) = {2, 3, 4, -7}; Plane Surface(2) = {2};
+Transfinite Curve{:} = 5; Transfinite Surface{:}; Recombine Surface{:};
+Physical Surface("left") = {1}; Physical Surface("right") = {2}; Physical Curve("seam") = {7};
+"""
+
+
+def test_nothing_crosses_a_plane_of_symmetry_in_a_step_of_many_substeps(prismfem):
+    prismfem.write("halves.geo", HALVES)
+    results = prismfem.solve(f"""<mesh><extrude path="halves.geo"><layer top="1"/></extrude></mesh>{BOUNDED}
+        {material(1)}<boundaries><fixed on="zmin" value="t"/></boundaries><time end="0.25" step="0.25"/>
+        <results><flow name="across" on="seam" from="left"/><flow name="base" on="zmin"/></results>""")["results"]
+    assert abs(results["across"]) < 1e-7 * abs(results["base"])
+
+
+def test_a_source_that_is_infinite_at_the_start_is_named_with_that_state(prismfem):
+    said = prismfem.refusal(f"""<mesh><box nx="6"/></mesh>{BOUNDED}<time end="1" step="0.25"/>
+        <material><diffusivity value="1"/><source value="log(u)"/></material>
+        <boundaries><fixed on="xmin" value="1"/></boundaries>""")
+    assert "the source is infinite" in said and "u = 0" in said

@@ -82,6 +82,7 @@ def test_solver_options_from_the_file_and_the_command_line(prismfem):
     assert summary["solver"]["iterations"] > 5 and summary["solution"]["max"] == approx(0.5, rel=1e-9)
     assert prismfem.solve(source, "--", "-pc_type", "lu", "-ksp_monitor")["solver"]["iterations"] == 1
     assert "-pc_tipe" in prismfem.solve(source, "--", "-pc_tipe", "lu")["warnings"][0]
+    assert prismfem.solve(source, "--", "-no_signal_handler")["warnings"] == []
 
 
 @pytest.mark.skipif(SANITIZED, reason="PETSc leaks when it refuses a type")
