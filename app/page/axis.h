@@ -28,7 +28,3 @@ double axis_position(const Axis *axis, double value);
 
 /* In characters. */
 int axis_longest_label(const Axis *axis);
-
-/* Whether two values differ by no more than a solver's noise, so that a picture should not tell them apart.
- */
-bool range_is_flat(double lower, double upper);

@@ -5,6 +5,7 @@
 #include "app/run/meshing.h"
 #include "common/memory.h"
 #include "common/problem/inventory.h"
+#include "mesh/partition/distribute.h"
 
 static Status apply_options(const Options *options, Problem *problem) {
   for (int f = 0; f < problem->field_count; f++)
@@ -22,8 +23,11 @@ Status chain_read_problem(const Invocation *call, const char *setting, Problem *
   return apply_options(options, *problem);
 }
 
+/* Orders the mesh for the problem's flow, and hands out the parts. */
 static Status take_mesh(Case *planned, Mesh **whole) {
-  TRY(meshing_distribute(planned->problem, whole, &planned->comm, &planned->own_mesh));
+  double downwind[3] = {0};
+  if (*whole) mesh_downwind(*whole, planned->problem, downwind);
+  TRY(mesh_distribute(whole, downwind, &planned->comm, &planned->own_mesh));
   planned->mesh = planned->own_mesh;
   return OK;
 }

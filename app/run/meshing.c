@@ -51,9 +51,3 @@ Status meshing_load(Context *context, const Problem *problem, const Communicator
   *whole = loading.mesh;
   return loaded ? loaded : comm_agree(comm, TAKE(not_started));
 }
-
-Status meshing_distribute(const Problem *problem, Mesh **whole, const Communicator *comm, Mesh **part) {
-  double downwind[3] = {0};
-  if (*whole) mesh_downwind(*whole, problem, downwind);
-  return mesh_distribute(whole, downwind, comm, part);
-}

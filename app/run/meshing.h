@@ -1,4 +1,4 @@
-/* A problem's mesh, loaded by rank 0 and shared out. */
+/* A problem's mesh, loaded by rank 0. */
 #pragma once
 
 #include "app/run/context.h"
@@ -6,6 +6,3 @@
 /* The whole mesh, joined, on rank 0 of `comm`. With `start_meanwhile` the context starts while it loads. */
 Status meshing_load(Context *context, const Problem *problem, const Communicator *comm, bool start_meanwhile,
                     Mesh **whole);
-
-/* Orders it for the problem's flow and hands out the parts. */
-Status meshing_distribute(const Problem *problem, Mesh **whole, const Communicator *comm, Mesh **part);

@@ -3,7 +3,9 @@
 
 #include "common/memory.h"
 
+#include <glib.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum { LARGEST_EXPANDED_POWER = 16 };
 
@@ -18,64 +20,39 @@ typedef struct {
 } Entry;
 
 struct FormulaPool {
-  int count, borrowed; /* nodes, and how many of them belong to the pool that this one extends */
-  size_t capacity;     /* a power of two, over twice `count` */
-  Entry **entries;     /* [capacity]: a hash table with linear probing */
+  const FormulaPool *base; /* the pool that this one extends, or null */
+  int count;               /* of nodes, with the base's */
+  GHashTable *entries;     /* a set of our own, by key */
 };
 
-FormulaPool *formula_pool_create(void) {
-  FormulaPool *pool = NEW(FormulaPool, 1);
-  pool->capacity = 256;
-  pool->entries = NEW(Entry *, pool->capacity);
-  return pool;
-}
+static guint hash_key(const void *key) { return (guint)XXH3_64bits(key, sizeof(Key)); }
+static gboolean same_key(const void *a, const void *b) { return memcmp(a, b, sizeof(Key)) == 0; }
 
 FormulaPool *formula_pool_extend(const FormulaPool *base) {
-  FormulaPool *pool = NEW(FormulaPool, 1);
-  *pool =
-      (FormulaPool){base->count, base->count, base->capacity, COPY(Entry *, base->entries, base->capacity)};
-  return pool;
+  const FormulaPool pool = {base, base ? base->count : 0,
+                            g_hash_table_new_full(hash_key, same_key, free, NULL)};
+  return COPY(FormulaPool, &pool, 1);
 }
+
+FormulaPool *formula_pool_create(void) { return formula_pool_extend(NULL); }
 
 void formula_pool_destroy(FormulaPool **pool) {
   SCRATCH FormulaPool *old = TAKE(*pool);
-  if (!old) return;
-  for (size_t i = 0; i < old->capacity; i++)
-    if (old->entries[i] && old->entries[i]->formula.id >= old->borrowed) free(old->entries[i]);
-  free(old->entries);
+  if (old) g_hash_table_destroy(old->entries);
 }
 
 int formula_pool_size(const FormulaPool *pool) { return pool->count; }
 
-static Entry **pool_find(const FormulaPool *pool, const Key *key) {
-  uint64_t words[sizeof(Key) / sizeof(uint64_t)], hash = 0;
-  memcpy(words, key, sizeof words);
-  for (int i = 0; i < COUNT_OF(words); i++) hash = (hash ^ hash >> 29 ^ words[i]) * 0x9e3779b97f4a7c15U;
-  for (size_t i = hash >> 32;; i++) {
-    Entry **entry = &pool->entries[i & (pool->capacity - 1)];
-    if (!*entry || memcmp(&(*entry)->key, key, sizeof *key) == 0) return entry;
-  }
-}
-
-static void pool_grow(FormulaPool *pool) {
-  SCRATCH Entry **old = pool->entries;
-  const size_t old_capacity = pool->capacity;
-  pool->capacity *= 2;
-  pool->entries = NEW(Entry *, pool->capacity);
-  for (size_t i = 0; i < old_capacity; i++)
-    if (old[i]) *pool_find(pool, &old[i]->key) = old[i];
-}
-
 /* The node that the pool has under `key`; `node` becomes it if there is none. */
 static const Formula *intern(FormulaPool *pool, Key key, Formula node) {
-  if (2 * (size_t)pool->count >= pool->capacity) pool_grow(pool);
-  Entry **entry = pool_find(pool, &key);
-  if (!*entry) {
-    node.id = pool->count++;
-    *entry = NEW(Entry, 1);
-    **entry = (Entry){key, node};
-  }
-  return &(*entry)->formula;
+  Entry *entry = g_hash_table_lookup(pool->entries, &key);
+  for (const FormulaPool *base = pool->base; base && !entry; base = base->base)
+    entry = g_hash_table_lookup(base->entries, &key);
+  if (entry) return &entry->formula;
+  node.id = pool->count++;
+  entry = COPY(Entry, (&(Entry){key, node}), 1);
+  g_hash_table_add(pool->entries, entry);
+  return &entry->formula;
 }
 
 static const Formula *leaf(FormulaPool *pool, Formula node, uint64_t identity) {

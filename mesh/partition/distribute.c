@@ -76,7 +76,7 @@ static void sample_velocities(const Material *material, const State *state, doub
   const unsigned uses = tape->uses | formula_uses(material->cells.where);
   if ((!formulas[0] && !formulas[1] && !formulas[2]) || (uses & (USES_FIELD | USES_SLOT))) return;
   SCRATCH bool *chosen = NULL;
-  free(selection_resolve_whole(&material->cells, state, &chosen)); /* media_create reports what is wrong */
+  free(selection_resolve(&material->cells, state, NULL, &chosen)); /* media_create reports what is wrong */
   for (int k = 0; chosen && k < WIND_SAMPLES; k++) {
     const int32_t cell = sampled_cell(state->mesh, k);
     if (!chosen[cell]) continue;

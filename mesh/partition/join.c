@@ -65,7 +65,7 @@ static Status boundary_collect(Boundary *boundary, Mesh *mesh, const Selection *
         selection->place,
         "periodic boundaries are joined before any field is known; select them by name or position");
   SCRATCH bool *chosen = NULL;
-  TRY(selection_resolve_whole(selection, &(State){.mesh = mesh}, &chosen));
+  TRY(selection_resolve(selection, &(State){.mesh = mesh}, NULL, &chosen));
   *boundary = (Boundary){.spacings = NEW(double, mesh->node_count), .box = EMPTY_BOX};
   for (int32_t face = 0; face < mesh->face_count; face++) {
     if (!chosen[face]) continue;

@@ -173,10 +173,6 @@ Status selection_resolve(const Selection *selection, const State *state, const C
   return OK;
 }
 
-Status selection_resolve_whole(const Selection *selection, const State *state, bool **chosen) {
-  return selection_resolve(selection, state, NULL, chosen);
-}
-
 double selection_measure(const Mesh *mesh, bool faces, const bool *chosen, const Communicator *comm) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   SCOPED(blocks_free) BlockList list = blocks_create(mesh, faces, chosen, NULL);

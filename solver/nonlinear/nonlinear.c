@@ -1,7 +1,6 @@
 #include "solver/nonlinear/iteration.h"
 
-/* The linear solver, while it is lent to the equations. After one solve that does not converge it does no
- * more. */
+/* After one solve for a first guess has not converged, the others are left out. */
 typedef struct {
   LinearSolver *solver;
   Convergence *convergence;

@@ -58,8 +58,6 @@ typedef struct {
   bool is_tie;
 } Gain;
 
-Gain gain_over(const Row *row, const Row *baseline, int time);
-
 /* Over the row with `buffers` on the same device and with the same assembly place. */
 Gain gain_over_buffers(const Comparison *comparison, const Row *row, int time);
 

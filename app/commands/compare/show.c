@@ -5,6 +5,7 @@
 #include "app/run/summary.h"
 #include "app/text/document.h"
 #include "common/memory.h"
+#include "common/name_list.h"
 
 #include <math.h>
 #include <string.h>
@@ -100,37 +101,18 @@ static TextTable tabulate(const Comparison *comparison) {
 
 /* The CSV file's columns are paths into a row of the JSON document. */
 static TextTable tabulate_raw(const json_t *rows) {
-  static const char *const paths[] = {"compute.device",
-                                      "compute.type",
-                                      "compute.memory",
-                                      "compute.assembly",
-                                      "compute.precision",
-                                      "compute.ranks",
-                                      "status",
-                                      "auto",
-                                      "system_seconds.upload",
-                                      "system_seconds.kernel",
-                                      "system_seconds.download",
-                                      "system_seconds.scatter",
-                                      "transfer_share",
-                                      "first.compile",
-                                      "first.system",
-                                      "seconds.system",
-                                      "seconds.solve",
-                                      "seconds.total",
-                                      "spread.system",
-                                      "spread.total",
-                                      "gain.system.share",
-                                      "gain.system.tie",
-                                      "gain.total.share",
-                                      "gain.total.tie",
-                                      "difference",
-                                      "reason"};
+  SCOPED(name_list_free)
+  NameList paths = name_list_split(
+      "compute.device compute.type compute.memory compute.assembly compute.precision compute.ranks status "
+      "auto "
+      "system_seconds.upload system_seconds.kernel system_seconds.download system_seconds.scatter "
+      "transfer_share first.compile first.system seconds.system seconds.solve seconds.total spread.system "
+      "spread.total gain.system.share gain.system.tie gain.total.share gain.total.tie difference reason",
+      " ");
   TextTable table = {0};
-  for (int c = 0; c < COUNT_OF(paths); c++) text_table_column(&table, "%s", paths[c]);
-  for (size_t k = 0; k < json_array_size(rows) * COUNT_OF(paths); k++) {
-    const json_t *value =
-        document_find(json_array_get(rows, k / COUNT_OF(paths)), paths[k % COUNT_OF(paths)]);
+  for (int c = 0; c < paths.count; c++) text_table_column(&table, "%s", paths.names[c]);
+  for (size_t k = 0; k < json_array_size(rows) * paths.count; k++) {
+    const json_t *value = document_find(json_array_get(rows, k / paths.count), paths.names[k % paths.count]);
     if (json_is_number(value))
       text_table_cell(&table, "%.6g", json_number_value(value));
     else if (json_is_boolean(value))

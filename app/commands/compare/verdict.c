@@ -10,7 +10,7 @@ bool row_agrees(const Row *row) {
 }
 
 /* Noise is the two interquartile ranges together, and at least 1%. */
-Gain gain_over(const Row *row, const Row *baseline, int time) {
+static Gain gain_over(const Row *row, const Row *baseline, int time) {
   if (!baseline || baseline == row) return (Gain){NAN, false};
   const Timing ours = row->times[time], theirs = baseline->times[time];
   const double saved = theirs.median - ours.median, noise = ours.high - ours.low + theirs.high - theirs.low;

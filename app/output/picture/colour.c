@@ -6,7 +6,8 @@
 #include <string.h>
 
 /* The matrices are those of Ottosson's definition of OKLab (2020). */
-uint32_t colour_from_oklch(double lightness, double chroma, double hue) {
+/* An opaque colour as Cairo stores it, from OKLab lightness, chroma, and hue in degrees. */
+static uint32_t colour_from_oklch(double lightness, double chroma, double hue) {
   static const double TO_CONES[3][3] = {
       {1, 0.3963377774, 0.2158037573}, {1, -0.1055613458, -0.0638541728}, {1, -0.0894841775, -1.2914855480}};
   static const double TO_RGB[3][3] = {{4.0767416621, -3.3077115913, 0.2309699292},

@@ -7,9 +7,6 @@
 
 #include <cairo.h>
 
-/* An opaque colour as Cairo stores it, from OKLab lightness, chroma, and hue in degrees. */
-uint32_t colour_from_oklch(double lightness, double chroma, double hue);
-
 /* The values that the colour bar of a slice spans. `size` is the largest magnitude of the whole solution:
  * what is only noise beside it gets one colour. */
 Axis colour_scale(const Slice *slice, double size);
