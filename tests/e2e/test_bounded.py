@@ -253,7 +253,8 @@ def test_nothing_crosses_a_plane_of_symmetry_in_a_step_of_many_substeps(prismfem
     prismfem.write("halves.geo", HALVES)
     results = prismfem.solve(f"""<mesh><extrude path="halves.geo"><layer top="1"/></extrude></mesh>{BOUNDED}
         {material(1)}<boundaries><fixed on="zmin" value="t"/></boundaries><time end="0.25" step="0.25"/>
-        <results><flow name="across" on="seam" from="left"/><flow name="base" on="zmin"/></results>""")["results"]
+        <results><flow name="across" on="seam" from="left"/>
+        <flow name="base" on="zmin"/></results>""")["results"]
     assert abs(results["across"]) < 1e-7 * abs(results["base"])
 
 
