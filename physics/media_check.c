@@ -99,7 +99,7 @@ static Status check_block(const Checklist *list, Block block, const State *state
     if (point.k < first_member) {
       free(first);
       first = TAKE(failure);
-      first_member = point.k;
+      first_member = point.k; /* NOLINT(clang-analyzer-deadcode.DeadStores): other threads read it */
     }
     break;
   }

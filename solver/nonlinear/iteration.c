@@ -70,7 +70,8 @@ static bool is_over(const Iteration *iteration) {
 static PetscErrorCode take(Vec from, Vector *to) {
   const PetscScalar *values;
   PetscCall(VecGetArrayRead(from, &values));
-  memcpy(vector_update(to), values, to->layout->free_count * sizeof *values);
+  double *rows = vector_update(to);
+  for (int32_t row = 0; row < to->layout->free_count; row++) rows[row] = values[row];
   vector_share(to);
   return VecRestoreArrayRead(from, &values);
 }
