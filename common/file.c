@@ -13,20 +13,14 @@
 Status file_read(const char *path, size_t limit, char **data, size_t *size) {
   const Place place = {path, 0};
   struct stat facts;
-  if (stat(path, &facts) != 0) return fail_at(place, "cannot read it: %s", strerror(errno));
+  if (stat(path, &facts) != 0 || access(path, R_OK) != 0)
+    return fail_at(place, "cannot read it: %s", strerror(errno));
   if (!S_ISREG(facts.st_mode)) return fail_at(place, "cannot read it: it is not a regular file");
   if ((size_t)facts.st_size > limit)
     return fail_at(place, "it has %.1f MiB, and the limit for such a file is %zu MiB",
                    (double)facts.st_size / (1 << 20), limit >> 20);
-  FILE *stream = fopen(path, "rbe");
-  if (!stream) return fail_at(place, "cannot read it: %s", strerror(errno));
-  SCRATCH char *bytes = NEW(char, facts.st_size + 1);
-  *size = fread(bytes, 1, (size_t)facts.st_size, stream);
-  const int error = ferror(stream) ? errno : 0;
-  fclose(stream);
-  if (error) return fail_at(place, "cannot read it: %s", strerror(error));
-  *data = TAKE(bytes);
-  return OK;
+  g_autoptr(GError) error = NULL;
+  return g_file_get_contents(path, data, size, &error) ? OK : fail_at(place, "%s", error->message);
 }
 
 char *file_stem(const char *name) {

@@ -1,10 +1,8 @@
 #include "common/log.h"
 
 #include "common/memory.h"
-#include "common/text.h"
 
 #include <stdio.h>
-#include <string.h>
 
 void log_note(const Log *log, const char *format, ...) {
   if (log->silent || log->quiet) return;
@@ -16,13 +14,9 @@ void log_note(const Log *log, const char *format, ...) {
 void log_warning(Log *log, const char *format, ...) {
   SCOPED(text_free) Text text = {0};
   TEXT_ADD_ARGUMENTS(&text, format);
-  for (int i = 0; i < log->warning_count; i++)
-    if (strcmp(log->warnings[i], text.data) == 0) return;
+  if (name_index(text.data, (const char *const *)log->warnings.names, log->warnings.count) >= 0) return;
   if (!log->silent) fprintf(stderr, "warning: %s\n", text.data);
-  *APPEND(log->warnings, log->warning_count) = TAKE(text.data);
+  name_list_add(&log->warnings, "%s", text.data);
 }
 
-void log_free(Log *log) {
-  while (log->warning_count > 0) free(log->warnings[--log->warning_count]);
-  free(TAKE(log->warnings));
-}
+void log_free(Log *log) { name_list_free(&log->warnings); }

@@ -1,15 +1,14 @@
 /* Progress and warnings, on standard error. */
 #pragma once
 
-#include "common/status.h"
+#include "common/name_list.h"
 
 #include <stdbool.h>
 
 typedef struct {
-  bool silent; /* every rank but the first */
-  bool quiet;  /* --quiet: warnings only */
-  int warning_count;
-  char **warnings; /* kept for the summary and the report */
+  bool silent;       /* every rank but the first */
+  bool quiet;        /* --quiet: warnings only */
+  NameList warnings; /* kept for the summary and the report */
 } Log;
 
 PRINTF_LIKE(2) void log_note(const Log *log, const char *format, ...);

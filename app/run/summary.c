@@ -86,8 +86,8 @@ static json_t *summary_of_budget(const Budget *budget, bool transient) {
 
 json_t *summary_of_warnings(const Log *log) {
   json_t *warnings = json_array();
-  for (int i = 0; i < log->warning_count; i++)
-    json_array_append_new(warnings, document_string(log->warnings[i]));
+  for (int i = 0; i < log->warnings.count; i++)
+    json_array_append_new(warnings, document_string(log->warnings.names[i]));
   return warnings;
 }
 

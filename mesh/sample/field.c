@@ -39,7 +39,7 @@ static bool covers(const Field *field, const double point[3]) {
     if (point[d] < facts->lower[d] - margin || point[d] > facts->upper[d] + margin) return false;
   }
   double cells_away;
-  locator_nearest(field->locator, point, &cells_away);
+  locate_nearest(field->source.mesh, field->cells, point, &cells_away);
   return cells_away <= MOST_CELLS_AWAY;
 }
 
@@ -60,7 +60,7 @@ static Status check_cover(const Field *field, const FieldSpec *spec, const Mesh 
 Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target, const Communicator *comm) {
   TRY(check_components(field, spec));
   if (field->source.mesh == target) return OK;
-  field->locator = locator_create(field->source.mesh);
+  field->cells = cell_tree_create(field->source.mesh);
   return comm_agree(comm, check_cover(field, spec, target));
 }
 
@@ -84,7 +84,7 @@ void field_destroy(Field **field_handle) {
   if (!field) return;
   for (size_t i = 0; i < field->tape_count; i++) tape_destroy(&(Tape *){field->tapes[i]});
   free((void *)field->tapes);
-  locator_destroy(&field->locator);
+  box_tree_destroy(&field->cells);
   mesh_destroy(&field->own_mesh);
   free(field->own_values);
 }
@@ -144,9 +144,9 @@ static double stored_term(const Field *field, const Sample *sample, FieldTerm te
 void field_sample(Field *field, const Sample *sample, const FieldTerm *terms, int count, double *values) {
   Shapes shapes;
   Sample in_source;
-  if (field->locator) {
+  if (field->cells) {
     double cells_away;
-    const Location location = locator_nearest(field->locator, sample->position, &cells_away);
+    const Location location = locate_nearest(field->source.mesh, field->cells, sample->position, &cells_away);
     sample_cell(field->source.mesh, location.cell, location.reference, &shapes, &in_source);
     sample = &in_source;
   }

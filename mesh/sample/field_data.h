@@ -7,8 +7,8 @@
 #include <stdatomic.h>
 
 struct Field {
-  State source;     /* its mesh is the target itself, unless there is a locator */
-  Locator *locator; /* of the source's mesh */
+  State source;   /* its mesh is the target itself, unless there is a tree of cells */
+  BoxTree *cells; /* of the source's mesh */
   int components;
   bool per_cell;
   const double *values[3];     /* each [nodes or cells of the source]; or else: */

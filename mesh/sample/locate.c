@@ -5,20 +5,7 @@
 #include "common/vec3.h"
 #include "mesh/search/in_cell.h"
 
-struct Locator {
-  const Mesh *mesh;
-  BoxTree *cells;
-};
-
-Locator *locator_create(const Mesh *mesh) {
-  const Locator locator = {mesh, box_tree_create(cell_box, mesh, mesh->cell_count)};
-  return COPY(Locator, &locator, 1);
-}
-
-void locator_destroy(Locator **locator_handle) {
-  SCRATCH Locator *locator = TAKE(*locator_handle);
-  if (locator) box_tree_destroy(&locator->cells);
-}
+BoxTree *cell_tree_create(const Mesh *mesh) { return box_tree_create(cell_box, mesh, mesh->cell_count); }
 
 typedef struct {
   const Mesh *mesh;
@@ -34,10 +21,10 @@ static double stop_if_held(void *context, int32_t cell) {
   return -1;
 }
 
-Location locator_find(const Locator *locator, const double point[3]) {
-  PointSearch search = {locator->mesh, point, .best.cell = -1};
+Location locate(const Mesh *mesh, const BoxTree *cells, const double point[3]) {
+  PointSearch search = {mesh, point, .best.cell = -1};
   const Box box = box_of_point(point);
-  box_tree_search(locator->cells, &box, 0, stop_if_held, &search);
+  box_tree_search(cells, &box, 0, stop_if_held, &search);
   return search.best;
 }
 
@@ -61,14 +48,13 @@ static double cell_diameter(const Mesh *mesh, int32_t cell) {
   return diameter;
 }
 
-Location locator_nearest(const Locator *locator, const double point[3], double *cells_away) {
-  PointSearch search = {locator->mesh, point, locator_find(locator, point), INFINITY};
+Location locate_nearest(const Mesh *mesh, const BoxTree *cells, const double point[3], double *cells_away) {
+  PointSearch search = {mesh, point, locate(mesh, cells, point), INFINITY};
   *cells_away = 0;
   if (search.best.cell >= 0) return search.best;
   const Box box = box_of_point(point);
-  box_tree_search(locator->cells, &box, INFINITY, keep_if_nearer, &search);
-  *cells_away =
-      search.best.cell < 0 ? INFINITY : search.distance / cell_diameter(locator->mesh, search.best.cell);
+  box_tree_search(cells, &box, INFINITY, keep_if_nearer, &search);
+  *cells_away = search.best.cell < 0 ? INFINITY : search.distance / cell_diameter(mesh, search.best.cell);
   return search.best;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/sample/sample.h"
+#include "mesh/search/box_tree.h"
 
 typedef struct {
   int32_t cell; /* -1 when no cell holds the point */
@@ -9,15 +10,13 @@ typedef struct {
 } Location;
 
 /* A search structure over the cells of one rank; safe to query from threads. */
-typedef struct Locator Locator;
-Locator *locator_create(const Mesh *mesh);
-void locator_destroy(Locator **locator);
+BoxTree *cell_tree_create(const Mesh *mesh);
 
 /* Points on a vertex, edge or face are found, up to the rounding of their coordinates. */
-Location locator_find(const Locator *locator, const double point[3]);
+Location locate(const Mesh *mesh, const BoxTree *cells, const double point[3]);
 
 /* The closest location to a point that may lie outside, and how far away it is in sizes of that cell. */
-Location locator_nearest(const Locator *locator, const double point[3], double *cells_away);
+Location locate_nearest(const Mesh *mesh, const BoxTree *cells, const double point[3], double *cells_away);
 
 /* Where a point is for all ranks. */
 typedef struct {
@@ -26,7 +25,7 @@ typedef struct {
   bool ours;         /* true on exactly one rank: the owner of the cell with the lowest tag that holds it */
 } Spot;
 
-/* Finds a few points in one sweep over the cells, which is far cheaper than building a Locator.
+/* Finds a few points in one sweep over the cells, which is far cheaper than building a tree of them.
  * `spots` is [count]. */
 void mesh_find_points(const Mesh *mesh, const Communicator *comm, const double (*points)[3], int count,
                       Spot *spots);

@@ -115,7 +115,7 @@ static double load_cached(MeshSpec spec, int warnings) {
   SCOPED(log_free) Log log = {.silent = true};
   SCOPED(mesh_destroy) Mesh *mesh = NULL;
   assert_ok(mesh_load(&spec, true, &log, &mesh));
-  assert_int_equal(log.warning_count, warnings);
+  assert_int_equal(log.warnings.count, warnings);
   return mesh->facts.volume;
 }
 

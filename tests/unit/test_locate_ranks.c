@@ -29,18 +29,18 @@ TEST(every_node_and_inner_point_is_found) {
   uint64_t seed = 1;
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
     SCOPED(mesh_destroy) Mesh *mesh = lattice_create(aquifer(type));
-    SCOPED(locator_destroy) Locator *locator = locator_create(mesh);
+    SCOPED(box_tree_destroy) BoxTree *cells = cell_tree_create(mesh);
     for (int32_t node = 0; node < mesh->node_count; node++)
-      check_location(mesh, locator_find(locator, mesh->coordinates[node]), mesh->coordinates[node]);
+      check_location(mesh, locate(mesh, cells, mesh->coordinates[node]), mesh->coordinates[node]);
     double fractions[3], point[3], cells_away;
     for (int k = 0; k < 600; k++) {
       for (int d = 0; d < 3; d++) fractions[d] = k % 6 == d ? 1 : random_next(&seed);
       point_in_aquifer(fractions, point);
-      check_location(mesh, locator_find(locator, point), point);
+      check_location(mesh, locate(mesh, cells, point), point);
     }
     point_in_aquifer((double[3]){.4, 1.001, .3}, point);
-    assert_int_equal(locator_find(locator, point).cell, -1);
-    assert_true(locator_nearest(locator, point, &cells_away).cell >= 0);
+    assert_int_equal(locate(mesh, cells, point).cell, -1);
+    assert_true(locate_nearest(mesh, cells, point, &cells_away).cell >= 0);
     assert_true(cells_away > .001 / .6 && cells_away < .01);
   }
 }
@@ -52,9 +52,9 @@ TEST(points_are_found_in_a_thin_curved_shell) {
     (*x)[0] = radius * sin(angle);
     (*x)[2] = radius * cos(angle);
   }
-  SCOPED(locator_destroy) Locator *locator = locator_create(mesh);
+  SCOPED(box_tree_destroy) BoxTree *cells = cell_tree_create(mesh);
   for (int32_t node = 0; node < mesh->node_count; node++)
-    check_location(mesh, locator_find(locator, mesh->coordinates[node]), mesh->coordinates[node]);
+    check_location(mesh, locate(mesh, cells, mesh->coordinates[node]), mesh->coordinates[node]);
 }
 
 RANKS_TEST(one_rank_answers_for_each_point) {

@@ -104,7 +104,7 @@ TEST(each_scheme_has_its_order_on_even_and_uneven_steps) {
         assert_near(
             log2(final_error(s, SCHEMES[k].scheme, 20, ratio) / final_error(s, SCHEMES[k].scheme, 40, ratio)),
             SCHEMES[k].order, 0.05);
-  assert_int_equal(s->log.warning_count, 0);
+  assert_int_equal(s->log.warnings.count, 0);
 }
 
 /* From an exact past, a step's error is its local error. The estimate takes the error of the midpoint rule
