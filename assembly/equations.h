@@ -96,6 +96,5 @@ static inline RowBalance row_balance_create(const Layout *layout) {
 }
 
 static inline void row_balance_free(RowBalance *balance) {
-  vector_free(&balance->storage);
-  vector_free(&balance->supplied);
+  VECTORS_FREE(&balance->storage, &balance->supplied);
 }

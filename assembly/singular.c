@@ -1,6 +1,7 @@
 #include "assembly/singular.h"
 
 #include "common/text.h"
+#include "mesh/search/box_tree.h"
 #include "physics/injections.h"
 
 static void add_up_row(const Matrix *matrix, int32_t row, double *sum, double *size) {
@@ -18,18 +19,15 @@ static bool is_anchor(const Matrix *matrix, int32_t row, double epsilon) {
 
 static char *describe_part(const Mesh *mesh, int32_t part, const Communicator *comm) {
   if (mesh->facts.part_count == 1) return text_format("%s", mesh->name);
-  double lower[3] = {INFINITY, INFINITY, INFINITY}, upper[3] = {-INFINITY, -INFINITY, -INFINITY};
+  Box box = EMPTY_BOX;
   for (int32_t node = 0; node < mesh->node_count; node++)
-    for (int d = 0; d < 3 && mesh->node_parts[node] == part; d++) {
-      lower[d] = fmin(lower[d], mesh->coordinates[node][d]);
-      upper[d] = fmax(upper[d], mesh->coordinates[node][d]);
-    }
-  comm_minimum(comm, lower, 3);
-  comm_maximum(comm, upper, 3);
+    if (mesh->node_parts[node] == part) box_include(&box, mesh->coordinates[node]);
+  comm_minimum(comm, box.lower, 3);
+  comm_maximum(comm, box.upper, 3);
   return text_format(
       "the part of %s from (%g, %g, %g) to (%g, %g, %g), which shares no node with the rest (if it should, "
       "glue the volumes with Coherence or BooleanFragments)",
-      mesh->name, lower[0], lower[1], lower[2], upper[0], upper[1], upper[2]);
+      mesh->name, box.lower[0], box.lower[1], box.lower[2], box.upper[0], box.upper[1], box.upper[2]);
 }
 
 /* `anchored` is [part_count], for our share of the mesh. */
@@ -42,8 +40,7 @@ static Status refuse_loose_parts(const Model *model, double *anchored) {
     return fail_at(
         (Place){model->problem->path, 0},
         "the problem is singular: nothing sets the level of u in %s; give it a <fixed>, <transfer> or "
-        "<inflow> "
-        "condition, or a <reaction>%s",
+        "<inflow> condition, or a <reaction>%s",
         where,
         model->is_nonlinear
             ? "; if a term in u should set it, give an <initial> guess at which that term has a slope"
@@ -128,7 +125,6 @@ static void anchor_block(const State *state, const Block *block, const Formula *
 }
 
 Status check_anchorable(const Model *model) {
-
   const Mesh *mesh = model->mesh;
   if (model->is_nonlinear) return OK;
   SCRATCH double *anchored = NEW(double, mesh->facts.part_count);

@@ -95,9 +95,10 @@ static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progres
              : !comm_any(model->comm, start - file->saved_at >= fmax(!is_output, 20 * file->saving_took)))
     return OK;
   TRY(checkpoint_save(file, progress, outcome));
+  if (is_end) return OK;
   budget_free(&outcome->budget);
   outcome->budget = history_budget(&outcome->history, loop->balance);
-  if (!is_end) TRY(settings->write_history(settings->context, outcome));
+  TRY(settings->write_history(settings->context, outcome));
   file->saved_at = clock_now();
   file->saving_took = file->saved_at - start;
   return OK;
