@@ -9,9 +9,10 @@
 
 Property material_property(int property) {
   static const Property NAMED[PROPERTY_TERM] = {
-      {"capacity", offsetof(Material, capacity), 1}, {"reaction", offsetof(Material, reaction), 1},
-      {"source", offsetof(Material, source), 1},     {"diffusivity", offsetof(Material, diffusivity), 9},
-      {"velocity", offsetof(Material, velocity), 3}, {"dispersivity", offsetof(Material, dispersivity), 3}};
+      {"capacity", offsetof(Material, capacity), 1},        {"storage", offsetof(Material, storage), 1},
+      {"reaction", offsetof(Material, reaction), 1},        {"source", offsetof(Material, source), 1},
+      {"diffusivity", offsetof(Material, diffusivity), 9},  {"velocity", offsetof(Material, velocity), 3},
+      {"dispersivity", offsetof(Material, dispersivity), 3}};
   if (property < PROPERTY_TERM) return NAMED[property];
   const bool load = property >= PROPERTY_LOAD;
   const size_t first = load ? offsetof(Material, loads) : offsetof(Material, terms);
@@ -129,6 +130,8 @@ static void derive_formulas(FormulaPool *pool, Medium *medium) {
   const Material *given = &medium->given;
   medium->capacity =
       material_gives(given, PROPERTY_CAPACITY) ? given->capacity.formula : formula_literal(pool, 1);
+  medium->has_storage = material_gives(given, PROPERTY_STORAGE);
+  medium->storage = given->storage.formula;
   medium->reaction = given->reaction.formula;
   medium->source = given->source.formula;
   for (int i = 0; i < FORM_SIZE; i++) {

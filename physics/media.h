@@ -7,6 +7,7 @@
 /* What a later material overrides as a whole. */
 enum {
   PROPERTY_CAPACITY,
+  PROPERTY_STORAGE,
   PROPERTY_REACTION,
   PROPERTY_SOURCE,
   PROPERTY_DIFFUSIVITY,
@@ -33,7 +34,8 @@ static inline const Coefficient *material_coefficients(const Material *material,
 
 typedef struct {
   const Formula *capacity; /* a literal 1 unless given */
-  const Formula *reaction;
+  bool has_storage;        /* the amount held is `storage`, and not the integral of the capacity over u */
+  const Formula *storage, *reaction;
   const Formula *source;            /* per volume: a total is already divided by its region's volume */
   const Formula *diffusivity[3][3]; /* with dispersion added */
   const Formula *velocity[3];

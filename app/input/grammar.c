@@ -35,6 +35,8 @@ const GrammarRule GRAMMAR[] = {
     {"problem", "material", "", "region where", MANY,
      .purpose = "Coefficients on some cells; a later material overrides an earlier one."},
     {"material", "capacity", "value", "", ONE, .purpose = "m, which multiplies storage and advection."},
+    {"material", "storage", "value", "", ONE,
+     .purpose = "S(u), the amount held per volume: dS/dt takes the place of m du/dt."},
     {"material", "reaction", "value", "", ONE, .purpose = "c, in the term c u."},
     {"material", "diffusivity", "", "value xx yy zz xy xz yz", ONE,
      .purpose = "K: a scalar value, or the entries of a symmetric tensor."},

@@ -20,6 +20,10 @@ static Status read_capacity(Reader *reader, Element *element, Material *material
   return read_unsigned(reader, element, "value", &material->capacity);
 }
 
+static Status read_storage(Reader *reader, Element *element, Material *material) {
+  return read_signed(reader, element, "value", &material->storage);
+}
+
 static Status read_reaction(Reader *reader, Element *element, Material *material) {
   return read_signed(reader, element, "value", &material->reaction);
 }
@@ -98,6 +102,7 @@ static const struct {
   const char *name;
   Status (*read)(Reader *reader, Element *element, Material *material);
 } PROPERTIES[] = {{"capacity", read_capacity},
+                  {"storage", read_storage},
                   {"reaction", read_reaction},
                   {"diffusivity", read_diffusivity},
                   {"dispersivity", read_dispersivity},

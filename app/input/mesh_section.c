@@ -71,6 +71,7 @@ Status read_mesh(Reader *reader) {
   if (mesh->kind == MESH_BOX) return read_box(reader, element, mesh);
   mesh->path = read_input_path(reader, element, "path");
   TRY(read_positive(reader, element, "scale", &mesh->scale));
+  mesh->scale_is_given = element_has(element, "scale");
   TRY(read_passed(reader, element, &mesh->passed, &mesh->passed_count));
   return mesh->kind == MESH_EXTRUDE ? read_layers(reader, element, mesh) : OK;
 }

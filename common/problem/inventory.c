@@ -29,6 +29,7 @@ static void add_material(List *list, const Material *material) {
   add_coefficients(list, material->dispersivity, 3);
   for (int a = 0; a < FORM_SIZE; a++) add_coefficients(list, material->terms[a], FORM_SIZE);
   add_coefficients(list, material->loads, FORM_SIZE);
+  add(list, material->storage.formula);
 }
 
 const Formula **problem_equation_formulas(const Problem *problem, int *count) {

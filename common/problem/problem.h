@@ -42,6 +42,7 @@ typedef struct {
   int32_t divisions[3];      /* box */
   char *path;                /* file, extrude */
   double scale;
+  bool scale_is_given; /* it then replaces a script's own scaling factor */
   int passed_count;
   NamedNumber *passed;   /* overrides for a .geo's DefineConstant */
   const Formula *bottom; /* extrude; of x and y, after scaling */
@@ -103,7 +104,7 @@ enum { FORM_VALUE, FORM_DX, FORM_DY, FORM_DZ, FORM_SIZE };
 
 typedef struct {
   Selection cells;
-  Coefficient capacity, reaction, source;
+  Coefficient capacity, storage, reaction, source;
   bool source_is_total;
   Coefficient diffusivity[3][3]; /* all nine are given or none; a scalar is one formula on the diagonal */
   Coefficient velocity[3];       /* all three are given or none */

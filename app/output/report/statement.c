@@ -79,6 +79,7 @@ static void add_material(Listed *list, const Material *material) {
   text_free(&list->subject);
   text_add_selection(&list->subject, &material->cells, list->snapshot);
   add_coefficients(list, "capacity m", &material->capacity, 1);
+  add_coefficients(list, "storage S", &material->storage, 1);
   add_diffusivity(list, material->diffusivity);
   add_coefficients(list, "dispersivity", material->dispersivity, 3);
   add_coefficients(list, "velocity v", material->velocity, 3);
