@@ -2,23 +2,39 @@
 
 #include "common/memory.h"
 
-/* Blocks are listed by medium, then type. */
-static size_t block_key(const Mesh *mesh, bool faces, int32_t member, const int32_t *cell_media) {
-  const CellType type = faces ? mesh_face_type(mesh, member) : mesh_cell_type(mesh, member);
-  const int32_t medium = cell_media ? cell_media[faces ? mesh->faces[member].cell : member] : 0;
-  return (size_t)medium * CELL_TYPE_COUNT + type;
+Members members_create(const Mesh *mesh, bool faces, const bool *chosen) {
+  const int32_t all = faces ? mesh->face_count : mesh->cell_count;
+  Members members = {faces, .list = NEW(int32_t, all)};
+  for (int32_t member = 0; member < all; member++)
+    if (!chosen || chosen[member]) members.list[members.count++] = member;
+  return members;
 }
 
-BlockList blocks_create(const Mesh *mesh, bool faces, const bool *chosen, const int32_t *cell_media) {
+void members_free(Members *members) {
+  free(members->list);
+  *members = (Members){0};
+}
+
+bool *members_mark(const Members *members, const Mesh *mesh) {
+  bool *marked = NEW(bool, members->faces ? mesh->face_count : mesh->cell_count);
+  for (int32_t k = 0; k < members->count; k++) marked[members->list[k]] = true;
+  return marked;
+}
+
+/* Blocks are listed by medium, then type. */
+static size_t block_key(const Mesh *mesh, const Members *members, const int32_t *media, int32_t k) {
+  const int32_t member = members->list[k];
+  const CellType type = members->faces ? mesh_face_type(mesh, member) : mesh_cell_type(mesh, member);
+  return (size_t)(media ? media[k] : 0) * CELL_TYPE_COUNT + type;
+}
+
+BlockList blocks_group(const Mesh *mesh, const Members *members, const int32_t *media) {
   int32_t last_medium = 0;
-  for (int32_t cell = 0; cell_media && cell < mesh->cell_count; cell++)
-    last_medium = LARGER(last_medium, cell_media[cell]);
+  for (int32_t k = 0; media && k < members->count; k++) last_medium = LARGER(last_medium, media[k]);
   const size_t key_count = (size_t)(last_medium + 1) * CELL_TYPE_COUNT;
-  const int32_t member_count = faces ? mesh->face_count : mesh->cell_count;
   SCRATCH int32_t *counts = NEW(int32_t, key_count);
   SCRATCH int32_t **ends = NEW(int32_t *, key_count);
-  for (int32_t member = 0; member < member_count; member++)
-    if (!chosen || chosen[member]) counts[block_key(mesh, faces, member, cell_media)]++;
+  for (int32_t k = 0; k < members->count; k++) counts[block_key(mesh, members, media, k)]++;
 
   BlockList list = {0};
   for (size_t key = 0; key < key_count; key++) {
@@ -27,9 +43,20 @@ BlockList blocks_create(const Mesh *mesh, bool faces, const bool *chosen, const 
     *APPEND(list.blocks, list.count) =
         (Block){key % CELL_TYPE_COUNT, key / CELL_TYPE_COUNT, counts[key], ends[key]};
   }
-  for (int32_t member = 0; member < member_count; member++)
-    if (!chosen || chosen[member]) *ends[block_key(mesh, faces, member, cell_media)]++ = member;
+  for (int32_t k = 0; k < members->count; k++) *ends[block_key(mesh, members, media, k)]++ = members->list[k];
   return list;
+}
+
+BlockList blocks_of_members(const Mesh *mesh, const Members *members, const int32_t *cell_media) {
+  SCRATCH int32_t *media = cell_media ? NEW(int32_t, members->count) : NULL;
+  for (int32_t k = 0; media && k < members->count; k++)
+    media[k] = cell_media[members->faces ? mesh->faces[members->list[k]].cell : members->list[k]];
+  return blocks_group(mesh, members, media);
+}
+
+BlockList blocks_create(const Mesh *mesh, bool faces, const bool *chosen, const int32_t *cell_media) {
+  SCOPED(members_free) Members members = members_create(mesh, faces, chosen);
+  return blocks_of_members(mesh, &members, cell_media);
 }
 
 void blocks_free(BlockList *list) {

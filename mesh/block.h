@@ -15,8 +15,24 @@ typedef struct {
   Block *blocks; /* none is empty */
 } BlockList;
 
-/* Groups the cells or faces for which `chosen` is true (all, if it is null) by type and by their cell's entry
- * in `cell_media` (0, if that is null). */
+/* Some cells, or indices in Mesh.faces, in ascending order. */
+typedef struct {
+  bool faces;
+  int32_t count;
+  int32_t *list;
+} Members;
+
+/* Those for which `chosen` is true; all, if it is null. */
+Members members_create(const Mesh *mesh, bool faces, const bool *chosen);
+void members_free(Members *members);
+/* A new array over all cells or faces that is true for the members. */
+bool *members_mark(const Members *members, const Mesh *mesh);
+
+/* Groups the members by type and by their entry in `media`, which is [members->count], or null for all 0. */
+BlockList blocks_group(const Mesh *mesh, const Members *members, const int32_t *media);
+/* The same by their cell's entry in `cell_media`, which may be null too. */
+BlockList blocks_of_members(const Mesh *mesh, const Members *members, const int32_t *cell_media);
+/* The same for members_create(mesh, faces, chosen). */
 BlockList blocks_create(const Mesh *mesh, bool faces, const bool *chosen, const int32_t *cell_media);
 void blocks_free(BlockList *list);
 

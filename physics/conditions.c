@@ -12,13 +12,13 @@ const Formula *fluid_outflux(FormulaPool *pool, const Medium *medium) {
 }
 
 static void add_dirichlet(Conditions *conditions, const Condition *condition, const Mesh *mesh,
-                          const bool *chosen) {
-  BlockList list = blocks_create(mesh, condition->selection.faces, chosen, NULL);
+                          const Members *chosen) {
+  BlockList list = blocks_of_members(mesh, chosen, NULL);
   for (int b = 0; b < list.count; b++)
     *APPEND(conditions->dirichlet, conditions->dirichlet_count) = (DirichletSet){condition, list.blocks[b]};
   free(list.blocks);
-  for (int32_t face = 0; condition->selection.faces && face < mesh->face_count; face++)
-    conditions->face_is_fixed[face] |= chosen[face];
+  for (int32_t k = 0; chosen->faces && k < chosen->count; k++)
+    conditions->face_is_fixed[chosen->list[k]] = true;
 }
 
 static RobinTerm lower(FormulaPool *pool, const Condition *condition, const Medium *medium, double area) {
@@ -36,11 +36,14 @@ static RobinTerm lower(FormulaPool *pool, const Condition *condition, const Medi
 }
 
 static void add_robin(Conditions *conditions, const Condition *condition, FormulaPool *pool,
-                      const Media *media, const Mesh *mesh, const Communicator *comm, bool *chosen) {
-  const double area = condition->value_is_total ? selection_measure(mesh, true, chosen, comm) : 0;
-  for (int32_t face = 0; face < mesh->face_count; face++) chosen[face] &= !conditions->face_is_fixed[face];
+                      const Media *media, const Mesh *mesh, const Communicator *comm, Members *chosen) {
+  const double area = condition->value_is_total ? members_measure(chosen, mesh, comm) : 0;
+  int32_t kept = 0;
+  for (int32_t k = 0; k < chosen->count; k++)
+    if (!conditions->face_is_fixed[chosen->list[k]]) chosen->list[kept++] = chosen->list[k];
+  chosen->count = kept;
   BlockList list =
-      blocks_create(mesh, true, chosen, condition->kind == CONDITION_INFLOW ? media->cell_media : NULL);
+      blocks_of_members(mesh, chosen, condition->kind == CONDITION_INFLOW ? media->cell_media : NULL);
   for (int b = 0; b < list.count; b++) {
     RobinTerm *term = APPEND(conditions->robin, conditions->robin_count);
     *term = lower(pool, condition, &media->media[list.blocks[b].medium], area);
@@ -82,12 +85,12 @@ Status conditions_create(const Problem *problem, const Media *media, const State
     for (int c = 0; c < problem->condition_count; c++) {
       const Condition *condition = &problem->conditions[c];
       if ((condition->kind == CONDITION_FIXED) != fixed) continue;
-      SCRATCH bool *chosen = NULL;
-      TRY(selection_resolve(&condition->selection, state, comm, &chosen));
+      SCOPED(members_free) Members chosen = {0};
+      TRY(selector_choose(media->selector, &condition->selection, comm, &chosen));
       if (fixed)
-        add_dirichlet(conditions, condition, mesh, chosen);
+        add_dirichlet(conditions, condition, mesh, &chosen);
       else
-        add_robin(conditions, condition, media->pool, media, mesh, comm, chosen);
+        add_robin(conditions, condition, media->pool, media, mesh, comm, &chosen);
       conditions->uses |= formula_uses(condition->value) | formula_uses(condition->coefficient);
     }
   find_fixed_nodes(conditions, problem, mesh, comm);

@@ -3,8 +3,8 @@
 
 #include "common/text.h"
 #include "mesh/sample/integrals.h"
-#include "mesh/sample/select.h"
 
+#include <glib.h>
 #include <string.h>
 
 Property material_property(int property) {
@@ -34,17 +34,21 @@ typedef struct {
 /* The materials applied so far. Entry 0 is for cells that none covers. */
 typedef struct {
   int count;
-  Winners *entries; /* [count]: the same on every rank */
+  Winners *entries;  /* [count]: the same on every rank */
+  GHashTable *known; /* from the bytes of an entry to its index */
   int32_t cell_count, *cell_entries;
 } Layering;
 
-static void layering_free(Layering *layering) { FREE(layering->entries, layering->cell_entries); }
+static void layering_free(Layering *layering) {
+  FREE(layering->entries, layering->cell_entries);
+  g_hash_table_destroy(layering->known);
+}
 
 /* A new array [count]: 1 for the entries that a chosen cell of any rank has. Null chooses all. */
-static double *entries_in_use(const Layering *layering, const bool *chosen, const Communicator *comm) {
+static double *entries_in_use(const Layering *layering, const Members *chosen, const Communicator *comm) {
   double *used = NEW(double, layering->count);
-  for (int32_t cell = 0; cell < layering->cell_count; cell++)
-    if (!chosen || chosen[cell]) used[layering->cell_entries[cell]] = 1;
+  for (int32_t k = 0; k < (chosen ? chosen->count : layering->cell_count); k++)
+    used[layering->cell_entries[chosen ? chosen->list[k] : k]] = 1;
   comm_maximum(comm, used, layering->count);
   return used;
 }
@@ -53,23 +57,25 @@ static int32_t overridden_entry(Layering *layering, int entry, const Material *m
   Winners winners = layering->entries[entry];
   for (int property = 0; property < PROPERTY_COUNT; property++)
     if (material_gives(material, property)) winners.materials[property] = index;
-  for (int known = 1; known < layering->count; known++)
-    if (memcmp(&layering->entries[known], &winners, sizeof winners) == 0) return known;
+  g_autoptr(GBytes) key = g_bytes_new(&winners, sizeof winners);
+  const int32_t *known = g_hash_table_lookup(layering->known, key);
+  if (known) return *known;
+  g_hash_table_insert(layering->known, g_bytes_ref(key), COPY(int32_t, &layering->count, 1));
   *APPEND(layering->entries, layering->count) = winners;
   return layering->count - 1;
 }
 
-static Status apply_material(Layering *layering, const Problem *problem, int index, const State *state,
+static Status apply_material(Layering *layering, const Problem *problem, int index, Selector *selector,
                              const Communicator *comm) {
   const Material *material = &problem->materials[index];
-  SCRATCH bool *chosen = NULL;
-  TRY(selection_resolve(&material->cells, state, comm, &chosen));
-  SCRATCH double *used = entries_in_use(layering, chosen, comm);
+  SCOPED(members_free) Members chosen = {0};
+  TRY(selector_choose(selector, &material->cells, comm, &chosen));
+  SCRATCH double *used = entries_in_use(layering, &chosen, comm);
   SCRATCH int32_t *next = NEW(int32_t, layering->count);
   for (int entry = 0, count = layering->count; entry < count; entry++)
     if (used[entry] > 0) next[entry] = overridden_entry(layering, entry, material, index);
-  for (int32_t cell = 0; cell < layering->cell_count; cell++)
-    if (chosen[cell]) layering->cell_entries[cell] = next[layering->cell_entries[cell]];
+  for (int32_t k = 0; k < chosen.count; k++)
+    layering->cell_entries[chosen.list[k]] = next[layering->cell_entries[chosen.list[k]]];
   return OK;
 }
 
@@ -200,14 +206,19 @@ static Media *media_from_layering(Layering *layering, const Problem *problem, Fo
 Status media_create(const Problem *problem, FormulaPool *pool, const State *state, const Communicator *comm,
                     Media **media_out) {
   const Mesh *mesh = state->mesh;
+  SCOPED(selector_destroy) Selector *selector = selector_create(state);
   SCOPED(layering_free)
-  Layering layering = {.cell_count = mesh->cell_count, .cell_entries = NEW(int32_t, mesh->cell_count)};
+  Layering layering = {
+      .known = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, free),
+      .cell_count = mesh->cell_count,
+      .cell_entries = NEW(int32_t, mesh->cell_count)};
   Winners *nobody = APPEND(layering.entries, layering.count);
   for (int property = 0; property < PROPERTY_COUNT; property++) nobody->materials[property] = -1;
   for (int index = 0; index < problem->material_count; index++)
-    TRY(apply_material(&layering, problem, index, state, comm));
+    TRY(apply_material(&layering, problem, index, selector, comm));
   TRY(comm_agree(comm, require_cover(&layering, problem, mesh)));
   Media *media = *media_out = media_from_layering(&layering, problem, pool, comm);
+  media->selector = TAKE(selector);
   media->blocks = blocks_create(mesh, false, NULL, media->cell_media);
   media->flux = diffusive_flux(media->pool, media);
   spread_totals(media, problem, state, comm);
@@ -217,6 +228,7 @@ Status media_create(const Problem *problem, FormulaPool *pool, const State *stat
 void media_destroy(Media **media_handle) {
   SCRATCH Media *media = TAKE(*media_handle);
   if (!media) return;
+  selector_destroy(&media->selector);
   blocks_free(&media->blocks);
   FREE(media->media, media->flux.formulas, media->cell_media);
 }

@@ -3,6 +3,7 @@
 
 #include "common/problem/problem.h"
 #include "mesh/sample/field.h"
+#include "mesh/sample/select.h"
 
 /* What a later material overrides as a whole. */
 enum {
@@ -45,7 +46,8 @@ typedef struct {
 } Medium;
 
 typedef struct {
-  FormulaPool *pool; /* borrowed: it takes all formulas that are derived from the problem's */
+  FormulaPool *pool;  /* borrowed: it takes all formulas that are derived from the problem's */
+  Selector *selector; /* for all of the problem's selections */
   int count;
   Medium *media;        /* the same list on every rank */
   int32_t *cell_media;  /* [cell_count] */

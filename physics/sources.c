@@ -1,7 +1,7 @@
 #include "physics/sources.h"
 
 #include "common/memory.h"
-#include "common/vec3.h"
+
 #include "mesh/sample/locate.h"
 
 #include <string.h>
@@ -18,15 +18,6 @@ static PointWeights weights_at(const Mesh *mesh, int source, bool is_well, const
     /* A point on a face feeds only the nodes of that face. */
     point.shapes[i] = fabs(shapes.value[i]) > 1e-12 ? shapes.value[i] : 0;
   }
-  return point;
-}
-
-static SegmentRule rule_of(const PointSource *source, const Mesh *mesh, const Communicator *comm) {
-  double span[3];
-  vec3_subtract(source->end, source->start, span);
-  if (vec3_length(span) > 0) return segment_rule_create(mesh, comm, source->start, source->end);
-  SegmentRule point = {1, duplicate(source->start, 1, sizeof source->start), NEW(double, 1), 0};
-  point.lengths[0] = 1;
   return point;
 }
 
@@ -57,40 +48,47 @@ static Status weigh(Sources *sources, int first, const PointSource *source, cons
   return OK;
 }
 
-static Status add_points(Sources *sources, int index, const State *state, const Communicator *comm) {
+static Status add_points(Sources *sources, int index, const SegmentRule *rule, const State *state,
+                         const Communicator *comm) {
   const PointSource *source = &sources->problem->point_sources[index];
-  SCOPED(segment_rule_free) SegmentRule rule = rule_of(source, state->mesh, comm);
-  SCRATCH Spot *spots = NEW(Spot, rule.count);
-  mesh_find_points(state->mesh, comm, (const double(*)[3])rule.points, rule.count, spots);
-  const int first = sources->point_count;
   double inside = 0;
-  for (int p = 0; p < rule.count; p++) {
-    if (spots[p].found) inside += rule.lengths[p];
-    if (spots[p].location.cell >= 0)
+  for (int p = 0; p < rule->count; p++) {
+    inside += rule->lengths[p];
+    if (rule->spots[p].location.cell >= 0)
       *APPEND(sources->points, sources->point_count) =
-          weights_at(state->mesh, index, source->is_well, &spots[p], rule.lengths[p]);
+          weights_at(state->mesh, index, source->is_well, &rule->spots[p], rule->lengths[p]);
   }
-  if (inside == 0 || rule.length_outside > 1e-6 * inside) return outside(source, state->mesh);
-  return weigh(sources, first, source, state, comm);
+  sources->first_points[index + 1] = sources->point_count;
+  if (inside == 0 || rule->length_outside > 1e-6 * inside) return outside(source, state->mesh);
+  return weigh(sources, sources->first_points[index], source, state, comm);
 }
 
 Status sources_create(const Problem *problem, FormulaPool *pool, const State *state, const Communicator *comm,
                       Sources *sources) {
-  *sources = (Sources){problem, .tapes = NEW(Tape *, problem->point_source_count)};
-  for (int s = 0; s < problem->point_source_count; s++) {
+  const int count = problem->point_source_count;
+  *sources = (Sources){problem, .first_points = NEW(int, count + 1), .tapes = NEW(Tape *, count)};
+  SCRATCH SegmentRule *rules = NEW(SegmentRule, count);
+  for (int s = 0; s < count; s++) {
     const PointSource *source = &problem->point_sources[s];
     const Formula *formulas[] = {source->rate, formula_partial(pool, source->rate, VAR_U), source->value};
     sources->tapes[s] = tape_create(formulas, COUNT_OF(formulas));
     sources->uses |= sources->tapes[s]->uses;
-    TRY(add_points(sources, s, state, comm));
+    memcpy(rules[s].start, source->start, sizeof source->start);
+    memcpy(rules[s].end, source->end, sizeof source->end);
   }
-  return OK;
+  segment_rules_find(state->mesh, comm, rules, count);
+  Status status = OK;
+  for (int s = 0; s < count; s++) {
+    if (!status) status = add_points(sources, s, &rules[s], state, comm);
+    segment_rule_free(&rules[s]);
+  }
+  return status;
 }
 
 void sources_free(Sources *sources) {
   for (int s = 0; sources->tapes && s < sources->problem->point_source_count; s++)
     tape_destroy(&sources->tapes[s]);
-  FREE(sources->tapes, sources->points);
+  FREE(sources->tapes, sources->points, sources->first_points);
   *sources = (Sources){0};
 }
 

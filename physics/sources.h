@@ -20,7 +20,8 @@ typedef struct {
   const Problem *problem;
   int point_count;
   PointWeights *points;
-  Tape **tapes; /* [point_source_count]: rate, slope, value */
+  int *first_points; /* [point_source_count + 1]: each source's points are those up to the next one's */
+  Tape **tapes;      /* [point_source_count]: rate, slope, value */
   unsigned uses;
 } Sources;
 

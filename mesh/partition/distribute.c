@@ -67,19 +67,22 @@ static int32_t sampled_cell(const Mesh *mesh, int k) {
   return (int32_t)(fmod(k * 0.6180339887498949, 1) * mesh->cell_count);
 }
 
+static int compare_cells(const void *a, const void *b) { return *(const int32_t *)a - *(const int32_t *)b; }
+
 /* Sets the velocity in the sampled cells that a material covers. A velocity that needs a field or a result is
  * not known yet, and is left out. */
-static void sample_velocities(const Material *material, const State *state, double velocities[][3]) {
+static void sample_velocities(const Material *material, Selector *selector, const State *state,
+                              double velocities[][3]) {
   const Formula *formulas[3] = {material->velocity[0].formula, material->velocity[1].formula,
                                 material->velocity[2].formula};
   SCOPED(tape_destroy) Tape *tape = tape_create(formulas, 3);
   const unsigned uses = tape->uses | formula_uses(material->cells.where);
   if ((!formulas[0] && !formulas[1] && !formulas[2]) || (uses & (USES_FIELD | USES_SLOT))) return;
-  SCRATCH bool *chosen = NULL;
-  free(selection_resolve(&material->cells, state, NULL, &chosen)); /* media_create reports what is wrong */
-  for (int k = 0; chosen && k < WIND_SAMPLES; k++) {
+  SCOPED(members_free) Members chosen = {0};
+  free(selector_choose(selector, &material->cells, NULL, &chosen)); /* media_create reports what is wrong */
+  for (int k = 0; chosen.count > 0 && k < WIND_SAMPLES; k++) {
     const int32_t cell = sampled_cell(state->mesh, k);
-    if (!chosen[cell]) continue;
+    if (!bsearch(&cell, chosen.list, chosen.count, sizeof cell, compare_cells)) continue;
     Shapes shapes;
     Sample sample;
     sample_cell(state->mesh, cell, cell_info(mesh_cell_type(state->mesh, cell))->centre, &shapes, &sample);
@@ -90,8 +93,9 @@ static void sample_velocities(const Material *material, const State *state, doub
 void mesh_downwind(const Mesh *whole, const Problem *problem, double downwind[3]) {
   const State state = {.mesh = whole, .time = (2 * problem->time.start + problem->time.end) / 3};
   double velocities[WIND_SAMPLES][3] = {0}, speed = 0;
+  SCOPED(selector_destroy) Selector *selector = selector_create(&state);
   for (int m = 0; whole && m < problem->material_count; m++)
-    sample_velocities(&problem->materials[m], &state, velocities);
+    sample_velocities(&problem->materials[m], selector, &state, velocities);
   memset(downwind, 0, sizeof(double[3]));
   for (int k = 0; k < WIND_SAMPLES; k++) {
     if (!isfinite(vec3_length(velocities[k]))) continue;

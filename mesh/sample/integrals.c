@@ -81,7 +81,7 @@ void block_load_by_face(const Block *block, const State *state, const Formula *f
   }
 }
 
-static double value_at_node(const State *state, int32_t node, Tape *tape) {
+double evaluate_at_node(const State *state, int32_t node, Tape *tape) {
   double variables[VARIABLE_COUNT], value;
   memcpy(&variables[VAR_X], state->mesh->coordinates[node], sizeof(double[3]));
   variables[VAR_T] = state->time;
@@ -91,22 +91,26 @@ static double value_at_node(const State *state, int32_t node, Tape *tape) {
   return value;
 }
 
-/* Members are visited backwards, so that each node is evaluated once, in the last member that has it. */
+/* Members are visited backwards, so that each node is evaluated once, in the last member that has it.
+ * Until then its value is NaN. */
 void block_evaluate_nodes(const Block *block, const State *state, const Formula *formula, double *nodal) {
   const bool needs_cell = formula_uses(formula) & (USES_GRADIENT | USES_NORMAL | USES_CORNERS | USES_FIELD);
   SCOPED(tape_destroy) Tape *tape = tape_create(&formula, 1);
   SCOPED(sampler_destroy) Sampler *sampler = sampler_create(state->mesh, block, RULE_NODES);
-  SCRATCH bool *done = NEW(bool, state->mesh->node_count);
+
   int count = cell_info(block->type)->node_count;
+  int32_t buffer[MAX_FACE_NODES];
+  for (int32_t k = 0; k < block->count; k++) {
+    const int32_t *nodes = block_nodes(state->mesh, block, k, buffer);
+    for (int i = 0; i < count; i++) nodal[nodes[i]] = NAN;
+  }
   for (int32_t k = block->count - 1; k >= 0; k--) {
-    int32_t buffer[MAX_FACE_NODES];
     const int32_t *nodes = block_nodes(state->mesh, block, k, buffer);
     const Sample *samples = NULL;
     for (int i = 0; i < count; i++) {
-      if (done[nodes[i]]) continue;
-      done[nodes[i]] = true;
+      if (!isnan(nodal[nodes[i]])) continue;
       if (!needs_cell) {
-        nodal[nodes[i]] = value_at_node(state, nodes[i], tape);
+        nodal[nodes[i]] = evaluate_at_node(state, nodes[i], tape);
         continue;
       }
       if (!samples) samples = sampler_visit(sampler, k, &count);

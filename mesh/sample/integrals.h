@@ -17,6 +17,9 @@ void block_load(const Block *block, const State *state, const Formula *const loa
 void block_load_by_face(const Block *block, const State *state, const Formula *formula,
                         double (*by_face)[MAX_FACE_NODES]);
 
+/* A formula of position, time, u and du/dt at a node. */
+double evaluate_at_node(const State *state, int32_t node, Tape *tape);
+
 /* A formula at the nodes of a block's members, written to `nodal[node]`; where it jumps between members, the
  * last one wins. */
 void block_evaluate_nodes(const Block *block, const State *state, const Formula *formula, double *nodal);

@@ -25,20 +25,21 @@ typedef struct {
   bool ours;         /* true on exactly one rank: the owner of the cell with the lowest tag that holds it */
 } Spot;
 
-/* Finds a few points in one sweep over the cells, which is far cheaper than building a tree of them.
+/* Finds all the points in one sweep over the cells, which is far cheaper than building a tree of those.
  * `spots` is [count]. */
 void mesh_find_points(const Mesh *mesh, const Communicator *comm, const double (*points)[3], int count,
                       Spot *spots);
 
 /* A quadrature of a segment that has two Gauss points between each two crossings of cell faces; the same on
- * every rank. */
+ * every rank. That of a segment without length is its one point, which stands for 1. */
 typedef struct {
+  double start[3], end[3]; /* given */
   int count;
-  double (*points)[3];
+  Spot *spots;           /* [count]: all are found */
   double *lengths;       /* [count]: what each point stands for */
   double length_outside; /* of the segment, in no cell and so without points */
 } SegmentRule;
 
-SegmentRule segment_rule_create(const Mesh *mesh, const Communicator *comm, const double start[3],
-                                const double end[3]);
+/* Completes the rules from their ends, all in the same two sweeps over the cells. */
+void segment_rules_find(const Mesh *mesh, const Communicator *comm, SegmentRule *rules, int count);
 void segment_rule_free(SegmentRule *rule);

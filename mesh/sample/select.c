@@ -2,10 +2,48 @@
 
 #include "common/text.h"
 #include "mesh/sample/integrals.h"
+#include "mesh/sample/sieve.h"
+#include "mesh/search/sort.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+
+/* All cells, or all faces, in blocks whose `medium` is their zone. It is {0} until it is needed. */
+typedef struct {
+  BlockList zones;
+  Sieve **sieves; /* [zones.count]; each is null until it is needed */
+  int *searches;  /* [zones.count]: how many formulas have been tried there */
+} Index;
+
+struct Selector {
+  State state;
+  Index indices[2]; /* of cells, and of faces */
+};
+
+Selector *selector_create(const State *state) { return COPY(Selector, &(Selector){.state = *state}, 1); }
+
+void selector_destroy(Selector **handle) {
+  SCRATCH Selector *selector = TAKE(*handle);
+  for (int faces = 0; selector && faces < 2; faces++) {
+    Index *index = &selector->indices[faces];
+    for (int b = 0; b < index->zones.count; b++) sieve_destroy(&index->sieves[b]);
+    blocks_free(&index->zones);
+    FREE(index->sieves, index->searches);
+  }
+}
+
+static Index *index_of(Selector *selector, bool faces) {
+  const Mesh *mesh = selector->state.mesh;
+  Index *index = &selector->indices[faces];
+  if (index->sieves) return index;
+  SCOPED(members_free) Members all = members_create(mesh, faces, NULL);
+  SCRATCH int32_t *face_zones = NEW(int32_t, faces ? all.count : 0);
+  for (int32_t f = 0; faces && f < all.count; f++) face_zones[f] = mesh->faces[f].zone;
+  const BlockList zones = blocks_group(mesh, &all, faces ? face_zones : mesh->cell_zones);
+  *index = (Index){zones, NEW(Sieve *, zones.count), NEW(int, zones.count)};
+  return index;
+}
 
 static const char *group_kind(int dimension) { return dimension == 2 ? "boundary" : "region"; }
 
@@ -71,53 +109,65 @@ static Status mark_zones(const Mesh *mesh, const char *name, int dimension, Plac
   return OK;
 }
 
-static Status choose_by_names(const Selection *selection, const Mesh *mesh, bool *chosen) {
-  SCRATCH bool *named = NEW(bool, mesh->zone_count);
-  SCRATCH bool *inside = NEW(bool, mesh->zone_count);
-  bool all = selection->name_count == 0;
-  for (int i = 0; i < selection->name_count; i++) {
-    const bool star = strcmp(selection->names[i], "*") == 0;
-    if (!star) TRY(mark_zones(mesh, selection->names[i], selection->faces ? 2 : 3, selection->place, named));
-    all |= star;
+/* The members of one zone that may satisfy a formula, in a new list. A sieve costs about as much as trying a
+ * few formulas on every member, so it is made only when that many have come. */
+static Block candidates(const Selector *selector, Index *index, int b, Bounder *where) {
+  enum { FEW_SEARCHES = 4 };
+  Block zone = index->zones.blocks[b];
+  if (where && ++index->searches[b] > FEW_SEARCHES) {
+    if (!index->sieves[b]) index->sieves[b] = sieve_create(&zone, &selector->state);
+    return sieve_candidates(index->sieves[b], where);
   }
-  if (!selection->faces) {
-    for (int32_t cell = 0; cell < mesh->cell_count; cell++)
-      chosen[cell] = all || named[mesh->cell_zones[cell]];
-    return OK;
+  zone.members = COPY(int32_t, zone.members, zone.count);
+  return zone;
+}
+
+/* `inside` marks the zones of `from`, and is null without that. Unless faces are named, they must be
+ * exterior. */
+static void keep_sides(const Mesh *mesh, const bool *inside, bool named, Block *faces) {
+  int32_t kept = 0;
+  for (int32_t k = 0; k < faces->count; k++) {
+    const Face *face = &mesh->faces[faces->members[k]];
+    const bool right_side = inside ? inside[mesh->cell_zones[face->cell]] : !face->reverse;
+    if (right_side && (named || (!face->interior && !face->periodic)))
+      faces->members[kept++] = faces->members[k];
   }
-  if (selection->from) TRY(mark_zones(mesh, selection->from, 3, selection->place, inside));
-  for (int32_t f = 0; f < mesh->face_count; f++) {
-    const Face *face = &mesh->faces[f];
-    const bool right_side = selection->from ? inside[mesh->cell_zones[face->cell]] : !face->reverse;
-    chosen[f] = right_side && (named[face->zone] || (all && !face->interior && !face->periodic));
+  faces->count = kept;
+}
+
+static Status keep_where_true(const Selection *selection, const State *state, Block *block) {
+  int32_t kept = 0;
+  EACH_POINT (centre, block, state, RULE_CENTRE, &selection->where, 1) {
+    const double *x = centre.sample->position;
+    if (isnan(centre.values[0]))
+      return fail_at(selection->place,
+                     "where= is not a number at (%.10g, %.10g, %.10g); make it true or false everywhere, "
+                     "for example with if()",
+                     x[0], x[1], x[2]);
+    if (centre.values[0] != 0) block->members[kept++] = centre.member;
   }
+  block->count = kept;
   return OK;
 }
 
-static Status narrow_by_formula(const Selection *selection, const State *state, bool *chosen) {
-  SCOPED(blocks_free) BlockList list = blocks_create(state->mesh, selection->faces, chosen, NULL);
-  for (int b = 0; b < list.count; b++)
-    EACH_POINT (centre, &list.blocks[b], state, RULE_CENTRE, &selection->where, 1) {
-      const double *x = centre.sample->position;
-      if (isnan(centre.values[0]))
-        return fail_at(selection->place,
-                       "where= is not a number at (%.10g, %.10g, %.10g); make it true or false everywhere, "
-                       "for example with if()",
-                       x[0], x[1], x[2]);
-      chosen[centre.member] = centre.values[0] != 0;
-    }
-  return OK;
+static void sort_members(Members *members) {
+  int32_t ascending = 1;
+  while (ascending < members->count && members->list[ascending - 1] < members->list[ascending]) ascending++;
+  if (ascending >= members->count) return;
+  SCOPED(lookup_free) Lookup lookup = lookup_create(members->list, members->count);
+  for (int32_t k = 0; k < members->count; k++) members->list[k] = (int32_t)lookup.sorted[k];
 }
 
 static int compare_nodes(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t)); }
 static int compare_corners(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t[4])); }
 
 /* `from` cannot tell the sides of a face apart when its region lies on both. */
-static Status require_one_side(const Selection *selection, const Mesh *mesh, const bool *chosen) {
-  SCRATCH int32_t(*corners)[4] = allocate(mesh->face_count, sizeof *corners);
+static Status require_one_side(const Selection *selection, const Mesh *mesh, const Members *chosen) {
+  SCRATCH int32_t(*corners)[4] = allocate(chosen->count, sizeof *corners);
   int32_t count = 0;
-  for (int32_t f = 0; f < mesh->face_count; f++) {
-    if (!chosen[f] || !mesh->faces[f].interior) continue;
+  for (int32_t k = 0; k < chosen->count; k++) {
+    const int32_t f = chosen->list[k];
+    if (!mesh->faces[f].interior) continue;
     int32_t nodes[MAX_FACE_NODES];
     mesh_face_nodes(mesh, f, nodes);
     memcpy(corners[count], nodes, cell_info(mesh_face_type(mesh, f))->corner_count * sizeof *nodes);
@@ -133,10 +183,36 @@ static Status require_one_side(const Selection *selection, const Mesh *mesh, con
   return OK;
 }
 
-static Status choose(const Selection *selection, const State *state, bool *chosen) {
-  TRY(choose_by_names(selection, state->mesh, chosen));
-  if (selection->where) TRY(narrow_by_formula(selection, state, chosen));
-  return selection->faces && selection->from ? require_one_side(selection, state->mesh, chosen) : OK;
+static Status choose(Selector *selector, const Selection *selection, Members *chosen) {
+  const Mesh *mesh = selector->state.mesh;
+  const bool faces = selection->faces;
+  SCRATCH bool *named = NEW(bool, mesh->zone_count);
+  SCRATCH bool *inside = faces && selection->from ? NEW(bool, mesh->zone_count) : NULL;
+  bool all = selection->name_count == 0;
+  for (int i = 0; i < selection->name_count; i++) {
+    const bool star = strcmp(selection->names[i], "*") == 0;
+    if (!star) TRY(mark_zones(mesh, selection->names[i], faces ? 2 : 3, selection->place, named));
+    all |= star;
+  }
+  if (inside) TRY(mark_zones(mesh, selection->from, 3, selection->place, inside));
+  if (all && !faces && !selection->where) {
+    *chosen = members_create(mesh, false, NULL);
+    return OK;
+  }
+
+  Index *index = index_of(selector, faces);
+  SCOPED(bounder_free) Bounder where = bounder_create(selection->where);
+  for (int b = 0; b < index->zones.count; b++) {
+    const bool is_named = named[index->zones.blocks[b].medium];
+    if (!all && !is_named) continue;
+    Block block = candidates(selector, index, b, selection->where ? &where : NULL);
+    SCRATCH int32_t *members = block.members;
+    if (faces) keep_sides(mesh, inside, is_named, &block);
+    if (selection->where && block.count > 0) TRY(keep_where_true(selection, &selector->state, &block));
+    for (int32_t k = 0; k < block.count; k++) *APPEND(chosen->list, chosen->count) = members[k];
+  }
+  sort_members(chosen);
+  return inside ? require_one_side(selection, mesh, chosen) : OK;
 }
 
 static Status empty_selection(const Selection *selection, const Mesh *mesh) {
@@ -161,21 +237,27 @@ static Status empty_selection(const Selection *selection, const Mesh *mesh) {
 }
 
 /* A null communicator stands for one that needs no messages. */
-Status selection_resolve(const Selection *selection, const State *state, const Communicator *comm,
-                         bool **chosen_out) {
-  const int32_t count = selection->faces ? state->mesh->face_count : state->mesh->cell_count;
-  SCRATCH bool *chosen = NEW(bool, count);
-  const Status status = choose(selection, state, chosen);
+Status selector_choose(Selector *selector, const Selection *selection, const Communicator *comm,
+                       Members *chosen) {
+  *chosen = (Members){.faces = selection->faces};
+  const Status status = choose(selector, selection, chosen);
   TRY(comm ? comm_agree(comm, status) : status);
-  const bool any = memchr(chosen, true, count);
-  if (!(comm ? comm_any(comm, any) : any)) return empty_selection(selection, state->mesh);
-  *chosen_out = TAKE(chosen);
+  const bool any = comm ? comm_any(comm, chosen->count > 0) : chosen->count > 0;
+  return any ? OK : empty_selection(selection, selector->state.mesh);
+}
+
+Status selection_resolve(const Selection *selection, const State *state, const Communicator *comm,
+                         bool **chosen) {
+  SCOPED(selector_destroy) Selector *selector = selector_create(state);
+  SCOPED(members_free) Members members = {0};
+  TRY(selector_choose(selector, selection, comm, &members));
+  *chosen = members_mark(&members, state->mesh);
   return OK;
 }
 
-double selection_measure(const Mesh *mesh, bool faces, const bool *chosen, const Communicator *comm) {
+double members_measure(const Members *members, const Mesh *mesh, const Communicator *comm) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
-  SCOPED(blocks_free) BlockList list = blocks_create(mesh, faces, chosen, NULL);
+  SCOPED(blocks_free) BlockList list = blocks_group(mesh, members, NULL);
   const Formula *one = formula_literal(pool, 1);
   double measure = 0;
   for (int b = 0; b < list.count; b++)

@@ -4,12 +4,22 @@
 #include "common/problem/problem.h"
 #include "mesh/sample/sample.h"
 
-/* `*chosen` is a new array over the mesh's cells or faces, ghosts included. A name that is unknown and a
- * selection that is empty on all ranks are errors that list what exists. Of an interior face one side is
- * chosen: the one in `from`, if that is given. On a whole mesh `comm` may be null, and then no MPI is called.
+/* It keeps what it learns of the mesh, so that many selections each cost in proportion to what they choose.
  */
+typedef struct Selector Selector;
+
+Selector *selector_create(const State *state);
+void selector_destroy(Selector **handle);
+
+/* `*chosen` includes ghosts. A name that is unknown and a selection that is empty on all ranks are errors
+ * that list what exists. Of an interior face one side is chosen: the one in `from`, if that is given. On a
+ * whole mesh `comm` may be null, and then no MPI is called. */
+Status selector_choose(Selector *selector, const Selection *selection, const Communicator *comm,
+                       Members *chosen);
+
+/* The same for a single selection. `*chosen` is a new array over all cells or faces. */
 Status selection_resolve(const Selection *selection, const State *state, const Communicator *comm,
                          bool **chosen);
 
-/* The volume or area of what is chosen, over all ranks, by RULE_SOLVE. */
-double selection_measure(const Mesh *mesh, bool faces, const bool *chosen, const Communicator *comm);
+/* The volume or area of the members, over all ranks, by RULE_SOLVE. */
+double members_measure(const Members *members, const Mesh *mesh, const Communicator *comm);

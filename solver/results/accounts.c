@@ -52,12 +52,16 @@ static void open_volume(Balance *balance, AccountKind kind, char *name, const Fo
   const Model *model = balance->model;
   bool present = false;
   for (int m = 0; m < model->media->count; m++) present |= formulas[m] != NULL;
-  if (present)
-    *APPEND(balance->volumes, balance->volume_count) =
-        (VolumeTerm){open_account(balance, kind, name), kind == ACCOUNT_REACTION, formulas,
-                     .nodal = NEW(double, model->mesh->node_count)};
-  else
-    FREE(formulas, name);
+  VolumeTerm *term = present ? APPEND(balance->volumes, balance->volume_count) : NULL;
+  if (term)
+    *term = (VolumeTerm){open_account(balance, kind, TAKE(name)), .times_u = kind == ACCOUNT_REACTION};
+  for (int b = 0; term && b < model->media->blocks.count; b++) {
+    const Block *block = &model->media->blocks.blocks[b];
+    if (!formulas[block->medium]) continue;
+    *(Block *)append_item(&term->blocks, term->count, sizeof *block) = *block;
+    *APPEND(term->formulas, term->count) = formulas[block->medium];
+  }
+  FREE(formulas, name);
 }
 
 /* Of the general terms, only those tested with the value add or remove anything. */
@@ -119,7 +123,8 @@ static void measure_faces(Balance *balance) {
 Balance *balance_create(const Model *model, const DofMap *dofs) {
   const Problem *problem = model->problem;
   Balance *balance = NEW(Balance, 1);
-  *balance = (Balance){model, dofs, .storage = -1, .unconserved = -1};
+  *balance =
+      (Balance){model, dofs, .storage = -1, .unconserved = -1, .zeros = NEW(double, model->mesh->node_count)};
   open_boundaries(balance);
   open_fixed_regions(balance);
   balance->first_point_source = balance->account_count;
@@ -142,10 +147,11 @@ void balance_destroy(Balance **handle) {
   if (!balance) return;
   for (int a = 0; a < balance->account_count; a++) free(balance->accounts[a].name);
   for (int v = 0; v < balance->volume_count; v++) {
-    FREE(balance->volumes[v].formulas, balance->volumes[v].nodal);
+    FREE(balance->volumes[v].blocks, balance->volumes[v].formulas);
+    nodal_values_free(&balance->volumes[v].nodal);
   }
-  FREE(balance->accounts, balance->volumes, balance->zone_accounts, balance->condition_accounts,
-       balance->face_shares, balance->node_shares);
+  FREE(balance->accounts, balance->volumes, balance->zeros, balance->zone_accounts,
+       balance->condition_accounts, balance->face_shares, balance->node_shares);
 }
 
 Rates rates_create(const Balance *balance) {

@@ -92,17 +92,17 @@ static void book_robin(Sheet *sheet, const RobinTerm *term) {
 
 static void book_volume(Sheet *sheet, VolumeTerm *term) {
   const State *state = sheet->state;
-  const Media *media = sheet->balance->model->media;
-  if (stamp_renew(&term->stamp, state_stamp(state, term->formulas, media->count))) {
-    memset(term->nodal, 0, state->mesh->node_count * sizeof(double));
-    for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
-         block++)
-      block_load(block, state, (const Formula *[FORM_SIZE]){term->formulas[block->medium]}, term->nodal);
+  if (stamp_renew(&term->stamp, state_stamp(state, term->formulas, term->count))) {
+    for (int b = 0; b < term->count; b++)
+      block_load(&term->blocks[b], state, (const Formula *[FORM_SIZE]){term->formulas[b]},
+                 sheet->balance->zeros);
+    nodal_values_free(&term->nodal);
+    term->nodal = nodal_values_take(state->mesh, term->blocks, term->count, sheet->balance->zeros);
   }
   double least = 0, most = 0;
-  for (int32_t node = 0; node < state->mesh->owned_node_count; node++) {
-    const double load = term->nodal[node];
-    gain(sheet, term->account, term->times_u ? -load * state->u[node] : load);
+  for (int32_t k = 0; k < term->nodal.count; k++) {
+    const double load = term->nodal.values[k];
+    gain(sheet, term->account, term->times_u ? -load * state->u[term->nodal.nodes[k]] : load);
     least = SMALLER(least, load), most = LARGER(most, load);
   }
 

@@ -5,6 +5,7 @@
 #include "assembly/dof_map.h"
 #include "assembly/equations.h"
 #include "physics/model.h"
+#include "solver/results/nodal_weights.h"
 #include "solver/results/outcome.h"
 
 /* Rates at one state. They are linear, so those of several states can be averaged through `values`. */
@@ -22,9 +23,11 @@ enum { BALANCE_SCALE, BALANCE_NOISE, BALANCE_EXTRAS };
 /* A load in the cells that belongs to one account. */
 typedef struct {
   int account;
-  bool times_u;             /* it is a loss of u times the load, not a gain of the load */
-  const Formula **formulas; /* [media->count] */
-  double *nodal;            /* [node_count]: its integral with each shape function */
+  bool times_u; /* it is a loss of u times the load, not a gain of the load */
+  int count;
+  Block *blocks;            /* [count]: ours that have it; their members are the media's */
+  const Formula **formulas; /* [count] */
+  NodalValues nodal;        /* its integral with each shape function */
   Stamp stamp;
 } VolumeTerm;
 
@@ -38,6 +41,7 @@ typedef struct {
   int *condition_accounts;                      /* [condition_count]: of a fixed region, or -1 */
   int volume_count;
   VolumeTerm *volumes;
+  double *zeros;       /* [node_count]: work space for their loads */
   bool is_unbounded;   /* general terms, unless they are plain loads, need not obey a maximum principle */
   double *face_shares; /* [face_count]: the area for each of a face's nodes */
   double *node_shares; /* [node_count]: the sum of those over the node's fixed faces */

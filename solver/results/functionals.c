@@ -3,14 +3,24 @@
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/locate.h"
 #include "mesh/sample/select.h"
+#include "physics/fluid.h"
 #include "solver/results/interior_flux.h"
 #include "solver/results/nodal_weights.h"
 
+#include <string.h>
+
+/* Some cells or faces, shared by all results that choose the same ones. */
+typedef struct {
+  Stamp stamp; /* of the members */
+  BlockList blocks;
+  int32_t node_count, *nodes; /* each of their nodes once; null unless an extreme needs them */
+} Support;
+
 typedef struct {
   const Result *result;
-  bool *chosen;
-  BlockList blocks;
+  Support *support;
   Spot spot;
+  Members faces; /* of a flow: those that `interior` does not take */
   InteriorFlux interior;
   const Formula *formulas[2]; /* what is integrated or sampled; for an average, also its weight */
   NodalWeights kept[2];       /* the integrals of those, if they can be kept from step to step */
@@ -18,8 +28,10 @@ typedef struct {
 
 struct Functionals {
   const Balance *balance;
-  int count;
+  int count, support_count;
   Functional *list;
+  Support *supports; /* [count]: room for one each */
+  double *zeros;     /* [node_count]: work space, all zeros between uses */
 };
 
 static const Formula *squared_error(FormulaPool *pool, const Formula *error, Norm norm) {
@@ -43,45 +55,107 @@ static void choose_formulas(FormulaPool *pool, Functional *functional) {
                                                      : squared_error(pool, error, result->norm);
 }
 
-static Status place_probe(Functional *functional, const Model *model) {
-  const Result *probe = functional->result;
-  mesh_find_points(model->mesh, model->comm, &probe->point, 1, &functional->spot);
-  if (functional->spot.found) return OK;
-  SCRATCH char *extent = mesh_extent(model->mesh);
-  return fail_at(probe->place,
-                 "the probe \"%s\" at (%.10g, %.10g, %.10g) is outside %s, which spans %s; move it inside",
-                 probe->name, probe->point[0], probe->point[1], probe->point[2], model->mesh->name, extent);
+static Status place_probes(Functionals *functionals) {
+  const Model *model = functionals->balance->model;
+  SCRATCH double(*points)[3] = allocate(functionals->count, sizeof *points);
+  SCRATCH Spot *spots = NEW(Spot, functionals->count);
+  int count = 0;
+  for (const Functional *one = functionals->list; one < functionals->list + functionals->count; one++)
+    if (one->result->kind == RESULT_PROBE) memcpy(points[count++], one->result->point, sizeof *points);
+  mesh_find_points(model->mesh, model->comm, (const double(*)[3])points, count, spots);
+
+  const Spot *next = spots;
+  for (Functional *one = functionals->list; one < functionals->list + functionals->count; one++) {
+    const Result *probe = one->result;
+    if (probe->kind != RESULT_PROBE) continue;
+    one->spot = *next++;
+    if (one->spot.found) continue;
+    SCRATCH char *extent = mesh_extent(model->mesh);
+    return fail_at(probe->place,
+                   "the probe \"%s\" at (%.10g, %.10g, %.10g) is outside %s, which spans %s; move it inside",
+                   probe->name, probe->point[0], probe->point[1], probe->point[2], model->mesh->name, extent);
+  }
+  return OK;
 }
 
-static Status place(Functional *functional, const Balance *balance) {
-  const Result *result = functional->result;
+static Support *support_of(Functionals *functionals, const Members *members) {
+  const Stamp stamp =
+      stamp_add(STAMP_OF_NOTHING + members->faces, members->list, members->count * sizeof(int32_t));
+  for (int s = 0; s < functionals->support_count; s++)
+    if (functionals->supports[s].stamp == stamp) return &functionals->supports[s];
+  Support *support = &functionals->supports[functionals->support_count++];
+  *support = (Support){stamp, .blocks = blocks_of_members(functionals->balance->model->mesh, members, NULL)};
+  return support;
+}
+
+static void list_nodes(Support *support, const Mesh *mesh, double *zeros) {
+  int32_t buffer[MAX_FACE_NODES];
+  for (int b = 0; b < support->blocks.count; b++) {
+    const Block *block = &support->blocks.blocks[b];
+    for (int32_t k = 0; k < block->count; k++) {
+      const int32_t *nodes = block_nodes(mesh, block, k, buffer);
+      for (int i = cell_info(block->type)->node_count - 1; i >= 0; i--)
+        if (zeros[nodes[i]]++ == 0) *APPEND(support->nodes, support->node_count) = nodes[i];
+    }
+  }
+  for (int32_t k = 0; k < support->node_count; k++) zeros[support->nodes[k]] = 0;
+}
+
+static Status place_flow(Functional *functional, const Balance *balance) {
   const Model *model = balance->model;
+  Members *faces = &functional->faces;
+  TRY(selector_choose(model->media->selector, &functional->result->selection, model->comm, faces));
+  bool is_inside = false;
+  for (int32_t k = 0; k < faces->count; k++) is_inside |= !face_is_outer(&model->mesh->faces[faces->list[k]]);
+  if (!comm_any(model->comm, is_inside)) return OK;
+  SCRATCH bool *chosen = members_mark(faces, model->mesh);
+  TRY(interior_flux_create(balance, &functional->result->selection, chosen, &functional->interior));
+  members_free(faces);
+  *faces = members_create(model->mesh, true, chosen);
+  return OK;
+}
+
+static bool is_extreme(const Result *result) {
+  return result->kind == RESULT_MINIMUM || result->kind == RESULT_MAXIMUM ||
+         (result->kind == RESULT_ERROR && result->norm == NORM_MAX);
+}
+
+/* Finds the nodal weights of an integral or an average, where they suit it. */
+static void weigh_nodes(const Functionals *functionals, const Functional *functional,
+                        NodalWeights weights[2]) {
+  const Model *model = functionals->balance->model;
+  const ResultKind kind = functional->result->kind;
+  for (int i = 0; i < 2; i++)
+    if (!nodal_weights_suit(functional->formulas[i], model->problem->time.transient)) return;
+  for (int i = 0; i < (kind == RESULT_AVERAGE ? 2 : kind == RESULT_INTEGRAL); i++)
+    weights[i] = nodal_weights_create(model->pool, &functional->support->blocks, &model->start,
+                                      functional->formulas[i], functionals->zeros);
+}
+
+static Status place(Functionals *functionals, Functional *functional) {
+  const Result *result = functional->result;
+  const Model *model = functionals->balance->model;
   choose_formulas(model->pool, functional);
-  if (result->kind == RESULT_DERIVED || result->well >= 0) return OK;
-  if (result->kind == RESULT_PROBE) return place_probe(functional, model);
-  TRY(selection_resolve(&result->selection, &model->start, model->comm, &functional->chosen));
-  if (result->kind == RESULT_FLOW)
-    return interior_flux_create(balance, &result->selection, functional->chosen, &functional->interior);
-  functional->blocks = blocks_create(model->mesh, result->selection.faces, functional->chosen, NULL);
-  const int count = result->kind == RESULT_AVERAGE ? 2 : result->kind == RESULT_INTEGRAL;
-  const bool transient = model->problem->time.transient;
-  if (!nodal_weights_suit(functional->formulas[0], transient) ||
-      !nodal_weights_suit(functional->formulas[1], transient))
-    return OK;
-  for (int i = 0; i < count; i++)
-    functional->kept[i] =
-        nodal_weights_create(model->pool, &functional->blocks, &model->start, functional->formulas[i]);
+  if (result->kind == RESULT_DERIVED || result->kind == RESULT_PROBE || result->well >= 0) return OK;
+  if (result->kind == RESULT_FLOW) return place_flow(functional, functionals->balance);
+  SCOPED(members_free) Members chosen = {0};
+  TRY(selector_choose(model->media->selector, &result->selection, model->comm, &chosen));
+  functional->support = support_of(functionals, &chosen);
+  if (is_extreme(result) && !functional->support->nodes)
+    list_nodes(functional->support, model->mesh, functionals->zeros);
+  if (model->problem->time.transient) weigh_nodes(functionals, functional, functional->kept);
   return OK;
 }
 
 Status functionals_create(const Balance *balance, Functionals **created) {
   const Problem *problem = balance->model->problem;
+  const int count = problem->result_count;
   SCOPED(functionals_destroy) Functionals *functionals = NEW(Functionals, 1);
-  *functionals = (Functionals){balance, problem->result_count, NEW(Functional, problem->result_count)};
-  for (int r = 0; r < functionals->count; r++) {
-    functionals->list[r].result = &problem->results[r];
-    TRY(place(&functionals->list[r], balance));
-  }
+  *functionals = (Functionals){balance, count, .list = NEW(Functional, count), NEW(Support, count),
+                               NEW(double, balance->model->mesh->node_count)};
+  for (int r = 0; r < count; r++) functionals->list[r].result = &problem->results[r];
+  TRY(place_probes(functionals));
+  for (int r = 0; r < count; r++) TRY(place(functionals, &functionals->list[r]));
   *created = TAKE(functionals);
   return OK;
 }
@@ -90,12 +164,15 @@ void functionals_destroy(Functionals **handle) {
   SCRATCH Functionals *functionals = TAKE(*handle);
   if (!functionals) return;
   for (Functional *one = functionals->list; one < functionals->list + functionals->count; one++) {
-    free(one->chosen);
-    blocks_free(&one->blocks);
+    members_free(&one->faces);
     interior_flux_free(&one->interior);
     for (int i = 0; i < 2; i++) nodal_weights_free(&one->kept[i]);
   }
-  free(functionals->list);
+  for (int s = 0; s < functionals->support_count; s++) {
+    blocks_free(&functionals->supports[s].blocks);
+    free(functionals->supports[s].nodes);
+  }
+  FREE(functionals->list, functionals->supports, functionals->zeros);
 }
 
 static double probe(const Functional *functional, const Model *model, const State *state) {
@@ -111,24 +188,41 @@ static double probe(const Functional *functional, const Model *model, const Stat
 static void add_along_well(const Functional *functional, const Sources *sources, const State *state,
                            double sums[2]) {
   SCOPED(tape_destroy) Tape *tape = tape_create(functional->formulas, 2);
-  for (int p = 0; p < sources->point_count; p++) {
+  const int well = functional->result->well;
+  for (int p = sources->first_points[well]; p < sources->first_points[well + 1]; p++) {
     const PointWeights *point = &sources->points[p];
-    if (point->source != functional->result->well || !point->ours) continue;
+    if (!point->ours) continue;
     double values[2];
     evaluate_in_cell(state, point->cell, point->reference, tape, values);
     for (int i = 0; i < 2; i++) sums[i] += point->share * values[i];
   }
 }
 
-static double integral(const Functional *functional, const Model *model, const State *state, RuleKind rule) {
-  const bool is_average = functional->result->kind == RESULT_AVERAGE, is_kept = functional->kept[0].is_known;
+/* A steady run needs its nodal weights only once, so it does not keep them. */
+static void add_over_support(const Functionals *functionals, const Functional *functional, const State *state,
+                             RuleKind rule, double sums[2]) {
+  const BlockList *blocks = &functional->support->blocks;
+  const int count = 1 + (functional->result->kind == RESULT_AVERAGE);
+  const bool transient = functionals->balance->model->problem->time.transient;
+  NodalWeights fresh[2] = {0};
+  if (!transient) weigh_nodes(functionals, functional, fresh);
+  const NodalWeights *weights = transient ? functional->kept : fresh;
+  for (int i = 0; weights->is_known && i < count; i++) sums[i] = nodal_weights_value(&weights[i], state);
+  for (int b = 0; !weights->is_known && b < blocks->count; b++)
+    block_integrate(&blocks->blocks[b], state, rule, functional->formulas, count, sums);
+  for (int i = 0; i < count; i++) nodal_weights_free(&fresh[i]);
+}
+
+static double integral(const Functionals *functionals, const Functional *functional, const State *state,
+                       RuleKind rule) {
+  const Model *model = functionals->balance->model;
   double sums[2] = {0};
-  if (functional->result->well >= 0) add_along_well(functional, &model->sources, state, sums);
-  for (int i = 0; is_kept && i <= is_average; i++) sums[i] = nodal_weights_value(&functional->kept[i], state);
-  for (int b = 0; !is_kept && b < functional->blocks.count; b++)
-    block_integrate(&functional->blocks.blocks[b], state, rule, functional->formulas, 1 + is_average, sums);
+  if (functional->support)
+    add_over_support(functionals, functional, state, rule, sums);
+  else
+    add_along_well(functional, &model->sources, state, sums);
   comm_sum(model->comm, sums, 2);
-  return is_average ? sums[0] / sums[1] : sums[0];
+  return functional->result->kind == RESULT_AVERAGE ? sums[0] / sums[1] : sums[0];
 }
 
 /* NaN counts as infinite, so that it is not passed over. */
@@ -139,19 +233,17 @@ static double larger(double largest, double value) {
 /* The largest value at a node. A formula of position, time and u has only one at each, and needs no geometry.
  * Any other has one in each of the node's cells. */
 static double maximum(const Functional *functional, const Model *model, const State *state) {
-  const Block *blocks = functional->blocks.blocks;
+  const Support *support = functional->support;
   double largest = -INFINITY;
   if (formula_uses(functional->formulas[0]) & USES_POINT & ~(USES_POSITION | USES_U)) {
-    for (int b = 0; b < functional->blocks.count; b++)
-      EACH_POINT (node, &blocks[b], state, RULE_NODES, functional->formulas, 1)
+    for (int b = 0; b < support->blocks.count; b++)
+      EACH_POINT (node, &support->blocks.blocks[b], state, RULE_NODES, functional->formulas, 1)
         largest = larger(largest, node.values[0]);
     return comm_largest(model->comm, largest);
   }
-  SCRATCH double *nodal = reallocate(NULL, state->mesh->node_count, sizeof(double));
-  for (int32_t node = 0; node < state->mesh->node_count; node++) nodal[node] = -INFINITY;
-  for (int b = 0; b < functional->blocks.count; b++)
-    block_evaluate_nodes(&blocks[b], state, functional->formulas[0], nodal);
-  for (int32_t node = 0; node < state->mesh->node_count; node++) largest = larger(largest, nodal[node]);
+  SCOPED(tape_destroy) Tape *tape = tape_create(functional->formulas, 1);
+  for (int32_t k = 0; k < support->node_count; k++)
+    largest = larger(largest, evaluate_at_node(state, support->nodes[k], tape));
   return comm_largest(model->comm, largest);
 }
 
@@ -162,27 +254,30 @@ static double flow(const Functional *functional, const Balance *balance, const S
   const bool diffusive = result->part != FLOW_ADVECTIVE, advective = result->part != FLOW_DIFFUSIVE;
   if (result->well >= 0) return advective ? -rates->gains[balance->first_point_source + result->well] : 0;
   double sum = 0;
-  for (int32_t face = 0; face < state->mesh->face_count; face++)
-    if (functional->chosen[face])
-      sum += diffusive * rates->diffusive[face] + advective * rates->advective[face];
+  for (int32_t k = 0; k < functional->faces.count; k++) {
+    const int32_t face = functional->faces.list[k];
+    sum += diffusive * rates->diffusive[face] + advective * rates->advective[face];
+  }
   if (interior->faces && diffusive) sum += interior_diffusive_flow(interior, balance, state, rates);
   if (interior->faces && advective) sum += interior_advective_flow(interior, balance, state, rates);
   return comm_total(balance->model->comm, sum);
 }
 
-static double evaluate(const Functional *functional, const Balance *balance, const State *state,
+static double evaluate(const Functionals *functionals, const Functional *functional, const State *state,
                        const Rates *rates, const double *slots) {
+  const Balance *balance = functionals->balance;
   const Model *model = balance->model;
   switch (functional->result->kind) {
   case RESULT_PROBE: return probe(functional, model, state);
   case RESULT_INTEGRAL:
-  case RESULT_AVERAGE: return integral(functional, model, state, RULE_SOLVE);
+  case RESULT_AVERAGE: return integral(functionals, functional, state, RULE_SOLVE);
   case RESULT_MINIMUM: return -maximum(functional, model, state);
   case RESULT_MAXIMUM: return maximum(functional, model, state);
   case RESULT_FLOW: return flow(functional, balance, state, rates);
   case RESULT_ERROR:
-    return functional->result->norm == NORM_MAX ? maximum(functional, model, state)
-                                                : sqrt(integral(functional, model, state, RULE_ACCURATE));
+    return functional->result->norm == NORM_MAX
+               ? maximum(functional, model, state)
+               : sqrt(integral(functionals, functional, state, RULE_ACCURATE));
   default: return formula_value(functional->result->value, state->time, slots);
   }
 }
@@ -190,8 +285,7 @@ static double evaluate(const Functional *functional, const Balance *balance, con
 void functionals_evaluate(const Functionals *functionals, const State *state, const Rates *rates,
                           double *slots) {
   for (int r = 0; r < functionals->count; r++)
-    slots[r] =
-        evaluate(&functionals->list[r], functionals->balance, state, rates, slots) + 0.0; /* never -0 */
+    slots[r] = evaluate(functionals, &functionals->list[r], state, rates, slots) + 0.0; /* never -0 */
 }
 
 Status results_check(const Problem *problem, const double *values) {

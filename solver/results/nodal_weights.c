@@ -2,6 +2,29 @@
 
 #include "mesh/sample/integrals.h"
 
+NodalValues nodal_values_take(const Mesh *mesh, const Block *blocks, int count, double *nodal) {
+  NodalValues taken = {0};
+  int32_t buffer[MAX_FACE_NODES];
+  for (int b = 0; b < count; b++)
+    for (int32_t k = 0; k < blocks[b].count; k++) {
+      const int32_t *nodes = block_nodes(mesh, &blocks[b], k, buffer);
+      for (int i = cell_info(blocks[b].type)->node_count - 1; i >= 0; i--) {
+        const int32_t node = mesh->masters[nodes[i]];
+        if (nodal[node] != 0 && node < mesh->owned_node_count) {
+          *(double *)append_item(&taken.values, taken.count, sizeof(double)) = nodal[node];
+          *APPEND(taken.nodes, taken.count) = node;
+        }
+        nodal[node] = 0;
+      }
+    }
+  return taken;
+}
+
+void nodal_values_free(NodalValues *values) {
+  FREE(values->nodes, values->values);
+  *values = (NodalValues){0};
+}
+
 static bool varies_by_u_alone(const Formula *formula) {
   return !(formula_uses(formula) & USES_POINT & ~USES_SOLUTION);
 }
@@ -12,26 +35,28 @@ bool nodal_weights_suit(const Formula *formula, bool transient) {
 }
 
 NodalWeights nodal_weights_create(FormulaPool *pool, const BlockList *blocks, const State *state,
-                                  const Formula *formula) {
+                                  const Formula *formula, double *zeros) {
   const State at_zero = {.mesh = state->mesh, .fields = state->fields};
   const bool has_constant = !varies_by_u_alone(formula) || formula_value(formula, 0, NULL) != 0;
   const Formula *slopes[FORM_SIZE];
   for (int a = 0; a < FORM_SIZE; a++) slopes[a] = formula_partial(pool, formula, VAR_U + a);
   NodalWeights integral = {.is_known = true};
-  if (formula_uses(formula) & USES_SOLUTION) integral.weights = NEW(double, state->mesh->node_count);
+
   for (int b = 0; b < blocks->count; b++) {
     if (has_constant)
       block_integrate(&blocks->blocks[b], &at_zero, RULE_SOLVE, &formula, 1, &integral.constant);
-    if (integral.weights) block_load(&blocks->blocks[b], &at_zero, slopes, integral.weights);
+    block_load(&blocks->blocks[b], &at_zero, slopes, zeros);
   }
+  if (formula_uses(formula) & USES_SOLUTION)
+    integral.weights = nodal_values_take(state->mesh, blocks->blocks, blocks->count, zeros);
   return integral;
 }
 
-void nodal_weights_free(NodalWeights *integral) { free(TAKE(integral->weights)); }
+void nodal_weights_free(NodalWeights *integral) { nodal_values_free(&integral->weights); }
 
 double nodal_weights_value(const NodalWeights *integral, const State *state) {
   double sum = 0;
-  for (int32_t node = 0; integral->weights && node < state->mesh->owned_node_count; node++)
-    sum += integral->weights[node] * state->u[node];
+  for (int32_t k = 0; k < integral->weights.count; k++)
+    sum += integral->weights.values[k] * state->u[integral->weights.nodes[k]];
   return integral->constant + sum;
 }

@@ -5,17 +5,30 @@
 #include "common/problem/problem.h"
 #include "mesh/sample/sample.h"
 
+/* Numbers at some of the masters that we own. */
+typedef struct {
+  int32_t count;
+  int32_t *nodes;
+  double *values;
+} NodalValues;
+
+/* Takes what loads on these blocks have added to `nodal`, and leaves it all zeros again. So one such array,
+ * [node_count], serves many small loads, and none of them costs a pass over the mesh. */
+NodalValues nodal_values_take(const Mesh *mesh, const Block *blocks, int count, double *nodal);
+void nodal_values_free(NodalValues *values);
+
 typedef struct {
   bool is_known;
   double constant;
-  double *weights; /* [node_count]; null if the formula is free of u */
+  NodalValues weights;
 } NodalWeights;
 
 /* In a steady run it pays only where the weights are a uniform load, which is quick to integrate. */
 bool nodal_weights_suit(const Formula *formula, bool transient);
 
+/* `zeros` is work space, as for nodal_values_take. */
 NodalWeights nodal_weights_create(FormulaPool *pool, const BlockList *blocks, const State *state,
-                                  const Formula *formula);
+                                  const Formula *formula, double *zeros);
 void nodal_weights_free(NodalWeights *integral);
 
 /* This rank's share of the integral. */

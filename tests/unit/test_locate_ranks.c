@@ -82,11 +82,12 @@ RANKS_TEST(segments_count_each_length_once) {
     Lattice lattice = aquifer(CELL_TETRAHEDRON4 + k / 2 / COUNT_OF(ENDS));
     lattice.warp *= k % 2;
     SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create(lattice), comm);
-    double start[3], end[3], span[3], inside = 0;
-    point_in_aquifer(ENDS[which][0], start);
-    point_in_aquifer(ENDS[which][1], end);
-    vec3_subtract(end, start, span);
-    SCOPED(segment_rule_free) SegmentRule rule = segment_rule_create(mesh, comm, start, end);
+    double span[3], inside = 0;
+    SCOPED(segment_rule_free) SegmentRule rule = {0};
+    point_in_aquifer(ENDS[which][0], rule.start);
+    point_in_aquifer(ENDS[which][1], rule.end);
+    vec3_subtract(rule.end, rule.start, span);
+    segment_rules_find(mesh, comm, &rule, 1);
     for (int p = 0; p < rule.count; p++) inside += rule.lengths[p];
     assert_near(inside / vec3_length(span), which == 4 ? .5 : 1, 1e-8);
     assert_near(rule.length_outside / vec3_length(span), which == 4 ? .5 : 0, 1e-8);

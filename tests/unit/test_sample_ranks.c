@@ -129,7 +129,8 @@ RANKS_TEST(selections_measure_what_they_name) {
       continue;
     }
     assert_ok(status);
-    assert_near(selection_measure(mesh, choice.faces, chosen, comm), choice.measure, 1e-13);
+    SCOPED(members_free) Members members = members_create(mesh, choice.faces, chosen);
+    assert_near(members_measure(&members, mesh, comm), choice.measure, 1e-13);
   }
 }
 

@@ -99,11 +99,14 @@ static Status inspect_selection(const Case *opened, const Selection *selection, 
                                 json_t *document) {
   const Mesh *mesh = opened->mesh;
   const bool faces = selection->faces;
-  SCRATCH bool *chosen = NULL;
-  TRY(selection_resolve(selection, &opened->model.start, &opened->comm, &chosen));
+  SCOPED(members_free) Members chosen = {0};
+  TRY(selector_choose(opened->media->selector, selection, &opened->comm, &chosen));
   SCRATCH double *counts = NEW(double, mesh->group_count + EXTRA_GROUPS);
-  for (int32_t k = 0; k < (faces ? mesh->face_count : mesh->cell_count); k++)
-    if (chosen[k] && mesh->cell_owned[faces ? mesh->faces[k].cell : k]) groups_add(mesh, faces, k, 1, counts);
+  for (int32_t k = 0; k < chosen.count; k++) {
+    const int32_t member = chosen.list[k];
+    if (mesh->cell_owned[faces ? mesh->faces[member].cell : member])
+      groups_add(mesh, faces, member, 1, counts);
+  }
   comm_sum(&opened->comm, counts, mesh->group_count + EXTRA_GROUPS);
   note_given(mesh, counts, kind, selection->place.line, document);
   return OK;
