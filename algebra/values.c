@@ -1,9 +1,7 @@
 #include "algebra/values.h"
 
+#include "common/last_words.h"
 #include "common/memory.h"
-
-#include <stdio.h>
-#include <unistd.h>
 
 Values *values_create(size_t count) {
   Values *values = NEW(Values, 1);
@@ -36,7 +34,7 @@ Status values_fetch(Values *values, Intent intent) {
 
 double *values_on_host(Values *values, Intent intent) {
   const Failure *failure = values_fetch(values, intent);
-  if (failure) fprintf(stderr, "%s\n", failure->message), _exit(failure->exit_status);
+  if (failure) die(failure->exit_status, failure->message);
   values->version += intent != INTENT_READ;
   return values->array.host;
 }

@@ -1,5 +1,8 @@
 #include "algebra/petsc_start.h"
 #include "app/commands/commands.h"
+#include "app/run/summary.h"
+#include "app/text/document.h"
+#include "common/last_words.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -22,15 +25,19 @@ static const struct {
 static void leave_quietly(int signal_number) { _exit(EXIT_SIGNAL + signal_number); }
 
 static void leave_with_message(int signal_number) {
-  static const char message[] =
-      "\nprismfem: interrupted; earlier results are intact, and a transient run continues with --resume\n";
-  UNUSED const ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
-  leave_quietly(signal_number);
+  die(EXIT_SIGNAL + signal_number,
+      "\nprismfem: interrupted; earlier results are intact, and a transient run continues with --resume");
 }
 
-static void handle_signals(bool speaks) {
+/* A launcher also sends SIGTERM when some rank has failed, and the document is then that rank's to give. */
+static void leave_among_ranks(int signal_number) {
+  if (signal_number == SIGTERM) last_words_in_json(false, 0);
+  leave_with_message(signal_number);
+}
+
+static void handle_signals(void (*leave)(int)) {
   static const int endings[] = {SIGINT, SIGTERM};
-  for (int i = 0; i < COUNT_OF(endings); i++) signal(endings[i], speaks ? leave_with_message : leave_quietly);
+  for (int i = 0; i < COUNT_OF(endings); i++) signal(endings[i], leave);
   signal(SIGXFSZ, SIG_IGN); /* a file past its limit is then a failed write like any other */
 }
 
@@ -55,24 +62,48 @@ static Status dispatch(const Invocation *call) {
   return fail(EXIT_INPUT, "unknown command \"%s\"; see prismfem --help", options->command);
 }
 
-static Status run(int count, char **arguments, const Communicator *comm, Stopwatch *watch) {
+static Status run(int count, char **arguments, Invocation call) {
   SCRATCH char *line = command_line(count, arguments);
   SCOPED(options_free) Options options = {0};
   TRY(options_parse(count, arguments, &options));
-  SCOPED(log_free) Log log = {.silent = comm->rank > 0, .quiet = options.quiet};
-  TRY(dispatch(&(Invocation){&options, comm, &log, watch, line}));
+  call.options = &options;
+  call.command_line = line;
+  call.log->quiet = options.quiet;
+  TRY(dispatch(&call));
   if (fflush(stdout) != 0)
     return fail(EXIT_RESOURCES, "cannot write to standard output: %s", strerror(errno));
   return OK;
 }
 
+/* The one document of --json. A command that failed before it had any still gives its warnings. */
+static Status print_document(json_t *document, const Log *log, const Failure *failure) {
+  if (failure && json_object_size(document) == 0)
+    json_object_update_new(
+        document, json_pack("{s:i, s:o}", "version", SUMMARY_VERSION, "warnings", summary_of_warnings(log)));
+  summary_add_failure(document, failure);
+  last_words_in_json(false, 0);
+  return json_object_size(document) ? document_print(document) : OK;
+}
+
 int main(int count, char **arguments) {
   Stopwatch watch = stopwatch_start();
+  const bool json = options_ask_for_json(count, arguments);
   memory_take_charge();
-  handle_signals(true);
+  handle_signals(leave_with_message);
   Communicator comm = comm_join();
-  handle_signals(comm.rank == 0);
-  SCRATCH Failure *failure = comm_conclude(&comm, run(count, arguments, &comm, &watch));
+  last_words_in_json(json, comm.rank);
+  if (comm.size > 1) handle_signals(comm.rank == 0 ? leave_among_ranks : leave_quietly);
+
+  SCOPED(log_free) Log log = {.silent = comm.rank > 0};
+  SCOPED(document_destroy) json_t *document = json_object();
+  const Invocation call = {.comm = &comm, .log = &log, .watch = &watch, .document = document};
+  SCRATCH Failure *failure = comm_conclude(&comm, run(count, arguments, call));
+  if (comm.rank == 0) {
+    SCRATCH Failure *unprinted = json ? print_document(document, &log, failure) : OK;
+    if (!failure) failure = TAKE(unprinted);
+    fflush(stdout);
+    if (failure) fprintf(stderr, "%s\n", failure->message);
+  }
   petsc_end();
   comm_leave(&comm);
   return failure ? failure->exit_status : 0;

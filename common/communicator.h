@@ -21,8 +21,8 @@ typedef struct {
 /* Starts MPI. Call it before any thread exists: it sets environment variables. */
 Communicator comm_join(void);
 
-/* Agrees on the run's failure, if any, and prints it once. A rank that failed alone does not wait long for
- * the others: it ends them. */
+/* As comm_agree, where the others may be waiting in some other collective call. A rank that failed alone does
+ * not wait long for them: it says why, and ends the run. */
 Status comm_conclude(const Communicator *comm, Status status);
 
 /* Ends MPI. */

@@ -2,6 +2,7 @@
 #include "common/communicator.h"
 
 #include "common/clock.h"
+#include "common/last_words.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -112,13 +113,10 @@ Status comm_conclude(const Communicator *comm, Status status) {
   MPI_Request arrival;
   MPI_Ibarrier(comm->last_words, &arrival);
   if (!finishes_within(&arrival, patience) && status) {
-    fprintf(stderr, "%s\n", status->message);
+    last_words(status->exit_status, status->message);
     MPI_Abort(comm->mpi, status->exit_status);
   }
-  status = comm_agree(comm, status);
-  fflush(stdout);
-  if (status && comm->rank == 0) fprintf(stderr, "%s\n", status->message);
-  return status;
+  return comm_agree(comm, status);
 }
 
 void comm_leave(Communicator *comm) {

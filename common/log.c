@@ -19,4 +19,9 @@ void log_warning(Log *log, const char *format, ...) {
   name_list_add(&log->warnings, "%s", text.data);
 }
 
+void log_failure(Log *log, Status failure) {
+  if (failure) log_warning(log, "%s", failure->message);
+  free(failure);
+}
+
 void log_free(Log *log) { name_list_free(&log->warnings); }

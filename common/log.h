@@ -15,4 +15,7 @@ PRINTF_LIKE(2) void log_note(const Log *log, const char *format, ...);
 
 /* A warning that was given before is not repeated. */
 PRINTF_LIKE(2) void log_warning(Log *log, const char *format, ...);
+/* Turns a failure that the run can bear into a warning, and frees it. Does nothing for OK. */
+void log_failure(Log *log, Status failure);
+
 void log_free(Log *log);

@@ -1,5 +1,7 @@
 #include "common/memory.h"
 
+#include "common/last_words.h"
+
 #include <glib.h>
 #include <malloc.h>
 #include <math.h>
@@ -13,10 +15,11 @@
 enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 static _Noreturn void out_of_memory(size_t count, size_t size) {
-  fprintf(stderr,
-          "prismfem: out of memory when asking for %.0f MiB more; use a coarser mesh or more machines\n",
-          (double)count * (double)size / (1 << 20));
-  _exit(EXIT_RESOURCES);
+  char message[200];
+  snprintf(message, sizeof message,
+           "prismfem: out of memory when asking for %.0f MiB more; use a coarser mesh or more machines",
+           (double)count * (double)size / (1 << 20));
+  die(EXIT_RESOURCES, message);
 }
 
 void memory_prefer_huge_pages(void *items, size_t bytes) {
@@ -84,8 +87,9 @@ Status memory_require(double bytes, const char *purpose) {
 /* In the parts of GLib that we use, the only fatal error is an allocation that fails. */
 static void glib_out_of_memory(UNUSED const char *domain, UNUSED GLogLevelFlags level, const char *message,
                                UNUSED void *data) {
-  fprintf(stderr, "prismfem: out of memory (%s); use a coarser mesh or more machines\n", message);
-  _exit(EXIT_RESOURCES);
+  char ours[400];
+  snprintf(ours, sizeof ours, "prismfem: out of memory (%s); use a coarser mesh or more machines", message);
+  die(EXIT_RESOURCES, ours);
 }
 
 void memory_take_charge(void) {

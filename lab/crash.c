@@ -1,17 +1,14 @@
 #include "lab/crash.h"
 
+#include "common/last_words.h"
 #include "common/memory.h"
 
 #include <signal.h>
-#include <unistd.h>
 
-static void report_crash(int signal_number) {
-  static const char message[] =
+static void report_crash(UNUSED int signal_number) {
+  die(EXIT_CHECK,
       "prismfem: your kernel crashed, most likely through an index out of bounds or an integer division by "
-      "zero; to find the line, put `oclgrind` before this command and add --size 64\n";
-  (void)signal_number;
-  (void)!write(STDERR_FILENO, message, sizeof message - 1);
-  _exit(EXIT_CHECK);
+      "zero; to find the line, put `oclgrind` before this command and add --size 64");
 }
 
 void crash_blame_kernel(void) {

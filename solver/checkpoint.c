@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 _Static_assert(STAGE_PAST == 2, "a longer past needs more totals in History, and a new format version");
 
 typedef struct {
@@ -20,6 +20,7 @@ static const char MAGIC[24] = "prismfem checkpoint\n";
 /* A list of doubles that one description of the contents both writes and reads. */
 typedef struct {
   bool reading, overrun;
+  uint64_t version;
   size_t count, position;
   double *numbers;
 } Archive;
@@ -91,6 +92,8 @@ static void transfer_run(Archive *archive, const DofMap *dofs, Progress *progres
   for (int k = 0; k < 2; k++) transfer(archive, history->totals[k], history->total_count);
   transfer_list(archive, &progress->frame_times, &progress->frame_count, 1);
   transfer_list(archive, &history->rows, &history->row_count, history->width);
+  if (archive->version >= 2)
+    transfer_list(archive, &history->running, &history->running_count, history->integral_count);
   for (int k = 0; k < PAST_LENGTH; k++) transfer_vector(archive, dofs, &past->u[k]);
 }
 
@@ -155,7 +158,7 @@ static Status write_archive(const Archive *archive, const char *path, uint64_t i
 
 Status checkpoint_save(const CheckpointFile *file, Progress *progress, Outcome *outcome) {
   const Communicator *comm = file->dofs->layout.comm;
-  SCOPED(archive_free) Archive archive = {0};
+  SCOPED(archive_free) Archive archive = {.version = FORMAT_VERSION};
   transfer_run(&archive, file->dofs, progress, outcome);
   return comm_agree(comm, comm->rank == 0 ? write_archive(&archive, file->path, file->identity) : OK);
 }
@@ -178,6 +181,7 @@ static Status read_archive(Archive *archive, const char *path, uint64_t identity
     return unusable(path, "the checkpoint is damaged");
   if (header.identity != identity)
     return unusable(path, "the checkpoint belongs to a different problem, mesh or parameter value");
+  archive->version = header.version;
   archive->count = header.count;
   archive->numbers = COPY(double, bytes + sizeof header, header.count);
   return OK;
@@ -191,6 +195,7 @@ Status checkpoint_load(const CheckpointFile *file, double end, Progress *progres
   if (!*found) return OK;
   SCOPED(archive_free) Archive archive = {.reading = true};
   TRY(comm_agree(comm, comm->rank == 0 ? read_archive(&archive, path, file->identity) : OK));
+  comm_broadcast(comm, 0, &archive.version, sizeof archive.version);
   comm_broadcast(comm, 0, &archive.count, sizeof archive.count);
   archive.numbers = reallocate(archive.numbers, archive.count, sizeof(double));
   comm_broadcast(comm, 0, archive.numbers, archive.count * sizeof(double));

@@ -3,6 +3,7 @@
 #include "assembly/afc/afc.h"
 #include "assembly/galerkin.h"
 #include "assembly/singular.h"
+#include "common/numbers.h"
 #include "common/text.h"
 #include "mesh/sample/integrals.h"
 #include "solver/transient.h"
@@ -17,10 +18,10 @@ static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
   for (int32_t node = 0; node < model->mesh->owned_node_count && !status; node++) {
     const double *x = model->mesh->coordinates[node];
     if (!isfinite(nodal[node]))
-      status = fail_at(
-          initial->place,
-          "the initial value is NaN or infinite at (%g, %g, %g); correct its formula, or guard it with if()",
-          x[0], x[1], x[2]);
+      status = fail_at(initial->place,
+                       "the initial value is NaN or infinite at (%.10g, %.10g, %.10g); correct its formula, "
+                       "or guard it with if()",
+                       x[0], x[1], x[2]);
   }
   dof_map_set_rows(dofs, nodal, 0, u);
   vector_share(u);
@@ -105,10 +106,10 @@ static void warn_of_overshoot(const Model *model, Range seen, Range allowed, Log
   const bool below = isfinite(allowed.lowest) && seen.lowest < allowed.lowest - margin;
   const bool above = isfinite(allowed.highest) && seen.highest > allowed.highest + margin;
   if (!below && !above) return;
+  const double value = below ? seen.lowest : seen.highest, bound = below ? allowed.lowest : allowed.highest;
   log_warning(
-      log,
-      "u reaches %.4g, %s the %.4g that its data allow; <method stabilization=\"bounded\"/> prevents that%s",
-      below ? seen.lowest : seen.highest, below ? "below" : "above", below ? allowed.lowest : allowed.highest,
+      log, "u reaches %s, %s the %s that its data allow; <method stabilization=\"bounded\"/> prevents that%s",
+      number_beside(value, bound).text, below ? "below" : "above", number_beside(bound, value).text,
       model->mesh->facts.order > 1 ? ", at order 1" : "");
 }
 

@@ -1,5 +1,6 @@
 #include "solver/transient.h"
 
+#include "common/numbers.h"
 #include "common/progress_bar.h"
 #include "solver/checkpoint.h"
 #include "solver/results/history.h"
@@ -44,7 +45,7 @@ static void record_start(const TimeLoop *loop, const State *state, const RowBala
   if (!isfinite(rates_scale(loop->balance, &rates))) memset(rates.values, 0, rates.length * sizeof(double));
   outcome->allowed = outcome->range;
   functionals_evaluate(loop->functionals, state, &rates, outcome->results);
-  history_add_row(&outcome->history, state->time, outcome->results, &rates);
+  history_begin(&outcome->history, loop->balance->model->problem, outcome->results, &rates);
 }
 
 static void record_step(const TimeLoop *loop, const Past *past, const Step *step, const Vector *u,
@@ -77,6 +78,12 @@ static void record_step(const TimeLoop *loop, const Past *past, const Step *step
 
 /* ---- Keeping ---- */
 
+static Status add_frame(const SolveSettings *settings, Progress *progress, State state) {
+  *APPEND(progress->frame_times, progress->frame_count) = state.time = progress->past.time;
+  if (!settings->write_frame) return OK;
+  return settings->write_frame(settings->context, &state, progress->frame_times, progress->frame_count);
+}
+
 /* Checkpoints come at output times and every second, unless that would take over a twentieth of the time. A
  * run that must write its last matrix has none at the end, since it would have to take its last step again.
  */
@@ -84,9 +91,7 @@ static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progres
                    State state, Outcome *outcome) {
   const SolveSettings *settings = loop->settings;
   const Model *model = loop->balance->model;
-  if (is_output) *APPEND(progress->frame_times, progress->frame_count) = state.time = progress->past.time;
-  if (is_output && settings->write_frame)
-    TRY(settings->write_frame(settings->context, &state, progress->frame_times, progress->frame_count));
+  if (is_output) TRY(add_frame(settings, progress, state));
   if (!file->path) return OK;
 
   const double start = clock_now();
@@ -102,6 +107,16 @@ static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progres
   file->saved_at = clock_now();
   file->saving_took = file->saved_at - start;
   return OK;
+}
+
+/* When no step can be taken, the last good state becomes a checkpoint and a last frame. The checkpoint does
+ * not count that frame, so a run that resumes has those of an unbroken one. */
+static void keep_last_good(const TimeLoop *loop, const CheckpointFile *file, Progress *progress, State state,
+                           Outcome *outcome) {
+  const SolveSettings *settings = loop->settings;
+  if (file->path) log_failure(settings->log, checkpoint_save(file, progress, outcome));
+  if (progress->frame_times[progress->frame_count - 1] < progress->past.time)
+    log_failure(settings->log, add_frame(settings, progress, state));
 }
 
 /* ---- The loop ---- */
@@ -128,38 +143,50 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
     return fail_at(
         (Place){file.path, 0},
         "the run has reached its end, so no step is left to give a <matrix>; run without --resume");
-  if (resumed) log_note(settings->log, "resuming from t = %g", past->time);
+  if (resumed)
+    log_note(settings->log, "resuming from t = %s", number_beside(past->time, schedule.start).text);
+  if (resumed) history_resume(&outcome->history, loop->balance, &schedule, settings->log);
   vector_copy(&past->u[0], u);
   set_state(loop, past->time, u, NULL, state, outcome);
   if (!resumed) record_start(loop, state, initial_rows, outcome);
   row_balance_free(initial_rows);
-  if (!resumed) TRY(keep(loop, &file, &progress, true, *state, outcome));
+  Status failure = OK;
 
   SCOPED(progress_bar_end) ProgressBar bar = progress_bar_begin(settings->log, past->time, schedule.end);
   SCOPED(step_rates_free) StepRates mean = {loop->balance, &outcome->allowed, rates_create(loop->balance)};
-  while (past->time < schedule.end) {
+  while (past->time < schedule.end && !failure) {
     stopwatch_enter(settings->watch, STAGE_SOLVE);
     const Stop stop = schedule_next(&schedule, past->time, progress.controller.length);
+    Controller controller = progress.controller;
     Step step;
-    TRY(controller_step(&progress.controller, &loop->stepper, past, stop, outcome->seen,
-                        &(StepObserver){add_rates, &mean}, &step, u, convergence));
-    if (!convergence->converged) {
-      *convergence = not_converged("in the step from t = %g, %s", past->time, convergence->cause);
-      return OK;
-    }
-    if (++outcome->statistics.steps > MOST_STEPS)
-      return fail_at(problem->time.place, "the run is past the limit of %d steps; loosen the tolerance",
-                     MOST_STEPS);
-
+    failure = controller_step(&controller, &loop->stepper, past, stop, outcome->seen,
+                              &(StepObserver){add_rates, &mean}, &step, u, convergence);
+    if (!failure && outcome->statistics.steps == MOST_STEPS)
+      failure = fail_at(problem->time.place, "the run is past the limit of %d steps; loosen the tolerance",
+                        MOST_STEPS);
     stopwatch_enter(settings->watch, STAGE_OUTPUT);
+    if (failure || !convergence->converged) {
+      failure = comm_conclude(model->comm, failure);
+      if (progress.frame_count == 0) state_free(state);
+      if (progress.frame_count > 0) keep_last_good(loop, &file, &progress, *state, outcome);
+      break;
+    }
+    /* The first frame waits for the first step, so that a run which cannot begin replaces nothing. */
+    if (progress.frame_count == 0) failure = add_frame(settings, &progress, *state);
+    if (failure) break;
+    progress.controller = controller;
+    outcome->statistics.steps++;
     record_step(loop, past, &step, u, &mean.rates, state, outcome);
     past_push(past, &step, u);
-    TRY(keep(loop, &file, &progress, stop.is_output && step.end == stop.time, *state, outcome));
+    failure = keep(loop, &file, &progress, stop.is_output && step.end == stop.time, *state, outcome);
     progress_bar_show(&bar, past->time);
   }
 
+  if (!convergence->converged)
+    *convergence = not_converged("in the step from t = %s, %s",
+                                 number_beside(past->time, schedule.start).text, convergence->cause);
   history_conclude(&outcome->history, problem, outcome->results);
   budget_free(&outcome->budget);
   outcome->budget = history_budget(&outcome->history, loop->balance);
-  return OK;
+  return failure;
 }

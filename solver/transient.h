@@ -14,6 +14,7 @@ typedef struct {
 } TimeLoop;
 
 /* From the initial state in `u` and the balance of its rows, or from a checkpoint, to the end. `u` and
- * `state` are then the final one. Collective. */
+ * `state` are then the final one. After a failure, `state` and the outcome are those of the last good step,
+ * or `state` is empty if the run had not begun. Collective. */
 Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, State *state,
                      Outcome *outcome, Convergence *convergence);

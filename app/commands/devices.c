@@ -17,11 +17,10 @@ static json_t *describe(const DeviceInfo *device) {
                    "largest_allocation_bytes", (json_int_t)device->largest_allocation);
 }
 
-static Status print_document(const Catalogue *catalogue) {
+static json_t *describe_all(const Catalogue *catalogue) {
   json_t *devices = json_array();
   for (int i = 0; i < catalogue->count; i++) json_array_append_new(devices, describe(&catalogue->devices[i]));
-  SCOPED(document_destroy) json_t *document = json_pack("{si so}", "version", 1, "devices", devices);
-  return document_print(document);
+  return json_pack("{si so}", "version", 1, "devices", devices);
 }
 
 static void print_table(const Catalogue *catalogue) {
@@ -44,14 +43,14 @@ static void print_table(const Catalogue *catalogue) {
   text_table_print(&table, stdout);
 }
 
-static Status list_devices(const Options *options) {
+static Status list_devices(const Invocation *call) {
   SCOPED(catalogue_free) Catalogue catalogue = {0};
   TRY(catalogue_read(&catalogue));
-  if (options->json) return print_document(&catalogue);
-  print_table(&catalogue);
+  json_object_update_new(call->document, describe_all(&catalogue));
+  if (!call->options->json) print_table(&catalogue);
   return OK;
 }
 
 Status command_devices(const Invocation *call) {
-  return comm_agree(call->comm, call->comm->rank == 0 ? list_devices(call->options) : OK);
+  return comm_agree(call->comm, call->comm->rank == 0 ? list_devices(call) : OK);
 }

@@ -135,19 +135,16 @@ static json_t *describe_row(const LabRow *row) {
   return object;
 }
 
-static Status print_document(const LabResult *result) {
+static json_t *describe(const LabResult *result) {
   json_t *rows = json_array();
   for (int i = 0; i < result->row_count; i++) json_array_append_new(rows, describe_row(&result->rows[i]));
   json_t *ceiling = json_pack("{so so so}", "gflops", document_number(1e-9 * result->ceiling.flops),
                               "gigabytes_per_second", document_number(1e-9 * result->ceiling.bandwidth),
                               "attainable_gflops", document_number(1e-9 * result->attainable));
-  SCOPED(document_destroy)
-  json_t *document =
-      json_pack("{si ss sI so ss ss so so}", "version", 1, "lab", result->experiment->name, "size",
-                (json_int_t)result->size, "device", document_string(result->device.name), "type",
-                device_type_name(result->device.type), "precision", PRECISION_NAMES[result->precision],
-                "ceiling", ceiling, "rows", rows);
-  return document_print(document);
+  return json_pack("{si ss sI so ss ss so so}", "version", 1, "lab", result->experiment->name, "size",
+                   (json_int_t)result->size, "device", document_string(result->device.name), "type",
+                   device_type_name(result->device.type), "precision", PRECISION_NAMES[result->precision],
+                   "ceiling", ceiling, "rows", rows);
 }
 
 static void add_charts(Page *page, const LabResult *result) {
@@ -205,7 +202,7 @@ static Status write_files(const LabResult *result, const char *out, const Log *l
   return OK;
 }
 
-static Status run_and_show(const Options *options, Log *log) {
+static Status run_and_show(const Options *options, Log *log, json_t *document) {
   ComputeSpec compute = {.device = "auto"};
   TRY(options_apply_compute(options, &compute));
   const LabRequest request = {.name = options->subject,
@@ -218,7 +215,7 @@ static Status run_and_show(const Options *options, Log *log) {
                               .kernel_path = options->kernel_path};
   SCOPED(lab_result_free) LabResult result = {0};
   TRY(lab_run(&request, log, &result));
-  if (options->json) TRY(print_document(&result));
+  json_object_update_new(document, describe(&result));
   if (!options->json) print_text(&result);
   fflush(stdout);
   if (!options->no_files) TRY(write_files(&result, options->out, log));
@@ -228,5 +225,6 @@ static Status run_and_show(const Options *options, Log *log) {
 }
 
 Status command_lab(const Invocation *call) {
-  return comm_agree(call->comm, call->comm->rank == 0 ? run_and_show(call->options, call->log) : OK);
+  return comm_agree(call->comm,
+                    call->comm->rank == 0 ? run_and_show(call->options, call->log, call->document) : OK);
 }

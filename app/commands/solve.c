@@ -50,14 +50,34 @@ static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
   return result_folder_write_reports(folder, &snapshot, &opened->outcome, so_far);
 }
 
+/* An unmet <expect> is the one failure that comes after all the work. */
 static Status report(const Case *solved, ResultFolder *folder, const char *path) {
   const Invocation *call = solved->context->call;
-  SCOPED(document_destroy) json_t *summary = summary_create(solved);
-  if (folder) TRY(result_folder_write_summary(folder, summary));
-  if (call->comm->rank > 0) return OK;
-  if (call->options->json) return document_print(summary);
-  if (!call->options->quiet) summary_print(solved, summary, folder ? path : NULL);
-  return OK;
+  SCRATCH Failure *unmet = checks_verdict(solved->problem, solved->outcome.results);
+  json_object_update_new(call->document, summary_create(solved));
+  summary_add_failure(call->document, unmet);
+  if (folder) TRY(result_folder_write_summary(folder, call->document));
+  if (call->comm->rank == 0 && !call->options->json && !call->options->quiet)
+    summary_print(solved, call->document, folder ? path : NULL);
+  return TAKE(unmet);
+}
+
+/* A transient run replaces files from its first frame on. If it fails after that, the rest are brought up to
+ * its last good state as far as they can be, so that none of an earlier run passes for this one's. */
+static Status report_failure(Case *stopped, ResultFolder *folder, Status failure) {
+  const Invocation *call = stopped->context->call;
+  const History *history = &stopped->outcome.history;
+  if (!stopped->problem->time.transient || !stopped->state.u) return failure;
+  stopped->state.time = history_row(history, history->row_count - 1)[0];
+  json_object_update_new(call->document, summary_of_failed_run(stopped, failure));
+  if (!folder) return failure;
+  const Snapshot snapshot = {stopped->problem, stopped->media, stopped->state};
+  Status unwritten = result_folder_write_solution(folder, &snapshot, &stopped->outcome);
+  if (!unwritten)
+    unwritten = result_folder_write_reports(folder, &snapshot, &stopped->outcome, call->document);
+  log_failure(call->log, unwritten);
+  log_failure(call->log, result_folder_write_summary(folder, call->document));
+  return failure;
 }
 
 /* The solve runs on one core for each rank, and below this many unknowns a rank mostly waits for the others.
@@ -95,7 +115,6 @@ Status command_solve(const Invocation *call) {
   suggest_ranks(opened);
   TRY(case_compile(opened));
   if (!call->options->no_files) TRY(result_folder_open(path, problem, call->comm, call->log, &folder));
-  TRY(solve_into(opened, folder, path));
-  TRY(report(opened, folder, path));
-  return checks_verdict(problem, opened->outcome.results);
+  Status failure = comm_conclude(call->comm, solve_into(opened, folder, path));
+  return failure ? report_failure(opened, folder, failure) : report(opened, folder, path);
 }

@@ -2,44 +2,51 @@
 #include "app/output/writers.h"
 #include "app/text/escape.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 
-/* Fifteen digits, where they are enough, keep 0.1 from becoming 0.10000000000000001. */
-static void write_number(double number, char separator, FILE *stream) {
-  char digits[32];
-  snprintf(digits, sizeof digits, "%.15g", number);
-  if (strtod(digits, NULL) != number) snprintf(digits, sizeof digits, "%.17g", number);
-  fprintf(stream, "%s%c", digits, separator);
+static void write_numbers(const double *numbers, int count, FILE *stream) {
+  for (int i = 0; i < count; i++) fprintf(stream, ",%s", number_exact(numbers[i]).text);
 }
 
 void csv_write_row(double first, const double *others, int count, FILE *stream) {
-  for (int i = 0; i <= count; i++) write_number(i ? others[i - 1] : first, i < count ? ',' : '\n', stream);
+  fputs(number_exact(first).text, stream);
+  write_numbers(others, count, stream);
+  fputc('\n', stream);
 }
 
-static void add_heading(Text *header, const char *name) {
+static void add_heading(Text *header, const char *name, const char *suffix) {
+  SCRATCH char *heading = text_format("%s%s", name, suffix);
   text_add(header, ",");
-  escape_csv(header, name);
+  escape_csv(header, heading);
 }
 
+/* The time, `count` of a row's numbers from `first` on, and `total_count` running totals. */
 static Status write_columns(const ResultFolder *folder, const char *name, const Text *header,
-                            const History *history, int first, int count) {
+                            const History *history, int first, int count, int total_count) {
   SCOPED(draft_discard) Draft draft = {0};
   TRY(folder_draft(folder, name, folder->comm->rank == 0, &draft));
   if (draft.stream) fprintf(draft.stream, "t%s\n", header->data ? header->data : "");
   for (int i = 0; draft.stream && i < history->row_count; i++) {
-    const double *row = history->rows + (size_t)i * history->width;
-    csv_write_row(row[0], row + first, count, draft.stream);
+    const double *row = history_row(history, i);
+    fputs(number_exact(row[0]).text, draft.stream);
+    write_numbers(row + first, count, draft.stream);
+    write_numbers(history->running + (size_t)i * total_count, total_count, draft.stream);
+    fputc('\n', draft.stream);
   }
   return folder_commit(folder, &draft);
 }
 
 Status history_write(const ResultFolder *folder, const Outcome *outcome) {
   const Problem *problem = folder->problem;
+  const History *history = &outcome->history;
   const Budget *budget = &outcome->budget;
   SCOPED(text_free) Text results = {0};
   SCOPED(text_free) Text accounts = {0};
-  for (int i = 0; i < problem->result_count; i++) add_heading(&results, problem->results[i].name);
-  for (int i = 0; i < budget->count; i++) add_heading(&accounts, budget->accounts[i].name);
-  TRY(write_columns(folder, "history.csv", &results, &outcome->history, 1, problem->result_count));
-  return write_columns(folder, "budget.csv", &accounts, &outcome->history, 1 + problem->result_count,
-                       budget->count);
+  for (int i = 0; i < problem->result_count; i++) add_heading(&results, problem->results[i].name, "");
+  for (int i = 0; i < problem->result_count; i++)
+    if (problem->results[i].over == OVER_INTEGRAL) add_heading(&results, problem->results[i].name, ":total");
+  for (int i = 0; i < budget->count; i++) add_heading(&accounts, budget->accounts[i].name, "");
+  TRY(write_columns(folder, "history.csv", &results, history, 1, problem->result_count,
+                    history->integral_count));
+  return write_columns(folder, "budget.csv", &accounts, history, 1 + problem->result_count, budget->count, 0);
 }

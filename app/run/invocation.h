@@ -6,10 +6,13 @@
 #include "common/communicator.h"
 #include "common/log.h"
 
+#include <jansson.h>
+
 typedef struct {
   const Options *options;
   const Communicator *comm;
   Log *log;
   Stopwatch *watch;
   const char *command_line; /* as it could be typed again */
+  json_t *document; /* the command fills it on rank 0, and main prints it for --json, with any failure */
 } Invocation;

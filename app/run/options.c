@@ -6,6 +6,7 @@
 #include "common/text.h"
 
 #include <getopt.h>
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -217,6 +218,12 @@ Status options_parse(int count, char **arguments, Options *options) {
   if (options->resume && options->no_files)
     return fail(EXIT_INPUT, "--resume continues the files in the result folder; leave out --no-files");
   return OK;
+}
+
+bool options_ask_for_json(int count, char **arguments) {
+  for (int i = 1; i < count && strcmp(arguments[i], "--") != 0; i++) /* getopt takes abbreviations too */
+    if (g_str_has_prefix(arguments[i], "--j") && g_str_has_prefix("--json", arguments[i])) return true;
+  return false;
 }
 
 void options_free(Options *options) {

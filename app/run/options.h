@@ -25,6 +25,9 @@ typedef struct {
  * --version. */
 Status options_parse(int count, char **arguments, Options *options);
 void options_free(Options *options);
+
+/* Whether --json is among the options, however wrong the others are. */
+bool options_ask_for_json(int count, char **arguments);
 void options_print_help(void);
 
 /* Overrides a <compute> with the options that were given. */

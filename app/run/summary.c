@@ -108,6 +108,12 @@ json_t *summary_of_work(const double work[WORK_KIND_COUNT]) {
                    "scatter", document_number(work[WORK_SCATTER]));
 }
 
+void summary_add_failure(json_t *document, const Failure *failure) {
+  if (!failure) return;
+  document_set(document, "error", document_string(failure->message));
+  document_set(document, "status", json_integer(failure->exit_status));
+}
+
 json_t *summary_create(const Case *solved) {
   const Invocation *call = solved->context->call;
   const Problem *problem = solved->problem;
@@ -131,5 +137,14 @@ json_t *summary_create(const Case *solved) {
   stopwatch_enter(call->watch, STAGE_OUTPUT);
   document_set(summary, "seconds", summary_of_stages(call->watch->seconds));
   document_set(summary, "system_seconds", summary_of_work(cost.seconds));
+  return summary;
+}
+
+json_t *summary_of_failed_run(const Case *stopped, const Failure *failure) {
+  json_t *summary = summary_create(stopped);
+  json_object_del(summary, "results");
+  json_object_del(summary, "checks");
+  document_set(summary, "reached", document_number(stopped->state.time));
+  summary_add_failure(summary, failure);
   return summary;
 }

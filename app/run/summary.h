@@ -17,8 +17,14 @@ json_t *summary_of_warnings(const Log *log);
 json_t *summary_of_stages(const double *stages);
 json_t *summary_of_work(const double work[WORK_KIND_COUNT]);
 
+/* Adds `error` and `status` to any document, unless `failure` is null. */
+void summary_add_failure(json_t *document, const Failure *failure);
+
 /* The whole, with the times up to now. */
 json_t *summary_create(const Case *solved);
+
+/* That of a transient run that failed on its way. It has no results or checks, since those are of the end. */
+json_t *summary_of_failed_run(const Case *stopped, const Failure *failure);
 
 /* `folder` is where the files are, or null. */
 void summary_print(const Case *solved, const json_t *summary, const char *folder);

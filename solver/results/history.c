@@ -1,19 +1,67 @@
 #include "solver/results/history.h"
 
+#include "common/numbers.h"
+
 #include <string.h>
 
 History history_create(const Problem *problem, const Balance *balance) {
   const int results = problem->result_count, count = results + balance->account_count + BALANCE_EXTRAS;
-  return (History){results, 1 + results + balance->account_count, count,
-                   .totals = {NEW(double, count), NEW(double, count)}};
+  History history = {results, 1 + results + balance->account_count, count,
+                     .totals = {NEW(double, count), NEW(double, count)}, .so_far = NEW(double, results)};
+  for (int r = 0; r < results; r++) history.integral_count += problem->results[r].over == OVER_INTEGRAL;
+  return history;
 }
 
-void history_add_row(History *history, double time, const double *results, const Rates *rates) {
+/* What the summary would say of a result, were the run to end at this row. A result may be undefined at the
+ * very start, as is the centre of a plume with no mass yet. */
+static double value_so_far(const History *history, Over over, int result, int row) {
+  const double now = history_values(history, row)[result];
+  if (over == OVER_FINAL) return now;
+  if (over == OVER_INTEGRAL) return history->totals[0][result];
+  if (row == 0) return isfinite(now) ? now : NAN;
+  return (over == OVER_MIN ? fmin : fmax)(history->so_far[result], now);
+}
+
+/* A derived result with `over` is a formula of the others at that moment. One without reads them as the
+ * summary would have them then, so that its last row is the summary's value. */
+static double derive(const Result *result, double time, const double *now, const double *so_far) {
+  return formula_value(result->value, time, result->over == OVER_FINAL ? so_far : now) + 0.0; /* never -0 */
+}
+
+static double mean_of(double before, double after) { return isfinite(before) ? (before + after) / 2 : after; }
+
+/* `means` is each result's mean over the step that ends here, but for the derived ones, or null at the start.
+ */
+static void add_row(History *history, const Problem *problem, const StepRecord *step, double *now,
+                    double *means) {
   double *row = append_item(&history->rows, history->row_count++, history->width * sizeof(double));
-  row[0] = time;
-  memcpy(row + 1, results, history->result_count * sizeof(double));
-  memcpy(row + 1 + history->result_count, rates->gains,
+  double *running =
+      append_item(&history->running, history->running_count++, history->integral_count * sizeof(double));
+  SCRATCH double *so_far = COPY(double, now, problem->slot_count),
+                 *means_so_far = COPY(double, now, problem->slot_count);
+  const double length = means ? step->stage->length : 0;
+  row[0] = step->end;
+  for (int r = 0; r < problem->result_count; r++) {
+    const Result *result = &problem->results[r];
+    if (result->kind == RESULT_DERIVED) {
+      now[r] = derive(result, means ? step->stage->end : step->end, now, so_far);
+      if (means) means[r] = derive(result, step->end - length / 2, means, means_so_far);
+    }
+    row[1 + r] = now[r];
+    if (means) history->totals[0][r] = history->totals[1][r] + length * means[r];
+    if (result->over == OVER_INTEGRAL) *running++ = history->totals[0][r];
+    so_far[r] = value_so_far(history, result->over, r, history->row_count - 1);
+    if (means)
+      means_so_far[r] = result->over == OVER_FINAL ? means[r] : mean_of(history->so_far[r], so_far[r]);
+  }
+  memcpy(history->so_far, so_far, problem->result_count * sizeof(double));
+  memcpy(row + 1 + history->result_count, step->rates->gains,
          (history->width - 1 - history->result_count) * sizeof(double));
+}
+
+void history_begin(History *history, const Problem *problem, const double *results, const Rates *rates) {
+  SCRATCH double *now = COPY(double, results, problem->slot_count);
+  add_row(history, problem, &(StepRecord){.end = problem->time.start, .rates = rates}, now, NULL);
 }
 
 /* The flows of Crank-Nicolson belong to the middle of its step. The line through those of two steps gives the
@@ -25,8 +73,6 @@ static void extrapolate_flows(const History *history, const Problem *problem, co
     const double last = (history->totals[0][r] - history->totals[1][r]) / stage->past_length;
     if (problem->results[r].kind == RESULT_FLOW)
       slots[r] += (slots[r] - last) * stage->length / (stage->length + stage->past_length);
-    if (problem->results[r].kind == RESULT_DERIVED)
-      slots[r] = formula_value(problem->results[r].value, stage->end, slots);
   }
 }
 
@@ -36,27 +82,70 @@ static void extrapolate_flows(const History *history, const Problem *problem, co
  *
  * Other results go by the trapezoidal rule, and a derived one by its formula of the others' means. */
 void history_add_step(History *history, const Problem *problem, const StepRecord *step) {
-  const double *w = step->stage->weights, length = step->stage->length;
-  SCRATCH double *slots = COPY(double, step->after, problem->slot_count);
-  if (step->rates_lag) extrapolate_flows(history, problem, step->stage, slots);
-  history_add_row(history, step->end, slots, step->rates);
-
-  double *last = history->totals[0], *total = history->totals[1], *means = slots;
+  const double *w = step->stage->weights;
+  SCRATCH double *now = COPY(double, step->after, problem->slot_count),
+                 *means = COPY(double, step->after, problem->slot_count);
+  if (step->rates_lag) extrapolate_flows(history, problem, step->stage, now);
+  double *last = history->totals[0], *total = history->totals[1];
   for (int k = 0; k < history->total_count; k++) {
     const bool is_result = k < problem->result_count;
     const double rate = is_result ? step->after[k] : step->rates->gains[k - problem->result_count];
     total[k] = (rate - w[1] * last[k] - w[2] * total[k]) / w[0];
-    if (!is_result) continue;
-    if (problem->results[k].kind == RESULT_FLOW)
-      means[k] = (total[k] - last[k]) / length;
-    else if (problem->results[k].kind == RESULT_DERIVED)
-      means[k] = formula_value(problem->results[k].value, step->end - length / 2, means);
-    else
-      means[k] = isfinite(step->before[k]) ? (step->before[k] + rate) / 2 : rate;
-    total[k] = last[k] + length * means[k];
+    if (is_result)
+      means[k] = problem->results[k].kind == RESULT_FLOW ? (total[k] - last[k]) / step->stage->length
+                                                         : mean_of(step->before[k], rate);
   }
   history->totals[0] = total;
   history->totals[1] = last;
+  add_row(history, problem, step, now, means);
+}
+
+/* Takes the rows through the scheme again, as though the run had just measured them. */
+static History replay(const History *old, const Problem *problem, const Balance *balance,
+                      const Schedule *schedule) {
+  History history = history_create(problem, balance);
+  SCRATCH double *results = COPY(double, balance->model->start.slots, problem->slot_count);
+  SCOPED(rates_free) Rates rates = rates_create(balance);
+  Past past = {.time = problem->time.start};
+  for (int row = 0; row < old->row_count; row++) {
+    const double *values = history_values(old, row), time = history_row(old, row)[0];
+    memcpy(results, values, old->result_count * sizeof(double));
+    memcpy(rates.gains, values + old->result_count, (old->width - 1 - old->result_count) * sizeof(double));
+    if (row == 0) history_begin(&history, problem, results, &rates);
+    if (row == 0) continue;
+    const Stop stop = schedule_next(schedule, past.time, time - past.time);
+    const Step step = {time - past.time, time, stop.is_jump && stop.time == time};
+    const TimeStage stage = step_stage(problem->time.scheme, &past, &step);
+    history_add_step(&history, problem,
+                     &(StepRecord){&stage, time, values - old->width, results, &rates, false});
+    past = (Past){time, !step.ends_on_jump, .steps = {step.length}};
+  }
+  return history;
+}
+
+/* A checkpoint of version 1 has no running totals, only the last. The rows give the others exactly, unless
+ * their flows were extrapolated or a result itself jumped. */
+void history_resume(History *history, const Balance *balance, const Schedule *schedule, Log *log) {
+  const Problem *problem = balance->model->problem;
+  if (history->running_count < history->row_count) {
+    History again = replay(history, problem, balance, schedule);
+    double *last = again.running + (size_t)(again.running_count - 1) * again.integral_count;
+    for (int r = 0; r < problem->result_count; r++) {
+      if (problem->results[r].over != OVER_INTEGRAL) continue;
+      if (fabs(*last - history->totals[0][r]) > 1e-6 * fabs(*last))
+        log_warning(
+            log, "the checkpoint holds no running totals, so before t = %s history.csv has estimates of them",
+            number_beside(history_row(&again, again.row_count - 1)[0], problem->time.start).text);
+      *last++ = history->totals[0][r];
+    }
+    for (int k = 0; k < 2; k++)
+      memcpy(again.totals[k], history->totals[k], again.total_count * sizeof(double));
+    history_free(history);
+    *history = again;
+  }
+  for (int r = 0; r < problem->result_count; r++)
+    for (int row = 0; row < history->row_count; row++)
+      history->so_far[r] = value_so_far(history, problem->results[r].over, r, row);
 }
 
 Budget history_budget(const History *history, const Balance *balance) {
@@ -65,24 +154,11 @@ Budget history_budget(const History *history, const Balance *balance) {
                         history->totals[0] + first);
 }
 
-/* A result may be undefined at the very start, as is the centre of a plume with no mass yet. */
-static double extreme_over_time(const History *history, int result, double (*pick)(double, double)) {
-  double extreme = NAN;
-  for (int row = !isfinite(history_values(history, 0)[result]); row < history->row_count; row++)
-    extreme = pick(extreme, history_values(history, row)[result]);
-  return extreme;
-}
-
 void history_conclude(const History *history, const Problem *problem, double *slots) {
-  const double *last = history_values(history, history->row_count - 1);
+  const double time = history_row(history, history->row_count - 1)[0];
   for (int r = 0; r < problem->result_count; r++) {
     const Result *result = &problem->results[r];
-    if (result->over == OVER_INTEGRAL)
-      slots[r] = history->totals[0][r];
-    else if (result->over != OVER_FINAL)
-      slots[r] = extreme_over_time(history, r, result->over == OVER_MIN ? fmin : fmax);
-    else
-      slots[r] =
-          result->kind == RESULT_DERIVED ? formula_value(result->value, problem->time.end, slots) : last[r];
+    const bool reads_others = result->kind == RESULT_DERIVED && result->over == OVER_FINAL;
+    slots[r] = reads_others ? formula_value(result->value, time, slots) : history->so_far[r];
   }
 }

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "solver/results/functionals.h"
+#include "solver/time/schedule.h"
 #include "solver/time/schemes.h"
 
 History history_create(const Problem *problem, const Balance *balance);
 
-/* `results` is [result_count]. */
-void history_add_row(History *history, double time, const double *results, const Rates *rates);
+/* The first row. `results` is [slot_count]. */
+void history_begin(History *history, const Problem *problem, const double *results, const Rates *rates);
 
 /* The results in one row, followed by the rates of the accounts. */
 static inline double *history_values(const History *history, int row) {
-  return history->rows + (size_t)row * history->width + 1;
+  return history_row(history, row) + 1;
 }
 
 /* What one step has measured. Both arrays are [slot_count]. */
@@ -26,8 +27,11 @@ typedef struct {
 /* Adds the step's row, and its part of the integrals. */
 void history_add_step(History *history, const Problem *problem, const StepRecord *step);
 
+/* Completes a history that was read from a checkpoint. */
+void history_resume(History *history, const Balance *balance, const Schedule *schedule, Log *log);
+
 /* The budget so far. */
 Budget history_budget(const History *history, const Balance *balance);
 
-/* Writes each result as its `over` asks. `slots` is as in functionals_evaluate. */
+/* Writes each result as its `over` asks, up to the last row. `slots` is as in functionals_evaluate. */
 void history_conclude(const History *history, const Problem *problem, double *slots);

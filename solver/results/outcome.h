@@ -38,7 +38,15 @@ typedef struct {
                         gains */
   int row_count;
   double *rows; /* [row_count][width]: t, each result, each account's rate */
+  int integral_count, running_count;
+  double *running; /* [running_count][integral_count]: at each row, the total of each result with
+                      over="integral" */
+  double *so_far;  /* [result_count]: each result as its `over` asks, were the run to end at the last row */
 } History;
+
+static inline double *history_row(const History *history, int row) {
+  return history->rows + (size_t)row * history->width;
+}
 
 typedef struct {
   Range range, seen; /* of u: at the end, and over the whole run */
@@ -50,4 +58,5 @@ typedef struct {
 } Outcome;
 
 void budget_free(Budget *budget);
+void history_free(History *history);
 void outcome_free(Outcome *outcome);

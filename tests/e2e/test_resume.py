@@ -25,12 +25,12 @@ def column(steps='step="0.005"'):
 def interrupt(prismfem, path, frame, how, *options):
     """Starts a run, and signals it at whatever it is doing just after it has written a frame."""
     run = subprocess.Popen([BUILD / "prismfem", "solve", path, *options], cwd=prismfem.folder,
-                           env=prismfem.environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                           env=prismfem.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
                            text=True)
     while run.poll() is None and not (prismfem.folder / "case.out" / f"solution_{frame:04}.vtu").exists():
         time.sleep(0.001)
     run.send_signal(how)
-    return run.communicate()[1], run.returncode
+    return *run.communicate(), run.returncode
 
 
 def files_of(folder):
@@ -64,9 +64,11 @@ def test_a_run_goes_on_to_a_later_end_on_other_ranks(prismfem):
 
 
 def test_ctrl_c_says_how_to_go_on_and_leaves_the_history_so_far(prismfem):
-    message, status = interrupt(prismfem, prismfem.problem(column()), 1, signal.SIGINT, "--set", "end=1000")
-    assert status == 130 and "--resume" in message
-    assert (prismfem.folder / "case.out" / "history.csv").read_text().startswith("t,out,in,peak,exposure\n0,")
+    output, message, status = interrupt(prismfem, prismfem.problem(column()), 1, signal.SIGINT, "--json",
+                                        "--set", "end=1000")
+    assert status == json.loads(output)["status"] == 130 and "--resume" in message
+    history = (prismfem.folder / "case.out" / "history.csv").read_text()
+    assert history.startswith("t,out,in,peak,exposure,out:total,exposure:total\n0,")
 
 
 def test_damaged_and_foreign_checkpoints_are_refused(prismfem):

@@ -23,24 +23,18 @@ static Status inspect_problem(Context *context, const Problem *problem, Mesh **w
   return outputs_check(problem, opened->mesh, call->comm);
 }
 
-static Status show(const Invocation *call, const Problem *problem, const Failure *failure, json_t *document) {
-  document_set(document, "warnings", summary_of_warnings(call->log));
-  if (failure) document_set(document, "error", document_string(failure->message));
-  if (call->options->json) return document_print(document);
-  inspection_print(problem, document);
-  fflush(stdout);
-  return OK;
-}
-
 Status command_check(const Invocation *call) {
   SCOPED(problem_destroy) Problem *problem = NULL;
   SCOPED(context_close) Context context = {.call = call};
   SCOPED(mesh_destroy) Mesh *whole = NULL;
-  SCOPED(document_destroy) json_t *document = json_pack("{s:i}", "version", SUMMARY_VERSION);
+  json_t *document = call->document;
   TRY(chain_read_problem(call, NULL, &problem));
   TRY(meshing_load(&context, problem, call->comm, false, &whole));
+  document_set(document, "version", json_integer(SUMMARY_VERSION));
   if (whole) inspect_mesh(whole, call->log, document);
-  SCRATCH Failure *failure = inspect_problem(&context, problem, &whole, document);
-  TRY(comm_agree(call->comm, call->comm->rank == 0 ? show(call, problem, failure, document) : OK));
-  return TAKE(failure);
+  Status failure = inspect_problem(&context, problem, &whole, document);
+  document_set(document, "warnings", summary_of_warnings(call->log));
+  summary_add_failure(document, failure);
+  if (call->comm->rank == 0 && !call->options->json) inspection_print(problem, document);
+  return failure;
 }

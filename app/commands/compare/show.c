@@ -189,9 +189,8 @@ Status comparison_show(const Comparison *comparison, const ResultFolder *folder)
   SCOPED(text_table_free) TextTable table = tabulate(comparison);
   SCRATCH char *run = describe_run(comparison), *notes = list_notes(comparison);
   SCRATCH char *verdicts = comparison_verdicts(comparison);
-  if (comparison->options->json) {
-    TRY(document_print(document));
-  } else {
+  json_object_update(comparison->opened->context->call->document, document);
+  if (!comparison->options->json) {
     printf("%s\n", run);
     text_table_print(&table, stdout);
     printf("\n%s\n%s", notes, verdicts);

@@ -25,18 +25,15 @@ static json_t *describe_level(const Sweep *sweep, int index) {
       "seconds", document_number(level->seconds));
 }
 
-static Status print_document(const Sweep *sweep) {
+static json_t *describe(const Sweep *sweep) {
   const Problem *problem = sweep->levels->problem;
   json_t *rows = json_array();
   for (int l = 0; l < sweep->solved_count; l++) json_array_append_new(rows, describe_level(sweep, l));
   SCRATCH double *limits = NEW(double, problem->result_count);
   for (int r = 0; r < problem->result_count; r++) limits[r] = sweep_finest_order(sweep, r).limit;
-  SCOPED(document_destroy)
-  json_t *document =
-      json_pack("{s:i, s:o, s:b, s:o, s:o, s:o}", "version", SUMMARY_VERSION, "parameter",
-                document_string(sweep->name), "grows", sweep_grows(sweep), "rows", rows, "estimates",
-                summary_of_results(problem, limits), "warnings", summary_of_warnings(sweep->call->log));
-  return document_print(document);
+  return json_pack("{s:i, s:o, s:b, s:o, s:o, s:o}", "version", SUMMARY_VERSION, "parameter",
+                   document_string(sweep->name), "grows", sweep_grows(sweep), "rows", rows, "estimates",
+                   summary_of_results(problem, limits), "warnings", summary_of_warnings(sweep->call->log));
 }
 
 static void add_number(TextTable *table, bool raw, int digits, double value) {
@@ -167,9 +164,8 @@ Status sweep_show(const Sweep *sweep, const ResultFolder *folder) {
   SCOPED(text_table_free) TextTable table = tabulate(sweep, false), estimates = tabulate_estimates(sweep);
   SCRATCH char *note = text_format("Orders and estimates take %s towards %s.", sweep->name,
                                    sweep_grows(sweep) ? "infinity" : "zero");
-  if (sweep->call->options->json) {
-    TRY(print_document(sweep));
-  } else {
+  json_object_update_new(sweep->call->document, describe(sweep));
+  if (!sweep->call->options->json) {
     printf("%s\n\n", title);
     text_table_print(&table, stdout);
     printf("\n%s\n", note);

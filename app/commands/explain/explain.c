@@ -57,12 +57,11 @@ static Status show_kernel(const TracedCell *traced, bool as_json, json_t *docume
   SCRATCH char *source = element_kernel_source(traced->compute.engines, traced->block.type, form, code);
   if (!as_json) fputs(source, stdout);
   document_set(document, "kernel", document_string(source));
-  return as_json ? document_print(document) : OK;
+  return OK;
 }
 
 static Status show_trace(const TracedCell *traced, bool as_json, json_t *trace) {
   TRY(trace_create(traced, trace));
-  if (as_json) TRY(document_print(trace));
   if (!as_json) trace_print(trace);
   if (json_is_true(json_object_get(trace, "agrees"))) return OK;
   return fail(EXIT_CHECK,
@@ -81,11 +80,12 @@ static Status explain(Context *context, const Problem *problem) {
   TRY(solve_first_guess(&opened->model, &opened->dofs, &u));
   opened->state = dof_map_state(&opened->dofs, &opened->model.start, problem->time.start, &u, NULL);
   TRY(choose_element(opened, call->options->element, &traced));
-  SCOPED(document_destroy)
-  json_t *document = json_pack(
-      "{s:i, s:i, s:s, s:o}", "version", SUMMARY_VERSION, "element", opened->mesh->cell_tags[traced.cell],
-      "type", cell_info(traced.block.type)->name, "compute", summary_of_compute(&traced.compute, call->comm));
-  return (call->options->show_kernel ? show_kernel : show_trace)(&traced, call->options->json, document);
+  json_object_update_new(call->document, json_pack("{s:i, s:i, s:s, s:o}", "version", SUMMARY_VERSION,
+                                                   "element", opened->mesh->cell_tags[traced.cell], "type",
+                                                   cell_info(traced.block.type)->name, "compute",
+                                                   summary_of_compute(&traced.compute, call->comm)));
+  return (call->options->show_kernel ? show_kernel : show_trace)(&traced, call->options->json,
+                                                                 call->document);
 }
 
 /* One element is no work for several ranks, but PETSc starts on all of them. */

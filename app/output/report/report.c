@@ -2,6 +2,7 @@
 
 #include "app/output/folder.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 
 #include <inttypes.h>
 
@@ -19,6 +20,10 @@ static void add_opening(const Report *report) {
             report->outcome->range.highest);
   const json_t *checks = json_object_get(report->summary, "checks"),
                *warnings = json_object_get(report->summary, "warnings");
+  const char *error = json_string_value(json_object_get(report->summary, "error"));
+  if (error)
+    page_warning(report->page, "The run failed, and this page shows it only as far as t = %s: %s",
+                 number_beside(report->snapshot->state.time, report->problem->time.start).text, error);
   size_t failed = 0;
   for (size_t i = 0; i < json_array_size(checks); i++)
     failed += !json_is_true(json_object_get(json_array_get(checks, i), "passed"));
