@@ -44,41 +44,78 @@ static double lifted_load(const Sparsity *sparsity, const double *a, int32_t row
   return load;
 }
 
+/* Rounding leaves a row's residual below the first share of its size as a rule, and below the second always.
+ */
+static const double USUAL_ROUNDING = 2 * DBL_EPSILON, WORST_ROUNDING = 8 * DBL_EPSILON;
+
 ResidualNorms system_residual(LinearSystem system, const Vector *x, Vector *residual) {
   enum { PIECES = 64 }; /* sums are taken piece by piece, so that they do not depend on the threads */
+  enum { RESIDUAL, SIZE, LOAD, FLOWS, EXCESS, CORRECTION, COMPLIANCE, NORMS };
   const Sparsity *sparsity = system.matrix->sparsity;
   const int64_t count = x->layout->free_count;
   const double *a = matrix_read(system.matrix), *b = vector_read(system.load), *u = vector_read(x);
-  double *r = vector_update(residual), squares[PIECES][3];
+  double *r = vector_update(residual), squares[PIECES][NORMS];
 #pragma omp parallel for if (count > THREADED_ROWS)
   for (int piece = 0; piece < PIECES; piece++) {
-    double sums[3] = {0};
+    double sums[NORMS] = {0};
     for (int32_t row = (int32_t)(count * piece / PIECES); row < count * (piece + 1) / PIECES; row++) {
-      double left = b[row], size = fabs(left), load = lifted_load(sparsity, a, row, u, b[row]);
+      double left = b[row], size = fabs(left), stiffness = 0, exchange = 0, flows = 0;
       EACH_ENTRY (k, sparsity, row) {
-        const double term = a[k] * u[sparsity->columns[k]];
-        left -= term;
-        size += fabs(term);
+        const double value = u[sparsity->columns[k]], term = a[k] * value, flow = a[k] * (value - u[row]);
+        left -= term, size += fabs(term), stiffness += fabs(a[k]);
+        exchange += flow, flows += fabs(flow);
       }
       r[row] = left;
-      sums[0] += left * left, sums[1] += size * size, sums[2] += load * load;
+      const double excess = fabs(left) > WORST_ROUNDING * size ? left : 0;
+      const double compliance = stiffness > 0 ? 1 / stiffness : 0;
+      const double terms[NORMS] = {left,
+                                   size,
+                                   lifted_load(sparsity, a, row, u, b[row]),
+                                   flows + fabs(left + exchange),
+                                   excess,
+                                   excess * compliance,
+                                   excess * compliance * compliance};
+      for (int i = 0; i < NORMS; i++) sums[i] += terms[i] * terms[i];
     }
-    for (int i = 0; i < 3; i++) squares[piece][i] = sums[i];
+    for (int i = 0; i < NORMS; i++) squares[piece][i] = sums[i];
   }
+  double *norms = squares[0];
   for (int piece = 1; piece < PIECES; piece++)
-    for (int i = 0; i < 3; i++) squares[0][i] += squares[piece][i];
-  comm_sum(x->layout->comm, squares[0], 3);
-  return (ResidualNorms){sqrt(squares[0][0]), sqrt(squares[0][1]), sqrt(squares[0][2])};
+    for (int i = 0; i < NORMS; i++) norms[i] += squares[piece][i];
+  comm_sum(x->layout->comm, norms, NORMS);
+  for (int i = 0; i < NORMS; i++) norms[i] = sqrt(norms[i]);
+  return (ResidualNorms){norms[RESIDUAL],
+                         norms[SIZE],
+                         norms[LOAD],
+                         norms[FLOWS],
+                         norms[EXCESS],
+                         norms[CORRECTION],
+                         norms[COMPLIANCE] > 0 ? norms[CORRECTION] / norms[COMPLIANCE] : 0};
+}
+
+static double row_size(const Sparsity *sparsity, const double *a, int32_t row, const double *x, double load) {
+  double size = fabs(load);
+  EACH_ENTRY (k, sparsity, row) size += fabs(a[k] * x[sparsity->columns[k]]);
+  return size;
 }
 
 void system_sift_residual(LinearSystem system, const Vector *x, Vector *residual) {
-  const Sparsity *sparsity = system.matrix->sparsity;
+  const double *a = matrix_read(system.matrix), *b = vector_read(system.load), *u = vector_read(x);
+  double *left = vector_update(residual);
+  for (int32_t row = 0; row < x->layout->free_count; row++)
+    if (!(fabs(left[row]) > USUAL_ROUNDING * row_size(system.matrix->sparsity, a, row, u, b[row])))
+      left[row] = 0;
+}
+
+void system_rounding_noise(LinearSystem system, const Vector *x, Vector *residual) {
   const double *a = matrix_read(system.matrix), *b = vector_read(system.load), *u = vector_read(x);
   double *left = vector_update(residual);
   for (int32_t row = 0; row < x->layout->free_count; row++) {
-    double size = fabs(b[row]);
-    EACH_ENTRY (k, sparsity, row) size += fabs(a[k] * u[sparsity->columns[k]]);
-    if (!(fabs(left[row]) > 2 * DBL_EPSILON * size)) left[row] = 0;
+    const double size = row_size(system.matrix->sparsity, a, row, u, b[row]);
+    /* Erratic, so that no mode is missed, and with a mean, since equal cells all round the same way. */
+    const double index = (double)(x->layout->first_free + row), erratic = sin(index * index);
+    if (fabs(left[row]) > WORST_ROUNDING * size) left[row] = 0;
+    left[row] += (0.1 + 0.5 * erratic) * DBL_EPSILON * size;
   }
 }
 

@@ -36,7 +36,8 @@ void matrix_multiply(const Matrix *a, const Vector *x, const Vector *b, Vector *
 /* sum = factor A + B, where `sum` may be either of them. */
 void matrix_combine(double factor, const Matrix *a, const Matrix *b, Matrix *sum);
 
-/* Writes our free rows of the matrix with diffusion added in proportion to its skew part. */
+/* Writes our free rows of the matrix with diffusion added in proportion to its skew part. A share of 0 copies
+ * them. */
 void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded);
 
 /* A x = b, to be solved for the free rows of x. */
@@ -45,11 +46,17 @@ typedef struct {
   const Vector *load;
 } LinearSystem;
 
-/* Norms over the free rows of all ranks. */
+/* 2-norms over the free rows of all ranks. A few stiff rows, or a high level of x, can make up nearly all of
+ * the first three. The others are not misled by that. */
 typedef struct {
   double residual; /* of b - A x */
   double size;     /* of |A| |x| + |b|: the residual is uncertain by this times the rounding unit */
   double load;     /* of b less what the fixed values of x contribute */
+
+  double flows;      /* of what passes through each row: sum |a_ij (x_j - x_i)| + |b_i - x_i sum a_ij| */
+  double excess;     /* of the residual, in the rows where it is well above their own rounding */
+  double correction; /* of that over the row's sum of |a_ij|, which has the units of x */
+  double stiffness;  /* the typical such sum, among the rows that make up `correction` */
 } ResidualNorms;
 
 /* Writes b - A x to our free rows of `residual`. Collective. */
@@ -66,6 +73,10 @@ static inline bool residual_is_rounding(ResidualNorms norms, double epsilon) {
 /* Clears the rows of a residual that are down to rounding, since the noise of large rows would drown the
  * rest. */
 void system_sift_residual(LinearSystem system, const Vector *x, Vector *residual);
+
+/* The opposite: keeps only those rows, and adds what rounding the entries of A and b may have put in each.
+ * The solution for this load shows how far rounding leaves x in doubt. */
+void system_rounding_noise(LinearSystem system, const Vector *x, Vector *residual);
 
 /* An entry of the matrix, by its zero-based row and column among the free rows of all ranks. */
 typedef struct {

@@ -12,7 +12,7 @@
  * Status is for what nobody can work around, such as a failed device. */
 typedef struct {
   bool converged;
-  char cause[512]; /* if not: what happened and what to try, for the user if nothing else works */
+  char cause[1024]; /* if not: what happened and what to try, for the user if nothing else works */
 } Convergence;
 
 #define CONVERGED ((Convergence){.converged = true})

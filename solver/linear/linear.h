@@ -14,7 +14,9 @@ LinearSolver *linear_create(const Layout *layout, const char *options, Log *log,
 void linear_destroy(LinearSolver **handle);
 
 /* Improves the free rows of x until the residual is down to rounding, or to `tolerance` times a reference:
- * the residual of the first guess, or `scale` if that is larger. */
+ * the residual of the first guess, or `scale` if that is larger. Rows that are too soft to show in that norm
+ * are solved as well, and a matrix that is singular to rounding does not converge. The user's -ksp_rtol
+ * replaces `tolerance`. */
 Status linear_solve(LinearSolver *solver, LinearSystem system, double tolerance, double scale, Vector *x,
                     Convergence *convergence);
 

@@ -1,8 +1,72 @@
 #include "solver/linear/options.h"
 
-#include "common/memory.h"
+#include "common/text.h"
 
+#include <glib.h>
 #include <string.h>
+
+/* PETSc takes the names of options in any letter case. */
+static bool matches(const char *pattern, const char *text) {
+  return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static const struct {
+  const char *names, *reason;
+} LEFT_OUT[] = {{"pc_factor_in_place$", "the iteration still needs the matrix after it is factorised"},
+                {"^ksp_(converged_(use_|maxits|neg_curve)|min_it$)",
+                 "the true residual decides when a solve ends; see -ksp_rtol and -ksp_atol"},
+                {"^ksp_(constant_null_space|view_(rhs|solution|final_residual)$)",
+                 "PETSc solves only for corrections, of a system whose level is set; <output><matrix> writes "
+                 "the system"}};
+
+static const char *why_left_out(const char *name) {
+  for (int i = 0; i < COUNT_OF(LEFT_OUT); i++)
+    if (matches(LEFT_OUT[i].names, name)) return LEFT_OUT[i].reason;
+  return NULL;
+}
+
+static Status read_tolerance(const char *name, const char *value, double limit, double *tolerance) {
+  char *end = NULL;
+  *tolerance = value ? g_ascii_strtod(value, &end) : -1;
+  if (end != value && !*end && *tolerance >= 0 && *tolerance < limit) return OK;
+  return fail(EXIT_INPUT, "the solver option -%s needs a number that is at least 0%s, not \"%s\"", name,
+              limit == 1 ? " and below 1" : "", value ? value : "");
+}
+
+Status linear_options_read(const char *user, Log *log, LinearOptions *read) {
+  const char *environment = getenv("PETSC_OPTIONS");
+  if (environment && matches("-\\w*(ksp|pc|snes)_", environment))
+    log_warning(log,
+                "solver options in PETSC_OPTIONS are not read; give them after -- or in <solver options>");
+
+  /* Nothing has asked for any of them yet, so PETSc lists them all as left over. */
+  SCOPED(solver_options_destroy) PetscOptions options = NULL;
+  PetscInt count;
+  char **names, **values;
+  TRY(solver_options_create("", user, &options));
+  TRY_PETSC(PetscOptionsLeftGet(options, &count, &names, &values));
+  Text passed = {0};
+  text_add(&passed, " ");
+  *read = (LinearOptions){user, .rtol = -1, .atol = -1};
+  Status status = OK;
+  for (PetscInt i = 0; i < count && !status; i++) {
+    const char *name = names[i], *value = values[i], *reason = why_left_out(name);
+    if (reason) {
+      log_warning(log, "the option -%s is left out: %s", name, reason);
+    } else if (matches("^ksp_rtol$", name)) {
+      status = read_tolerance(name, value, 1, &read->rtol);
+    } else if (matches("^ksp_atol$", name)) {
+      status = read_tolerance(name, value, INFINITY, &read->atol);
+    } else if (!matches("^snes_", name)) {
+      text_add(&passed, value && strchr(value, ' ') ? "-%s \"%s\" " : "-%s %s ", name, value ? value : "");
+      read->has_any = true;
+      read->picks_method |= matches("^(ksp_type|pc_|sub_|ksp_max_it)", name);
+    }
+  }
+  read->passed = passed.data;
+  free(petsc_check(PetscOptionsLeftRestore(options, &count, &names, &values)));
+  return status;
+}
 
 Status solver_options_create(const char *defaults, const char *user, PetscOptions *options) {
   TRY_PETSC(PetscOptionsCreate(options));
@@ -31,7 +95,8 @@ Status solver_options_warn_unused(PetscOptions options, const char *user, Log *l
   for (PetscInt i = 0; i < count; i++) {
     PetscBool used_globally;
     TRY_PETSC(PetscOptionsUsed(NULL, names[i], &used_globally));
-    if (strstr(user, names[i]) && !used_globally && strncmp(names[i], "snes_", 5) != 0)
+    SCRATCH char *word = text_format(" -%s ", names[i]);
+    if (strcasestr(user, word) && !used_globally)
       log_warning(log, "the linear solver did not use the option -%s; check its spelling and prefix",
                   names[i]);
   }

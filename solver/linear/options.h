@@ -3,6 +3,20 @@
 
 #include "algebra/petsc_check.h"
 #include "common/log.h"
+#include "common/memory.h"
+
+/* What the user's options ask of the linear solver, where that is ours to carry out and not PETSc's. */
+typedef struct {
+  const char *given; /* as the user wrote them */
+  char *passed;      /* those that PETSc may have */
+  bool has_any;      /* other than those of the nonlinear solver */
+  bool picks_method; /* they name a solver or cap its iterations */
+  double rtol, atol; /* negative if not given */
+} LinearOptions;
+
+/* It warns of options that would do nothing or do harm, and leaves those out. */
+Status linear_options_read(const char *user, Log *log, LinearOptions *read);
+static inline void linear_options_free(LinearOptions *options) { free(TAKE(options->passed)); }
 
 /* The user's options go after the defaults, and so override them. */
 Status solver_options_create(const char *defaults, const char *user, PetscOptions *options);
@@ -12,7 +26,7 @@ void solver_options_destroy(PetscOptions *options);
 Status solver_options_enter(PetscOptions options, PetscOptions *in_force);
 void solver_options_leave(PetscOptions *in_force);
 
-/* A misspelt option would otherwise pass unnoticed. */
+/* A misspelt option would otherwise pass unnoticed. `user` has a space before and after each name. */
 Status solver_options_warn_unused(PetscOptions options, const char *user, Log *log);
 
 /* As petsc_check, but if the user gave options, it is their fault and so bad input. */

@@ -3,7 +3,6 @@
 #include "common/text.h"
 
 #include <petscconf.h>
-#include <string.h>
 
 #define BICGSTAB "-ksp_type bcgs"
 #define GMRES "-ksp_type gmres -ksp_gmres_restart 60 -ksp_gmres_modifiedgramschmidt"
@@ -28,12 +27,19 @@
 #define LU "-pc_type redundant -redundant_pc_type lu"
 #endif
 
+/* PETSc takes any pivot below 2e-14 for zero, and in SI units a whole matrix may be smaller than that. Its
+ * factorisations go by these prefixes. */
+#define ANY_UNITS                                                                       \
+  "-pc_factor_zeropivot 0 -sub_pc_factor_zeropivot 0 -redundant_pc_factor_zeropivot 0 " \
+  "-mg_coarse_pc_factor_zeropivot 0 -mg_coarse_sub_pc_factor_zeropivot 0"
+
 static const Method DIRECT = {"direct (" LU_NAME ")", "-ksp_type preonly", LU, 0, 10};
 static const Method ILU = {"BiCGStab + ILU(0)", BICGSTAB, NULL, 0, 100};
 static const Method STEADIED_ILU = {"BiCGStab + upwinded ILU(0)", BICGSTAB, NULL, 0.1, 500};
 static const Method UPWIND_ILU = {"GMRES + upwinded ILU(0)", GMRES, NULL, 0.3, 400};
 static const Method MULTIGRID = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, 0, 40};
 static const Method UPWIND_MULTIGRID = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, 1, 200};
+static const Method USERS_OWN = {"as the options say", BICGSTAB, NULL, 0, 10000};
 
 /* Unknowns up to which a factorisation is the quickest, and up to which it is still worth a last try. */
 enum { SMALL_SYSTEM = 3000, LARGEST_DIRECT = 1000000 };
@@ -85,12 +91,8 @@ static Policy iterative_policy(const Matrix *matrix) {
   return (Policy){3, {&MULTIGRID, &ILU, &UPWIND_ILU}};
 }
 
-Policy policy_choose(const Matrix *matrix, const char *user_options) {
-  static const char *const decisive[] = {"-ksp_type", "-pc_", "-sub_", "-ksp_max_it"};
-  for (int i = 0; i < COUNT_OF(decisive); i++) {
-    static const Method OWN = {"as the options say", BICGSTAB, NULL, 0, 10000};
-    if (strstr(user_options, decisive[i])) return (Policy){1, {&OWN}};
-  }
+Policy policy_choose(const Matrix *matrix, bool user_picks) {
+  if (user_picks) return (Policy){1, {&USERS_OWN}};
   const int64_t unknowns = matrix->sparsity->layout->total_free;
   if (unknowns <= SMALL_SYSTEM) return (Policy){2, {&DIRECT, &UPWIND_ILU}};
   Policy policy = iterative_policy(matrix);
@@ -100,6 +102,6 @@ Policy policy_choose(const Matrix *matrix, const char *user_options) {
 
 char *method_options(const Method *method, const Communicator *comm) {
   const char *ilu = comm->size == 1 ? "-pc_type ilu" : "-pc_type bjacobi -sub_pc_type ilu";
-  return text_format("-ksp_norm_type unpreconditioned %s %s", method->krylov,
+  return text_format("-ksp_divtol 1e8 " ANY_UNITS " %s %s", method->krylov,
                      method->preconditioner ? method->preconditioner : ilu);
 }

@@ -8,6 +8,7 @@ typedef struct {
   const char *krylov, *preconditioner; /* PETSc options; a null preconditioner is ILU(0) on each rank */
   double upwinding; /* the preconditioner is built from the matrix with this share of first-order upwinding */
   int patience;     /* iterations in which the residual must fall tenfold */
+
 } Method;
 
 enum { MOST_METHODS = 5 };
@@ -17,8 +18,8 @@ typedef struct {
   const Method *methods[MOST_METHODS];
 } Policy;
 
-/* Options that pick a solver or cap its iterations leave one method, which they override. Collective. */
-Policy policy_choose(const Matrix *matrix, const char *user_options);
+/* Where the user's options pick the solver there is one method, which they override. Collective. */
+Policy policy_choose(const Matrix *matrix, bool user_picks);
 
 /* The method's PETSc options; the caller frees them. */
 char *method_options(const Method *method, const Communicator *comm);
