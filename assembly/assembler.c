@@ -135,29 +135,37 @@ static Status update(Assembler *assembler, const State *state, Linearisation kin
   TRY(update_sum(&operators[STIFFNESS], changing, &points->stiffness, state, cost, &assembled->stiffness));
   TRY(update_sum(&operators[MASS], &operators[CHANGING_MASS], &(Addends){0}, state, cost, &assembled->mass));
 
-  const Vector *loads[] = {&operators[STIFFNESS].load, &changing->load, &operators[CHANGING_LOAD].load};
+  const Vector *loads[] = {&operators[STIFFNESS].load, &changing->load, &operators[CHANGING_LOAD].load,
+                           &operators[CHANGING_MASS].load};
   vector_clear(&assembler->load);
   for (int k = 0; k < COUNT_OF(loads); k++)
     if (loads[k]->values) vector_combine(1, &assembler->load, 1, loads[k], &assembler->load);
   addends_add(&points->load, vector_update(&assembler->load));
   assembled->load = &assembler->load;
+  assembled->mass_load = operators[CHANGING_MASS].load.values ? &operators[CHANGING_MASS].load : NULL;
   assembled->epsilon =
       assembler->compute->engines[0].precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON;
+  return OK;
+}
+
+Status assemble_at(Assembler *assembler, const State *state, Linearisation kind, Assembled *assembled) {
+  const Model *model = assembler->model;
+  if (!model->is_nonlinear) kind = model->linearisation;
+  if (!assembler->operators[CHANGING_STIFFNESS + kind].map) TRY(compile(assembler, kind));
+  const Stage stage = stopwatch_enter(assembler->watch, STAGE_SYSTEM);
+  SCOPED(point_terms_free)
+  PointTerms points = point_terms_create(model, assembler->dofs, &assembler->map->sparsity, state, kind);
+  TRY(comm_agree(model->comm, update(assembler, state, kind, &points, assembled)));
+  stopwatch_enter(assembler->watch, stage);
   return OK;
 }
 
 Status assemble(Assembler *assembler, double time, const Vector *u, const Vector *rate, Linearisation kind,
                 Assembled *assembled) {
   const Model *model = assembler->model;
-  if (!model->is_nonlinear) kind = model->linearisation, u = rate = NULL; /* none of them matters then */
-  if (!assembler->operators[CHANGING_STIFFNESS + kind].map) TRY(compile(assembler, kind));
-  const Stage stage = stopwatch_enter(assembler->watch, STAGE_SYSTEM);
-  SCOPED(state_free) State state = dof_map_state(assembler->dofs, &model->start, time, u, rate);
-  SCOPED(point_terms_free)
-  PointTerms points = point_terms_create(model, assembler->dofs, &assembler->map->sparsity, &state, kind);
-  TRY(comm_agree(model->comm, update(assembler, &state, kind, &points, assembled)));
-  stopwatch_enter(assembler->watch, stage);
-  return OK;
+  SCOPED(state_free)
+  State state = dof_map_state(assembler->dofs, &model->start, time, model->is_nonlinear ? u : NULL, rate);
+  return assemble_at(assembler, &state, kind, assembled);
 }
 
 const Sparsity *assembler_sparsity(const Assembler *assembler) { return &assembler->map->sparsity; }

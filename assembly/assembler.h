@@ -17,6 +17,8 @@ typedef struct {
   const Matrix *mass; /* null in a steady problem */
   const Matrix *stiffness;
   const Vector *load;
+  const Vector
+      *mass_load; /* the rows store M du/dt less this; it is part of `load`, and null if it is zero */
   double epsilon; /* the rounding unit of the kernels */
 } Assembled;
 
@@ -25,7 +27,9 @@ Status assembler_create(const Model *model, const DofMap *dofs, GatherMap *map, 
                         Stopwatch *watch, Log *log, Assembler **created);
 void assembler_destroy(Assembler **handle);
 
-/* A null `rate` is zero. */
+Status assemble_at(Assembler *assembler, const State *state, Linearisation kind, Assembled *assembled);
+
+/* The same outside a step, where nothing changes. */
 Status assemble(Assembler *assembler, double time, const Vector *u, const Vector *rate, Linearisation kind,
                 Assembled *assembled);
 

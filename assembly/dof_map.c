@@ -92,10 +92,26 @@ State dof_map_state(const DofMap *dofs, const State *start, double time, const V
                  u ? dof_map_by_node(dofs, u) : NULL,
                  rate ? dof_map_by_node(dofs, rate) : NULL,
                  start->fields,
-                 start->slots};
+                 .slots = start->slots};
 }
 
-void state_free(State *state) { FREE((void *)TAKE(state->u), (void *)TAKE(state->rate)); }
+/* A level that the scheme does not use repeats the one before, so that nothing is integrated between them. */
+TimeLevels dof_map_levels(const DofMap *dofs, const TimeStage *stage, const Vector *u) {
+  _Static_assert(TIME_LEVELS == 1 + STAGE_PAST, "formulas see every state of a stage");
+  TimeLevels levels = {{dof_map_by_node(dofs, u)}, {stage->end}, {stage->weights[0]}};
+  for (int k = 1; k < TIME_LEVELS; k++) {
+    const int past = stage->weights[k] != 0 ? k - 1 : 0;
+    levels.u[k] = dof_map_by_node(dofs, stage->past[past]);
+    levels.times[k] = stage->past_times[past];
+    levels.weights[k] = stage->weights[k];
+  }
+  return levels;
+}
+
+void state_free(State *state) {
+  FREE((void *)TAKE(state->u), (void *)TAKE(state->rate));
+  for (int k = 0; k < TIME_LEVELS; k++) free((void *)TAKE(state->levels.u[k]));
+}
 
 void dof_map_set_rows(const DofMap *dofs, const double *nodal, int32_t first, Vector *u) {
   double *values = vector_update(u);

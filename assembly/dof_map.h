@@ -2,7 +2,7 @@
  * and which rank owns it. Periodic images of a node share its rows. A problem has one variable, u. */
 #pragma once
 
-#include "algebra/vector.h"
+#include "assembly/equations.h"
 #include "mesh/sample/sample.h"
 
 /* What a variable is at a node. Any number from zero up means fixed, and names the condition that does it. */
@@ -28,7 +28,10 @@ double *dof_map_by_node(const DofMap *dofs, const Vector *vector);
 /* `start` at another time and with a solution, as formulas see it: by node. A null vector reads as zero. */
 State dof_map_state(const DofMap *dofs, const State *start, double time, const Vector *u, const Vector *rate);
 
-/* Frees the values of a state that dof_map_state gave. */
+/* The levels of a state within a stage that ends at `u`. */
+TimeLevels dof_map_levels(const DofMap *dofs, const TimeStage *stage, const Vector *u);
+
+/* Frees the values of a state that those gave. */
 void state_free(State *state);
 
 /* Sets the rows from `first` on to the values at their nodes. `nodal` is [variables][node_count]. */

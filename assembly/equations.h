@@ -13,11 +13,12 @@ enum { STAGE_PAST = 2 };
 
 /* One implicit stage of a one-leg scheme. Its unknown y is the state a share theta of the way to the new one:
  *
- *     M (weights[0] u + weights[1] past[0] + weights[2] past[1]) + K(time, y) y = b(time, y),
+ *     weights[0] S(u) + weights[1] S(past[0]) + weights[2] S(past[1]) + K(time, y) y = b(time, y),
  *     y = theta u + (1 - theta) past[0].
  *
- * The equations get the past states, and not a ready du/dt, so that they may difference what they like. A
- * steady solve is a stage with no past, and then y is u. */
+ * S is the stored amount, which is M u where the capacity is free of u. The equations get the past states,
+ * and not a ready du/dt, so that they can difference S. A steady solve is a stage with no past, and then y is
+ * u. */
 typedef struct {
   double time;       /* of coefficients and sources */
   double start, end; /* of the fixed values at either end: just inside the step, where the data jump there */
@@ -25,6 +26,7 @@ typedef struct {
   int past_count;                 /* 1 just after the start or a jump, when the state need not fit the data */
   const Vector *past[STAGE_PAST]; /* newest first; all can be read unless past_count is 0 */
   double past_length;             /* of the step between the first two */
+  double past_times[STAGE_PAST];  /* the `end` of the stage that gave each, or the start of the run */
 } TimeStage;
 
 /* The stage's du/dt, if the new state is u. `rate` may be u. */
@@ -54,7 +56,7 @@ typedef struct {
 
 /* What the equations say about each row that we own, for the budget. */
 typedef struct {
-  Vector storage;  /* M du/dt */
+  Vector storage;  /* dS/dt */
   Vector supplied; /* at fixed rows, the residual: what must enter to hold the value */
   double size;     /* the sum of the magnitudes of all the terms in those */
 } RowBalance;

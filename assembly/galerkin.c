@@ -28,12 +28,33 @@ static const Vector *find_rate(Galerkin *galerkin, const TimeStage *stage, const
   return &galerkin->rate;
 }
 
+static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) {
+  const double *fixed = vector_read(&((Galerkin *)self)->end), *mean = vector_read(y),
+               *last = vector_read(stage->past[0]);
+  double *values = vector_write(u);
+  for (int32_t row = 0; row < u->layout->row_count; row++)
+    values[row] = row < u->layout->first_fixed ? (mean[row] - (1 - stage->theta) * last[row]) / stage->theta
+                                               : fixed[row];
+}
+
+static Status assemble_stage(Galerkin *galerkin, const TimeStage *stage, const Vector *y,
+                             Linearisation kind) {
+  const Model *model = galerkin->model;
+  if (!model->is_nonlinear || stage->past_count == 0)
+    return assemble(galerkin->assembler, stage->time, y, NULL, kind, &galerkin->assembled);
+  SCOPED(state_free)
+  State state = dof_map_state(galerkin->dofs, &model->start, stage->time, y, find_rate(galerkin, stage, y));
+  SCOPED(vector_free) Vector u = vector_create(y->layout);
+  end(galerkin, stage, y, &u);
+  state.levels = dof_map_levels(galerkin->dofs, stage, &u);
+  return assemble_at(galerkin->assembler, &state, kind, &galerkin->assembled);
+}
+
 static Status linearise(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,
                         LinearSystem *system) {
   Galerkin *galerkin = self;
-  Assembled *parts = &galerkin->assembled;
-  const Vector *rate = galerkin->model->is_nonlinear ? find_rate(galerkin, stage, y) : NULL;
-  TRY(assemble(galerkin->assembler, stage->time, y, rate, kind, parts));
+  const Assembled *parts = &galerkin->assembled;
+  TRY(assemble_stage(galerkin, stage, y, kind));
   *system = (LinearSystem){parts->stiffness, parts->load};
   if (stage->past_count == 0) return OK;
 
@@ -124,6 +145,8 @@ void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vec
   SCOPED(vector_free) Vector storage = vector_create(layout);
   if (rate) matrix_multiply(assembled->mass, rate, NULL, &storage);
   if (rate) vector_combine(weight, &storage, 1, &sum->storage, &sum->storage);
+  if (rate && assembled->mass_load)
+    vector_combine(-weight, assembled->mass_load, 1, &sum->storage, &sum->storage);
 
   const double *stiffness = matrix_read(assembled->stiffness), *load = vector_read(assembled->load);
   const double *values = vector_read(u), *stored = vector_read(&storage);
@@ -139,15 +162,6 @@ void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vec
 static void add_balance(void *self, const TimeStage *stage, const Vector *y, double weight, RowBalance *sum) {
   Galerkin *galerkin = self;
   galerkin_add_balance(&galerkin->assembled, y, find_rate(galerkin, stage, y), weight, sum);
-}
-
-static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) {
-  const double *fixed = vector_read(&((Galerkin *)self)->end), *mean = vector_read(y),
-               *last = vector_read(stage->past[0]);
-  double *values = vector_write(u);
-  for (int32_t row = 0; row < u->layout->row_count; row++)
-    values[row] = row < u->layout->first_fixed ? (mean[row] - (1 - stage->theta) * last[row]) / stage->theta
-                                               : fixed[row];
 }
 
 static void destroy(void *self) {

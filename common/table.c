@@ -33,9 +33,18 @@ static double blend(Interval interval, bool slope, double low, double high) {
   return slope ? interval.slope * (high - low) : low + interval.weight * (high - low);
 }
 
+static double knot(const Table *table, int argument, bool above, double at) {
+  const double *axis = table->axes[argument];
+  const int k = locate(table, argument, at).low - (at < axis[0]) + above;
+  return k < 0 ? -INFINITY : k < table->counts[argument] ? axis[k] : INFINITY;
+}
+
 double table_value(const Table *table, int slopes, double first, double second) {
   const bool surface = table->dimension == 2;
   if (isnan(first) || (surface && isnan(second))) return NAN;
+  const int along = (slopes & TABLE_SLOPE_SECOND) != 0;
+  if (slopes >= TABLE_KNOT_ABOVE)
+    return knot(table, along, slopes & TABLE_KNOT_ABOVE, along ? second : first);
   const Interval i = locate(table, 0, first), j = surface ? locate(table, 1, second) : (Interval){0};
   const double *below = table->values + j.low * table->counts[0];
   const double *above = table->values + j.high * table->counts[0];

@@ -17,6 +17,10 @@ typedef struct {
 /* Which derivative of a table: a set of arguments, each differentiated once. */
 enum { TABLE_VALUE = 0, TABLE_SLOPE_FIRST = 1, TABLE_SLOPE_SECOND = 2 };
 
+/* Added to one of those slopes, these ask instead for the next point of that argument's axis, above the
+ * argument or at or below it. It is infinite if there is none. */
+enum { TABLE_KNOT_ABOVE = 4, TABLE_KNOT_BELOW = 8 };
+
 double table_value(const Table *table, int slopes, double first, double second);
 
 /* Numbers the stretches of one argument within which the table is smooth. */

@@ -31,6 +31,12 @@ FormulaCode *weak_form_code(const WeakForm *form) {
   return formula_code_create(list, targets, WEAK_FORM_LENGTH);
 }
 
+int nodal_value_count(const FormulaCode *code) {
+  return code->uses & USES_LEVELS ? 2 + TIME_LEVELS
+         : code->uses & USES_RATE ? 2
+                                  : (code->uses & USES_SOLUTION) != 0;
+}
+
 static void define(Text *text, const char *name, long value) {
   text_add(text, "#define %s %ld\n", name, value);
 }
@@ -43,7 +49,8 @@ static void add_number_types(Text *text, Precision precision, int width) {
   text_add(text, "\n%s\n", KERNELS_REAL_CL);
 }
 
-static void add_sizes(Text *text, const Engine *engine, const CellInfo *cell, const Rule *rule) {
+static void add_sizes(Text *text, const Engine *engine, const CellInfo *cell, const Rule *rule,
+                      const FormulaCode *code) {
   text_add(text, "/* This kernel integrates %s elements. */\n", cell->name);
   define(text, "DIMENSION", cell->dimension);
   define(text, "NODES", cell->node_count);
@@ -51,7 +58,7 @@ static void add_sizes(Text *text, const Engine *engine, const CellInfo *cell, co
   define(text, "POINTS", rule->count);
   define(text, "TILE", engine->tile);
   define(text, "COORDINATE_PARTS", engine->precision == PRECISION_SINGLE ? 2 : 1);
-  define(text, "UNROLL_POINTS", engine->unroll && cell->order == 1);
+  define(text, "UNROLL_POINTS", engine->unroll && cell->order == 1 && !(code->uses & USES_LEVELS));
   DEFINE_AS_HERE(text, VAR_X);
   DEFINE_AS_HERE(text, VAR_U);
   DEFINE_AS_HERE(text, VAR_DUDT);
@@ -117,7 +124,7 @@ static void add_coefficients(Text *text, const WeakForm *form, const FormulaCode
   text_add(text, "#define LOAD_TERMS 0x%x\n", weak_form_load_terms(form));
   define(text, "SYMMETRIC_GRADIENTS", weak_form_has_symmetric_gradients(form));
   define(text, "HAS_CURVATURE", weak_form_has_curvature(form));
-  define(text, "HAS_SOLUTION", (code->uses & USES_SOLUTION) != 0);
+  define(text, "NODAL_VALUES", nodal_value_count(code));
   define(text, "FIELDS", code->field_count);
   text_add(text,
            "\nstatic inline __attribute__((always_inline)) void\n"
@@ -134,7 +141,7 @@ char *element_kernel_source(const Engine *engine, CellType type, const WeakForm 
   Text text = {0};
   add_number_types(&text, engine->precision, engine->width);
   text_add(&text, "%s\n", KERNELS_FORMULA_CL);
-  add_sizes(&text, engine, cell_info(type), &rule);
+  add_sizes(&text, engine, cell_info(type), &rule, code);
   add_tables(&text, engine->precision, type, &rule, weak_form_has_curvature(form));
   add_coefficients(&text, form, code);
   text_add(&text, "%s", KERNELS_ELEMENT_CL);

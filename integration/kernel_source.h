@@ -7,6 +7,9 @@
 
 FormulaCode *weak_form_code(const WeakForm *form);
 
+/* How many numbers the kernel reads at each node: so many of u, du/dt and u at each time level. */
+int nodal_value_count(const FormulaCode *code);
+
 /* kernels/element.cl and what it expects before it. The caller frees the text. */
 char *element_kernel_source(const Engine *engine, CellType type, const WeakForm *form,
                             const FormulaCode *code);

@@ -115,13 +115,15 @@ STEP void map_shape(__constant const scalar *shape, real inverse[3][3], real map
 }
 
 /* Everything that a formula may ask about a point. What none asks for is never computed. */
-STEP void describe_point(int q, const real origin[3], real x[NODES][3], real solution[NODES][2],
-                         real inverse[3][3], real B[NODES][4], real variable[VARIABLE_COUNT]) {
+STEP void describe_point(int q, const real origin[3], real x[NODES][3],
+                         real solution[NODES][NODAL_VALUES + 1], real inverse[3][3], real B[NODES][4],
+                         real variable[VARIABLE_COUNT]) {
   EACH (v, VARIABLE_COUNT) variable[v] = NOTHING;
   EACH_NODE (i) {
     EACH (d, 3) variable[VAR_X + d] += B[i][0] * x[i][d];
-    EACH (a, 4) variable[VAR_U + a] += B[i][a] * solution[i][0];
-    variable[VAR_DUDT] += B[i][0] * solution[i][1];
+    if (NODAL_VALUES > 0)
+      EACH (a, 4) variable[VAR_U + a] += B[i][a] * solution[i][0];
+    EACH (k, NODAL_VALUES - 1) variable[VAR_DUDT + k] += B[i][0] * solution[i][1 + k];
   }
   EACH (d, 3) variable[VAR_X + d] += origin[d];
   EACH (d, 3) variable[VAR_NORMAL_X + d] = inverse[2][d];
@@ -213,8 +215,8 @@ STEP void complete(real A[NODES][NODES], real f[NODES]) {
 __kernel void integrate(int count, __global const scalar *restrict constants,
                         __global const int *restrict element_nodes,  /* [tile][NODES][TILE] */
                         __global const scalar *restrict coordinates, /* [node][COORDINATE_PARTS][3] */
-                        __global const scalar *restrict nodal,       /* [node][2]: u and du/dt */
-                        __global const scalar *restrict fields,      /* [tile][POINTS][FIELDS][TILE] */
+                        __global const scalar *restrict nodal,  /* [node][NODAL_VALUES]: u, du/dt, levels */
+                        __global const scalar *restrict fields, /* [tile][POINTS][FIELDS][TILE] */
                         __global scalar *restrict output /* [tile][OUTPUT_SIZE][TILE]: A by rows, then f */
 ) {
   const int element = get_global_id(0) * WIDTH;
@@ -224,10 +226,11 @@ __kernel void integrate(int count, __global const scalar *restrict constants,
   fields += tile * POINTS * FIELDS * TILE + lane;
   output += tile * OUTPUT_SIZE * TILE + lane;
 
-  real origin[3], x[NODES][3], solution[NODES][2], A[NODES][NODES], f[NODES]; /* A is [trial][test] */
+  real origin[3], x[NODES][3], solution[NODES][NODAL_VALUES + 1];
+  real A[NODES][NODES], f[NODES]; /* A is [trial][test] */
   read_nodes(coordinates, element_nodes, origin, x);
   EACH_NODE (i) {
-    EACH (k, 2) solution[i][k] = HAS_SOLUTION ? gather(nodal, element_nodes + i * TILE, 2, k) : REAL(0);
+    EACH (k, NODAL_VALUES) solution[i][k] = gather(nodal, element_nodes + i * TILE, NODAL_VALUES, k);
     EACH (j, NODES) A[i][j] = NOTHING;
     f[i] = NOTHING;
   }

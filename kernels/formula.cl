@@ -102,11 +102,19 @@ FORMULA_FUNCTION scalar table_blend(TableInterval interval, bool slope, scalar l
   return slope ? interval.slope * (high - low) : low + interval.weight * (high - low);
 }
 
-/* `table` holds: two counts, whether it is stepped, the two axes, and values[rows][columns]. Bits 0 and 1 of
- * `slopes` ask for the derivative by the first and the second argument. */
+FORMULA_FUNCTION scalar table_knot(__global const scalar *axis, int count, bool above, scalar at) {
+  const int k = table_locate(axis, count, true, at).low - (at < axis[0]) + above;
+  return k < 0 ? -INFINITY : k < count ? axis[k] : INFINITY;
+}
+
+/* `table` holds: two counts, whether it is stepped, the two axes, and values[rows][columns]. `slopes` is as
+ * in common/table.h. */
 FORMULA_FUNCTION scalar table_value(__global const scalar *table, int slopes, scalar first, scalar second) {
   if (first != first || second != second) return first + second;
   const int columns = (int)table[0], rows = (int)table[1];
+  if (slopes >= 4)
+    return slopes & 1 ? table_knot(table + 3, columns, slopes & 4, first)
+                      : table_knot(table + 3 + columns, rows, slopes & 4, second);
   const TableInterval i = table_locate(table + 3, columns, table[2] != 0, first);
   const TableInterval j = table_locate(table + 3 + columns, rows, table[2] != 0, second);
   __global const scalar *below = table + 3 + columns + rows + j.low * columns;
@@ -122,4 +130,78 @@ FORMULA_FUNCTION real formula_table(__global const scalar *table, int slopes, re
   for (int lane = 0; lane < WIDTH; lane++)
     lanes[lane] = table_value(table, slopes, lanes[lane], seconds[lane]);
   return LOAD(lanes);
+}
+
+/* The sweep of common/formula/mean.h. Each lane has its own pieces, and one that is done takes empty ones. */
+typedef struct {
+  bool goes_on;
+  real at, mean, span, high, start, end, length, coarse, fine, size;
+  int count;
+} Sweep;
+
+#if JOIN(BYTES_OF_, SCALAR) == 8
+#define EPSILON DBL_EPSILON
+#define SWEEP_TOLERANCE LITERAL(1e-7)
+#else
+#define EPSILON FLT_EPSILON
+#define SWEEP_TOLERANCE LITERAL(1e-5)
+#endif
+
+#if WIDTH == 1
+#define IN_ANY_LANE(condition) (condition)
+#else
+#define IN_ANY_LANE(condition) any(condition)
+#endif
+
+__constant scalar SWEEP_RULE[7][3] = {{0, NUMBER(1.0) / 12, NUMBER(11.0) / 420},
+                                      {NUMBER(0.091751709536136984), 0, NUMBER(36.0) / 245},
+                                      {NUMBER(0.27639320225002103), NUMBER(5.0) / 12, NUMBER(125.0) / 588},
+                                      {NUMBER(0.5), 0, NUMBER(8.0) / 35},
+                                      {NUMBER(0.72360679774997897), NUMBER(5.0) / 12, NUMBER(125.0) / 588},
+                                      {NUMBER(0.90824829046386302), 0, NUMBER(36.0) / 245},
+                                      {1, NUMBER(1.0) / 12, NUMBER(11.0) / 420}};
+
+FORMULA_FUNCTION real sweep_inset(real end, real length) {
+  return fmin(4 * EPSILON * fabs(end) + LITERAL(1e-12) * length, length / 16);
+}
+
+FORMULA_FUNCTION Sweep sweep_begin(real from, real to) {
+  Sweep sweep;
+  sweep.goes_on = true, sweep.count = 0;
+  sweep.start = from < to ? from : to, sweep.high = from < to ? to : from;
+  sweep.span = sweep.length = sweep.high - sweep.start;
+  sweep.at = sweep.start + sweep_inset(sweep.start, sweep.span);
+  sweep.end = sweep.mean = sweep.coarse = sweep.fine = sweep.size = REAL(0);
+  return sweep;
+}
+
+FORMULA_FUNCTION void sweep_add(__private Sweep *sweep, real value, real reach) {
+  if (sweep->count == 0) sweep->mean = sweep->span == REAL(0) ? value : REAL(0);
+  sweep->goes_on = IN_ANY_LANE(sweep->span != REAL(0));
+  const int k = sweep->count++ % 7;
+  if (k == 0) {
+    sweep->end = fmin(sweep->start + sweep->length, sweep->at + reach);
+    sweep->end = fmin(fmax(sweep->end, sweep->start + 4 * EPSILON * fabs(sweep->start)), sweep->high);
+    sweep->coarse = sweep->fine = REAL(0);
+  }
+  const real length = sweep->end - sweep->start;
+  const real share = sweep->span == REAL(0) ? REAL(0) : length / sweep->span;
+  sweep->coarse += SWEEP_RULE[k][1] * value;
+  sweep->fine += SWEEP_RULE[k][2] * value;
+  if (k == 3) sweep->size = fmax(sweep->size, share * fabs(value));
+  if (k < 6) {
+    sweep->at =
+        k < 5 ? sweep->start + SWEEP_RULE[k + 1][0] * length : sweep->end - sweep_inset(sweep->end, length);
+    return;
+  }
+
+  const real allowed = SWEEP_TOLERANCE * fmax(sweep->size, fabs(sweep->mean));
+  const real error =
+      length > 64 * EPSILON * fabs(sweep->start) ? share * fabs(sweep->fine - sweep->coarse) : REAL(0);
+  sweep->mean += error > allowed || share == REAL(0) ? REAL(0) : share * sweep->fine;
+  sweep->start = error > allowed ? sweep->start : sweep->end;
+  sweep->length = fmin(error > allowed ? length / 4 : 2 * sweep->length, sweep->high - sweep->start);
+  sweep->at = sweep->start + sweep_inset(sweep->start, sweep->length);
+  if (sweep->count >= 20000 * 7) sweep->mean = sweep->start < sweep->high ? REAL(NAN) : sweep->mean;
+  sweep->goes_on = IN_ANY_LANE(sweep->start < sweep->high && !isnan(sweep->mean));
 }

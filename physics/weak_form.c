@@ -1,5 +1,6 @@
 #include "physics/weak_form.h"
 
+#include "physics/storage.h"
 #include "physics/supg.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ static void stabilise_diffusion(FormulaPool *pool, const Medium *medium, const F
 
 /* The equation, tested with W = w + tau v . grad w where it is stabilised (Brooks and Hughes 1982):
  *
- *     W m du/dt  +  W (m v . grad u + c u)  +  grad w . K grad u  =  W f.
+ *     W dS/dt  +  W (m v . grad u + c u)  +  grad w . K grad u  =  W f.
  *
  * So the matrix is the outer product of test = (1, tau v) and trial = (c, m v), plus K and the general terms.
  */
@@ -51,8 +52,12 @@ Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool su
       form->matrix[FORM_DX + d][FORM_DX + e] = formula_add(pool, form->matrix[FORM_DX + d][FORM_DX + e], k);
     }
   }
+  const Storage storage = storage_of(pool, medium, capacity);
+  const Formula *linear_rate = formula_multiply(pool, storage.slope, formula_variable(pool, VAR_DUDT));
+  const Formula *excess = storage.rate ? formula_subtract(pool, linear_rate, storage.rate) : NULL;
   for (int a = 0; a < FORM_SIZE; a++) {
-    pde.mass.matrix[a][FORM_VALUE] = formula_multiply(pool, test[a], capacity);
+    pde.mass.matrix[a][FORM_VALUE] = formula_multiply(pool, test[a], storage.slope);
+    pde.mass.load[a] = formula_multiply(pool, test[a], excess);
     formula_add_product(pool, &form->load[a], test[a], medium->source);
     for (int b = 0; b < FORM_SIZE; b++) {
       const bool mirrored = b >= FORM_DX && b < a; /* the same product, written so that its symmetry shows */
@@ -74,7 +79,7 @@ static const Formula *solution_part(FormulaPool *pool, int part) {
 
 void pde_residual(FormulaPool *pool, const Pde *pde, const Formula *residual[FORM_SIZE]) {
   for (int a = 0; a < FORM_SIZE; a++) {
-    residual[a] = formula_subtract(pool, NULL, pde->steady.load[a]);
+    residual[a] = formula_subtract(pool, NULL, formula_add(pool, pde->steady.load[a], pde->mass.load[a]));
     formula_add_product(pool, &residual[a], pde->mass.matrix[a][FORM_VALUE],
                         formula_variable(pool, VAR_DUDT));
     for (int b = 0; b < FORM_SIZE; b++)
@@ -84,7 +89,8 @@ void pde_residual(FormulaPool *pool, const Pde *pde, const Formula *residual[FOR
 
 /* The derivative of one row of the residual through its coefficients alone. */
 static const Formula *sensitivity(FormulaPool *pool, const Pde *pde, int test, Variable by) {
-  const Formula *sum = formula_subtract(pool, NULL, formula_partial(pool, pde->steady.load[test], by));
+  const Formula *load = formula_add(pool, pde->steady.load[test], pde->mass.load[test]);
+  const Formula *sum = formula_subtract(pool, NULL, formula_partial(pool, load, by));
   formula_add_product(pool, &sum, formula_partial(pool, pde->mass.matrix[test][FORM_VALUE], by),
                       formula_variable(pool, VAR_DUDT));
   for (int b = 0; b < FORM_SIZE; b++)

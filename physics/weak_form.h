@@ -14,9 +14,11 @@ typedef struct {
   const Formula *streamline[3], *diffusivity[3][3];
 } WeakForm;
 
-/* The partial differential equation in one medium, on one type of cell: mass(du/dt) + stiffness(u) = load. */
+/* The partial differential equation in one medium, on one type of cell: mass(du/dt) + stiffness(u) = load.
+ * Where the stored amount is not linear in u, the mass has its slope, and a load that makes up the
+ * difference. */
 typedef struct {
-  WeakForm mass; /* only matrix[test][FORM_VALUE] */
+  WeakForm mass; /* of its matrix, only [test][FORM_VALUE] */
   WeakForm steady;
   const Formula *tau; /* the SUPG parameter */
 } Pde;

@@ -121,7 +121,7 @@ const Formula *formula_gradient(FormulaPool *pool, const Formula *formula, int a
 bool formula_is_affine(const Formula *formula) {
   int count;
   SCRATCH const Formula **nodes = formula_nodes(&formula, 1, &count);
-  bool affine = !(formula_uses(formula) & USES_RATE);
+  bool affine = !(formula_uses(formula) & (USES_RATE | USES_LEVELS));
   for (int k = 0; k < count && affine; k++) {
     if (!(nodes[k]->uses & USES_SOLUTION)) continue;
     const bool first = formula_uses(nodes[k]->arguments[0]) & USES_SOLUTION,

@@ -1,5 +1,6 @@
 #include "common/formula/evaluate.h"
 
+#include "common/formula/mean.h"
 #include "common/formula/operations.h"
 #include "common/formula/walk.h"
 #include "common/memory.h"
@@ -17,6 +18,7 @@ typedef struct {
 
 struct TapeSteps {
   StepList uniform, varying; /* what is the same at every point, and the rest */
+  StepList swept;            /* what a mean evaluates at each of its samples */
   double uniform_time;       /* when `uniform` was last run; NaN before that */
   double *values;            /* by walk_place */
   int *result_places;        /* [result_count] */
@@ -28,7 +30,9 @@ static void tape_add(Tape *tape, const Walk *walk, int place) {
     tape->steps->values[place] = node->number;
     return;
   }
-  StepList *list = node->uses & USES_POINT ? &tape->steps->varying : &tape->steps->uniform;
+  StepList *list = node->uses & USES_SWEPT   ? &tape->steps->swept
+                   : node->uses & USES_POINT ? &tape->steps->varying
+                                             : &tape->steps->uniform;
   Step step = {.node = node, .target = place};
   for (int k = 0; k < 3; k++) step.arguments[k] = walk_place(walk, node->arguments[k]);
   if (node->operation == OP_VARIABLE) step.arguments[0] = (int)node->variable;
@@ -55,18 +59,36 @@ Tape *tape_create(const Formula *const *formulas, int count) {
 void tape_destroy(Tape **tape) {
   SCRATCH Tape *old = TAKE(*tape);
   if (!old) return;
-  FREE(old->steps->uniform.items, old->steps->varying.items, old->steps->values, old->steps->result_places,
-       old->steps, old->field_terms, old->field_values);
+  FREE(old->steps->swept.items, old->steps->uniform.items, old->steps->varying.items, old->steps->values,
+       old->steps->result_places, old->steps, old->field_terms, old->field_values);
 }
 
-static void run_steps(StepList list, const double *variables, const double *slots, const double *fields,
-                      double *values) {
+/* The steps of an integrand come before its own in the list. Those of other integrands do no harm. */
+static double run_mean(StepList swept, const Step *mean, double *values) {
+  Sweep sweep = sweep_begin(values[mean->arguments[1]], values[mean->arguments[2]]);
+  while (sweep.goes_on) {
+    const Step *step = swept.items;
+    for (; step->target != mean->arguments[0]; step++) {
+      const int *from = step->arguments;
+      values[step->target] =
+          step->node->operation == OP_SWEPT
+              ? sweep.at
+              : operation_apply(step->node, values[from[0]], values[from[1]], values[from[2]]);
+    }
+    sweep_add(&sweep, values[step->arguments[0]], values[step->arguments[1]]);
+  }
+  return sweep.mean;
+}
+
+static void run_steps(const Tape *tape, StepList list, const double *variables, const double *slots) {
+  double *values = tape->steps->values;
   for (int i = 0; i < list.count; i++) {
     const Step *step = &list.items[i];
     const int *from = step->arguments;
     switch (step->node->operation) {
     case OP_VARIABLE: values[step->target] = variables[from[0]]; break;
-    case OP_FIELD: values[step->target] = fields[from[0]]; break;
+    case OP_FIELD: values[step->target] = tape->field_values[from[0]]; break;
+    case OP_MEAN: values[step->target] = run_mean(tape->steps->swept, step, values); break;
     case OP_SLOT: values[step->target] = slots[step->node->slot]; break;
     default:
       values[step->target] = operation_apply(step->node, values[from[0]], values[from[1]], values[from[2]]);
@@ -77,11 +99,11 @@ static void run_steps(StepList list, const double *variables, const double *slot
 void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], const double *slots, double *results) {
   struct TapeSteps *steps = tape->steps;
   const double time = tape->uses & USES_TIME ? variables[VAR_T] : 0;
-  if (time != steps->uniform_time || tape->uses & USES_SLOT) {
-    run_steps(steps->uniform, variables, slots, tape->field_values, steps->values);
+  if (time != steps->uniform_time || tape->uses & (USES_SLOT | USES_SCHEME)) {
+    run_steps(tape, steps->uniform, variables, slots);
     steps->uniform_time = time;
   }
-  run_steps(steps->varying, variables, slots, tape->field_values, steps->values);
+  run_steps(tape, steps->varying, variables, slots);
   for (int i = 0; i < tape->result_count; i++) results[i] = steps->values[steps->result_places[i]];
 }
 
@@ -93,6 +115,14 @@ double formula_value(const Formula *formula, double time, const double *slots) {
   return value;
 }
 
+static Stamp stamp_arguments(Stamp stamp, StepList list, const double *values) {
+  for (int i = 0; i < list.count; i++)
+    for (int k = 0; k < 3; k++)
+      if (list.items[i].node->arguments[k])
+        stamp = stamp_add(stamp, &values[list.items[i].arguments[k]], sizeof *values);
+  return stamp;
+}
+
 /* Time and slots reach a formula only through its branches that are uniform in space. What counts is the
  * value of each such branch where it is a result, or feeds a part that varies. */
 Stamp formulas_stamp(const Formula *const *formulas, int count, double time, const double *slots) {
@@ -100,13 +130,8 @@ Stamp formulas_stamp(const Formula *const *formulas, int count, double time, con
   if (!(formulas_use(formulas, count) & (USES_TIME | USES_SLOT))) return stamp;
   SCOPED(tape_destroy) Tape *tape = tape_create(formulas, count);
   const struct TapeSteps *steps = tape->steps;
-  run_steps(steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = time}, slots, tape->field_values,
-            steps->values);
+  run_steps(tape, steps->uniform, (double[VARIABLE_COUNT]){[VAR_T] = time}, slots);
   for (int i = 0; i < count; i++)
     stamp = stamp_add(stamp, &steps->values[steps->result_places[i]], sizeof(double));
-  for (const Step *step = steps->varying.items; step != steps->varying.items + steps->varying.count; step++)
-    for (int k = 0; k < 3; k++)
-      if (step->node->arguments[k])
-        stamp = stamp_add(stamp, &steps->values[step->arguments[k]], sizeof(double));
-  return stamp;
+  return stamp_arguments(stamp_arguments(stamp, steps->varying, steps->values), steps->swept, steps->values);
 }

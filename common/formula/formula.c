@@ -1,6 +1,7 @@
 /* The pool of nodes, and the rules by which formulas simplify as they are built. */
 #include "common/formula/operations.h"
 
+#include "common/formula/walk.h"
 #include "common/memory.h"
 
 #include <glib.h>
@@ -73,12 +74,31 @@ const Formula *formula_slot(FormulaPool *pool, int slot) {
   return leaf(pool, (Formula){.operation = OP_SLOT, .uses = USES_SLOT, .slot = slot}, (uint64_t)slot);
 }
 
+static unsigned variable_uses(Variable variable) {
+  static const struct {
+    Variable end;
+    unsigned uses;
+  } RUNS[] = {{VAR_T, USES_POSITION},
+              {VAR_U, USES_TIME},
+              {VAR_DUDX, USES_U},
+              {VAR_DUDT, USES_GRADIENT},
+              {VAR_LEVEL_U, USES_RATE},
+              {VAR_NORMAL_X, USES_LEVELS},
+              {VAR_CORNER_GRADIENT, USES_NORMAL},
+              {VAR_LEVEL_TIME, USES_CORNERS}};
+  for (int k = 0; k < COUNT_OF(RUNS); k++)
+    if (variable < RUNS[k].end) return RUNS[k].uses;
+  return USES_SCHEME;
+}
+
 const Formula *formula_variable(FormulaPool *pool, Variable variable) {
-  static const unsigned USES[VAR_CORNER_GRADIENT] = {
-      USES_POSITION, USES_POSITION, USES_POSITION, USES_TIME,   USES_U,      USES_GRADIENT,
-      USES_GRADIENT, USES_GRADIENT, USES_RATE,     USES_NORMAL, USES_NORMAL, USES_NORMAL};
-  const unsigned uses = variable < VAR_CORNER_GRADIENT ? USES[variable] : USES_CORNERS;
-  return leaf(pool, (Formula){.operation = OP_VARIABLE, .uses = uses, .variable = variable}, variable);
+  return leaf(pool,
+              (Formula){.operation = OP_VARIABLE, .uses = variable_uses(variable), .variable = variable},
+              variable);
+}
+
+const Formula *formula_swept(FormulaPool *pool) {
+  return leaf(pool, (Formula){.operation = OP_SWEPT, .uses = USES_SWEPT}, 0);
 }
 
 const Formula *formula_field(FormulaPool *pool, FieldTerm term) {
@@ -87,7 +107,7 @@ const Formula *formula_field(FormulaPool *pool, FieldTerm term) {
 }
 
 /* Numbers fold: into a literal if all are literals, and otherwise into a constant. */
-static const Formula *branch(FormulaPool *pool, Formula node) {
+const Formula *formula_branch(FormulaPool *pool, Formula node) {
   Key key = {.operation = node.operation, .detail = {(uintptr_t)node.lookup.table, node.lookup.slopes}};
   bool numbers = true, literals = node.operation != OP_TABLE;
   for (int i = 0; i < 3; i++) {
@@ -99,6 +119,7 @@ static const Formula *branch(FormulaPool *pool, Formula node) {
     numbers &= formula_is_number(argument);
     literals &= argument->operation == OP_LITERAL;
   }
+  if (node.operation == OP_MEAN) node.uses &= ~USES_SWEPT;
   if (!numbers) return intern(pool, key, node);
   const double value = operation_apply(&node, formula_number(node.arguments[0]),
                                        formula_number(node.arguments[1]), formula_number(node.arguments[2]));
@@ -108,7 +129,7 @@ static const Formula *branch(FormulaPool *pool, Formula node) {
 
 const Formula *formula_table(FormulaPool *pool, const Table *table, const Formula *first,
                              const Formula *second) {
-  return branch(
+  return formula_branch(
       pool, (Formula){.operation = OP_TABLE, .arguments = {first, second}, .lookup = {table, TABLE_VALUE}});
 }
 
@@ -116,12 +137,12 @@ const Formula *formula_table_slope(FormulaPool *pool, const Formula *lookup, int
   if (lookup->lookup.table->stepped || lookup->lookup.slopes & slopes) return NULL;
   Formula slope = *lookup;
   slope.lookup.slopes |= slopes;
-  return branch(pool, slope);
+  return formula_branch(pool, slope);
 }
 
 const Formula *formula_unary(FormulaPool *pool, Operation operation, const Formula *a) {
   if (operation == OP_NEGATE && a && a->operation == OP_NEGATE) return a->arguments[0];
-  return branch(pool, (Formula){.operation = operation, .arguments = {a}});
+  return formula_branch(pool, (Formula){.operation = operation, .arguments = {a}});
 }
 
 static bool is_one(const Formula *formula) {
@@ -146,7 +167,7 @@ static const Formula *power(FormulaPool *pool, const Formula *base, const Formul
     if (n == floor(n) && fabs(n) <= LARGEST_EXPANDED_POWER) return integer_power(pool, base, (int)n);
     if (fabs(n) == 0.5) return integer_power(pool, formula_unary(pool, OP_SQRT, base), n > 0 ? 1 : -1);
   }
-  return branch(pool, (Formula){.operation = OP_POWER, .arguments = {base, exponent}});
+  return formula_branch(pool, (Formula){.operation = OP_POWER, .arguments = {base, exponent}});
 }
 
 const Formula *formula_binary(FormulaPool *pool, Operation operation, const Formula *a, const Formula *b) {
@@ -156,14 +177,14 @@ const Formula *formula_binary(FormulaPool *pool, Operation operation, const Form
   if (operation == OP_MULTIPLY && (is_one(a) || is_one(b))) return is_one(a) ? b : a;
   if (operation == OP_DIVIDE && b && (!a || is_one(b))) return a;
   if (operation == OP_POWER) return power(pool, a, b);
-  return branch(pool, (Formula){.operation = operation, .arguments = {a, b}});
+  return formula_branch(pool, (Formula){.operation = operation, .arguments = {a, b}});
 }
 
 const Formula *formula_if(FormulaPool *pool, const Formula *condition, const Formula *then,
                           const Formula *otherwise) {
   if (!condition || then == otherwise) return otherwise;
   if (condition->operation == OP_LITERAL) return then;
-  return branch(pool, (Formula){.operation = OP_IF, .arguments = {condition, then, otherwise}});
+  return formula_branch(pool, (Formula){.operation = OP_IF, .arguments = {condition, then, otherwise}});
 }
 
 const Formula *formula_add(FormulaPool *pool, const Formula *a, const Formula *b) {
@@ -186,4 +207,20 @@ const Formula *formula_dot(FormulaPool *pool, const Formula *const a[3], const F
   const Formula *sum = NULL;
   for (int i = 0; i < 3; i++) sum = formula_add(pool, sum, formula_multiply(pool, a[i], b[i]));
   return sum;
+}
+
+const Formula *formula_substitute(FormulaPool *pool, const Formula *formula, Variable variable,
+                                  const Formula *replacement) {
+  SCOPED(walk_free) Walk walk = walk_create(&formula, 1);
+  SCRATCH const Formula **copies = NEW(const Formula *, walk.count + 1);
+  for (int i = 0; i < walk.count; i++) {
+    const Formula *node = walk.nodes[i];
+    Formula copy = *node;
+    copy.uses = 0;
+    for (int k = 0; k < 3; k++) copy.arguments[k] = copies[walk_place(&walk, node->arguments[k])];
+    copies[i + 1] = node->operation == OP_VARIABLE && node->variable == variable ? replacement
+                    : node->depth > 0                                            ? formula_branch(pool, copy)
+                                                                                 : node;
+  }
+  return copies[walk.count];
 }

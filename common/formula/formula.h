@@ -11,6 +11,9 @@
 
 enum { MAX_CORNERS = 8 };
 
+/* A time step knows u at its end, at its start, and one step before that. */
+enum { TIME_LEVELS = 3 };
+
 typedef enum {
   VAR_X,
   VAR_Y,
@@ -21,11 +24,14 @@ typedef enum {
   VAR_DUDY,
   VAR_DUDZ,
   VAR_DUDT,
-  VAR_NORMAL_X,
+  VAR_LEVEL_U, /* [TIME_LEVELS] */
+  VAR_NORMAL_X = VAR_LEVEL_U + TIME_LEVELS,
   VAR_NORMAL_Y,
   VAR_NORMAL_Z,
   VAR_CORNER_GRADIENT, /* [MAX_CORNERS][3]: gradients of the cell's first-order shape functions, for SUPG */
-  VARIABLE_COUNT = VAR_CORNER_GRADIENT + 3 * MAX_CORNERS
+  VAR_LEVEL_TIME = VAR_CORNER_GRADIENT + 3 * MAX_CORNERS, /* [TIME_LEVELS] */
+  VAR_LEVEL_WEIGHT = VAR_LEVEL_TIME + TIME_LEVELS,        /* [TIME_LEVELS]: in the scheme's derivative */
+  VARIABLE_COUNT = VAR_LEVEL_WEIGHT + TIME_LEVELS
 } Variable;
 
 typedef enum {
@@ -35,6 +41,7 @@ typedef enum {
   OP_SLOT, /* a result, which is known only once a run has it: an index in the array `slots` of that run */
   OP_VARIABLE,
   OP_FIELD,
+  OP_SWEPT, /* the variable of integration of a mean */
   /* One argument */
   OP_NEGATE,
   OP_NOT,
@@ -77,8 +84,10 @@ typedef enum {
   OP_AND,
   OP_OR,
   OP_TABLE,
+  OP_INTEGRAND, /* of a mean: a formula of OP_SWEPT, and how far ahead it is next broken */
   /* Three arguments */
-  OP_IF, /* the branch not taken may be NaN without harm */
+  OP_IF,   /* the branch not taken may be NaN without harm */
+  OP_MEAN, /* of an integrand, between two limits: see mean.h */
   OP_COUNT
 } Operation;
 
@@ -100,8 +109,12 @@ enum {
   USES_CORNERS = 1 << 6,
   USES_FIELD = 1 << 7,
   USES_SLOT = 1 << 8,
-  USES_SOLUTION = USES_U | USES_GRADIENT | USES_RATE,
-  USES_POINT = USES_POSITION | USES_SOLUTION | USES_NORMAL | USES_CORNERS | USES_FIELD, /* varies in space */
+  USES_LEVELS = 1 << 9,  /* u at the time levels */
+  USES_SCHEME = 1 << 10, /* their times and weights */
+  USES_SWEPT = 1 << 11,
+  USES_SOLUTION = USES_U | USES_GRADIENT | USES_RATE | USES_LEVELS,
+  /* It varies in space. */
+  USES_POINT = USES_POSITION | USES_SOLUTION | USES_NORMAL | USES_CORNERS | USES_FIELD | USES_SWEPT,
 };
 
 typedef struct Formula Formula;
@@ -164,6 +177,10 @@ static inline unsigned formulas_use(const Formula *const *formulas, int count) {
   for (int i = 0; i < count; i++) uses |= formula_uses(formulas[i]);
   return uses;
 }
+
+/* The same formula with another in the place of a variable. */
+const Formula *formula_substitute(FormulaPool *pool, const Formula *formula, Variable variable,
+                                  const Formula *replacement);
 
 /* The derivative by one variable, with every other variable and all fields held still. */
 const Formula *formula_partial(FormulaPool *pool, const Formula *formula, Variable variable);

@@ -64,5 +64,6 @@ const OperationInfo OPERATIONS[OP_COUNT] = {
     [OP_AND] = {NULL, 2, TRUTH("$0 != REAL(0) && $1 != REAL(0)"), NULL},
     [OP_OR] = {NULL, 2, TRUTH("$0 != REAL(0) || $1 != REAL(0)"), NULL},
     [OP_TABLE] = {NULL, 2, "$0, $1)", NULL}, /* the printer opens the call with the table */
+    [OP_INTEGRAND] = {NULL, 0, NULL, NULL},  /* this and the mean become a loop */
     [OP_IF] = {"if", 3, "$0 != REAL(0) ? $1 : $2", NULL},
 };

@@ -39,6 +39,7 @@ static inline double operation_apply(const Formula *node, double a, double b, do
   case OP_AND: return a != 0 && b != 0;
   case OP_OR: return a != 0 || b != 0;
   case OP_TABLE: return table_value(node->lookup.table, node->lookup.slopes, a, b);
+  case OP_INTEGRAND: return a;
   case OP_IF: return a != 0 ? b : c;
   default: return OPERATIONS[node->operation].function(a);
   }
@@ -50,6 +51,10 @@ static inline bool formula_is_number(const Formula *formula) {
 }
 
 static inline double formula_number(const Formula *number) { return number ? number->number : 0; }
+
+/* The pool's node for an operation and its arguments, with no rule applied but that numbers fold. */
+const Formula *formula_branch(FormulaPool *pool, Formula node);
+const Formula *formula_swept(FormulaPool *pool);
 
 /* The derivative of a table lookup along `slopes`, with the same arguments. */
 const Formula *formula_table_slope(FormulaPool *pool, const Formula *lookup, int slopes);

@@ -65,6 +65,8 @@ static void print_operand(Printer *printer, const Formula *node) {
     print_uniform(printer, node, false);
   else if (node->operation == OP_VARIABLE)
     text_add(text, "variable[%d]", (int)node->variable);
+  else if (node->operation == OP_SWEPT)
+    text_add(text, "sweep.at");
   else if (node->operation == OP_FIELD)
     text_add(text, "field[%d]", field_term_index(&code->field_terms, &code->field_count, node->field));
   else
@@ -100,14 +102,44 @@ static void print_expression(Printer *printer, const Formula *node) {
   text_add(&printer->text, "%s", rest);
 }
 
+static int name_node(Printer *printer, const Formula *node) {
+  return printer->statements[walk_place(&printer->walk, node)] = printer->statement_count++;
+}
+
+static void print_statement(Printer *printer, const Formula *node) {
+  if (OPERATIONS[node->operation].arity == 0) return;
+  text_add(&printer->text, "const real node%d = ", name_node(printer, node));
+  print_expression(printer, node);
+  text_add(&printer->text, ";\n");
+}
+
+static void print_pair(Printer *printer, const char *before, const Formula *const pair[2],
+                       const char *after) {
+  for (int k = 0; k < 2; k++) {
+    text_add(&printer->text, "%s", k == 0 ? before : ", ");
+    print_operand(printer, pair[k]);
+  }
+  text_add(&printer->text, "%s", after);
+}
+
+/* What does not vary along the sweep has been printed before the loop. */
+static void print_mean(Printer *printer, const Formula *mean) {
+  const int name = name_node(printer, mean);
+  text_add(&printer->text, "real node%d;\n", name);
+  print_pair(printer, "for (Sweep sweep = sweep_begin(", mean->arguments + 1, "); sweep.goes_on;) {\n");
+  int count;
+  SCRATCH const Formula **nodes = formula_nodes(mean->arguments, 1, &count);
+  for (int i = 0; i < count; i++)
+    if (nodes[i]->uses & USES_SWEPT) print_statement(printer, nodes[i]);
+  print_pair(printer, "sweep_add(&sweep, ", mean->arguments[0]->arguments, ");\n");
+  text_add(&printer->text, "node%d = sweep.mean;\n}\n", name);
+}
+
 static void print_nodes(Printer *printer) {
   for (int i = 0; i < printer->walk.count; i++) {
     const Formula *node = printer->walk.nodes[i];
-    if (!(node->uses & USES_POINT) || OPERATIONS[node->operation].arity == 0) continue;
-    printer->statements[i + 1] = printer->statement_count++;
-    text_add(&printer->text, "const real node%d = ", printer->statements[i + 1]);
-    print_expression(printer, node);
-    text_add(&printer->text, ";\n");
+    if (node->uses & USES_POINT && !(node->uses & USES_SWEPT))
+      (node->operation == OP_MEAN ? print_mean : print_statement)(printer, node);
   }
 }
 
@@ -154,13 +186,14 @@ static void lay_out_table(const Table *table, double *numbers) {
   memcpy(numbers, table->values, sizeof(double) * table->counts[0] * table->counts[1]);
 }
 
-void formula_code_constants(const FormulaCode *code, double time, const double *slots, double *constants) {
+void formula_code_constants(const FormulaCode *code, const double variables[VARIABLE_COUNT],
+                            const double *slots, double *constants) {
   const int count = code->constants->count;
   const Entry *entries = code->constants->entries;
   SCRATCH const Formula **formulas = NEW(const Formula *, count);
   for (int i = 0; i < count; i++) formulas[i] = entries[i].formula;
   SCOPED(tape_destroy) Tape *tape = tape_create(formulas, count);
-  tape_run(tape, (const double[VARIABLE_COUNT]){[VAR_T] = time}, slots, constants);
+  tape_run(tape, variables, slots, constants);
   for (int i = 0, end = count; i < count; i++) {
     if (entries[i].reciprocal) constants[i] = 1 / constants[i];
     if (!entries[i].table) continue;

@@ -25,4 +25,5 @@ void formula_code_destroy(FormulaCode **code);
 
 /* Evaluates the branches that do not vary in space, and lays out the tables. `constants` is [constant_count].
  */
-void formula_code_constants(const FormulaCode *code, double time, const double *slots, double *constants);
+void formula_code_constants(const FormulaCode *code, const double variables[VARIABLE_COUNT],
+                            const double *slots, double *constants);

@@ -1,6 +1,7 @@
 /* Fills the arrays that kernels/element.cl reads. */
 #include "integration/stream/batch.h"
 
+#include "integration/kernel_source.h"
 #include "mesh/sample/field.h"
 #include "mesh/sample/quadrature.h"
 
@@ -31,7 +32,8 @@ size_t inputs_bytes(const Plan *plan, const Batch *batch, const Engine *engine) 
   const size_t nodes = SMALLER(visits, (size_t)plan->state.mesh->node_count);
   const size_t for_sums =
       nodes * sizeof(RowRecord) + visits * (sizeof(int32_t) + task->node_count * sizeof(uint16_t));
-  return visits * sizeof(int32_t) + nodes * 5 * sizeof(double) + (plan->map ? for_sums : 0) +
+  return visits * sizeof(int32_t) + nodes * (3 + nodal_value_count(task->code)) * sizeof(double) +
+         (plan->map ? for_sums : 0) +
          padded_count(engine, batch->count) * rule.count * task->code->field_count * sizeof(double);
 }
 
@@ -108,11 +110,14 @@ static Status load_fields(Inputs *inputs, const Plan *plan, const Engine *engine
   return array_settle_on_device(&inputs->fields, queue);
 }
 
-static Status load_solution(Inputs *inputs, const State *state, Precision precision, Queue *queue) {
-  TRY(array_open_for_writing(&inputs->nodal, queue, (size_t)inputs->node_count * 2 * scalar_size(precision)));
-  for (size_t k = 0; k < (size_t)inputs->node_count; k++) {
-    scalar_put(inputs->nodal.host, precision, 2 * k, state->u ? state->u[inputs->nodes[k]] : 0);
-    scalar_put(inputs->nodal.host, precision, 2 * k + 1, state->rate ? state->rate[inputs->nodes[k]] : 0);
+static Status load_solution(Inputs *inputs, const State *state, int count, Precision precision,
+                            Queue *queue) {
+  TRY(array_open_for_writing(&inputs->nodal, queue,
+                             (size_t)inputs->node_count * count * scalar_size(precision)));
+  for (int item = 0; item < count; item++) {
+    const double *values = state_values(state, item == 0 ? VAR_U : VAR_DUDT + item - 1);
+    for (size_t k = 0; k < (size_t)inputs->node_count; k++)
+      scalar_put(inputs->nodal.host, precision, count * k + item, values ? values[inputs->nodes[k]] : 0);
   }
   return OK;
 }
@@ -125,6 +130,6 @@ Status inputs_load(Inputs *inputs, const Plan *plan, const Batch *batch, const E
     TRY(load_fields(inputs, plan, engine, queue));
     if (plan->map) TRY(inputs_load_rows(inputs, plan, queue));
   }
-  if (!(plan->tasks[batch->task].code->uses & USES_SOLUTION)) return OK;
-  return load_solution(inputs, &plan->state, engine->precision, queue);
+  const int count = nodal_value_count(plan->tasks[batch->task].code);
+  return count > 0 ? load_solution(inputs, &plan->state, count, engine->precision, queue) : OK;
 }

@@ -71,8 +71,10 @@ void integrator_shed(Integrator *integrator) {
 Status integrator_start(Integrator *integrator, const State *state) {
   Plan *plan = &integrator->plan;
   plan->state = *state;
+  double variables[VARIABLE_COUNT];
+  state_variables(state, variables);
   for (int i = 0; i < plan->task_count; i++)
-    formula_code_constants(plan->tasks[i].code, state->time, state->slots, plan->tasks[i].constants);
+    formula_code_constants(plan->tasks[i].code, variables, state->slots, plan->tasks[i].constants);
   for (int w = 0; w < integrator->worker_count; w++) TRY(worker_start(&integrator->workers[w]));
 
   integrator->front = 0;

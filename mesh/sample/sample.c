@@ -58,13 +58,29 @@ static void sample_fields(const Sample *sample, const State *state, Tape *tape) 
   }
 }
 
+void state_variables(const State *state, double variables[VARIABLE_COUNT]) {
+  variables[VAR_T] = state->time;
+  for (int k = 0; k < TIME_LEVELS; k++) {
+    variables[VAR_LEVEL_TIME + k] = state->levels.u[0] ? state->levels.times[k] : state->time;
+    variables[VAR_LEVEL_WEIGHT + k] = state->levels.weights[k];
+  }
+}
+
+static void sample_solution(const Sample *sample, const State *state, Variable variable, double *variables) {
+  const double *values = state_values(state, variable);
+  variables[variable] = values ? sample_interpolate(sample, values) : 0;
+}
+
 void sample_evaluate(const Sample *sample, const State *state, Tape *tape, double *results) {
   double variables[VARIABLE_COUNT];
   const unsigned uses = tape->uses;
   memcpy(&variables[VAR_X], sample->position, sizeof sample->position);
   variables[VAR_T] = state->time;
-  if (uses & USES_U) variables[VAR_U] = state->u ? sample_interpolate(sample, state->u) : 0;
-  if (uses & USES_RATE) variables[VAR_DUDT] = state->rate ? sample_interpolate(sample, state->rate) : 0;
+  if (uses & USES_SCHEME) state_variables(state, variables);
+  if (uses & USES_U) sample_solution(sample, state, VAR_U, variables);
+  if (uses & USES_RATE) sample_solution(sample, state, VAR_DUDT, variables);
+  for (int k = 0; uses & USES_LEVELS && k < TIME_LEVELS; k++)
+    sample_solution(sample, state, VAR_LEVEL_U + k, variables);
   if (uses & USES_GRADIENT) {
     memset(&variables[VAR_DUDX], 0, sizeof(double[3]));
     if (state->u) sample_slope(sample, state->u, &variables[VAR_DUDX]);
@@ -90,5 +106,11 @@ Stamp state_stamp(const State *state, const Formula *const *formulas, int count)
   Stamp stamp = formulas_stamp(formulas, count, state->time, state->slots);
   if (uses & (USES_U | USES_GRADIENT) && state->u) stamp = stamp_add(stamp, state->u, bytes);
   if (uses & USES_RATE && state->rate) stamp = stamp_add(stamp, state->rate, bytes);
+  for (int k = 0; uses & USES_LEVELS && state->u && k < TIME_LEVELS; k++)
+    stamp = stamp_add(stamp, state_values(state, VAR_LEVEL_U + k), bytes);
+  if (!(uses & USES_SCHEME)) return stamp;
+  double variables[VARIABLE_COUNT] = {0};
+  state_variables(state, variables);
+  stamp = stamp_add(stamp, variables, sizeof variables);
   return stamp;
 }

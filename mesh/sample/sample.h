@@ -6,6 +6,13 @@
 
 typedef struct Field Field;
 
+/* What a time scheme differences: its derivative of anything is the sum of that at each level, times the
+ * level's weight. The newest level comes first. */
+typedef struct {
+  const double *u[TIME_LEVELS]; /* [node_count]; null outside a step, when every level is the state itself */
+  double times[TIME_LEVELS], weights[TIME_LEVELS];
+} TimeLevels;
+
 /* Everything that a formula can refer to. */
 typedef struct {
   const Mesh *mesh;
@@ -13,7 +20,17 @@ typedef struct {
   const double *u, *rate; /* [node_count]: the solution and du/dt; null reads as zero */
   Field *const *fields;   /* by FieldTerm.field */
   const double *slots;    /* the results that formulas read */
+  TimeLevels levels;
 } State;
+
+/* The nodal values of one of VAR_U, VAR_DUDT and VAR_LEVEL_U; null reads as zero. */
+static inline const double *state_values(const State *state, Variable variable) {
+  if (variable == VAR_DUDT) return state->rate;
+  return variable == VAR_U || !state->levels.u[0] ? state->u : state->levels.u[variable - VAR_LEVEL_U];
+}
+
+/* Sets those variables that are the same everywhere. */
+void state_variables(const State *state, double variables[VARIABLE_COUNT]);
 
 /* A point of a cell, which may lie on one of its sides. */
 typedef struct {

@@ -18,6 +18,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   SCOPED(formula_code_destroy)
   FormulaCode *code = formula_code_create(formulas, (const char *[]){"a", "b"}, 2);
   SCRATCH double *constants = NEW(double, code->constant_count);
-  formula_code_constants(code, 1, NULL, constants);
+  formula_code_constants(code, (double[VARIABLE_COUNT]){[VAR_T] = 1}, NULL, constants);
   return 0;
 }

@@ -207,7 +207,7 @@ TEST(what_is_uniform_is_computed_on_the_host) {
                                         "out = node1;\n");
   assert_int_equal(code->constant_count, 1);
   double constant = 0;
-  formula_code_constants(code, 3, NULL, &constant);
+  formula_code_constants(code, (double[VARIABLE_COUNT]){[VAR_T] = 3}, NULL, &constant);
   assert_near(constant, 0.25, 0);
 }
 

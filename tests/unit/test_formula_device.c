@@ -195,7 +195,7 @@ static void check_device(uint64_t seed, Precision precision, int width) {
   const int constants = (3 + trial.count) * POINTS;
   SCRATCH double *data = NEW(double, constants + code->constant_count);
   for (int i = 0; i < 3 * POINTS; i++) data[i] = trial.points[i / POINTS][i % POINTS];
-  formula_code_constants(code, TIME, NULL, data + constants);
+  formula_code_constants(code, (double[VARIABLE_COUNT]){[VAR_T] = TIME}, NULL, data + constants);
   SCRATCH char *source = kernel_source(&trial, code, precision, width);
   run_kernel(source, width, precision, data, (size_t)constants + code->constant_count);
   compare(&trial, data + 3 * POINTS, precision);
