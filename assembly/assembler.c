@@ -148,7 +148,7 @@ static Status update(Assembler *assembler, const State *state, Linearisation kin
   return OK;
 }
 
-Status assemble_at(Assembler *assembler, const State *state, Linearisation kind, Assembled *assembled) {
+Status assemble_state(Assembler *assembler, const State *state, Linearisation kind, Assembled *assembled) {
   const Model *model = assembler->model;
   if (!model->is_nonlinear) kind = model->linearisation;
   if (!assembler->operators[CHANGING_STIFFNESS + kind].map) TRY(compile(assembler, kind));
@@ -165,7 +165,7 @@ Status assemble(Assembler *assembler, double time, const Vector *u, const Vector
   const Model *model = assembler->model;
   SCOPED(state_free)
   State state = dof_map_state(assembler->dofs, &model->start, time, model->is_nonlinear ? u : NULL, rate);
-  return assemble_at(assembler, &state, kind, assembled);
+  return assemble_state(assembler, &state, kind, assembled);
 }
 
 const Sparsity *assembler_sparsity(const Assembler *assembler) { return &assembler->map->sparsity; }

@@ -27,7 +27,7 @@ Status assembler_create(const Model *model, const DofMap *dofs, GatherMap *map, 
                         Stopwatch *watch, Log *log, Assembler **created);
 void assembler_destroy(Assembler **handle);
 
-Status assemble_at(Assembler *assembler, const State *state, Linearisation kind, Assembled *assembled);
+Status assemble_state(Assembler *assembler, const State *state, Linearisation kind, Assembled *assembled);
 
 /* The same outside a step, where nothing changes. */
 Status assemble(Assembler *assembler, double time, const Vector *u, const Vector *rate, Linearisation kind,

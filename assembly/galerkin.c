@@ -47,7 +47,7 @@ static Status assemble_stage(Galerkin *galerkin, const TimeStage *stage, const V
   SCOPED(vector_free) Vector u = vector_create(y->layout);
   end(galerkin, stage, y, &u);
   state.levels = dof_map_levels(galerkin->dofs, stage, &u);
-  return assemble_at(galerkin->assembler, &state, kind, &galerkin->assembled);
+  return assemble_state(galerkin->assembler, &state, kind, &galerkin->assembled);
 }
 
 static Status linearise(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,

@@ -135,7 +135,7 @@ FORMULA_FUNCTION real formula_table(__global const scalar *table, int slopes, re
 /* The sweep of common/formula/mean.h. Each lane has its own pieces, and one that is done takes empty ones. */
 typedef struct {
   bool goes_on;
-  real at, mean, span, high, start, end, length, coarse, fine, size;
+  real at, mean, span, high, start, end, length, coarse, fine, branch, unbroken, size;
   int count;
 } Sweep;
 
@@ -171,11 +171,11 @@ FORMULA_FUNCTION Sweep sweep_begin(real from, real to) {
   sweep.start = from < to ? from : to, sweep.high = from < to ? to : from;
   sweep.span = sweep.length = sweep.high - sweep.start;
   sweep.at = sweep.start + sweep_inset(sweep.start, sweep.span);
-  sweep.end = sweep.mean = sweep.coarse = sweep.fine = sweep.size = REAL(0);
+  sweep.end = sweep.mean = sweep.coarse = sweep.fine = sweep.branch = sweep.unbroken = sweep.size = REAL(0);
   return sweep;
 }
 
-FORMULA_FUNCTION void sweep_add(__private Sweep *sweep, real value, real reach) {
+FORMULA_FUNCTION void sweep_add(__private Sweep *sweep, real value, real reach, real branch) {
   if (sweep->count == 0) sweep->mean = sweep->span == REAL(0) ? value : REAL(0);
   sweep->goes_on = IN_ANY_LANE(sweep->span != REAL(0));
   const int k = sweep->count++ % 7;
@@ -183,11 +183,15 @@ FORMULA_FUNCTION void sweep_add(__private Sweep *sweep, real value, real reach) 
     sweep->end = fmin(sweep->start + sweep->length, sweep->at + reach);
     sweep->end = fmin(fmax(sweep->end, sweep->start + 4 * EPSILON * fabs(sweep->start)), sweep->high);
     sweep->coarse = sweep->fine = REAL(0);
+    sweep->branch = branch, sweep->unbroken = REAL(1);
   }
   const real length = sweep->end - sweep->start;
   const real share = sweep->span == REAL(0) ? REAL(0) : length / sweep->span;
   sweep->coarse += SWEEP_RULE[k][1] * value;
   sweep->fine += SWEEP_RULE[k][2] * value;
+  sweep->unbroken = fabs(branch - sweep->branch) > REAL(0)
+                        ? fmin(sweep->unbroken, SWEEP_RULE[max(k - 1, 1)][0])
+                        : sweep->unbroken;
   if (k == 3) sweep->size = fmax(sweep->size, share * fabs(value));
   if (k < 6) {
     sweep->at =
@@ -195,12 +199,14 @@ FORMULA_FUNCTION void sweep_add(__private Sweep *sweep, real value, real reach) 
     return;
   }
 
+  /* The share of the piece to try next, which is 1 if it is taken. */
   const real allowed = SWEEP_TOLERANCE * fmax(sweep->size, fabs(sweep->mean));
-  const real error =
-      length > 64 * EPSILON * fabs(sweep->start) ? share * fabs(sweep->fine - sweep->coarse) : REAL(0);
-  sweep->mean += error > allowed || share == REAL(0) ? REAL(0) : share * sweep->fine;
-  sweep->start = error > allowed ? sweep->start : sweep->end;
-  sweep->length = fmin(error > allowed ? length / 4 : 2 * sweep->length, sweep->high - sweep->start);
+  real cut = share * fabs(sweep->fine - sweep->coarse) > allowed ? LITERAL(0.25) : REAL(1);
+  cut = sweep->unbroken < REAL(1) && share > LITERAL(1e-12) ? sweep->unbroken : cut;
+  cut = length <= 64 * EPSILON * fabs(sweep->start) ? REAL(1) : cut;
+  sweep->mean += cut < REAL(1) || share == REAL(0) ? REAL(0) : share * sweep->fine;
+  sweep->start = cut < REAL(1) ? sweep->start : sweep->end;
+  sweep->length = cut < REAL(1) ? cut * length : fmin(2 * sweep->length, sweep->high - sweep->start);
   sweep->at = sweep->start + sweep_inset(sweep->start, sweep->length);
   if (sweep->count >= 20000 * 7) sweep->mean = sweep->start < sweep->high ? REAL(NAN) : sweep->mean;
   sweep->goes_on = IN_ANY_LANE(sweep->start < sweep->high && !isnan(sweep->mean));

@@ -75,7 +75,7 @@ static double run_mean(StepList swept, const Step *mean, double *values) {
               ? sweep.at
               : operation_apply(step->node, values[from[0]], values[from[1]], values[from[2]]);
     }
-    sweep_add(&sweep, values[step->arguments[0]], values[step->arguments[1]]);
+    sweep_add(&sweep, values[step->arguments[0]], values[step->arguments[1]], values[step->arguments[2]]);
   }
   return sweep.mean;
 }

@@ -84,10 +84,10 @@ typedef enum {
   OP_AND,
   OP_OR,
   OP_TABLE,
-  OP_INTEGRAND, /* of a mean: a formula of OP_SWEPT, and how far ahead it is next broken */
   /* Three arguments */
-  OP_IF,   /* the branch not taken may be NaN without harm */
-  OP_MEAN, /* of an integrand, between two limits: see mean.h */
+  OP_IF,        /* the branch not taken may be NaN without harm */
+  OP_INTEGRAND, /* a formula of OP_SWEPT, how far ahead it next branches, and which branch it is on */
+  OP_MEAN,      /* of an integrand, between two limits: see mean.h */
   OP_COUNT
 } Operation;
 

@@ -14,7 +14,7 @@ const Formula *formula_mean(FormulaPool *pool, const Formula *formula, const For
 
 /* It is used as
  *
- *   for (sweep = sweep_begin(from, to); sweep.goes_on;) sweep_add(&sweep, value at sweep.at, reach there);
+ *   for (sweep = sweep_begin(from, to); sweep.goes_on;) sweep_add(&sweep, the integrand at sweep.at);
  */
 typedef struct {
   bool goes_on;
@@ -22,11 +22,12 @@ typedef struct {
   double span, high;         /* of the whole range */
   double start, end, length; /* of the piece, and the length that it would have if nothing cut it short */
   double coarse, fine;       /* its means by the two rules */
+  double branch, unbroken;   /* at its start, and the share of it that is known to lie on that branch */
   double size;               /* a lower bound, roughly, on the magnitude of the whole mean */
   int count;                 /* of samples so far */
 } Sweep;
 
 Sweep sweep_begin(double from, double to);
 
-/* `reach` is the distance from `at` up to the next branch. The mean is NaN if the sweep has to give up. */
-void sweep_add(Sweep *sweep, double value, double reach);
+/* Takes the three parts of an OP_INTEGRAND. The mean is NaN if the sweep has to give up. */
+void sweep_add(Sweep *sweep, double value, double reach, double branch);

@@ -113,11 +113,11 @@ static void print_statement(Printer *printer, const Formula *node) {
   text_add(&printer->text, ";\n");
 }
 
-static void print_pair(Printer *printer, const char *before, const Formula *const pair[2],
-                       const char *after) {
-  for (int k = 0; k < 2; k++) {
+static void print_operands(Printer *printer, const char *before, const Formula *const *list, int count,
+                           const char *after) {
+  for (int k = 0; k < count; k++) {
     text_add(&printer->text, "%s", k == 0 ? before : ", ");
-    print_operand(printer, pair[k]);
+    print_operand(printer, list[k]);
   }
   text_add(&printer->text, "%s", after);
 }
@@ -126,12 +126,13 @@ static void print_pair(Printer *printer, const char *before, const Formula *cons
 static void print_mean(Printer *printer, const Formula *mean) {
   const int name = name_node(printer, mean);
   text_add(&printer->text, "real node%d;\n", name);
-  print_pair(printer, "for (Sweep sweep = sweep_begin(", mean->arguments + 1, "); sweep.goes_on;) {\n");
+  print_operands(printer, "for (Sweep sweep = sweep_begin(", mean->arguments + 1, 2,
+                 "); sweep.goes_on;) {\n");
   int count;
   SCRATCH const Formula **nodes = formula_nodes(mean->arguments, 1, &count);
   for (int i = 0; i < count; i++)
     if (nodes[i]->uses & USES_SWEPT) print_statement(printer, nodes[i]);
-  print_pair(printer, "sweep_add(&sweep, ", mean->arguments[0]->arguments, ");\n");
+  print_operands(printer, "sweep_add(&sweep, ", mean->arguments[0]->arguments, 3, ");\n");
   text_add(&printer->text, "node%d = sweep.mean;\n}\n", name);
 }
 

@@ -63,14 +63,11 @@ def test_a_conductivity_that_vanishes_at_the_default_guess(prismfem):
 
 
 def test_capacity_that_rises_with_u(prismfem):
-    """(1 + u) du/dt = 4 gives u = 2 at t = 1; a single step of Euler gives (1 + u) u = 4."""
-    source = f'''{BAR}{MIDDLE}<parameter name="dt" value="1"/><time end="1" step="dt"/>
-      <material><capacity value="1 + u"/><diffusivity value="1"/><source value="4"/></material>'''
-    one_step = prismfem.solve(source)
-    assert one_step["results"]["tip"] == approx((math.sqrt(17) - 1) / 2, rel=1e-10)
-    assert_quadratic(one_step)
-    errors = [prismfem.solve(source, "--set", f"dt={dt}")["results"]["tip"] - 2 for dt in (0.01, 0.005)]
-    assert errors[0] / errors[1] == approx(4, rel=0.15)
+    """(1 + u) du/dt = 4 stores u + u^2/2 = 4 by t = 1, also in a single step."""
+    summary = prismfem.solve(f'''{BAR}{MIDDLE}<time end="1" step="1"/>
+      <material><capacity value="1 + u"/><diffusivity value="1"/><source value="4"/></material>''')
+    assert summary["results"]["tip"] == approx(2, rel=1e-10)
+    assert_quadratic(summary)
 
 
 def test_burgers_shock_with_supg(prismfem):

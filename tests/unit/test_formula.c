@@ -2,6 +2,7 @@
 #include "app/input/formula_parser.h"
 #include "common/formula/evaluate.h"
 #include "common/formula/jumps.h"
+#include "common/formula/mean.h"
 #include "common/formula/print.h"
 #include "tests/unit/problem_text.h"
 #include "tests/unit/unit.h"
@@ -243,6 +244,29 @@ TEST(jumps_are_found_in_comparisons_and_step_tables) {
   }
 }
 
+TEST(a_mean_over_u_finds_narrow_bands_and_peaks) {
+  const struct {
+    const char *text;
+    double from, to, integral;
+  } cases[] = {{"3*u^2", 2, -1, -9},
+               {"1 + 5e6*between(u, 10.2, 10.20002)", -100, 300, 500},
+               {"1e4*(abs(u - x) < 1e-4)", -7, 9, 2},
+               {"1e3*(u^3 > 8 and u^3 < 8.012006001)", 1, 50, 1},
+               {"exp(-((u - 273.15)/1e-3)^2)", 0, 1000, 1e-3 * sqrt(M_PI)},
+               {"1/(1 + (1e4*(2*u - 3))^2)", 1, 2, 1e-4 * atan(1e4)},
+               {"0.7*u^(-0.3)", 0, 1, 1},
+               {"floor(-u) + mod(u, 0.25)", 0.5, 3, -5.5 + 2.5 / 8},
+               {"exp(u)", -40, 40, 2 * sinh(40)}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    WITH_POOL;
+    const Formula *mean =
+        formula_mean(pool, parse_text(pool, cases[i].text), formula_constant(pool, cases[i].from),
+                     formula_constant(pool, cases[i].to));
+    assert_near(value_at(mean, POINT) * (cases[i].to - cases[i].from), cases[i].integral,
+                1e-7 * fabs(cases[i].integral));
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(numbers_operators_and_functions_have_their_usual_values),
@@ -252,6 +276,7 @@ int main(void) {
       cmocka_unit_test(depth_and_expansion_are_limited),
       cmocka_unit_test(printed_code_depends_on_structure_alone),
       cmocka_unit_test(what_is_uniform_is_computed_on_the_host),
+      cmocka_unit_test(a_mean_over_u_finds_narrow_bands_and_peaks),
       cmocka_unit_test(a_tape_follows_time_slots_and_fields),
       cmocka_unit_test(jumps_are_found_in_comparisons_and_step_tables),
   };

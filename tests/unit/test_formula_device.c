@@ -1,5 +1,6 @@
 /* Seeded random formulas have the same values on the host and on the device. */
 #include "common/formula/evaluate.h"
+#include "common/formula/mean.h"
 #include "common/formula/operations.h"
 #include "common/formula/print.h"
 #include "common/text.h"
@@ -104,6 +105,21 @@ static void add_lookups(Trial *trial, const Table *table) {
   add(trial, formula_partial(pool, lookup, VAR_Y), 1);
 }
 
+/* Over a narrow band, a narrow smooth peak, and each argument of a table; z may equal the other limit. */
+static void add_means(Trial *trial, const Table *table) {
+  FormulaPool *pool = trial->pool;
+  const Formula *u = formula_variable(pool, VAR_U), *x = formula_variable(pool, VAR_X),
+                *y = formula_variable(pool, VAR_Y), *z = formula_variable(pool, VAR_Z);
+  const Formula *scaled = formula_multiply(pool, formula_subtract(pool, u, x), formula_constant(pool, 30));
+  const Formula *square = formula_multiply(pool, scaled, scaled);
+  const Formula *integrands[] = {formula_binary(pool, OP_LESS, square, formula_literal(pool, 1)),
+                                 formula_unary(pool, OP_EXP, formula_unary(pool, OP_NEGATE, square)),
+                                 formula_table(pool, table, u, x),
+                                 formula_table(pool, table, x, formula_unary(pool, OP_NEGATE, u))};
+  for (int i = 0; i < COUNT_OF(integrands); i++)
+    add(trial, formula_mean(pool, integrands[i], formula_binary(pool, OP_MAX, y, z), z), 1);
+}
+
 /* ---- The device ---- */
 
 static FormulaCode *print_trial(const Trial *trial) {
@@ -190,6 +206,7 @@ static void check_device(uint64_t seed, Precision precision, int width) {
   add_operations(&trial);
   add_extremes(&trial);
   for (int i = 0; i < COUNT_OF(tables); i++) add_lookups(&trial, &tables[i]);
+  add_means(&trial, &tables[2]);
 
   SCOPED(formula_code_destroy) FormulaCode *code = print_trial(&trial);
   const int constants = (3 + trial.count) * POINTS;
