@@ -1,6 +1,9 @@
 /* Where the model's mesh comes from: the plan of a box, a script or a mesh file. */
 #include "mesh/gmsh/session.h"
 #include "mesh/import/msh_format.h"
+#include "mesh/import/protocol.h"
+
+#include <string.h>
 
 static void add_group(int dimension, int entity, int number, const char *name) {
 #if GMSH_SINCE(4, 10)
@@ -56,10 +59,33 @@ static bool is_meshed(int dimension) {
   return true;
 }
 
+/* We share a mesh out among ranks ourselves. Gmsh moves the cells of a partitioned mesh to entities of their
+ * own, which leaves the model's looking unmeshed. */
+static void undo_partitioning(void) {
+  int failed = 0;
+  gmshModelMeshUnpartition(&failed);
+  session_check(failed, "gmshModelMeshUnpartition");
+}
+
+/* Some builds of Gmsh, Debian's among them, lack Netgen. A mesh is as valid without it. */
+static void do_without_netgen(void) {
+  enum { DELAUNAY = 1, FRONTAL = 4 };
+  SCRATCH char *built_with = NULL;
+  GMSH(gmshOptionGetString, "General.BuildOptions", &built_with);
+  if (strstr(built_with, "Netgen")) return;
+  if (session_option("Mesh.OptimizeNetgen") != 0)
+    fputs(NO_NETGEN_WARNING, stderr);
+  GMSH(gmshOptionSetNumber, "Mesh.OptimizeNetgen", 0);
+  if (session_option("Mesh.Algorithm3D") != FRONTAL) return;
+  fputs(REPORT_WARNING "it lacks Netgen's Frontal algorithm, so the mesh is made by Delaunay\n", stderr);
+  GMSH(gmshOptionSetNumber, "Mesh.Algorithm3D", DELAUNAY);
+}
+
 /* Runs a script and meshes its model, unless the script has made a mesh itself: meshing again would undo what
  * it has refined or merged. */
 void model_from_script(const char *path, int order) {
-  session_open(path);
+  session_open_script(path);
+  undo_partitioning();
   const int dimension = session_dimension();
   if (dimension < 2) session_refuse("it defines no surface or volume, so there is nothing to mesh");
   if (order > 0) GMSH(gmshOptionSetNumber, "Mesh.ElementOrder", order);
@@ -68,7 +94,10 @@ void model_from_script(const char *path, int order) {
     session_refuse("it asks for elements of order %d, which are not supported; set Mesh.ElementOrder or "
                    "<method order> to 1 or 2",
                    wanted);
-  if (!is_meshed(dimension)) GMSH(gmshModelMeshGenerate, dimension);
+  if (!is_meshed(dimension)) {
+    if (dimension == 3) do_without_netgen();
+    GMSH(gmshModelMeshGenerate, dimension);
+  }
   if ((order > 0 || wanted > 1) && entity_order(dimension, -1) != wanted) GMSH(gmshModelMeshSetOrder, wanted);
 }
 

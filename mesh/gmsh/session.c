@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "mesh/import/protocol.h"
 
+#include <string.h>
 #include <unistd.h>
 
 void session_refuse(const char *format, ...) {
@@ -12,11 +13,13 @@ void session_refuse(const char *format, ...) {
   _exit(EXIT_INPUT);
 }
 
+static bool is_about_optimizer(const char *error) { return strstr(error, "Netgen optimizer is not compiled"); }
+
 void session_check(int error_code, const char *function) {
   SCRATCH char *error = NULL;
   int ignored = 0;
   gmshLoggerGetLastError(&error, &ignored);
-  const bool logged = error && *error;
+  const bool logged = error && *error && !is_about_optimizer(error);
   if (!logged && error_code == 0) return;
   /* Said again, since a script may have silenced Gmsh. */
   fprintf(stderr, "\n" REPORT_ERROR "%s%s\n", logged ? error : function, logged ? "" : " failed");
@@ -54,6 +57,29 @@ void session_open(const char *path) {
   if (access(path, R_OK) != 0) session_refuse("cannot read it"); /* Gmsh would open an empty model */
   GMSH(gmshOpen, path);
   set_reporting();
+}
+
+/* To Gmsh a missing optimizer is an error, at which it would skip the rest of the meshing. So a script that
+ * mentions one runs to its end, and its errors are judged afterwards. */
+void session_open_script(const char *path) {
+  SCOPED(mapping_close) Bytes text = {0};
+  SCRATCH Failure *unreadable = mapping_open(path, &text);
+  const bool is_lenient = !unreadable && bytes_from(text, "Netgen").size > 0;
+  GMSH(gmshOptionSetNumber, "General.AbortOnError", !is_lenient);
+  int failed = 0;
+  gmshLoggerStart(&failed);
+  session_open(path);
+  SCRATCH char **lines = NULL;
+  size_t count = 0;
+  GMSH(gmshLoggerGet, &lines, &count);
+  gmshLoggerStop(&failed);
+  for (size_t i = 0; i < count; i++) {
+    SCRATCH char *line = lines[i];
+    if (is_about_optimizer(line))
+      fputs(NO_NETGEN_WARNING, stderr);
+    else if (is_lenient && strncmp(line, "Error: ", 7) == 0)
+      session_refuse("Gmsh reports: %s", line + 7);
+  }
 }
 
 double session_option(const char *name) {

@@ -29,6 +29,11 @@ void session_check(int error_code, const char *function);
 PRINTF_LIKE(1) _Noreturn void session_refuse(const char *format, ...);
 
 void session_open(const char *path);
+
+/* The same for a .geo, which is let off with a warning if it runs an optimizer that Gmsh was built without. */
+void session_open_script(const char *path);
+#define NO_NETGEN_WARNING REPORT_WARNING "it lacks the Netgen optimizer, so the mesh goes without that\n"
+
 double session_option(const char *name);
 int session_dimension(void);
 
@@ -40,6 +45,7 @@ void model_from_grid(int nx, int ny);
 void model_from_script(const char *path, int order);
 void model_from_mesh(const char *path, Bytes *file);
 
-/* `file` is the .msh that the model was read from; it is empty if the mesh was made here. */
-void write_mesh(FILE *answer, Bytes file);
+/* `file` is the .msh that the model was read from; it is empty if the mesh was made here. `scale`
+ * multiplies the coordinates. */
+void write_mesh(FILE *answer, Bytes file, double scale);
 void write_view(FILE *answer, const char *name);

@@ -123,13 +123,14 @@ static void write_entities(FILE *answer, const ModelEntities *entities) {
   fputs("\n$EndEntities\n", answer);
 }
 
-static void write_nodes(FILE *answer) {
+static void write_nodes(FILE *answer, double scale) {
   SCRATCH size_t *tags = NULL;
   SCRATCH double *coordinates = NULL;
   SCRATCH double *parameters = NULL;
   size_t count = 0, length = 0, parameter_count = 0;
   GMSH(gmshModelMeshGetNodes, &tags, &count, &coordinates, &length, &parameters, &parameter_count, -1, -1,
        false, false);
+  for (size_t i = 0; i < length; i++) coordinates[i] *= scale;
   fputs("$Nodes\n", answer);
   put_sizes(answer, (size_t[]){1, count, 0, 0}, 4);
   put_ints(answer, (int[]){0, 0, 0}, 3);
@@ -170,7 +171,7 @@ static void write_elements(FILE *answer, const ModelEntities *entities) {
 
 /* If a script puts some cells in physical groups, only those cells are written, as when Gmsh saves a mesh.
  * All cells of a .msh file are kept. */
-void write_mesh(FILE *answer, Bytes file) {
+void write_mesh(FILE *answer, Bytes file, double scale) {
   const bool made_here = file.size == 0;
   const int top = LARGER(session_dimension(), 2);
   SCOPED(entities_free) ModelEntities entities = {0};
@@ -186,6 +187,6 @@ void write_mesh(FILE *answer, Bytes file) {
   else
     write_names(answer);
   write_entities(answer, &entities);
-  write_nodes(answer);
+  write_nodes(answer, scale);
   write_elements(answer, &entities);
 }

@@ -1,9 +1,10 @@
 /* How we talk to prismfem-gmsh. It is called with our process number and then one job:
  *
- *   grid NX NY                            a rectangle of unit squares, each cut in two
- *   script PATH ORDER [NAME VALUE]...     a .geo, meshed; order 0 is the script's own
- *   mesh PATH                             a .msh
- *   view PATH NAME                        a .msh and one of its views; an empty name picks the default
+ *   grid NX NY                                 a rectangle of unit squares, each cut in two
+ *   script PATH ORDER SCALED [NAME VALUE]...   a .geo, meshed. Order 0 is the script's own, and its
+ *                                              Mesh.ScalingFactor applies if SCALED is 1
+ *   mesh PATH                                  a .msh
+ *   view PATH NAME                             a .msh and one of its views; an empty name picks the default
  *
  * It writes plain binary MSH 4.1 to ANSWER_DESCRIPTOR, after a ViewHeader and its arrays if the job is a
  * view. Its standard error is a report, in which lines with the prefixes below count. */

@@ -61,6 +61,7 @@ static Status read_script(const MeshSpec *spec, bool use_cache, Log *log, RawMes
   name_list_add(&job, "script");
   name_list_add(&job, "%s", spec->path);
   name_list_add(&job, "%d", spec->order);
+  name_list_add(&job, "%d", !spec->scale_is_given);
   for (int p = 0; p < spec->passed_count; p++) {
     name_list_add(&job, "%s", spec->passed[p].name);
     name_list_add(&job, "%.17g", spec->passed[p].value);

@@ -1,5 +1,6 @@
 #include "mesh/sample/select.h"
 
+#include "common/name_list.h"
 #include "common/text.h"
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/sieve.h"
@@ -109,6 +110,39 @@ static Status mark_zones(const Mesh *mesh, const char *name, int dimension, Plac
   return OK;
 }
 
+/* A list of names was split at every comma, but a group's name may hold some. This is the group whose name
+ * splits into the most of the names that `names` starts with, if that is more than one; and otherwise null. */
+static const Group *group_with_commas(const Mesh *mesh, int dimension, char *const *names, int count,
+                                      int *length) {
+  const Group *found = NULL;
+  *length = 1;
+  for (const Group *group = mesh->groups; count > 1 && group < mesh->groups + mesh->group_count; group++) {
+    if (group->dimension != dimension || !strchr(group->name, ',')) continue;
+    SCOPED(name_list_free) NameList pieces = name_list_split(group->name, ",");
+    bool matches = pieces.count > *length && pieces.count <= count;
+    for (int i = 0; matches && i < pieces.count; i++) matches = strcmp(pieces.names[i], names[i]) == 0;
+    if (matches) found = group, *length = pieces.count;
+  }
+  return found;
+}
+
+static bool are_all_groups(const Mesh *mesh, int dimension, char *const *names, int count) {
+  SCRATCH bool *marked = NEW(bool, mesh->group_count);
+  for (int i = 0; i < count; i++)
+    if (mark_groups(mesh, names[i], dimension, marked) < 0) return false;
+  return true;
+}
+
+const Group *selection_passes_over(const Selection *selection, const Mesh *mesh) {
+  const int dimension = selection->faces ? 2 : 3;
+  for (int i = 0, length; i < selection->name_count; i += length) {
+    char *const *names = selection->names + i;
+    const Group *group = group_with_commas(mesh, dimension, names, selection->name_count - i, &length);
+    if (group && are_all_groups(mesh, dimension, names, length)) return group;
+  }
+  return NULL;
+}
+
 /* The members of one zone that may satisfy a formula, in a new list. A sieve costs about as much as trying a
  * few formulas on every member, so it is made only when that many have come. */
 static Block candidates(const Selector *selector, Index *index, int b, Bounder *where) {
@@ -189,9 +223,13 @@ static Status choose(Selector *selector, const Selection *selection, Members *ch
   SCRATCH bool *named = NEW(bool, mesh->zone_count);
   SCRATCH bool *inside = faces && selection->from ? NEW(bool, mesh->zone_count) : NULL;
   bool all = selection->name_count == 0;
-  for (int i = 0; i < selection->name_count; i++) {
-    const bool star = strcmp(selection->names[i], "*") == 0;
-    if (!star) TRY(mark_zones(mesh, selection->names[i], faces ? 2 : 3, selection->place, named));
+  const int dimension = faces ? 2 : 3;
+  for (int i = 0, length; i < selection->name_count; i += length) {
+    char *const *names = selection->names + i;
+    const Group *joined = group_with_commas(mesh, dimension, names, selection->name_count - i, &length);
+    if (joined && are_all_groups(mesh, dimension, names, length)) joined = NULL, length = 1;
+    const bool star = !joined && strcmp(*names, "*") == 0;
+    if (!star) TRY(mark_zones(mesh, joined ? joined->name : *names, dimension, selection->place, named));
     all |= star;
   }
   if (inside) TRY(mark_zones(mesh, selection->from, 3, selection->place, inside));
