@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,7 +19,7 @@ Status file_read(const char *path, size_t limit, char **data, size_t *size) {
   if (!S_ISREG(facts.st_mode)) return fail_at(place, "cannot read it: it is not a regular file");
   if ((size_t)facts.st_size > limit)
     return fail_at(place, "it has %.1f MiB, and the limit for such a file is %zu MiB",
-                   (double)facts.st_size / (1 << 20), limit >> 20);
+                   ceil(10.0 * (double)facts.st_size / (1 << 20)) / 10, limit >> 20);
   g_autoptr(GError) error = NULL;
   return g_file_get_contents(path, data, size, &error) ? OK : fail_at(place, "%s", error->message);
 }

@@ -36,7 +36,11 @@ static Digits number_rounded(double value, int most) {
 
 Digits number_exact(double value) { return number_rounded(value, 17); }
 
-Digits number_beside(double value, double other) {
+int digits_beside(double value, double other) {
   const double needed = 3 + floor(log10(fabs(value))) - floor(log10(fabs(value - other)));
-  return number_rounded(value, (int)fmin(fmax(needed, 6), 17));
+  return (int)fmin(fmax(needed, 6), 17);
+}
+
+Digits number_beside(double value, double other) {
+  return number_rounded(value, digits_beside(value, other));
 }

@@ -23,3 +23,4 @@ Digits number_exact(double value);
 /* With six digits, or as many more as show its distance from `other` to three. For a value beside its limit,
  * and for a time beside the start of the run. */
 Digits number_beside(double value, double other);
+int digits_beside(double value, double other);

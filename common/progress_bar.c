@@ -1,4 +1,5 @@
 #include "common/progress_bar.h"
+#include "common/numbers.h"
 
 #include "common/clock.h"
 
@@ -16,8 +17,8 @@ void progress_bar_show(ProgressBar *bar, double time) {
   const double now = clock_now(), done = (time - bar->from) / (bar->to - bar->from);
   if (!bar->wanted || now - bar->last_drawn < 0.2 || done <= 0) return;
   const long left = (long)((now - bar->began) * (1 - done) / done + 0.5);
-  fprintf(stderr, "[%-*.*s] %3.0f%%  t = %-10.4g %ld:%02ld left\033[K\r", width, (int)(done * width), full,
-          100 * done, time, left / 60, left % 60);
+  fprintf(stderr, "[%-*.*s] %3.0f%%  t = %-10s %ld:%02ld left\033[K\r", width, (int)(done * width), full,
+          100 * done, number_beside(time, bar->from).text, left / 60, left % 60);
   bar->drawn = true;
   bar->last_drawn = now;
 }

@@ -58,14 +58,13 @@ static Status describe_fault(const Checklist *list, int property, const double *
   const Coefficient *coefficients = material_coefficients(list->given, property);
   SCOPED(text_free) Text at = {0};
   text_add(&at, "at (%.10g, %.10g, %.10g)", sample->position[0], sample->position[1], sample->position[2]);
-  if (list->uses & USES_TIME) text_add(&at, ", t = %g", state->time);
-  if (list->uses & USES_U) text_add(&at, ", u = %g", state->u ? sample_interpolate(sample, state->u) : 0);
+  if (list->uses & USES_TIME) text_add(&at, ", t = %.15g", state->time);
+  if (list->uses & USES_U) text_add(&at, ", u = %.10g", state->u ? sample_interpolate(sample, state->u) : 0);
   if (fault == about.count)
-    return fail_at(
-        coefficients->place,
-        "the diffusivity is negative in some direction %s: xx = %g, yy = %g, zz = %g, xy = %g, xz = %g, "
-        "yz = %g; make the entries off the diagonal smaller",
-        at.data, values[0], values[4], values[8], values[1], values[2], values[5]);
+    return fail_at(coefficients->place,
+                   "the diffusivity is negative in some direction %s: xx = %.10g, yy = %.10g, zz = %.10g, "
+                   "xy = %.10g, xz = %.10g, yz = %.10g; make the entries off the diagonal smaller",
+                   at.data, values[0], values[4], values[8], values[1], values[2], values[5]);
   const Place place = coefficients[fault].place;
   if (isfinite(values[fault]))
     return fail_at(place, "the %s is negative, %g, %s; it must be zero or more", about.name, values[fault],

@@ -3,6 +3,8 @@
 
 #include "app/input/limits.h"
 
+#include "common/numbers.h"
+
 #include <string.h>
 
 static Status read_box(Reader *reader, Element *element, MeshSpec *mesh) {
@@ -15,11 +17,11 @@ static Status read_box(Reader *reader, Element *element, MeshSpec *mesh) {
     TRY(read_count(reader, element, count, 1, MAX_CELLS, &mesh->divisions[axis]));
     cells *= mesh->divisions[axis];
     if (mesh->upper[axis] <= mesh->lower[axis])
-      return fail_at(element->place, "the box is empty: %c1 (%g) must be greater than %c0 (%g)", letter,
-                     mesh->upper[axis], letter, mesh->lower[axis]);
+      return fail_at(element->place, "the box is empty: %c1 (%s) must be greater than %c0 (%s)", letter,
+                     number_exact(mesh->upper[axis]).text, letter, number_exact(mesh->lower[axis]).text);
   }
   if (cells <= MAX_CELLS) return OK;
-  return fail_at(element->place, "the box would have %.3g elements, and the limit is %d; lower nx, ny or nz",
+  return fail_at(element->place, "the box would have %.12g elements, and the limit is %d; lower nx, ny or nz",
                  cells, MAX_CELLS);
 }
 

@@ -4,6 +4,7 @@
 #include "app/input/encoding.h"
 #include "app/input/limits.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 #include "common/text.h"
 
 static int compare_numbers(const void *a, const void *b) {
@@ -38,10 +39,11 @@ static Status make_curve(const char *path, const Csv *csv, Table *table) {
     const double argument = rows[i].numbers[0];
     if (i > 0 && argument == rows[i - 1].numbers[0])
       return fail_at(place,
-                     "the argument %g is repeated; keep one row, and for jumps use interpolation=\"step\"",
-                     argument);
+                     "the argument %s is repeated; keep one row, and for jumps use interpolation=\"step\"",
+                     number_exact(argument).text);
     if (i > 0 && (argument < rows[i - 1].numbers[0]) != descending)
-      return fail_at(place, "the argument %g is out of order; sort the rows by their first column", argument);
+      return fail_at(place, "the argument %s is out of order; sort the rows by their first column",
+                     number_exact(argument).text);
     table->values[descending ? csv->count - 1 - i : i] = rows[i].numbers[1];
   }
   table->counts[1] = 1;

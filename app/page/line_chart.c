@@ -2,6 +2,7 @@
 #include "app/page/chart.h"
 #include "app/page/plot.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 
 #include <math.h>
 
@@ -16,7 +17,9 @@ static bool get_point(const LineChart *chart, const Series *series, int i, doubl
          (!chart->log_y || point[1] > 0);
 }
 
-static Plot lay_out(Page *page, const LineChart *chart) {
+/* A stretch far from zero, such as a minute in seconds since 1970, is counted from its start: its labels
+ * would be too long to fit, and too alike to read. */
+static Plot lay_out(Page *page, const LineChart *chart, double *x_origin) {
   double lower[2] = {INFINITY, INFINITY}, upper[2] = {-INFINITY, -INFINITY}, point[2];
   bool counted = true, markers = false;
   for (const Series *series = chart->series; series < chart->series + chart->series_count; series++) {
@@ -28,6 +31,9 @@ static Plot lay_out(Page *page, const LineChart *chart) {
         upper[d] = fmax(upper[d], point[d]);
       }
   }
+  const bool is_far = !chart->log_x && upper[0] > lower[0] && upper[0] - lower[0] < 1e-4 * fabs(lower[0]);
+  *x_origin = is_far ? lower[0] : 0;
+  lower[0] -= *x_origin, upper[0] -= *x_origin;
   Plot plot = {
       .page = page, .top = 12, .height = HEIGHT, .y = axis_around(lower[1], upper[1], chart->log_y, 6)};
   const int steps = counted ? (int)fmax(1, fmin(upper[0], 7)) : 7; /* a count has no fractions */
@@ -56,7 +62,7 @@ static bool *choose_points(const LineChart *chart, const Series *series) {
   return chosen;
 }
 
-static void draw_series(const Plot *plot, const LineChart *chart, int index) {
+static void draw_series(const Plot *plot, const LineChart *chart, double x_origin, int index) {
   const Series *series = &chart->series[index];
   SCRATCH bool *chosen = choose_points(chart, series);
   SCOPED(text_free) Text marks = {0};
@@ -69,7 +75,7 @@ static void draw_series(const Plot *plot, const LineChart *chart, int index) {
     const bool drawable = get_point(chart, series, i, point);
     if (!drawable) joined = false;
     if (!drawable || !chosen[i]) continue;
-    const double x = plot_x(plot, point[0]), y = plot_y(plot, point[1]);
+    const double x = plot_x(plot, point[0] - x_origin), y = plot_y(plot, point[1]);
     text_add(svg, "%c%.1f %.1f", joined ? 'L' : 'M', x, y);
     if (series->markers) text_add(&marks, "<circle class='mark' cx='%.1f' cy='%.1f' r='3'/>", x, y);
     joined = true;
@@ -78,11 +84,14 @@ static void draw_series(const Plot *plot, const LineChart *chart, int index) {
 }
 
 void page_line_chart(Page *page, const LineChart *chart) {
-  const Plot plot = lay_out(page, chart);
+  double x_origin;
+  const Plot plot = lay_out(page, chart, &x_origin);
+  SCRATCH char *shifted = text_format("%s %s %s", chart->x_label ? chart->x_label : "",
+                                      x_origin > 0 ? "−" : "+", number_exact(fabs(x_origin)).text);
   SCRATCH const char **names = NEW(const char *, chart->series_count);
-  plot_begin(&plot, PLOT_WIDTH, chart->title, chart->x_label, chart->y_label);
+  plot_begin(&plot, PLOT_WIDTH, chart->title, x_origin != 0 ? shifted : chart->x_label, chart->y_label);
   for (int i = 0; i < chart->series_count; i++) {
-    draw_series(&plot, chart, i);
+    draw_series(&plot, chart, x_origin, i);
     names[i] = chart->series[i].name;
   }
   plot_end(&plot, names, chart->series_count);

@@ -2,6 +2,7 @@
 
 #include "common/formula/evaluate.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 #include "common/text.h"
 
 #include <math.h>
@@ -25,11 +26,22 @@ Check check_evaluate(const Problem *problem, const double *results, const Expect
   return check;
 }
 
+int check_digits(const Check *check) {
+  if (check->passed) return 10;
+  const double above = check->is_range ? check->maximum : check->expected + check->tolerance;
+  const double below = check->is_range ? check->minimum : check->expected - check->tolerance;
+  return LARGER(10, digits_beside(check->value, check->value > above ? above : below));
+}
+
 char *check_describe(const Check *check) {
-  if (!check->is_range) return text_format("%.10g +- %.3g", check->expected, check->tolerance);
-  if (isinf(check->minimum)) return text_format("at most %.10g", check->maximum);
-  if (isinf(check->maximum)) return text_format("at least %.10g", check->minimum);
-  return text_format("%.10g to %.10g", check->minimum, check->maximum);
+  const int digits = check_digits(check);
+  const double miss = fabs(check->value - check->expected);
+  if (!check->is_range)
+    return text_format("%.*g +- %.*g", digits, check->expected,
+                       check->passed ? 3 : digits_beside(check->tolerance, miss), check->tolerance);
+  if (isinf(check->minimum)) return text_format("at most %.*g", digits, check->maximum);
+  if (isinf(check->maximum)) return text_format("at least %.*g", digits, check->minimum);
+  return text_format("%.*g to %.*g", digits, check->minimum, digits, check->maximum);
 }
 
 Status checks_verdict(const Problem *problem, const double *results) {
@@ -39,8 +51,8 @@ Status checks_verdict(const Problem *problem, const double *results) {
     const Place place = problem->expectations[e].place;
     SCRATCH char *wanted = check_describe(&check);
     if (!check.passed)
-      text_add(&lines, "%s%s:%d: check failed: \"%s\" is %.10g, but expected %s", lines.length ? "\n" : "",
-               place.file, place.line, check.result, check.value, wanted);
+      text_add(&lines, "%s%s:%d: check failed: \"%s\" is %.*g, but expected %s", lines.length ? "\n" : "",
+               place.file, place.line, check.result, check_digits(&check), check.value, wanted);
   }
   return lines.length ? fail(EXIT_CHECK, "%s", lines.data) : OK;
 }

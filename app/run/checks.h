@@ -14,6 +14,9 @@ typedef struct {
 
 Check check_evaluate(const Problem *problem, const double *results, const Expectation *expectation);
 
+/* Ten, or as many as show by how much an unmet one is missed. */
+int check_digits(const Check *check);
+
 /* What was expected, such as "1 +- 0.01" or "at most 2". The caller frees it. */
 char *check_describe(const Check *check);
 

@@ -43,7 +43,14 @@ static void print_results(const Problem *problem, const double *results) {
       text_table_create("result", "value", problem->expectation_count ? "expected" : NULL, "", NULL);
   for (int r = 0; r < problem->result_count; r++) {
     text_table_cell(&table, "%s", problem->results[r].name);
-    text_table_cell(&table, "%.10g", results[r]);
+    int digits = 10;
+    for (const Expectation *e = problem->expectations;
+         e != problem->expectations + problem->expectation_count; e++) {
+      if (e->result != r) continue;
+      const Check check = check_evaluate(problem, results, e);
+      digits = LARGER(digits, check_digits(&check));
+    }
+    text_table_cell(&table, "%.*g", digits, results[r]);
     for (int e = 0, shown = 0; e < problem->expectation_count; e++) {
       if (problem->expectations[e].result != r) continue;
       const Check check = check_evaluate(problem, results, &problem->expectations[e]);

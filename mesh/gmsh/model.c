@@ -73,8 +73,7 @@ static void do_without_netgen(void) {
   SCRATCH char *built_with = NULL;
   GMSH(gmshOptionGetString, "General.BuildOptions", &built_with);
   if (strstr(built_with, "Netgen")) return;
-  if (session_option("Mesh.OptimizeNetgen") != 0)
-    fputs(NO_NETGEN_WARNING, stderr);
+  if (session_option("Mesh.OptimizeNetgen") != 0) fputs(NO_NETGEN_WARNING, stderr);
   GMSH(gmshOptionSetNumber, "Mesh.OptimizeNetgen", 0);
   if (session_option("Mesh.Algorithm3D") != FRONTAL) return;
   fputs(REPORT_WARNING "it lacks Netgen's Frontal algorithm, so the mesh is made by Delaunay\n", stderr);

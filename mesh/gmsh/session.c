@@ -13,7 +13,9 @@ void session_refuse(const char *format, ...) {
   _exit(EXIT_INPUT);
 }
 
-static bool is_about_optimizer(const char *error) { return strstr(error, "Netgen optimizer is not compiled"); }
+static bool is_about_optimizer(const char *error) {
+  return strstr(error, "Netgen optimizer is not compiled");
+}
 
 void session_check(int error_code, const char *function) {
   SCRATCH char *error = NULL;

@@ -2,6 +2,7 @@
 
 #include "common/formula/evaluate.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 #include "common/text.h"
 #include "mesh/import/degree.h"
 #include "mesh/import/finish.h"
@@ -86,9 +87,10 @@ static Status check_layer(const MeshSpec *spec, const RawMesh *plan, const doubl
     if (thickness <= noise)
       return fail_at(
           layer->place,
-          "layer %s %s at x=%.9g, y=%.9g: its top is at z=%.9g and its bottom at z=%.9g; "
+          "layer %s %s at x=%.9g, y=%.9g: its top is at z=%s and its bottom at z=%s; "
           "list the layers lowest first, and keep each top above the last, for instance with max()",
-          name, thickness < -noise ? "crosses the surface below it" : "vanishes", x[0], x[1], z[1], z[0]);
+          name, thickness < -noise ? "crosses the surface below it" : "vanishes", x[0], x[1],
+          number_beside(z[1], z[0]).text, number_beside(z[0], z[1]).text);
   }
   return OK;
 }

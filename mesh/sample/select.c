@@ -111,7 +111,8 @@ static Status mark_zones(const Mesh *mesh, const char *name, int dimension, Plac
 }
 
 /* A list of names was split at every comma, but a group's name may hold some. This is the group whose name
- * splits into the most of the names that `names` starts with, if that is more than one; and otherwise null. */
+ * splits into the most of the names that `names` starts with, if that is more than one; and otherwise null.
+ */
 static const Group *group_with_commas(const Mesh *mesh, int dimension, char *const *names, int count,
                                       int *length) {
   const Group *found = NULL;

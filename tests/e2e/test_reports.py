@@ -112,3 +112,20 @@ def test_json_reports_running_out_of_memory(prismfem):
     document = prismfem.json("solve", INPUTS / "cube.xml", "--set", "n=190", status=5,
                              wrapper=["prlimit", f"--as={1500 << 20}"], env={"OMP_NUM_THREADS": "1"})
     assert document["status"] == 5 and "memory" in document["error"]
+
+
+def test_a_narrow_miss_shows_its_digits(prismfem):
+    said = prismfem.refusal("""<mesh><box/></mesh><material><reaction value="1"/></material>
+        <results><derived name="near" value="749.9 + 2e-9"/><expect result="near" max="749.9"/>
+          <expect result="near" value="749.8" tolerance="0.100000001"/></results>""", "--no-files", status=1)
+    assert "is 749.900000002, but expected at most 749.9\n" in said and "749.8 +- 0.100000001\n" in said
+
+
+def test_late_times_can_be_read(prismfem):
+    source = failing(diffusivity="1700000000.07 - t", start=1700000000).replace("0.125", "1/32")
+    assert "t = 1700000000.09375" in prismfem.refusal(source.replace("<line", '<slice z="0.5"/><line'))
+    out = prismfem.folder / "case.out"
+    assert "\n1700000000.03125," in (out / "history.csv").read_text()
+    assert 'timestep="1700000000.0625"' in (out / "solution.pvd").read_text()
+    page = (out / "report.html").read_text()
+    assert "t − 1700000000<" in page and ">0.02<" in page and "t = 1700000000.0625" in page

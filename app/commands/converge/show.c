@@ -31,9 +31,17 @@ static json_t *describe(const Sweep *sweep) {
   for (int l = 0; l < sweep->solved_count; l++) json_array_append_new(rows, describe_level(sweep, l));
   SCRATCH double *limits = NEW(double, problem->result_count);
   for (int r = 0; r < problem->result_count; r++) limits[r] = sweep_finest_order(sweep, r).limit;
-  return json_pack("{s:i, s:o, s:b, s:o, s:o, s:o}", "version", SUMMARY_VERSION, "parameter",
+  json_t *settled = json_object();
+  for (int r = 0; r < problem->result_count; r++) {
+    const Settling settling = sweep_settling(sweep, r);
+    const bool is_known = !isnan(limits[r]) && settling.verdict != ORDER_UNCONFIRMED;
+    document_set(settled, problem->results[r].name,
+                 is_known ? json_boolean(settling.verdict == ORDER_SETTLED) : json_null());
+  }
+  return json_pack("{s:i, s:o, s:b, s:o, s:o, s:o, s:o}", "version", SUMMARY_VERSION, "parameter",
                    document_string(sweep->name), "grows", sweep_grows(sweep), "rows", rows, "estimates",
-                   summary_of_results(problem, limits), "warnings", summary_of_warnings(sweep->call->log));
+                   summary_of_results(problem, limits), "settled", settled, "warnings",
+                   summary_of_warnings(sweep->call->log));
 }
 
 static void add_number(TextTable *table, bool raw, int digits, double value) {
@@ -95,15 +103,38 @@ static double finest_value(const Sweep *sweep, int result) {
   return ((last->value > first->value) == sweep_grows(sweep) ? last : first)->outcome.results[result];
 }
 
+static char *describe_settling(Settling settling) {
+  static const char *const VERDICTS[] = {[ORDER_SETTLED] = "has settled",
+                                         [ORDER_UNCONFIRMED] = "needs one more value to confirm it",
+                                         [ORDER_UNSETTLED] = "has not settled"};
+  if (isnan(settling.before)) return text_format("%s (%.2f)", VERDICTS[settling.verdict], settling.finest);
+  return text_format("%s (%.2f, then %.2f)", VERDICTS[settling.verdict], settling.before, settling.finest);
+}
+
+static void warn_of_unsettled(const Sweep *sweep) {
+  const Problem *problem = sweep->levels->problem;
+  for (int r = 0; r < problem->result_count; r++) {
+    const Settling settling = sweep_settling(sweep, r);
+    if (settling.verdict != ORDER_UNSETTLED || isnan(sweep_finest_order(sweep, r).limit)) continue;
+    SCRATCH char *verdict = describe_settling(settling);
+    log_warning(sweep->call->log,
+                "the order of \"%s\" %s, so its estimate may be far off; add finer values of %s",
+                problem->results[r].name, verdict, sweep->name);
+  }
+}
+
 static TextTable tabulate_estimates(const Sweep *sweep) {
   const Problem *problem = sweep->levels->problem;
-  TextTable table = text_table_create("result", "Richardson estimate", "the finest is off by", NULL);
+  TextTable table =
+      text_table_create("result", "Richardson estimate", "the finest is off by", "its order", NULL);
   for (int r = 0; r < problem->result_count; r++) {
     const double limit = sweep_finest_order(sweep, r).limit;
     if (isnan(limit)) continue;
     text_table_cell(&table, "%s", problem->results[r].name);
     text_table_cell(&table, "%.9g", limit);
     text_table_cell(&table, "%.1e", finest_value(sweep, r) - limit);
+    SCRATCH char *verdict = describe_settling(sweep_settling(sweep, r));
+    text_table_cell(&table, "%s", verdict);
   }
   return table;
 }
@@ -164,6 +195,7 @@ Status sweep_show(const Sweep *sweep, const ResultFolder *folder) {
   SCOPED(text_table_free) TextTable table = tabulate(sweep, false), estimates = tabulate_estimates(sweep);
   SCRATCH char *note = text_format("Orders and estimates take %s towards %s.", sweep->name,
                                    sweep_grows(sweep) ? "infinity" : "zero");
+  warn_of_unsettled(sweep);
   json_object_update_new(sweep->call->document, describe(sweep));
   if (!sweep->call->options->json) {
     printf("%s\n\n", title);

@@ -37,3 +37,15 @@ Extrapolation sweep_finest_order(const Sweep *sweep, int result) {
   return sweep_order(sweep, (ends_finest(sweep) ? sweep->solved_count : levels_needed(sweep, result)) - 1,
                      result);
 }
+
+Settling sweep_settling(const Sweep *sweep, int result) {
+  const int needed = levels_needed(sweep, result);
+  const double order = sweep_finest_order(sweep, result).order;
+  if (sweep->solved_count <= needed)
+    return (Settling){fabs(order - round(order)) <= 0.1 && order > 0.5 ? ORDER_UNCONFIRMED : ORDER_UNSETTLED,
+                      NAN, order};
+  const double before =
+      sweep_order(sweep, ends_finest(sweep) ? sweep->solved_count - 2 : needed, result).order;
+  return (Settling){fabs(order - before) <= 0.1 * fabs(order) ? ORDER_SETTLED : ORDER_UNSETTLED, before,
+                    order};
+}

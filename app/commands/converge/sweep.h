@@ -31,5 +31,14 @@ Extrapolation sweep_order(const Sweep *sweep, int level, int result);
 /* The same at the finest end. */
 Extrapolation sweep_finest_order(const Sweep *sweep, int result);
 
+/* An estimate is only as good as its order. That has settled when it is within a tenth of the one before.
+ * With none before, it is unconfirmed if it is near a whole number, as the orders of smooth solutions are. */
+typedef struct {
+  enum { ORDER_SETTLED, ORDER_UNCONFIRMED, ORDER_UNSETTLED } verdict;
+  double before, finest; /* the last two orders, or NaN */
+} Settling;
+
+Settling sweep_settling(const Sweep *sweep, int result);
+
 /* Prints the levels that were solved, and writes the files unless `folder` is null. Not collective. */
 Status sweep_show(const Sweep *sweep, const ResultFolder *folder);

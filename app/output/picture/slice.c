@@ -189,7 +189,7 @@ void slice_free(Slice *slice) { raster_free(&slice->raster); }
 char *slice_title(const Slice *slice, const double *time) {
   Text title = {0};
   text_add(&title, "u on %s = %.10g", axis_name(slice->axis), slice->level);
-  if (time) text_add(&title, " at t = %.6g", *time);
+  if (time) text_add(&title, " at t = %.15g", *time);
   const double factor = fmax(slice->stretch, 1 / slice->stretch);
   if (factor > 1)
     text_add(&title, factor < 100 ? " (%s stretched %.3g times)" : " (%s stretched %.0f times)",

@@ -20,13 +20,16 @@ static const char *string_at(const json_t *object, const char *key) {
 
 static void add_check(TextTable *table, const json_t *check) {
   const double least = number_at(check, "min"), most = number_at(check, "max");
+  const bool passed = json_is_true(json_object_get(check, "passed"));
+  const int digits = passed ? 10 : 15; /* a miss may be narrow */
   if (json_object_get(check, "expected"))
-    text_table_cell(table, "%.10g ± %.3g", number_at(check, "expected"), number_at(check, "tolerance"));
+    text_table_cell(table, "%.*g ± %.*g", digits, number_at(check, "expected"), digits - 7,
+                    number_at(check, "tolerance"));
   else if (isnan(least) || isnan(most))
-    text_table_cell(table, "%s %.10g", isnan(most) ? "≥" : "≤", isnan(most) ? least : most);
+    text_table_cell(table, "%s %.*g", isnan(most) ? "≥" : "≤", digits, isnan(most) ? least : most);
   else
-    text_table_cell(table, "%.10g to %.10g", least, most);
-  text_table_cell(table, "%s", json_is_true(json_object_get(check, "passed")) ? "✓ passed" : "✗ FAILED");
+    text_table_cell(table, "%.*g to %.*g", digits, least, digits, most);
+  text_table_cell(table, "%s", passed ? "✓ passed" : "✗ FAILED");
 }
 
 static void add_result(TextTable *table, const Result *result, double value, const json_t *checks) {
@@ -35,7 +38,11 @@ static void add_result(TextTable *table, const Result *result, double value, con
                                      [OVER_MAX] = " (most over time)",
                                      [OVER_INTEGRAL] = " (integral over time)"};
   text_table_cell(table, "%s%s", result->name, OVER[result->over]);
-  text_table_cell(table, "%.10g", value);
+  bool missed = false;
+  for (size_t i = 0; i < json_array_size(checks); i++)
+    missed |= strcmp(string_at(json_array_get(checks, i), "result"), result->name) == 0 &&
+              !json_is_true(json_object_get(json_array_get(checks, i), "passed"));
+  text_table_cell(table, "%.*g", missed ? 15 : 10, value);
   for (size_t i = 0; i < json_array_size(checks); i++) {
     if (strcmp(string_at(json_array_get(checks, i), "result"), result->name) != 0) continue;
     if (table->cell_count % table->column_count == 0) report_fact(table, "", "%s", "");
@@ -124,7 +131,7 @@ static void add_run_facts(const Report *report) {
   report_fact(&table, "Method", "order %d, stabilization %s", report->snapshot->state.mesh->facts.order,
               STABILIZATION_NAMES[report->problem->stabilization]);
   if (time->transient)
-    report_fact(&table, "Time", "%g to %g by %s in %d steps; %d rejected", time->start, time->end,
+    report_fact(&table, "Time", "%.15g to %.15g by %s in %d steps; %d rejected", time->start, time->end,
                 SCHEME_NAMES[time->scheme], statistics->steps, statistics->rejected_steps);
   report_fact(&table, "Unknowns", "%" PRId64, statistics->unknowns);
   report_fact(&table, "Solver", "%s", statistics->method);

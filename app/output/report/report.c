@@ -14,10 +14,11 @@ void report_fact(TextTable *facts, const char *name, const char *format, ...) {
 }
 
 static void add_opening(const Report *report) {
-  page_note(report->page, "%s · %s · %" PRId64 " cells · u from %.6g to %.6g", report->problem->path,
+  const Range range = report->outcome->range;
+  page_note(report->page, "%s · %s · %" PRId64 " cells · u from %s to %s", report->problem->path,
             report->problem->time.transient ? "transient" : "steady",
-            report->snapshot->state.mesh->facts.cell_count, report->outcome->range.lowest,
-            report->outcome->range.highest);
+            report->snapshot->state.mesh->facts.cell_count, number_beside(range.lowest, range.highest).text,
+            number_beside(range.highest, range.lowest).text);
   const json_t *checks = json_object_get(report->summary, "checks"),
                *warnings = json_object_get(report->summary, "warnings");
   const char *error = json_string_value(json_object_get(report->summary, "error"));
