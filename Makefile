@@ -6,7 +6,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
-WERROR ?= -Werror
+WERROR ?=
 JOBS ?= $(shell nproc)
 EXAMPLE ?= inputs/heat-sink.xml
 

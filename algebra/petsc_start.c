@@ -3,7 +3,7 @@
 #include "algebra/petsc_check.h"
 #include "common/memory.h"
 
-#include <malloc.h>
+
 #include <string.h>
 
 const char *petsc_cause(PetscErrorCode code) {
@@ -20,30 +20,18 @@ Status petsc_check(PetscErrorCode code) {
   return fail(EXIT_DIVERGED, "PETSc failed: %s", petsc_cause(code));
 }
 
-/* PETSc's arrays, which hold the factors, get huge pages as ours do. */
-static PetscErrorCode give(size_t bytes, PetscBool clear, UNUSED int line, UNUSED const char *function,
-                           UNUSED const char *file, void **items) {
-  *items = NULL;
-  if (bytes == 0) return 0;
-  if (posix_memalign(items, PETSC_MEMALIGN, bytes) != 0) return PETSC_ERR_MEM;
+/* The allocator that PETSc chose, which in a debug build or under -malloc_debug is one that checks. */
+static __typeof__(PetscTrMalloc) petscs_own;
+
+/* PETSc's arrays, which hold the factors, get huge pages as ours do. Running out ends the process as it does
+ * for ours: PETSc would leave the other ranks waiting, or take it for a failed preconditioner. */
+static PetscErrorCode give(size_t bytes, PetscBool clear, int line, const char *function, const char *file,
+                           void **items) {
+  const PetscErrorCode code = petscs_own(bytes, PETSC_FALSE, line, function, file, items);
+  if (code == PETSC_ERR_MEM) memory_ran_out("in the linear solver");
+  if (code || bytes == 0) return code;
   memory_prefer_huge_pages(*items, bytes);
   if (clear) memset(*items, 0, bytes);
-  return 0;
-}
-
-static PetscErrorCode take_back(void *items, UNUSED int line, UNUSED const char *function,
-                                UNUSED const char *file) {
-  free(items);
-  return 0;
-}
-
-/* realloc would not keep PETSc's alignment. */
-static PetscErrorCode resize(size_t bytes, int line, const char *function, const char *file, void **items) {
-  void *moved;
-  PetscCall(give(bytes, PETSC_FALSE, line, function, file, &moved));
-  if (moved && *items) memcpy(moved, *items, SMALLER(bytes, malloc_usable_size(*items)));
-  free(*items);
-  *items = moved;
   return 0;
 }
 
@@ -55,11 +43,11 @@ Status petsc_start(char *const *options, int count, bool keep_stdout_clear) {
   SCRATCH char **arguments = NEW(char *, total + 1);
   for (int i = 0; i < total; i++)
     arguments[i] = i < COUNT_OF(always) ? always[i] : options[i - COUNT_OF(always)];
-  TRY_PETSC(PetscMallocSet(give, take_back, resize));
   TRY_PETSC(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
   Status status = petsc_check(PetscInitializeNoPointers(total, arguments, NULL, NULL));
   if (keep_stdout_clear) PETSC_STDOUT = stderr; /* newer releases have just reset it */
   if (status) status->exit_status = EXIT_INPUT;
+  if (PetscTrMalloc != give) petscs_own = PetscTrMalloc, PetscTrMalloc = give;
   return status;
 }
 

@@ -63,6 +63,7 @@ static Status dispatch(const Invocation *call) {
 }
 
 static Status run(int count, char **arguments, Invocation call) {
+  TRY(comm_check_launch(call.comm));
   SCRATCH char *line = command_line(count, arguments);
   SCOPED(options_free) Options options = {0};
   TRY(options_parse(count, arguments, &options));

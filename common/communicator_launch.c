@@ -6,6 +6,8 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+#include <errno.h>
+#include <glib.h>
 #include <math.h>
 #include <omp.h>
 #include <sched.h>
@@ -92,6 +94,28 @@ Communicator comm_join(void) {
   return comm;
 }
 
+Status comm_check_launch(const Communicator *comm) {
+  static const char *const counts[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
+  for (int i = 0; i < COUNT_OF(counts) && comm->size == 1; i++) {
+    const char *count = getenv(counts[i]);
+    if (!count || strtol(count, NULL, 10) < 2) continue;
+    char library[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(library, &length);
+    return fail(EXIT_INPUT,
+                "prismfem: the launcher belongs to another MPI, so its %s processes would each run alone; use the "
+                "mpirun of %.*s, which this program was built with. If separate runs are meant, unset %s",
+                count, (int)strcspn(library, ",\n"), g_strdelimit(library, "\t", ' '), counts[i]);
+  }
+  return OK;
+}
+
+/* hypre calls this when it runs out of memory. MPI's profiling interface lets a program stand in between. */
+int MPI_Abort(MPI_Comm comm, int errorcode) {
+  if (errno == ENOMEM) memory_ran_out("in the linear solver");
+  return PMPI_Abort(comm, errorcode);
+}
+
 static bool finishes_within(MPI_Request *request, double seconds) {
   int done = 0;
   for (const double end = clock_now() + seconds; clock_now() < end; usleep(200)) {
@@ -114,7 +138,7 @@ Status comm_conclude(const Communicator *comm, Status status) {
   MPI_Ibarrier(comm->last_words, &arrival);
   if (!finishes_within(&arrival, patience) && status) {
     last_words(status->exit_status, status->message);
-    MPI_Abort(comm->mpi, status->exit_status);
+    PMPI_Abort(comm->mpi, status->exit_status);
   }
   return comm_agree(comm, status);
 }

@@ -14,12 +14,17 @@
 
 enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
-static _Noreturn void out_of_memory(size_t count, size_t size) {
-  char message[200];
-  snprintf(message, sizeof message,
-           "prismfem: out of memory when asking for %.0f MiB more; use a coarser mesh or more machines",
-           (double)count * (double)size / (1 << 20));
+_Noreturn void memory_ran_out(const char *where) {
+  char message[400] = "prismfem: out of memory ";
+  g_strlcat(message, where, sizeof message / 2);
+  g_strlcat(message, "; use a coarser mesh or more machines", sizeof message);
   die(EXIT_RESOURCES, message);
+}
+
+static _Noreturn void out_of_memory(size_t count, size_t size) {
+  char where[100];
+  snprintf(where, sizeof where, "when asking for %.0f MiB more", (double)count * (double)size / (1 << 20));
+  memory_ran_out(where);
 }
 
 void memory_prefer_huge_pages(void *items, size_t bytes) {
@@ -87,9 +92,9 @@ Status memory_require(double bytes, const char *purpose) {
 /* In the parts of GLib that we use, the only fatal error is an allocation that fails. */
 static void glib_out_of_memory(UNUSED const char *domain, UNUSED GLogLevelFlags level, const char *message,
                                UNUSED void *data) {
-  char ours[400];
-  snprintf(ours, sizeof ours, "prismfem: out of memory (%s); use a coarser mesh or more machines", message);
-  die(EXIT_RESOURCES, ours);
+  char where[200];
+  snprintf(where, sizeof where, "(%s)", message);
+  memory_ran_out(where);
 }
 
 void memory_take_charge(void) {

@@ -35,7 +35,7 @@ static Status pin(Array *array, Queue *queue) {
 static void unpin(Array *array, Queue *queue) {
   if (!array->pinned_buffer) return;
   if (array->memory)
-    clEnqueueUnmapMemObject(queue->handle, array->pinned_buffer, TAKE(array->memory), 0, NULL, NULL);
+    clEnqueueUnmapMemObject(queue->handle, array->pinned_buffer, TAKE(array->memory), 0, NULL, queue_event(queue, WORK_UPLOAD));
   clReleaseMemObject(TAKE(array->pinned_buffer));
   array->host_is_behind = true;
 }
@@ -54,7 +54,7 @@ void array_free(Array *array, Queue *queue) {
   if (array->buffer || array->memory) {
     free(release_from_host(array, queue));
     unpin(array, queue);
-    clFinish(queue->handle); /* clSVMFree does not wait for commands that use the memory */
+    queue_wait(queue); /* clSVMFree does not wait for commands that use the memory */
   }
   if (array->capacity) queue->device->held -= array->capacity;
   if (array->buffer) clReleaseMemObject(array->buffer);

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "device/driver_crash.h"
 
 #include <string.h>
 
@@ -60,8 +61,28 @@ static Status find_or_build(Device *device, const char *source, cl_program *foun
 Status device_kernel(Device *device, const char *source, const char *name, cl_kernel *kernel) {
   cl_program program = NULL;
   TRY(find_or_build(device, source, &program));
-  TRY_CL_CREATE(*kernel, clCreateKernel, program, name);
+  cl_int code;
+  *kernel = clCreateKernel(program, name, &code);
+  if (code != CL_INVALID_KERNEL_NAME || !strstr(device->info.platform, "Portable Computing Language"))
+    return opencl_check(code, "clCreateKernel");
+  SCRATCH char *cure = pocl_cache_cure();
+  return fail(EXIT_DEVICE, "the OpenCL driver PoCL has lost the kernel %s; %s", name, cure);
+}
+
+Status kernel_group_size(const Device *device, cl_kernel kernel, size_t least, size_t *size) {
+  size_t multiple, most;
+  TRY_CL(clGetKernelWorkGroupInfo, kernel, device->info.id, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+         sizeof multiple, &multiple, NULL);
+  TRY_CL(clGetKernelWorkGroupInfo, kernel, device->info.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+  multiple = LARGER(multiple, 1);
+  *size = SMALLER((least + multiple - 1) / multiple * multiple, most);
   return OK;
+}
+
+void device_note_timing(const Device *device, const Log *log) {
+  if (device->is_timed_by_host)
+    log_note(log, "%s does not time its commands, so the times of kernels and copies include waiting",
+             device->info.name);
 }
 
 void kernel_release(cl_kernel *kernel) {

@@ -9,6 +9,7 @@ typedef struct {
   DeviceInfo info;
   cl_context context;
   bool poison; /* PRISMFEM_POISON is set: memory that nobody should read is filled with NaN */
+  bool is_timed_by_host; /* its driver does not time commands */
   cl_ulong booked_until[WORK_KIND_COUNT]; /* by its own clock: the end of what its queues have timed */
   size_t memory_limit;                    /* what this rank may use of its memory */
   size_t held;                            /* by all Arrays now */
@@ -30,3 +31,10 @@ static inline size_t device_room(const Device *device) {
  * that does not compile gives a failure with the compiler's log. */
 Status device_kernel(Device *device, const char *source, const char *name, cl_kernel *kernel);
 void kernel_release(cl_kernel *kernel);
+
+/* The work-items for a group of this kernel: `least` rounded up to the multiple that the device runs in step,
+ * which is 64 on many of AMD's, but no more than the kernel allows. */
+Status kernel_group_size(const Device *device, cl_kernel kernel, size_t least, size_t *size);
+
+/* Says so if the times of its commands are only the host's estimates. */
+void device_note_timing(const Device *device, const Log *log);

@@ -1,10 +1,14 @@
 #include "device/queue.h"
 
+#include "common/clock.h"
 #include "common/memory.h"
+
+#include <string.h>
 
 struct PendingCommand {
   cl_event event; /* null when the command was refused */
   WorkKind kind;
+  double enqueued, seen_to_end; /* by the host's clock */
 };
 
 Status queue_open(Device *device, Queue *queue) {
@@ -26,6 +30,7 @@ void queue_close(Queue *queue) {
 cl_event *queue_event(Queue *queue, WorkKind kind) {
   struct PendingCommand *command = APPEND(queue->pending, queue->pending_count);
   command->kind = kind;
+  command->enqueued = clock_now();
   return &command->event;
 }
 
@@ -47,26 +52,55 @@ bool queue_is_idle(const Queue *queue) {
   return state <= CL_COMPLETE;
 }
 
-static Status book(Queue *queue, const struct PendingCommand *command) {
+/* Each event is waited for, since on Mesa's rusticl clFinish returns at once if the queue has been flushed. */
+void queue_wait(Queue *queue) {
+  for (int i = 0; i < queue->pending_count; i++) {
+    struct PendingCommand *command = &queue->pending[i];
+    if (!command->event || command->seen_to_end > 0) continue;
+    clWaitForEvents(1, &command->event); /* the event's own state tells how it went */
+    command->seen_to_end = clock_now();
+  }
+}
+
+static Status check_complete(cl_event event) {
   cl_int state;
-  cl_ulong start, end;
-  TRY_CL(clGetEventInfo, command->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-  TRY(opencl_check(SMALLER(state, CL_SUCCESS), "of an enqueued command"));
-  TRY_CL(clGetEventProfilingInfo, command->event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-  TRY_CL(clGetEventProfilingInfo, command->event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+  TRY_CL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+  if (state <= CL_COMPLETE) return opencl_check(state, "of an enqueued command");
+  return fail(EXIT_DEVICE, "the OpenCL driver did not wait for a command to complete, so its results cannot be "
+                           "trusted; try another --device, or a newer driver");
+}
+
+/* Where the driver gives no times, or only zeros, the host's stand in for them from then on. */
+static void book(Queue *queue, const struct PendingCommand *command) {
+  Device *device = queue->device;
+  cl_ulong start = 0, end = 0;
+  if (!device->is_timed_by_host &&
+      (clGetEventProfilingInfo(command->event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) ||
+       clGetEventProfilingInfo(command->event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) ||
+       (end == 0 && command->kind == WORK_KERNEL))) {
+    device->is_timed_by_host = true;
+    memset(device->booked_until, 0, sizeof device->booked_until);
+  }
+  if (device->is_timed_by_host) {
+    start = (cl_ulong)(1e9 * (command == queue->pending ? command->enqueued
+                                                        : LARGER(command->enqueued, command[-1].seen_to_end)));
+    end = (cl_ulong)(1e9 * command->seen_to_end);
+  }
+
   /* Commands of several queues may share the device; each moment counts once. */
-  cl_ulong *booked = &queue->device->booked_until[command->kind];
+  cl_ulong *booked = &device->booked_until[command->kind];
   if (end > LARGER(start, *booked))
     queue->seconds[command->kind] += 1e-9 * (double)(end - LARGER(start, *booked));
   *booked = LARGER(*booked, end);
-  return OK;
 }
 
 Status queue_finish(Queue *queue) {
-  Status status = opencl_check(clFinish(queue->handle), "clFinish");
+  Status status = opencl_check(clFlush(queue->handle), "clFlush");
+  queue_wait(queue);
   for (int i = 0; i < queue->pending_count; i++) {
     if (!queue->pending[i].event) continue;
-    if (!status) status = book(queue, &queue->pending[i]);
+    if (!status) status = check_complete(queue->pending[i].event);
+    if (!status) book(queue, &queue->pending[i]);
     clReleaseEvent(queue->pending[i].event);
   }
   queue->pending_count = 0;

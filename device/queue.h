@@ -14,7 +14,7 @@ typedef struct {
 Status queue_open(Device *device, Queue *queue);
 void queue_close(Queue *queue);
 
-/* The event argument for a command that is about to be enqueued. */
+/* The event argument for a command that is about to be enqueued. Only commands that have one are waited for. */
 cl_event *queue_event(Queue *queue, WorkKind kind);
 
 /* Starts a kernel whose arguments are set. `global` is rounded up to whole groups. */
@@ -24,5 +24,8 @@ Status queue_launch(Queue *queue, WorkKind kind, cl_kernel kernel, int dimension
 /* Whether everything enqueued has ended, well or badly. Does not wait. */
 bool queue_is_idle(const Queue *queue);
 
-/* Waits for everything enqueued, and books its time. */
+/* Waits for everything enqueued, and leaves any failure for queue_finish to find. */
+void queue_wait(Queue *queue);
+
+/* Waits for everything enqueued, fails unless all of it completed, and books its time. */
 Status queue_finish(Queue *queue);

@@ -12,36 +12,35 @@
  * device takes longer than either can save. It is 100,000 six-node prisms. */
 static const double LARGE_PROBLEM = 3.6e6;
 
-Status machine_open(Machine *machine) {
+Status machine_open(Machine *machine, Log *log) {
+  machine->log = log;
   TRY(catalogue_read(&machine->catalogue));
+  catalogue_warn(&machine->catalogue, log);
   machine->opened = NEW(Device *, machine->catalogue.count);
   return OK;
 }
 
 void machine_close(Machine *machine) {
-  for (int i = 0; machine->opened && i < machine->catalogue.count; i++) device_close(&machine->opened[i]);
+  for (int i = 0; machine->opened && i < machine->catalogue.count; i++) {
+    if (machine->opened[i]) device_note_timing(machine->opened[i], machine->log);
+    device_close(&machine->opened[i]);
+  }
   free(TAKE(machine->opened));
   catalogue_free(&machine->catalogue);
 }
 
 static Status find_able(const Catalogue *catalogue, const char *choice, const ComputeSpec *spec, int turn,
                         const DeviceInfo **device) {
-  MemoryModel model;
-  TRY(catalogue_find(catalogue, choice, turn, device));
-  TRY(device_check_precision(*device, spec->precision));
-  return device_memory_model(*device, spec->memory, &model);
+  return catalogue_find_able(catalogue, choice, spec->precision, spec->memory, turn, device);
 }
 
-/* If no device is able, the failure is that of the first one. */
 static Status find_automatically(const Catalogue *catalogue, const ComputeSpec *spec, bool large, int turn,
                                  const DeviceInfo **device) {
-  for (int i = 0; i < 2 + catalogue->count; i++) {
-    SCRATCH char *choice =
-        i < 2 ? text_format("%s", large == (i == 0) ? "gpu" : "cpu") : text_format("%d", i - 2);
-    SCRATCH Failure *unable = find_able(catalogue, choice, spec, turn, device);
+  for (int i = 0; i < 2; i++) {
+    SCRATCH Failure *unable = find_able(catalogue, large == (i == 0) ? "gpu" : "cpu", spec, turn, device);
     if (!unable) return OK;
   }
-  return find_able(catalogue, "0", spec, turn, device);
+  return find_able(catalogue, "auto", spec, turn, device);
 }
 
 static Status find_devices(const Catalogue *catalogue, const ComputeSpec *spec, bool large, int turn,
@@ -55,6 +54,23 @@ static Status find_devices(const Catalogue *catalogue, const ComputeSpec *spec, 
   SCRATCH char *first = text_format("%.*s", (int)(plus - spec->device), spec->device);
   TRY(find_able(catalogue, first, spec, turn, &devices[0]));
   return find_able(catalogue, plus + 1, spec, turn + (strcasecmp(first, plus + 1) == 0), &devices[1]);
+}
+
+/* A device that does not open is passed over, with a warning, if another fits the choice. */
+static Status open_devices(Machine *machine, const ComputeSpec *spec, bool large, int turn,
+                           const DeviceInfo *devices[MOST_ENGINES]) {
+  TRY(find_devices(&machine->catalogue, spec, large, turn, devices));
+  for (int e = 0; e < MOST_ENGINES && devices[e]; e++) {
+    DeviceInfo *info = &machine->catalogue.devices[devices[e]->index];
+    SCRATCH Failure *failure = machine->opened[info->index] ? OK : device_open(info, &machine->opened[info->index]);
+    if (!failure) continue;
+    info->defect = "could not be opened";
+    SCRATCH Failure *no_other = find_devices(&machine->catalogue, spec, large, turn, devices);
+    if (no_other) return TAKE(failure);
+    log_warning(machine->log, "%s is passed over: %s", info->name, failure->message);
+    return open_devices(machine, spec, large, turn, devices);
+  }
+  return OK;
 }
 
 /* PRISMFEM_DEVICE_MIB stands in for the device's memory, for one that other programs use too. */
@@ -81,7 +97,7 @@ static void shape_engine(Engine *engine, AssemblyPlace assembly) {
     /* Batches that come back are small, so that copying and scattering start early. */
     engine->width = 1;
     engine->tile = 32;
-    engine->group = SMALLER(32, device->largest_group);
+    engine->group = 32;
     engine->batch_bytes = (assembly == ASSEMBLY_HOST ? 16 : 1024) * MIB;
   }
   /* Each operator has up to three batches in flight, with their inputs, and all must fit at once. */
@@ -111,14 +127,13 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
                       const Communicator *comm, Compute *compute) {
   const double entries = mesh_element_entries(mesh);
   const DeviceInfo *devices[MOST_ENGINES] = {0};
-  TRY(find_devices(&machine->catalogue, spec, is_worth_a_gpu(entries, comm), comm->machine_rank, devices));
+  TRY(open_devices(machine, spec, is_worth_a_gpu(entries, comm), comm->machine_rank, devices));
   const int count = devices[1] ? 2 : 1;
   *compute = (Compute){.engine_count = count, .assembly = spec->assembly};
   for (int e = 0; e < count; e++) {
-    Device **device = &machine->opened[devices[e]->index];
-    if (!*device) TRY(device_open(devices[e], device));
-    compute->engines[e] = (Engine){*device, .precision = spec->precision, .unroll = entries >= LARGE_PROBLEM};
-    (*device)->memory_limit = usable_memory(devices[e], comm);
+    Device *device = machine->opened[devices[e]->index];
+    compute->engines[e] = (Engine){device, .precision = spec->precision, .unroll = entries >= LARGE_PROBLEM};
+    device->memory_limit = usable_memory(devices[e], comm);
     TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
   }
   if (compute->assembly == ASSEMBLY_AUTO)

@@ -10,9 +10,10 @@
 typedef struct {
   Catalogue catalogue;
   Device **opened; /* [catalogue.count] */
+  Log *log;
 } Machine;
 
-Status machine_open(Machine *machine);
+Status machine_open(Machine *machine, Log *log);
 void machine_close(Machine *machine);
 
 /* One device, and the shape that kernels and batches take on it. */
@@ -23,7 +24,7 @@ typedef struct {
   int width;          /* elements per work-item */
   int tile;           /* elements that lie side by side in memory */
   bool unroll;        /* quadrature loops: a third faster, and slower to compile */
-  size_t group;       /* work-items per group */
+  size_t group;       /* work-items per group; on a GPU, before each kernel rounds that up */
   size_t batch_bytes; /* of element matrices */
 
 } Engine;

@@ -30,7 +30,7 @@ static Status micro_open(Microbenchmark *micro, const char *name, size_t items, 
   harness_add_types(harness, &source);
   text_add(&source, "#define CHAINS %d\n%s", CHAINS, LAB_CEILING_CL);
   TRY(device_kernel(harness->device, source.data, name, &micro->kernel));
-  micro->group = SMALLER(harness->device->info.largest_group, 256);
+  TRY(kernel_group_size(harness->device, micro->kernel, 256, &micro->group));
   micro->items = (items + micro->group - 1) / micro->group * micro->group;
   micro->array.model = MEMORY_BUFFERS;
   TRY(array_resize(&micro->array, &harness->queue, micro->items * bytes_per_item));

@@ -36,14 +36,15 @@ static Status find_experiment(const char *name, const Experiment **found) {
   return fail(EXIT_INPUT, "there is no lab \"%s\"; choose one of: %s", name, names.data);
 }
 
-static Status choose_device(const char *choice, DeviceInfo *device) {
+static Status choose_device(const LabRequest *request, Log *log, DeviceInfo *device) {
   SCOPED(catalogue_free) Catalogue catalogue = {0};
   TRY(catalogue_read(&catalogue));
-  const DeviceInfo *chosen = &catalogue.devices[0];
-  if (strcasecmp(choice, "auto") == 0)
-    free(catalogue_find(&catalogue, "gpu", 0, &chosen));
-  else
-    TRY(catalogue_find(&catalogue, choice, 0, &chosen));
+  catalogue_warn(&catalogue, log);
+  const Precision precision = request->precision_is_given ? request->precision : PRECISION_SINGLE;
+  const DeviceInfo *chosen = NULL;
+  if (strcasecmp(request->device, "auto") == 0)
+    free(catalogue_find_able(&catalogue, "gpu", precision, request->memory, 0, &chosen));
+  if (!chosen) TRY(catalogue_find_able(&catalogue, request->device, precision, request->memory, 0, &chosen));
   *device = *chosen;
   return OK;
 }
@@ -60,7 +61,7 @@ static Status choose_precision(const Lab *lab) {
   result->precision = lab->request->precision;
   if (result->precision == PRECISION_DOUBLE && !has_double)
     return fail(EXIT_INPUT, "lab %s is in single precision; leave out --precision", result->experiment->name);
-  return device_check_precision(&result->device, result->precision);
+  return OK;
 }
 
 static Status choose_memories(Lab *lab) {
@@ -181,13 +182,14 @@ static void lab_close(Lab *lab) {
 Status lab_run(const LabRequest *request, Log *log, LabResult *result) {
   SCOPED(lab_close) Lab lab = {.request = request, .log = log, .result = result};
   TRY(find_experiment(request->name, &result->experiment));
-  TRY(choose_device(request->device, &result->device));
+  TRY(choose_device(request, log, &result->device));
   TRY(choose_precision(&lab));
   TRY(choose_memories(&lab));
   TRY(prepare(&lab));
   const int first_rung = request->kernel_path ? 1 : 0;
   for (int i = 0; i < lab.candidate_count; i++)
     TRY(score(&lab, &lab.candidates[(first_rung + i) % lab.candidate_count]));
+  device_note_timing(lab.harness.device, log);
   return OK;
 }
 

@@ -37,5 +37,6 @@ $(BUILD)/libraries-found:
 	if [ -n "$$missing" ]; then \
 	  { echo "Cannot build prismfem without:" $$missing; $(dependencies) list build run; } >&2; exit 1; \
 	fi
+	@$(CC) $(library_cflags) $(CPPFLAGS) -I. -E algebra/petsc_check.h >/dev/null # refuses the wrong kind of PETSc
 	@mkdir -p $(@D)
 	@touch $@

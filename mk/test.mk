@@ -9,7 +9,9 @@ SANITIZED_CFLAGS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=a
 
 .PHONY: units test sanitize
 
-units: $(unit_tests) $(BUILD)/tests/failing_opencl.so $(BUILD)/prismfem.xsd
+shims := $(patsubst %,$(BUILD)/tests/%.so,failing_opencl other_drivers starved_library)
+
+units: $(unit_tests) $(shims) $(BUILD)/prismfem.xsd
 
 $(BUILD)/tests/%.so: tests/shims/%.c
 	$(call say,LINK,$@)

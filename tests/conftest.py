@@ -1,15 +1,28 @@
 """Fixtures that run the built program as a user would."""
 import os
+import shutil
 
 import pytest
 
-from support import Program
+from support import SYSTEM_DRIVERS, Program
 
 
 @pytest.fixture(scope="session", autouse=True)
 def own_temporary_folder(tmp_path_factory):
     """One for each of pytest's workers: launches that share one race for Open MPI's session folder."""
     os.environ["TMPDIR"] = str(tmp_path_factory.mktemp("tmp"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_mesa(tmp_path_factory):
+    """Mesa's drivers are for the tests that ask for them. They would slow every start, and might be chosen."""
+    if "OCL_ICD_VENDORS" in os.environ:
+        return
+    folder = tmp_path_factory.mktemp("drivers")
+    for driver in SYSTEM_DRIVERS.glob("*.icd"):
+        if driver.stem not in ("mesa", "rusticl"):
+            shutil.copy(driver, folder)
+    os.environ["OCL_ICD_VENDORS"] = str(folder)
 
 
 @pytest.fixture(scope="session")

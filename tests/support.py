@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("PRISMFEM_BUILD", "build")
 INPUTS = ROOT / "inputs"
 DATA = ROOT / "tests" / "data"
+SYSTEM_DRIVERS = Path("/etc/OpenCL/vendors")
 
 # These spare each launch a second of network discovery, and allow more ranks than cores.
 MPI_SETTINGS = {

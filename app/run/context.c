@@ -13,7 +13,7 @@ Status context_start(Context *context) {
     text_add(&joined, "%s%s", i ? " " : "", options->petsc_options[i]);
   context->petsc_options = joined.data;
   TRY(petsc_start(options->petsc_options, options->petsc_count, options->json));
-  return machine_open(&context->machine);
+  return machine_open(&context->machine, context->call->log);
 }
 
 void context_close(Context *context) {

@@ -18,7 +18,7 @@ static Status launch_elements(Worker *worker, int task, int32_t count, Inputs *i
   TRY(bind_inputs(kernel, &lane->queue, 1, arrays, COUNT_OF(arrays)));
   TRY(array_bind(&lane->output, &lane->queue, INTENT_OVERWRITE, kernel, 1 + COUNT_OF(arrays)));
   const size_t items = LARGER(padded_count(&worker->engine, count) / worker->engine.width, 1);
-  return queue_launch(&lane->queue, WORK_KERNEL, kernel, 1, &items, &worker->engine.group);
+  return queue_launch(&lane->queue, WORK_KERNEL, kernel, 1, &items, &worker->kernels[task].integrate_group);
 }
 
 static Array *sums_of(Worker *worker, int which) {
@@ -36,16 +36,30 @@ static Status launch_gather(Worker *worker, int task, Inputs *inputs, Lane *lane
     TRY(array_bind(sums_of(worker, which), &lane->queue, INTENT_UPDATE, kernel,
                    1 + COUNT_OF(arrays) + which));
   const size_t items = LARGER(inputs->row_count, 1);
-  return queue_launch(&lane->queue, WORK_SCATTER, kernel, 1, &items, &worker->engine.group);
+  return queue_launch(&lane->queue, WORK_SCATTER, kernel, 1, &items, &worker->kernels[task].gather_group);
+}
+
+/* A CPU runs a group's work-items one after another, so there the engine's number stands. */
+static Status size_group(const Engine *engine, cl_kernel kernel, size_t *size) {
+  *size = engine->group;
+  return engine->group == 1 ? OK : kernel_group_size(engine->device, kernel, engine->group, size);
 }
 
 static Status build_kernels(const Engine *engine, const Task *task, bool with_gather, Kernels *kernels) {
   SCRATCH char *integrate =
       element_kernel_source(engine, task->integral.block->type, &task->integral.form, task->code);
   TRY(device_kernel(engine->device, integrate, "integrate", &kernels->integrate));
+  TRY(size_group(engine, kernels->integrate, &kernels->integrate_group));
   if (!with_gather) return OK;
-  SCRATCH char *gather = gather_kernel_source(engine, task->node_count, task->matrix_size, task->output_size);
-  return device_kernel(engine->device, gather, "sum_rows", &kernels->gather);
+
+  /* This kernel must know its group when it is compiled, for its local memory, in which 64 rows always fit. */
+  Engine sized = *engine;
+  sized.group = SMALLER(kernels->integrate_group, 64);
+  SCRATCH char *gather = gather_kernel_source(&sized, task->node_count, task->matrix_size, task->output_size);
+  TRY(device_kernel(engine->device, gather, "sum_rows", &kernels->gather));
+  TRY(size_group(&sized, kernels->gather, &kernels->gather_group));
+  kernels->gather_group = SMALLER(kernels->gather_group, sized.group);
+  return OK;
 }
 
 /* Some drivers finish compiling at the first launch, so each kernel is run once on nothing. */

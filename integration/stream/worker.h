@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
   cl_kernel integrate, gather; /* the second is null when summing on the host */
+  size_t integrate_group, gather_group; /* work-items */
 } Kernels;
 
 typedef struct {

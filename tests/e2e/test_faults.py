@@ -17,6 +17,8 @@ edge[] = Extrude {1, 0, 0} { Point{1}; };
 base[] = Extrude {0, 1, 0} { Line{edge[1]}; };
 Extrude {0, 0, 1.5} { Surface{base[1]}; Layers{2}; Recombine; }
 """
+# These calls only tidy up, poll or time.
+HARMLESS = ("clWaitForEvents", "clGetEventInfo", "clGetEventProfilingInfo", "clEnqueueUnmapMemObject")
 ENDLESS = "For i In {1:1e9}\nFor j In {1:1e9}\nk = j;\nEndFor\nEndFor\n"
 
 
@@ -65,8 +67,8 @@ def test_a_failing_opencl_call_leaves_earlier_results(prismfem, memory, assembly
     for index in range(len(calls)) if every else firsts:
         earlier = files_in(prismfem.folder / "cube.out")
         done = prismfem.run(*command, status=None, wrapper=with_shim(FAILING_CALL=index + 1))
-        if done.returncode == 0:  # a call that only tidies up or polls, so the answer must stand
-            assert calls[index] in ("clFinish", "clGetEventInfo", "clEnqueueUnmapMemObject") or every
+        if done.returncode == 0:  # the answer must stand
+            assert calls[index] in HARMLESS or every
             now = json.loads((prismfem.folder / "cube.out" / "summary.json").read_text())
             assert now["results"] == pytest.approx(json.loads(earlier["summary.json"])["results"], rel=1e-12)
             continue

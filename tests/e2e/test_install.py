@@ -2,7 +2,6 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -51,11 +50,11 @@ def test_completion(prismfem, typed, offered):
     assert answer.strip() == offered
 
 
-@pytest.mark.skipif("VERSION_CODENAME=bookworm" not in Path("/etc/os-release").read_text(),
-                    reason="packages are installed only on Debian 12")
 def test_only_missing_packages_are_installed_and_through_sudo(prismfem):
-    stand_ins = {"id": "echo 1000", "sudo": 'echo "$@" >>asked.txt',
-                 "dpkg-query": 'case "$*" in *gmsh* | *pocl*) exit 1 ;; *) echo installed ;; esac'}
+    """On any system with apt. This one has never heard of the font."""
+    stand_ins = {"id": "echo 1000", "sudo": 'echo "$@" >>asked.txt', "apt-get": "exit 1",
+                 "apt-cache": 'case "$*" in *fonts*) ;; *) echo "  Candidate: 1.0" ;; esac',
+                 "dpkg-query": 'case "$*" in *gmsh* | *pocl* | *fonts*) exit 1 ;; *) echo installed ;; esac'}
     for name, script in stand_ins.items():
         prismfem.write(f"bin/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
     asked = prismfem.folder / "asked.txt"
@@ -63,7 +62,7 @@ def test_only_missing_packages_are_installed_and_through_sudo(prismfem):
         assert not asked.exists()
         said = subprocess.check_output([ROOT / "packaging/dependencies", action, "build", "run"], text=True,
                                        cwd=prismfem.folder, env={"PATH": "bin:/usr/bin:/bin"})
-        assert said.endswith(" libgmsh-dev pocl-opencl-icd\n")
+        assert said.endswith(" libgmsh-dev pocl-opencl-icd fonts-dejavu-core\n")
     update, install = asked.read_text().splitlines()
     assert update.endswith(" update") and "DEBIAN_FRONTEND=noninteractive apt-get" in install
     assert install.endswith(" install -y --no-install-recommends libgmsh-dev pocl-opencl-icd")

@@ -90,7 +90,7 @@ RETURNS_CODE(clGetEventInfo, (cl_event a, cl_event_info b, size_t c, void *d, si
 RETURNS_CODE(clGetEventProfilingInfo, (cl_event a, cl_profiling_info b, size_t c, void *d, size_t *e),
              (a, b, c, d, e))
 RETURNS_CODE(clFlush, (cl_command_queue a), (a))
-RETURNS_CODE(clFinish, (cl_command_queue a), (a))
+RETURNS_CODE(clWaitForEvents, (cl_uint a, const cl_event *b), (a, b))
 
 void *clSVMAlloc(cl_context a, cl_svm_mem_flags b, size_t c, cl_uint d) {
   if (fails("clSVMAlloc")) return NULL;

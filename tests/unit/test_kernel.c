@@ -12,6 +12,7 @@
 
 typedef struct {
   Machine machine;
+  Log log;
   FormulaPool *pool;
 } Bench;
 
@@ -25,13 +26,14 @@ static int open_bench(void **fixture) {
   Bench *bench = *fixture = NEW(Bench, 1);
   setenv("PRISMFEM_POISON", "1", true);
   bench->pool = formula_pool_create();
-  assert_ok(machine_open(&bench->machine));
+  assert_ok(machine_open(&bench->machine, &bench->log));
   return 0;
 }
 
 static int close_bench(void **fixture) {
   SCRATCH Bench *bench = *fixture;
   machine_close(&bench->machine);
+  log_free(&bench->log);
   formula_pool_destroy(&bench->pool);
   return 0;
 }
