@@ -10,8 +10,7 @@ static void add_up_row(const Matrix *matrix, int32_t row, double *sum, double *s
   EACH_ENTRY (k, matrix->sparsity, row) *sum += entries[k], *size += fabs(entries[k]);
 }
 
-/* Whether the row's equation feels the level of u. One that is NaN does: that fault has its own message. */
-static bool is_anchor(const Matrix *matrix, int32_t row, double epsilon) {
+bool is_anchor(const Matrix *matrix, int32_t row, double epsilon) {
   double sum, size;
   add_up_row(matrix, row, &sum, &size);
   return !(fabs(sum) <= 50 * epsilon * size) || isinf(size);
@@ -49,9 +48,10 @@ static Status refuse_loose_parts(const Model *model, double *anchored) {
   return OK;
 }
 
-/* Marks our free rows that are coupled, either way, to a marked row, and so on from those. Returns whether
- * there were any. */
-static bool spread(const Matrix *matrix, Vector *marks) {
+static bool is_coupled(double a_ij, double a_ji) { return a_ij != 0 || a_ji != 0; }
+
+/* Marks our free rows to which a mark passes, and so on from those. Returns whether there were any. */
+static bool spread(const Matrix *matrix, Passage *passes, Vector *marks) {
   const Sparsity *sparsity = matrix->sparsity;
   const double *entries = matrix_read(matrix);
   double *reached = vector_update(marks);
@@ -64,35 +64,43 @@ static bool spread(const Matrix *matrix, Vector *marks) {
     EACH_ENTRY (k, sparsity, queue[next]) {
       const int32_t column = sparsity->columns[k];
       if (column >= marks->layout->free_count || reached[column] > 0) continue;
-      if (entries[k] == 0 && entries[sparsity_find(sparsity, column, queue[next])] == 0) continue;
+      if (!passes(entries[k], entries[sparsity_find(sparsity, column, queue[next])])) continue;
       reached[queue[count++] = column] = 1;
     }
   return count > known;
 }
 
-/* Cells without diffusivity or flow divide a mesh as well as a gap does. */
-static Status check_coupled(const Model *model, const DofMap *dofs, const Matrix *matrix, double epsilon) {
+const double *find_unreached(const DofMap *dofs, const Matrix *matrix, Passage *passes, Vector *marks) {
+  do vector_share(marks);
+  while (comm_any(dofs->layout.comm, spread(matrix, passes, marks)));
+  const double *reached = vector_read(marks);
+  for (int32_t row = 0; row < dofs->layout.free_count; row++)
+    if (reached[row] == 0) return dof_position(dofs, row);
+  return NULL;
+}
+
+/* Cells without diffusivity or flow divide a mesh as well as a gap does. In a floating problem, any one row
+ * may stand for what sets the level. */
+static Status check_coupled(const Model *model, const DofMap *dofs, const Matrix *matrix, double epsilon,
+                            bool floats) {
   const Layout *layout = &dofs->layout;
   SCOPED(vector_free) Vector marks = vector_create(layout);
   double *reached = vector_write(&marks);
   for (int32_t row = 0; row < layout->row_count; row++)
-    reached[row] = row < layout->free_count ? is_anchor(matrix, row, epsilon) : row >= layout->first_fixed;
-  do vector_share(&marks);
-  while (comm_any(model->comm, spread(matrix, &marks)));
-  Status status = OK;
-  for (int32_t row = 0; row < layout->free_count && !status; row++) {
-    const double *x = dof_position(dofs, row);
-    if (reached[row] == 0)
-      status =
-          fail_at((Place){model->problem->path, 0},
-                  "the problem is singular: cells that conduct nothing cut (%g, %g, %g) off from all that "
-                  "sets the level of u; give them a <diffusivity>, however small",
-                  x[0], x[1], x[2]);
-  }
-  return comm_agree(model->comm, status);
+    reached[row] = row >= layout->free_count ? row >= layout->first_fixed
+                   : floats                  ? layout->first_free + row == 0
+                                             : is_anchor(matrix, row, epsilon);
+  const double *x = find_unreached(dofs, matrix, is_coupled, &marks);
+  if (!x) return comm_agree(model->comm, OK);
+  return comm_agree(
+      model->comm,
+      fail_at((Place){model->problem->path, 0},
+              "the problem is singular: cells that conduct nothing cut (%g, %g, %g) off from %s; "
+              "give them a <diffusivity>, however small",
+              x[0], x[1], x[2], floats ? "the rest" : "all that sets the level of u"));
 }
 
-static bool may_insulate(const Media *media, const double *slots) {
+bool may_insulate(const Media *media, const double *slots) {
   bool found = false;
   for (int m = 0; m < media->count; m++)
     for (int d = 0; d < 3; d++) {
@@ -112,22 +120,27 @@ Status check_anchored(const Model *model, const DofMap *dofs, const Matrix *matr
     double *part = &anchored[parts[dofs->row_nodes[row]]];
     if (*part == 0) *part = is_anchor(matrix, row, epsilon);
   }
-  TRY(refuse_loose_parts(model, anchored));
+  const bool floats = is_floating(model);
+  if (!floats) TRY(refuse_loose_parts(model, anchored));
   const bool may_be_cut = !model->is_nonlinear && may_insulate(model->media, model->start.slots);
-  return may_be_cut ? check_coupled(model, dofs, matrix, epsilon) : OK;
+  return may_be_cut ? check_coupled(model, dofs, matrix, epsilon, floats) : OK;
+}
+
+static bool is_zero(const Formula *term, const State *state) {
+  return !(formula_uses(term) & USES_POINT) && formula_value(term, 0, state->slots) == 0;
 }
 
 static void anchor_block(const State *state, const Block *block, const Formula *term, double *anchored) {
   const Mesh *mesh = state->mesh;
-  if (!(formula_uses(term) & USES_POINT) && (!term || formula_value(term, 0, state->slots) == 0)) return;
+  if (is_zero(term, state)) return;
   for (int32_t k = 0; k < block->count; k++)
     anchored[mesh->node_parts[*mesh_cell_nodes(mesh, block_cell(mesh, block, k))]] = 1;
 }
 
-Status check_anchorable(const Model *model) {
+/* As a new array [part_count]: the parts in which we hold a term that may set the level. */
+static double *find_anchorable(const Model *model) {
   const Mesh *mesh = model->mesh;
-  if (model->is_nonlinear) return OK;
-  SCRATCH double *anchored = NEW(double, mesh->facts.part_count);
+  double *anchored = NEW(double, mesh->facts.part_count);
   for (int32_t node = 0; node < mesh->node_count; node++)
     if (model->conditions.fixed_by[node] >= 0) anchored[mesh->node_parts[node]] = 1;
   const Injections *injections = injections_at(model, &model->start);
@@ -142,6 +155,35 @@ Status check_anchorable(const Model *model) {
     for (int a = 0; a < FORM_SIZE; a++)
       anchor_block(&model->start, block, medium->terms[a][FORM_VALUE], anchored);
   }
+  return anchored;
+}
+
+bool is_floating(const Model *model) {
+  const Problem *problem = model->problem;
+  const State *state = &model->start;
+  if (problem->time.transient || model->is_nonlinear || model->mesh->facts.part_count > 1) return false;
+  bool is_driven = problem->point_source_count > 0, is_carried = false;
+  for (int c = 0; c < problem->condition_count; c++) {
+    if (problem->conditions[c].kind == CONDITION_FIXED) return false;
+    is_driven |=
+        problem->conditions[c].kind == CONDITION_FLUX && !is_zero(problem->conditions[c].value, state);
+  }
+  for (const Medium *medium = model->media->media; medium < model->media->media + model->media->count;
+       medium++) {
+    is_driven |= !is_zero(medium->source, state);
+    for (int a = 0; a < FORM_SIZE; a++) is_driven |= !is_zero(medium->loads[a], state);
+    for (int d = 0; d < 3; d++)
+      is_carried |=
+          !is_zero(medium->velocity[d], state) || !is_zero(medium->terms[FORM_VALUE][FORM_DX + d], state);
+  }
+  if (!is_driven || is_carried) return false;
+  SCRATCH double *anchored = find_anchorable(model);
+  return !comm_any(model->comm, *anchored > 0);
+}
+
+Status check_anchorable(const Model *model) {
+  if (model->is_nonlinear || is_floating(model)) return OK;
+  SCRATCH double *anchored = find_anchorable(model);
   return refuse_loose_parts(model, anchored);
 }
 

@@ -1,9 +1,13 @@
-/* Names the cause when the equations cannot determine u. Every function is collective. */
+/* Names the cause when the equations cannot determine u. The functions are collective. */
 #pragma once
 
 #include "algebra/matrix.h"
 #include "assembly/dof_map.h"
 #include "physics/model.h"
+
+/* Whether this is a steady, linear diffusion problem on a connected mesh, which fluxes or loads drive and in
+ * which nothing sets the level of u. Such a one is not refused here, but left to floating.h. */
+bool is_floating(const Model *model);
 
 /* Refuses a part of the mesh whose level nothing sets: it has no fixed node, and every row of `matrix` sums
  * to zero within the rounding unit `epsilon`. In a linear problem, it also refuses what cells that conduct
@@ -16,3 +20,16 @@ Status check_anchorable(const Model *model);
 
 /* Refuses an unknown whose row is empty. */
 Status check_rows_present(const Model *model, const DofMap *dofs, const Matrix *matrix);
+
+/* Spreads marks from row i to row j wherever `passes` says so of the two entries between them, over all
+ * ranks. Returns the position of one of our free rows that they do not reach, or null. */
+typedef bool Passage(double a_ij, double a_ji);
+const double *find_unreached(const DofMap *dofs, const Matrix *matrix, Passage *passes, Vector *marks);
+
+/* The rest are not collective. */
+
+/* Whether the row's equation feels the level of u. One that is NaN does: that fault has its own message. */
+bool is_anchor(const Matrix *matrix, int32_t row, double epsilon);
+
+/* Whether some cells may have no diffusivity along some axis. */
+bool may_insulate(const Media *media, const double *slots);

@@ -1,11 +1,14 @@
 #include "solver/solver.h"
 
 #include "assembly/afc/afc.h"
+#include "assembly/floating.h"
 #include "assembly/galerkin.h"
 #include "assembly/singular.h"
-#include "common/numbers.h"
+#include "assembly/stagnation.h"
 #include "common/text.h"
 #include "mesh/sample/integrals.h"
+#include "solver/results/bounds.h"
+#include "solver/time/schedule.h"
 #include "solver/transient.h"
 
 static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
@@ -34,7 +37,13 @@ Status solve_first_guess(const Model *model, const DofMap *dofs, Vector *u) {
   return model->problem->time.transient ? OK : dirichlet_apply(model, dofs, model->start.time, u);
 }
 
-Status solve_check_only(const Model *model, const DofMap *dofs, State *state) {
+/* Whether the data let a solve come to an end. */
+static Status check_data(const Model *model, Log *log) {
+  if (model->problem->time.transient) return schedule_check(model->problem, model->start.slots);
+  return is_floating(model) ? floating_check(model, log) : OK;
+}
+
+Status solve_check_only(const Model *model, const DofMap *dofs, Log *log, State *state) {
   SCOPED(vector_free) Vector u = {0};
   SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs);
   SCOPED(functionals_destroy) Functionals *functionals = NULL;
@@ -42,6 +51,7 @@ Status solve_check_only(const Model *model, const DofMap *dofs, State *state) {
   TRY(functionals_create(balance, &functionals));
   *state = dof_map_state(dofs, &model->start, model->start.time, &u, NULL);
   TRY(model_check(model, state));
+  TRY(check_data(model, log));
   return model->problem->time.transient ? OK : check_anchorable(model);
 }
 
@@ -59,14 +69,16 @@ static Status solve_steady(NonlinearSolver *solver, Balance *balance, const Func
   if (!convergence->converged) return OK;
 
   SCOPED(rates_free) Rates rates = {0};
+  const bool floats = is_floating(balance->model);
   bool moved = true;
   for (int round = 0; moved; round++) {
+    if (floats) floating_centre(equations, u);
     stopwatch_enter(watch, STAGE_OUTPUT);
     SCOPED(row_balance_free) RowBalance rows = row_balance_create(u->layout);
     equations->add_balance(equations->self, &stage, u, 1, &rows);
     state_free(state), rates_free(&rates);
     *state = dof_map_state(balance->dofs, start, start->time, u, NULL);
-    rates = balance_measure(balance, state, &rows, &outcome->allowed);
+    rates = balance_measure(balance, state, &rows);
     if (solver->plan.iteration != ITERATE_NONE || round == MOST_ROUNDS) break;
     stopwatch_enter(watch, STAGE_SOLVE);
     TRY(linear_balance(solver->linear, solver->system, solver->tolerance * rates_scale(balance, &rates), u,
@@ -97,20 +109,8 @@ static Status diagnose(const Model *model, const DofMap *dofs, const NonlinearSo
   SCOPED(state_free) State state = dof_map_state(dofs, &model->start, solver->time, y, NULL);
   TRY(model_check(model, &state));
   TRY(check_rows_present(model, dofs, solver->system.matrix));
+  warn_of_stagnation(model, dofs, &state, solver->system.matrix, solver->log);
   return fail(EXIT_DIVERGED, "%s: %s", model->problem->path, convergence->cause);
-}
-
-static void warn_of_overshoot(const Model *model, Range seen, Range allowed, Log *log) {
-  const double noise = 100 * model->problem->solver.tolerance * fmax(fabs(seen.lowest), fabs(seen.highest));
-  const double margin = fmax(1e-3 * (seen.highest - seen.lowest), noise);
-  const bool below = isfinite(allowed.lowest) && seen.lowest < allowed.lowest - margin;
-  const bool above = isfinite(allowed.highest) && seen.highest > allowed.highest + margin;
-  if (!below && !above) return;
-  const double value = below ? seen.lowest : seen.highest, bound = below ? allowed.lowest : allowed.highest;
-  log_warning(
-      log, "u reaches %s, %s the %s that its data allow; <method stabilization=\"bounded\"/> prevents that%s",
-      number_beside(value, bound).text, below ? "below" : "above", number_beside(bound, value).text,
-      model->mesh->facts.order > 1 ? ", at order 1" : "");
 }
 
 Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const SolveSettings *settings,
@@ -130,8 +130,8 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs);
   SCOPED(functionals_destroy) Functionals *functionals = NULL;
   TRY(functionals_create(balance, &functionals));
-  if (balance->is_unbounded) outcome->allowed = (Range){-INFINITY, INFINITY};
   stopwatch_enter(settings->watch, STAGE_SOLVE);
+  TRY(check_data(model, log));
 
   /* The equations and their solvers. The command line's options come last, and so override the file's. */
   const char *in_file = problem->solver.options, *on_line = settings->petsc_options;
@@ -140,6 +140,7 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   SCOPED(equations_free)
   Equations equations = (problem->stabilization == STABILIZATION_BOUNDED ? afc_create : galerkin_create)(
       model, dofs, assembler, log);
+  if (is_floating(model)) equations = floating_create(model, dofs, equations);
   SCOPED(linear_destroy)
   LinearSolver *linear = linear_create(&dofs->layout, options, log, &outcome->statistics);
   NonlinearSolver solver = {&equations, linear, problem->solver.tolerance,
@@ -161,8 +162,9 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   if (!convergence.converged) return diagnose(model, dofs, &solver, solved, &convergence);
 
   stopwatch_enter(settings->watch, STAGE_OUTPUT);
-  if (!equations.is_monotone) warn_of_overshoot(model, outcome->seen, outcome->allowed, log);
+  warn_of_stagnation(model, dofs, final, solver.system.matrix, log);
   outcome->statistics.integrations = (int)comm_largest(model->comm, assembler_cost(assembler).integrations);
   if (settings->system) *settings->system = system_gather(solver.system, solved);
+  TRY(warn_of_overshoot(model, assembler, final, &u, outcome, log));
   return results_check(problem, outcome->results);
 }

@@ -29,4 +29,4 @@ Status solve_first_guess(const Model *model, const DofMap *dofs, Vector *u);
 
 /* Refuses what `solve` would refuse before it integrates: a wrong probe, selection or value. The caller frees
  * the state that this was judged at, which is that of the first guess. */
-Status solve_check_only(const Model *model, const DofMap *dofs, State *state);
+Status solve_check_only(const Model *model, const DofMap *dofs, Log *log, State *state);

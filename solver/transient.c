@@ -14,7 +14,6 @@ enum { MOST_STEPS = 100000000 };
 /* The rates of the step in hand: the mean of those of its parts. */
 typedef struct {
   Balance *balance;
-  Range *allowed;
   Rates rates;
 } StepRates;
 
@@ -25,7 +24,7 @@ static void add_rates(void *context, double start, double share, double time, co
   StepRates *mean = context;
   SCOPED(state_free)
   State state = dof_map_state(mean->balance->dofs, &mean->balance->model->start, time, y, NULL);
-  SCOPED(rates_free) Rates part = balance_measure(mean->balance, &state, rows, mean->allowed);
+  SCOPED(rates_free) Rates part = balance_measure(mean->balance, &state, rows);
   double *values = mean->rates.values;
   for (size_t k = 0; k < part.length; k++) values[k] = (start > 0 ? values[k] : 0) + share * part.values[k];
 }
@@ -41,7 +40,7 @@ static void set_state(const TimeLoop *loop, double time, const Vector *u, const 
 /* The first row of the history. Data that are singular at the very start, such as 1/sqrt(t), leave its flows
  * zero. The initial values are the first bounds on u. */
 static void record_start(const TimeLoop *loop, const State *state, const RowBalance *rows, Outcome *outcome) {
-  SCOPED(rates_free) Rates rates = balance_measure(loop->balance, state, rows, &outcome->allowed);
+  SCOPED(rates_free) Rates rates = balance_measure(loop->balance, state, rows);
   if (!isfinite(rates_scale(loop->balance, &rates))) memset(rates.values, 0, rates.length * sizeof(double));
   outcome->allowed = outcome->range;
   functionals_evaluate(loop->functionals, state, &rates, outcome->results);
@@ -126,7 +125,7 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
   const SolveSettings *settings = loop->settings;
   const Model *model = loop->balance->model;
   const Problem *problem = model->problem;
-  SCOPED(schedule_free) Schedule schedule = schedule_create(problem, model->start.slots);
+  SCOPED(schedule_free) Schedule schedule = schedule_create(problem, model->start.slots, settings->log);
   SCOPED(progress_free)
   Progress progress = {past_create(u, problem->time.start), .controller = controller_create(&problem->time)};
   CheckpointFile file = checkpoint_file(settings->checkpoint_path, problem, loop->balance->dofs);
@@ -153,10 +152,10 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
   Status failure = OK;
 
   SCOPED(progress_bar_end) ProgressBar bar = progress_bar_begin(settings->log, past->time, schedule.end);
-  SCOPED(step_rates_free) StepRates mean = {loop->balance, &outcome->allowed, rates_create(loop->balance)};
+  SCOPED(step_rates_free) StepRates mean = {loop->balance, rates_create(loop->balance)};
   while (past->time < schedule.end && !failure) {
     stopwatch_enter(settings->watch, STAGE_SOLVE);
-    const Stop stop = schedule_next(&schedule, past->time, progress.controller.length);
+    const Stop stop = schedule_next(&schedule, past->time);
     Controller controller = progress.controller;
     Step step;
     failure = controller_step(&controller, &loop->stepper, past, stop, outcome->seen,

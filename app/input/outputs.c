@@ -120,6 +120,11 @@ static Status read_interval(Reader *reader, Element *section) {
     problem->output_interval = 0;
     return OK;
   }
+  const double shortest = 2 * time_resolution(fmax(-problem->time.start, problem->time.end));
+  if (problem->output_interval < shortest)
+    return fail_attribute(
+        section, "every",
+        "an interval below %.2g is lost in rounding beside the time itself; count time from 0", shortest);
   const double times = (problem->time.end - problem->time.start) / problem->output_interval;
   if (times <= MAX_OUTPUT_TIMES) return OK;
   return fail_attribute(

@@ -4,6 +4,7 @@
 #include "app/input/limits.h"
 #include "app/input/problem_file.h"
 #include "app/input/solver_options.h"
+#include "common/numbers.h"
 
 #include <string.h>
 
@@ -53,7 +54,7 @@ static Status read_solver(Reader *reader, Element *element) {
 
 static Status check_steps(const Element *element, const TimeSpec *time) {
   if (time->end <= time->start)
-    return fail_attribute(element, "end", "it must be after the start, %g", time->start);
+    return fail_attribute(element, "end", "it must be after the start, %s", number_exact(time->start).text);
   if (time->step == 0 && time->tolerance == 0)
     return fail_at(element->place, "<time> needs \"step\", or \"tolerance\" to choose the steps itself");
   const double steps = (time->end - time->start) / time->step;
@@ -61,10 +62,12 @@ static Status check_steps(const Element *element, const TimeSpec *time) {
     return fail_attribute(element, "step",
                           "the run would take %.3g steps, and the limit is %d; take longer ones", steps,
                           MAX_TIME_STEPS);
-  if (time->step > 0 && (time->start + time->step == time->start ||
-                         (time->tolerance == 0 && time->end - time->step == time->end)))
-    return fail_attribute(element, "step",
-                          "it is lost in rounding beside the time itself; count time from 0");
+  const double shortest =
+      time_resolution(time->tolerance > 0 ? time->start : fmax(-time->start, time->end));
+  if (time->end - time->start < shortest || (time->step > 0 && time->step < shortest))
+    return fail_attribute(element, time->end - time->start < shortest ? "end" : "step",
+                          "a step below %.2g is lost in rounding beside the time itself; count time from 0",
+                          shortest);
   return OK;
 }
 

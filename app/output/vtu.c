@@ -69,9 +69,11 @@ static void list_frames(const char *stem, const char *extension, const double *t
   SCRATCH char *sibling = sibling_stem(stem);
   vtk_begin("Collection", stream);
   fputs("<Collection>\n", stream);
+  /* Fifteen digits hide the rounding in a time, but far from 0 they would also hide the interval. */
+  const int digits = count > 1 && fabs(times[0]) > 1e3 * (times[count - 1] - times[0]) ? 17 : 15;
   for (int frame = 0; frame < count; frame++)
-    fprintf(stream, "<DataSet timestep=\"%.15g\" file=\"" FRAME_NAME ".%s\"/>\n", times[frame], sibling,
-            frame, extension);
+    fprintf(stream, "<DataSet timestep=\"%.*g\" file=\"" FRAME_NAME ".%s\"/>\n", digits, times[frame],
+            sibling, frame, extension);
   fputs("</Collection>\n</VTKFile>\n", stream);
 }
 

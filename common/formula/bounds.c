@@ -50,6 +50,13 @@ static Bounds remainder_of(const Formula *node, Bounds a, Bounds b) {
   return one_period ? ends : bounds_join(bounds_of(0), b);
 }
 
+/* A negative base has only whole powers. */
+static Bounds power_of(const Formula *node, Bounds a, Bounds b) {
+  if (a.lower >= 0) return at_corners(node, a, b);
+  if (b.lower < b.upper || (b.lower < 0 && holds_zero(a))) return NO_BOUNDS;
+  return at_corners(node, fmod(b.lower, 2) == 0 ? magnitude(a) : a, b);
+}
+
 /* A table has its extremes at the corners of the box, or where its grid lines cross the box or each other. */
 static Bounds table_bounds(const Formula *node, const Bounds arguments[2]) {
   enum { MOST_POINTS = 4096 };
@@ -59,8 +66,7 @@ static Bounds table_bounds(const Formula *node, const Bounds arguments[2]) {
     first[k] = table_piece(table, k, arguments[k].lower);
     last[k] = table_piece(table, k, arguments[k].upper) + 1;
   }
-  if (node->lookup.slopes || (double)(last[0] - first[0]) * (last[1] - first[1]) > MOST_POINTS)
-    return NO_BOUNDS;
+  if ((double)(last[0] - first[0]) * (last[1] - first[1]) > MOST_POINTS) return NO_BOUNDS;
   Bounds all = EMPTY_BOUNDS;
   for (int j = first[1]; j <= last[1]; j++)
     for (int i = first[0]; i <= last[0]; i++) {
@@ -69,7 +75,7 @@ static Bounds table_bounds(const Formula *node, const Bounds arguments[2]) {
         at[k] = line == first[k]  ? arguments[k].lower
                 : line == last[k] ? arguments[k].upper
                                   : table->axes[k][line];
-      all = bounds_join(all, bounds_of(table_value(table, TABLE_VALUE, at[0], at[1])));
+      all = bounds_join(all, bounds_of(table_value(table, node->lookup.slopes, at[0], at[1])));
     }
   return all;
 }
@@ -101,8 +107,7 @@ static Bounds apply(const Formula *node, Bounds a, Bounds b, Bounds c) {
       return NO_BOUNDS;
     return at_corners(node, a, b);
   case OP_DIVIDE: return holds_zero(b) ? NO_BOUNDS : at_corners(node, a, b);
-  case OP_POWER:
-    return a.lower < 0 && (a.lower < a.upper || b.lower < b.upper) ? NO_BOUNDS : at_corners(node, a, b);
+  case OP_POWER: return power_of(node, a, b);
   case OP_ATAN2: return holds_zero(a) && b.lower <= 0 ? (Bounds){-M_PI, M_PI} : at_corners(node, a, b);
   case OP_MOD: return remainder_of(node, a, b);
   case OP_TABLE: return table_bounds(node, (Bounds[]){a, b});

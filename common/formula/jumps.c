@@ -1,128 +1,196 @@
 #include "common/formula/jumps.h"
 
-#include "common/formula/evaluate.h"
+#include "common/formula/signal.h"
+#include "common/formula/walk.h"
 #include "common/memory.h"
 
-#include <math.h>
+#include <float.h>
+
+/* The operations on intervals that one search may take: about a second. */
+enum { MOST_WORK = 20000000 };
+
+/* ---- Which switches there are ---- */
+
+/* How a switch's branch follows from its argument. Each is monotonic in it. */
+typedef enum { BY_NEGATIVE, BY_POSITIVE, BY_SIGN, BY_FLOOR, BY_CEIL, BY_ROW } Branching;
 
 typedef struct {
-  const Formula *node;
-  int axis;      /* of a table */
-  double branch; /* at the time last marked */
+  const Formula *argument;
+  Branching branching;
+  bool jumps; /* or else it bends */
+  const Table *table;
+  int axis;
+  const Formula *quotient; /* of a mod: the one that goes with its remainder, as that is rounded */
+
+  Signal signal;   /* of the argument */
+  Signal exact;    /* of the quotient */
+  double holds_to; /* the branch has been shown to hold up to this time */
+  bool ends_there; /* and to change at the next number */
+  bool is_sampled;
 } Switch;
 
 struct Switches {
-  int count, jump_count; /* those that jump come first */
-  Switch *list;
-  const Formula *(*arguments)[2]; /* [count] */
-  double (*values)[2];            /* [count]: of the arguments */
-  Tape *tape;
-  const double *slots;
+  FormulaPool *pool; /* for the arguments and their slopes */
+  int count;
+  Switch *list; /* each after those within its argument */
+  double unproved_from;
 };
 
-static bool can_switch(const Formula *node, bool jumps) {
-  switch (node->operation) {
-  case OP_LESS:
-  case OP_LESS_EQUAL:
+/* Writes the switches of one node, at most two. */
+static void switches_of(FormulaPool *pool, const Formula *node, Switch found[2]) {
+  const Formula *a = node->arguments[0], *b = node->arguments[1];
+  const Operation operation = node->operation;
+  switch (operation) {
+  case OP_LESS: *found = (Switch){formula_subtract(pool, a, b), BY_NEGATIVE, .jumps = true}; break;
+  case OP_LESS_EQUAL: *found = (Switch){formula_subtract(pool, a, b), BY_POSITIVE, .jumps = true}; break;
+  case OP_EQUAL:
+  case OP_NOT_EQUAL: *found = (Switch){formula_subtract(pool, a, b), BY_SIGN, .jumps = true}; break;
+  case OP_AND:
+  case OP_OR:
+    found[0] = (Switch){a, BY_SIGN, .jumps = true}, found[1] = (Switch){b, BY_SIGN, .jumps = true};
+    break;
   case OP_SIGN:
-  case OP_FLOOR:
-  case OP_CEIL:
-  case OP_MOD: return jumps;
+  case OP_NOT:
+  case OP_IF: *found = (Switch){a, BY_SIGN, .jumps = true}; break;
+  case OP_FLOOR: *found = (Switch){a, BY_FLOOR, .jumps = true}; break;
+  case OP_CEIL: *found = (Switch){a, BY_CEIL, .jumps = true}; break;
+  case OP_MOD:
+    *found = (Switch){formula_divide(pool, a, b), BY_FLOOR, .jumps = true,
+                      .quotient = formula_divide(pool, formula_subtract(pool, a, node), b)};
+    break;
   case OP_ABS:
   case OP_MIN:
-  case OP_MAX: return !jumps;
-  case OP_TABLE: return jumps == (node->lookup.table->stepped || node->lookup.slopes);
-  default: return false;
+  case OP_MAX: *found = (Switch){formula_subtract(pool, a, b), BY_NEGATIVE, .jumps = false}; break;
+  case OP_TABLE:
+    for (int axis = 0; axis < 2; axis++)
+      found[axis] =
+          (Switch){node->arguments[axis], BY_ROW, node->lookup.table->stepped || node->lookup.slopes,
+                   node->lookup.table, .axis = axis};
+    break;
+
+  /* These make the square waves and saw teeth of a/abs(a), atan2(sin(a), cos(a)) and atan(tan(a)). */
+  case OP_DIVIDE:
+    *found = (Switch){b && b->operation == OP_ABS ? b->arguments[0] : b, BY_NEGATIVE, .jumps = true};
+    break;
+  case OP_ATAN2: *found = (Switch){a, BY_NEGATIVE, .jumps = true}; break;
+  case OP_TAN: *found = (Switch){formula_unary(pool, OP_COS, a), BY_NEGATIVE, .jumps = true}; break;
+  default: break;
   }
 }
 
-static void add_switch(Switches *switches, Switch item, const Formula *a, const Formula *b) {
-  const unsigned uses = formula_uses(a) | formula_uses(b);
-  if (!(uses & USES_TIME) || uses & USES_POINT) return;
-  const Formula **pair = append_item(&switches->arguments, switches->count, sizeof *switches->arguments);
-  pair[0] = a, pair[1] = b;
-  *APPEND(switches->list, switches->count) = item;
-}
-
-static void add_switches(Switches *switches, const Formula *const *roots, int root_count, bool jumps) {
-  int count;
-  SCRATCH const Formula **nodes = formula_nodes(roots, root_count, &count);
-  for (int k = 0; k < count; k++) {
-    const Formula *node = nodes[k], *const *of = node->arguments;
-    if (!can_switch(node, jumps)) continue;
-    if (node->operation != OP_TABLE) add_switch(switches, (Switch){.node = node}, of[0], of[1]);
-    for (int axis = 0; node->operation == OP_TABLE && axis < 2; axis++)
-      add_switch(switches, (Switch){node, .axis = axis}, of[axis], NULL);
-  }
+/* An argument with no slope changes only where the switches within it do. */
+static bool moves_with_time(FormulaPool *pool, const Formula *argument) {
+  const unsigned uses = formula_uses(argument);
+  return uses & USES_TIME && !(uses & USES_POINT) && formula_partial(pool, argument, VAR_T);
 }
 
 Switches *switches_create(const Formula *const *formulas, int count, const double *slots, bool all_bends) {
-  Switches *switches = NEW(Switches, 1);
-  switches->slots = slots;
-  add_switches(switches, formulas, count, true);
-  switches->jump_count = switches->count;
-  if (!all_bends) formulas = (const Formula *const *)switches->arguments, count = 2 * switches->count;
-  add_switches(switches, formulas, count, false);
-  switches->tape = tape_create((const Formula *const *)switches->arguments, 2 * switches->count);
-  switches->values = allocate(switches->count, sizeof *switches->values);
-  return switches;
+  Switches switches = {formula_pool_create(), .unproved_from = INFINITY};
+  SCOPED(walk_free) Walk walk = walk_create(formulas, count);
+  SCRATCH Switch(*found)[2] = allocate(walk.count, sizeof *found);
+  SCRATCH bool *is_within_jump = NEW(bool, walk.count + 1);
+  for (int n = walk.count - 1; n >= 0; n--) {
+    const Formula *node = walk.nodes[n];
+    if (node->uses & USES_TIME) switches_of(switches.pool, node, found[n]);
+    const bool jumps = found[n]->jumps && node->operation != OP_DIVIDE && node->operation != OP_IF &&
+                       !(node->uses & USES_POINT);
+    for (int k = 0; k < 3; k++)
+      is_within_jump[walk_place(&walk, node->arguments[k])] |= jumps || is_within_jump[n + 1];
+  }
+  for (int n = 0; n < walk.count; n++)
+    for (Switch *item = found[n]; item != found[n] + 2; item++) {
+      if (!(item->jumps || all_bends || is_within_jump[n + 1])) continue;
+      if (!moves_with_time(switches.pool, item->argument)) continue;
+      item->signal = signal_create(switches.pool, item->argument, slots);
+      if (item->quotient) item->exact = signal_create(switches.pool, item->quotient, slots);
+      item->holds_to = -INFINITY;
+      *APPEND(switches.list, switches.count) = *item;
+    }
+  return COPY(Switches, &switches, 1);
 }
 
 void switches_destroy(Switches **handle) {
   SCRATCH Switches *switches = TAKE(*handle);
   if (!switches) return;
-  tape_destroy(&switches->tape);
-  FREE(switches->list, switches->arguments, switches->values);
-}
-
-static double branch_of(const Switch *item, double a, double b) {
-  if (!isfinite(a) || !isfinite(b)) return 0;
-  switch (item->node->operation) {
-  case OP_FLOOR: return floor(a);
-  case OP_CEIL: return ceil(a);
-  case OP_MOD: return b != 0 ? floor(a / b) : 0;
-  case OP_TABLE: return table_piece(item->node->lookup.table, item->axis, a);
-  default: return a < b;
-  }
-}
-
-static void evaluate(Switches *switches, double time) {
-  tape_run(switches->tape, (double[VARIABLE_COUNT]){[VAR_T] = time}, switches->slots,
-           (double *)switches->values);
-}
-
-static void mark(Switches *switches, double time) {
-  evaluate(switches, time);
   for (int k = 0; k < switches->count; k++)
-    switches->list[k].branch = branch_of(&switches->list[k], switches->values[k][0], switches->values[k][1]);
+    signal_free(&switches->list[k].signal), signal_free(&switches->list[k].exact);
+  free(switches->list);
+  formula_pool_destroy(&switches->pool);
 }
 
-static bool differs(Switches *switches, int count, double time) {
-  evaluate(switches, time);
-  for (int k = 0; k < count; k++)
-    if (switches->list[k].branch !=
-        branch_of(&switches->list[k], switches->values[k][0], switches->values[k][1]))
-      return true;
-  return false;
+/* ---- When they change ---- */
+
+/* The branch of an argument that is NaN. */
+static const double UNDEFINED = DBL_MAX;
+
+static double branch_of(const Switch *item, double argument) {
+  if (isnan(argument)) return UNDEFINED;
+  switch (item->branching) {
+  case BY_NEGATIVE: return argument < 0;
+  case BY_POSITIVE: return argument > 0;
+  case BY_SIGN: return (argument > 0) - (argument < 0);
+  case BY_FLOOR: return floor(argument);
+  case BY_CEIL: return ceil(argument);
+  default: return table_piece(item->table, item->axis, argument);
+  }
 }
 
+static double branch_at(Switch *item, double time) {
+  const double argument =
+      item->quotient ? round(signal_value(&item->exact, time)) : signal_value(&item->signal, time);
+  return branch_of(item, argument);
+}
+
+static bool keeps_branch(Switch *item, Bounds times) {
+  const Bounds bounds = signal_bounds(&item->signal, times);
+  return !isnan(bounds.lower) && branch_of(item, bounds.lower) == branch_of(item, bounds.upper);
+}
+
+/* Moves `holds_to` on to `end`, or to the last number before the branch changes. It advances over an interval
+ * only if the bounds on the argument there lie within one branch. The next interval is then twice as long,
+ * and otherwise half as long, down to two neighbouring numbers.
+ *
+ * An argument that is NaN has no bounds. It needs none, since the switch that guards it has been searched. */
+static void search(Switches *switches, Switch *item, double end, double stride) {
+  const double branch = branch_at(item, item->holds_to);
+  int64_t work = 0;
+  for (double width = end - item->holds_to; item->holds_to < end && !item->ends_there;) {
+    const double neighbour = nextafter(item->holds_to, end);
+    const Bounds times = {item->holds_to, fmin(fmax(item->holds_to + width, neighbour), end)};
+    const bool differs = branch_at(item, times.upper) != branch;
+    const bool is_sampled = item->is_sampled || branch == UNDEFINED;
+    if (differs) end = times.upper;
+    if (!differs &&
+        (times.upper == neighbour || (is_sampled ? width <= stride : keeps_branch(item, times)))) {
+      item->holds_to = times.upper;
+      width *= 2;
+    } else {
+      item->ends_there = times.upper == neighbour;
+      width = fmin(width, times.upper - times.lower) / 2;
+    }
+    work += is_sampled ? 0 : item->signal.value.step_count + item->signal.slope.step_count;
+    if (work < MOST_WORK) continue;
+    item->is_sampled = true;
+    if (item->jumps) switches->unproved_from = fmin(switches->unproved_from, item->holds_to);
+  }
+}
+
+/* Each switch is searched only up to the first change in those before it, so its argument has no jump. */
 double switches_next(Switches *switches, double from, double to, double stride) {
-  if (switches->count == 0) return INFINITY;
-  mark(switches, from);
-  double same = from, other = from;
-  for (int doublings = 0; !differs(switches, switches->count, other); doublings++) {
-    if (other >= to) return INFINITY;
-    same = other;
-    other = fmin(from + ldexp(stride, doublings), to);
+  double first = INFINITY;
+  for (Switch *item = switches->list; item != switches->list + switches->count; item++) {
+    const double end = fmin(to, nextafter(first, from));
+    if (item->holds_to < from) item->holds_to = from, item->ends_there = false;
+    if (item->holds_to < end && !item->ends_there) search(switches, item, end, stride);
+    if (item->holds_to < end && item->ends_there) first = nextafter(item->holds_to, end);
   }
-  for (;;) {
-    const double middle = same + (other - same) / 2;
-    if (middle <= same || middle >= other) return other;
-    *(differs(switches, switches->count, middle) ? &other : &same) = middle;
-  }
+  return first;
 }
 
 bool switches_jump(Switches *switches, double before, double after) {
-  mark(switches, before);
-  return differs(switches, switches->jump_count, after);
+  for (Switch *item = switches->list; item != switches->list + switches->count; item++)
+    if (item->jumps && branch_at(item, before) != branch_at(item, after)) return true;
+  return false;
 }
+
+double switches_unproved_from(const Switches *switches) { return switches->unproved_from; }

@@ -7,6 +7,9 @@
 
 #include "common/formula/formula.h"
 
+#include <float.h>
+#include <math.h>
+
 /* Some cells or faces. With nothing given, every cell. */
 typedef struct {
   Place place;
@@ -90,6 +93,9 @@ typedef struct {
   double tolerance; /* 0 for fixed steps */
   Scheme scheme;
 } TimeSpec;
+
+/* Two to four times the spacing of doubles near a time: the shortest step that can be taken from it. */
+static inline double time_resolution(double time) { return 2 * DBL_EPSILON * fabs(time); }
 
 /* ---- Coefficients, conditions and sources ---- */
 

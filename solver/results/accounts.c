@@ -73,15 +73,6 @@ static const Formula *gain_of_terms(FormulaPool *pool, const Medium *medium) {
   return gain;
 }
 
-static bool has_unbounded_terms(const Medium *medium) {
-  bool found = false;
-  for (int a = 0; a < FORM_SIZE; a++) {
-    found |= a != FORM_VALUE && medium->loads[a];
-    for (int b = 0; b < FORM_SIZE; b++) found |= medium->terms[a][b] != NULL;
-  }
-  return found;
-}
-
 static void open_volumes(Balance *balance) {
   const Problem *problem = balance->model->problem;
   const Media *media = balance->model->media;
@@ -98,7 +89,6 @@ static void open_volumes(Balance *balance) {
   for (int m = 0; m < media->count; m++) {
     reactions[m] = media->media[m].reaction;
     terms[m] = gain_of_terms(media->pool, &media->media[m]);
-    balance->is_unbounded |= has_unbounded_terms(&media->media[m]);
   }
   open_volume(balance, ACCOUNT_REACTION, text_format("reaction"), reactions);
   open_volume(balance, ACCOUNT_SOURCE, text_format("general terms"), terms);

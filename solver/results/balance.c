@@ -12,7 +12,6 @@ typedef struct {
   const Balance *balance;
   const State *state;
   Rates rates;
-  Range allowed;
 } Sheet;
 
 static void gain(Sheet *sheet, int account, double amount) {
@@ -24,15 +23,6 @@ static void gain(Sheet *sheet, int account, double amount) {
 static void leave_by_face(Sheet *sheet, double *part, int32_t face, double amount) {
   part[face] += amount;
   gain(sheet, sheet->balance->zone_accounts[sheet->state->mesh->faces[face].zone], -amount);
-}
-
-static void allow(Sheet *sheet, double value) {
-  sheet->allowed = range_union(sheet->allowed, (Range){value, value});
-}
-
-/* A supply that does not depend on the level of u lifts the bound on its side. */
-static void allow_supply(Sheet *sheet, double supply) {
-  if (supply != 0) allow(sheet, copysign(INFINITY, supply));
 }
 
 static double supplied_at(const Balance *balance, const Rates *rates, int32_t node, bool by_region) {
@@ -64,7 +54,6 @@ static void book_dirichlet(Sheet *sheet, const RowBalance *rows) {
     const int account = balance->condition_accounts[conditions->fixed_by[node]];
     sheet->rates.supplied[row - layout->first_fixed] = supplied[row];
     if (account >= 0) gain(sheet, account, supplied[row]);
-    allow(sheet, sheet->state->u[node]);
   }
   for (int32_t face = 0; face < mesh->face_count; face++) {
     int32_t nodes[MAX_FACE_NODES];
@@ -83,10 +72,6 @@ static void book_robin(Sheet *sheet, const RobinTerm *term) {
     const double exchange = point.values[0], supply = point.values[1];
     const double outflux = exchange * sample_interpolate(point.sample, sheet->state->u) - supply;
     leave_by_face(sheet, sheet->rates.diffusive, point.member, point.sample->weight * outflux);
-    if (exchange > 0)
-      allow(sheet, supply / exchange);
-    else
-      allow_supply(sheet, supply);
   }
 }
 
@@ -99,19 +84,10 @@ static void book_volume(Sheet *sheet, VolumeTerm *term) {
     nodal_values_free(&term->nodal);
     term->nodal = nodal_values_take(state->mesh, term->blocks, term->count, sheet->balance->zeros);
   }
-  double least = 0, most = 0;
   for (int32_t k = 0; k < term->nodal.count; k++) {
     const double load = term->nodal.values[k];
     gain(sheet, term->account, term->times_u ? -load * state->u[term->nodal.nodes[k]] : load);
-    least = SMALLER(least, load), most = LARGER(most, load);
   }
-
-  /* Decay only draws u towards zero. Growth leaves it no bound on either side. */
-  const bool decays = term->times_u && least == 0;
-  if (decays && most > 0) allow(sheet, 0);
-  if (decays) return;
-  allow_supply(sheet, least);
-  allow_supply(sheet, term->times_u ? 1 : most);
 }
 
 static void book_points(Sheet *sheet) {
@@ -120,9 +96,7 @@ static void book_points(Sheet *sheet) {
   for (int p = 0; p < model->sources.point_count; p++) {
     const PointWeights *point = &model->sources.points[p];
     if (!point->ours || point->is_well) continue;
-    const double rate = point_rate(&model->sources, point, sheet->state).rate;
-    gain(sheet, first + point->source, rate);
-    allow_supply(sheet, rate);
+    gain(sheet, first + point->source, point_rate(&model->sources, point, sheet->state).rate);
   }
   const Injections *injections = injections_at(model, sheet->state);
   for (int k = 0; k < injections->count; k++) {
@@ -132,7 +106,6 @@ static void book_points(Sheet *sheet) {
       leave_by_face(sheet, sheet->rates.diffusive, injection->face, -amount);
     else
       gain(sheet, first + injection->source, amount);
-    allow(sheet, injection->value);
   }
 }
 
@@ -175,10 +148,10 @@ static void book_advection(Sheet *sheet) {
  *
  * Each term is booked to its accounts. Flux correction only moves u between rows, so the same holds for it.
  */
-Rates balance_measure(Balance *balance, const State *state, const RowBalance *rows, Range *allowed) {
+Rates balance_measure(Balance *balance, const State *state, const RowBalance *rows) {
   const Model *model = balance->model;
   const Layout *layout = &balance->dofs->layout;
-  Sheet sheet = {balance, state, rates_create(balance), *allowed};
+  Sheet sheet = {balance, state, rates_create(balance)};
   book_dirichlet(&sheet, rows);
   for (int r = 0; r < model->conditions.robin_count; r++) book_robin(&sheet, &model->conditions.robin[r]);
   for (int v = 0; v < balance->volume_count; v++) book_volume(&sheet, &balance->volumes[v]);
@@ -190,6 +163,5 @@ Rates balance_measure(Balance *balance, const State *state, const RowBalance *ro
 
   sheet.rates.gains[balance->account_count + BALANCE_NOISE] = DBL_EPSILON * rows->size;
   comm_sum(model->comm, sheet.rates.gains, balance->account_count + BALANCE_EXTRAS);
-  *allowed = range_of_ranks(model->comm, sheet.allowed);
   return sheet.rates;
 }

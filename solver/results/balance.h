@@ -42,7 +42,6 @@ typedef struct {
   int volume_count;
   VolumeTerm *volumes;
   double *zeros;       /* [node_count]: work space for their loads */
-  bool is_unbounded;   /* general terms, unless they are plain loads, need not obey a maximum principle */
   double *face_shares; /* [face_count]: the area for each of a face's nodes */
   double *node_shares; /* [node_count]: the sum of those over the node's fixed faces */
 } Balance;
@@ -54,9 +53,8 @@ void balance_destroy(Balance **handle);
 Rates rates_create(const Balance *balance);
 void rates_free(Rates *rates);
 
-/* The rates at a state where the equations hold, as new ones. It widens `allowed` to the bounds on u that the
- * data imply there. Collective. */
-Rates balance_measure(Balance *balance, const State *state, const RowBalance *rows, Range *allowed);
+/* The rates at a state where the equations hold, as new ones. Collective. */
+Rates balance_measure(Balance *balance, const State *state, const RowBalance *rows);
 
 /* What enters at a node that we own and that a fixed region holds; and what leaves at one that fixed faces
  * hold, for each unit of their `face_shares`. Both are 0 at any other node. */

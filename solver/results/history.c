@@ -102,30 +102,30 @@ void history_add_step(History *history, const Problem *problem, const StepRecord
 
 /* Takes the rows through the scheme again, as though the run had just measured them. */
 static History replay(const History *old, const Problem *problem, const Balance *balance,
-                      const Schedule *schedule) {
+                      Schedule *schedule) {
   History history = history_create(problem, balance);
   SCRATCH double *results = COPY(double, balance->model->start.slots, problem->slot_count);
   SCOPED(rates_free) Rates rates = rates_create(balance);
-  Past past = {.time = problem->time.start};
+  Past past = {.time = problem->time.start, .start = problem->time.start};
   for (int row = 0; row < old->row_count; row++) {
     const double *values = history_values(old, row), time = history_row(old, row)[0];
     memcpy(results, values, old->result_count * sizeof(double));
     memcpy(rates.gains, values + old->result_count, (old->width - 1 - old->result_count) * sizeof(double));
     if (row == 0) history_begin(&history, problem, results, &rates);
     if (row == 0) continue;
-    const Stop stop = schedule_next(schedule, past.time, time - past.time);
+    const Stop stop = schedule_next(schedule, past.time);
     const Step step = {time - past.time, time, stop.is_jump && stop.time == time};
     const TimeStage stage = step_stage(problem->time.scheme, &past, &step);
     history_add_step(&history, problem,
                      &(StepRecord){&stage, time, values - old->width, results, &rates, false});
-    past = (Past){time, !step.ends_on_jump, .steps = {step.length}};
+    past = (Past){time, !step.ends_on_jump, .steps = {step.length}, .start = past.start};
   }
   return history;
 }
 
 /* A checkpoint of version 1 has no running totals, only the last. The rows give the others exactly, unless
  * their flows were extrapolated or a result itself jumped. */
-void history_resume(History *history, const Balance *balance, const Schedule *schedule, Log *log) {
+void history_resume(History *history, const Balance *balance, Schedule *schedule, Log *log) {
   const Problem *problem = balance->model->problem;
   if (history->running_count < history->row_count) {
     History again = replay(history, problem, balance, schedule);

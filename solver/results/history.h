@@ -28,7 +28,7 @@ typedef struct {
 void history_add_step(History *history, const Problem *problem, const StepRecord *step);
 
 /* Completes a history that was read from a checkpoint. */
-void history_resume(History *history, const Balance *balance, const Schedule *schedule, Log *log);
+void history_resume(History *history, const Balance *balance, Schedule *schedule, Log *log);
 
 /* The budget so far. */
 Budget history_budget(const History *history, const Balance *balance);

@@ -50,7 +50,7 @@ static inline double *history_row(const History *history, int row) {
 
 typedef struct {
   Range range, seen; /* of u: at the end, and over the whole run */
-  Range allowed;     /* the bounds on u that the data imply */
+  Range allowed;     /* what the data surely allow: that of the initial state, or more */
   double *results;   /* [slot_count]: final, or as `over` asks; then those of the fields' problems */
   Budget budget;
   SolverStatistics statistics;

@@ -9,13 +9,20 @@ Controller controller_create(const TimeSpec *time) {
 }
 
 /* The first of equal steps up to the stop. One that differs from the last only by rounding takes its length,
- * and with that its preconditioner. */
+ * and with that its preconditioner.
+ *
+ * Far from t = 0 the rounding of a time is a fair share of a step. So the ends of the steps are counted back
+ * from the stop there, and their errors do not add up. */
 static Step plan_step(const Past *past, double wanted, Stop stop) {
-  const double left = stop.time - past->time, count = fmax(ceil(left / wanted - 1e-6), 1);
-  const double length =
-      fabs(left / count - past->steps[0]) < 1e-9 * past->steps[0] ? past->steps[0] : left / count;
+  const double left = stop.time - past->time, last = past->steps[0];
+  const double rounding = fmax(time_resolution(past->time), time_resolution(stop.time)) / 2;
+  const double longest = fmax(wanted, time_resolution(past->time));
+  const double count = fmax(ceil((left - rounding) / longest - 1e-6), 1);
+  const bool goes_on = fabs(left / count - last) < 1e-9 * last || stop.time - count * last == past->time;
+  const double length = goes_on ? last : left / count;
   if (count == 1) return (Step){length, stop.time, stop.is_jump};
-  return (Step){length, past->time + left / count, false};
+  const bool counts_back = left < fabs(past->time);
+  return (Step){length, counts_back ? stop.time - (count - 1) * length : past->time + left / count, false};
 }
 
 /* The elementary controller (Hairer, Norsett and Wanner, Solving ODEs I, section II.4). With p the scheme's
@@ -52,7 +59,9 @@ Status controller_step(Controller *controller, const Stepper *stepper, const Pas
       return OK;
     }
     controller->length = factor * step->length;
-    if (step->length > 1e-12 * fmax(1e-3 * controller->span, fabs(step->end))) continue;
+    const double by_run = 1e-12 * fmax(1e-3 * controller->span, step->end - past->start);
+    const double by_rounding = 2 * time_resolution(step->end);
+    if (step->length > fmax(by_run, by_rounding)) continue;
 
     /* An error that outlasts the shortest step is a jump that no formula showed, as in t < x. The scheme
      * starts afresh after it. If it comes again at once, it is no jump. */
@@ -60,7 +69,10 @@ Status controller_step(Controller *controller, const Stepper *stepper, const Pas
     if (convergence->converged && past->depth == 0)
       *convergence = not_converged(
           "no convergence: no step meets the time tolerance; the solution may blow up here, or the tolerance "
-          "be too tight%s",
+          "be too tight%s%s",
+          by_rounding > by_run
+              ? "; shorter steps are lost in rounding beside the time itself, so count time from 0"
+              : "",
           stepper->scheme == SCHEME_CRANK_NICOLSON ? "; where the capacity is zero, use bdf2" : "");
     return OK;
   }

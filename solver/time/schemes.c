@@ -3,7 +3,6 @@
  * device. */
 #include "solver/time/schemes.h"
 
-#include <float.h>
 #include <string.h>
 
 /* Implicit Euler:
@@ -45,28 +44,33 @@ StepFormula step_formula(Scheme scheme, const Past *past, double length) {
   return SCHEMES[scheme](past, length);
 }
 
-/* A time just clear of a jump at `time`. */
-static double instant_beside(double time, double towards) {
-  return time + copysign(fmax(1e-12 * fabs(towards - time), 256 * DBL_EPSILON * fabs(time)), towards - time);
+double instant_beside(double start, double time, double step) {
+  const double clear = fmax(1e-12 * fabs(step), 2 * time_blur(start, time));
+  return time + copysign(fmin(clear, fabs(step) / 2), step);
 }
 
 TimeStage step_stage(Scheme scheme, const Past *past, const Step *step) {
   const StepFormula formula = step_formula(scheme, past, step->length);
-  const double end = step->ends_on_jump ? instant_beside(step->end, step->end - step->length) : step->end;
+  const double end = step->ends_on_jump ? instant_beside(past->start, step->end, -step->length) : step->end;
   TimeStage stage = {.time = formula.theta < 1 ? step->end - (1 - formula.theta) * step->length : end,
-                     .start = instant_beside(past->time, step->end),
+                     .start = instant_beside(past->start, past->time, step->length),
                      .end = end,
                      .length = step->length,
                      .theta = formula.theta,
                      .past_count = SMALLER(past->depth + 1, STAGE_PAST),
                      .past_length = past->steps[0]};
   memcpy(stage.weights, formula.weights, sizeof stage.weights);
-  for (int k = 0; k < STAGE_PAST; k++) stage.past[k] = &past->u[k];
+  double time = past->time;
+  for (int k = 0; k < STAGE_PAST; time -= past->steps[k++]) {
+    const bool is_on_jump = past->depth == k && past->steps[k] > 0;
+    stage.past[k] = &past->u[k];
+    stage.past_times[k] = is_on_jump ? instant_beside(past->start, time, -past->steps[k]) : time;
+  }
   return stage;
 }
 
 Past past_create(const Vector *u, double time) {
-  Past past = {.time = time};
+  Past past = {.time = time, .start = time};
   for (int k = 0; k < PAST_LENGTH; k++) past.u[k] = vector_clone(u);
   return past;
 }
@@ -85,7 +89,8 @@ void past_push(Past *past, const Step *step, const Vector *u) {
   Past next = {step->end,
                step->ends_on_jump ? 0 : SMALLER(past->depth + 1, PAST_LENGTH),
                {step->length},
-               {past->u[PAST_LENGTH - 1]}};
+               {past->u[PAST_LENGTH - 1]},
+               past->start};
   memcpy(next.steps + 1, past->steps, sizeof next.steps - sizeof *next.steps);
   memcpy(next.u + 1, past->u, sizeof next.u - sizeof *next.u);
   vector_copy(u, &next.u[0]);

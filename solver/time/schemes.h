@@ -8,12 +8,22 @@
 /* The estimate of the error looks one state further back than the scheme. */
 enum { PAST_LENGTH = STAGE_PAST + 1 };
 
+/* Times this close are one, in a run from `start`. To the rounding of the time itself comes that of some
+ * arithmetic on the time since the start, by which a jump after whole periods may miss an output time. */
+static inline double time_blur(double start, double time) {
+  return time_resolution(time) + 64 * DBL_EPSILON * fabs(time - start);
+}
+
+/* A time just clear of a jump at `time`, within a step that goes forward or back from there. */
+double instant_beside(double start, double time, double step);
+
 /* The last states, newest first. */
 typedef struct {
   double time;
   int depth;                     /* steps since the start or the last jump, up to PAST_LENGTH */
   double steps[PAST_LENGTH - 1]; /* between them */
   Vector u[PAST_LENGTH];
+  double start; /* of the run */
 } Past;
 
 typedef struct {

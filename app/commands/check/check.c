@@ -18,7 +18,7 @@ static Status inspect_problem(Context *context, const Problem *problem, Mesh **w
   document_set(document, "equations",
                json_pack("{s:I, s:b, s:b}", "unknowns", (json_int_t)opened->dofs.layout.total_free,
                          "transient", problem->time.transient, "nonlinear", opened->model.is_nonlinear));
-  TRY(solve_check_only(&opened->model, &opened->dofs, &opened->state));
+  TRY(solve_check_only(&opened->model, &opened->dofs, call->log, &opened->state));
   inspect_flow(&opened->model, &opened->state, call->log, document);
   return outputs_check(problem, opened->mesh, call->comm);
 }

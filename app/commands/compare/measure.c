@@ -127,7 +127,7 @@ static Status warm_up(Benchmark *benchmark, Row *row) {
   for (int e = 0; e < row->compute.engine_count; e++)
     row->device_bytes += (double)row->compute.engines[e].device->held;
   if (is_first && !isfinite(row->difference))
-    TRY(solve_check_only(&opened->model, &opened->dofs, &opened->state));
+    TRY(solve_check_only(&opened->model, &opened->dofs, benchmark->log, &opened->state));
   return is_first && !options->no_solve ? case_solve(opened, row->assembler, (SolveSettings){0}) : OK;
 }
 
