@@ -3,7 +3,6 @@
 #include "algebra/petsc_check.h"
 #include "common/memory.h"
 
-
 #include <string.h>
 
 const char *petsc_cause(PetscErrorCode code) {

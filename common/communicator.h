@@ -21,7 +21,8 @@ typedef struct {
 /* Starts MPI. Call it before any thread exists: it sets environment variables. */
 Communicator comm_join(void);
 
-/* Fails if a launcher has started several processes that MPI does not know to belong together. Not collective. */
+/* Fails if a launcher has started several processes that MPI does not know to belong together. Not
+ * collective. */
 Status comm_check_launch(const Communicator *comm);
 
 /* As comm_agree, where the others may be waiting in some other collective call. A rank that failed alone does

@@ -102,10 +102,11 @@ Status comm_check_launch(const Communicator *comm) {
     char library[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
     MPI_Get_library_version(library, &length);
-    return fail(EXIT_INPUT,
-                "prismfem: the launcher belongs to another MPI, so its %s processes would each run alone; use the "
-                "mpirun of %.*s, which this program was built with. If separate runs are meant, unset %s",
-                count, (int)strcspn(library, ",\n"), g_strdelimit(library, "\t", ' '), counts[i]);
+    return fail(
+        EXIT_INPUT,
+        "prismfem: the launcher belongs to another MPI, so its %s processes would each run alone; use the "
+        "mpirun of %.*s, which this program was built with. If separate runs are meant, unset %s",
+        count, (int)strcspn(library, ",\n"), g_strdelimit(library, "\t", ' '), counts[i]);
   }
   return OK;
 }

@@ -41,8 +41,8 @@ void *take_pointer(void *pointer_address);
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 
-/* Ends the process with EXIT_RESOURCES, for a library that has run out. `where` follows "out of memory". Safe in
- * a signal handler. */
+/* Ends the process with EXIT_RESOURCES, for a library that has run out. `where` follows "out of memory". Safe
+ * in a signal handler. */
 _Noreturn void memory_ran_out(const char *where);
 
 /* Refuses work that needs more memory than this machine, or our share of it, has. */

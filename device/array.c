@@ -35,7 +35,8 @@ static Status pin(Array *array, Queue *queue) {
 static void unpin(Array *array, Queue *queue) {
   if (!array->pinned_buffer) return;
   if (array->memory)
-    clEnqueueUnmapMemObject(queue->handle, array->pinned_buffer, TAKE(array->memory), 0, NULL, queue_event(queue, WORK_UPLOAD));
+    clEnqueueUnmapMemObject(queue->handle, array->pinned_buffer, TAKE(array->memory), 0, NULL,
+                            queue_event(queue, WORK_UPLOAD));
   clReleaseMemObject(TAKE(array->pinned_buffer));
   array->host_is_behind = true;
 }

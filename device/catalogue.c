@@ -40,7 +40,8 @@ static cl_uint ask_int(Interview *interview, cl_device_info question) {
 static Status describe(cl_device_id id, DeviceInfo *device) {
   TRY_CL(clGetDeviceInfo, id, CL_DEVICE_NAME, sizeof device->name, device->name, NULL);
   TRY_CL(clGetDeviceInfo, id, CL_DEVICE_VERSION, sizeof device->version, device->version, NULL);
-  const double version = g_str_has_prefix(device->version, "OpenCL ") ? g_ascii_strtod(device->version + 7, NULL) : 0;
+  const double version =
+      g_str_has_prefix(device->version, "OpenCL ") ? g_ascii_strtod(device->version + 7, NULL) : 0;
   Interview interview = {id, CL_SUCCESS};
   const cl_device_type type = ask_long(&interview, CL_DEVICE_TYPE);
   const cl_device_svm_capabilities svm = version >= 2 ? ask_long(&interview, CL_DEVICE_SVM_CAPABILITIES) : 0;
@@ -56,8 +57,8 @@ static Status describe(cl_device_id id, DeviceInfo *device) {
   device->vector_bytes = (int)(ask_int(&interview, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) * sizeof(float));
   device->memory = ask_long(&interview, CL_DEVICE_GLOBAL_MEM_SIZE);
   device->largest_allocation = ask_long(&interview, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  device->defect = version < 1.2 ? "is too old: OpenCL 1.2 or later is needed"
-                   : !ask_int(&interview, CL_DEVICE_AVAILABLE)          ? "is not available"
+  device->defect = version < 1.2                               ? "is too old: OpenCL 1.2 or later is needed"
+                   : !ask_int(&interview, CL_DEVICE_AVAILABLE) ? "is not available"
                    : !ask_int(&interview, CL_DEVICE_COMPILER_AVAILABLE) ? "has no OpenCL compiler"
                                                                         : NULL;
   return opencl_check(interview.failure, "clGetDeviceInfo");
@@ -88,8 +89,9 @@ static Status add_platform(Catalogue *catalogue, cl_platform_id platform, Device
   return OK;
 }
 
-#define GPU_DRIVERS                                                                                       \
-  "nvidia-opencl-icd, intel-opencl-icd, or for an AMD GPU or APU rocm-opencl-icd (on older systems ROCm's own " \
+#define GPU_DRIVERS                                                                                         \
+  "nvidia-opencl-icd, intel-opencl-icd, or for an AMD GPU or APU rocm-opencl-icd (on older systems ROCm's " \
+  "own "                                                                                                    \
   "rocm-opencl-runtime, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi)"
 
 static void add_troubles(const Catalogue *catalogue, Text *text) {
@@ -109,8 +111,10 @@ Status catalogue_read(Catalogue *catalogue) {
   }
   if (catalogue->count > 0) return OK;
   SCOPED(text_free) Text message = {0};
-  text_add(&message, "no OpenCL device found; install a driver: the package pocl-opencl-icd runs on any CPU, and a "
-                     "GPU needs " GPU_DRIVERS ". If one is installed it did not load, as happens under a tight ulimit -v");
+  text_add(&message,
+           "no OpenCL device found; install a driver: the package pocl-opencl-icd runs on any CPU, and a "
+           "GPU needs " GPU_DRIVERS
+           ". If one is installed it did not load, as happens under a tight ulimit -v");
   add_troubles(catalogue, &message);
   return fail(EXIT_DEVICE, "%s", message.data);
 }
@@ -149,8 +153,8 @@ static Status no_such_device(const Catalogue *catalogue, const char *choice) {
 
 static Status check_able(const DeviceInfo *device, Precision precision, MemoryModel memory) {
   if (device->defect)
-    return fail(EXIT_DEVICE, "%s (%s, %s) %s; choose another --device, or install another driver", device->name,
-                device->platform, device->version, device->defect);
+    return fail(EXIT_DEVICE, "%s (%s, %s) %s; choose another --device, or install another driver",
+                device->name, device->platform, device->version, device->defect);
   TRY(device_check_precision(device, precision));
   return device_memory_model(device, memory, &memory);
 }
@@ -164,7 +168,8 @@ Status catalogue_find_able(const Catalogue *catalogue, const char *choice, Preci
     if (!fits(candidate, choice)) continue;
     SCRATCH Failure *lack = check_able(candidate, precision, memory);
     if (lack && (!unable || (unable->defect && !candidate->defect))) unable = candidate;
-    if (!lack && (count == 0 || strcmp(candidate->platform, able[0]->platform) == 0)) able[count++] = candidate;
+    if (!lack && (count == 0 || strcmp(candidate->platform, able[0]->platform) == 0))
+      able[count++] = candidate;
   }
   if (count == 0) return unable ? check_able(unable, precision, memory) : no_such_device(catalogue, choice);
   *device = able[turn % count];

@@ -33,9 +33,10 @@ Status catalogue_read(Catalogue *catalogue);
 void catalogue_warn(const Catalogue *catalogue, Log *log);
 void catalogue_free(Catalogue *catalogue);
 
-/* `choice` is "auto" for any, "cpu", "gpu", an index or part of a name. Devices of any platform may fit, but not those with a defect, nor
- * those that lack the precision or memory model. Of several, `turn` picks one, round and round, among those of
- * the first one's platform. If none is able, the failure says why the first that is named is not. */
+/* `choice` is "auto" for any, "cpu", "gpu", an index or part of a name. Devices of any platform may fit, but
+ * not those with a defect, nor those that lack the precision or memory model. Of several, `turn` picks one,
+ * round and round, among those of the first one's platform. If none is able, the failure says why the first
+ * that is named is not. */
 Status catalogue_find_able(const Catalogue *catalogue, const char *choice, Precision precision,
                            MemoryModel memory, int turn, const DeviceInfo **device);
 

@@ -73,7 +73,8 @@ Status kernel_group_size(const Device *device, cl_kernel kernel, size_t least, s
   size_t multiple, most;
   TRY_CL(clGetKernelWorkGroupInfo, kernel, device->info.id, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
          sizeof multiple, &multiple, NULL);
-  TRY_CL(clGetKernelWorkGroupInfo, kernel, device->info.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+  TRY_CL(clGetKernelWorkGroupInfo, kernel, device->info.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
+         NULL);
   multiple = LARGER(multiple, 1);
   *size = SMALLER((least + multiple - 1) / multiple * multiple, most);
   return OK;

@@ -8,7 +8,7 @@ typedef enum { WORK_UPLOAD, WORK_KERNEL, WORK_DOWNLOAD, WORK_SCATTER, WORK_KIND_
 typedef struct {
   DeviceInfo info;
   cl_context context;
-  bool poison; /* PRISMFEM_POISON is set: memory that nobody should read is filled with NaN */
+  bool poison;           /* PRISMFEM_POISON is set: memory that nobody should read is filled with NaN */
   bool is_timed_by_host; /* its driver does not time commands */
   cl_ulong booked_until[WORK_KIND_COUNT]; /* by its own clock: the end of what its queues have timed */
   size_t memory_limit;                    /* what this rank may use of its memory */

@@ -22,7 +22,8 @@ static char pocl_message[1024];
 char *pocl_cache_cure(void) {
   const char *own = getenv("POCL_CACHE_DIR");
   SCRATCH char *folder = own ? text_format("%s", own) : text_format("%s/pocl", g_get_user_cache_dir());
-  return text_format("its cache of kernels is probably damaged, so delete the folder %s and run again", folder);
+  return text_format("its cache of kernels is probably damaged, so delete the folder %s and run again",
+                     folder);
 }
 
 /* PoCL loads kernels on threads of its own, at any launch, so only the stack tells whose crash it is. */

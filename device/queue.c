@@ -52,7 +52,8 @@ bool queue_is_idle(const Queue *queue) {
   return state <= CL_COMPLETE;
 }
 
-/* Each event is waited for, since on Mesa's rusticl clFinish returns at once if the queue has been flushed. */
+/* Each event is waited for, since on Mesa's rusticl clFinish returns at once if the queue has been flushed.
+ */
 void queue_wait(Queue *queue) {
   for (int i = 0; i < queue->pending_count; i++) {
     struct PendingCommand *command = &queue->pending[i];
@@ -66,8 +67,9 @@ static Status check_complete(cl_event event) {
   cl_int state;
   TRY_CL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
   if (state <= CL_COMPLETE) return opencl_check(state, "of an enqueued command");
-  return fail(EXIT_DEVICE, "the OpenCL driver did not wait for a command to complete, so its results cannot be "
-                           "trusted; try another --device, or a newer driver");
+  return fail(EXIT_DEVICE,
+              "the OpenCL driver did not wait for a command to complete, so its results cannot be "
+              "trusted; try another --device, or a newer driver");
 }
 
 /* Where the driver gives no times, or only zeros, the host's stand in for them from then on. */
@@ -82,8 +84,9 @@ static void book(Queue *queue, const struct PendingCommand *command) {
     memset(device->booked_until, 0, sizeof device->booked_until);
   }
   if (device->is_timed_by_host) {
-    start = (cl_ulong)(1e9 * (command == queue->pending ? command->enqueued
-                                                        : LARGER(command->enqueued, command[-1].seen_to_end)));
+    start =
+        (cl_ulong)(1e9 * (command == queue->pending ? command->enqueued
+                                                    : LARGER(command->enqueued, command[-1].seen_to_end)));
     end = (cl_ulong)(1e9 * command->seen_to_end);
   }
 

@@ -62,7 +62,8 @@ static Status open_devices(Machine *machine, const ComputeSpec *spec, bool large
   TRY(find_devices(&machine->catalogue, spec, large, turn, devices));
   for (int e = 0; e < MOST_ENGINES && devices[e]; e++) {
     DeviceInfo *info = &machine->catalogue.devices[devices[e]->index];
-    SCRATCH Failure *failure = machine->opened[info->index] ? OK : device_open(info, &machine->opened[info->index]);
+    SCRATCH Failure *failure =
+        machine->opened[info->index] ? OK : device_open(info, &machine->opened[info->index]);
     if (!failure) continue;
     info->defect = "could not be opened";
     SCRATCH Failure *no_other = find_devices(&machine->catalogue, spec, large, turn, devices);

@@ -15,6 +15,14 @@ void members_free(Members *members) {
   *members = (Members){0};
 }
 
+static int compare_members(const void *a, const void *b) { return *(const int32_t *)a - *(const int32_t *)b; }
+
+int32_t members_find(const Members *members, int32_t member) {
+  if (members->count == 0) return -1;
+  const int32_t *found = bsearch(&member, members->list, members->count, sizeof member, compare_members);
+  return found ? (int32_t)(found - members->list) : -1;
+}
+
 bool *members_mark(const Members *members, const Mesh *mesh) {
   bool *marked = NEW(bool, members->faces ? mesh->face_count : mesh->cell_count);
   for (int32_t k = 0; k < members->count; k++) marked[members->list[k]] = true;

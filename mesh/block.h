@@ -25,6 +25,8 @@ typedef struct {
 /* Those for which `chosen` is true; all, if it is null. */
 Members members_create(const Mesh *mesh, bool faces, const bool *chosen);
 void members_free(Members *members);
+/* The place of a member in the list, or -1. */
+int32_t members_find(const Members *members, int32_t member);
 /* A new array over all cells or faces that is true for the members. */
 bool *members_mark(const Members *members, const Mesh *mesh);
 

@@ -5,10 +5,21 @@
 
 #include <math.h>
 
-const Formula *fluid_outflux(FormulaPool *pool, const Medium *medium) {
-  const Formula *normal[3];
-  for (int d = 0; d < 3; d++) normal[d] = formula_variable(pool, VAR_NORMAL_X + d);
-  return formula_multiply(pool, medium->capacity, formula_dot(pool, medium->velocity, normal));
+const Formula *robin_outflux(FormulaPool *pool, const RobinTerm *term) {
+  return formula_subtract(pool, formula_multiply(pool, term->exchange, formula_variable(pool, VAR_U)),
+                          term->supply);
+}
+
+/* Notes a condition on both sides of its faces. Those that are fixed must come first. */
+static void mark_faces(Conditions *conditions, int index, ConditionKind kind, const Members *faces) {
+  for (int32_t k = 0; k < 2 * faces->count; k++) {
+    const int32_t face = k % 2 ? conditions->twins[faces->list[k / 2]] : faces->list[k / 2];
+    if (face < 0) continue;
+    conditions->face_has_condition[face] = true;
+    conditions->face_is_fixed[face] |= kind == CONDITION_FIXED;
+    if (kind == (conditions->face_is_fixed[face] ? CONDITION_FIXED : CONDITION_INFLOW))
+      conditions->face_values[face] = index;
+  }
 }
 
 static void add_dirichlet(Conditions *conditions, const Condition *condition, const Mesh *mesh,
@@ -17,15 +28,14 @@ static void add_dirichlet(Conditions *conditions, const Condition *condition, co
   for (int b = 0; b < list.count; b++)
     *APPEND(conditions->dirichlet, conditions->dirichlet_count) = (DirichletSet){condition, list.blocks[b]};
   free(list.blocks);
-  for (int32_t k = 0; chosen->faces && k < chosen->count; k++)
-    conditions->face_is_fixed[chosen->list[k]] = true;
+  conditions->fixes_regions |= !chosen->faces;
 }
 
 static RobinTerm lower(FormulaPool *pool, const Condition *condition, const Medium *medium, double area) {
   RobinTerm term = {condition, .exchange = condition->coefficient};
-  if (condition->kind == CONDITION_INFLOW && fluid_outflux(pool, medium))
-    term.exchange =
-        formula_binary(pool, OP_MAX, formula_subtract(pool, NULL, fluid_outflux(pool, medium)), NULL);
+  const Formula *leaving = formula_along_normal(pool, medium->carried);
+  if (condition->kind == CONDITION_INFLOW && leaving)
+    term.exchange = formula_binary(pool, OP_MAX, formula_subtract(pool, NULL, leaving), NULL);
   if (condition->kind != CONDITION_FLUX)
     term.supply = formula_multiply(pool, term.exchange, condition->value);
   else if (condition->value_is_total)
@@ -35,21 +45,41 @@ static RobinTerm lower(FormulaPool *pool, const Condition *condition, const Medi
   return term;
 }
 
-static void add_robin(Conditions *conditions, const Condition *condition, FormulaPool *pool,
-                      const Media *media, const Mesh *mesh, const Communicator *comm, Members *chosen) {
+/* Fluid that crosses an interior face does not enter the domain there. What does, as from a river, is the
+ * jump in m v . n, which no kernel sees. Only for a formula and a stated side is it what crosses into that
+ * side. */
+static bool enters_at_nodes(const Condition *condition, const Media *media, const Face *face) {
+  return condition->kind == CONDITION_INFLOW && face->interior &&
+         (media_flow_is_computed(media) || !condition->selection.from);
+}
+
+static void add_robin(Conditions *conditions, const Condition *condition, const Media *media,
+                      const Mesh *mesh, const bool *sealed, const Communicator *comm, const Members *chosen) {
   const double area = condition->value_is_total ? members_measure(chosen, mesh, comm) : 0;
-  int32_t kept = 0;
-  for (int32_t k = 0; k < chosen->count; k++)
-    if (!conditions->face_is_fixed[chosen->list[k]]) chosen->list[kept++] = chosen->list[k];
-  chosen->count = kept;
-  BlockList list =
-      blocks_of_members(mesh, chosen, condition->kind == CONDITION_INFLOW ? media->cell_media : NULL);
-  for (int b = 0; b < list.count; b++) {
-    RobinTerm *term = APPEND(conditions->robin, conditions->robin_count);
-    *term = lower(pool, condition, &media->media[list.blocks[b].medium], area);
-    term->block = list.blocks[b];
+  const bool is_inflow = condition->kind == CONDITION_INFLOW;
+  for (int is_nodal = 0; is_nodal <= is_inflow; is_nodal++) {
+    SCOPED(members_free) Members kept = {true, .list = NEW(int32_t, chosen->count)};
+    for (const int32_t *face = chosen->list; face != chosen->list + chosen->count; face++)
+      if (!conditions->face_is_fixed[*face] && !(is_inflow && sealed[*face]) &&
+          enters_at_nodes(condition, media, &mesh->faces[*face]) == is_nodal)
+        kept.list[kept.count++] = *face;
+    BlockList list = blocks_of_members(mesh, &kept, is_inflow ? media->cell_media : NULL);
+    for (int b = 0; b < list.count; b++) {
+      RobinTerm *term = APPEND(conditions->robin, conditions->robin_count);
+      *term = is_nodal ? (RobinTerm){condition, .is_nodal = true}
+                       : lower(media->pool, condition, &media->media[list.blocks[b].medium], area);
+      term->block = list.blocks[b];
+    }
+    free(list.blocks);
   }
-  free(list.blocks);
+}
+
+static FixedFaces list_fixed_faces(const Conditions *conditions, const Media *media, const Mesh *mesh) {
+  FixedFaces fixed = {.blocks = blocks_create(mesh, true, conditions->face_is_fixed, media->cell_media)};
+  for (int b = 0; b < fixed.blocks.count; b++)
+    for (int32_t k = 0; k < fixed.blocks.blocks[b].count; k++)
+      *APPEND(fixed.faces, fixed.count) = fixed.blocks.blocks[b].members[k];
+  return fixed;
 }
 
 /* Copies `from` at the block's nodes to `to` at their masters; a null `from` stands for `value` everywhere.
@@ -76,11 +106,15 @@ static void find_fixed_nodes(Conditions *conditions, const Problem *problem, con
     conditions->fixed_by[node] = (int32_t)winners[node] - 1;
 }
 
-Status conditions_create(const Problem *problem, const Media *media, const State *state,
+Status conditions_create(const Problem *problem, const Media *media, const State *state, const bool *sealed,
                          const Communicator *comm, Conditions *conditions) {
   const Mesh *mesh = state->mesh;
-  *conditions =
-      (Conditions){.face_is_fixed = NEW(bool, mesh->face_count), .fixed_by = NEW(int32_t, mesh->node_count)};
+  *conditions = (Conditions){.twins = face_twins(mesh),
+                             .face_has_condition = NEW(bool, mesh->face_count),
+                             .face_is_fixed = NEW(bool, mesh->face_count),
+                             .face_values = NEW(int32_t, mesh->face_count),
+                             .fixed_by = NEW(int32_t, mesh->node_count)};
+  for (int32_t face = 0; face < mesh->face_count; face++) conditions->face_values[face] = NO_CONDITION;
   for (int fixed = 1; fixed >= 0; fixed--) /* fixed faces first, since they shut out the other conditions */
     for (int c = 0; c < problem->condition_count; c++) {
       const Condition *condition = &problem->conditions[c];
@@ -90,17 +124,22 @@ Status conditions_create(const Problem *problem, const Media *media, const State
       if (fixed)
         add_dirichlet(conditions, condition, mesh, &chosen);
       else
-        add_robin(conditions, condition, media->pool, media, mesh, comm, &chosen);
+        add_robin(conditions, condition, media, mesh, sealed, comm, &chosen);
+      if (chosen.faces) mark_faces(conditions, c, condition->kind, &chosen);
       conditions->uses |= formula_uses(condition->value) | formula_uses(condition->coefficient);
     }
   find_fixed_nodes(conditions, problem, mesh, comm);
+  conditions->fixed_faces = list_fixed_faces(conditions, media, mesh);
   return OK;
 }
 
 void conditions_free(Conditions *conditions) {
   for (int s = 0; s < conditions->robin_count; s++) free(conditions->robin[s].block.members);
   for (int c = 0; c < conditions->dirichlet_count; c++) free(conditions->dirichlet[c].block.members);
-  FREE(conditions->robin, conditions->dirichlet, conditions->face_is_fixed, conditions->fixed_by);
+  blocks_free(&conditions->fixed_faces.blocks);
+  FREE(conditions->fixed_faces.faces, conditions->twins, conditions->face_values,
+       conditions->face_has_condition, conditions->robin, conditions->dirichlet, conditions->face_is_fixed,
+       conditions->fixed_by);
   *conditions = (Conditions){0};
 }
 

@@ -1,30 +1,106 @@
 #include "physics/fluid.h"
 
+#include "common/vec3.h"
 #include "mesh/sample/integrals.h"
+#include "physics/wells.h"
 
-#include <math.h>
 #include <string.h>
+
+/* ---- Setting up ---- */
+
+static void add_flow(Fluid *fluid, const Model *model, int field, double times) {
+  const Solved solved = model->solved[field];
+  for (int f = 0; f < fluid->flow_count; f++)
+    if (fluid->flows[f].field == field) return;
+  if (!solved.model) return;
+  Flow *flow = APPEND(fluid->flows, fluid->flow_count);
+  *flow = (Flow){field, solved, discharge_create(solved.model, solved.state), .times = times};
+  for (int g = 0; g < GAIN_COUNT; g++)
+    for (int m = 0; m < solved.model->media->count; m++)
+      if (solved.model->media->media[m].gains[g])
+        flow->gains[g] = formula_field(model->pool, (FieldTerm){field, FIELD_GAINS + g, 0});
+}
+
+/* Those that a <velocity from> names, or failing that all that the velocity's formulas use. */
+static void find_flows(Fluid *fluid, const Model *model) {
+  for (int m = 0; m < model->media->count; m++) {
+    const FlowSpec *spec = &model->media->media[m].given.flow;
+    if (spec->is_given) add_flow(fluid, model, spec->field, spec->times);
+  }
+  fluid->is_named = fluid->is_solved = fluid->flow_count > 0;
+  for (int m = 0; m < model->media->count && !fluid->is_named; m++) {
+    int count = 0;
+    SCRATCH const Formula **nodes = formula_nodes(model->media->media[m].velocity, 3, &count);
+    for (int k = 0; k < count; k++)
+      if (nodes[k]->operation == OP_FIELD) add_flow(fluid, model, nodes[k]->field.field, 0);
+  }
+}
+
+double fluid_share(const Fluid *fluid, const Flow *flow, const Medium *medium) {
+  const FlowSpec *spec = &medium->given.flow;
+  return fluid->is_solved && (!fluid->is_named || (spec->is_given && spec->field == flow->field))
+             ? flow->times
+             : 0;
+}
+
+/* Fluid may pass an interior face where a flow has a condition. Without a flow to ask, our own conditions
+ * tell: any of them if the velocity is computed, and otherwise an <inflow> that the kernel does not see. */
+static void open_interior_faces(Fluid *fluid, const Model *model) {
+  const Conditions *conditions = &model->conditions;
+  for (int32_t face = 0; face < model->mesh->face_count; face++) {
+    fluid->is_open[face] = fluid->computed && conditions->face_has_condition[face];
+    for (int f = 0; f < fluid->flow_count; f++)
+      fluid->is_open[face] |= fluid->flows[f].solved.model->conditions.face_has_condition[face];
+  }
+  for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
+    for (int32_t k = 0; k < term->block.count && term->is_nodal; k++)
+      if (first_side(model, term->block.members[k]) >= 0)
+        fluid->is_open[first_side(model, term->block.members[k])] = true;
+}
+
+/* What the named flows' sources, storage and other terms release in the cells. Fixed regions count as other.
+ */
+static void measure_gains(Fluid *fluid, const Model *model) {
+  const Media *media = model->media;
+  const int32_t node_count = model->mesh->node_count;
+  for (const Flow *flow = fluid->flows; flow < fluid->flows + fluid->flow_count; flow++)
+    for (int g = 0; g < GAIN_COUNT; g++) {
+      const double *regions = g == GAIN_OTHER ? flow->discharge.at_regions : NULL;
+      if (!flow->gains[g] && !regions) continue;
+      if (!fluid->in_cells[g]) fluid->in_cells[g] = NEW(double, node_count);
+      const Formula *loss[FORM_SIZE] = {
+          formula_multiply(model->pool, formula_constant(model->pool, -flow->times), flow->gains[g])};
+      for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
+           block++)
+        if (fluid_share(fluid, flow, &media->media[block->medium]) != 0)
+          block_load(block, &model->start, loss, fluid->in_cells[g]);
+      for (int32_t node = 0; regions && node < node_count; node++)
+        fluid->in_cells[g][node] += flow->times * regions[node];
+    }
+}
 
 Fluid *fluid_create(const Model *model) {
   const Mesh *mesh = model->mesh;
   const Media *media = model->media;
   Fluid *fluid = NEW(Fluid, 1);
+  fluid->computed = media_flow_is_computed(media);
   for (const Medium *medium = media->media; medium < media->media + media->count; medium++)
-    for (int d = 0; d < 3; d++) {
-      if (!medium->velocity[d]) continue;
-      fluid->moves = true;
-      fluid->computed |= (formula_uses(medium->velocity[d]) & USES_FIELD) != 0;
-      *APPEND(fluid->formulas, fluid->formula_count) = medium->velocity[d];
-      *APPEND(fluid->formulas, fluid->formula_count) = medium->capacity;
-    }
+    for (int d = 0; d < 3; d++)
+      if (medium->carried[d]) *APPEND(fluid->formulas, fluid->formula_count) = medium->carried[d];
+  fluid->moves = fluid->formula_count > 0;
   for (int s = 0; s < model->problem->point_source_count; s++)
     if (model->problem->point_sources[s].is_well)
       *APPEND(fluid->formulas, fluid->formula_count) = model->problem->point_sources[s].rate;
   if (fluid->moves) fluid->faces = blocks_create(mesh, true, NULL, media->cell_media);
+  fluid->is_open = NEW(bool, mesh->face_count);
   fluid->at_nodes = NEW(double, mesh->node_count);
   fluid->stray = NEW(double, mesh->node_count);
-  fluid->at_faces = allocate(mesh->face_count, sizeof *fluid->at_faces);
+  fluid->at_faces = NEW(FaceRates, mesh->face_count);
+  fluid->crossing = NEW(FaceRates, mesh->face_count);
   fluid->at_points = allocate(model->sources.point_count, sizeof *fluid->at_points);
+  find_flows(fluid, model);
+  open_interior_faces(fluid, model);
+  if (fluid->is_named) measure_gains(fluid, model);
   return fluid;
 }
 
@@ -32,99 +108,193 @@ void fluid_destroy(Fluid **handle) {
   SCRATCH Fluid *fluid = TAKE(*handle);
   if (!fluid) return;
   blocks_free(&fluid->faces);
-  FREE(fluid->formulas, fluid->at_nodes, fluid->stray, fluid->at_faces, fluid->at_points);
+  for (int f = 0; f < fluid->flow_count; f++) discharge_free(&fluid->flows[f].discharge);
+  for (int g = 0; g < GAIN_COUNT; g++) free(fluid->in_cells[g]);
+  FREE(fluid->flows, fluid->formulas, fluid->is_open, fluid->at_nodes, fluid->stray, fluid->at_faces,
+       fluid->crossing, fluid->at_points, fluid->wrong_well, fluid->missing_well);
 }
 
-void fluid_load(FormulaPool *pool, const Medium *medium, const Formula *load[FORM_SIZE]) {
-  load[FORM_VALUE] = NULL;
-  for (int d = 0; d < 3; d++)
-    load[FORM_DX + d] = formula_multiply(pool, medium->capacity, medium->velocity[d]);
-}
+/* ---- The rates ---- */
 
-static void measure(Fluid *fluid, const Media *media, const Sources *sources, const State *state) {
-  FormulaPool *pool = media->pool;
+static void measure(Fluid *fluid, const Model *model, const State *state) {
+  const Media *media = model->media;
   memset(fluid->at_nodes, 0, state->mesh->node_count * sizeof(double));
   for (int b = 0; b < media->blocks.count; b++) {
-    const Formula *load[FORM_SIZE];
-    fluid_load(pool, &media->media[media->blocks.blocks[b].medium], load);
-    block_load(&media->blocks.blocks[b], state, load, fluid->at_nodes);
+    const Formula *const *carried = media->media[media->blocks.blocks[b].medium].carried;
+    block_load(&media->blocks.blocks[b], state, (const Formula *[]){NULL, carried[0], carried[1], carried[2]},
+               fluid->at_nodes);
   }
-  for (int b = 0; b < fluid->faces.count; b++)
-    block_load_by_face(&fluid->faces.blocks[b], state,
-                       fluid_outflux(pool, &media->media[fluid->faces.blocks[b].medium]), fluid->at_faces);
-  for (int t = 0; t < sources->point_count; t++) {
-    const PointWeights *point = &sources->points[t];
-    const double injected = point->is_well ? point_rate(sources, point, state).rate : 0;
-    for (int i = 0; i < point->node_count; i++) fluid->at_points[t][i] = -injected * point->shapes[i];
+  for (const Block *block = fluid->faces.blocks; block != fluid->faces.blocks + fluid->faces.count; block++)
+    block_load_by_face(block, state, formula_along_normal(model->pool, media->media[block->medium].carried),
+                       fluid->crossing);
+  for (int p = 0; p < model->sources.point_count; p++) {
+    const PointWeights *point = &model->sources.points[p];
+    const double injected = point->is_well ? point_rate(&model->sources, point, state).rate : 0;
+    for (int i = 0; i < point->node_count; i++) fluid->at_points[p][i] = -injected * point->shapes[i];
   }
 }
 
-/* One rate of an outer face or a well, and its node. */
-typedef struct {
-  double *rate;
-  int32_t node, face; /* face is -1 for a well */
-} Outlet;
+static double dot_nodes(const Model *model, const double *a, const double *b) {
+  double sum = 0;
+  for (int32_t node = 0; node < model->mesh->owned_node_count; node++) sum += a[node] * b[node];
+  return comm_total(model->comm, sum);
+}
 
-static Outlet *list_outlets(Fluid *fluid, const Mesh *mesh, const Sources *sources, int *count) {
-  Outlet *outlets = NULL;
-  for (int32_t face = 0; fluid->moves && face < mesh->face_count; face++) {
-    int32_t nodes[MAX_FACE_NODES];
-    const int n = face_is_outer(&mesh->faces[face]) ? mesh_face_nodes(mesh, face, nodes) : 0;
+/* Fits a sum of the flows' q_i to ours by least squares, and says whether it matches. That finds q_x/m,
+ * -k dx(h)/m, a flow scaled in time or a blend of several, however they are written. The normal equations
+ * are solved by Gauss-Jordan elimination, which passes over a flow that adds nothing to those before it. */
+static bool fit_flows(Fluid *fluid, const Model *model) {
+  const int n = fluid->flow_count;
+  SCRATCH double(*rows)[n + 1] = allocate(n, (n + 1) * sizeof(double));
+  SCRATCH double *sizes = NEW(double, n), *misfit = COPY(double, fluid->at_nodes, model->mesh->node_count);
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j <= n; j++)
+      rows[i][j] = dot_nodes(model, fluid->flows[i].discharge.at_nodes,
+                             j < n ? fluid->flows[j].discharge.at_nodes : fluid->at_nodes);
+    sizes[i] = rows[i][i];
+  }
+  for (int k = 0; k < n; k++) {
+    const double scale = rows[k][k] > 1e-12 * sizes[k] ? 1 / rows[k][k] : 0;
+    for (int j = 0; j <= n; j++) rows[k][j] *= scale;
     for (int i = 0; i < n; i++)
-      *APPEND(outlets, *count) = (Outlet){&fluid->at_faces[face][i], mesh->masters[nodes[i]], face};
+      for (int j = n; j >= k && i != k; j--) rows[i][j] -= rows[i][k] * rows[k][j];
   }
-  for (int t = 0; t < sources->point_count; t++)
-    for (int i = 0; i < sources->points[t].node_count; i++)
-      *APPEND(outlets, *count) = (Outlet){&fluid->at_points[t][i], sources->points[t].nodes[i], -1};
-  return outlets;
+  for (int f = 0; f < n; f++) {
+    fluid->flows[f].times = rows[f][n];
+    for (int32_t node = 0; node < model->mesh->owned_node_count; node++)
+      misfit[node] -= rows[f][n] * fluid->flows[f].discharge.at_nodes[node];
+  }
+  return dot_nodes(model, misfit, misfit) <= 1e-10 * dot_nodes(model, fluid->at_nodes, fluid->at_nodes);
 }
 
-/* Sets the rates of walls to zero. A face is taken for a wall if it has a node at which next to no fluid
- * really leaves, compared with what the integrals of m v . n over the faces there suggest. */
-static void seal_walls(Fluid *fluid, const Outlet *outlets, int count, const Mesh *mesh,
-                       const Communicator *comm) {
-  const double negligible = 1e-3;
-  SCRATCH double *beside_wells = COPY(double, fluid->at_nodes, mesh->node_count);
-  SCRATCH double *margin = NEW(double, mesh->node_count);
-  for (int k = 0; k < count; k++) {
-    if (outlets[k].face < 0)
-      beside_wells[outlets[k].node] -= *outlets[k].rate;
-    else
-      margin[outlets[k].node] += negligible * fabs(*outlets[k].rate);
-  }
-  for (int32_t node = 0; node < mesh->node_count; node++) margin[node] -= fabs(beside_wells[node]);
-  mesh_share(mesh, comm, margin);
-  for (int k = 0; k < count; k++)
-    if (outlets[k].face >= 0 && margin[outlets[k].node] > 0)
-      memset(fluid->at_faces[outlets[k].face], 0, sizeof *fluid->at_faces);
+/* Adds `factor` times the rates of both sides of a face to `sum`, which is in the order of the face's nodes.
+ */
+static void add_both_sides(const Model *model, int32_t face, FaceRates *rates, double factor, FaceRates sum) {
+  const int32_t twin = model->conditions.twins[face];
+  int32_t nodes[MAX_FACE_NODES], others[MAX_FACE_NODES];
+  const int n = mesh_face_nodes(model->mesh, face, nodes);
+  for (int i = 0; i < n; i++) sum[i] += factor * rates[face][i];
+  for (int j = twin < 0 ? -1 : mesh_face_nodes(model->mesh, twin, others) - 1; j >= 0; j--)
+    for (int i = 0; i < n; i++) sum[i] += nodes[i] == others[j] ? factor * rates[twin][j] : 0;
 }
 
-static void find_stray(Fluid *fluid, const Outlet *outlets, int count, const Mesh *mesh) {
+/* Sets the rates of the faces to those of the flows, or else to the integrals of m v . n. Faces whose rates
+ * are only a guess get a weight, for their share of what is then stray. */
+static void pass_faces(Fluid *fluid, const Model *model, double *weights) {
+  const Mesh *mesh = model->mesh;
+  const Media *media = model->media;
+  memset(fluid->at_faces, 0, mesh->face_count * sizeof(FaceRates));
+  for (int32_t face = 0; face < mesh->face_count; face++) {
+    const Face *side = &mesh->faces[face];
+    if (side->reverse || !fluid_may_pass(model, face)) continue;
+    const int32_t twin = model->conditions.twins[face];
+    const Medium *medium = &media->media[media->cell_media[side->cell]];
+    if (twin >= 0 && !medium->given.flow.is_given)
+      medium = &media->media[media->cell_media[mesh->faces[twin].cell]];
+    if (fluid->is_named ? medium->given.flow.is_given : fluid->is_solved) {
+      for (const Flow *flow = fluid->flows; flow < fluid->flows + fluid->flow_count; flow++)
+        add_both_sides(model, face, flow->discharge.at_faces, fluid_share(fluid, flow, medium),
+                       fluid->at_faces[face]);
+      continue;
+    }
+    add_both_sides(model, face, fluid->crossing, 1, fluid->at_faces[face]);
+    const int n = cell_info(mesh_face_type(mesh, face))->node_count;
+    double area[3];
+    if (side->interior && !fluid->computed)
+      face_area_vector(mesh, face, area), weights[face] = vec3_length(area) / n;
+    for (int i = 0; i < n && fluid->computed; i++) weights[face] += fabs(fluid->at_faces[face][i]) / n;
+  }
+}
+
+static void find_stray(Fluid *fluid, const Model *model) {
+  const Mesh *mesh = model->mesh;
   memcpy(fluid->stray, fluid->at_nodes, mesh->node_count * sizeof(double));
-  for (int k = 0; k < count; k++) fluid->stray[outlets[k].node] -= *outlets[k].rate;
+  for (int32_t face = 0, nodes[MAX_FACE_NODES]; fluid->moves && face < mesh->face_count; face++)
+    for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--)
+      fluid->stray[mesh->masters[nodes[i]]] -= fluid->at_faces[face][i];
+  for (int p = 0; p < model->sources.point_count; p++)
+    for (int i = 0; i < model->sources.points[p].node_count; i++)
+      fluid->stray[model->sources.points[p].nodes[i]] -= fluid->at_points[p][i];
+  for (int g = 0; g < GAIN_COUNT; g++)
+    for (int32_t node = 0; fluid->in_cells[g] && node < mesh->node_count; node++)
+      fluid->stray[node] -= fluid->in_cells[g][node];
 }
 
-/* Shares what is stray at each node among its outlets, in proportion to their rates. */
-static void absorb_stray(const Fluid *fluid, const Outlet *outlets, int count, const Mesh *mesh) {
-  SCRATCH double *sizes = NEW(double, mesh->node_count);
-  for (int k = 0; k < count; k++) sizes[outlets[k].node] += fabs(*outlets[k].rate);
-  for (int k = 0; k < count; k++)
-    if (*outlets[k].rate != 0)
-      *outlets[k].rate += fluid->stray[outlets[k].node] * fabs(*outlets[k].rate) / sizes[outlets[k].node];
+/* Finds the walls among the faces that have a weight. A node is dry if next to no fluid really leaves there,
+ * compared with what the integrals of m v . n suggest. A face with only dry nodes is a wall. So is one beside
+ * an opening, with some dry nodes; but a node where an inlet meets an outlet is dry too, and proves nothing.
+ */
+static void seal_walls(Fluid *fluid, const Model *model, double *weights) {
+  const Mesh *mesh = model->mesh;
+  for (int pass = 0; pass < 2; pass++) {
+    SCRATCH double *sum = NEW(double, mesh->node_count), *size = NEW(double, mesh->node_count);
+    SCRATCH double *dry = NEW(double, mesh->node_count);
+    int32_t nodes[MAX_FACE_NODES];
+    for (int32_t face = 0; face < mesh->face_count; face++)
+      for (int i = weights[face] > 0 ? mesh_face_nodes(mesh, face, nodes) - 1 : -1; i >= 0; i--) {
+        sum[mesh->masters[nodes[i]]] += fluid->at_faces[face][i];
+        size[mesh->masters[nodes[i]]] += fabs(fluid->at_faces[face][i]);
+      }
+    find_stray(fluid, model);
+    for (int32_t node = 0; node < mesh->owned_node_count; node++)
+      dry[node] = fabs(fluid->stray[node] + sum[node]) <= 1e-3 * size[node] &&
+                  (pass == 0 || fabs(sum[node]) > 0.5 * size[node]);
+    mesh_share(mesh, model->comm, dry);
+
+    for (int32_t face = 0; face < mesh->face_count; face++) {
+      if (!(weights[face] > 0)) continue;
+      const CellInfo *info = cell_info(mesh_face_type(mesh, face));
+      bool all = true, any = false;
+      for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--)
+        if (tells_direction(info, i)) all &= dry[nodes[i]] > 0, any |= dry[nodes[i]] > 0;
+      if (pass == 0 ? all : any) weights[face] = 0, memset(fluid->at_faces[face], 0, sizeof(FaceRates));
+    }
+  }
+}
+
+/* Shares what is stray at each node among its faces by their weights, and its wells by their rates. */
+static void absorb_stray(Fluid *fluid, const Model *model, const double *weights, bool by_wells) {
+  const Mesh *mesh = model->mesh;
+  const Sources *sources = &model->sources;
+  SCRATCH double *shares = by_wells ? wells_sizes(fluid, model) : NEW(double, mesh->node_count);
+  int32_t nodes[MAX_FACE_NODES];
+  for (int32_t face = 0; face < mesh->face_count; face++)
+    for (int i = weights[face] > 0 ? mesh_face_nodes(mesh, face, nodes) - 1 : -1; i >= 0; i--)
+      shares[mesh->masters[nodes[i]]] += weights[face];
+  find_stray(fluid, model);
+  for (int32_t node = 0; node < mesh->owned_node_count; node++)
+    if (shares[node] > 0) shares[node] = fluid->stray[node] / shares[node];
+  mesh_share(mesh, model->comm, shares);
+
+  for (int32_t face = 0; face < mesh->face_count; face++)
+    for (int i = weights[face] > 0 ? mesh_face_nodes(mesh, face, nodes) - 1 : -1; i >= 0; i--)
+      fluid->at_faces[face][i] += weights[face] * shares[nodes[i]];
+  for (int p = 0; by_wells && p < sources->point_count; p++)
+    for (int i = 0; i < sources->points[p].node_count; i++)
+      fluid->at_points[p][i] += fabs(fluid->at_points[p][i]) * shares[sources->points[p].nodes[i]];
 }
 
 const Fluid *fluid_at(const Model *model, const State *state) {
   Fluid *fluid = model->fluid;
   const Stamp inputs = state_stamp(state, fluid->formulas, fluid->formula_count);
   if (!comm_any(model->comm, stamp_renew(&fluid->stamp, inputs))) return fluid;
-  measure(fluid, model->media, &model->sources, state);
-  int count = 0;
-  SCRATCH Outlet *outlets = list_outlets(fluid, model->mesh, &model->sources, &count);
-  if (fluid->computed) {
-    seal_walls(fluid, outlets, count, model->mesh, model->comm);
-    find_stray(fluid, outlets, count, model->mesh);
-    absorb_stray(fluid, outlets, count, model->mesh);
+  measure(fluid, model, state);
+  if (!fluid->is_named) fluid->is_solved = fluid->flow_count > 0 && fit_flows(fluid, model);
+  if (fluid->is_solved) wells_follow_flows(fluid, model, state);
+
+  SCRATCH double *weights = NEW(double, model->mesh->face_count);
+  pass_faces(fluid, model, weights);
+  bool are_guessed = fluid->computed && !fluid->is_solved;
+  for (int32_t face = 0; face < model->mesh->face_count; face++) are_guessed |= weights[face] > 0;
+  if (comm_any(model->comm, are_guessed)) {
+    if (fluid->computed) seal_walls(fluid, model, weights);
+    absorb_stray(fluid, model, weights, fluid->computed && !fluid->is_solved);
   }
-  find_stray(fluid, outlets, count, model->mesh);
+  if (fluid->computed) wells_compare(fluid, model, state);
+  find_stray(fluid, model);
+
+  /* What a flow's storage released in its last step is known exactly only as the rest of its equations. */
+  for (int32_t node = 0; fluid->in_cells[GAIN_STORAGE] && node < model->mesh->node_count; node++)
+    fluid->in_cells[GAIN_STORAGE][node] += fluid->stray[node], fluid->stray[node] = 0;
   return fluid;
 }

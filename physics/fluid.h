@@ -1,38 +1,75 @@
-/* Where the carrying fluid leaves the domain.
+/* Where the carrying fluid enters and leaves the domain.
  *
  * Summed over all test functions, the advective term is exactly the sum of u_i q_i, where q_i is the integral
- * of m v . grad w_i: the fluid that leaves at node i. Each q_i is credited to that node's faces and wells.
+ * of m v . grad w_i: the fluid that leaves at node i. Each q_i is credited to that node's faces and wells,
+ * and to what the cells release. What nothing accounts for is stray. There are three ways to know the rates:
  *
- * A velocity given by formula is taken at its word: faces get the integral of m v . n and wells their stated
- * rate. A computed one leaks through walls pointwise although its q_i there are zero, so faces and wells are
- * corrected to add up to q_i. What nothing accounts for is stray. */
+ *   stated      A velocity given by formula is taken at its word: a face passes the integral of m v . n.
+ *   solved      m v is the flux of solved problems on this mesh, because <velocity from> says so or because
+ * its q_i prove to be theirs. Fluid then passes where and as those problems let it. estimated   Any other
+ * velocity that uses a field. It leaks through walls point by point although its q_i there are zero, so walls
+ * are told by that, and the other faces corrected to add up to q_i. */
 #pragma once
 
-#include "physics/model.h"
+#include "physics/discharge.h"
+
+/* A solved problem whose flux is, or may be, part of the fluid. */
+typedef struct {
+  int field;
+  Solved solved;
+  Discharge discharge;
+  double times;                     /* its part in m v */
+  const Formula *gains[GAIN_COUNT]; /* its own, as fields here; null where it has none */
+} Flow;
 
 typedef struct Fluid {
-  bool moves;    /* some medium has a velocity */
-  bool computed; /* the velocity comes from a field */
+  bool moves;     /* some medium has a velocity */
+  bool computed;  /* the velocity comes from a field */
+  bool is_named;  /* by a <velocity from> */
+  bool is_solved; /* in some or all media */
+  int flow_count;
+  Flow *flows;
   int formula_count;
   const Formula **formulas; /* all that the rates depend on */
   Stamp stamp;
   BlockList faces;
+  bool *is_open; /* [face_count]: fluid may enter or leave at this interior face */
 
-  /* Rates of leaving. They are complete at the nodes for which mesh_counts_node is true. Those of interior
-   * and periodic faces are never corrected. */
+  /* Rates of leaving. Those by node are complete at the nodes for which mesh_counts_node is true, and the
+   * others on the faces and points at such nodes. */
   double *at_nodes;                    /* [node_count]: q */
   double *stray;                       /* [node_count] */
-  double (*at_faces)[MAX_FACE_NODES];  /* [face_count] */
+  double *in_cells[GAIN_COUNT];        /* [node_count]; null unless a <velocity from> brings such a gain */
+  FaceRates *at_faces;                 /* [face_count]; that of an interior face is on its first side */
+  FaceRates *crossing;                 /* [face_count]: the plain integrals of w m v . n */
   double (*at_points)[MAX_CELL_NODES]; /* [point_count of the sources] */
+
+  /* Warnings: the first time that a well did not match the flow, and that one was missing. */
+  char *wrong_well, *missing_well;
 } Fluid;
 
+/* Collective. */
 Fluid *fluid_create(const Model *model);
 void fluid_destroy(Fluid **handle);
 
 /* The model's fluid, with the rates at a state. They are good until the next call. Collective. */
 const Fluid *fluid_at(const Model *model, const State *state);
 
-/* m v as the load of a weak form: its integral is q. */
-void fluid_load(FormulaPool *pool, const Medium *medium, const Formula *load[FORM_SIZE]);
+/* The part of a flow in the fluid of one medium. */
+double fluid_share(const Fluid *fluid, const Flow *flow, const Medium *medium);
 
-static inline bool face_is_outer(const Face *face) { return !face->interior && !face->periodic; }
+static inline bool fluid_may_pass(const Model *model, int32_t face) {
+  const Face *side = &model->mesh->faces[face];
+  return model->fluid->moves && !side->periodic && (!side->interior || model->fluid->is_open[face]);
+}
+
+/* The side of a face that holds its rates in `at_faces`; -1 if this rank lacks it. */
+static inline int32_t first_side(const Model *model, int32_t face) {
+  return model->mesh->faces[face].reverse ? model->conditions.twins[face] : face;
+}
+
+/* Whether the rate of a face's node has the sign of the flow there. That of a second-order corner need not.
+ */
+static inline bool tells_direction(const CellInfo *face, int node) {
+  return face->order == 1 || node >= face->corner_count;
+}

@@ -1,19 +1,27 @@
 #include "physics/injections.h"
 
-#include "mesh/sample/integrals.h"
+#include "mesh/sample/quadrature.h"
+
+#include <math.h>
+#include <string.h>
 
 static void depend_on(Injections *injections, const Formula *formula) {
   *APPEND(injections->formulas, injections->formula_count) = formula;
 }
 
+static bool needs_correction(const Model *model, const RobinTerm *term) {
+  return term->condition->kind == CONDITION_INFLOW && (model->fluid->computed || term->is_nodal);
+}
+
 Injections *injections_create(const Model *model) {
   const Problem *problem = model->problem;
   Injections *injections = NEW(Injections, 1);
-  for (int c = 0; c < problem->condition_count; c++) {
-    if (problem->conditions[c].kind != CONDITION_INFLOW || !model->fluid->computed) continue;
-    injections->are_possible = injections->at_inflow = true;
-    depend_on(injections, problem->conditions[c].value);
-  }
+  bool is_needed = false;
+  for (int r = 0; r < model->conditions.robin_count; r++)
+    is_needed |= needs_correction(model, &model->conditions.robin[r]);
+  injections->are_possible = injections->at_inflow = comm_any(model->comm, is_needed);
+  for (int c = 0; c < problem->condition_count && injections->at_inflow; c++)
+    if (problem->conditions[c].kind == CONDITION_INFLOW) depend_on(injections, problem->conditions[c].value);
   for (int i = 0; i < model->fluid->formula_count && injections->at_inflow; i++) {
     injections->coefficient_uses |= formula_uses(model->fluid->formulas[i]);
     depend_on(injections, model->fluid->formulas[i]);
@@ -34,30 +42,49 @@ void injections_destroy(Injections **handle) {
 }
 
 static void inject(Injections *injections, const Mesh *mesh, Injection injection) {
-  if (injection.coefficient != 0 && mesh_counts_node(mesh, injection.node))
+  if (injection.coefficient != 0 && injection.node < mesh->owned_node_count)
     *APPEND(injections->list, injections->count) = injection;
 }
 
+/* The fluid that enters at each node of a face. A second-order corner goes with the nodes beside it. */
+static void find_entering(const Model *model, const Fluid *fluid, int32_t face, FaceRates entering) {
+  const CellInfo *info = cell_info(mesh_face_type(model->mesh, face));
+  const double *leaving = fluid->at_faces[face];
+  double inward = 0, size = 0;
+  for (int i = 0; i < info->node_count; i++)
+    if (tells_direction(info, i)) inward += entering[i] = fmax(-leaving[i], 0), size += fabs(leaving[i]);
+  for (int i = 0; i < info->node_count; i++)
+    if (!tells_direction(info, i)) entering[i] = size > 0 ? -leaving[i] * inward / size : 0;
+}
+
 /* The kernel lets fluid in at the rate m v . n, point by point. In a computed flow that is not quite the rate
- * that the rest of the equation sees. So the difference is injected, at the mean of the face's value. */
-static void correct_inflow(const RobinTerm *inflow, const Fluid *fluid, const State *state,
-                           Injections *injections) {
-  const Mesh *mesh = state->mesh;
-  SCRATCH double(*pointwise)[MAX_FACE_NODES] = allocate(mesh->face_count, sizeof *pointwise);
-  SCRATCH double(*carried)[MAX_FACE_NODES] = allocate(mesh->face_count, sizeof *carried);
-  block_load_by_face(&inflow->block, state, inflow->exchange, pointwise);
-  block_load_by_face(&inflow->block, state, inflow->supply, carried);
-  for (int32_t k = 0; k < inflow->block.count; k++) {
-    int32_t face = inflow->block.members[k], nodes[MAX_FACE_NODES];
-    const int n = mesh_face_nodes(mesh, face, nodes);
-    double volume = 0, load = 0;
-    for (int i = 0; i < n; i++) volume += pointwise[face][i], load += carried[face][i];
-    for (int i = 0; i < n && volume > 0 && face_is_outer(&mesh->faces[face]); i++) {
-      const double leaving = fluid->at_faces[face][i];
-      const double entering = leaving * pointwise[face][i] < 0 ? -leaving : 0;
-      inject(injections, mesh,
-             (Injection){mesh->masters[nodes[i]], face, -1, entering - pointwise[face][i], load / volume});
-    }
+ * that the rest of the equation sees, and on an interior face the kernel lets none in. So the difference is
+ * injected, at the mean of the face's value. */
+static void correct_inflow(const Model *model, const RobinTerm *inflow, const State *state) {
+  const Mesh *mesh = model->mesh;
+  const Formula *formulas[] = {inflow->exchange, inflow->condition->value};
+  const int n = cell_info(inflow->block.type)->node_count;
+  FaceRates pointwise = {0}, entering = {0};
+  double by_area[2] = {0}, by_rate[2] = {0}; /* the integrals of a weight, and of the value times it */
+  EACH_POINT (point, &inflow->block, state, RULE_SOLVE, formulas, COUNT_OF(formulas)) {
+    const Sample *sample = point.sample;
+    const int8_t *places = cell_info(sample->type)->sides[mesh->faces[point.member].side].nodes;
+    const double rate = sample->weight * point.values[0];
+    if (point.q == 0)
+      by_area[0] = by_area[1] = by_rate[0] = by_rate[1] = 0, memset(pointwise, 0, sizeof pointwise);
+    by_area[0] += sample->weight, by_area[1] += sample->weight * point.values[1];
+    by_rate[0] += rate, by_rate[1] += rate * point.values[1];
+    for (int i = 0; i < n; i++) pointwise[i] += rate * sample->shapes->value[places[i]];
+
+    const int32_t face = first_side(model, point.member);
+    if (point.q < point.count - 1 || face < 0 || mesh->faces[face].periodic) continue;
+    const double value = by_rate[0] > 0 ? by_rate[1] / by_rate[0] : by_area[1] / by_area[0];
+    int32_t nodes[MAX_FACE_NODES];
+    mesh_face_nodes(mesh, face, nodes);
+    find_entering(model, model->fluid, face, entering);
+    for (int i = 0; i < n; i++)
+      inject(model->injections, mesh,
+             (Injection){nodes[i], face, -1, entering[i] - pointwise[i], value, inflow});
   }
 }
 
@@ -72,11 +99,11 @@ const Injections *injections_at(const Model *model, const State *state) {
     const PointRate well = point->is_well ? point_rate(&model->sources, point, state) : (PointRate){0};
     for (int i = 0; i < point->node_count && !(well.rate <= 0); i++)
       inject(injections, model->mesh,
-             (Injection){point->nodes[i], -1, point->source, well.rate * point->shapes[i], well.value});
+             (Injection){point->nodes[i], -1, point->source, well.rate * point->shapes[i], well.value, NULL});
   }
-  const Fluid *fluid = injections->at_inflow ? fluid_at(model, state) : NULL;
-  for (int r = 0; r < model->conditions.robin_count && fluid; r++)
-    if (model->conditions.robin[r].condition->kind == CONDITION_INFLOW)
-      correct_inflow(&model->conditions.robin[r], fluid, state, injections);
+  if (injections->at_inflow) fluid_at(model, state);
+  for (int r = 0; r < model->conditions.robin_count; r++)
+    if (needs_correction(model, &model->conditions.robin[r]))
+      correct_inflow(model, &model->conditions.robin[r], state);
   return injections;
 }

@@ -1,15 +1,16 @@
 /* Fluid that enters at single nodes and brings its own value: at wells, and through <inflow> faces where the
- * velocity was computed. */
+ * velocity was computed or the faces are interior. */
 #pragma once
 
 #include "physics/fluid.h"
 
 /* `coefficient (value - u)` enters at one node. */
 typedef struct {
-  int32_t node; /* a master that we own */
+  int32_t node; /* one that we own */
   int32_t face; /* the <inflow> face that it corrects, or -1 */
   int source;   /* the well that injects, or -1 */
   double coefficient, value;
+  const RobinTerm *inflow; /* of the face */
 } Injection;
 
 typedef struct Injections {
@@ -22,7 +23,7 @@ typedef struct Injections {
   Injection *list;
 } Injections;
 
-/* The model must have its fluid. */
+/* The model must have its fluid. Collective. */
 Injections *injections_create(const Model *model);
 void injections_destroy(Injections **handle);
 

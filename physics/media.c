@@ -8,11 +8,14 @@
 #include <string.h>
 
 Property material_property(int property) {
-  static const Property NAMED[PROPERTY_TERM] = {
-      {"capacity", offsetof(Material, capacity), 1},        {"storage", offsetof(Material, storage), 1},
-      {"reaction", offsetof(Material, reaction), 1},        {"source", offsetof(Material, source), 1},
-      {"diffusivity", offsetof(Material, diffusivity), 9},  {"velocity", offsetof(Material, velocity), 3},
-      {"dispersivity", offsetof(Material, dispersivity), 3}};
+  static const Property NAMED[PROPERTY_TERM] = {{"capacity", offsetof(Material, capacity), 1},
+                                                {"storage", offsetof(Material, storage), 1},
+                                                {"reaction", offsetof(Material, reaction), 1},
+                                                {"source", offsetof(Material, source), 1},
+                                                {"diffusivity", offsetof(Material, diffusivity), 9},
+                                                {"velocity", offsetof(Material, velocity), 3},
+                                                {"recharge", offsetof(Material, recharge), 1},
+                                                {"dispersivity", offsetof(Material, dispersivity), 3}};
   if (property < PROPERTY_TERM) return NAMED[property];
   const bool load = property >= PROPERTY_LOAD;
   const size_t first = load ? offsetof(Material, loads) : offsetof(Material, terms);
@@ -98,11 +101,14 @@ static Status require_cover(const Layering *layering, const Problem *problem, co
 /* Burnett and Frind's tensor: flow along axis j spreads along axis i by the longitudinal dispersivity when
  * they are the same, by the vertical one when either is z, and else by the transverse one. */
 static void add_dispersion(FormulaPool *pool, Medium *medium) {
-  const Formula *const *v = medium->velocity, *longitudinal = medium->given.dispersivity[0].formula;
+  const bool is_flux = medium->given.flow.is_given; /* m |v| is then known, whatever m is */
+  const Formula *const *v = is_flux ? medium->carried : medium->velocity,
+                       *longitudinal = medium->given.dispersivity[0].formula;
   const Formula *speed = formula_unary(pool, OP_SQRT, formula_dot(pool, v, v));
   if (!speed) return;
-  const Formula *scale = formula_if(pool, formula_binary(pool, OP_EQUAL, speed, NULL), NULL,
-                                    formula_divide(pool, medium->capacity, speed));
+  const Formula *scale =
+      formula_if(pool, formula_binary(pool, OP_EQUAL, speed, NULL), NULL,
+                 formula_divide(pool, is_flux ? formula_literal(pool, 1) : medium->capacity, speed));
   for (int i = 0; i < 3; i++) {
     const Formula *spread = NULL;
     for (int j = 0; j < 3; j++) {
@@ -127,12 +133,35 @@ static void take_winners(Medium *medium, const Winners *winners, const Problem *
            material_coefficients(&problem->materials[winners->materials[p]], p),
            property.count * sizeof(Coefficient));
   }
+  if (winners->materials[PROPERTY_VELOCITY] >= 0)
+    medium->given.flow = problem->materials[winners->materials[PROPERTY_VELOCITY]].flow;
   medium->source_material = winners->materials[PROPERTY_SOURCE];
   medium->given.source_is_total =
       medium->source_material >= 0 && problem->materials[medium->source_material].source_is_total;
 }
 
-static void derive_formulas(FormulaPool *pool, Medium *medium) {
+static bool has_source(const Problem *problem) {
+  bool found = false;
+  for (int m = 0; m < problem->material_count; m++) found |= problem->materials[m].source.formula != NULL;
+  return found;
+}
+
+static void derive_flow(FormulaPool *pool, const Problem *problem, Medium *medium) {
+  const FlowSpec *flow = &medium->given.flow;
+  const Formula *m = medium->capacity;
+  for (int d = 0; d < 3; d++) {
+    const Formula *given = medium->given.velocity[d].formula;
+    medium->carried[d] = flow->is_given ? given : formula_multiply(pool, m, given);
+    medium->velocity[d] = flow->is_given ? formula_if(pool, m, formula_divide(pool, given, m), NULL) : given;
+  }
+  if (!flow->is_given || !has_source(problem->fields[flow->field].problem)) return;
+  const Formula *added =
+      formula_multiply(pool, formula_constant(pool, flow->times),
+                       formula_field(pool, (FieldTerm){flow->field, FIELD_GAINS + GAIN_SOURCE, 0}));
+  medium->recharge = formula_binary(pool, OP_MAX, added, NULL);
+}
+
+static void derive_formulas(FormulaPool *pool, const Problem *problem, Medium *medium) {
   const Material *given = &medium->given;
   medium->capacity =
       material_gives(given, PROPERTY_CAPACITY) ? given->capacity.formula : formula_literal(pool, 1);
@@ -144,23 +173,40 @@ static void derive_formulas(FormulaPool *pool, Medium *medium) {
     medium->loads[i] = given->loads[i].formula;
     for (int j = 0; j < FORM_SIZE; j++) medium->terms[i][j] = given->terms[i][j].formula;
   }
-  for (int i = 0; i < 3; i++) {
-    medium->velocity[i] = given->velocity[i].formula;
-    for (int j = 0; j < 3; j++) medium->diffusivity[i][j] = given->diffusivity[i][j].formula;
-  }
+  for (int i = 0; i < 9; i++) medium->diffusivity[i / 3][i % 3] = given->diffusivity[i / 3][i % 3].formula;
+  derive_flow(pool, problem, medium);
   if (material_gives(given, PROPERTY_DISPERSIVITY)) add_dispersion(pool, medium);
 }
 
-static PiecewiseVector diffusive_flux(FormulaPool *pool, const Media *media) {
-  const PiecewiseVector flux = {media->count, allocate(media->count, sizeof *flux.formulas),
-                                media->cell_media};
-  const Formula *gradient[3];
-  for (int i = 0; i < 3; i++) gradient[i] = formula_variable(pool, VAR_DUDX + i);
-  for (int m = 0; m < media->count; m++)
-    for (int i = 0; i < 3; i++)
-      flux.formulas[m][i] =
-          formula_unary(pool, OP_NEGATE, formula_dot(pool, media->media[m].diffusivity[i], gradient));
-  return flux;
+/* The equation as a balance, div flux = gains; and the components that a field of its solution has. */
+static void derive_balance(FormulaPool *pool, bool transient, Medium *medium,
+                           const Formula *components[FIELD_COMPONENTS]) {
+  const Formula *u[FORM_SIZE], *by_terms[FORM_SIZE];
+  for (int b = 0; b < FORM_SIZE; b++) u[b] = formula_variable(pool, VAR_U + b);
+  for (int a = 0; a < FORM_SIZE; a++) {
+    by_terms[a] = medium->loads[a];
+    for (int b = 0; b < FORM_SIZE; b++)
+      by_terms[a] = formula_subtract(pool, by_terms[a], formula_multiply(pool, medium->terms[a][b], u[b]));
+  }
+  for (int d = 0; d < 3; d++) {
+    components[d] = formula_unary(pool, OP_NEGATE, formula_dot(pool, medium->diffusivity[d], &u[FORM_DX]));
+    components[FIELD_FLUX + d] = medium->flux[d] = formula_add(pool, components[d], by_terms[FORM_DX + d]);
+  }
+
+  /* Recharge at a rate R adds R (u_r - u), which is a source and a reaction. */
+  const Formula *recharged = formula_multiply(pool, medium->recharge, medium->given.recharge.formula);
+  medium->gains[GAIN_SOURCE] = medium->source;
+  medium->source = formula_add(pool, medium->source, recharged);
+  medium->reaction = formula_add(pool, medium->reaction, medium->recharge);
+
+  const Formula *lost = formula_subtract(pool, formula_dot(pool, medium->carried, &u[FORM_DX]), recharged);
+  formula_add_product(pool, &lost, medium->reaction, u[FORM_VALUE]);
+  const Formula *slope =
+      medium->has_storage ? formula_partial(pool, medium->storage, VAR_U) : medium->capacity;
+  const Formula *stored = transient ? formula_multiply(pool, slope, formula_variable(pool, VAR_DUDT)) : NULL;
+  medium->gains[GAIN_STORAGE] = formula_subtract(pool, NULL, stored);
+  medium->gains[GAIN_OTHER] = formula_subtract(pool, by_terms[FORM_VALUE], lost);
+  memcpy(&components[FIELD_GAINS], medium->gains, sizeof medium->gains);
 }
 
 /* Divides each total source by the volume in which it won. */
@@ -195,7 +241,7 @@ static Media *media_from_layering(Layering *layering, const Problem *problem, Fo
     entry_media[entry] = media->count;
     Medium *medium = APPEND(media->media, media->count);
     take_winners(medium, &layering->entries[entry], problem);
-    derive_formulas(media->pool, medium);
+    derive_formulas(media->pool, problem, medium);
   }
   media->cell_media = TAKE(layering->cell_entries);
   for (int32_t cell = 0; cell < layering->cell_count; cell++)
@@ -220,8 +266,11 @@ Status media_create(const Problem *problem, FormulaPool *pool, const State *stat
   Media *media = *media_out = media_from_layering(&layering, problem, pool, comm);
   media->selector = TAKE(selector);
   media->blocks = blocks_create(mesh, false, NULL, media->cell_media);
-  media->flux = diffusive_flux(media->pool, media);
   spread_totals(media, problem, state, comm);
+  media->flux = (PiecewiseVector){media->count, allocate(media->count, sizeof *media->flux.formulas),
+                                  media->cell_media};
+  for (int m = 0; m < media->count; m++)
+    derive_balance(pool, problem->time.transient, &media->media[m], media->flux.formulas[m]);
   return OK;
 }
 
@@ -238,6 +287,19 @@ unsigned material_uses(const Material *material, int property) {
   unsigned uses = 0;
   for (int i = 0; i < material_property(property).count; i++) uses |= formula_uses(coefficients[i].formula);
   return uses;
+}
+
+bool media_flow_is_computed(const Media *media) {
+  bool found = false;
+  for (int m = 0; m < media->count; m++)
+    found |= (material_uses(&media->media[m].given, PROPERTY_VELOCITY) & USES_FIELD) != 0;
+  return found;
+}
+
+const Formula *formula_along_normal(FormulaPool *pool, const Formula *const vector[3]) {
+  const Formula *normal[3];
+  for (int d = 0; d < 3; d++) normal[d] = formula_variable(pool, VAR_NORMAL_X + d);
+  return formula_dot(pool, vector, normal);
 }
 
 unsigned media_uses(const Media *media) {

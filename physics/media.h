@@ -13,6 +13,7 @@ enum {
   PROPERTY_SOURCE,
   PROPERTY_DIFFUSIVITY,
   PROPERTY_VELOCITY,
+  PROPERTY_RECHARGE,
   PROPERTY_DISPERSIVITY,
   PROPERTY_TERM, /* [FORM_SIZE][FORM_SIZE] */
   PROPERTY_LOAD = PROPERTY_TERM + FORM_SIZE * FORM_SIZE,
@@ -37,12 +38,15 @@ typedef struct {
   const Formula *capacity; /* a literal 1 unless given */
   bool has_storage;        /* the amount held is `storage`, and not the integral of the capacity over u */
   const Formula *storage, *reaction;
-  const Formula *source;            /* per volume: a total is already divided by its region's volume */
-  const Formula *diffusivity[3][3]; /* with dispersion added */
-  const Formula *velocity[3];
+  const Formula *source;                   /* per volume: a total is already divided by its region's volume */
+  const Formula *diffusivity[3][3];        /* with dispersion added */
+  const Formula *velocity[3], *carried[3]; /* v, and m v */
+  const Formula *recharge; /* the fluid that enters per volume; it is part of `reaction` and `source` */
   const Formula *terms[FORM_SIZE][FORM_SIZE], *loads[FORM_SIZE];
-  Material given;      /* the coefficients that won, as written; its selection is empty */
-  int source_material; /* the <material> that the source comes from, or -1 */
+  const Formula *flux[3];           /* all that multiplies the test function's gradient, negated */
+  const Formula *gains[GAIN_COUNT]; /* per volume: they add up to the flux's divergence */
+  Material given;                   /* the coefficients that won, as written; its selection is empty */
+  int source_material;              /* the <material> that the source comes from, or -1 */
 } Medium;
 
 typedef struct {
@@ -52,13 +56,19 @@ typedef struct {
   Medium *media;        /* the same list on every rank */
   int32_t *cell_media;  /* [cell_count] */
   BlockList blocks;     /* all cells */
-  PiecewiseVector flux; /* -K grad u, by medium */
+  PiecewiseVector flux; /* by medium: -K grad u, and then its `flux` and `gains` */
 } Media;
 
 /* A cell that no material covers is an error.  */
 Status media_create(const Problem *problem, FormulaPool *pool, const State *state, const Communicator *comm,
                     Media **media);
 void media_destroy(Media **media);
+
+/* Whether some velocity comes from a field. */
+bool media_flow_is_computed(const Media *media);
+
+/* The part of a vector along a face's normal. */
+const Formula *formula_along_normal(FormulaPool *pool, const Formula *const vector[3]);
 
 /* What any coefficient of any medium depends on: a set of USES_ flags. */
 unsigned media_uses(const Media *media);

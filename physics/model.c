@@ -16,12 +16,42 @@ static bool needs_check_at_every_point(const Media *media) {
   return uses & USES_POINT;
 }
 
-Status model_create(const Problem *problem, const Media *media, const State *start, const Communicator *comm,
-                    Model *model) {
-  *model = (Model){problem, start->mesh, comm, media, media->pool, .start = *start};
+static Status require_flows_on_our_mesh(const Model *model) {
+  const Problem *problem = model->problem;
+  for (const Material *material = problem->materials;
+       material != problem->materials + problem->material_count; material++) {
+    if (!material->flow.is_given || model->solved[material->flow.field].model) continue;
+    const FieldSpec *field = &problem->fields[material->flow.field];
+    return fail_at(
+        material->velocity->place,
+        "<velocity from=\"%s\"> needs %s solved on this mesh, at this order and with the same <periodic> "
+        "boundaries; make them the same, or write the velocity as formulas of a field with view=\"flux\", "
+        "which conserves the fluid only roughly",
+        field->name, field->problem->path);
+  }
+  return OK;
+}
+
+/* A new array [face_count]: the outer faces at which the flow of a <velocity from> has no condition. */
+static bool *find_walls(const Model *model) {
+  const Mesh *mesh = model->mesh;
+  bool *walls = NEW(bool, mesh->face_count);
+  for (int32_t face = 0; face < mesh->face_count; face++) {
+    const FlowSpec *flow = &model->media->media[model->media->cell_media[mesh->faces[face].cell]].given.flow;
+    walls[face] = flow->is_given && face_is_outer(&mesh->faces[face]) &&
+                  !model->solved[flow->field].model->conditions.face_has_condition[face];
+  }
+  return walls;
+}
+
+Status model_create(const Problem *problem, const Media *media, const State *start, const Solved *solved,
+                    const Communicator *comm, Model *model) {
+  *model = (Model){problem, start->mesh, comm, media, media->pool, .start = *start, .solved = solved};
+  TRY(require_flows_on_our_mesh(model));
   TRY(media_check(media, start, needs_check_at_every_point(media) ? USES_SOLUTION : USES_POINT, comm));
-  TRY(conditions_create(problem, media, start, comm, &model->conditions));
-  TRY(sources_create(problem, model->pool, start, comm, &model->sources));
+  SCRATCH bool *walls = find_walls(model);
+  TRY(conditions_create(problem, media, start, walls, comm, &model->conditions));
+  TRY(sources_create(problem, model->pool, start, solved, comm, &model->sources));
   model->uses = media_uses(media) | model->conditions.uses | model->sources.uses;
   model->is_nonlinear = model->uses & USES_SOLUTION;
   model->linearisation = problem->stabilization == STABILIZATION_BOUNDED ? LINEARISE_SINKS : LINEARISE_NEWTON;

@@ -5,13 +5,14 @@
 #include "physics/sources.h"
 #include "physics/weak_form.h"
 
-typedef struct {
+typedef struct Model {
   const Problem *problem;
   const Mesh *mesh;
   const Communicator *comm;
   const Media *media;
-  FormulaPool *pool; /* for derived formulas */
-  State start;       /* the time at the start, the fields and the results of other problems; no solution */
+  FormulaPool *pool;    /* for derived formulas */
+  State start;          /* the time at the start, the fields and the results of other problems; no solution */
+  const Solved *solved; /* [field_count] */
   Conditions conditions;
   Sources sources;
   Pde *pdes;     /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
@@ -24,8 +25,8 @@ typedef struct {
   struct Injections *injections;
 } Model;
 
-Status model_create(const Problem *problem, const Media *media, const State *start, const Communicator *comm,
-                    Model *model);
+Status model_create(const Problem *problem, const Media *media, const State *start, const Solved *solved,
+                    const Communicator *comm, Model *model);
 void model_free(Model *model);
 
 /* Names the first formula whose value at the state is unphysical. */

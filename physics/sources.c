@@ -3,6 +3,7 @@
 #include "common/memory.h"
 
 #include "mesh/sample/locate.h"
+#include "physics/model.h"
 
 #include <string.h>
 
@@ -63,8 +64,29 @@ static Status add_points(Sources *sources, int index, const SegmentRule *rule, c
   return weigh(sources, sources->first_points[index], source, state, comm);
 }
 
-Status sources_create(const Problem *problem, FormulaPool *pool, const State *state, const Communicator *comm,
-                      Sources *sources) {
+/* A well that is a flow's point source has its points, and their rates, which may depend on the flow's
+ * solution. They are its shares too, unless nothing flows. */
+static void take_points(Sources *sources, int index, const Solved *solved, const Communicator *comm) {
+  const PointSource *well = &sources->problem->point_sources[index];
+  const Solved flow = solved[well->flow.field];
+  const Sources *theirs = &flow.model->sources;
+  double total = 0;
+  for (int p = theirs->first_points[well->flow_source]; p < theirs->first_points[well->flow_source + 1];
+       p++) {
+    PointWeights *point = APPEND(sources->points, sources->point_count);
+    *point = theirs->points[p];
+    point->flow_rate = well->flow.times * point_rate(theirs, point, flow.state).rate;
+    point->source = index, point->is_well = true;
+    if (point->ours) total += fabs(point->flow_rate);
+  }
+  sources->first_points[index + 1] = sources->point_count;
+  total = comm_total(comm, total);
+  for (int p = sources->first_points[index]; p < sources->point_count && total > 0; p++)
+    sources->points[p].share = fabs(sources->points[p].flow_rate) / total;
+}
+
+Status sources_create(const Problem *problem, FormulaPool *pool, const State *state, const Solved *solved,
+                      const Communicator *comm, Sources *sources) {
   const int count = problem->point_source_count;
   *sources = (Sources){problem, .first_points = NEW(int, count + 1), .tapes = NEW(Tape *, count)};
   SCRATCH SegmentRule *rules = NEW(SegmentRule, count);
@@ -79,7 +101,10 @@ Status sources_create(const Problem *problem, FormulaPool *pool, const State *st
   segment_rules_find(state->mesh, comm, rules, count);
   Status status = OK;
   for (int s = 0; s < count; s++) {
-    if (!status) status = add_points(sources, s, &rules[s], state, comm);
+    if (!status && problem->point_sources[s].flow.is_given)
+      take_points(sources, s, solved, comm);
+    else if (!status)
+      status = add_points(sources, s, &rules[s], state, comm);
     segment_rule_free(&rules[s]);
   }
   return status;
@@ -95,7 +120,7 @@ void sources_free(Sources *sources) {
 PointRate point_rate(const Sources *sources, const PointWeights *point, const State *state) {
   double values[3];
   evaluate_in_cell(state, point->cell, point->reference, sources->tapes[point->source], values);
-  return (PointRate){point->share * values[0], point->share * values[1], values[2]};
+  return (PointRate){point->flow_rate + point->share * values[0], point->share * values[1], values[2]};
 }
 
 Status sources_check(const Sources *sources, const State *state) {

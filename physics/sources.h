@@ -14,7 +14,14 @@ typedef struct {
   int node_count;
   int32_t nodes[MAX_CELL_NODES]; /* masters */
   double shapes[MAX_CELL_NODES];
+  double flow_rate; /* of a well that is a flow's point source, and has no formula for it */
 } PointWeights;
+
+/* The problem that a field comes from, if that was solved on this mesh; or else nulls. */
+typedef struct {
+  const struct Model *model;
+  const State *state;
+} Solved;
 
 typedef struct {
   const Problem *problem;
@@ -25,8 +32,9 @@ typedef struct {
   unsigned uses;
 } Sources;
 
-Status sources_create(const Problem *problem, FormulaPool *pool, const State *state, const Communicator *comm,
-                      Sources *sources);
+/* `solved` is [field_count]. */
+Status sources_create(const Problem *problem, FormulaPool *pool, const State *state, const Solved *solved,
+                      const Communicator *comm, Sources *sources);
 void sources_free(Sources *sources);
 
 /* What happens at one point. */

@@ -21,14 +21,21 @@ PecletNumbers transport_peclet(const Model *model, const State *state) {
                          comm_total(model->comm, above_one) / (double)mesh->facts.cell_count};
 }
 
-/* The fluid that passes through faces and wells: the mean of what enters and what leaves. */
+/* The fluid that passes through faces, wells and cells: the mean of what enters and what leaves. */
 static double passing(const Model *model, const State *state, const Fluid *fluid) {
   const Mesh *mesh = model->mesh;
   double sum = 0;
   for (int32_t face = 0; face < mesh->face_count; face++) {
-    const bool counts = face_is_outer(&mesh->faces[face]) && mesh->cell_owned[mesh->faces[face].cell];
-    for (int i = 0; counts && i < MAX_FACE_NODES; i++) sum += fabs(fluid->at_faces[face][i]);
+    int32_t nodes[MAX_FACE_NODES];
+    double rate = 0, part = 0;
+    for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--)
+      rate += fluid->at_faces[face][i],
+          part += nodes[i] < mesh->owned_node_count ? fluid->at_faces[face][i] : 0;
+    sum += rate < 0 ? -part : part;
   }
+  for (int g = 0; g < GAIN_COUNT; g++)
+    for (int32_t node = 0; fluid->in_cells[g] && node < mesh->owned_node_count; node++)
+      sum += fabs(fluid->in_cells[g][node]);
   for (int t = 0; t < model->sources.point_count; t++) {
     const PointWeights *point = &model->sources.points[t];
     if (point->ours && point->is_well) sum += fabs(point_rate(&model->sources, point, state).rate);
@@ -41,9 +48,8 @@ static double circulating(const Model *model, const State *state) {
   double sum = 0, diagonal[3];
   for (int b = 0; b < model->media->blocks.count; b++) {
     const Block *block = &model->media->blocks.blocks[b];
-    const Formula *load[FORM_SIZE];
-    fluid_load(pool, &model->media->media[block->medium], load);
-    const Formula *size = formula_unary(pool, OP_SQRT, formula_dot(pool, load + FORM_DX, load + FORM_DX));
+    const Formula *const *carried = model->media->media[block->medium].carried;
+    const Formula *size = formula_unary(pool, OP_SQRT, formula_dot(pool, carried, carried));
     block_integrate(block, state, RULE_CENTRE, &size, 1, &sum);
   }
   vec3_subtract(model->mesh->facts.upper, model->mesh->facts.lower, diagonal);
@@ -68,4 +74,37 @@ Divergence transport_divergence(const Model *model, const State *state) {
   divergence.throughput = fmax(divergence.throughput, circulating(model, state));
   divergence.largest = worst_cell_of_ranks(&largest, model->comm);
   return divergence;
+}
+
+static void warn_of_dry_inflows(const Model *model, const Fluid *fluid, Log *log) {
+  const Problem *problem = model->problem;
+  const Conditions *conditions = &model->conditions;
+  SCRATCH struct { double appearing, crossing; } *sizes = allocate(problem->condition_count, sizeof *sizes);
+  for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
+    for (int32_t k = 0; k < term->block.count && term->is_nodal; k++) {
+      int32_t face = first_side(model, term->block.members[k]), nodes[MAX_FACE_NODES];
+      for (int i = face < 0 ? -1 : mesh_face_nodes(model->mesh, face, nodes) - 1; i >= 0; i--) {
+        if (nodes[i] >= model->mesh->owned_node_count) continue;
+        sizes[term->condition - problem->conditions].appearing += fabs(fluid->at_faces[face][i]);
+        sizes[term->condition - problem->conditions].crossing += fabs(fluid->crossing[face][i]);
+      }
+    }
+  comm_sum(model->comm, (double *)sizes, 2 * problem->condition_count);
+  for (int c = 0; c < problem->condition_count; c++) {
+    const Place place = problem->conditions[c].selection.place;
+    if (sizes[c].appearing < 1e-6 * sizes[c].crossing)
+      log_warning(
+          log,
+          "%s:%d: this <inflow> adds nothing, since the fluid only crosses its faces inside the mesh; to "
+          "set u there, use <fixed>",
+          place.file, place.line);
+  }
+}
+
+void transport_warn(const Model *model, const State *state, Log *log) {
+  if (!model->fluid->moves) return;
+  const Fluid *fluid = fluid_at(model, state);
+  if (fluid->wrong_well) log_warning(log, "%s", fluid->wrong_well);
+  if (fluid->missing_well) log_warning(log, "%s", fluid->missing_well);
+  warn_of_dry_inflows(model, fluid, log);
 }

@@ -1,6 +1,7 @@
 /* How well the mesh resolves the flow, and how well the flow conserves its fluid. Collective. */
 #pragma once
 
+#include "common/log.h"
 #include "mesh/survey/quality.h"
 #include "physics/model.h"
 
@@ -21,3 +22,7 @@ typedef struct {
 } Divergence;
 
 Divergence transport_divergence(const Model *model, const State *state);
+
+/* Warns of wells that have disagreed with a computed flow, at this state or an earlier one, and of an
+ * <inflow> on interior faces at which no fluid appears. */
+void transport_warn(const Model *model, const State *state, Log *log);

@@ -45,7 +45,8 @@ Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool su
   const Formula *test[FORM_SIZE] = {formula_literal(pool, 1)}, *trial[FORM_SIZE] = {medium->reaction};
   for (int d = 0; d < 3; d++) {
     test[FORM_DX + d] = formula_multiply(pool, pde.tau, medium->velocity[d]);
-    trial[FORM_DX + d] = formula_multiply(pool, capacity, medium->velocity[d]);
+    trial[FORM_DX + d] = medium->given.flow.is_given ? medium->carried[d]
+                                                     : formula_multiply(pool, capacity, medium->velocity[d]);
     for (int e = 0; e < 3; e++) {
       const Formula *k = never_negative(pool, medium->diffusivity[d][e],
                                         d == e ? medium->given.diffusivity[d][d].formula : NULL);

@@ -89,11 +89,14 @@ static void transfer_run(Archive *archive, const DofMap *dofs, Progress *progres
                    &statistics->nonlinear_iterations};
   for (int i = 0; i < COUNT_OF(numbers); i++) transfer(archive, numbers[i], 1);
   for (int i = 0; i < COUNT_OF(counts); i++) transfer_count(archive, counts[i]);
-  for (int k = 0; k < 2; k++) transfer(archive, history->totals[k], history->total_count);
+  const int parts_left_out = archive->version >= 2 ? 0 : history->part_count;
+  for (int k = 0; k < 2; k++) transfer(archive, history->totals[k], history->total_count - parts_left_out);
   transfer_list(archive, &progress->frame_times, &progress->frame_count, 1);
   transfer_list(archive, &history->rows, &history->row_count, history->width);
-  if (archive->version >= 2)
+  if (archive->version >= 2) {
     transfer_list(archive, &history->running, &history->running_count, history->integral_count);
+    transfer(archive, history->gains, history->gain_count);
+  }
   for (int k = 0; k < PAST_LENGTH; k++) transfer_vector(archive, dofs, &past->u[k]);
 }
 

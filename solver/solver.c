@@ -7,7 +7,9 @@
 #include "assembly/stagnation.h"
 #include "common/text.h"
 #include "mesh/sample/integrals.h"
+#include "physics/transport.h"
 #include "solver/results/bounds.h"
+#include "solver/results/imbalance.h"
 #include "solver/time/schedule.h"
 #include "solver/transient.h"
 
@@ -165,6 +167,8 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   warn_of_stagnation(model, dofs, final, solver.system.matrix, log);
   outcome->statistics.integrations = (int)comm_largest(model->comm, assembler_cost(assembler).integrations);
   if (settings->system) *settings->system = system_gather(solver.system, solved);
+  transport_warn(model, final, log);
+  warn_of_imbalance(model, final, outcome, log);
   TRY(warn_of_overshoot(model, assembler, final, &u, outcome, log));
   return results_check(problem, outcome->results);
 }

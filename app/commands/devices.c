@@ -9,12 +9,12 @@ static json_t *describe(const DeviceInfo *device) {
   json_t *svm = json_array();
   if (device->svm_coarse) json_array_append_new(svm, json_string("coarse"));
   if (device->svm_fine) json_array_append_new(svm, json_string("fine"));
-  return json_pack("{si so so so ss sb so sb si sI sI sb}", "index", device->index, "name",
-                   document_string(device->name), "platform", document_string(device->platform), "opencl",
-                   document_string(device->version), "type", device_type_name(device->type), "fp64",
-                   device->fp64, "svm", svm, "unified_memory", device->unified, "compute_units",
-                   device->compute_units, "memory_bytes", (json_int_t)device->memory,
-                   "largest_allocation_bytes", (json_int_t)device->largest_allocation, "usable", !device->defect);
+  return json_pack(
+      "{si so so so ss sb so sb si sI sI sb}", "index", device->index, "name", document_string(device->name),
+      "platform", document_string(device->platform), "opencl", document_string(device->version), "type",
+      device_type_name(device->type), "fp64", device->fp64, "svm", svm, "unified_memory", device->unified,
+      "compute_units", device->compute_units, "memory_bytes", (json_int_t)device->memory,
+      "largest_allocation_bytes", (json_int_t)device->largest_allocation, "usable", !device->defect);
 }
 
 static json_t *describe_all(const Catalogue *catalogue) {
@@ -48,7 +48,8 @@ static Status list_devices(const Invocation *call) {
   TRY(catalogue_read(&catalogue));
   catalogue_warn(&catalogue, call->log);
   for (const DeviceInfo *device = catalogue.devices; device < catalogue.devices + catalogue.count; device++)
-    if (device->defect) log_warning(call->log, "device %d, %s, %s", device->index, device->name, device->defect);
+    if (device->defect)
+      log_warning(call->log, "device %d, %s, %s", device->index, device->name, device->defect);
   json_object_update_new(call->document, describe_all(&catalogue));
   if (!call->options->json) print_table(&catalogue);
   return OK;

@@ -2,6 +2,9 @@
  */
 #include "app/input/reader.h"
 
+#include "app/input/grammar.h"
+#include "common/numbers.h"
+
 #include "app/input/table_file.h"
 #include "common/formula/operations.h"
 
@@ -78,6 +81,20 @@ static Status read_passed_overrides(Reader *reader, Element *element, Overrides 
   return status;
 }
 
+/* A field is one state, which a problem that changes in time may take for the other's state at the same time.
+ */
+static Status check_time_of_field(Reader *reader, Element *element, const FieldSpec *field) {
+  int at = -1;
+  TRY(read_choice(element, "at", AT_NAMES, &at));
+  if (at < 0 && reader->problem->time.transient && field->problem->time.transient)
+    log_warning(reader->reading->log,
+                "%s:%d: the field \"%s\" is the state of %s at its end, t = %s, and stays frozen while this "
+                "problem's time runs; if that is meant, add at=\"end\"",
+                field->place.file, field->place.line, field->name, field->problem->path,
+                number_exact(field->problem->time.end).text);
+  return OK;
+}
+
 static Status resolve_field(Reader *reader, const Symbol *symbol) {
   Problem *problem = reader->problem;
   FieldSpec *field = &problem->fields[symbol->index];
@@ -86,6 +103,7 @@ static Status resolve_field(Reader *reader, const Symbol *symbol) {
   TRY(read_passed_overrides(reader, symbol->element, &passed));
   SCRATCH char *path = read_input_path(reader, symbol->element, "problem");
   TRY(status_at(field->place, read_problem(reader->reading, reader, &passed, path, &field->problem)));
+  TRY(check_time_of_field(reader, symbol->element, field));
   field->first_slot = problem->slot_count;
   problem->slot_count += field->problem->result_count;
   for (int i = 0; i < passed.count; i++)

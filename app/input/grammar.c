@@ -14,7 +14,7 @@ const GrammarRule GRAMMAR[] = {
     {"problem", "parameter", "name value", "", MANY, .purpose = "A named formula."},
     {"problem", "table", "name path", "interpolation", SOME,
      .purpose = "A CSV curve name(a) or gridded surface name(x, y)."},
-    {"problem", "field", "name", "path problem view pass", SOME,
+    {"problem", "field", "name", "path problem view pass at", SOME,
      .purpose = "Data from a .msh file (path) or from solving another problem first (problem)."},
     {"problem", "mesh", "", "", ONE, ONE_CHILD, .purpose = "Holds one box, file or extrude."},
     {"mesh", "box", "", "x0 y0 z0 x1 y1 z1 nx ny nz", ONE,
@@ -42,15 +42,17 @@ const GrammarRule GRAMMAR[] = {
      .purpose = "K: a scalar value, or the entries of a symmetric tensor."},
     {"material", "dispersivity", "longitudinal", "transverse vertical", ONE,
      .purpose = "Adds velocity-dependent dispersion to K."},
-    {"material", "velocity", "", "x y z", ONE, .purpose = "v; missing components are 0."},
+    {"material", "velocity", "", "x y z from times recharge", ONE,
+     .purpose = "v, whose missing components are 0; or m v is the flux of the field named by from."},
     {"material", "source", "", "value total", ONE,
      .purpose = "f per volume (value), or spread over the cells (total)."},
     {"material", "term", "test value", "trial", SOME,
      .purpose = "One entry of the weak form; without trial, a load."},
     {"problem", "point-source", "rate", "name x y z x1 y1 z1 weight", MANY,
      .purpose = "Adds rate at a point or along a segment."},
-    {"problem", "well", "rate", "name x y z x1 y1 z1 weight value", MANY,
-     .purpose = "Fluid enters at rate, carrying value."},
+    {"problem", "well", "", "rate name x y z x1 y1 z1 weight value", MANY,
+     .purpose =
+         "Fluid enters at rate, carrying value; under a velocity from a field, name and value suffice."},
     {"problem", "boundaries", "", "", ONE, .purpose = "Conditions on faces."},
     {"boundaries", "fixed", "value", "on from region where", MANY, .purpose = "u = value."},
     {"boundaries", "flux", "", "on from where value total", MANY,
@@ -69,7 +71,7 @@ const GrammarRule GRAMMAR[] = {
      .purpose = "The least value at the nodes."},
     {"results", "maximum", "name", "value region on from where over", MANY,
      .purpose = "The greatest value at the nodes."},
-    {"results", "flow", "name", "on from where well part over", MANY,
+    {"results", "flow", "name", "on from toward where well part over", MANY,
      .purpose = "The rate leaving through faces or a well."},
     {"results", "error", "name exact", "norm region where over", MANY,
      .purpose = "The distance from an exact solution."},
@@ -89,13 +91,14 @@ const GrammarRule GRAMMAR[] = {
 const char *const INTERPOLATION_NAMES[] = {"linear", "step", NULL};
 const char *const TERM_PART_NAMES[] = {"value", "x", "y", "z", NULL};
 const char *const FLOW_PART_NAMES[] = {"total", "diffusive", "advective", NULL};
+const char *const AT_NAMES[] = {"end", NULL};
 const char *const NORM_NAMES[] = {"L2", "H1", "max", NULL};
 const char *const OVER_NAMES[] = {"final", "min", "max", "integral", NULL};
 const char *const WEDGE_ORDER_NAMES[] = {"gmsh", "mirrored", NULL};
 
 const ValueType VALUE_TYPES[] = {
     {"xs:string",
-     .attributes = "title name path problem view pass device options region on from with well result"},
+     .attributes = "title name path problem view pass device options region on from toward with well result"},
     {"version", "version", .keywords = (const char *const[]){"1", NULL}},
     {"interpolation", "interpolation", .keywords = INTERPOLATION_NAMES},
     {"memory", "memory", MEMORY_NAMES, .synonym = "host"},
@@ -104,6 +107,7 @@ const ValueType VALUE_TYPES[] = {
     {"stabilization", "stabilization", .keywords = STABILIZATION_NAMES},
     {"scheme", "scheme", .keywords = SCHEME_NAMES},
     {"form", "test trial", .keywords = TERM_PART_NAMES},
+    {"at", "at", .keywords = AT_NAMES},
     {"over", "over", .keywords = OVER_NAMES},
     {"part", "part", .keywords = FLOW_PART_NAMES},
     {"norm", "norm", .keywords = NORM_NAMES},

@@ -1,6 +1,8 @@
 /* Reads <material>. */
 #include "app/input/reader.h"
 
+#include "common/numbers.h"
+
 #include "common/formula/operations.h"
 
 /* These two read one coefficient. They set its place even when the attribute is absent, which marks it as
@@ -74,7 +76,50 @@ static Status read_dispersivity(Reader *reader, Element *element, Material *mate
   return read_unsigned(reader, element, "vertical", &material->dispersivity[2]);
 }
 
+static Status find_flow(Reader *reader, Element *element, int *field) {
+  const Problem *problem = reader->problem;
+  const char *name = element_take(element, "from");
+  const Symbol *symbol = symbol_find(reader, SYMBOL_VALUE, name);
+  if (symbol && element_is(symbol->element, "field")) {
+    *field = symbol->index;
+    if (problem->fields[*field].problem) return OK;
+    return fail_attribute(
+        element, "from",
+        "this field comes from a file, which says nothing of walls and wells; name a <field "
+        "problem>, or give x, y and z as formulas of the field");
+  }
+  SCOPED(name_list_free) NameList choices = {0};
+  for (int f = 0; f < problem->field_count; f++)
+    if (problem->fields[f].problem) name_list_add(&choices, "%s", problem->fields[f].name);
+  return fail_unknown(element_place(element, "from"), name, &choices, "no <field problem> is named \"%s\"",
+                      name);
+}
+
+static Status read_flow(Reader *reader, Element *element, Material *material) {
+  Problem *problem = reader->problem;
+  FlowSpec *flow = &material->flow;
+  *flow = (FlowSpec){true, .times = 1};
+  TRY(find_flow(reader, element, &flow->field));
+  TRY(read_number(reader, element, "times", &flow->times));
+  for (const Material *other = problem->materials; other != material; other++)
+    if (other->flow.is_given && other->flow.field == flow->field && other->flow.times != flow->times)
+      return fail_at(element_place(element, "times"),
+                     "this flow is taken %s times here and %s times on line %d, so its fluid would not be "
+                     "conserved; give both the same \"times\"",
+                     number_exact(flow->times).text, number_exact(other->flow.times).text,
+                     other->velocity->place.line);
+  const Formula *times =
+      flow->times == 1 ? formula_literal(problem->pool, 1) : formula_constant(problem->pool, flow->times);
+  for (int d = 0; d < 3; d++) {
+    const Formula *flux = formula_field(problem->pool, (FieldTerm){flow->field, FIELD_FLUX + d, 0});
+    material->velocity[d] = (Coefficient){element->place, formula_multiply(problem->pool, times, flux)};
+  }
+  material->recharge.place = element_place(element, "recharge");
+  return read_formula(reader, element, "recharge", MAY_VARY, &material->recharge.formula);
+}
+
 static Status read_velocity(Reader *reader, Element *element, Material *material) {
+  if (element_has(element, "from")) return read_flow(reader, element, material);
   TRY(read_signed(reader, element, "x", &material->velocity[0]));
   TRY(read_signed(reader, element, "y", &material->velocity[1]));
   return read_signed(reader, element, "z", &material->velocity[2]);

@@ -1,6 +1,8 @@
 /* Reads <results>. */
 #include "app/input/reader.h"
 
+#include "common/formula/operations.h"
+
 Status declare_results(Reader *reader) {
   Problem *problem = reader->problem;
   const Element *section = element_child(&reader->root, "results");
@@ -32,11 +34,30 @@ static Status read_well(Reader *reader, Element *element, Result *result) {
   return fail_unknown(element_place(element, "well"), name, &choices, "no <well> is named \"%s\"", name);
 }
 
+static Status read_toward(Reader *reader, Element *element, Selection *selection) {
+  const char *text = element_take(element, "toward");
+  if (!text) return OK;
+  if (selection->from)
+    return fail_attribute(element, "toward",
+                          "\"from\" already says which side the flow leaves; keep one of them");
+  SCOPED(name_list_free) NameList parts = name_list_split(text, ",");
+  bool is_valid = parts.count == 3;
+  for (int d = 0; d < 3 && is_valid; d++) {
+    const Formula *part = NULL;
+    TRY(formula_parse(&reader->vocabulary, parts.names[d], element_place(element, "toward"), &part));
+    is_valid = formula_is_number(part) && isfinite(formula_number(part));
+    if (is_valid) selection->toward[d] = formula_number(part);
+  }
+  if (is_valid && selection_has_toward(selection)) return OK;
+  return fail_attribute(element, "toward", "a direction is three constants, not all zero, as in \"1, 0, 0\"");
+}
+
 static Status read_location(Reader *reader, Element *element, Result *result) {
   if (result->kind == RESULT_PROBE) return read_point(reader, element, "", result->point);
   if (element_has(element, "well")) return read_well(reader, element, result);
   TRY(read_choice(element, "part", FLOW_PART_NAMES, (int *)&result->part));
-  return read_selection(reader, element, result->kind == RESULT_FLOW, &result->selection);
+  TRY(read_selection(reader, element, result->kind == RESULT_FLOW, &result->selection));
+  return read_toward(reader, element, &result->selection);
 }
 
 static Status read_over(Reader *reader, Element *element, Result *result) {

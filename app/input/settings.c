@@ -62,8 +62,7 @@ static Status check_steps(const Element *element, const TimeSpec *time) {
     return fail_attribute(element, "step",
                           "the run would take %.3g steps, and the limit is %d; take longer ones", steps,
                           MAX_TIME_STEPS);
-  const double shortest =
-      time_resolution(time->tolerance > 0 ? time->start : fmax(-time->start, time->end));
+  const double shortest = time_resolution(time->tolerance > 0 ? time->start : fmax(-time->start, time->end));
   if (time->end - time->start < shortest || (time->step > 0 && time->step < shortest))
     return fail_attribute(element, time->end - time->start < shortest ? "end" : "step",
                           "a step below %.2g is lost in rounding beside the time itself; count time from 0",

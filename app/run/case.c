@@ -10,6 +10,7 @@ Case *case_create(Context *context, const Problem *problem, const Communicator *
                     problem,
                     *comm,
                     .sources = NEW(const Case *, problem->field_count),
+                    .solved = NEW(Solved, problem->field_count),
                     .fields = NEW(Field *, problem->field_count),
                     .slots = NEW(double, problem->slot_count),
                     .pool = formula_pool_extend(problem->pool)};
@@ -21,12 +22,13 @@ void case_destroy(Case **handle) {
   if (!old) return;
   outcome_free(&old->outcome);
   case_keep_only_solution(old);
+  model_free(&old->model);
   state_free(&old->state);
   media_destroy(&old->media);
   for (int f = 0; f < old->problem->field_count; f++) field_destroy(&old->fields[f]);
   formula_pool_destroy(&old->pool);
   mesh_destroy(&old->own_mesh);
-  FREE(old->fields, old->sources, old->slots);
+  FREE(old->fields, old->sources, old->solved, old->slots);
 }
 
 static Status open_field(Case *opened, int index) {
@@ -34,6 +36,7 @@ static Status open_field(Case *opened, int index) {
   const Case *source = opened->sources[index];
   Field **field = &opened->fields[index];
   if (!source) return field_read(spec, opened->mesh, &opened->comm, opened->context->call->log, field);
+  if (source->mesh == opened->mesh) opened->solved[index] = (Solved){&source->model, &source->state};
   memcpy(opened->slots + spec->first_slot, source->outcome.results,
          spec->problem->result_count * sizeof(double));
   return field_of_solution(spec, &source->state, &source->media->flux, opened->mesh, &opened->comm, field);
@@ -47,7 +50,7 @@ Status case_open(Case *opened) {
   const State start = {opened->mesh, problem->time.start, .fields = opened->fields, .slots = opened->slots};
   TRY(media_create(problem, opened->pool, &start, &opened->comm, &opened->media));
   stopwatch_enter(watch, STAGE_PATTERN);
-  TRY(model_create(problem, opened->media, &start, &opened->comm, &opened->model));
+  TRY(model_create(problem, opened->media, &start, opened->solved, &opened->comm, &opened->model));
   opened->dofs = dof_map_create(opened->mesh, opened->model.conditions.fixed_by, 1, &opened->comm);
   return connectivity_find(&opened->dofs, &opened->map);
 }
@@ -83,5 +86,4 @@ void case_keep_only_solution(Case *solved) {
   assembler_destroy(&solved->assembler);
   gather_map_free(&solved->map);
   dof_map_free(&solved->dofs);
-  model_free(&solved->model);
 }

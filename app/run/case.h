@@ -14,6 +14,7 @@ struct Case {
   Mesh *own_mesh;       /* null when the mesh is that of the case that reads this one */
   const Mesh *read_on;  /* the mesh of the case that reads this one, or null */
   const Case **sources; /* [field_count]: the cases whose solutions are fields here, or null */
+  Solved *solved;       /* [field_count]: those of them that share our mesh */
   Field **fields;       /* [field_count] */
   double *slots;        /* [slot_count]: holds the results of the sources */
   FormulaPool *pool;    /* for the formulas that the run derives */
@@ -37,7 +38,7 @@ Status case_open(Case *opened);
 /* Chooses devices and compiles kernels. */
 Status case_compile(Case *opened);
 
-/* Frees all that the cases which read this one do not need. */
+/* Frees all that the cases which read this one do not need. They do need its model, for its flows. */
 void case_keep_only_solution(Case *solved);
 
 /* An assembler for this case on other devices than its own. `compute` must outlive it. */

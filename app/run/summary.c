@@ -72,13 +72,32 @@ json_t *summary_of_checks(const Problem *problem, const double *results) {
   return checks;
 }
 
-static json_t *summary_of_budget(const Budget *budget, bool transient) {
+static json_t *budget_line(const Problem *problem, const char *kind, const char *name, double rate,
+                           double total) {
+  json_t *line = json_pack("{s:s, s:o, s:o}", "kind", kind, "name", document_string(name), "rate",
+                           document_number(rate));
+  if (problem->time.transient) document_set(line, "total", document_number(total));
+  return line;
+}
+
+static json_t *summary_of_parts(const Problem *problem, const Account *account) {
+  json_t *parts = json_array();
+  for (const AccountPart *part = account->parts; part != account->parts + account->part_count; part++) {
+    SCRATCH char *name = part_name(problem, part);
+    json_t *line = budget_line(problem, part_kind(problem, part), name, part->rate, part->total);
+    if (part->condition != NO_CONDITION)
+      document_set(line, "line", json_integer(problem->conditions[part->condition].selection.place.line));
+    json_array_append_new(parts, line);
+  }
+  return parts;
+}
+
+static json_t *summary_of_budget(const Problem *problem, const Budget *budget) {
   static const char *const kinds[] = {"storage", "boundary", "source", "well", "reaction", "unconserved"};
   json_t *lines = json_array();
   for (const Account *account = budget->accounts; account < budget->accounts + budget->count; account++) {
-    json_t *line = json_pack("{s:s, s:o, s:o}", "kind", kinds[account->kind], "name",
-                             document_string(account->name), "rate", document_number(account->rate));
-    if (transient) document_set(line, "total", document_number(account->total));
+    json_t *line = budget_line(problem, kinds[account->kind], account->name, account->rate, account->total);
+    if (account->kind == ACCOUNT_BOUNDARY) document_set(line, "parts", summary_of_parts(problem, account));
     json_array_append_new(lines, line);
   }
   return lines;
@@ -130,7 +149,7 @@ json_t *summary_create(const Case *solved) {
   document_set(summary, "results", summary_of_results(problem, outcome->results));
   document_set(summary, "checks", summary_of_checks(problem, outcome->results));
   document_set(summary, "balance", json_pack("{s:o}", "relative", document_number(outcome->budget.relative)));
-  document_set(summary, "budget", summary_of_budget(&outcome->budget, problem->time.transient));
+  document_set(summary, "budget", summary_of_budget(problem, &outcome->budget));
   document_set(summary, "warnings", summary_of_warnings(call->log));
   document_set(summary, "peak_memory_mib",
                document_number(round(comm_total(&solved->comm, memory_peak()) / (1 << 20))));

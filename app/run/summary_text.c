@@ -67,17 +67,30 @@ static void print_results(const Problem *problem, const double *results) {
 }
 
 /* Lines that are no more than noise are left to the JSON. */
-static void print_budget(const Budget *budget, bool transient) {
+/* Only what is not zero: the accounts, and the parts of one that has several such. */
+static void print_budget(const Problem *problem, const Budget *budget) {
+  const bool transient = problem->time.transient;
   SCOPED(text_table_free)
   TextTable table = text_table_create("budget", transient ? "gain in all" : "rate of gain", NULL);
   double largest = 0;
-  for (int a = 0; a < budget->count; a++)
-    largest = fmax(largest, fabs(transient ? budget->accounts[a].total : budget->accounts[a].rate));
-  for (int a = 0; a < budget->count; a++) {
-    const double amount = transient ? budget->accounts[a].total : budget->accounts[a].rate;
-    if (fabs(amount) <= 1e-9 * largest) continue;
-    text_table_cell(&table, "%s", budget->accounts[a].name);
-    text_table_cell(&table, "%.6g", amount);
+  for (const Account *account = budget->accounts; account != budget->accounts + budget->count; account++)
+    largest = fmax(largest, fabs(transient ? account->total : account->rate));
+  for (const AccountPart *part = budget->parts; part != budget->parts + budget->part_count; part++)
+    largest = fmax(largest, fabs(transient ? part->total : part->rate));
+  for (const Account *account = budget->accounts; account != budget->accounts + budget->count; account++) {
+    const double amount = transient ? account->total : account->rate;
+    SCRATCH const AccountPart **shown = NULL;
+    int count = 0;
+    for (const AccountPart *part = account->parts; part != account->parts + account->part_count; part++)
+      if (fabs(transient ? part->total : part->rate) > 1e-9 * largest) *APPEND(shown, count) = part;
+    if (fabs(amount) <= 1e-9 * largest && count < 2) continue;
+    text_table_cell(&table, "%s", account->name);
+    text_table_cell(&table, "%.6g", fabs(amount) > 1e-9 * largest ? amount : 0);
+    for (int k = 0; k < count && count > 1; k++) {
+      SCRATCH char *name = part_name(problem, shown[k]);
+      text_table_cell(&table, "  %s", name);
+      text_table_cell(&table, "%.6g", transient ? shown[k]->total : shown[k]->rate);
+    }
   }
   if (largest == 0) return;
   printf("\n");
@@ -97,6 +110,6 @@ void summary_print(const Case *solved, const json_t *summary, const char *folder
          solved->outcome.range.highest, solved->outcome.budget.relative);
   print_seconds(json_object_get(summary, "seconds"));
   if (folder) printf("  files     %s\n", folder);
-  print_budget(&solved->outcome.budget, problem->time.transient);
+  print_budget(problem, &solved->outcome.budget);
   if (problem->result_count) print_results(problem, solved->outcome.results);
 }

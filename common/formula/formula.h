@@ -91,6 +91,12 @@ typedef enum {
   OP_COUNT
 } Operation;
 
+/* What makes up the divergence of a problem's flux. */
+enum { GAIN_SOURCE, GAIN_STORAGE, GAIN_OTHER, GAIN_COUNT };
+
+/* After the three components of its view, the field of a solved problem has its flux and its gains. */
+enum { FIELD_FLUX = 3, FIELD_GAINS = 6, FIELD_COMPONENTS = FIELD_GAINS + GAIN_COUNT };
+
 /* One number that a <field> gives at a point. */
 typedef struct {
   int field;      /* index in Problem.fields */

@@ -30,6 +30,7 @@ static void add_material(List *list, const Material *material) {
   for (int a = 0; a < FORM_SIZE; a++) add_coefficients(list, material->terms[a], FORM_SIZE);
   add_coefficients(list, material->loads, FORM_SIZE);
   add(list, material->storage.formula);
+  add(list, material->recharge.formula);
 }
 
 const Formula **problem_equation_formulas(const Problem *problem, int *count) {
@@ -131,6 +132,7 @@ static void mix_selection(uint64_t *hash, const Problem *problem, const Selectio
   MIX_NUMBERS(hash, selection->faces, selection->name_count);
   for (int i = 0; i < selection->name_count; i++) mix_text(hash, selection->names[i]);
   mix_text(hash, selection->from);
+  if (selection_has_toward(selection)) mix_numbers(hash, selection->toward, 3);
   mix_formula(hash, problem, selection->where);
 }
 

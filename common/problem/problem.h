@@ -18,7 +18,12 @@ typedef struct {
   char **names; /* of regions or boundaries, or their numbers; "*" is every exterior face not periodic */
   char *from;   /* the region on the inner side of the faces */
   const Formula *where; /* of position, fields and a face's normal, at the centre */
+  double toward[3];     /* the side to which a flow across interior faces is positive; zero if not given */
 } Selection;
+
+static inline bool selection_has_toward(const Selection *selection) {
+  return selection->toward[0] != 0 || selection->toward[1] != 0 || selection->toward[2] != 0;
+}
 
 /* ---- Mesh ---- */
 
@@ -108,13 +113,22 @@ typedef struct {
 /* The four things a weak form can take from a test or trial function. */
 enum { FORM_VALUE, FORM_DX, FORM_DY, FORM_DZ, FORM_SIZE };
 
+/* A <velocity from>: m v is `times` the flux of a field's problem. */
+typedef struct {
+  bool is_given;
+  int field; /* index in Problem.fields */
+  double times;
+} FlowSpec;
+
 typedef struct {
   Selection cells;
   Coefficient capacity, storage, reaction, source;
   bool source_is_total;
   Coefficient diffusivity[3][3]; /* all nine are given or none; a scalar is one formula on the diagonal */
-  Coefficient velocity[3];       /* all three are given or none */
-  Coefficient dispersivity[3];   /* longitudinal, transverse, vertical; all three or none */
+  Coefficient velocity[3];       /* all three are given or none; with `flow`, they are m v */
+  FlowSpec flow;
+  Coefficient recharge;                    /* the value of the fluid that the flow's sources add */
+  Coefficient dispersivity[3];             /* longitudinal, transverse, vertical; all three or none */
   Coefficient terms[FORM_SIZE][FORM_SIZE]; /* [test][trial], on the left-hand side */
   Coefficient loads[FORM_SIZE];            /* [test], on the right-hand side */
 } Material;
@@ -122,6 +136,8 @@ typedef struct {
 typedef enum { CONDITION_FIXED, CONDITION_FLUX, CONDITION_TRANSFER, CONDITION_INFLOW } ConditionKind;
 
 extern const char *const CONDITION_NAMES[];
+
+enum { NO_CONDITION = -1 }; /* in place of an index in Problem.conditions */
 
 typedef struct {
   ConditionKind kind;
@@ -143,6 +159,8 @@ typedef struct {
   const Formula *weight;   /* along a segment; of position and fields */
   const Formula *rate;     /* a well's does not use u */
   const Formula *value;    /* what a well injects; does not use u */
+  FlowSpec flow;           /* given for a well that has the place and rate of a flow's point source: */
+  int flow_source;         /* that one's index in the flow problem */
 } PointSource;
 
 /* ---- Results and files ---- */

@@ -52,7 +52,8 @@ static Status build_kernels(const Engine *engine, const Task *task, bool with_ga
   TRY(size_group(engine, kernels->integrate, &kernels->integrate_group));
   if (!with_gather) return OK;
 
-  /* This kernel must know its group when it is compiled, for its local memory, in which 64 rows always fit. */
+  /* This kernel must know its group when it is compiled, for its local memory, in which 64 rows always fit.
+   */
   Engine sized = *engine;
   sized.group = SMALLER(kernels->integrate_group, 64);
   SCRATCH char *gather = gather_kernel_source(&sized, task->node_count, task->matrix_size, task->output_size);

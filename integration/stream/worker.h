@@ -14,7 +14,7 @@ typedef struct {
 } Lane;
 
 typedef struct {
-  cl_kernel integrate, gather; /* the second is null when summing on the host */
+  cl_kernel integrate, gather;          /* the second is null when summing on the host */
   size_t integrate_group, gather_group; /* work-items */
 } Kernels;
 

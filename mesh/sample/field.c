@@ -6,14 +6,14 @@
 #include <omp.h>
 #include <string.h>
 
-enum { TAPE_SETS = 64, CACHE_LINE_POINTERS = 8 };
+enum { TAPE_SETS = 64, CACHE_LINE_POINTERS = 8, VECTORS = FIELD_COMPONENTS / 3 };
 
 /* A coarse mesh of a curved wall misses a finer one by this much at most: in diameters of its cells, and as a
  * share of its extent, which is the tighter bound for flat cells. */
 static const double MOST_CELLS_AWAY = .3, MOST_EXTENT_AWAY = .1;
 
 static size_t tape_set_size(const PiecewiseVector *flux) {
-  return (size_t)flux->piece_count + CACHE_LINE_POINTERS;
+  return (size_t)flux->piece_count * VECTORS + CACHE_LINE_POINTERS;
 }
 
 static Status check_components(const Field *field, const FieldSpec *spec) {
@@ -70,9 +70,8 @@ Status field_of_solution(const FieldSpec *spec, const State *state, const Piecew
   if (spec->view && !is_flux && strcmp(spec->view, "u") != 0)
     return fail_at(spec->place, "a solved problem has no view \"%s\". It has: u, flux", spec->view);
   SCOPED(field_destroy) Field *field = NEW(Field, 1);
-  *field = (Field){
-      .source = *state, .components = is_flux ? 3 : 1, .values = {state->u}, .flux = is_flux ? flux : NULL};
-  field->tape_count = is_flux ? TAPE_SETS * tape_set_size(flux) : 0;
+  *field = (Field){.source = *state, .components = is_flux ? 3 : 1, .values = {state->u}, .flux = flux};
+  field->tape_count = TAPE_SETS * tape_set_size(flux);
   field->tapes = allocate(field->tape_count, sizeof *field->tapes);
   TRY(field_attach(field, spec, target, comm));
   *field_out = TAKE(field);
@@ -90,12 +89,12 @@ void field_destroy(Field **field_handle) {
 }
 
 /* A tape is taken out of its slot while it runs, so threads that share a slot never share a tape. */
-static void evaluate_flux(Field *field, const Sample *sample, double flux[3]) {
+static void evaluate_flux(Field *field, const Sample *sample, int vector, double flux[3]) {
   const int32_t piece = field->flux->cell_pieces[sample->cell];
-  _Atomic(Tape *) *slot =
-      &field->tapes[omp_get_thread_num() % TAPE_SETS * tape_set_size(field->flux) + piece];
+  _Atomic(Tape *) *slot = &field->tapes[omp_get_thread_num() % TAPE_SETS * tape_set_size(field->flux) +
+                                        (size_t)piece * VECTORS + vector];
   Tape *tape = atomic_exchange(slot, NULL);
-  if (!tape) tape = tape_create(field->flux->formulas[piece], 3);
+  if (!tape) tape = tape_create(&field->flux->formulas[piece][3 * vector], 3);
   sample_evaluate(sample, &field->source, tape, flux);
   tape = atomic_exchange(slot, tape);
   tape_destroy(&tape);
@@ -103,7 +102,7 @@ static void evaluate_flux(Field *field, const Sample *sample, double flux[3]) {
 
 /* Central differences inside the cell, since formulas know no second derivatives of u. `slopes` is
  * [component][axis]. */
-static void differentiate_flux(Field *field, const Sample *sample, double slopes[3][3]) {
+static void differentiate_flux(Field *field, const Sample *sample, int vector, double slopes[3][3]) {
   const double step = 1e-4;
   double by_reference[3][3] = {0};
   for (int r = 0; r < 3; r++)
@@ -113,23 +112,10 @@ static void differentiate_flux(Field *field, const Sample *sample, double slopes
       Shapes shapes;
       Sample beside;
       sample_cell(field->source.mesh, sample->cell, reference, &shapes, &beside);
-      evaluate_flux(field, &beside, flux);
+      evaluate_flux(field, &beside, vector, flux);
       for (int c = 0; c < 3; c++) by_reference[c][r] += sign * flux[c] / (2 * step);
     }
   for (int c = 0; c < 3; c++) sample_transform(sample, by_reference[c], slopes[c]);
-}
-
-static void sample_flux(Field *field, const Sample *sample, const FieldTerm *terms, int count,
-                        double *values) {
-  double flux[3], slopes[3][3];
-  bool differentiated = false;
-  evaluate_flux(field, sample, flux);
-  for (int t = 0; t < count; t++) {
-    if (terms[t].derivative && !differentiated) differentiate_flux(field, sample, slopes);
-    differentiated |= terms[t].derivative != 0;
-    values[t] =
-        terms[t].derivative ? slopes[terms[t].component][terms[t].derivative - 1] : flux[terms[t].component];
-  }
 }
 
 static double stored_term(const Field *field, const Sample *sample, FieldTerm term) {
@@ -150,6 +136,20 @@ void field_sample(Field *field, const Sample *sample, const FieldTerm *terms, in
     sample_cell(field->source.mesh, location.cell, location.reference, &shapes, &in_source);
     sample = &in_source;
   }
-  if (field->flux) sample_flux(field, sample, terms, count, values);
-  for (int t = 0; !field->flux && t < count; t++) values[t] = stored_term(field, sample, terms[t]);
+  double vectors[VECTORS][3], slopes[VECTORS][3][3];
+  bool has_vector[VECTORS] = {0}, has_slopes[VECTORS] = {0};
+  for (int t = 0; t < count; t++) {
+    const int vector = terms[t].component / 3, d = terms[t].component % 3;
+    if (vector == 0 && !(field->flux && field->components == 3)) {
+      values[t] = stored_term(field, sample, terms[t]);
+    } else if (terms[t].derivative) {
+      if (!has_slopes[vector]) differentiate_flux(field, sample, vector, slopes[vector]);
+      has_slopes[vector] = true;
+      values[t] = slopes[vector][d][terms[t].derivative - 1];
+    } else {
+      if (!has_vector[vector]) evaluate_flux(field, sample, vector, vectors[vector]);
+      has_vector[vector] = true;
+      values[t] = vectors[vector][d];
+    }
+  }
 }

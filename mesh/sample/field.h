@@ -10,11 +10,12 @@
 Status field_read(const FieldSpec *spec, const Mesh *target, const Communicator *comm, Log *log,
                   Field **field);
 
-/* A vector that is one formula in some cells and another in others, as the flux is in different materials. */
+/* The vectors that follow from a solution, by FieldTerm.component. Each is one formula in some cells and
+ * another in others, as the flux is in different materials. */
 typedef struct {
   int piece_count;
-  const Formula *(*formulas)[3]; /* [piece_count] */
-  const int32_t *cell_pieces;    /* [cell_count] */
+  const Formula *(*formulas)[FIELD_COMPONENTS]; /* [piece_count] */
+  const int32_t *cell_pieces;                   /* [cell_count] */
 } PiecewiseVector;
 
 /* The view "u" or "flux" of a solved problem. The field borrows `flux` and what `state` points to. When

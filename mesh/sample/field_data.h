@@ -11,9 +11,9 @@ struct Field {
   BoxTree *cells; /* of the source's mesh */
   int components;
   bool per_cell;
-  const double *values[3];     /* each [nodes or cells of the source]; or else: */
-  const PiecewiseVector *flux; /* of the source */
-  _Atomic(Tape *) *tapes;      /* of that flux, by thread and piece; null while in use */
+  const double *values[3];     /* each [nodes or cells of the source] */
+  const PiecewiseVector *flux; /* of the source, if that is a solved problem */
+  _Atomic(Tape *) *tapes;      /* of that flux, by thread, piece and vector; null while in use */
   size_t tape_count;
   Mesh *own_mesh;
   double *own_values;

@@ -2,7 +2,6 @@
 #include "solver/results/balance.h"
 
 #include "common/text.h"
-#include "mesh/sample/quadrature.h"
 #include "physics/fluid.h"
 
 static int open_account(Balance *balance, AccountKind kind, char *name) {
@@ -47,20 +46,24 @@ static void open_fixed_regions(Balance *balance) {
   }
 }
 
-/* Takes `formulas` and `name`, and opens an account if any medium has a formula. */
-static void open_volume(Balance *balance, AccountKind kind, char *name, const Formula **formulas) {
-  const Model *model = balance->model;
-  bool present = false;
-  for (int m = 0; m < model->media->count; m++) present |= formulas[m] != NULL;
-  VolumeTerm *term = present ? APPEND(balance->volumes, balance->volume_count) : NULL;
-  if (term)
-    *term = (VolumeTerm){open_account(balance, kind, TAKE(name)), .times_u = kind == ACCOUNT_REACTION};
-  for (int b = 0; term && b < model->media->blocks.count; b++) {
-    const Block *block = &model->media->blocks.blocks[b];
+/* `formulas` is by medium. */
+static void add_volume(Balance *balance, int account, bool times_u, const Formula *const *formulas) {
+  const BlockList *cells = &balance->model->media->blocks;
+  VolumeTerm *term = APPEND(balance->volumes, balance->volume_count);
+  *term = (VolumeTerm){account, .times_u = times_u};
+  for (const Block *block = cells->blocks; block != cells->blocks + cells->count; block++) {
     if (!formulas[block->medium]) continue;
     *(Block *)append_item(&term->blocks, term->count, sizeof *block) = *block;
     *APPEND(term->formulas, term->count) = formulas[block->medium];
   }
+}
+
+/* Takes `formulas` and `name`, and opens an account if any medium has a formula. */
+static void open_volume(Balance *balance, AccountKind kind, char *name, const Formula **formulas) {
+  bool present = false;
+  for (int m = 0; m < balance->model->media->count; m++) present |= formulas[m] != NULL;
+  if (present)
+    add_volume(balance, open_account(balance, kind, TAKE(name)), kind == ACCOUNT_REACTION, formulas);
   FREE(formulas, name);
 }
 
@@ -79,7 +82,7 @@ static void open_volumes(Balance *balance) {
   for (int k = 0; k < problem->material_count; k++) {
     const Formula **sources = NEW(const Formula *, media->count);
     for (int m = 0; m < media->count; m++)
-      sources[m] = media->media[m].source_material == k ? media->media[m].source : NULL;
+      sources[m] = media->media[m].source_material == k ? media->media[m].gains[GAIN_SOURCE] : NULL;
     open_volume(balance, ACCOUNT_SOURCE,
                 name_after("source", &problem->materials[k].cells, problem->materials[k].source.place),
                 sources);
@@ -87,28 +90,78 @@ static void open_volumes(Balance *balance) {
   const Formula **reactions = NEW(const Formula *, media->count),
                 **terms = NEW(const Formula *, media->count);
   for (int m = 0; m < media->count; m++) {
-    reactions[m] = media->media[m].reaction;
+    reactions[m] = media->media[m].given.reaction.formula;
     terms[m] = gain_of_terms(media->pool, &media->media[m]);
   }
   open_volume(balance, ACCOUNT_REACTION, text_format("reaction"), reactions);
   open_volume(balance, ACCOUNT_SOURCE, text_format("general terms"), terms);
 }
 
-static void measure_faces(Balance *balance) {
+/* What a flow releases in the cells has the local u. Recharge then adds R (u_r - u) to that. */
+static void open_fluids(Balance *balance) {
+  static const char *const NAMES[] = {
+      [GAIN_SOURCE] = "recharge", [GAIN_STORAGE] = "fluid storage", [GAIN_OTHER] = "other fluid"};
   const Model *model = balance->model;
-  const Mesh *mesh = model->mesh;
-  balance->face_shares = NEW(double, mesh->face_count);
-  balance->node_shares = NEW(double, mesh->node_count);
-  SCOPED(blocks_free) BlockList list = blocks_create(mesh, true, NULL, NULL);
-  for (int b = 0; b < list.count; b++)
-    EACH_POINT (centre, &list.blocks[b], &model->start, RULE_CENTRE) {
-      int32_t face = centre.member, nodes[MAX_FACE_NODES];
-      const int n = mesh_face_nodes(mesh, face, nodes);
-      balance->face_shares[face] = centre.sample->weight / n;
-      for (int i = 0; i < n && model->conditions.face_is_fixed[face]; i++)
-        balance->node_shares[mesh->masters[nodes[i]]] += balance->face_shares[face];
-    }
+  for (int g = 0; g < GAIN_COUNT; g++)
+    balance->fluid_accounts[g] =
+        model->fluid->in_cells[g] ? open_account(balance, ACCOUNT_SOURCE, text_format("%s", NAMES[g])) : -1;
+  if (balance->fluid_accounts[GAIN_SOURCE] < 0) return;
+  SCRATCH const Formula **rates = NEW(const Formula *, model->media->count),
+                        **loads = NEW(const Formula *, model->media->count);
+  for (int m = 0; m < model->media->count; m++) {
+    rates[m] = model->media->media[m].recharge;
+    loads[m] = formula_multiply(model->pool, rates[m], model->media->media[m].given.recharge.formula);
+  }
+  add_volume(balance, balance->fluid_accounts[GAIN_SOURCE], true, rates);
+  add_volume(balance, balance->fluid_accounts[GAIN_SOURCE], false, loads);
 }
+
+/* ---- Parts ---- */
+
+/* What the fluid carries comes last. */
+static int compare_parts(const void *first, const void *second) {
+  const AccountPart *a = first, *b = second;
+  if (a->account != b->account) return a->account - b->account;
+  return ((unsigned)a->condition > (unsigned)b->condition) -
+         ((unsigned)a->condition < (unsigned)b->condition);
+}
+
+int balance_find_part(const Balance *balance, int account, int condition) {
+  const AccountPart *found = bsearch(&(AccountPart){account, .condition = condition}, balance->parts,
+                                     balance->part_count, sizeof *found, compare_parts);
+  return balance->account_count + BALANCE_EXTRAS + (int)(found - balance->parts);
+}
+
+static int keep_distinct(AccountPart *parts, int64_t count) {
+  int kept = 0;
+  if (count > 0) qsort(parts, count, sizeof *parts, compare_parts);
+  for (int64_t k = 0; k < count; k++)
+    if (kept == 0 || compare_parts(&parts[k], &parts[kept - 1]) != 0) parts[kept++] = parts[k];
+  return kept;
+}
+
+static void open_parts(Balance *balance) {
+  const Model *model = balance->model;
+  const Conditions *conditions = &model->conditions;
+  const Face *faces = model->mesh->faces;
+  SCRATCH AccountPart *ours = NULL;
+  int64_t count = 0;
+  for (int c = 0; c < model->problem->condition_count; c++)
+    if (balance->condition_accounts[c] >= 0)
+      *APPEND(ours, count) = (AccountPart){balance->condition_accounts[c], .condition = c};
+  for (int32_t face = 0; face < model->mesh->face_count; face++)
+    if (conditions->face_is_fixed[face] || fluid_may_pass(model, face))
+      *APPEND(ours, count) =
+          (AccountPart){balance->zone_accounts[faces[face].zone], .condition = conditions->face_values[face]};
+  for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
+    for (int32_t k = 0; k < term->block.count; k++)
+      *APPEND(ours, count) = (AccountPart){balance->zone_accounts[faces[term->block.members[k]].zone],
+                                           .condition = (int)(term->condition - model->problem->conditions)};
+  balance->parts = comm_gather_all(model->comm, ours, keep_distinct(ours, count), sizeof *ours, &count);
+  balance->part_count = keep_distinct(balance->parts, count);
+}
+
+/* ---- The whole ---- */
 
 Balance *balance_create(const Model *model, const DofMap *dofs) {
   const Problem *problem = model->problem;
@@ -122,13 +175,14 @@ Balance *balance_create(const Model *model, const DofMap *dofs) {
     open_account(balance, problem->point_sources[s].is_well ? ACCOUNT_WELL : ACCOUNT_SOURCE,
                  text_format("%s", problem->point_sources[s].name));
   open_volumes(balance);
+  open_fluids(balance);
   if (problem->time.transient)
     balance->storage = open_account(balance, ACCOUNT_STORAGE, text_format("storage"));
   bool has_fluid = model->fluid->moves;
   for (int s = 0; s < problem->point_source_count; s++) has_fluid |= problem->point_sources[s].is_well;
   if (has_fluid)
     balance->unconserved = open_account(balance, ACCOUNT_UNCONSERVED, text_format("unconserved"));
-  measure_faces(balance);
+  open_parts(balance);
   return balance;
 }
 
@@ -141,16 +195,23 @@ void balance_destroy(Balance **handle) {
     nodal_values_free(&balance->volumes[v].nodal);
   }
   FREE(balance->accounts, balance->volumes, balance->zeros, balance->zone_accounts,
-       balance->condition_accounts, balance->face_shares, balance->node_shares);
+       balance->condition_accounts, balance->parts);
 }
 
 Rates rates_create(const Balance *balance) {
-  const Layout *layout = &balance->dofs->layout;
-  const size_t faces = balance->model->mesh->face_count,
-               fixed = layout->end_of_our_fixed - layout->first_fixed;
-  const size_t length = 2 * faces + fixed + balance->account_count + BALANCE_EXTRAS;
-  double *values = NEW(double, length);
-  return (Rates){length, values, values, values + faces, values + 2 * faces, values + 2 * faces + fixed};
+  const Model *model = balance->model;
+  const size_t faces = model->mesh->face_count, nodes = model->mesh->node_count;
+  const size_t fixed = (size_t)model->conditions.fixed_faces.count * MAX_FACE_NODES,
+               regions = model->conditions.fixes_regions ? nodes : 0;
+  Rates rates = {.length = 2 * faces + fixed + regions + 1 + nodes + balance_gain_count(balance)};
+  rates.diffusive = rates.values = NEW(double, rates.length);
+  rates.advective = rates.diffusive + faces;
+  rates.fixed = (FaceRates *)(rates.advective + faces);
+  rates.into_regions = rates.advective + faces + fixed;
+  rates.time = rates.into_regions + regions;
+  rates.u = rates.time + 1;
+  rates.gains = rates.u + nodes;
+  return rates;
 }
 
 void rates_free(Rates *rates) {
@@ -159,16 +220,30 @@ void rates_free(Rates *rates) {
 }
 
 Budget balance_budget(const Balance *balance, const double *gains, const double *totals) {
-  Budget budget = {balance->account_count, COPY(Account, balance->accounts, balance->account_count), 0};
-  const double *judged = totals ? totals : gains, *extras = judged + budget.count;
+  const double *judged = totals ? totals : gains, *extras = judged + balance->account_count;
+  Budget budget = {balance->account_count, NEW(Account, balance->account_count),
+                   balance->part_count,    COPY(AccountPart, balance->parts, balance->part_count),
+                   extras[BALANCE_SCALE],  .noise = extras[BALANCE_NOISE]};
   double left = 0;
   for (int a = 0; a < budget.count; a++) {
     budget.accounts[a] = (Account){balance->accounts[a].kind, text_format("%s", balance->accounts[a].name),
-                                   gains[a], totals ? totals[a] : 0};
+                                   gains[a], .total = totals ? totals[a] : 0};
     if (a != balance->unconserved) left += judged[a];
   }
+  for (int p = 0; p < budget.part_count; p++) {
+    Account *account = &budget.accounts[budget.parts[p].account];
+    if (account->part_count++ == 0) account->parts = &budget.parts[p];
+  }
+
+  /* A lone part is its account, which is known even where the parts are not. */
+  for (int p = 0; p < budget.part_count; p++) {
+    AccountPart *part = &budget.parts[p];
+    const int k =
+        budget.accounts[part->account].part_count == 1 ? part->account : budget.count + BALANCE_EXTRAS + p;
+    part->rate = gains[k], part->total = totals ? totals[k] : 0;
+  }
+
   /* Where nothing flows, the scale is itself only rounding noise. */
-  if (extras[BALANCE_SCALE] > 100 * extras[BALANCE_NOISE])
-    budget.relative = fabs(left) / extras[BALANCE_SCALE];
+  if (budget.scale > 100 * budget.noise) budget.relative = fabs(left) / budget.scale;
   return budget;
 }

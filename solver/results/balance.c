@@ -19,50 +19,44 @@ static void gain(Sheet *sheet, int account, double amount) {
   sheet->rates.gains[sheet->balance->account_count + BALANCE_SCALE] += fabs(amount);
 }
 
-/* `part` is the diffusive or the advective rates. */
-static void leave_by_face(Sheet *sheet, double *part, int32_t face, double amount) {
-  part[face] += amount;
-  gain(sheet, sheet->balance->zone_accounts[sheet->state->mesh->faces[face].zone], -amount);
+static void gain_by_condition(Sheet *sheet, int account, int condition, double amount) {
+  gain(sheet, account, amount);
+  sheet->rates.gains[balance_find_part(sheet->balance, account, condition)] += amount;
 }
 
-static double supplied_at(const Balance *balance, const Rates *rates, int32_t node, bool by_region) {
-  const Layout *layout = &balance->dofs->layout;
-  const int32_t row = balance->dofs->rows[node];
-  if (row < layout->first_fixed || row >= layout->end_of_our_fixed) return 0;
-  const bool is_region = balance->condition_accounts[balance->model->conditions.fixed_by[node]] >= 0;
-  return is_region == by_region ? rates->supplied[row - layout->first_fixed] : 0;
+/* `by_face` is the diffusive or the advective rates. */
+static void leave_by_face(Sheet *sheet, double *by_face, int32_t face, int condition, double amount) {
+  by_face[face] += amount;
+  gain_by_condition(sheet, sheet->balance->zone_accounts[sheet->state->mesh->faces[face].zone], condition,
+                    -amount);
 }
 
-double rates_from_region(const Balance *balance, const Rates *rates, int32_t node) {
-  return supplied_at(balance, rates, node, true);
-}
-
-double rates_through_fixed_faces(const Balance *balance, const Rates *rates, int32_t node) {
-  const double supplied = supplied_at(balance, rates, node, false);
-  return supplied != 0 ? -supplied / balance->node_shares[node] : 0;
-}
-
-/* A fixed node's supply goes to the fixed region that holds it, or else to its faces by area. */
+/* A fixed node's supply goes to the fixed region that holds it, or else to its faces. */
 static void book_dirichlet(Sheet *sheet, const RowBalance *rows) {
   const Balance *balance = sheet->balance;
   const Conditions *conditions = &balance->model->conditions;
   const Layout *layout = &balance->dofs->layout;
   const Mesh *mesh = sheet->state->mesh;
   const double *supplied = vector_read(&rows->supplied);
+  SCRATCH double *leaving = NEW(double, mesh->node_count);
   for (int32_t row = layout->first_fixed; row < layout->end_of_our_fixed; row++) {
     const int32_t node = balance->dofs->row_nodes[row];
     const int account = balance->condition_accounts[conditions->fixed_by[node]];
-    sheet->rates.supplied[row - layout->first_fixed] = supplied[row];
-    if (account >= 0) gain(sheet, account, supplied[row]);
+    (account >= 0 ? sheet->rates.into_regions : leaving)[node] = -supplied[row];
+    if (account >= 0) gain_by_condition(sheet, account, conditions->fixed_by[node], supplied[row]);
   }
-  for (int32_t face = 0; face < mesh->face_count; face++) {
-    int32_t nodes[MAX_FACE_NODES];
-    const int n = conditions->face_is_fixed[face] ? mesh_face_nodes(mesh, face, nodes) : 0;
-    for (int i = 0; i < n; i++)
-      leave_by_face(sheet, sheet->rates.diffusive, face,
-                    balance->face_shares[face] *
-                        rates_through_fixed_faces(balance, &sheet->rates, mesh->masters[nodes[i]]));
+  share_among_fixed_faces(balance->model, sheet->state, leaving, sheet->rates.fixed);
+  for (int32_t k = 0; k < conditions->fixed_faces.count; k++) {
+    int32_t face = conditions->fixed_faces.faces[k], nodes[MAX_FACE_NODES];
+    double sum = 0;
+    for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--)
+      if (nodes[i] < mesh->owned_node_count) sum += sheet->rates.fixed[k][i];
+    leave_by_face(sheet, sheet->rates.diffusive, face, conditions->face_values[face], sum);
   }
+}
+
+static int index_of(const Sheet *sheet, const Condition *condition) {
+  return (int)(condition - sheet->balance->model->problem->conditions);
 }
 
 static void book_robin(Sheet *sheet, const RobinTerm *term) {
@@ -71,7 +65,8 @@ static void book_robin(Sheet *sheet, const RobinTerm *term) {
               .owned_only = true) {
     const double exchange = point.values[0], supply = point.values[1];
     const double outflux = exchange * sample_interpolate(point.sample, sheet->state->u) - supply;
-    leave_by_face(sheet, sheet->rates.diffusive, point.member, point.sample->weight * outflux);
+    leave_by_face(sheet, sheet->rates.diffusive, point.member, index_of(sheet, term->condition),
+                  point.sample->weight * outflux);
   }
 }
 
@@ -103,7 +98,8 @@ static void book_points(Sheet *sheet) {
     const Injection *injection = &injections->list[k];
     const double amount = injection->coefficient * (injection->value - sheet->state->u[injection->node]);
     if (injection->face >= 0)
-      leave_by_face(sheet, sheet->rates.diffusive, injection->face, -amount);
+      leave_by_face(sheet, sheet->rates.diffusive, injection->face,
+                    index_of(sheet, injection->inflow->condition), -amount);
     else
       gain(sheet, first + injection->source, amount);
   }
@@ -116,14 +112,12 @@ static void book_advection(Sheet *sheet) {
   const Fluid *fluid = fluid_at(balance->model, sheet->state);
   const double *u = sheet->state->u;
   for (int32_t face = 0; fluid->moves && face < mesh->face_count; face++) {
+    if (!fluid_may_pass(balance->model, face)) continue;
     int32_t nodes[MAX_FACE_NODES];
     double carried = 0;
     for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--)
       if (nodes[i] < mesh->owned_node_count) carried += fluid->at_faces[face][i] * u[nodes[i]];
-    if (face_is_outer(&mesh->faces[face]))
-      leave_by_face(sheet, sheet->rates.advective, face, carried);
-    else
-      sheet->rates.advective[face] = carried;
+    leave_by_face(sheet, sheet->rates.advective, face, balance->model->conditions.face_values[face], carried);
   }
   for (int p = 0; p < sources->point_count; p++) {
     const PointWeights *point = &sources->points[p];
@@ -132,6 +126,9 @@ static void book_advection(Sheet *sheet) {
         gain(sheet, balance->first_point_source + point->source,
              -fluid->at_points[p][i] * u[point->nodes[i]]);
   }
+  for (int g = 0; g < GAIN_COUNT; g++)
+    for (int32_t node = 0; fluid->in_cells[g] && node < mesh->owned_node_count; node++)
+      gain(sheet, balance->fluid_accounts[g], -fluid->in_cells[g][node] * u[node]);
   for (int32_t node = 0; node < mesh->owned_node_count; node++)
     sheet->rates.gains[balance->unconserved] -= fluid->stray[node] * u[node];
 }
@@ -152,6 +149,8 @@ Rates balance_measure(Balance *balance, const State *state, const RowBalance *ro
   const Model *model = balance->model;
   const Layout *layout = &balance->dofs->layout;
   Sheet sheet = {balance, state, rates_create(balance)};
+  *sheet.rates.time = state->time;
+  memcpy(sheet.rates.u, state->u, model->mesh->node_count * sizeof(double));
   book_dirichlet(&sheet, rows);
   for (int r = 0; r < model->conditions.robin_count; r++) book_robin(&sheet, &model->conditions.robin[r]);
   for (int v = 0; v < balance->volume_count; v++) book_volume(&sheet, &balance->volumes[v]);
@@ -162,6 +161,6 @@ Rates balance_measure(Balance *balance, const State *state, const RowBalance *ro
     if (layout_owns(layout, row)) gain(&sheet, balance->storage, -stored[row]);
 
   sheet.rates.gains[balance->account_count + BALANCE_NOISE] = DBL_EPSILON * rows->size;
-  comm_sum(model->comm, sheet.rates.gains, balance->account_count + BALANCE_EXTRAS);
+  comm_sum(model->comm, sheet.rates.gains, balance_gain_count(balance));
   return sheet.rates;
 }

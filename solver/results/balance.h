@@ -4,7 +4,7 @@
 
 #include "assembly/dof_map.h"
 #include "assembly/equations.h"
-#include "physics/model.h"
+#include "physics/discharge.h"
 #include "solver/results/nodal_weights.h"
 #include "solver/results/outcome.h"
 
@@ -13,11 +13,14 @@ typedef struct {
   size_t length;
   double *values;
   double *diffusive, *advective; /* [face_count]: our share of what leaves through each face */
-  double *supplied;              /* by our fixed rows: what enters to hold each */
-  double *gains;                 /* [account_count + BALANCE_EXTRAS], over all ranks */
+  FaceRates *fixed;              /* [count of the model's fixed_faces]: what leaves at each node of them */
+  double *into_regions;          /* [node_count] if regions are fixed: what leaves into those */
+  double *time, *u;              /* [1] and [node_count]: the state */
+  double *gains;                 /* [balance_gain_count], over all ranks */
 } Rates;
 
-/* After the accounts come the sum of the magnitudes of their nodal parts, and the rounding noise in them. */
+/* The gains are those of the accounts; then the sum of the magnitudes of their nodal parts, and the rounding
+ * noise in that; and then those of the parts. */
 enum { BALANCE_SCALE, BALANCE_NOISE, BALANCE_EXTRAS };
 
 /* A load in the cells that belongs to one account. */
@@ -37,17 +40,26 @@ typedef struct {
   int account_count;
   Account *accounts;
   int storage, unconserved, first_point_source; /* accounts; -1 where there is none */
-  int *zone_accounts;                           /* [zone_count]: of the faces in each zone */
-  int *condition_accounts;                      /* [condition_count]: of a fixed region, or -1 */
+  int fluid_accounts[GAIN_COUNT];               /* of what a flow releases in the cells */
+  int part_count;
+  AccountPart *parts;      /* by account, and then by condition */
+  int *zone_accounts;      /* [zone_count]: of the faces in each zone */
+  int *condition_accounts; /* [condition_count]: of a fixed region, or -1 */
   int volume_count;
   VolumeTerm *volumes;
-  double *zeros;       /* [node_count]: work space for their loads */
-  double *face_shares; /* [face_count]: the area for each of a face's nodes */
-  double *node_shares; /* [node_count]: the sum of those over the node's fixed faces */
+  double *zeros; /* [node_count]: work space for their loads */
 } Balance;
 
+/* Collective. */
 Balance *balance_create(const Model *model, const DofMap *dofs);
 void balance_destroy(Balance **handle);
+
+static inline int balance_gain_count(const Balance *balance) {
+  return balance->account_count + BALANCE_EXTRAS + balance->part_count;
+}
+
+/* The place of a part among the gains. */
+int balance_find_part(const Balance *balance, int account, int condition);
 
 /* Zeros. */
 Rates rates_create(const Balance *balance);
@@ -55,11 +67,6 @@ void rates_free(Rates *rates);
 
 /* The rates at a state where the equations hold, as new ones. Collective. */
 Rates balance_measure(Balance *balance, const State *state, const RowBalance *rows);
-
-/* What enters at a node that we own and that a fixed region holds; and what leaves at one that fixed faces
- * hold, for each unit of their `face_shares`. Both are 0 at any other node. */
-double rates_from_region(const Balance *balance, const Rates *rates, int32_t node);
-double rates_through_fixed_faces(const Balance *balance, const Rates *rates, int32_t node);
 
 /* `totals` is null in a steady problem, and otherwise the integral of `gains` over time. */
 Budget balance_budget(const Balance *balance, const double *gains, const double *totals);

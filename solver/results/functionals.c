@@ -3,7 +3,7 @@
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/locate.h"
 #include "mesh/sample/select.h"
-#include "physics/fluid.h"
+
 #include "solver/results/interior_flux.h"
 #include "solver/results/nodal_weights.h"
 
@@ -21,7 +21,7 @@ typedef struct {
   Support *support;
   Spot spot;
   Members faces; /* of a flow: those that `interior` does not take */
-  InteriorFlux interior;
+  InteriorFlux *interior;
   const Formula *formulas[2]; /* what is integrated or sampled; for an average, also its weight */
   NodalWeights kept[2];       /* the integrals of those, if they can be kept from step to step */
 } Functional;
@@ -105,14 +105,7 @@ static Status place_flow(Functional *functional, const Balance *balance) {
   const Model *model = balance->model;
   Members *faces = &functional->faces;
   TRY(selector_choose(model->media->selector, &functional->result->selection, model->comm, faces));
-  bool is_inside = false;
-  for (int32_t k = 0; k < faces->count; k++) is_inside |= !face_is_outer(&model->mesh->faces[faces->list[k]]);
-  if (!comm_any(model->comm, is_inside)) return OK;
-  SCRATCH bool *chosen = members_mark(faces, model->mesh);
-  TRY(interior_flux_create(balance, &functional->result->selection, chosen, &functional->interior));
-  members_free(faces);
-  *faces = members_create(model->mesh, true, chosen);
-  return OK;
+  return interior_flux_create(balance, &functional->result->selection, faces, &functional->interior);
 }
 
 static bool is_extreme(const Result *result) {
@@ -165,7 +158,7 @@ void functionals_destroy(Functionals **handle) {
   if (!functionals) return;
   for (Functional *one = functionals->list; one < functionals->list + functionals->count; one++) {
     members_free(&one->faces);
-    interior_flux_free(&one->interior);
+    interior_flux_destroy(&one->interior);
     for (int i = 0; i < 2; i++) nodal_weights_free(&one->kept[i]);
   }
   for (int s = 0; s < functionals->support_count; s++) {
@@ -250,7 +243,7 @@ static double maximum(const Functional *functional, const Model *model, const St
 static double flow(const Functional *functional, const Balance *balance, const State *state,
                    const Rates *rates) {
   const Result *result = functional->result;
-  const InteriorFlux *interior = &functional->interior;
+
   const bool diffusive = result->part != FLOW_ADVECTIVE, advective = result->part != FLOW_DIFFUSIVE;
   if (result->well >= 0) return advective ? -rates->gains[balance->first_point_source + result->well] : 0;
   double sum = 0;
@@ -258,8 +251,7 @@ static double flow(const Functional *functional, const Balance *balance, const S
     const int32_t face = functional->faces.list[k];
     sum += diffusive * rates->diffusive[face] + advective * rates->advective[face];
   }
-  if (interior->faces && diffusive) sum += interior_diffusive_flow(interior, balance, state, rates);
-  if (interior->faces && advective) sum += interior_advective_flow(interior, balance, state, rates);
+  if (functional->interior) sum += interior_flow(functional->interior, state, rates, result->part);
   return comm_total(balance->model->comm, sum);
 }
 

@@ -5,9 +5,15 @@
 #include <string.h>
 
 History history_create(const Problem *problem, const Balance *balance) {
-  const int results = problem->result_count, count = results + balance->account_count + BALANCE_EXTRAS;
-  History history = {results, 1 + results + balance->account_count, count,
-                     .totals = {NEW(double, count), NEW(double, count)}, .so_far = NEW(double, results)};
+  const int results = problem->result_count, gains = balance_gain_count(balance), count = results + gains;
+  History history = {results,
+                     1 + results + balance->account_count,
+                     count,
+                     .totals = {NEW(double, count), NEW(double, count)},
+                     gains,
+                     balance->part_count,
+                     NEW(double, gains),
+                     .so_far = NEW(double, results)};
   for (int r = 0; r < results; r++) history.integral_count += problem->results[r].over == OVER_INTEGRAL;
   return history;
 }
@@ -55,6 +61,7 @@ static void add_row(History *history, const Problem *problem, const StepRecord *
       means_so_far[r] = result->over == OVER_FINAL ? means[r] : mean_of(history->so_far[r], so_far[r]);
   }
   memcpy(history->so_far, so_far, problem->result_count * sizeof(double));
+  memcpy(history->gains, step->rates->gains, history->gain_count * sizeof(double));
   memcpy(row + 1 + history->result_count, step->rates->gains,
          (history->width - 1 - history->result_count) * sizeof(double));
 }
@@ -123,8 +130,8 @@ static History replay(const History *old, const Problem *problem, const Balance 
   return history;
 }
 
-/* A checkpoint of version 1 has no running totals, only the last. The rows give the others exactly, unless
- * their flows were extrapolated or a result itself jumped. */
+/* A checkpoint of version 1 has no parts, and of the running totals only the last. The rows give the others
+ * exactly, unless their flows were extrapolated or a result itself jumped. */
 void history_resume(History *history, const Balance *balance, Schedule *schedule, Log *log) {
   const Problem *problem = balance->model->problem;
   if (history->running_count < history->row_count) {
@@ -140,6 +147,8 @@ void history_resume(History *history, const Balance *balance, Schedule *schedule
     }
     for (int k = 0; k < 2; k++)
       memcpy(again.totals[k], history->totals[k], again.total_count * sizeof(double));
+    for (int k = 1; k <= again.part_count; k++)
+      again.gains[again.gain_count - k] = again.totals[0][again.total_count - k] = NAN;
     history_free(history);
     *history = again;
   }
@@ -149,9 +158,7 @@ void history_resume(History *history, const Balance *balance, Schedule *schedule
 }
 
 Budget history_budget(const History *history, const Balance *balance) {
-  const int first = history->result_count;
-  return balance_budget(balance, history_values(history, history->row_count - 1) + first,
-                        history->totals[0] + first);
+  return balance_budget(balance, history->gains, history->totals[0] + history->result_count);
 }
 
 void history_conclude(const History *history, const Problem *problem, double *slots) {

@@ -4,160 +4,204 @@
 #include "integration/reference.h"
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/select.h"
-#include "physics/fluid.h"
+#include "physics/injections.h"
 
 #include <string.h>
 
-/* Adds each face's entries, or its share of area if there are none, to its nodes. */
-static void add_to_nodes(const Balance *balance, int32_t face, double factor, const double *entries,
-                         double *nodal) {
-  const Mesh *mesh = balance->model->mesh;
-  int32_t nodes[MAX_FACE_NODES];
-  for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--)
-    nodal[mesh->masters[nodes[i]]] += factor * (entries ? entries[i] : balance->face_shares[face]);
+struct InteriorFlux {
+  const Model *model;
+  Transect transect;
+  Members faces, nodes; /* the surface by its inner sides, and those of its masters that we own */
+  BlockList cells;      /* of the transect, by medium */
+  BlockList sides;      /* of the transect, by medium: the inner side's border, from both hands */
+  Members outlets;      /* the faces of its cells */
+  int robin_count;
+  RobinTerm *robin; /* the model's, on those faces alone */
+  Members fixed;    /* the places of the fixed ones in the model's `fixed_faces` */
+  bool *wraps;      /* [nodes.count]: the periodic faces there lead back to the inner side */
+};
+
+/* ---- Setting up ---- */
+
+/* A node's place in `nodes`, or -1. */
+static int32_t slot_of(const InteriorFlux *flux, int32_t node) {
+  return members_find(&flux->nodes, flux->model->mesh->masters[node]);
 }
 
-/* An interior surface that carries a condition has a flow of its own: what the condition takes out. */
-static bool *faces_with_conditions(const Conditions *conditions, const Mesh *mesh) {
-  bool *marked = COPY(bool, conditions->face_is_fixed, mesh->face_count);
-  for (int r = 0; r < conditions->robin_count; r++)
-    for (int32_t k = 0; k < conditions->robin[r].block.count; k++)
-      marked[conditions->robin[r].block.members[k]] = true;
-  return marked;
+static bool is_ours(const InteriorFlux *flux, int32_t side) {
+  return members_find(&flux->faces, flux->transect.faces[side]) >= 0;
 }
 
-static void keep_touching(const Mesh *mesh, const bool *faces, bool *cells) {
-  SCRATCH bool *on_faces = NEW(bool, mesh->node_count);
-  int32_t nodes[MAX_FACE_NODES];
-  for (int32_t face = 0; face < mesh->face_count; face++)
-    for (int i = faces[face] ? mesh_face_nodes(mesh, face, nodes) : 0; i > 0; i--)
-      on_faces[nodes[i - 1]] = true;
-  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
-    bool touches = false;
-    for (int i = 0; i < cell_info(mesh_cell_type(mesh, cell))->node_count; i++)
-      touches |= on_faces[mesh_cell_nodes(mesh, cell)[i]];
-    cells[cell] &= touches;
-  }
-}
-
-/* A node on the rim of our faces may also lie on other interior or periodic faces of the inner side's border,
- * and shares its flow with them by area. Their area vectors are summed, so that faces with the inner side on
- * both hands, which are no part of the border, cancel. */
-static double *find_shares(const Balance *balance, const InteriorFlux *flux) {
-  const Mesh *mesh = balance->model->mesh;
-  SCRATCH bool *others = NEW(bool, mesh->face_count);
-  SCRATCH double(*beside)[3] = allocate(mesh->node_count, sizeof *beside);
-  double *shares = NEW(double, mesh->node_count);
-  for (int32_t f = 0; f < mesh->face_count; f++) {
-    others[f] = !flux->faces[f] && !face_is_outer(&mesh->faces[f]) && flux->inside[mesh->faces[f].cell];
-    if (flux->faces[f]) add_to_nodes(balance, f, 1, NULL, shares);
-  }
-  SCOPED(blocks_free) BlockList list = blocks_create(mesh, true, others, NULL);
-  for (int b = 0; b < list.count; b++)
-    EACH_POINT (centre, &list.blocks[b], &balance->model->start, RULE_CENTRE) {
-      int32_t nodes[MAX_FACE_NODES];
-      const int n = mesh_face_nodes(mesh, centre.member, nodes);
-      for (int i = 0; i < 3 * n; i++)
-        beside[mesh->masters[nodes[i / 3]]][i % 3] +=
-            centre.sample->weight / n * centre.sample->normal[i % 3];
+static void find_border(InteriorFlux *flux) {
+  const Transect *transect = &flux->transect;
+  const Mesh *sides = &transect->sides;
+  SCRATCH bool *is_border = NEW(bool, sides->face_count);
+  SCRATCH double(*periodic)[4] = allocate(flux->nodes.count, sizeof *periodic); /* area vector, and area */
+  for (int32_t side = 0; side < sides->face_count; side++) {
+    int32_t nodes[MAX_FACE_NODES];
+    double area[3];
+    face_area_vector(sides, side, area);
+    for (int i = mesh_face_nodes(sides, side, nodes) - 1; i >= 0; i--) {
+      const int32_t slot = slot_of(flux, nodes[i]);
+      if (slot < 0 || !transect_borders(transect, side, nodes[i])) continue;
+      is_border[side] = true;
+      if (transect->twins[side] >= 0) is_border[transect->twins[side]] = true;
+      for (int d = 0; d < 4 && sides->faces[side].periodic && !is_ours(flux, side); d++)
+        periodic[slot][d] += d < 3 ? area[d] : vec3_length(area);
     }
-  for (int32_t node = 0; node < mesh->node_count; node++)
-    if (shares[node] > 0) shares[node] /= shares[node] + vec3_length(beside[node]);
-  return shares;
+  }
+  flux->sides = blocks_create(sides, true, is_border, flux->model->media->cell_media);
+  flux->wraps = NEW(bool, flux->nodes.count);
+  for (int32_t k = 0; k < flux->nodes.count; k++)
+    flux->wraps[k] = vec3_length(periodic[k]) < 1e-6 * periodic[k][3];
 }
 
-Status interior_flux_create(const Balance *balance, const Selection *selection, bool *chosen,
-                            InteriorFlux *flux) {
+static void find_outlets(InteriorFlux *flux) {
+  const Mesh *mesh = flux->model->mesh;
+  const Conditions *conditions = &flux->model->conditions;
+  SCRATCH bool *near = NEW(bool, mesh->face_count);
+  for (int32_t face = 0; face < mesh->face_count; face++)
+    near[face] = transect_bits(&flux->transect, mesh->faces[face].cell) != 0;
+  flux->outlets = members_create(mesh, true, near);
+  for (int32_t k = 0; k < conditions->fixed_faces.count; k++)
+    if (near[conditions->fixed_faces.faces[k]]) *APPEND(flux->fixed.list, flux->fixed.count) = k;
+  for (int r = 0; r < conditions->robin_count; r++) {
+    const Block *block = &conditions->robin[r].block;
+    RobinTerm term = conditions->robin[r];
+    term.block = (Block){block->type, .medium = block->medium};
+    for (int32_t k = 0; k < block->count; k++)
+      if (near[block->members[k]]) *APPEND(term.block.members, term.block.count) = block->members[k];
+    if (term.block.count > 0) *APPEND(flux->robin, flux->robin_count) = term;
+  }
+}
+
+static InteriorFlux *lay_out(const Model *model, const bool *surface, const bool *region) {
+  const Mesh *mesh = model->mesh;
+  InteriorFlux *flux = NEW(InteriorFlux, 1);
+  *flux = (InteriorFlux){model, transect_create(mesh, surface, region),
+                         .faces = members_create(mesh, true, surface)};
+  SCRATCH bool *on_surface = NEW(bool, mesh->node_count);
+  for (int32_t k = 0, nodes[MAX_FACE_NODES]; k < flux->faces.count; k++)
+    for (int i = mesh_face_nodes(mesh, flux->faces.list[k], nodes) - 1; i >= 0; i--)
+      on_surface[mesh->masters[nodes[i]]] = true;
+  for (int32_t node = 0; node < mesh->owned_node_count; node++)
+    if (on_surface[node]) *APPEND(flux->nodes.list, flux->nodes.count) = node;
+  flux->cells = blocks_of_members(mesh, &flux->transect.cells, model->media->cell_media);
+  find_border(flux);
+  find_outlets(flux);
+  return flux;
+}
+
+/* Between two regions, a direction that the user did not choose would too often be the wrong one. */
+static Status require_direction(const Model *model, const Selection *selection, const bool *surface) {
+  const Mesh *mesh = model->mesh;
+  bool parts_regions = false, is_in_region = false;
+  for (int32_t face = 0; face < mesh->face_count; face++) {
+    const int32_t twin = model->conditions.twins[face];
+    if (!surface[face] || twin < 0) continue;
+    const bool is_same = mesh->cell_zones[mesh->faces[face].cell] == mesh->cell_zones[mesh->faces[twin].cell];
+    parts_regions |= !is_same, is_in_region |= is_same;
+  }
+  if (!comm_any(model->comm, parts_regions) || comm_any(model->comm, is_in_region)) return OK;
+  return fail_at(selection->place, "these faces lie between regions, so their flow needs a direction; add "
+                                   "from=\"REGION\" to say which side it leaves, or toward=\"1, 0, 0\"");
+}
+
+Status interior_flux_create(const Balance *balance, const Selection *selection, Members *faces,
+                            InteriorFlux **flux) {
   const Model *model = balance->model;
   const Mesh *mesh = model->mesh;
-  SCRATCH bool *conditioned = faces_with_conditions(&model->conditions, mesh);
-  SCRATCH bool *faces = NEW(bool, mesh->face_count);
-  bool any = false, sideless = false;
-  for (int32_t f = 0; f < mesh->face_count; f++) {
-    faces[f] = chosen[f] && !face_is_outer(&mesh->faces[f]) && (selection->from || !conditioned[f]);
-    chosen[f] &= !faces[f];
-    any |= faces[f];
-    sideless |= faces[f] && mesh->faces[f].interior && !selection->from;
+  const bool has_toward = selection_has_toward(selection), has_side = has_toward || selection->from;
+  bool any_inner = false, any_exterior = false;
+  for (int32_t k = 0; k < faces->count; k++) {
+    any_inner |= !face_is_outer(&mesh->faces[faces->list[k]]);
+    any_exterior |= !mesh->faces[faces->list[k]].interior;
   }
-  if (comm_any(model->comm, sideless))
-    return fail_at(selection->place, "these faces are inside the mesh, so their flow needs a direction; add "
-                                     "from=\"REGION\" to say which side it leaves");
+  if (has_toward && comm_any(model->comm, any_exterior))
+    return fail_at(selection->place, "toward= is for faces inside the mesh, and some of these are on its "
+                                     "exterior, where a flow is positive outwards; remove it, or them");
+  if (!comm_any(model->comm, any_inner)) return OK;
+
+  /* An interior surface with a condition, or where fluid leaves, has a flow of its own: what it takes out. */
+  SCRATCH bool *own = NEW(bool, mesh->face_count), *surface = NEW(bool, mesh->face_count), *region = NULL;
+  bool any = false;
+  for (const int32_t *face = faces->list; face != faces->list + faces->count; face++) {
+    const bool takes = model->conditions.face_has_condition[*face] || model->fluid->is_open[*face];
+    any |= surface[*face] = !face_is_outer(&mesh->faces[*face]) && (has_side || !takes);
+    own[*face] = !surface[*face];
+    if (own[*face] && model->conditions.twins[*face] >= 0) own[model->conditions.twins[*face]] = true;
+  }
+  members_free(faces);
+  *faces = members_create(mesh, true, own);
   if (!comm_any(model->comm, any)) return OK;
-  char *region = selection->from;
-  TRY(selection_resolve(&(Selection){selection->place, .name_count = region != NULL, .names = &region},
-                        &model->start, model->comm, &flux->inside));
-  keep_touching(mesh, faces, flux->inside);
-  flux->cells = blocks_create(mesh, false, flux->inside, model->media->cell_media);
-  flux->faces = TAKE(faces);
-  flux->shares = find_shares(balance, flux);
+
+  char *name = selection->from;
+  if (!has_side) TRY(require_direction(model, selection, surface));
+  TRY(name ? selection_resolve(&(Selection){selection->place, .name_count = 1, .names = &name}, &model->start,
+                               model->comm, &region)
+           : transect_orient(selection, mesh, model->conditions.twins, model->comm, surface));
+  *flux = lay_out(model, surface, region);
   return OK;
 }
 
-void interior_flux_free(InteriorFlux *flux) {
-  FREE(TAKE(flux->faces), TAKE(flux->inside), TAKE(flux->shares));
-  blocks_free(&flux->cells);
+void interior_flux_destroy(InteriorFlux **handle) {
+  SCRATCH InteriorFlux *flux = TAKE(*handle);
+  if (!flux) return;
+  transect_free(&flux->transect);
+  blocks_free(&flux->cells), blocks_free(&flux->sides);
+  for (int r = 0; r < flux->robin_count; r++) free(flux->robin[r].block.members);
+  FREE(flux->faces.list, flux->nodes.list, flux->outlets.list, flux->fixed.list, flux->robin, flux->wraps);
 }
 
-static bool borders_inside(const InteriorFlux *flux, const Mesh *mesh, int32_t face) {
-  return flux->inside[mesh->faces[face].cell] && face_is_outer(&mesh->faces[face]);
-}
+/* ---- Sums over the inner side. Each `leaving` is [nodes.count], and is what leaves it across its border.
+ * ---- */
 
-static double sum_over_faces(const InteriorFlux *flux, const Mesh *mesh, const double *nodal) {
-  double sum = 0;
-  for (int32_t node = 0; node < mesh->owned_node_count; node++)
-    if (flux->shares[node] > 0) sum += nodal[node] * flux->shares[node];
-  return sum;
-}
-
-static void subtract_dirichlet(const InteriorFlux *flux, const Balance *balance, const Rates *rates,
-                               double *entering) {
-  const Conditions *conditions = &balance->model->conditions;
-  const Mesh *mesh = balance->model->mesh;
-  SCRATCH double *areas = NEW(double, mesh->node_count);
-  SCRATCH bool *held = NEW(bool, mesh->node_count);
-  for (int32_t face = 0; face < mesh->face_count; face++)
-    if (conditions->face_is_fixed[face] && borders_inside(flux, mesh, face))
-      add_to_nodes(balance, face, 1, NULL, areas);
-  for (int c = 0; c < conditions->dirichlet_count; c++) {
-    const Block *block = &conditions->dirichlet[c].block;
-    for (int32_t k = 0; k < block->count && !block_has_faces(block); k++)
-      for (int i = 0; i < cell_info(block->type)->node_count && flux->inside[block->members[k]]; i++)
-        held[mesh->masters[mesh_cell_nodes(mesh, block->members[k])[i]]] = true;
-  }
-  for (int32_t node = 0; node < mesh->owned_node_count; node++) {
-    if (areas[node] > 0) entering[node] += areas[node] * rates_through_fixed_faces(balance, rates, node);
-    if (held[node]) entering[node] -= rates_from_region(balance, rates, node);
+/* `amounts` is by the cell's nodes. */
+static void add_cell(const InteriorFlux *flux, int32_t cell, double factor, const double *amounts,
+                     double *leaving) {
+  const uint32_t bits = transect_bits(&flux->transect, cell);
+  for (int i = 0; bits >> i; i++) {
+    const int32_t slot = bits >> i & 1 ? slot_of(flux, mesh_cell_nodes(flux->model->mesh, cell)[i]) : -1;
+    if (slot >= 0) leaving[slot] += factor * amounts[i];
   }
 }
 
-static void subtract_robin(const InteriorFlux *flux, const Balance *balance, const RobinTerm *term,
-                           const State *state, double *entering) {
-  FormulaPool *pool = balance->model->pool;
-  SCRATCH double(*by_face)[MAX_FACE_NODES] = allocate(state->mesh->face_count, sizeof *by_face);
-  const Formula *influx = formula_subtract(
-      pool, term->supply, formula_multiply(pool, term->exchange, formula_variable(pool, VAR_U)));
-  block_load_by_face(&term->block, state, influx, by_face);
-  for (int32_t k = 0; k < term->block.count; k++) {
-    const int32_t face = term->block.members[k];
-    if (borders_inside(flux, state->mesh, face)) add_to_nodes(balance, face, -1, by_face[face], entering);
-  }
+/* Takes off what leaves by a face at one of its nodes, if the face is the inner side's own and not its
+ * border. */
+static void subtract_outlet(const InteriorFlux *flux, int32_t face, int32_t node, double rate,
+                            double *leaving) {
+  const Face *faces = flux->model->mesh->faces;
+  const int32_t twin = flux->model->conditions.twins[face], slot = slot_of(flux, node);
+  if (slot < 0 || faces[face].periodic || !transect_holds(&flux->transect, faces[face].cell, node)) return;
+  if (twin < 0 || transect_holds(&flux->transect, faces[twin].cell, node)) leaving[slot] -= rate;
 }
 
-static void subtract_points(const InteriorFlux *flux, const Sources *sources, const State *state,
-                            double *entering) {
-  for (int p = 0; p < sources->point_count; p++) {
-    const PointWeights *point = &sources->points[p];
-    if (!flux->inside[point->cell]) continue;
-    const PointRate here = point_rate(sources, point, state);
-    for (int i = 0; i < point->node_count; i++) {
-      const double injected = fmax(here.rate, 0) * (here.value - state->u[point->nodes[i]]);
-      entering[point->nodes[i]] -= point->shapes[i] * (point->is_well ? injected : here.rate);
+static void subtract_face(const InteriorFlux *flux, int32_t face, const FaceRates rates, double *leaving) {
+  int32_t nodes[MAX_FACE_NODES];
+  for (int i = mesh_face_nodes(flux->model->mesh, face, nodes) - 1; i >= 0; i--)
+    subtract_outlet(flux, face, nodes[i], rates[i], leaving);
+}
+
+/* As block_load. */
+static void add_load(const InteriorFlux *flux, const Block *block, const State *state, double factor,
+                     const Formula *const load[FORM_SIZE], double *leaving) {
+  double amounts[MAX_CELL_NODES] = {0};
+  EACH_POINT (point, block, state, RULE_SOLVE, load, FORM_SIZE) {
+    const Sample *sample = point.sample;
+    for (int i = 0; i < sample->node_count; i++) {
+      double gradient[3];
+      sample_gradient(sample, i, gradient);
+      amounts[i] = (point.q > 0 ? amounts[i] : 0) +
+                   sample->weight *
+                       (point.values[0] * sample->shapes->value[i] + vec3_dot(&point.values[1], gradient));
     }
+    if (point.q == point.count - 1) add_cell(flux, point.member, factor, amounts, leaving);
   }
 }
 
 /* The part of the residual with second derivatives, which no formula can give. */
-static void add_curvature(const Block *block, const WeakForm *whole, const State *state, double *entering) {
+static void subtract_curvature(const InteriorFlux *flux, const Block *block, const WeakForm *whole,
+                               const State *state, double *leaving) {
   Integral integral = {.block = block};
   memcpy(integral.form.streamline, whole->streamline, sizeof whole->streamline);
   memcpy(integral.form.diffusivity, whole->diffusivity, sizeof whole->diffusivity);
@@ -165,61 +209,190 @@ static void add_curvature(const Block *block, const WeakForm *whole, const State
   for (int32_t k = 0; k < block->count; k++) {
     const int32_t *nodes = mesh_cell_nodes(state->mesh, block->members[k]);
     ElementSystem element;
+    double amounts[MAX_CELL_NODES] = {0};
     reference_integrate(&integral, k, state, &element);
-    for (int i = 0; i < n; i++)
-      for (int j = 0; j < n; j++)
-        entering[state->mesh->masters[nodes[i]]] += element.matrix[i][j] * state->u[nodes[j]];
+    for (int i = 0; i < n * n; i++) amounts[i / n] += element.matrix[i / n][i % n] * state->u[nodes[i % n]];
+    add_cell(flux, block->members[k], -1, amounts, leaving);
   }
+}
+
+/* Takes off what a problem's fixed regions take at each node, where they lie on the inner side. */
+static void subtract_regions(const InteriorFlux *flux, const Conditions *conditions, double factor,
+                             const double *taken, double *leaving) {
+  const Members *cells = &flux->transect.cells;
+  double ones[MAX_CELL_NODES];
+  for (int i = 0; i < MAX_CELL_NODES; i++) ones[i] = 1;
+  SCRATCH double *held = NEW(double, flux->nodes.count);
+  for (int c = 0; c < conditions->dirichlet_count; c++) {
+    const Block *block = &conditions->dirichlet[c].block;
+    for (int32_t k = 0; k < cells->count && !block_has_faces(block); k++)
+      if (members_find(&(Members){false, block->count, block->members}, cells->list[k]) >= 0)
+        add_cell(flux, cells->list[k], 1, ones, held);
+  }
+  for (int32_t k = 0; k < flux->nodes.count; k++)
+    if (held[k] > 0) leaving[k] -= factor * taken[flux->nodes.list[k]];
+}
+
+static void subtract_conditions(const InteriorFlux *flux, const State *state, const Rates *rates,
+                                double *leaving) {
+  const Model *model = flux->model;
+  for (const RobinTerm *term = flux->robin; term != flux->robin + flux->robin_count; term++) {
+    const Formula *outflux = robin_outflux(model->pool, term);
+    EACH_POINT (point, &term->block, state, RULE_SOLVE, &outflux, 1)
+      for (int i = 0; i < point.sample->node_count; i++)
+        if (point.sample->shapes->value[i] != 0)
+          subtract_outlet(flux, point.member, point.sample->nodes[i],
+                          point.sample->weight * point.values[0] * point.sample->shapes->value[i], leaving);
+  }
+  for (const int32_t *k = flux->fixed.list; k != flux->fixed.list + flux->fixed.count; k++)
+    subtract_face(flux, model->conditions.fixed_faces.faces[*k], rates->fixed[*k], leaving);
+  if (model->conditions.fixes_regions)
+    subtract_regions(flux, &model->conditions, 1, rates->into_regions, leaving);
+  const Injections *injections = injections_at(model, state);
+  for (const Injection *one = injections->list; one != injections->list + injections->count; one++)
+    if (one->face >= 0)
+      subtract_outlet(flux, one->face, one->node, one->coefficient * (state->u[one->node] - one->value),
+                      leaving);
 }
 
 /* The residual of the inner cells alone is all that enters them at a node. What their own conditions and
- * point sources supply is taken off, and the rest came through our faces. */
-double interior_diffusive_flow(const InteriorFlux *flux, const Balance *balance, const State *state,
-                               const Rates *rates) {
-  const Model *model = balance->model;
-  SCRATCH double *entering = NEW(double, model->mesh->node_count);
-  for (int b = 0; b < flux->cells.count; b++) {
+ * point sources supply is taken off, and the rest came across their border. */
+static void find_diffusing(const InteriorFlux *flux, const State *state, const Rates *rates,
+                           double *leaving) {
+  const Model *model = flux->model;
+  for (const Block *block = flux->cells.blocks; block != flux->cells.blocks + flux->cells.count; block++) {
     const Formula *residual[FORM_SIZE];
-    const Block *block = &flux->cells.blocks[b];
     const Pde *pde = model_pde(model, block);
     pde_residual(model->pool, pde, residual);
-    block_load(block, state, residual, entering);
-    if (weak_form_has_curvature(&pde->steady)) add_curvature(block, &pde->steady, state, entering);
+    add_load(flux, block, state, -1, residual, leaving);
+    if (weak_form_has_curvature(&pde->steady)) subtract_curvature(flux, block, &pde->steady, state, leaving);
   }
-  for (int r = 0; r < model->conditions.robin_count; r++)
-    subtract_robin(flux, balance, &model->conditions.robin[r], state, entering);
-  subtract_points(flux, &model->sources, state, entering);
-  subtract_dirichlet(flux, balance, rates, entering);
-  return -sum_over_faces(flux, model->mesh, entering);
+  subtract_conditions(flux, state, rates, leaving);
+  for (int p = 0; p < model->sources.point_count; p++) {
+    const PointWeights *point = &model->sources.points[p];
+    if (!transect_bits(&flux->transect, point->cell)) continue;
+    const PointRate here = point_rate(&model->sources, point, state);
+    double amounts[MAX_CELL_NODES] = {0};
+    for (int i = 0; i < point->node_count; i++) {
+      const double injected = fmax(here.rate, 0) * (here.value - state->u[point->nodes[i]]);
+      amounts[i] = point->shapes[i] * (point->is_well ? injected : here.rate);
+    }
+    add_cell(flux, point->cell, 1, amounts, leaving);
+  }
 }
 
 /* In a computed flow, the fluid that crosses is what the inner cells let out and no other outlet takes. */
-static double computed_advective_flow(const InteriorFlux *flux, const Balance *balance, const State *state) {
-  const Model *model = balance->model;
-  const Fluid *fluid = fluid_at(model, state);
-  SCRATCH double *leaving = NEW(double, model->mesh->node_count);
-  for (int b = 0; b < flux->cells.count; b++) {
-    const Formula *load[FORM_SIZE];
-    fluid_load(model->pool, &model->media->media[flux->cells.blocks[b].medium], load);
-    block_load(&flux->cells.blocks[b], state, load, leaving);
+static void find_fluid(const InteriorFlux *flux, const Fluid *fluid, const State *state, double *leaving) {
+  const Model *model = flux->model;
+  const Flow *flows = fluid->flows, *end = flows + fluid->flow_count;
+  for (const Block *block = flux->cells.blocks; block != flux->cells.blocks + flux->cells.count; block++) {
+    const Medium *medium = &model->media->media[block->medium];
+    const Formula *const *carried = medium->carried;
+    add_load(flux, block, state, 1, (const Formula *[]){NULL, carried[0], carried[1], carried[2]}, leaving);
+    for (const Flow *flow = flows; flow != end; flow++)
+      for (int g = 0; g < GAIN_COUNT; g++)
+        if (flow->gains[g] && fluid_share(fluid, flow, medium) != 0)
+          add_load(flux, block, state, flow->times, (const Formula *[FORM_SIZE]){flow->gains[g]}, leaving);
   }
-  for (int32_t face = 0; face < model->mesh->face_count; face++)
-    if (borders_inside(flux, model->mesh, face))
-      add_to_nodes(balance, face, -1, fluid->at_faces[face], leaving);
-  for (int p = 0; p < model->sources.point_count; p++) {
-    const PointWeights *point = &model->sources.points[p];
-    for (int i = 0; i < point->node_count && flux->inside[point->cell]; i++)
-      leaving[point->nodes[i]] -= fluid->at_points[p][i];
-  }
-  for (int32_t node = 0; node < model->mesh->node_count; node++) leaving[node] *= state->u[node];
-  return sum_over_faces(flux, model->mesh, leaving);
+  for (const Flow *flow = flows; flow != end && fluid->is_solved; flow++)
+    if (flow->discharge.at_regions)
+      subtract_regions(flux, &flow->solved.model->conditions, flow->times, flow->discharge.at_regions,
+                       leaving);
+  for (const int32_t *face = flux->outlets.list; face != flux->outlets.list + flux->outlets.count; face++)
+    subtract_face(flux, *face, fluid->at_faces[*face], leaving);
+  for (int p = 0; p < model->sources.point_count; p++)
+    add_cell(flux, model->sources.points[p].cell, -1, fluid->at_points[p], leaving);
 }
 
-double interior_advective_flow(const InteriorFlux *flux, const Balance *balance, const State *state,
-                               const Rates *rates) {
-  if (balance->model->fluid->computed) return computed_advective_flow(flux, balance, state);
+/* ---- From the border to the surface ---- */
+
+static double size_of(const FaceRates rates) {
+  double size = 0;
+  for (int i = 0; i < MAX_FACE_NODES; i++) size += fabs(rates[i]);
+  return size;
+}
+
+/* What a side of the border passes at one of its nodes, by the integral of the flux. The two cells at it give
+ * two. The lesser is taken, since the error in a good conductor can exceed all that enters a poor one. Where
+ * a condition makes the flux jump, only the inner cell's will do. */
+static double own_rate(const InteriorFlux *flux, FaceRates *rates, int32_t side, int place, int32_t node,
+                       double *size) {
+  const Transect *transect = &flux->transect;
+  const int32_t face = transect->faces[side], twin = transect->twins[side];
+  const bool jumps =
+      face >= 0 && (flux->model->conditions.face_has_condition[face] || flux->model->fluid->is_open[face]);
+  *size = size_of(rates[side]);
+  if (twin < 0 || jumps || *size <= size_of(rates[twin])) return rates[side][place];
+  *size = size_of(rates[twin]);
+  int32_t nodes[MAX_FACE_NODES];
+  place = mesh_face_nodes(&transect->sides, twin, nodes) - 1;
+  while (nodes[place] != node) place--;
+  return -rates[twin][place];
+}
+
+/* At the rim of the surface, the border goes on. Each side of it there passes its own integral of the flux,
+ * and the rest is shared out in proportion to those. `leaving` becomes what passes the surface. */
+static void keep_our_part(const InteriorFlux *flux, const State *state, bool of_fluid, double *leaving) {
+  const double least_flux = 1e-150; /* where there is none, the areas decide */
+  const Transect *transect = &flux->transect;
+  const Mesh *sides = &transect->sides;
+  State on_sides = *state;
+  on_sides.mesh = sides;
+  SCRATCH FaceRates *rates = NEW(FaceRates, sides->face_count);
+  for (const Block *block = flux->sides.blocks; block != flux->sides.blocks + flux->sides.count; block++) {
+    const Medium *medium = &flux->model->media->media[block->medium];
+    block_load_by_face(block, &on_sides,
+                       formula_along_normal(flux->model->pool, of_fluid ? medium->carried : medium->flux),
+                       rates);
+  }
+
+  SCRATCH struct {
+    double own, weight;
+  }(*sums)[2] = allocate(flux->nodes.count, sizeof *sums); /* others, ours */
+  for (const Block *block = flux->sides.blocks; block != flux->sides.blocks + flux->sides.count; block++)
+    for (const int32_t *side = block->members; side != block->members + block->count; side++) {
+      int32_t nodes[MAX_FACE_NODES];
+      double area[3], size;
+      face_area_vector(sides, *side, area);
+      const bool ours = is_ours(flux, *side);
+      for (int n = mesh_face_nodes(sides, *side, nodes), i = 0; i < n; i++) {
+        const int32_t slot = slot_of(flux, nodes[i]);
+        if (slot < 0 || !transect_borders(transect, *side, nodes[i])) continue;
+        if (!ours && sides->faces[*side].periodic && flux->wraps[slot]) continue;
+        sums[slot][ours].own += own_rate(flux, rates, *side, i, nodes[i], &size);
+        sums[slot][ours].weight += (size + least_flux * vec3_length(area)) / n;
+      }
+    }
+  for (int32_t k = 0; k < flux->nodes.count; k++) {
+    if (sums[k][0].weight == 0) continue;
+    const double rest = leaving[k] - sums[k][0].own - sums[k][1].own;
+    leaving[k] = sums[k][1].own + rest * (sums[k][1].weight / (sums[k][0].weight + sums[k][1].weight));
+  }
+}
+
+double interior_flow(const InteriorFlux *flux, const State *state, const Rates *rates, FlowPart part) {
+  const Mesh *mesh = flux->model->mesh;
+  State stage = *state; /* where the equations held, which for Crank-Nicolson is the middle of the step */
+  stage.time = *rates->time, stage.u = rates->u;
   double sum = 0;
-  for (int32_t face = 0; face < state->mesh->face_count; face++)
-    sum += flux->faces[face] ? rates->advective[face] : 0;
+  if (part != FLOW_ADVECTIVE) {
+    SCRATCH double *leaving = NEW(double, flux->nodes.count);
+    find_diffusing(flux, &stage, rates, leaving);
+    keep_our_part(flux, &stage, false, leaving);
+    for (int32_t k = 0; k < flux->nodes.count; k++) sum += leaving[k];
+  }
+  if (part == FLOW_DIFFUSIVE || !flux->model->fluid->moves) return sum;
+
+  const Fluid *fluid = fluid_at(flux->model, &stage);
+  if (fluid->computed) {
+    SCRATCH double *leaving = NEW(double, flux->nodes.count);
+    find_fluid(flux, fluid, &stage, leaving);
+    keep_our_part(flux, &stage, true, leaving);
+    for (int32_t k = 0; k < flux->nodes.count; k++) sum += leaving[k] * stage.u[flux->nodes.list[k]];
+  }
+  for (int32_t k = 0, nodes[MAX_FACE_NODES]; k < flux->faces.count && !fluid->computed; k++)
+    for (int i = mesh_face_nodes(mesh, flux->faces.list[k], nodes) - 1; i >= 0; i--)
+      if (nodes[i] < mesh->owned_node_count)
+        sum += fluid->crossing[flux->faces.list[k]][i] * stage.u[nodes[i]];
   return sum;
 }

@@ -14,6 +14,13 @@ typedef enum {
   ACCOUNT_UNCONSERVED
 } AccountKind;
 
+/* What passes a boundary through one condition, or with NO_CONDITION what the fluid carries through faces
+ * that give it no value. */
+typedef struct {
+  int account, condition;
+  double rate, total; /* as in an account; NaN if not known */
+} AccountPart;
+
 /* One line of the budget. Gains of the domain are positive, and storage is a loss, so the lines add up to
  * zero. */
 typedef struct {
@@ -21,12 +28,17 @@ typedef struct {
   char *name;
   double rate;  /* now */
   double total; /* since the start of a transient run */
+  int part_count;
+  AccountPart *parts; /* among those of the budget */
 } Account;
 
 typedef struct {
   int count;
   Account *accounts;
-  double relative; /* what storage, boundaries, sources and reaction leave over, against their size */
+  int part_count;
+  AccountPart *parts;
+  double scale, noise; /* the sum of the magnitudes of the accounts' nodal parts, and the rounding in it */
+  double relative;     /* what storage, boundaries, sources and reaction leave over, against that scale */
 } Budget;
 
 /* A row for the start and for each step of a transient run. */
@@ -36,6 +48,8 @@ typedef struct {
   int total_count;
   double *totals[2]; /* [total_count]: integrals over time, now and one step ago, of the results and then the
                         gains */
+  int gain_count, part_count;
+  double *gains; /* [gain_count]: those of the last row. Here and in `totals`, the parts come last */
   int row_count;
   double *rows; /* [row_count][width]: t, each result, each account's rate */
   int integral_count, running_count;
@@ -56,6 +70,10 @@ typedef struct {
   SolverStatistics statistics;
   History history;
 } Outcome;
+
+/* "flux", and as a new string "flux on line 12". */
+const char *part_kind(const Problem *problem, const AccountPart *part);
+char *part_name(const Problem *problem, const AccountPart *part);
 
 void budget_free(Budget *budget);
 void history_free(History *history);

@@ -110,6 +110,7 @@ cl_int clGetEventProfilingInfo(cl_event a, cl_profiling_info b, size_t c, void *
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info what, size_t size, void *to, size_t *used) {
-  if (what == CL_EVENT_COMMAND_EXECUTION_STATUS && opened == 'u') return answer(to, &(cl_int){CL_RUNNING}, size);
+  if (what == CL_EVENT_COMMAND_EXECUTION_STATUS && opened == 'u')
+    return answer(to, &(cl_int){CL_RUNNING}, size);
   return REAL(clGetEventInfo)(event, what, size, to, used);
 }

@@ -146,6 +146,7 @@ void inspect_flow(const Model *model, const State *state, Log *log, json_t *docu
                json_pack("{s:o, s:o, s:s}", "worst", describe_worst_cell(&peclet.largest), "share_above_one",
                          document_number(peclet.share_above_one), "advice", advice));
 
+  transport_warn(model, state, log);
   const Divergence divergence = transport_divergence(model, state);
   const double relative = divergence.stray > 0 ? divergence.stray / divergence.throughput : 0;
   const double *at = divergence.largest.centre;

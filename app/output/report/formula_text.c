@@ -44,7 +44,8 @@ static void print_field(Printer *printer, FieldTerm term) {
   const FieldSpec *field = &printer->problem->fields[term.field];
   if (term.derivative) put(printer, "d%c(", "xyz"[term.derivative - 1]);
   put(printer, "%s", field->name);
-  if (field->components == 3) put(printer, "_%c", "xyz"[term.component]);
+  if (term.component >= FIELD_FLUX) put(printer, "_flux");
+  if (term.component >= FIELD_FLUX || field->components == 3) put(printer, "_%c", "xyz"[term.component % 3]);
   if (term.derivative) put(printer, ")");
 }
 

@@ -2,6 +2,7 @@
 #include "app/output/report/report.h"
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -109,6 +110,11 @@ void report_budget(const Report *report) {
   for (const Account *account = budget->accounts; account < budget->accounts + budget->count; account++) {
     report_fact(&table, account->name, "%.6g", account->rate + 0.0);
     if (transient) text_table_cell(&table, "%.6g", account->total + 0.0);
+    for (int p = 0; p < account->part_count && account->part_count > 1; p++) {
+      SCRATCH char *part = part_name(report->problem, &account->parts[p]), *name = text_format("↳ %s", part);
+      report_fact(&table, name, "%.6g", account->parts[p].rate + 0.0);
+      if (transient) text_table_cell(&table, "%.6g", account->parts[p].total + 0.0);
+    }
   }
   page_heading(report->page, "Budget");
   page_note(report->page, "Gains are positive, and storing counts as a loss. Relative imbalance: %.2g.",

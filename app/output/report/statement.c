@@ -13,12 +13,13 @@ static bool any_present(const Formula *const *formulas, int count) {
 static void add_equation(const Report *report) {
   const Media *media = report->snapshot->media;
   const bool transient = report->problem->time.transient;
-  bool advection = false, diffusion = false, reaction = false,
+  bool advection = false, diffusion = false, reaction = false, recharge = false,
        source = report->problem->point_source_count > 0, terms = false;
   for (const Medium *medium = media->media; medium < media->media + media->count; medium++) {
     advection |= any_present(medium->velocity, 3);
-    reaction |= any_present(&medium->reaction, 1);
-    source |= any_present(&medium->source, 1);
+    reaction |= any_present(&medium->given.reaction.formula, 1);
+    recharge |= medium->recharge != NULL;
+    source |= any_present(&medium->given.source.formula, 1);
     for (int i = 0; i < 3; i++) diffusion |= any_present(medium->diffusivity[i], 3);
     for (int i = 0; i < FORM_SIZE; i++) terms |= any_present(medium->terms[i], FORM_SIZE) || medium->loads[i];
   }
@@ -32,6 +33,7 @@ static void add_equation(const Report *report) {
   if (reaction) text_add(&text, "%sc u", text.length ? " + " : "");
   if (terms) text_add(&text, "%sweak-form terms", text.length ? " + " : "");
   text_add(&text, " = %s", source ? "f" : "0");
+  if (recharge) text_add(&text, " + recharge (u_r − u)");
   page_equation(report->page, text.data);
 }
 
@@ -82,7 +84,8 @@ static void add_material(Listed *list, const Material *material) {
   add_coefficients(list, "storage S", &material->storage, 1);
   add_diffusivity(list, material->diffusivity);
   add_coefficients(list, "dispersivity", material->dispersivity, 3);
-  add_coefficients(list, "velocity v", material->velocity, 3);
+  add_coefficients(list, material->flow.is_given ? "fluid flux m v" : "velocity v", material->velocity, 3);
+  if (material->recharge.formula) add_coefficients(list, "u of recharge", &material->recharge, 1);
   add_coefficients(list, "reaction c", &material->reaction, 1);
   add_coefficients(list, material->source_is_total ? "source, in total" : "source f", &material->source, 1);
   for (int test = 0; test < FORM_SIZE; test++)
@@ -112,12 +115,15 @@ static void add_periodicity(Listed *list, const Periodicity *periodicity) {
   add_row(list, "periodic", NULL, 0);
 }
 
-static void add_point_source(Listed *list, const PointSource *source) {
+static void add_point_source(Listed *list, const Problem *problem, const PointSource *source) {
   const double *start = source->start, *end = source->end;
   text_add(&list->subject, "%s at (%.10g, %.10g, %.10g)", source->name, start[0], start[1], start[2]);
   if (start[0] != end[0] || start[1] != end[1] || start[2] != end[2])
     text_add(&list->subject, " to (%.10g, %.10g, %.10g)", end[0], end[1], end[2]);
-  add_row(list, source->is_well ? "fluid rate" : "source rate", &source->rate, 1);
+  if (source->flow.is_given)
+    text_add(&list->subject, ", a well of %s", problem->fields[source->flow.field].name);
+  else
+    add_row(list, source->is_well ? "fluid rate" : "source rate", &source->rate, 1);
   if (source->is_well && source->value) add_row(list, "injected u", &source->value, 1);
 }
 
@@ -132,7 +138,7 @@ static void add_materials_and_conditions(Page *page, const Snapshot *snapshot) {
   for (int i = 0; i < problem->periodicity_count; i++)
     add_periodicity(&conditions, &problem->periodicities[i]);
   for (int i = 0; i < problem->point_source_count; i++)
-    add_point_source(&conditions, &problem->point_sources[i]);
+    add_point_source(&conditions, problem, &problem->point_sources[i]);
   text_add(&conditions.subject, "all cells");
   add_coefficients(&conditions, problem->time.transient ? "initial u" : "first guess", &problem->initial, 1);
   page_table(page, &materials.table);

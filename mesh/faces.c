@@ -1,0 +1,48 @@
+#include "mesh/faces.h"
+
+#include "common/memory.h"
+#include "common/vec3.h"
+
+#include <string.h>
+
+int face_corners(const Mesh *mesh, int32_t face, int32_t corners[MAX_FACE_NODES]) {
+  mesh_face_nodes(mesh, face, corners);
+  return cell_info(mesh_face_type(mesh, face))->corner_count;
+}
+
+/* Half the cross product of the diagonals. A triangle is a quadrangle whose last corner is its first. */
+void face_area_vector(const Mesh *mesh, int32_t face, double vector[3]) {
+  int32_t corners[MAX_FACE_NODES];
+  const int count = face_corners(mesh, face, corners);
+  double diagonals[2][3];
+  for (int k = 0; k < 2; k++)
+    vec3_subtract(mesh->coordinates[corners[(k + 2) % count]], mesh->coordinates[corners[k]], diagonals[k]);
+  vec3_cross(diagonals[0], diagonals[1], vector);
+  for (int d = 0; d < 3; d++) vector[d] /= 2;
+}
+
+static int compare_corners(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t)); }
+
+CornerKey corner_key(const int32_t *corners, int count, int32_t item) {
+  CornerKey key = {{-1, -1, -1, -1}, item};
+  memcpy(key.corners, corners, count * sizeof *corners);
+  qsort(key.corners, count, sizeof *corners, compare_corners);
+  return key;
+}
+
+int corner_key_compare(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t[4])); }
+
+int32_t *face_twins(const Mesh *mesh) {
+  SCRATCH CornerKey *keys = NEW(CornerKey, mesh->face_count);
+  int32_t *twins = NEW(int32_t, mesh->face_count), count = 0, corners[MAX_FACE_NODES];
+  for (int32_t face = 0; face < mesh->face_count; face++) {
+    twins[face] = -1;
+    if (mesh->faces[face].interior)
+      keys[count++] = corner_key(corners, face_corners(mesh, face, corners), face);
+  }
+  qsort(keys, count, sizeof *keys, corner_key_compare);
+  for (int32_t k = 1; k < count; k++)
+    if (corner_key_compare(&keys[k - 1], &keys[k]) == 0)
+      twins[keys[k].item] = keys[k - 1].item, twins[keys[k - 1].item] = keys[k].item;
+  return twins;
+}

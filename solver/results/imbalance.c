@@ -1,0 +1,83 @@
+#include "solver/results/imbalance.h"
+
+#include "mesh/sample/integrals.h"
+#include "physics/fluid.h"
+
+#include <float.h>
+
+static const double LARGE = 0.01;
+
+static double amount_of(const Problem *problem, double rate, double total) {
+  return problem->time.transient ? total : rate;
+}
+
+/* Whether more flows than the errors in u make. A load that does not depend on u does, however small. */
+static bool anything_flows(const Model *model, const Outcome *outcome) {
+  const Problem *problem = model->problem;
+  const Budget *budget = &outcome->budget;
+  bool is_driven = false;
+  for (const Account *account = budget->accounts; account != budget->accounts + budget->count; account++)
+    is_driven |= account->kind == ACCOUNT_SOURCE && !model->fluid->is_named &&
+                 amount_of(problem, account->rate, account->total) != 0;
+  for (const AccountPart *part = budget->parts; part != budget->parts + budget->part_count; part++)
+    is_driven |= part->condition != NO_CONDITION &&
+                 problem->conditions[part->condition].kind == CONDITION_FLUX &&
+                 fabs(amount_of(problem, part->rate, part->total)) > 0;
+  if (is_driven && !model->is_nonlinear) return true;
+
+  const double epsilon = problem->compute.precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON;
+  const double level = fmax(fabs(outcome->seen.lowest), fabs(outcome->seen.highest));
+  const bool is_level =
+      outcome->seen.highest - outcome->seen.lowest <= 10 * problem->solver.tolerance * level;
+  const double error = is_level ? fmax(problem->solver.tolerance, epsilon) : epsilon;
+  return budget->scale > 10 * budget->noise * (error / DBL_EPSILON);
+}
+
+/* The integral of the amount held, all counted as positive. */
+static double amount_held(const Model *model, const State *state) {
+  const Media *media = model->media;
+  double sum = 0;
+  for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
+       block++) {
+    const Medium *medium = &media->media[block->medium];
+    const Formula *u = formula_variable(model->pool, VAR_U);
+    const Formula *held = formula_unary(
+        model->pool, OP_ABS,
+        medium->has_storage ? medium->storage : formula_multiply(model->pool, medium->capacity, u));
+    block_integrate(block, state, RULE_CENTRE, &held, 1, &sum);
+  }
+  return comm_total(model->comm, sum);
+}
+
+void warn_of_imbalance(const Model *model, const State *final, const Outcome *outcome, Log *log) {
+  const Problem *problem = model->problem;
+  const Budget *budget = &outcome->budget;
+  double sum = 0, size = 0, unconserved = 0;
+  for (const Account *account = budget->accounts; account != budget->accounts + budget->count; account++) {
+    const double amount = amount_of(problem, account->rate, account->total);
+    sum += amount;
+    if (account->kind == ACCOUNT_UNCONSERVED) unconserved = amount;
+    if (account->kind != ACCOUNT_UNCONSERVED) size += fabs(amount);
+  }
+  if (fmax(fabs(sum), fabs(unconserved)) <= LARGE * size || !anything_flows(model, outcome)) return;
+
+  /* A plume that travels is stored and released many times over, which swells the scale. */
+  const double flows =
+      problem->time.transient ? fmin(budget->scale, size + amount_held(model, final)) : budget->scale;
+  if (fabs(sum) > LARGE * flows)
+    log_warning(
+        log,
+        "%s: the budget is out of balance by %.3g, beside flows of %.3g, so the equations are not solved "
+        "well enough to trust; tighten <solver tolerance>, %sor lessen the contrast between coefficients",
+        problem->path, sum, flows,
+        problem->compute.precision == PRECISION_SINGLE ? "use double precision, " : "");
+  if (fabs(unconserved) > LARGE * flows)
+    log_warning(
+        log,
+        "%s: the flow itself %s %.3g (\"unconserved\" in the budget), beside flows of %.3g, because m v is "
+        "not divergence-free; %s",
+        problem->path, unconserved > 0 ? "creates" : "loses", fabs(unconserved), flows,
+        model->fluid->computed && !model->fluid->is_named
+            ? "<velocity from> takes a flow problem's flux with its wells, recharge and storage"
+            : "`prismfem check` says where: correct the velocity, the capacity or the wells");
+}

@@ -1,0 +1,9 @@
+/* The last net under a solve: a budget that does not close. */
+#pragma once
+
+#include "common/log.h"
+#include "physics/model.h"
+#include "solver/results/outcome.h"
+
+/* Warns if the accounts do not add up to zero, or `unconserved` is needed to make them. Collective. */
+void warn_of_imbalance(const Model *model, const State *final, const Outcome *outcome, Log *log);
