@@ -45,7 +45,7 @@ Status petsc_start(char *const *options, int count, bool keep_stdout_clear) {
   TRY_PETSC(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
   Status status = petsc_check(PetscInitializeNoPointers(total, arguments, NULL, NULL));
   if (keep_stdout_clear) PETSC_STDOUT = stderr; /* newer releases have just reset it */
-  if (status) status->exit_status = EXIT_INPUT;
+  if (status && status->exit_status != EXIT_RESOURCES) status->exit_status = EXIT_INPUT;
   if (PetscTrMalloc != give) petscs_own = PetscTrMalloc, PetscTrMalloc = give;
   return status;
 }

@@ -33,6 +33,7 @@ void device_close(Device **handle) {
 static Status compile(const Device *device, cl_program program) {
   const cl_device_id id = device->info.id;
   const cl_int code = clBuildProgram(program, 1, &id, "-w", NULL, NULL);
+  driver_crash_watch();
   if (code != CL_BUILD_PROGRAM_FAILURE) return opencl_check(code, "clBuildProgram");
   size_t size = 0;
   TRY_CL(clGetProgramBuildInfo, program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);

@@ -44,15 +44,26 @@ static void explain_crash(int signal_number) {
   raise(signal_number);
 }
 
-static void install(void) {
+static void prepare(void) {
   SCRATCH char *cure = pocl_cache_cure();
   snprintf(pocl_message, sizeof pocl_message, "prismfem: the OpenCL driver PoCL crashed; %s", cure);
   is_inside_pocl(); /* the first backtrace loads a library, which a handler must not */
-  const struct sigaction action = {.sa_handler = explain_crash};
-  for (int i = 0; i < COUNT_OF(SIGNALS); i++) sigaction(SIGNALS[i], &action, &displaced[i]);
+  for (int i = 0; i < COUNT_OF(SIGNALS); i++) sigaction(SIGNALS[i], NULL, &displaced[i]);
 }
 
 void driver_crash_watch(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, install);
+  pthread_once(&once, prepare);
+  const struct sigaction action = {.sa_handler = explain_crash};
+  for (int i = 0; i < COUNT_OF(SIGNALS); i++) sigaction(SIGNALS[i], &action, NULL);
+}
+
+/* This takes the place of the C library's. PoCL asserts in the middle of a build, when LLVM's handler is in
+ * force, and after that one `abort` gives ours no turn. */
+void assertion_failed(const char *claim, const char *file, unsigned line) __asm__("__assert_fail");
+
+void assertion_failed(const char *claim, const char *file, unsigned line) {
+  fprintf(stderr, "%s:%u: the assertion `%s' failed\n", file, line, claim);
+  driver_crash_watch();
+  abort();
 }

@@ -37,6 +37,7 @@ $(BUILD)/libraries-found:
 	if [ -n "$$missing" ]; then \
 	  { echo "Cannot build prismfem without:" $$missing; $(dependencies) list build run; } >&2; exit 1; \
 	fi
-	@$(CC) $(library_cflags) $(CPPFLAGS) -I. -E algebra/petsc_check.h >/dev/null # refuses the wrong kind of PETSc
+	@# This header refuses the wrong kind of PETSc.
+	@$(CC) $(library_cflags) $(CPPFLAGS) -I. -E -include algebra/petsc_check.h -x c /dev/null >/dev/null
 	@mkdir -p $(@D)
 	@touch $@

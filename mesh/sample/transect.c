@@ -214,8 +214,9 @@ static bool is_behind(const Mesh *mesh, int32_t cell, int32_t node, const double
 
 /* The cells around a node fall into sets that only named faces part. A set is on the inner side if it has a
  * cell with an inner side of the surface. At the surface's rim one set reaches round to the outer side too,
- * and is cut by the surface's plane. */
-static void keep_inner_side(Transect *transect, const bool *chosen) {
+ * and is cut by the region, or else by the surface's plane. So all parts of a named surface have the same
+ * inner side where they meet, and their flows add up to the whole. */
+static void keep_inner_side(Transect *transect, const bool *chosen, const bool *region) {
   enum { INNER = 1, OUTER = 2 };
   const Mesh *mesh = &transect->sides;
   const Members *cells = &transect->cells;
@@ -247,16 +248,16 @@ static void keep_inner_side(Transect *transect, const bool *chosen) {
       const int32_t k = c * MAX_CELL_NODES + i, cell = cells->list[c], node = mesh_cell_nodes(mesh, cell)[i];
       const int sides = own[k] ? own[k] : of_set[set_of(parents, k)];
       const bool is_cut = sides == (INNER | OUTER) && !own[k];
-      if (is_cut ? !is_behind(mesh, cell, node, normals[node]) : !(sides & INNER))
-        transect->inside[c] &= ~(1U << i);
+      const bool is_inner = region   ? region[cell] || sides == INNER
+                            : is_cut ? is_behind(mesh, cell, node, normals[node])
+                                     : sides & INNER;
+      if (!is_inner) transect->inside[c] &= ~(1U << i);
     }
 }
 
 Transect transect_create(const Mesh *mesh, const bool *chosen, const bool *region) {
   Transect transect = surroundings(mesh, chosen);
-  if (!region) keep_inner_side(&transect, chosen);
-  for (int32_t c = 0; region && c < transect.cells.count; c++)
-    transect.inside[c] *= region[transect.cells.list[c]];
+  keep_inner_side(&transect, chosen, region);
   return transect;
 }
 

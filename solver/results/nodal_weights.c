@@ -4,11 +4,11 @@
 
 NodalValues nodal_values_take(const Mesh *mesh, const Block *blocks, int count, double *nodal) {
   NodalValues taken = {0};
-  int32_t buffer[MAX_FACE_NODES];
   for (int b = 0; b < count; b++)
     for (int32_t k = 0; k < blocks[b].count; k++) {
-      const int32_t *nodes = block_nodes(mesh, &blocks[b], k, buffer);
-      for (int i = cell_info(blocks[b].type)->node_count - 1; i >= 0; i--) {
+      /* A gradient on a face has weights at all nodes of its cell. */
+      const int32_t cell = block_cell(mesh, &blocks[b], k), *nodes = mesh_cell_nodes(mesh, cell);
+      for (int i = cell_info(mesh_cell_type(mesh, cell))->node_count - 1; i >= 0; i--) {
         const int32_t node = mesh->masters[nodes[i]];
         if (nodal[node] != 0 && node < mesh->owned_node_count) {
           *(double *)append_item(&taken.values, taken.count, sizeof(double)) = nodal[node];

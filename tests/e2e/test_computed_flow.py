@@ -98,6 +98,8 @@ def test_three_waters_mix(prismfem, order, ranks, times, method):
     head(prismfem, mesh + WATERS)
     summary = prismfem.solve(carried(mesh.replace("<method", f'<method stabilization="{method}"'),
                                      f'<velocity from="q" times="{times}" recharge="0.4"/>', MIXED), ranks=ranks)
+    if method == "supg":  # it may undershoot beside the well
+        summary["warnings"] = [warning for warning in summary["warnings"] if '"bounded"' not in warning]
     assert closed(summary) == approx({"far": 7 * times, "well": -5 * times, "walls": 0}, **EXACTLY)
     assert accounts(summary)["recharge"] == approx(2 * times, **EXACTLY)
 
@@ -225,22 +227,24 @@ def test_a_direction_along_a_transect_is_refused(prismfem):
       <results><flow name="up" on="river" toward="0, 0, 1"/></results>''')
 
 
-@pytest.mark.parametrize("order, ranks, velocity, river", [
-    (1, 1, OF_FLUX, '<flux on="river" total="6"/>'), (2, 3, FROM, '<flux on="river" total="6"/>'),
-    (1, 2, OF_FILE, '<flux on="river" total="6"/>'),
-    (1, 3, FROM, '<fixed on="river" value="0"/><flux on="east" total="-10"/>')])
-def test_a_river_inside_the_mesh_adds_its_water(prismfem, order, ranks, velocity, river):
-    """4 of clean water meet 6 at a value of 5."""
+FED = '<flux on="river" total="6"/><fixed on="east" value="0"/>'
+
+
+@pytest.mark.parametrize("order, ranks, velocity, river, west", [
+    (1, 1, OF_FLUX, FED, 0), (2, 3, FROM, FED, 0), (1, 2, OF_FILE, FED, 0),
+    (1, 3, FROM, '<fixed on="river" value="0"/><flux on="east" total="-10"/>', 5)])
+def test_a_river_inside_the_mesh_adds_its_water(prismfem, order, ranks, velocity, river, west):
+    """4 from the west meet 6 at a value of 5. A river of fixed head also takes water, so there all is alike."""
     mesh = valley(prismfem, order)
-    outlet = "" if "east" in river else '<fixed on="east" value="0"/>'
     flow = head(prismfem, f'''{mesh}<material><diffusivity value="k"/></material><output><msh/></output>
-      <boundaries><flux on="west" total="4"/>{river}{outlet}</boundaries>''')
+      <boundaries><flux on="west" total="4"/>{river}</boundaries>''')
     if velocity == OF_FILE:
         prismfem.run("solve", flow)
-    summary = prismfem.solve(carried(mesh, velocity, '''
-      <boundaries><inflow on="west" value="0"/><inflow on="river" value="5"/></boundaries>
+    summary = prismfem.solve(carried(mesh, velocity, f'''
+      <boundaries><inflow on="west" value="{west}"/><inflow on="river" value="5"/></boundaries>
       <results><flow name="east" on="east"/><flow name="river" on="river"/></results>'''), ranks=ranks)
-    assert closed(summary) == approx({"east": 30, "river": -30}, rel=0.02 if "east" in river else 1e-7)
+    assert closed(summary) == approx({"east": 30 + 4 * west, "river": -30},
+                                     rel=0.02 if velocity == OF_FILE else 1e-7)
 
 
 def test_a_river_feeds_a_flow_given_by_formula(prismfem):

@@ -69,12 +69,13 @@ RUSTICL = SYSTEM_DRIVERS / "rusticl.icd"
 @pytest.mark.skipif(not RUSTICL.exists(), reason="no rusticl")
 @pytest.mark.parametrize("memory, assembly", [("buffers", "host"), ("mapped", "host"), ("mapped", "device")])
 def test_rusticl(prismfem, memory, assembly):
-    """Its clFinish does not wait. The problem is integrated many times, and ends at u + u^2/2 = 3/2 on top."""
+    """Its clFinish does not wait. The problem is integrated many times, and ends at u + u^2/2 = 3/2 on top.
+    The matrix is in floats, and has a condition number of a few hundred."""
     source = ROD.replace('"1"/><source value="1"', '"1 + u"/><source value="3"')
     summary = prismfem.solve(source + '<time end="60" step="10" scheme="euler"/>', "--precision", "single",
                              "--memory", memory, "--assembly", assembly,
                              env={"OCL_ICD_VENDORS": str(RUSTICL), "RUSTICL_ENABLE": "llvmpipe"})
-    assert "llvmpipe" in summary["compute"]["device"] and summary["results"]["top"] == approx(1, rel=1e-5)
+    assert "llvmpipe" in summary["compute"]["device"] and summary["results"]["top"] == approx(1, rel=1e-4)
 
 
 @pytest.mark.slow

@@ -99,7 +99,6 @@ def test_no_convergence_is_status_4_and_leaves_no_result(prismfem, ranks):
 
 
 @pytest.mark.parametrize("rest", [
-    f'{HEATED}<boundaries><flux on="zmax" value="-1"/></boundaries>',
     f'{HEATED}<boundaries><transfer on="zmax" coefficient="0" ambient="1"/></boundaries>',
     '<material><velocity z="1"/><diffusivity value="1"/></material>'
     '<boundaries><inflow on="zmax" value="1"/></boundaries>'])

@@ -121,7 +121,7 @@ RANKS_TEST(selections_measure_what_they_name) {
     Choice choice = CHOICES[i];
     const Selection selection = {
         {0},          choice.faces, choice.name != NULL,
-        &choice.name, choice.from, .where = choice.where ? lattice_formula(pool, choice.where) : NULL};
+        &choice.name, choice.from,  .where = choice.where ? lattice_formula(pool, choice.where) : NULL};
     SCRATCH bool *chosen = NULL;
     const Status status = selection_resolve(&selection, &(State){.mesh = mesh}, comm, &chosen);
     if (choice.failure) {
