@@ -14,8 +14,24 @@ FORMULA_FUNCTION real formula_sign(real a) { return a > REAL(0) ? REAL(1) : a < 
 FORMULA_FUNCTION real formula_min(real a, real b) { return a < b || a != a ? a : b; }
 FORMULA_FUNCTION real formula_max(real a, real b) { return a > b || a != a ? a : b; }
 
+/* In PoCL 3.1's vector forms of pow and fmod, a zero or subnormal number in one lane spoils the others. */
+#define LANE_BY_LANE(function)                                                                               \
+  FORMULA_FUNCTION real function##_by_lane(real a, real b) {                                                 \
+    scalar lanes[WIDTH], seconds[WIDTH];                                                                     \
+    STORE(a, lanes);                                                                                         \
+    STORE(b, seconds);                                                                                       \
+    for (int lane = 0; lane < WIDTH; lane++) lanes[lane] = function(lanes[lane], seconds[lane]);             \
+    return LOAD(lanes);                                                                                      \
+  }
+LANE_BY_LANE(pow)
+LANE_BY_LANE(fmod)
+
+FORMULA_FUNCTION real formula_pow(real a, real b) {
+  return WIDTH > 1 && IN_ANY_LANE(!isnormal(a)) ? pow_by_lane(a, b) : pow(a, b);
+}
+
 FORMULA_FUNCTION real formula_mod(real a, real b) {
-  const real rest = fmod(a, b);
+  const real rest = fmod_by_lane(a, b);
   return rest != REAL(0) && (rest < REAL(0)) != (b < REAL(0)) ? rest + b : rest;
 }
 
@@ -145,12 +161,6 @@ typedef struct {
 #else
 #define EPSILON FLT_EPSILON
 #define SWEEP_TOLERANCE LITERAL(1e-5)
-#endif
-
-#if WIDTH == 1
-#define IN_ANY_LANE(condition) (condition)
-#else
-#define IN_ANY_LANE(condition) any(condition)
 #endif
 
 __constant scalar SWEEP_RULE[7][3] = {{0, NUMBER(1.0) / 12, NUMBER(11.0) / 420},

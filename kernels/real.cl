@@ -20,10 +20,12 @@ typedef SCALAR scalar;
 typedef SCALAR real;
 #define LOAD(address) (*(address))
 #define STORE(value, address) (*(address) = (value))
+#define IN_ANY_LANE(condition) (condition)
 #else
 typedef JOIN(SCALAR, WIDTH) real;
 #define LOAD(address) JOIN(vload, WIDTH)(0, address)
 #define STORE(value, address) JOIN(vstore, WIDTH)(value, 0, address)
+#define IN_ANY_LANE(condition) any(condition)
 #endif
 
 /* A number in every lane. */

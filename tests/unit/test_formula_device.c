@@ -96,6 +96,27 @@ static void add_extremes(Trial *trial) {
   }
 }
 
+/* An argument that is zero, tiny, huge or NaN in one vector lane must leave the other lanes right. */
+static void add_neighbours(Trial *trial) {
+  FormulaPool *pool = trial->pool;
+  const Formula *x = formula_variable(pool, VAR_X), *y = formula_variable(pool, VAR_Y),
+                *z = formula_variable(pool, VAR_Z);
+  const Formula *is_plain = formula_binary(pool, OP_LESS, y, formula_literal(pool, 1));
+  const double odd[] = {0, 1e-310, 1e25, NAN};
+  const Formula *argument = formula_constant(pool, INFINITY);
+  for (int i = 0; i < COUNT_OF(odd); i++)
+    argument = formula_if(pool, formula_binary(pool, OP_LESS, z, formula_literal(pool, 1.2 - 0.8 * i)),
+                          formula_constant(pool, odd[i]), argument);
+  argument = formula_if(pool, is_plain, formula_unary(pool, OP_ABS, x), argument);
+  for (Operation operation = OP_SIN; operation <= OP_MOD; operation++) {
+    if (!OPERATIONS[operation].name) continue;
+    const Formula *value = OPERATIONS[operation].arity == 1
+                               ? formula_unary(pool, operation, argument)
+                               : formula_binary(pool, operation, argument, formula_constant(pool, -0.3));
+    add(trial, formula_if(pool, is_plain, value, NULL), 1);
+  }
+}
+
 static void add_lookups(Trial *trial, const Table *table) {
   FormulaPool *pool = trial->pool;
   const Formula *second = table->dimension == 2 ? formula_variable(pool, VAR_Y) : NULL;
@@ -205,6 +226,7 @@ static void check_device(uint64_t seed, Precision precision, int width) {
   for (int i = 0; i < 3 * POINTS; i++) trial.points[i % 3][i / 3] = i < 3 ? 0 : (float)uniform(&trial);
   add_operations(&trial);
   add_extremes(&trial);
+  add_neighbours(&trial);
   for (int i = 0; i < COUNT_OF(tables); i++) add_lookups(&trial, &tables[i]);
   add_means(&trial, &tables[2]);
 
