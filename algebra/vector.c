@@ -50,6 +50,13 @@ Range vector_range(const Vector *x) {
   return range_of_ranks(x->layout->comm, range);
 }
 
+double vector_dot(const Vector *x, const Vector *y) {
+  const double *first = vector_read(x), *second = vector_read(y);
+  double sum = 0;
+  for (int32_t row = 0; row < x->layout->free_count; row++) sum += first[row] * second[row];
+  return comm_total(x->layout->comm, sum);
+}
+
 double vector_distance(const Vector *x, const Vector *y) {
   const double *first = vector_read(x), *second = vector_read(y);
   double largest = 0;

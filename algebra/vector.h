@@ -74,6 +74,15 @@ static inline Range range_union(Range a, Range b) {
 Range range_of_ranks(const Communicator *comm, Range ours);
 Range vector_range(const Vector *x);
 
+/* Over the free rows. */
+double vector_dot(const Vector *x, const Vector *y);
+
+/* The largest magnitude in any row. */
+static inline double vector_magnitude(const Vector *x) {
+  const Range range = vector_range(x);
+  return fmax(-range.lowest, range.highest);
+}
+
 /* The largest difference between two vectors in a free row. */
 double vector_distance(const Vector *x, const Vector *y);
 

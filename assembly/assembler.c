@@ -12,6 +12,7 @@ enum {
   MASS,
   CHANGING_LOAD,
   CHANGING_MASS,
+  CHORD,
   CHANGING_STIFFNESS,
   OPERATOR_COUNT = CHANGING_STIFFNESS + LINEARISATION_COUNT
 };
@@ -56,6 +57,8 @@ static void sort_integrals(const Model *model, const Block *block, Pde pde, Line
                forms.stiffness);
   add_integral(&sorted[CHANGING_LOAD], block, forms.load);
   add_integral(&sorted[mass_changes ? CHANGING_MASS : MASS], block, forms.mass);
+  if (model->needs_chord)
+    add_integral(&sorted[CHORD], block, (WeakForm){.matrix[FORM_VALUE][FORM_VALUE] = pde.chord});
 }
 
 /* Makes those operators that a linearisation needs and that are not there yet. */
@@ -78,6 +81,7 @@ static Status compile(Assembler *assembler, Linearisation kind) {
   const bool usual_holds = assembler->operators[CHANGING_STIFFNESS + model->linearisation].matrix.values;
   changing->needs_matrix |= usual_holds || point_stiffness_changes(model);
   sorted[STIFFNESS].needs_matrix |= !changing->needs_matrix;
+  sorted[CHORD].needs_matrix |= model->needs_chord;
   sorted[MASS].needs_matrix |= model->problem->time.transient && !sorted[CHANGING_MASS].needs_matrix;
 
   Status status = OK;
@@ -134,6 +138,8 @@ static Status update(Assembler *assembler, const State *state, Linearisation kin
   TRY(operator_update(&operators[CHANGING_LOAD], state, STAMP_OF_NOTHING, INTENT_READ, cost, &is_new));
   TRY(update_sum(&operators[STIFFNESS], changing, &points->stiffness, state, cost, &assembled->stiffness));
   TRY(update_sum(&operators[MASS], &operators[CHANGING_MASS], &(Addends){0}, state, cost, &assembled->mass));
+  TRY(operator_update(&operators[CHORD], state, STAMP_OF_NOTHING, INTENT_READ, cost, &is_new));
+  assembled->chord = assembler->model->needs_chord ? &operators[CHORD].matrix : NULL;
 
   const Vector *loads[] = {&operators[STIFFNESS].load, &changing->load, &operators[CHANGING_LOAD].load,
                            &operators[CHANGING_MASS].load};
@@ -160,11 +166,11 @@ Status assemble_state(Assembler *assembler, const State *state, Linearisation ki
   return OK;
 }
 
-Status assemble(Assembler *assembler, double time, const Vector *u, const Vector *rate, Linearisation kind,
+Status assemble(Assembler *assembler, double time, const Vector *u, Linearisation kind,
                 Assembled *assembled) {
   const Model *model = assembler->model;
   SCOPED(state_free)
-  State state = dof_map_state(assembler->dofs, &model->start, time, model->is_nonlinear ? u : NULL, rate);
+  State state = dof_map_state(assembler->dofs, &model->start, time, model->is_nonlinear ? u : NULL, NULL);
   return assemble_state(assembler, &state, kind, assembled);
 }
 
@@ -178,7 +184,7 @@ void assembler_forget(Assembler *assembler) {
 
 Status assembler_retire(Assembler *assembler) {
   const Model *model = assembler->model;
-  TRY(assemble(assembler, model->start.time, NULL, NULL, model->linearisation, &(Assembled){0}));
+  TRY(assemble(assembler, model->start.time, NULL, model->linearisation, &(Assembled){0}));
   for (int k = 0; k < OPERATOR_COUNT; k++)
     if (assembler->operators[k].integrator) integrator_shed(assembler->operators[k].integrator);
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) free(TAKE(assembler->map->places[type]));

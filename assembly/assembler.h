@@ -17,8 +17,11 @@ typedef struct {
   const Matrix *mass; /* null in a steady problem */
   const Matrix *stiffness;
   const Vector *load;
-  const Vector
-      *mass_load; /* the rows store M du/dt less this; it is part of `load`, and null if it is zero */
+
+  /* Where storage is not linear in u, M has its slope. Both of these may be null. */
+  const Vector *mass_load; /* the rows store M du/dt less this, which is part of `load` */
+  const Matrix *chord;     /* M with the mean slope over the step, if the model needs it */
+
   double epsilon; /* the rounding unit of the kernels */
 } Assembled;
 
@@ -30,8 +33,7 @@ void assembler_destroy(Assembler **handle);
 Status assemble_state(Assembler *assembler, const State *state, Linearisation kind, Assembled *assembled);
 
 /* The same outside a step, where nothing changes. */
-Status assemble(Assembler *assembler, double time, const Vector *u, const Vector *rate, Linearisation kind,
-                Assembled *assembled);
+Status assemble(Assembler *assembler, double time, const Vector *u, Linearisation kind, Assembled *assembled);
 
 /* Writes the Dirichlet values at a time to the fixed rows of `u`. */
 Status dirichlet_apply(const Model *model, const DofMap *dofs, double time, Vector *u);

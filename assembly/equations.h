@@ -44,8 +44,10 @@ typedef enum {
 /* How a stage is to be solved. */
 typedef struct {
   IterationKind iteration;
-  double epsilon; /* the rounding unit of what changes with y */
-  double scale;   /* if the first guess is a prediction: the norm of the residual before it, or else 0 */
+  bool has_storage_slope; /* that matrix has the slope of a nonlinear storage, so a whole step may be far off
+                           */
+  double epsilon;         /* the rounding unit of what changes with y */
+  double scale; /* if the first guess is a prediction: the norm of the residual before it, or else 0 */
 } StagePlan;
 
 /* Lends a linear solver, for making a first guess. See linear_solve for the arguments. */
@@ -76,6 +78,10 @@ typedef struct {
   /* Changes the stage's equations for nearby ones that are easier to solve, if it can, and gives the warning
    * that goes with that. Null if it never can. */
   const char *(*fall_back)(void *self);
+
+  /* Checks at a solution what the stage's equations had to assume of it. Where that was wrong, it changes
+   * them, and says that the stage must be solved again. Null if they assume nothing. */
+  bool (*revise)(void *self);
 
   void (*add_balance)(void *self, const TimeStage *stage, const Vector *y, double weight, RowBalance *sum);
 

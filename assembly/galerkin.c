@@ -41,7 +41,7 @@ static Status assemble_stage(Galerkin *galerkin, const TimeStage *stage, const V
                              Linearisation kind) {
   const Model *model = galerkin->model;
   if (!model->is_nonlinear || stage->past_count == 0)
-    return assemble(galerkin->assembler, stage->time, y, NULL, kind, &galerkin->assembled);
+    return assemble(galerkin->assembler, stage->time, y, kind, &galerkin->assembled);
   SCOPED(state_free)
   State state = dof_map_state(galerkin->dofs, &model->start, stage->time, y, find_rate(galerkin, stage, y));
   SCOPED(vector_free) Vector u = vector_create(y->layout);

@@ -15,13 +15,13 @@ FORMULA_FUNCTION real formula_min(real a, real b) { return a < b || a != a ? a :
 FORMULA_FUNCTION real formula_max(real a, real b) { return a > b || a != a ? a : b; }
 
 /* In PoCL 3.1's vector forms of pow and fmod, a zero or subnormal number in one lane spoils the others. */
-#define LANE_BY_LANE(function)                                                                               \
-  FORMULA_FUNCTION real function##_by_lane(real a, real b) {                                                 \
-    scalar lanes[WIDTH], seconds[WIDTH];                                                                     \
-    STORE(a, lanes);                                                                                         \
-    STORE(b, seconds);                                                                                       \
-    for (int lane = 0; lane < WIDTH; lane++) lanes[lane] = function(lanes[lane], seconds[lane]);             \
-    return LOAD(lanes);                                                                                      \
+#define LANE_BY_LANE(function)                                                                   \
+  FORMULA_FUNCTION real function##_by_lane(real a, real b) {                                     \
+    scalar lanes[WIDTH], seconds[WIDTH];                                                         \
+    STORE(a, lanes);                                                                             \
+    STORE(b, seconds);                                                                           \
+    for (int lane = 0; lane < WIDTH; lane++) lanes[lane] = function(lanes[lane], seconds[lane]); \
+    return LOAD(lanes);                                                                          \
   }
 LANE_BY_LANE(pow)
 LANE_BY_LANE(fmod)

@@ -127,7 +127,7 @@ static void add_dispersion(FormulaPool *pool, Medium *medium) {
 
 static void take_winners(Medium *medium, const Winners *winners, const Problem *problem) {
   for (int p = 0; p < PROPERTY_COUNT; p++) {
-    if (winners->materials[p] < 0) continue;
+    if (winners->materials[p] < 0 || (p == PROPERTY_STORAGE && !problem->time.transient)) continue;
     const Property property = material_property(p);
     memcpy((char *)&medium->given + property.offset,
            material_coefficients(&problem->materials[winners->materials[p]], p),
@@ -302,10 +302,17 @@ const Formula *formula_along_normal(FormulaPool *pool, const Formula *const vect
   return formula_dot(pool, vector, normal);
 }
 
+bool storage_is_linear(const Medium *medium) {
+  if (!medium->has_storage) return !(formula_uses(medium->capacity) & USES_U);
+  return formula_is_affine(medium->storage) && !(formula_uses(medium->storage) & USES_TIME);
+}
+
 unsigned media_uses(const Media *media) {
   unsigned uses = 0;
   for (int m = 0; m < media->count; m++)
-    for (int property = 0; property < PROPERTY_COUNT; property++)
-      uses |= material_uses(&media->media[m].given, property);
+    for (int property = 0; property < PROPERTY_COUNT; property++) {
+      const bool is_mass = property == PROPERTY_STORAGE && storage_is_linear(&media->media[m]);
+      uses |= material_uses(&media->media[m].given, property) & ~(is_mass ? USES_U : 0U);
+    }
   return uses;
 }

@@ -70,6 +70,9 @@ bool media_flow_is_computed(const Media *media);
 /* The part of a vector along a face's normal. */
 const Formula *formula_along_normal(FormulaPool *pool, const Formula *const vector[3]);
 
+/* Whether dS/dt is just a coefficient, free of u, times du/dt. */
+bool storage_is_linear(const Medium *medium);
+
 /* What any coefficient of any medium depends on: a set of USES_ flags. */
 unsigned media_uses(const Media *media);
 

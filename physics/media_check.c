@@ -16,7 +16,14 @@ typedef struct {
   const Formula *formulas[MAX_COEFFICIENTS];
 } Checklist;
 
-static Checklist checklist_create(const Material *given, unsigned skipped, bool varying) {
+/* The slope of the storage if that is negative, and otherwise its size. */
+static const Formula *test_of_storage(FormulaPool *pool, const Formula *amount) {
+  const Formula *slope = formula_partial(pool, amount, VAR_U);
+  return formula_if(pool, formula_binary(pool, OP_LESS, slope, NULL), slope,
+                    formula_unary(pool, OP_ABS, amount));
+}
+
+static Checklist checklist_create(FormulaPool *pool, const Material *given, unsigned skipped, bool varying) {
   Checklist list = {.given = given};
   for (int property = 0; property < PROPERTY_COUNT; property++) {
     const unsigned uses = material_uses(given, property);
@@ -24,6 +31,7 @@ static Checklist checklist_create(const Material *given, unsigned skipped, bool 
     int end = list.starts[list.count];
     for (int i = 0; i < material_property(property).count; i++)
       list.formulas[end++] = material_coefficients(given, property)[i].formula;
+    if (property == PROPERTY_STORAGE) list.formulas[end - 1] = test_of_storage(pool, given->storage.formula);
     list.uses |= uses;
     list.properties[list.count++] = property;
     list.starts[list.count] = end;
@@ -45,7 +53,8 @@ static bool is_semidefinite(const double *k) {
 /* The first of a property's values that is wrong, `count` when they are wrong only together, or -1. */
 static int find_fault(int property, const double *values, int count) {
   for (int i = 0; i < count; i++) {
-    const bool signless = property == PROPERTY_CAPACITY || property == PROPERTY_DISPERSIVITY ||
+    const bool signless = property == PROPERTY_CAPACITY || property == PROPERTY_STORAGE ||
+                          property == PROPERTY_DISPERSIVITY ||
                           (property == PROPERTY_DIFFUSIVITY && i % 4 == 0);
     if (!isfinite(values[i]) || (signless && values[i] < 0)) return i;
   }
@@ -66,6 +75,9 @@ static Status describe_fault(const Checklist *list, int property, const double *
                    "xy = %.10g, xz = %.10g, yz = %.10g; make the entries off the diagonal smaller",
                    at.data, values[0], values[4], values[8], values[1], values[2], values[5]);
   const Place place = coefficients[fault].place;
+  if (property == PROPERTY_STORAGE && values[fault] < 0)
+    return fail_at(place, "the storage falls as u rises, with a slope of %g %s; it must rise or stay level",
+                   values[fault], at.data);
   if (isfinite(values[fault]))
     return fail_at(place, "the %s is negative, %g, %s; it must be zero or more", about.name, values[fault],
                    at.data);
@@ -109,7 +121,8 @@ static Status check_blocks(const Media *media, const State *state, unsigned skip
   for (int varying = 0; varying < 2; varying++)
     for (int b = 0; b < media->blocks.count; b++) {
       const Block *block = &media->blocks.blocks[b];
-      const Checklist list = checklist_create(&media->media[block->medium].given, skipped, varying);
+      const Checklist list =
+          checklist_create(media->pool, &media->media[block->medium].given, skipped, varying);
       if (list.count) TRY(check_block(&list, *block, state));
     }
   return OK;

@@ -54,7 +54,11 @@ Status model_create(const Problem *problem, const Media *media, const State *sta
   TRY(sources_create(problem, model->pool, start, solved, comm, &model->sources));
   model->uses = media_uses(media) | model->conditions.uses | model->sources.uses;
   model->is_nonlinear = model->uses & USES_SOLUTION;
-  model->linearisation = problem->stabilization == STABILIZATION_BOUNDED ? LINEARISE_SINKS : LINEARISE_NEWTON;
+  model->linearisation =
+      problem->stabilization == STABILIZATION_BOUNDED ? LINEARISE_PICARD : LINEARISE_NEWTON;
+  for (int m = 0; m < media->count && problem->time.transient; m++)
+    model->needs_chord |=
+        problem->stabilization == STABILIZATION_BOUNDED && !storage_is_linear(&media->media[m]);
   model->fluid = fluid_create(model);
   model->injections = injections_create(model);
   model->pdes = NEW(Pde, media->count * CELL_TYPE_COUNT);

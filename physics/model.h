@@ -18,6 +18,7 @@ typedef struct Model {
   Pde *pdes;     /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
   unsigned uses; /* of everything in the equation and its conditions */
   bool is_nonlinear;
+  bool needs_chord;            /* flux correction lumps a storage that is not linear */
   Linearisation linearisation; /* the one that its method starts with */
 
   /* What was last found for a state, kept for the next call of fluid_at or injections_at. */

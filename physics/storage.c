@@ -27,7 +27,6 @@ static const Formula *rate_from(FormulaPool *pool, const Formula *const gains[2]
 
 /* A step gains the integral of the capacity from the old u to the new, with t held. */
 static Storage storage_of_capacity(FormulaPool *pool, const Formula *capacity) {
-  if (!(formula_uses(capacity) & USES_U)) return (Storage){capacity, .chord = capacity};
   const Formula *means[2], *gains[2];
   for (int k = 0; k < 2; k++) {
     means[k] = formula_mean(pool, capacity, level(pool, VAR_LEVEL_U, k + 1), level(pool, VAR_LEVEL_U, k));
@@ -38,12 +37,13 @@ static Storage storage_of_capacity(FormulaPool *pool, const Formula *capacity) {
 }
 
 Storage storage_of(FormulaPool *pool, const Medium *medium, const Formula *capacity) {
-  if (!medium->has_storage) return storage_of_capacity(pool, capacity);
+  if (!medium->has_storage)
+    return storage_is_linear(medium) ? (Storage){capacity, .chord = capacity}
+                                     : storage_of_capacity(pool, capacity);
   const Formula *amount = medium->storage, *slope = formula_partial(pool, amount, VAR_U), *gains[2];
   slope = formula_if(pool, formula_binary(pool, OP_LESS, slope, NULL),
                      formula_literal(pool, __builtin_nan("")), slope);
-  if (formula_is_affine(amount) && !(formula_uses(amount) & USES_TIME))
-    return (Storage){slope, .chord = slope};
+  if (storage_is_linear(medium)) return (Storage){slope, .chord = slope};
   for (int k = 0; k < 2; k++)
     gains[k] = formula_subtract(pool, at_level(pool, amount, k, k), at_level(pool, amount, k + 1, k + 1));
 
@@ -55,7 +55,5 @@ Storage storage_of(FormulaPool *pool, const Medium *medium, const Formula *capac
   const Formula *before = at_level(pool, amount, 1, 0), *change = change_of_u(pool, 0);
   const Formula *chord =
       formula_divide(pool, formula_subtract(pool, at_level(pool, amount, 0, 0), before), change);
-  return (Storage){slope, rate_from(pool, gains), formula_if(pool, change, chord, slope),
-                   formula_multiply(pool, level(pool, VAR_LEVEL_WEIGHT, 0),
-                                    formula_subtract(pool, before, at_level(pool, amount, 1, 1)))};
+  return (Storage){slope, rate_from(pool, gains), formula_if(pool, change, chord, slope)};
 }

@@ -6,10 +6,7 @@
 typedef struct {
   const Formula *slope; /* dS/du at the end of the step */
   const Formula *rate;  /* the scheme's dS/dt. It is null where that is simply slope times du/dt */
-
-  /* For a scheme of two levels, `rate` is also  chord du/dt + drift. */
-  const Formula *chord; /* the mean of dS/du over the step */
-  const Formula *drift; /* what S gains through t alone */
+  const Formula *chord; /* the mean of dS/du over the step, with t held */
 } Storage;
 
 /* `capacity` is the medium's, guarded against negative values. */

@@ -54,6 +54,7 @@ Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool su
     }
   }
   const Storage storage = storage_of(pool, medium, capacity);
+  pde.chord = storage.chord;
   const Formula *linear_rate = formula_multiply(pool, storage.slope, formula_variable(pool, VAR_DUDT));
   const Formula *excess = storage.rate ? formula_subtract(pool, linear_rate, storage.rate) : NULL;
   for (int a = 0; a < FORM_SIZE; a++) {
@@ -100,11 +101,11 @@ static const Formula *sensitivity(FormulaPool *pool, const Pde *pde, int test, V
   return sum;
 }
 
-/* The part of a load that falls as u rises, as the coefficient of a reaction. */
+/* The part of a load that falls as u rises, as the coefficient of a reaction, which keeps u bounded. */
 static const Formula *sink_of(FormulaPool *pool, const Formula *load) {
   const Formula *slope = formula_subtract(pool, NULL, formula_partial(pool, load, VAR_U));
   if (!slope) return NULL;
-  const Formula *is_finite = formula_binary(pool, OP_LESS, slope, formula_constant(pool, 1e30));
+  const Formula *is_finite = formula_binary(pool, OP_LESS, slope, formula_literal(pool, __builtin_inf()));
   return formula_if(pool, is_finite, formula_binary(pool, OP_MAX, slope, NULL), NULL);
 }
 
@@ -115,7 +116,7 @@ WeakForm pde_linearise(FormulaPool *pool, const Pde *pde, Linearisation kind) {
   for (int a = 0; a < FORM_SIZE; a++)
     for (int b = 0; b < FORM_SIZE; b++) {
       const Formula *extra = kind == LINEARISE_NEWTON ? sensitivity(pool, pde, a, VAR_U + b) : NULL;
-      if (kind == LINEARISE_SINKS && a == FORM_VALUE && b == FORM_VALUE) extra = sink_of(pool, form.load[a]);
+      if (kind == LINEARISE_PICARD && a == FORM_VALUE && b == FORM_VALUE) extra = sink_of(pool, form.load[a]);
       form.matrix[a][b] = formula_add(pool, form.matrix[a][b], extra);
       formula_add_product(pool, &form.load[a], extra, solution_part(pool, b));
     }

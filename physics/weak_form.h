@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
   WeakForm mass; /* of its matrix, only [test][FORM_VALUE] */
   WeakForm steady;
-  const Formula *tau; /* the SUPG parameter */
+  const Formula *tau;   /* the SUPG parameter */
+  const Formula *chord; /* the mean slope of the stored amount over a step */
 } Pde;
 
 Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool supg);
@@ -34,8 +35,7 @@ void pde_residual(FormulaPool *pool, const Pde *pde, const Formula *residual[FOR
 /* Which matrix stands for equations that are nonlinear in u. */
 typedef enum {
   LINEARISE_NEWTON, /* the exact derivative of the residual */
-  LINEARISE_PICARD, /* the coefficients, frozen at the present u */
-  LINEARISE_SINKS,  /* Picard's, but a source that falls as u rises acts as a reaction, which keeps u bounded
+  LINEARISE_PICARD, /* the coefficients, frozen at the present u; a source that falls as u rises is a reaction
                      */
   LINEARISATION_COUNT
 } Linearisation;

@@ -99,7 +99,7 @@ static Status solve_steady(NonlinearSolver *solver, Balance *balance, const Func
 static Status balance_initial_rows(Assembler *assembler, const Model *model, const Vector *u,
                                    RowBalance *rows) {
   Assembled assembled;
-  TRY(assemble(assembler, model->start.time, u, NULL, model->linearisation, &assembled));
+  TRY(assemble(assembler, model->start.time, u, model->linearisation, &assembled));
   galerkin_add_balance(&assembled, u, NULL, 1, rows);
   return OK;
 }
@@ -137,16 +137,18 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
 
   /* The equations and their solvers. The command line's options come last, and so override the file's. */
   const char *in_file = problem->solver.options, *on_line = settings->petsc_options;
-  SCRATCH char *options =
+  SCRATCH char *given =
       text_format("%s%s%s", in_file ? in_file : "", in_file && on_line ? " " : "", on_line ? on_line : "");
+  SCOPED(solver_options_free) SolverOptions options = {0};
+  TRY(solver_options_read(given, log, &options));
   SCOPED(equations_free)
   Equations equations = (problem->stabilization == STABILIZATION_BOUNDED ? afc_create : galerkin_create)(
       model, dofs, assembler, log);
   if (is_floating(model)) equations = floating_create(model, dofs, equations);
   SCOPED(linear_destroy)
-  LinearSolver *linear = linear_create(&dofs->layout, options, log, &outcome->statistics);
+  LinearSolver *linear = linear_create(&dofs->layout, &options, log, &outcome->statistics);
   NonlinearSolver solver = {&equations, linear, problem->solver.tolerance,
-                            options,    log,    .statistics = &outcome->statistics};
+                            &options,   log,    .statistics = &outcome->statistics};
 
   Convergence convergence;
   SCOPED(vector_free) Vector y = {0};
@@ -167,6 +169,7 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   warn_of_stagnation(model, dofs, final, solver.system.matrix, log);
   outcome->statistics.integrations = (int)comm_largest(model->comm, assembler_cost(assembler).integrations);
   if (settings->system) *settings->system = system_gather(solver.system, solved);
+  nonlinear_warn_unused(&solver);
   transport_warn(model, final, log);
   warn_of_imbalance(model, final, outcome, log);
   TRY(warn_of_overshoot(model, assembler, final, &u, outcome, log));

@@ -4,9 +4,10 @@
  *     (L + shift) y = b + shift u_old + gain(y),      shift_i = m_i / (theta_i dt).
  *
  * A steady stage has no shift. Each row has its own theta: the scheme's, or more where the explicit part of
- * the step would otherwise lose positivity. */
+ * the step would otherwise lose positivity. chord.h has the m of a storage that is not linear. */
 #include "assembly/afc/afc.h"
 
+#include "assembly/afc/chord.h"
 #include "assembly/afc/limiter.h"
 #include "assembly/afc/substeps.h"
 #include "assembly/singular.h"
@@ -28,18 +29,26 @@ typedef struct {
   Vector end; /* the last state, with the fixed values at the end of the step */
   Vector theta;
   Vector predicted, rate; /* the estimates of y and du/dt whose fluxes Zalesak's limiter sees */
+  Chord chord;            /* if the model needs it */
 } Afc;
 
-static Status update_low_order(Afc *afc, double time, const Vector *u) {
-  TRY(assemble(afc->assembler, time, u, NULL, LINEARISE_SINKS, &afc->assembled));
-  low_order_update(&afc->low, afc->assembled.mass, afc->assembled.stiffness);
-  return OK;
+/* Assembles at y. In a step that ends at `u`, nonlinear storage sees that too. */
+static Status assemble_stage(Afc *afc, const TimeStage *stage, const Vector *y, const Vector *u) {
+  if (!afc->model->needs_chord)
+    return assemble(afc->assembler, stage->time, y, LINEARISE_PICARD, &afc->assembled);
+  SCOPED(vector_free) Vector rate = vector_create(y->layout);
+  stage_rate(stage, u, &rate);
+  SCOPED(state_free) State state = dof_map_state(afc->dofs, &afc->model->start, stage->time, y, &rate);
+  state.levels = dof_map_levels(afc->dofs, stage, u);
+  return assemble_state(afc->assembler, &state, LINEARISE_PICARD, &afc->assembled);
 }
 
 static Status update_for_step(Afc *afc, const TimeStage *stage) {
   vector_copy(stage->past[0], &afc->end);
   TRY(dirichlet_apply(afc->model, afc->dofs, stage->end, &afc->end));
-  return update_low_order(afc, stage->time, &afc->end);
+  TRY(assemble_stage(afc, stage, &afc->end, stage->past[0]));
+  low_order_update(&afc->low, afc->assembled.mass, afc->assembled.stiffness);
+  return OK;
 }
 
 static Status count_substeps(void *self, const TimeStage *step, int *count) {
@@ -91,16 +100,41 @@ static LinearSystem system_of(Afc *afc, const TimeStage *stage) {
   return (LinearSystem){&afc->low.matrix, &afc->load};
 }
 
+static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) {
+  const Afc *afc = self;
+  const double *mean = vector_read(y), *old = vector_read(stage->past[0]), *theta = vector_read(&afc->theta),
+               *fixed = vector_read(&afc->end);
+  double *values = vector_write(u);
+  for (int32_t row = 0; row < u->layout->row_count; row++)
+    values[row] = row < u->layout->first_fixed
+                      ? mean[row] + (1 - theta[row]) / theta[row] * (mean[row] - old[row])
+                      : fixed[row];
+}
+
+/* Follows coefficients that use u. Theta depends on L, and the chord on the end of the step and so on theta.
+ */
+static Status update_for_iterate(Afc *afc, const TimeStage *stage, const Vector *y) {
+  const bool needs_chord = afc->model->needs_chord;
+  SCOPED(vector_free) Vector u = needs_chord ? vector_create(y->layout) : (Vector){0};
+  if (needs_chord) end(afc, stage, y, &u);
+  TRY(assemble_stage(afc, stage, y, &u));
+  low_order_update(&afc->low, needs_chord ? NULL : afc->assembled.mass, afc->assembled.stiffness);
+  if (stage->past_count == 0) return OK;
+  weigh_rows(afc, stage, y->layout->first_fixed);
+  limit_by_storage(&afc->limiter, &afc->predicted, &afc->rate);
+  if (needs_chord) end(afc, stage, y, &u);
+  return needs_chord ? assemble_stage(afc, stage, y, &u) : OK;
+}
+
 static Status linearise(void *self, const TimeStage *stage, const Vector *y, UNUSED Linearisation kind,
                         LinearSystem *system) {
   Afc *afc = self;
-  if (afc->model->is_nonlinear) TRY(update_low_order(afc, stage->time, y));
-  if (afc->model->is_nonlinear && stage->past_count > 0) {
-    weigh_rows(afc, stage, y->layout->first_fixed);
-    limit_by_storage(&afc->limiter, &afc->predicted, &afc->rate);
-  }
+  if (afc->model->is_nonlinear) TRY(update_for_iterate(afc, stage, y));
   if (afc->limiter.any_starved) limit_by_neighbours(&afc->limiter, y);
   *system = system_of(afc, stage);
+  if (afc->model->needs_chord)
+    *system = chord_system(&afc->chord, &afc->low, &afc->assembled, stage->past[0], &afc->theta,
+                           stage->length, &afc->load);
   return OK;
 }
 
@@ -158,13 +192,21 @@ static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vect
     weigh_rows(afc, stage, y->layout->row_count);
   } else {
     TRY(dirichlet_apply(model, afc->dofs, stage->time, y));
-    TRY(update_low_order(afc, stage->time, y));
+    TRY(update_for_iterate(afc, stage, y));
   }
   if (!afc->is_anchored) TRY(check_anchored(model, afc->dofs, &afc->low.matrix, afc->assembled.epsilon));
   afc->is_anchored = true;
-  *plan = (StagePlan){model->is_nonlinear || afc->limiter.any_starved ? ITERATE_PICARD : ITERATE_NONE,
-                      .epsilon = model->is_nonlinear ? afc->assembled.epsilon : DBL_EPSILON};
-  return stage->past_count > 0 ? predict(afc, stage, solver, y, plan) : OK;
+  *plan =
+      (StagePlan){model->is_nonlinear || afc->limiter.any_starved ? ITERATE_PICARD : ITERATE_NONE,
+                  model->needs_chord, .epsilon = model->is_nonlinear ? afc->assembled.epsilon : DBL_EPSILON};
+  if (stage->past_count > 0) TRY(predict(afc, stage, solver, y, plan));
+  if (model->needs_chord) chord_guess_mass(&afc->chord, &afc->low);
+  return OK;
+}
+
+static bool revise(void *self) {
+  Afc *afc = self;
+  return afc->model->needs_chord && chord_revise_mass(&afc->chord, &afc->low);
 }
 
 static const char *fall_back(void *self) {
@@ -184,34 +226,29 @@ static void add_balance(void *self, const TimeStage *stage, const Vector *y, dou
                *diagonal = vector_read(&low->diagonal), *entries = matrix_read(&low->matrix);
   const double *by_storage = vector_read(&afc->limiter.by_storage),
                *by_neighbours = vector_read(&afc->limiter.by_neighbours);
-  double *storage = vector_update(&sum->storage), *supplied = vector_update(&sum->supplied), size = 0;
-  for (int32_t row = 0; row < layout->row_count; row++) {
-    storage[row] += weight * mass[row] * rate[row];
-    size += fabs(b[row]) + fabs(shift[row] * u[row]);
-  }
+  SCOPED(vector_free) Vector by_mass = vector_create(layout);
+  double *stored = vector_write(&by_mass);
+  for (int32_t row = 0; row < layout->row_count; row++) stored[row] = mass[row] * rate[row];
+  if (afc->model->needs_chord) matrix_multiply(&afc->chord.storage, &afc->rate, NULL, &by_mass);
+  vector_combine(weight, &by_mass, 1, &sum->storage, &sum->storage);
+  if (afc->assembled.mass_load)
+    vector_combine(-weight, afc->assembled.mass_load, 1, &sum->storage, &sum->storage);
+
+  const double *held = vector_read(&by_mass);
+  double *supplied = vector_update(&sum->supplied), size = 0;
+  for (int32_t row = 0; row < layout->row_count; row++) size += fabs(b[row]) + fabs(shift[row] * u[row]);
   for (int32_t row = layout->first_fixed; row < layout->end_of_our_fixed; row++) {
     const double passed_on = row_product(low->matrix.sparsity, entries, row, u);
-    supplied[row] +=
-        weight * (mass[row] * rate[row] + passed_on - b[row] - (by_storage[row] + by_neighbours[row]));
+    supplied[row] += weight * (held[row] + passed_on - b[row] - (by_storage[row] + by_neighbours[row]));
     size += 2 * fabs(diagonal[row] * u[row]);
   }
   sum->size += weight * size;
 }
 
-static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) {
-  const Afc *afc = self;
-  const double *mean = vector_read(y), *old = vector_read(stage->past[0]), *theta = vector_read(&afc->theta),
-               *fixed = vector_read(&afc->end);
-  double *values = vector_write(u);
-  for (int32_t row = 0; row < u->layout->row_count; row++)
-    values[row] = row < u->layout->first_fixed
-                      ? mean[row] + (1 - theta[row]) / theta[row] * (mean[row] - old[row])
-                      : fixed[row];
-}
-
 static void destroy(void *self) {
   SCRATCH Afc *afc = self;
   limiter_free(&afc->limiter);
+  chord_free(&afc->chord);
   low_order_free(&afc->low);
   VECTORS_FREE(&afc->load, &afc->end, &afc->theta, &afc->predicted, &afc->rate);
 }
@@ -220,7 +257,8 @@ Equations afc_create(const Model *model, const DofMap *dofs, Assembler *assemble
   Afc *afc = NEW(Afc, 1);
   *afc = (Afc){model, dofs, assembler, log, .low = low_order_create(dofs, assembler_sparsity(assembler))};
   afc->limiter = limiter_create(&afc->low);
+  if (model->needs_chord) afc->chord = chord_create(&afc->low);
   VECTORS_CREATE(&dofs->layout, &afc->load, &afc->end, &afc->theta, &afc->predicted, &afc->rate);
-  return (Equations){count_substeps, begin, linearise,   fall_back,          add_balance, end,
+  return (Equations){count_substeps, begin, linearise,   fall_back,          revise, add_balance, end,
                      destroy,        afc,   model->uses, .is_monotone = true};
 }

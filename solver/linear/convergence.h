@@ -12,7 +12,8 @@
  * Status is for what nobody can work around, such as a failed device. */
 typedef struct {
   bool converged;
-  char cause[1024]; /* if not: what happened and what to try, for the user if nothing else works */
+  char cause[1024];  /* if not: what happened and what to try, for the user if nothing else works */
+  const char *doubt; /* if so: a warning that is due should this answer be kept, or null */
 } Convergence;
 
 #define CONVERGED ((Convergence){.converged = true})

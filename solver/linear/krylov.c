@@ -7,7 +7,7 @@
 
 struct Krylov {
   const Method *method;
-  const LinearOptions *user;
+  const SolverOptions *user;
   Log *log;
   PetscOptions options;
   KSP ksp;
@@ -55,12 +55,12 @@ static PetscErrorCode judge(KSP ksp, PetscInt iteration, PetscReal norm, KSPConv
   return 0;
 }
 
-Status krylov_create(const Method *method, const Communicator *comm, const LinearOptions *user, Log *log,
+Status krylov_create(const Method *method, const Communicator *comm, const SolverOptions *user, Log *log,
                      Krylov **created) {
   Krylov *krylov = *created = NEW(Krylov, 1);
   *krylov = (Krylov){method, user, .log = log};
   SCRATCH char *defaults = method_options(method, comm);
-  TRY(solver_options_create(defaults, user->passed, &krylov->options));
+  TRY(solver_options_create(defaults, user->linear.passed, &krylov->options));
   TRY_PETSC(KSPCreate(comm->mpi, &krylov->ksp));
   return petsc_check(KSPSetConvergenceTest(krylov->ksp, judge, krylov, NULL));
 }
@@ -84,9 +84,9 @@ static void derive(const Matrix *matrix, double upwinding, Matrix *derived) {
 /* Shows PETSc the matrix as it is now, and says whether that is a change. */
 static Status set_operators(Krylov *krylov, const Matrix *matrix, bool *changed) {
   const Communicator *comm = matrix->sparsity->layout->comm;
-  if (krylov->user->has_any && comm_any(comm, stamp_renew(&krylov->stamp, matrix_stamp(matrix))))
+  if (krylov->user->linear.has_any && comm_any(comm, stamp_renew(&krylov->stamp, matrix_stamp(matrix))))
     derive(matrix, 0, &krylov->copy);
-  TRY(matrix_view_update(&krylov->view, krylov->user->has_any ? &krylov->copy : matrix, changed));
+  TRY(matrix_view_update(&krylov->view, krylov->user->linear.has_any ? &krylov->copy : matrix, changed));
   if (!*changed) return OK;
   if (krylov->method->upwinding == 0)
     return petsc_check(KSPSetOperators(krylov->ksp, krylov->view.mat, krylov->view.mat));
@@ -140,7 +140,7 @@ static Status describe_end(KSP ksp, int iterations, Convergence *reached) {
 
 Status krylov_solve(Krylov *krylov, const Matrix *matrix, Vector *load, double target, double reference,
                     SolverStatistics *statistics, Vector *x, Convergence *reached) {
-  const LinearOptions *user = krylov->user;
+  const SolverOptions *user = krylov->user;
   SCOPED(solver_options_leave) PetscOptions in_force = NULL;
   SCOPED(vector_view_free) Vec right = NULL;
   SCOPED(vector_view_free) Vec solution = NULL;
@@ -158,7 +158,7 @@ Status krylov_solve(Krylov *krylov, const Matrix *matrix, Vector *load, double t
   errno = 0;
   const PetscErrorCode code = KSPSolve(krylov->ksp, right, solution);
   if (code == PETSC_ERR_MEM) return petsc_check(code);
-  if (code && user->has_any && !is_numerical(code)) return solver_options_blame(code, user->given);
+  if (code && user->linear.has_any && !is_numerical(code)) return solver_options_blame(code, user->given);
   if (code) {
     *reached = not_converged("failed in PETSc (%.200s)", petsc_cause(code));
     return OK;
@@ -169,7 +169,7 @@ Status krylov_solve(Krylov *krylov, const Matrix *matrix, Vector *load, double t
   statistics->iterations += (int)iterations;
   TRY(describe_end(krylov->ksp, (int)iterations, reached));
   solver_options_leave(&in_force); /* PETSc itself reads some options, from the global ones */
-  if (!krylov->has_solved) TRY(solver_options_warn_unused(krylov->options, user->passed, krylov->log));
+  if (!krylov->has_solved) TRY(solver_options_warn_unused(krylov->options, user->linear.passed, krylov->log));
   krylov->has_solved = true;
   return OK;
 }

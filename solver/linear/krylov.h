@@ -7,7 +7,7 @@
 
 typedef struct Krylov Krylov;
 
-Status krylov_create(const Method *method, const Communicator *comm, const LinearOptions *user, Log *log,
+Status krylov_create(const Method *method, const Communicator *comm, const SolverOptions *user, Log *log,
                      Krylov **created);
 void krylov_destroy(Krylov **handle);
 

@@ -8,7 +8,7 @@
 struct LinearSolver {
   Log *log;
   SolverStatistics *statistics;
-  LinearOptions user; /* read at the first solve */
+  const SolverOptions *options;
   Policy policy;
   int method;     /* in the policy; one that has failed is not tried again */
   Krylov *krylov; /* of that method; null until it is first needed */
@@ -17,10 +17,10 @@ struct LinearSolver {
   Stamp trusted;    /* the last matrix that was found not to be singular */
 };
 
-LinearSolver *linear_create(const Layout *layout, const char *options, Log *log,
+LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, Log *log,
                             SolverStatistics *statistics) {
   LinearSolver *solver = NEW(LinearSolver, 1);
-  *solver = (LinearSolver){log, statistics, .user.given = options};
+  *solver = (LinearSolver){log, statistics, .options = options};
   VECTORS_CREATE(layout, &solver->residual, &solver->trial);
   return solver;
 }
@@ -29,7 +29,6 @@ void linear_destroy(LinearSolver **handle) {
   SCRATCH LinearSolver *solver = TAKE(*handle);
   if (!solver) return;
   krylov_destroy(&solver->krylov);
-  linear_options_free(&solver->user);
   VECTORS_FREE(&solver->residual, &solver->trial);
 }
 
@@ -142,8 +141,8 @@ static Status check_sensitivity(LinearSolver *solver, LinearSystem system, const
     return OK;
   }
   if (doubt > 1e-4 * fmax(range.highest - range.lowest, 1e-2 * level))
-    log_warning(solver->log, "the matrix is nearly singular, and rounding may move u by more than 1e-4 of "
-                             "its range; " SINGULAR_CURE);
+    convergence->doubt = "the matrix is nearly singular, and rounding may move u by more than 1e-4 of "
+                         "its range; " SINGULAR_CURE;
   solver->trusted = matrix_stamp(system.matrix);
   return OK;
 }
@@ -151,13 +150,14 @@ static Status check_sensitivity(LinearSolver *solver, LinearSystem system, const
 /* Tries the methods of the policy in turn, each from the best x so far. */
 static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal *goal, Vector *x,
                           ResidualNorms *norms, Convergence *convergence) {
-  const LinearOptions *user = &solver->user;
+  const OptionGroup *user = &solver->options->linear;
   SCOPED(text_free) Text story = {0};
   if (solver->policy.count == 0) solver->policy = policy_choose(system.matrix, user->picks_method);
   while (solver->method < solver->policy.count) {
     const Method *method = solver->policy.methods[solver->method];
     snprintf(solver->statistics->method, sizeof solver->statistics->method, "%s", method->name);
-    if (!solver->krylov) TRY(krylov_create(method, x->layout->comm, user, solver->log, &solver->krylov));
+    if (!solver->krylov)
+      TRY(krylov_create(method, x->layout->comm, solver->options, solver->log, &solver->krylov));
     Convergence reached;
     TRY(refine(solver, system, goal, x, norms, &reached));
     if (is_solved(goal, *norms) || norms->residual <= goal->absolute) return OK;
@@ -186,7 +186,7 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
 Status linear_solve(LinearSolver *solver, LinearSystem system, double tolerance, double scale, Vector *x,
                     Convergence *convergence) {
   SolverStatistics *statistics = solver->statistics;
-  if (!solver->user.passed) TRY(linear_options_read(solver->user.given, solver->log, &solver->user));
+  const OptionGroup *user = &solver->options->linear;
   ResidualNorms norms = system_residual(system, x, &solver->residual);
   *convergence = isfinite(norms.size) ? CONVERGED
                                       : not_converged("the system holds numbers that are NaN or too large; "
@@ -194,11 +194,11 @@ Status linear_solve(LinearSolver *solver, LinearSystem system, double tolerance,
   if (!convergence->converged) return OK;
 
   /* Where the load cancels to rounding, the first guess is the answer and no share of it can be reached. */
-  if (solver->user.rtol >= 0) tolerance = solver->user.rtol;
+  if (user->rtol >= 0) tolerance = user->rtol;
   const double first = fmax(norms.residual, scale), asked = tolerance * first;
   const double head_start = norms.residual > 0 ? first / norms.residual : 1;
   const Goal goal = {tolerance, first, fmax(asked, rounding_floor(norms, DBL_EPSILON)),
-                     SLACK * tolerance * head_start * norms.correction, solver->user.atol};
+                     SLACK * tolerance * head_start * norms.correction, user->atol};
   solver->reference = first > 0 ? first : 1;
   statistics->linear_count = 0;
   *APPEND(statistics->linear_residuals, statistics->linear_count) = norms.residual / solver->reference;
@@ -241,7 +241,8 @@ static double imbalance(const Vector *residual, double *norm) {
 Status linear_balance(LinearSolver *solver, LinearSystem system, double allowed, Vector *x, bool *moved) {
   double norm;
   *moved = false;
-  if (solver->user.rtol >= 0 || solver->user.atol >= 0) return OK; /* the user has said where to stop */
+  if (solver->options->linear.rtol >= 0 || solver->options->linear.atol >= 0)
+    return OK; /* the user has said where to stop */
   if (imbalance(&solver->residual, &norm) <= allowed || !solver->krylov) return OK;
   system_sift_residual(system, x, &solver->residual);
   const double left = imbalance(&solver->residual, &norm);

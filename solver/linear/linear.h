@@ -4,12 +4,12 @@
 #include "algebra/matrix.h"
 #include "common/log.h"
 #include "solver/linear/convergence.h"
+#include "solver/linear/options.h"
 
 /* It keeps its preconditioner for as long as the matrix stays the same. */
 typedef struct LinearSolver LinearSolver;
 
-/* `options` are the user's for PETSc, perhaps empty. */
-LinearSolver *linear_create(const Layout *layout, const char *options, Log *log,
+LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, Log *log,
                             SolverStatistics *statistics);
 void linear_destroy(LinearSolver **handle);
 

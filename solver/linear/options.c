@@ -12,12 +12,17 @@ static bool matches(const char *pattern, const char *text) {
 
 static const struct {
   const char *names, *reason;
-} LEFT_OUT[] = {{"pc_factor_in_place$", "the iteration still needs the matrix after it is factorised"},
-                {"^ksp_(converged_(use_|maxits|neg_curve)|min_it$)",
-                 "the true residual decides when a solve ends; see -ksp_rtol and -ksp_atol"},
-                {"^ksp_(constant_null_space|view_(rhs|solution|final_residual)$)",
-                 "PETSc solves only for corrections, of a system whose level is set; <output><matrix> writes "
-                 "the system"}};
+} LEFT_OUT[] = {
+    {"pc_factor_in_place$", "the iteration still needs the matrix after it is factorised"},
+    {"^ksp_(converged_(use_|maxits|neg_curve)|min_it$)",
+     "the true residual decides when a solve ends; see -ksp_rtol and -ksp_atol"},
+    {"^ksp_(constant_null_space|view_(rhs|solution|final_residual)$)",
+     "PETSc solves only for corrections, of a system whose level is set; <output><matrix> writes "
+     "the system"},
+    {"^snes_(stol|divergence_tolerance|convergence_test|force_iteration|max_funcs)$",
+     "the balance of the flows and the size of the update decide when an iteration ends; see -snes_rtol, "
+     "-snes_atol and -snes_max_it"},
+    {"^snes_(lag_|mf|fd|ksp_ew)", "each step has the exact Jacobian, and is solved as well as it needs"}};
 
 static const char *why_left_out(const char *name) {
   for (int i = 0; i < COUNT_OF(LEFT_OUT); i++)
@@ -33,7 +38,7 @@ static Status read_tolerance(const char *name, const char *value, double limit, 
               limit == 1 ? " and below 1" : "", value ? value : "");
 }
 
-Status linear_options_read(const char *user, Log *log, LinearOptions *read) {
+Status solver_options_read(const char *user, Log *log, SolverOptions *read) {
   const char *environment = getenv("PETSC_OPTIONS");
   if (environment && matches("-\\w*(ksp|pc|snes)_", environment))
     log_warning(log,
@@ -45,25 +50,28 @@ Status linear_options_read(const char *user, Log *log, LinearOptions *read) {
   char **names, **values;
   TRY(solver_options_create("", user, &options));
   TRY_PETSC(PetscOptionsLeftGet(options, &count, &names, &values));
-  Text passed = {0};
-  text_add(&passed, " ");
-  *read = (LinearOptions){user, .rtol = -1, .atol = -1};
+  Text passed[2] = {0};
+  OptionGroup *groups[] = {&read->linear, &read->nonlinear};
+  *read = (SolverOptions){.given = user};
+  for (int g = 0; g < 2; g++) text_add(&passed[g], " "), groups[g]->rtol = groups[g]->atol = -1;
   Status status = OK;
   for (PetscInt i = 0; i < count && !status; i++) {
     const char *name = names[i], *value = values[i], *reason = why_left_out(name);
+    const int g = matches("^(snes|npc)_", name);
     if (reason) {
       log_warning(log, "the option -%s is left out: %s", name, reason);
-    } else if (matches("^ksp_rtol$", name)) {
-      status = read_tolerance(name, value, 1, &read->rtol);
-    } else if (matches("^ksp_atol$", name)) {
-      status = read_tolerance(name, value, INFINITY, &read->atol);
-    } else if (!matches("^snes_", name)) {
-      text_add(&passed, value && strchr(value, ' ') ? "-%s \"%s\" " : "-%s %s ", name, value ? value : "");
-      read->has_any = true;
-      read->picks_method |= matches("^(ksp_type|pc_|sub_|ksp_max_it)", name);
+    } else if (matches("^(ksp|snes)_rtol$", name)) {
+      status = read_tolerance(name, value, 1, &groups[g]->rtol);
+    } else if (matches("^(ksp|snes)_atol$", name)) {
+      status = read_tolerance(name, value, INFINITY, &groups[g]->atol);
+    } else {
+      text_add(&passed[g], value && strchr(value, ' ') ? "-%s \"%s\" " : "-%s %s ", name, value ? value : "");
+      groups[g]->has_any = true;
+      groups[g]->picks_method |= matches("^((ksp|snes)_(type|max_it)|pc_|sub_)", name);
+      read->picks_line_search |= matches("^snes_(type|linesearch_(?!monitor))", name);
     }
   }
-  read->passed = passed.data;
+  for (int g = 0; g < 2; g++) groups[g]->passed = passed[g].data;
   free(petsc_check(PetscOptionsLeftRestore(options, &count, &names, &values)));
   return status;
 }
@@ -97,8 +105,7 @@ Status solver_options_warn_unused(PetscOptions options, const char *user, Log *l
     TRY_PETSC(PetscOptionsUsed(NULL, names[i], &used_globally));
     SCRATCH char *word = text_format(" -%s ", names[i]);
     if (strcasestr(user, word) && !used_globally)
-      log_warning(log, "the linear solver did not use the option -%s; check its spelling and prefix",
-                  names[i]);
+      log_warning(log, "the solver did not use the option -%s; check its spelling and prefix", names[i]);
   }
   return petsc_check(PetscOptionsLeftRestore(options, &count, &names, &values));
 }

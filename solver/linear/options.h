@@ -5,18 +5,25 @@
 #include "common/log.h"
 #include "common/memory.h"
 
-/* What the user's options ask of the linear solver, where that is ours to carry out and not PETSc's. */
+/* What the user's options ask of the solvers, where that is ours to carry out and not PETSc's. */
 typedef struct {
-  const char *given; /* as the user wrote them */
-  char *passed;      /* those that PETSc may have */
-  bool has_any;      /* other than those of the nonlinear solver */
+  char *passed; /* those that PETSc may have, each name between spaces */
+  bool has_any;
   bool picks_method; /* they name a solver or cap its iterations */
   double rtol, atol; /* negative if not given */
-} LinearOptions;
+} OptionGroup;
+
+typedef struct {
+  const char *given; /* as the user wrote them */
+  OptionGroup linear, nonlinear;
+  bool picks_line_search;
+} SolverOptions;
 
 /* It warns of options that would do nothing or do harm, and leaves those out. */
-Status linear_options_read(const char *user, Log *log, LinearOptions *read);
-static inline void linear_options_free(LinearOptions *options) { free(TAKE(options->passed)); }
+Status solver_options_read(const char *user, Log *log, SolverOptions *read);
+static inline void solver_options_free(SolverOptions *options) {
+  FREE(options->linear.passed, options->nonlinear.passed);
+}
 
 /* The user's options go after the defaults, and so override them. */
 Status solver_options_create(const char *defaults, const char *user, PetscOptions *options);

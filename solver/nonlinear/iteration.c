@@ -1,46 +1,105 @@
 #include "solver/nonlinear/iteration.h"
 
 #include "algebra/petsc_view.h"
-#include "solver/linear/options.h"
+#include "common/numbers.h"
+#include "common/text.h"
 
 #include <float.h>
 #include <petscsnes.h>
+#include <string.h>
+
+/* The share of the first guess below which y is on its way to zero, and not to a small answer. */
+static const double VANISHED = DBL_EPSILON * DBL_EPSILON;
 
 Iteration iteration_create(NonlinearSolver *solver, const TimeStage *stage, Vector *y) {
-  Iteration iteration = {solver, stage, y, .point = vector_clone(y)};
+  const double rtol = solver->options->nonlinear.rtol;
+  Iteration iteration = {solver,
+                         stage,
+                         y,
+                         .tolerance = rtol >= 0 ? rtol : solver->tolerance,
+                         .progress = CONVERGED,
+                         .point = vector_clone(y),
+                         .previous = vector_clone(y)};
   VECTORS_CREATE(y->layout, &iteration.residual, &iteration.input, &iteration.output);
   return iteration;
 }
 
 void iteration_free(Iteration *iteration) {
-  VECTORS_FREE(&iteration->point, &iteration->residual, &iteration->input, &iteration->output);
+  VECTORS_FREE(&iteration->point, &iteration->previous, &iteration->residual, &iteration->input,
+               &iteration->output);
 }
 
 Status iteration_evaluate(Iteration *iteration, const Vector *point) {
   NonlinearSolver *solver = iteration->solver;
   if (!comm_any(point->layout->comm,
-                stamp_renew(&iteration->evaluated, stamp_join(vector_stamp(point), iteration->kind))))
+                stamp_renew(&iteration->evaluated, stamp_join(vector_stamp(point), iteration->method.kind))))
     return OK;
-  TRY(solver->equations->linearise(solver->equations->self, iteration->stage, point, iteration->kind,
+  TRY(solver->equations->linearise(solver->equations->self, iteration->stage, point, iteration->method.kind,
                                    &solver->system));
   iteration->norms = system_residual(solver->system, point, &iteration->residual);
   return OK;
 }
 
-/* A wild first guess must not make the goal easy, so the right-hand side counts if it is smaller. */
+Status iteration_try(Iteration *iteration, const Vector *from, double share, const Vector *step) {
+  vector_combine(1, from, -share, step, &iteration->point);
+  vector_share(&iteration->point);
+  return iteration_evaluate(iteration, &iteration->point);
+}
+
+Status iteration_solve(Iteration *iteration, const Matrix *matrix, const Vector *residual, double tolerance,
+                       Vector *step) {
+  TRY(linear_solve(iteration->solver->linear, (LinearSystem){matrix, residual}, tolerance, 0, step,
+                   &iteration->progress));
+  iteration->update = vector_magnitude(step);
+  return OK;
+}
+
+/* ---- Convergence ---- */
+
+/* A wild first guess or one stiff row must not make the goal easy, so the flows count if they are smaller. */
 static double reference(const Iteration *iteration) {
-  const double first = iteration->first_residual, load = iteration->norms.load;
-  return fmax(fmax(fmin(first, load), iteration->least_share * load), 1e-8 * first);
+  const double flows = iteration->norms.flows;
+  return fmax(fmin(iteration->first_residual, flows), iteration->least_share * flows);
 }
 
-double iteration_goal(const Iteration *iteration) {
-  return iteration->solver->tolerance * reference(iteration);
-}
+double iteration_goal(const Iteration *iteration) { return iteration->tolerance * reference(iteration); }
 
-bool iteration_has_converged(const Iteration *iteration) {
+/* The flows must balance, and the last update must be so small that the error after it, which in Newton's
+ * method is about its square, is within the tolerance. Neither test depends on the units of anything.
+ *
+ * Rounding may stop the iteration short of that. There are three signs of it, and any two will do: a residual
+ * as small as the rounding of its terms, an update in the lower half of the digits, and no progress. */
+static bool has_converged(const Iteration *iteration, bool is_first) {
   const ResidualNorms norms = iteration->norms;
-  return isfinite(norms.size) && (norms.residual <= iteration_goal(iteration) ||
-                                  residual_is_rounding(norms, 4 * iteration->solver->plan.epsilon));
+  const double tolerance = iteration->tolerance, epsilon = iteration->solver->plan.epsilon;
+  if (!isfinite(norms.size)) return false;
+  if (norms.residual <= iteration->solver->options->nonlinear.atol) return true;
+  const bool balances = norms.excess <= iteration_goal(iteration);
+  if (is_first) return balances && iteration->count == 0;
+
+  const double magnitude = vector_magnitude(&iteration->point), update = iteration->update;
+  if (balances && update <= sqrt(fmax(tolerance, epsilon)) * magnitude) return true;
+  const int signs = residual_is_rounding(norms, 4 * epsilon) + (update <= sqrt(epsilon) * magnitude) +
+                    (iteration->idle > iteration->method.patience / 4);
+  return signs >= 2 && update <= 1e-2 * magnitude;
+}
+
+static bool has_fallen_to(const Iteration *iteration, const Vector *y, double share) {
+  return vector_magnitude(y) < share * iteration->first_magnitude;
+}
+
+/* An answer of zero has no digits for an iteration to get right, so it is tried as it is. */
+static Status try_zero(Iteration *iteration) {
+  const Linearisation kind = iteration->method.kind;
+  SCOPED(vector_free) Vector zero = vector_clone(iteration->y);
+  memset(vector_update(&zero), 0, (size_t)zero.layout->first_fixed * sizeof(double));
+  iteration->first_magnitude = 0;
+  iteration->method.kind = LINEARISE_PICARD;
+  TRY(iteration_evaluate(iteration, &zero));
+  iteration->has_converged = iteration->norms.residual == 0;
+  if (iteration->has_converged) vector_copy(&zero, iteration->y);
+  if (!iteration->has_converged) iteration->method.kind = kind;
+  return iteration_evaluate(iteration, iteration->y);
 }
 
 static void record(const Iteration *iteration, bool is_new) {
@@ -49,14 +108,42 @@ static void record(const Iteration *iteration, bool is_new) {
   if (is_new)
     *APPEND(statistics->nonlinear_residuals, statistics->nonlinear_count) =
         residual / iteration->first_residual;
-  statistics->residual = residual / fmax(reference(iteration), DBL_MIN);
+  const double scale =
+      residual > iteration_goal(iteration) ? iteration->first_residual : reference(iteration);
+  statistics->residual = residual / fmax(scale, DBL_MIN);
   statistics->at_rounding_floor = residual > iteration_goal(iteration);
 }
 
 void iteration_start(Iteration *iteration) {
   iteration->first_residual = iteration->norms.residual > 0 ? iteration->norms.residual : DBL_MIN;
+  iteration->first_magnitude = vector_magnitude(iteration->y);
   iteration->solver->statistics->nonlinear_count = 0;
+  iteration->has_converged = has_converged(iteration, true);
   record(iteration, true);
+}
+
+Convergence iteration_verdict(const Iteration *iteration, const char *tried) {
+  const ResidualNorms norms = iteration->norms;
+  const bool is_cut_short =
+      norms.residual <= iteration->solver->options->nonlinear.atol && norms.excess > 1e-4 * norms.flows;
+  if (iteration->has_converged)
+    return (Convergence){
+        true, .doubt = is_cut_short ? "-snes_atol ended an iteration whose residual was not yet small beside "
+                                      "its flows; it has the units of a flow, so lower it or use -snes_rtol"
+                                    : iteration->progress.doubt};
+  const Range range = vector_range(iteration->y);
+  SCRATCH char *balance = isfinite(norms.size) ? text_format("what is out of balance was %.2g of the flows",
+                                                             norms.residual / norms.flows)
+                                               : text_format("the equations were NaN or too large");
+  return not_converged(
+      "no convergence after %d iteration%s of %s. At the last, u lay between %s and %s, and %s; %s",
+      iteration->count, iteration->count == 1 ? "" : "s", tried,
+      number_beside(range.lowest, range.highest).text, number_beside(range.highest, range.lowest).text,
+      balance,
+      iteration->stage->past_count > 0
+          ? "check that the solution does not blow up, and give any jump in a formula of u a ramp"
+          : "check that there is a steady state, and give an <initial> value nearer to it or approach it "
+            "with <time>");
 }
 
 /* ---- The callbacks of SNES. After a failure, or a step that could not be found, they give NaN to stop it.
@@ -116,18 +203,32 @@ static PetscErrorCode form_step(PC pc, Vec residual, Vec step) {
   PetscCall(take(residual, &iteration->input));
   vector_clear(&iteration->output);
   if (!is_over(iteration))
-    iteration->failure = iteration->find_step(iteration, &iteration->input, &iteration->output);
+    iteration->failure = iteration->method.find_step(iteration, &iteration->input, &iteration->output);
   if (is_over(iteration)) PetscCall(PCSetFailedReason(pc, PC_SUBPC_ERROR));
   return give(iteration, 1, &iteration->output, step);
 }
 
-static PetscErrorCode judge(UNUSED SNES snes, PetscInt count, UNUSED PetscReal x_norm,
-                            UNUSED PetscReal step_norm, UNUSED PetscReal norm, SNESConvergedReason *reason,
-                            void *context) {
-  const Iteration *iteration = context;
+static PetscErrorCode judge(SNES snes, PetscInt count, UNUSED PetscReal x_norm, UNUSED PetscReal step_norm,
+                            UNUSED PetscReal norm, SNESConvergedReason *reason, void *context) {
+  Iteration *iteration = context;
+  Vec x;
+  PetscCall(SNESGetSolution(snes, &x));
+  PetscCall(form_jacobian(snes, x, NULL, NULL, iteration));
+  const bool has_halved = count == 0 || iteration->norms.residual < iteration->milestone / 2;
+  if (has_halved) iteration->milestone = iteration->norms.residual;
+  iteration->idle = has_halved ? 0 : iteration->idle + 1;
+  iteration->update = fmax(iteration->update, vector_distance(&iteration->point, &iteration->previous));
+  iteration->count += count > 0;
   iteration->solver->statistics->nonlinear_iterations += count > 0;
+  iteration->has_converged = has_converged(iteration, count == 0);
   record(iteration, count > 0);
-  *reason = iteration_has_converged(iteration) ? SNES_CONVERGED_FNORM_RELATIVE : SNES_CONVERGED_ITERATING;
+  iteration->update = 0;
+  vector_copy(&iteration->point, &iteration->previous);
+  const bool gives_up =
+      iteration->idle >= iteration->method.patience || has_fallen_to(iteration, &iteration->point, VANISHED);
+  *reason = iteration->has_converged ? SNES_CONVERGED_FNORM_RELATIVE
+            : gives_up               ? SNES_DIVERGED_LOCAL_MIN
+                                     : SNES_CONVERGED_ITERATING;
   return 0;
 }
 
@@ -158,7 +259,20 @@ static PetscErrorCode set_up_snes(Iteration *iteration, SNES *snes) {
 
 static void snes_destroy(SNES *snes) { free(petsc_check(SNESDestroy(snes))); }
 
-Status iteration_run(Iteration *iteration, const char *options, const char *user_options) {
+/* Older releases of PETSc cap a step's length, whatever the units of u. */
+#if PETSC_VERSION_LT(3, 24, 0)
+#define ANY_LENGTH " -snes_linesearch_maxstep 1e300"
+#else
+#define ANY_LENGTH ""
+#endif
+
+static Status run_snes(Iteration *iteration, int most_iterations) {
+  const NonlinearSolver *solver = iteration->solver;
+  const char *user_options = solver->plan.iteration == ITERATE_NEWTON && solver->options->nonlinear.has_any
+                                 ? solver->options->nonlinear.passed
+                                 : "";
+  SCRATCH char *options = text_format(
+      "-snes_linesearch_type basic -snes_max_it %d -snes_max_funcs 2000000000" ANY_LENGTH, most_iterations);
   SCOPED(solver_options_destroy) PetscOptions both = NULL;
   SCOPED(solver_options_leave) PetscOptions in_force = NULL;
   SCOPED(vector_view_free) Vec y = NULL;
@@ -173,8 +287,18 @@ Status iteration_run(Iteration *iteration, const char *options, const char *user
   const PetscErrorCode code = SNESSolve(snes, NULL, y);
   TRY(TAKE(iteration->failure));
   if (code == PETSC_ERR_MEM) return petsc_check(code);
+  if (iteration->count > 0) TRY(solver_options_warn_unused(both, user_options, solver->log));
   vector_share(iteration->y);
-  TRY(iteration_evaluate(iteration, iteration->y));
+  return iteration_evaluate(iteration, iteration->y);
+}
+
+Status iteration_run(Iteration *iteration, StepMethod method, int most_iterations) {
+  iteration->method = method;
+  TRY(run_snes(iteration, most_iterations));
+  const bool has_vanished = has_fallen_to(iteration, iteration->y, VANISHED);
+  if (!iteration->has_converged && has_fallen_to(iteration, iteration->y, 1e-4)) TRY(try_zero(iteration));
+  if (!iteration->has_converged && has_vanished) TRY(run_snes(iteration, most_iterations));
+  iteration->method.self = NULL;
   record(iteration, false);
   return OK;
 }

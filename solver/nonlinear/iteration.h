@@ -1,30 +1,40 @@
-/* An iteration  y <- y - lambda step  on one stage's equations, run by PETSc's SNES. SNES owns the loop and
- * the line search. A method says how the step is found, and convergence is judged here, by the true residual.
- */
+/* An iteration  y <- y - step  on one stage's equations, run by PETSc's SNES. SNES owns the loop. A method
+ * says how the step is found, and convergence is judged here. */
 #pragma once
 
 #include "solver/nonlinear/nonlinear.h"
 
 typedef struct Iteration Iteration;
+
+/* How steps are found. */
+typedef struct {
+  Linearisation kind;
+  /* `point` is y, and `step` comes as zero. Leaving `progress` not converged ends the run. */
+  Status (*find_step)(Iteration *iteration, const Vector *residual, Vector *step);
+  void *self;
+  int patience; /* a run gives up after so many iterations in which the residual has not halved */
+} StepMethod;
+
 struct Iteration {
   NonlinearSolver *solver;
   const TimeStage *stage;
   Vector *y;
+  StepMethod method;
+  double tolerance;
+  double least_share; /* the goal is at least the tolerance times this share of the flows */
 
-  /* The method's to set: */
-  Linearisation kind;
-  double least_share; /* the goal is at least the tolerance times this share of the right-hand side */
-  /* `step` comes as zero. Leaving `progress` not converged ends the run. */
-  Status (*find_step)(Iteration *iteration, const Vector *residual, Vector *step);
-  void *method;
-
+  double update;       /* the largest change that the last step asked for, before any damping */
   ResidualNorms norms; /* at the point last evaluated */
-  double first_residual;
-  Convergence progress;
+  double first_residual, first_magnitude; /* the second is 0 once a y of zero has been tried */
+  int count;                              /* of iterations, in all runs */
+  int idle;                               /* iterations since the residual last halved */
+  double milestone;                       /* the residual then */
+  bool has_converged;
+  Convergence progress; /* of the last step */
 
   /* For the callbacks of SNES: */
   Stamp evaluated;
-  Vector point, residual, input, output;
+  Vector point, previous, residual, input, output; /* `residual` is the load less J y, which is -R */
   Status failure;
 };
 
@@ -34,16 +44,33 @@ void iteration_free(Iteration *iteration);
 /* Linearises about a point and finds `norms`, unless that is where it last did so. */
 Status iteration_evaluate(Iteration *iteration, const Vector *point);
 
+/* The same at `from - share step`, which goes to `point`. */
+Status iteration_try(Iteration *iteration, const Vector *from, double share, const Vector *step);
+
+/* Solves for a step, and sets `update` and `progress`. */
+Status iteration_solve(Iteration *iteration, const Matrix *matrix, const Vector *residual, double tolerance,
+                       Vector *step);
+
 /* Makes the residual last evaluated the one that others are relative to. */
 void iteration_start(Iteration *iteration);
 
-/* The residual to get below; and whether the last one is, or is down to rounding. */
+/* The residual to get below. */
 double iteration_goal(const Iteration *iteration);
-bool iteration_has_converged(const Iteration *iteration);
 
-/* Runs SNES from y, with these options, until it converges or gives up. It then evaluates at the new y. */
-Status iteration_run(Iteration *iteration, const char *options, const char *user_options);
+/* Runs SNES from y until it converges or gives up, and evaluates at the new y. Only Newton's method and those
+ * that take over from it get the user's options. */
+Status iteration_run(Iteration *iteration, StepMethod method, int most_iterations);
 
-/* The two methods: newton.c and picard.c. */
+/* Without convergence, it says what was tried, where that left u, and what the user can do. */
+Convergence iteration_verdict(const Iteration *iteration, const char *tried);
+
+/* Finds the share to take of a step from `point`, where the residual is R; or 0 if none will do. */
+Status line_search(Iteration *iteration, const Vector *residual, const Vector *step, double *found);
+
+/* Runs of the methods that take over from Newton's. */
+Status picard_run(Iteration *iteration, int most_iterations);
+Status pseudo_time_run(Iteration *iteration, int most_iterations);
+
+/* Whole solves, of equations with a derivative and without: newton.c and accelerated.c. */
 Status newton_solve(Iteration *iteration, Convergence *convergence);
-Status picard_solve(Iteration *iteration, Convergence *convergence);
+Status accelerated_solve(Iteration *iteration, Convergence *convergence);

@@ -1,56 +1,61 @@
+/* Newton's method, and the slower methods that take over where it fails. */
 #include "solver/nonlinear/iteration.h"
 
-#include <petscversion.h>
-#include <string.h>
+#include "common/text.h"
 
-/* Older releases of PETSc cap a step's length, whatever the units of u. */
-#if PETSC_VERSION_LT(3, 24, 0)
-#define ANY_LENGTH " -snes_linesearch_maxstep 1e300"
-#else
-#define ANY_LENGTH ""
-#endif
-#define BACKTRACKING                                                                                \
-  "-snes_linesearch_type bt -snes_linesearch_order 2 -snes_linesearch_minlambda 1e-8 -snes_max_it " \
-  "50" ANY_LENGTH
-#define DAMPED(damping, steps) \
-  "-snes_linesearch_type basic -snes_linesearch_damping " #damping " -snes_max_it " #steps
+#include <limits.h>
 
 /* An inexact step (Dembo, Eisenstat and Steihaug 1982). Solving to the share by which the residual has fallen
  * so far keeps the convergence quadratic, and the last step is solved no better than the goal needs. */
-static Status find_step(Iteration *iteration, const Vector *residual, Vector *step) {
-  const double norm = iteration->norms.residual;
-  const double tolerance =
-      fmin(1e-4, fmax(norm / iteration->first_residual, 0.1 * iteration_goal(iteration) / norm));
-  const NonlinearSolver *solver = iteration->solver;
-  return linear_solve(solver->linear, (LinearSystem){solver->system.matrix, residual}, tolerance, 0, step,
-                      &iteration->progress);
+static Status full_step(Iteration *iteration, const Vector *residual, Vector *step) {
+  const ResidualNorms norms = iteration->norms;
+  const double fallen = norms.residual / fmin(iteration->first_residual, norms.flows);
+  const double tolerance = fmin(1e-4, fmax(fallen, 0.1 * iteration_goal(iteration) / norms.residual));
+  return iteration_solve(iteration, iteration->solver->system.matrix, residual, tolerance, step);
 }
 
-/* Newton's method with a backtracking line search (Dennis and Schnabel 1983, section 6.3):
+static Status searched_step(Iteration *iteration, const Vector *residual, Vector *step) {
+  TRY(full_step(iteration, residual, step));
+  double share = 0;
+  if (iteration->progress.converged) TRY(line_search(iteration, residual, step, &share));
+  iteration->progress.converged = share > 0;
+  vector_combine(share, step, 0, step, step);
+  return OK;
+}
+
+/* Newton's method with a line search (Dennis and Schnabel 1983, section 6.3):
  *
- *     J(y) step = R(y),      y <- y - lambda step.
+ *     J(y) step = R(y),      y <- y - share step.
  *
- * If it fails, the solve starts again with Picard's iteration, in which J has its coefficients frozen and
- * lambda is a fixed damping. That is slow but reaches further, and from where it gets to, Newton's method may
- * finish. */
+ * A user's own method or line search takes the place of our search. */
+static Status newton_run(Iteration *iteration, int most_iterations) {
+  const bool is_chosen = iteration->solver->options->picks_line_search;
+  const StepMethod method = {LINEARISE_NEWTON, is_chosen ? full_step : searched_step,
+                             .patience = is_chosen ? INT_MAX : 12};
+  return iteration_run(iteration, method, most_iterations);
+}
+
+/* Tries the methods in turn. Each named one starts again from the first guess. Picard's iteration is slow
+ * but reaches further than Newton's method, which is let try to finish from where it gets to. */
 Status newton_solve(Iteration *iteration, Convergence *convergence) {
   static const struct {
-    Linearisation kind;
-    const char *options;
-  } PHASES[] = {{LINEARISE_NEWTON, BACKTRACKING},
-                {LINEARISE_PICARD, DAMPED(0.7, 15)},
-                {LINEARISE_NEWTON, BACKTRACKING},
-                {LINEARISE_PICARD, DAMPED(0.3, 200)},
-                {LINEARISE_NEWTON, BACKTRACKING}};
+    const char *name;
+    Status (*run)(Iteration *iteration, int most_iterations);
+    int most_iterations;
+  } PHASES[] = {{"Newton's method", newton_run, 200},
+                {"Picard's iteration", picard_run, 20},
+                {NULL, newton_run, 200},
+                {NULL, picard_run, 300},
+                {NULL, newton_run, 200},
+                {"steps in pseudo-time", pseudo_time_run, 1000}};
   const NonlinearSolver *solver = iteration->solver;
   Vector *y = iteration->y;
-  iteration->find_step = find_step;
 
   /* The derivative may be infinite at the first guess, as that of sqrt(u) is at 0, where Picard's matrix is
    * not. */
-  iteration->kind = LINEARISE_NEWTON;
+  iteration->method.kind = LINEARISE_NEWTON;
   TRY(iteration_evaluate(iteration, y));
-  if (!isfinite(iteration->norms.size)) iteration->kind = LINEARISE_PICARD;
+  if (!isfinite(iteration->norms.size)) iteration->method.kind = LINEARISE_PICARD;
   TRY(iteration_evaluate(iteration, y));
   if (!isfinite(iteration->norms.size)) {
     *convergence = not_converged(
@@ -60,27 +65,25 @@ Status newton_solve(Iteration *iteration, Convergence *convergence) {
   iteration_start(iteration);
 
   /* A user who picks the method, or limits its iterations, gets no other. */
-  const bool is_chosen = strstr(solver->options, "-snes_max_it") || strstr(solver->options, "-snes_type");
-  SCOPED(vector_free) Vector first = vector_clone(y);
-  for (int p = 0; p < (is_chosen ? 1 : COUNT_OF(PHASES)) && !iteration_has_converged(iteration); p++) {
-    if (p == 1)
-      log_warning(solver->log, "Newton's method did not converge; falling back to Picard's iteration");
-    if (p == 1) vector_copy(&first, y);
-    SCOPED(vector_free) Vector before = vector_clone(y);
-    iteration->kind = PHASES[p].kind;
-    TRY(iteration_run(iteration, PHASES[p].options, solver->options));
-    if (!isfinite(iteration->norms.size)) vector_copy(&before, y);
+  const bool is_alone = solver->options->nonlinear.picks_method;
+  SCOPED(vector_free) Vector first = vector_clone(y), before = vector_clone(y);
+  SCOPED(text_free) Text story = {0};
+  const char *last = NULL;
+  for (int p = 0; p < (is_alone ? 1 : COUNT_OF(PHASES)) && !iteration->has_converged; p++) {
+    const char *name = PHASES[p].name;
+    if (name) {
+      if (last) log_warning(solver->log, "%s did not converge; falling back to %s", last, name);
+      text_add(&story, "%s%s", last ? ", then " : "", name);
+      vector_copy(&first, y);
+      last = name;
+    }
+    vector_copy(y, &before);
+    TRY(PHASES[p].run(iteration, PHASES[p].most_iterations));
+
+    const bool has_strayed = !isfinite(iteration->norms.size) || (!name && PHASES[p].run == newton_run);
+    if (has_strayed && !iteration->has_converged) vector_copy(&before, y);
     TRY(iteration_evaluate(iteration, y));
   }
-
-  *convergence =
-      iteration_has_converged(iteration)
-          ? CONVERGED
-          : not_converged(
-                "no convergence: the nonlinear iteration stopped at a relative residual of %.1e; %s",
-                iteration->norms.residual / iteration_goal(iteration) * solver->tolerance,
-                iteration->stage->past_count > 0
-                    ? "take smaller steps, or give <time> a tolerance"
-                    : "give an <initial> value nearer the answer, or check that there is a steady state");
+  *convergence = iteration_verdict(iteration, story.data);
   return OK;
 }

@@ -13,13 +13,9 @@ static Status solve_for_guess(void *context, LinearSystem system, double toleran
              : OK;
 }
 
-Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence) {
+static Status solve_as_planned(NonlinearSolver *solver, const TimeStage *stage, Vector *y,
+                               Convergence *convergence) {
   const Equations *equations = solver->equations;
-  *convergence = CONVERGED;
-  solver->time = stage->time;
-  TRY(equations->begin(equations->self, stage,
-                       (GuessSolver){solve_for_guess, &(GuessContext){solver->linear, convergence}}, y,
-                       &solver->plan));
   if (solver->plan.iteration == ITERATE_NONE || !convergence->converged) {
     TRY(equations->linearise(equations->self, stage, y, LINEARISE_NEWTON, &solver->system));
     return convergence->converged ? linear_solve(solver->linear, solver->system, solver->tolerance,
@@ -27,5 +23,30 @@ Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *
                                   : OK;
   }
   SCOPED(iteration_free) Iteration iteration = iteration_create(solver, stage, y);
-  return (solver->plan.iteration == ITERATE_NEWTON ? newton_solve : picard_solve)(&iteration, convergence);
+  return (solver->plan.iteration == ITERATE_NEWTON ? newton_solve : accelerated_solve)(&iteration,
+                                                                                       convergence);
+}
+
+Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence) {
+  const Equations *equations = solver->equations;
+  *convergence = CONVERGED;
+  solver->time = stage->time;
+  TRY(equations->begin(equations->self, stage,
+                       (GuessSolver){solve_for_guess, &(GuessContext){solver->linear, convergence}}, y,
+                       &solver->plan));
+  do TRY(solve_as_planned(solver, stage, y, convergence));
+  while (convergence->converged && equations->revise && equations->revise(equations->self));
+  if (convergence->converged && convergence->doubt) log_warning(solver->log, "%s", convergence->doubt);
+  return OK;
+}
+
+void nonlinear_warn_unused(const NonlinearSolver *solver) {
+  const OptionGroup *user = &solver->options->nonlinear;
+  if (solver->statistics->nonlinear_count == 0 && (user->has_any || user->rtol >= 0 || user->atol >= 0))
+    log_warning(
+        solver->log,
+        "the -snes_ options did nothing, since the problem is linear; see -ksp_rtol and <solver tolerance>");
+  else if (user->has_any && solver->plan.iteration != ITERATE_NEWTON)
+    log_warning(solver->log, "flux correction has an iteration of its own, so of the -snes_ options only "
+                             "-snes_rtol and -snes_atol act");
 }

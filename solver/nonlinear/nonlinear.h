@@ -9,7 +9,7 @@ typedef struct {
   const Equations *equations;
   LinearSolver *linear;
   double tolerance;
-  const char *options; /* the user's, for PETSc; perhaps empty */
+  const SolverOptions *options;
   Log *log;
   SolverStatistics *statistics;
 
@@ -22,3 +22,6 @@ typedef struct {
 /* Writes the stage's unknown to y, where a steady solve finds its first guess. Without convergence, y is
  * where the iteration stopped. Collective. */
 Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence);
+
+/* After the last stage: warns of the user's options for an iteration that never ran. */
+void nonlinear_warn_unused(const NonlinearSolver *solver);

@@ -153,7 +153,7 @@ static Status may_ring(const Model *model, Assembler *assembler, const State *fi
   for (int row = 1; row < history->row_count; row++)
     step = fmax(step, *history_row(history, row) - *history_row(history, row - 1));
   Assembled parts;
-  TRY(assemble(assembler, final->time, u, NULL, model->linearisation, &parts));
+  TRY(assemble(assembler, final->time, u, model->linearisation, &parts));
   const double *stiffness = matrix_read(parts.stiffness), *mass = matrix_read(parts.mass);
   for (int32_t row = 0; row < u->layout->free_count; row++) {
     const int32_t k = sparsity_find(parts.mass->sparsity, row, row);

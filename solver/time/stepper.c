@@ -40,13 +40,21 @@ static Status take_substeps(const Stepper *stepper, const Past *past, const Step
   return OK;
 }
 
+/* Equations that have substeps get more of them if their iteration fails. */
 Status step_take(const Stepper *stepper, const Past *past, const Step *step, const StepObserver *observer,
                  Vector *u, Convergence *convergence) {
   const Equations *equations = stepper->solver->equations;
   const TimeStage whole = step_stage(stepper->scheme, past, step);
   int count = 1;
   if (equations->count_substeps) TRY(equations->count_substeps(equations->self, &whole, &count));
-  return take_substeps(stepper, past, step, count, observer, u, convergence);
+  const int retries = equations->count_substeps && equations->uses & USES_SOLUTION ? 2 : 0;
+  TRY(take_substeps(stepper, past, step, count, observer, u, convergence));
+  for (int retry = 0; retry < retries && !convergence->converged; retry++) {
+    TRY(take_substeps(stepper, past, step, count *= 4, observer, u, convergence));
+    if (convergence->converged)
+      log_warning(stepper->solver->log, "a step did not converge, and was cut into shorter ones");
+  }
+  return OK;
 }
 
 /* The error is a known share of the step's distance from the polynomial through the past states (schemes.c).

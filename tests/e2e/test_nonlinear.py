@@ -132,3 +132,64 @@ def test_picard_takes_over_where_only_the_derivative_gave_a_matrix(prismfem, ran
     summary = prismfem.solve(f'''{BAR}{MIDDLE}<time end="1" step="1" scheme="euler"/>
       <material><source value="2 + sqrt(u)"/></material>''', ranks=ranks)
     assert summary["results"]["tip"] == approx(4, rel=1e-9) and "Picard" in summary["warnings"][0]
+
+
+def test_a_large_first_residual_does_not_make_the_goal_easy(prismfem):
+    summary = prismfem.solve(f'''<mesh><box nx="4"/></mesh>{MIDDLE.replace("0.05", "1")}
+      <material><diffusivity value="1"/><source value="exp(60 - u) - 1"/></material>''')
+    assert summary["results"]["tip"] == approx(60, rel=1e-8)
+
+
+@pytest.mark.parametrize("coefficient", [1e6, 1e12])
+def test_nor_does_one_stiff_row(prismfem, coefficient):
+    """u + u^2/2 rises by 10/2 from the wall, where u is 1."""
+    summary = prismfem.solve(f'''<mesh><box nx="20" y1="0.05" z1="0.05"/></mesh>
+      <results><average name="tip" on="xmax"/></results>
+      <material><diffusivity value="1 + u"/><source value="10"/></material>
+      <boundaries><transfer on="xmin" coefficient="{coefficient}" ambient="1"/></boundaries>''')
+    assert summary["results"]["tip"] == approx(math.sqrt(14) - 1, rel=1e-4)
+
+
+def test_flows_balance_across_a_large_contrast(prismfem):
+    summary = prismfem.solve('''<mesh><box nx="16"/></mesh>
+      <material><diffusivity value="if(x &lt; 0.5, 4000, 1e-3)"/></material>
+      <boundaries><fixed on="xmin" value="300"/><flux on="xmax" value="-2e-9*u^4"/></boundaries>
+      <results><flow name="out" on="xmax"/><probe name="tip" x="1"/></results>''')
+    results = summary["results"]
+    assert results["out"] == approx((300 - results["tip"]) / (0.5 / 4000 + 0.5 / 1e-3), rel=1e-6)
+
+
+@pytest.mark.parametrize("guess, ranks", [(0, 1), pytest.param(8, 2, marks=pytest.mark.slow)])
+def test_a_dam_with_a_seepage_face_passes_charnys_flow(prismfem, guess, ranks):
+    summary = prismfem.solve(f'''<mesh><box x1="6" z1="8" nx="18" nz="24"/></mesh><initial value="{guess}"/>
+      <material><diffusivity value="max(1e-4, min(1, 0.5 + (u - z)/0.6))"/></material>
+      <boundaries><fixed on="xmin" value="8"/><fixed on="xmax" where="z &lt; 1" value="1"/>
+        <flux on="xmax" where="z > 1" value="-1e3*max(u - z, 0)"/></boundaries>
+      <results><flow name="flow" on="xmin"/></results>''', ranks=ranks)
+    assert -summary["results"]["flow"] == approx((8 ** 2 - 1 ** 2) / (2 * 6), rel=0.01)
+
+
+def with_options(options):
+    return f'''<mesh><box nx="20"/></mesh><solver options="{options}"/>{ENDS}{MIDDLE}
+      <material><diffusivity value="1 + 3*u^2"/></material>'''
+
+
+def test_snes_rtol_sets_the_tolerance(prismfem):
+    loose, tight = (prismfem.solve(with_options(f"-snes_rtol {rtol}"))["solver"] for rtol in (1e-2, 1e-12))
+    assert loose["nonlinear_iterations"] < tight["nonlinear_iterations"]
+    assert 1e-8 < loose["nonlinear_residuals"][-1] < 1e-2 and tight["nonlinear_residuals"][-1] < 1e-12
+
+
+@pytest.mark.parametrize("options, warning", [("-snes_type newtontr", None), ("-snes_linesearch_type bt", None),
+                                              ("-snes_stol 1e-2", "left out"), ("-snes_rtl 1", "did not use"),
+                                              ("-snes_atol 10", "not yet small")])
+def test_other_snes_options_act_or_draw_a_warning(prismfem, options, warning):
+    summary = prismfem.solve(with_options(options))
+    assert [warning in line for line in summary["warnings"][:1]] == ([True] if warning else [])
+    if "atol" not in options:
+        assert summary["results"] == approx(prismfem.solve(with_options("-snes_rtol 1e-10"))["results"])
+
+
+def test_giving_up_says_what_was_tried_and_where_u_went(prismfem):
+    message = prismfem.refusal(with_options("-snes_max_it 1"), status=4)
+    assert "1 iteration of Newton's method" in message and "u lay between 0 and 1" in message

@@ -80,7 +80,7 @@ TEST(so_is_that_of_a_stage_of_each_scheme) {
 
 static Assembled assemble_at(Case *opened, double time) {
   Assembled assembled;
-  assert_ok(assemble(opened->assembler, time, NULL, NULL, LINEARISE_NEWTON, &assembled));
+  assert_ok(assemble(opened->assembler, time, NULL, LINEARISE_NEWTON, &assembled));
   return assembled;
 }
 

@@ -13,7 +13,7 @@ static const char PROBLEM[] = "<mesh><box nx='5' ny='4' nz='3' z1='0.3'/></mesh>
 
 static LowOrder low_order_of(Case *opened) {
   Assembled assembled;
-  assert_ok(assemble(opened->assembler, 0, NULL, NULL, LINEARISE_SINKS, &assembled));
+  assert_ok(assemble(opened->assembler, 0, NULL, LINEARISE_PICARD, &assembled));
   LowOrder low = low_order_create(&opened->dofs, &opened->map.sparsity);
   low_order_update(&low, assembled.mass, assembled.stiffness);
   return low;

@@ -19,6 +19,7 @@ typedef struct {
   Equations equations;
   Log log;
   SolverStatistics statistics;
+  SolverOptions options;
   NonlinearSolver solver;
 } Scalar;
 
@@ -58,15 +59,18 @@ static int set_up(void **fixture) {
   VECTORS_CREATE(&s->layout, &s->load, &s->y, &s->u);
   s->equations =
       (Equations){.begin = begin, .linearise = linearise, .end = end, .self = s, .uses = USES_U | USES_TIME};
-  s->solver = (NonlinearSolver){&s->equations, linear_create(&s->layout, "", &s->log, &s->statistics),
-                                1e-12,         "",
-                                &s->log,       .statistics = &s->statistics};
+  assert_ok(solver_options_read("", &s->log, &s->options));
+  s->solver =
+      (NonlinearSolver){&s->equations, linear_create(&s->layout, &s->options, &s->log, &s->statistics),
+                        1e-12,         &s->options,
+                        &s->log,       .statistics = &s->statistics};
   return 0;
 }
 
 static int tear_down(void **fixture) {
   SCRATCH Scalar *s = *fixture;
   linear_destroy(&s->solver.linear);
+  solver_options_free(&s->options);
   matrix_free(&s->matrix);
   VECTORS_FREE(&s->load, &s->y, &s->u);
   FREE(s->statistics.linear_residuals, s->statistics.nonlinear_residuals);

@@ -59,7 +59,7 @@ static Status build(Benchmark *benchmark, Row *row) {
   stopwatch_enter(benchmark->watch, STAGE_SOLVE);
   TRY(solve_first_guess(model, &benchmark->opened->dofs, &u));
   stopwatch_enter(benchmark->watch, STAGE_SYSTEM);
-  TRY(assemble(row->assembler, model->start.time, &u, NULL, model->linearisation, &benchmark->built));
+  TRY(assemble(row->assembler, model->start.time, &u, model->linearisation, &benchmark->built));
   return matrix_view_update(&row->view, benchmark->built.stiffness, &changed);
 }
 
