@@ -170,7 +170,7 @@ Status assemble(Assembler *assembler, double time, const Vector *u, Linearisatio
                 Assembled *assembled) {
   const Model *model = assembler->model;
   SCOPED(state_free)
-  State state = dof_map_state(assembler->dofs, &model->start, time, model->is_nonlinear ? u : NULL, NULL);
+  State state = dof_map_state(assembler->dofs, model, time, model->is_nonlinear ? u : NULL, NULL);
   return assemble_state(assembler, &state, kind, assembled);
 }
 
@@ -193,7 +193,7 @@ Status assembler_retire(Assembler *assembler) {
 }
 
 Status dirichlet_apply(const Model *model, const DofMap *dofs, double time, Vector *u) {
-  const State state = dof_map_state(dofs, &model->start, time, NULL, NULL);
+  SCOPED(state_free) State state = model_state(model, time);
   SCRATCH double *nodal = NEW(double, model->mesh->node_count);
   TRY(conditions_fixed_values(&model->conditions, &state, model->comm, nodal));
   dof_map_set_rows(dofs, nodal, dofs->layout.first_fixed, u);

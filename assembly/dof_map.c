@@ -85,14 +85,12 @@ double *dof_map_by_node(const DofMap *dofs, const Vector *vector) {
   return nodal;
 }
 
-State dof_map_state(const DofMap *dofs, const State *start, double time, const Vector *u,
+State dof_map_state(const DofMap *dofs, const Model *model, double time, const Vector *u,
                     const Vector *rate) {
-  return (State){start->mesh,
-                 time,
-                 u ? dof_map_by_node(dofs, u) : NULL,
-                 rate ? dof_map_by_node(dofs, rate) : NULL,
-                 start->fields,
-                 .slots = start->slots};
+  State state = model_state(model, time);
+  state.u = u ? dof_map_by_node(dofs, u) : NULL;
+  state.rate = rate ? dof_map_by_node(dofs, rate) : NULL;
+  return state;
 }
 
 /* A level that the scheme does not use repeats the one before, so that nothing is integrated between them. */
@@ -106,11 +104,6 @@ TimeLevels dof_map_levels(const DofMap *dofs, const TimeStage *stage, const Vect
     levels.weights[k] = stage->weights[k];
   }
   return levels;
-}
-
-void state_free(State *state) {
-  FREE((void *)TAKE(state->u), (void *)TAKE(state->rate));
-  for (int k = 0; k < TIME_LEVELS; k++) free((void *)TAKE(state->levels.u[k]));
 }
 
 void dof_map_set_rows(const DofMap *dofs, const double *nodal, int32_t first, Vector *u) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "assembly/equations.h"
-#include "mesh/sample/sample.h"
+#include "physics/model.h"
 
 /* What a variable is at a node. Any number from zero up means fixed, and names the condition that does it. */
 enum { DOF_FREE = -1, DOF_ABSENT = -2 };
@@ -25,14 +25,11 @@ void dof_map_free(DofMap *dofs);
 /* The values by node, as a new array [variables][node_count], with NaN where a variable is absent. */
 double *dof_map_by_node(const DofMap *dofs, const Vector *vector);
 
-/* `start` at another time and with a solution, as formulas see it: by node. A null vector reads as zero. */
-State dof_map_state(const DofMap *dofs, const State *start, double time, const Vector *u, const Vector *rate);
+/* A new state with a solution, as formulas see it: by node. A null vector reads as zero. Collective. */
+State dof_map_state(const DofMap *dofs, const Model *model, double time, const Vector *u, const Vector *rate);
 
 /* The levels of a state within a stage that ends at `u`. */
 TimeLevels dof_map_levels(const DofMap *dofs, const TimeStage *stage, const Vector *u);
-
-/* Frees the values of a state that those gave. */
-void state_free(State *state);
 
 /* Sets the rows from `first` on to the values at their nodes. `nodal` is [variables][node_count]. */
 void dof_map_set_rows(const DofMap *dofs, const double *nodal, int32_t first, Vector *u);

@@ -48,12 +48,12 @@ static void add_up_loads(const Model *model, double sums[SUM_COUNT]) {
   const State *state = &model->start;
   for (int r = 0; r < model->conditions.robin_count; r++) {
     const RobinTerm *term = &model->conditions.robin[r];
-    add_load(&term->block, state, term->supply, term->condition->value_is_total, sums);
+    add_load(&term->block, state, term->supply, term->condition->sharing.is_total, sums);
   }
   const BlockList *cells = &model->media->blocks;
   for (const Block *block = cells->blocks; block != cells->blocks + cells->count; block++) {
     const Medium *medium = &model->media->media[block->medium];
-    add_load(block, state, medium->source, medium->given.source_is_total, sums);
+    add_load(block, state, medium->source, medium->given.sharing.is_total, sums);
     add_load(block, state, medium->loads[FORM_VALUE], false, sums);
   }
   for (int p = 0; p < model->sources.point_count; p++) {

@@ -43,7 +43,7 @@ static Status assemble_stage(Galerkin *galerkin, const TimeStage *stage, const V
   if (!model->is_nonlinear || stage->past_count == 0)
     return assemble(galerkin->assembler, stage->time, y, kind, &galerkin->assembled);
   SCOPED(state_free)
-  State state = dof_map_state(galerkin->dofs, &model->start, stage->time, y, find_rate(galerkin, stage, y));
+  State state = dof_map_state(galerkin->dofs, model, stage->time, y, find_rate(galerkin, stage, y));
   SCOPED(vector_free) Vector u = vector_create(y->layout);
   end(galerkin, stage, y, &u);
   state.levels = dof_map_levels(galerkin->dofs, stage, &u);

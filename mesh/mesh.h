@@ -45,6 +45,7 @@ typedef struct {
   int64_t reoriented_cells; /* inside out in the file */
   int64_t unused_nodes;     /* in no cell, so dropped */
   int64_t unmatched_faces;  /* in the file but no side of a cell, so dropped */
+  double jacobian_ratio;    /* the least, in any cell, of its smallest determinant over its largest */
   int32_t part_count;       /* pieces that share no node, after periodic joins */
   uint64_t fingerprint;     /* of nodes, cells and groups as loaded: equal for equal meshes */
 } MeshFacts;

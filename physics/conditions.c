@@ -2,6 +2,7 @@
 
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/select.h"
+#include "physics/totals.h"
 
 #include <math.h>
 
@@ -31,15 +32,15 @@ static void add_dirichlet(Conditions *conditions, const Condition *condition, co
   conditions->fixes_regions |= !chosen->faces;
 }
 
-static RobinTerm lower(FormulaPool *pool, const Condition *condition, const Medium *medium, double area) {
+static RobinTerm lower(FormulaPool *pool, const Condition *condition, const Medium *medium) {
   RobinTerm term = {condition, .exchange = condition->coefficient};
   const Formula *leaving = formula_along_normal(pool, medium->carried);
   if (condition->kind == CONDITION_INFLOW && leaving)
     term.exchange = formula_binary(pool, OP_MAX, formula_subtract(pool, NULL, leaving), NULL);
   if (condition->kind != CONDITION_FLUX)
     term.supply = formula_multiply(pool, term.exchange, condition->value);
-  else if (condition->value_is_total)
-    term.supply = formula_multiply(pool, condition->value, formula_constant(pool, 1 / area));
+  else if (condition->sharing.is_total)
+    term.supply = total_density(pool, condition->value, &condition->sharing);
   else
     term.supply = condition->value;
   return term;
@@ -54,8 +55,7 @@ static bool enters_at_nodes(const Condition *condition, const Media *media, cons
 }
 
 static void add_robin(Conditions *conditions, const Condition *condition, const Media *media,
-                      const Mesh *mesh, const bool *sealed, const Communicator *comm, const Members *chosen) {
-  const double area = condition->value_is_total ? members_measure(chosen, mesh, comm) : 0;
+                      const Mesh *mesh, const bool *sealed, const Members *chosen) {
   const bool is_inflow = condition->kind == CONDITION_INFLOW;
   for (int is_nodal = 0; is_nodal <= is_inflow; is_nodal++) {
     SCOPED(members_free) Members kept = {true, .list = NEW(int32_t, chosen->count)};
@@ -67,7 +67,7 @@ static void add_robin(Conditions *conditions, const Condition *condition, const 
     for (int b = 0; b < list.count; b++) {
       RobinTerm *term = APPEND(conditions->robin, conditions->robin_count);
       *term = is_nodal ? (RobinTerm){condition, .is_nodal = true}
-                       : lower(media->pool, condition, &media->media[list.blocks[b].medium], area);
+                       : lower(media->pool, condition, &media->media[list.blocks[b].medium]);
       term->block = list.blocks[b];
     }
     free(list.blocks);
@@ -124,9 +124,10 @@ Status conditions_create(const Problem *problem, const Media *media, const State
       if (fixed)
         add_dirichlet(conditions, condition, mesh, &chosen);
       else
-        add_robin(conditions, condition, media, mesh, sealed, comm, &chosen);
+        add_robin(conditions, condition, media, mesh, sealed, &chosen);
       if (chosen.faces) mark_faces(conditions, c, condition->kind, &chosen);
-      conditions->uses |= formula_uses(condition->value) | formula_uses(condition->coefficient);
+      conditions->uses |= formula_uses(condition->value) | formula_uses(condition->coefficient) |
+                          formula_uses(condition->sharing.weight);
     }
   find_fixed_nodes(conditions, problem, mesh, comm);
   conditions->fixed_faces = list_fixed_faces(conditions, media, mesh);

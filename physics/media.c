@@ -1,8 +1,9 @@
 /* Which material wins each property in each cell, and the formulas that follow from the winners. */
 #include "physics/media.h"
 
+#include "common/memory.h"
 #include "common/text.h"
-#include "mesh/sample/integrals.h"
+#include "physics/totals.h"
 
 #include <glib.h>
 #include <string.h>
@@ -136,8 +137,8 @@ static void take_winners(Medium *medium, const Winners *winners, const Problem *
   if (winners->materials[PROPERTY_VELOCITY] >= 0)
     medium->given.flow = problem->materials[winners->materials[PROPERTY_VELOCITY]].flow;
   medium->source_material = winners->materials[PROPERTY_SOURCE];
-  medium->given.source_is_total =
-      medium->source_material >= 0 && problem->materials[medium->source_material].source_is_total;
+  if (medium->source_material >= 0)
+    medium->given.sharing = problem->materials[medium->source_material].sharing;
 }
 
 static bool has_source(const Problem *problem) {
@@ -168,7 +169,8 @@ static void derive_formulas(FormulaPool *pool, const Problem *problem, Medium *m
   medium->has_storage = material_gives(given, PROPERTY_STORAGE);
   medium->storage = given->storage.formula;
   medium->reaction = given->reaction.formula;
-  medium->source = given->source.formula;
+  medium->source = given->sharing.is_total ? total_density(pool, given->source.formula, &given->sharing)
+                                           : given->source.formula;
   for (int i = 0; i < FORM_SIZE; i++) {
     medium->loads[i] = given->loads[i].formula;
     for (int j = 0; j < FORM_SIZE; j++) medium->terms[i][j] = given->terms[i][j].formula;
@@ -209,26 +211,6 @@ static void derive_balance(FormulaPool *pool, bool transient, Medium *medium,
   memcpy(&components[FIELD_GAINS], medium->gains, sizeof medium->gains);
 }
 
-/* Divides each total source by the volume in which it won. */
-static void spread_totals(Media *media, const Problem *problem, const State *state,
-                          const Communicator *comm) {
-  SCRATCH double *volumes = NEW(double, problem->material_count);
-  const Formula *one = formula_literal(media->pool, 1);
-  for (int b = 0; b < media->blocks.count; b++) {
-    const Block *block = &media->blocks.blocks[b];
-    const Medium *medium = &media->media[block->medium];
-    if (medium->given.source_is_total)
-      block_integrate(block, state, RULE_SOLVE, &one, 1, &volumes[medium->source_material]);
-  }
-  comm_sum(comm, volumes, problem->material_count);
-  for (int m = 0; m < media->count; m++) {
-    Medium *medium = &media->media[m];
-    if (!medium->given.source_is_total) continue;
-    const Formula *share = formula_constant(media->pool, 1 / volumes[medium->source_material]);
-    medium->source = formula_multiply(media->pool, share, medium->source);
-  }
-}
-
 /* One medium for each entry that is still in use. */
 static Media *media_from_layering(Layering *layering, const Problem *problem, FormulaPool *pool,
                                   const Communicator *comm) {
@@ -266,7 +248,6 @@ Status media_create(const Problem *problem, FormulaPool *pool, const State *stat
   Media *media = *media_out = media_from_layering(&layering, problem, pool, comm);
   media->selector = TAKE(selector);
   media->blocks = blocks_create(mesh, false, NULL, media->cell_media);
-  spread_totals(media, problem, state, comm);
   media->flux = (PiecewiseVector){media->count, allocate(media->count, sizeof *media->flux.formulas),
                                   media->cell_media};
   for (int m = 0; m < media->count; m++)
@@ -284,7 +265,7 @@ void media_destroy(Media **media_handle) {
 
 unsigned material_uses(const Material *material, int property) {
   const Coefficient *coefficients = material_coefficients(material, property);
-  unsigned uses = 0;
+  unsigned uses = property == PROPERTY_SOURCE ? formula_uses(material->sharing.weight) : 0;
   for (int i = 0; i < material_property(property).count; i++) uses |= formula_uses(coefficients[i].formula);
   return uses;
 }

@@ -38,7 +38,7 @@ typedef struct {
   const Formula *capacity; /* a literal 1 unless given */
   bool has_storage;        /* the amount held is `storage`, and not the integral of the capacity over u */
   const Formula *storage, *reaction;
-  const Formula *source;                   /* per volume: a total is already divided by its region's volume */
+  const Formula *source;                   /* per volume, also where it is given in total */
   const Formula *diffusivity[3][3];        /* with dispersion added */
   const Formula *velocity[3], *carried[3]; /* v, and m v */
   const Formula *recharge; /* the fluid that enters per volume; it is part of `reaction` and `source` */

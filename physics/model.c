@@ -47,10 +47,13 @@ static bool *find_walls(const Model *model) {
 Status model_create(const Problem *problem, const Media *media, const State *start, const Solved *solved,
                     const Communicator *comm, Model *model) {
   *model = (Model){problem, start->mesh, comm, media, media->pool, .start = *start, .solved = solved};
+  model->start.slots = NULL;
   TRY(require_flows_on_our_mesh(model));
   TRY(media_check(media, start, needs_check_at_every_point(media) ? USES_SOLUTION : USES_POINT, comm));
   SCRATCH bool *walls = find_walls(model);
   TRY(conditions_create(problem, media, start, walls, comm, &model->conditions));
+  TRY(totals_create(problem, media, start, comm, &model->totals));
+  model->start = model_state(model, start->time);
   TRY(sources_create(problem, model->pool, start, solved, comm, &model->sources));
   model->uses = media_uses(media) | model->conditions.uses | model->sources.uses;
   model->is_nonlinear = model->uses & USES_SOLUTION;
@@ -71,13 +74,21 @@ Status model_create(const Problem *problem, const Media *media, const State *sta
 
 void model_free(Model *model) {
   conditions_free(&model->conditions);
+  totals_destroy(&model->totals);
+  state_free(&model->start);
   sources_free(&model->sources);
   fluid_destroy(&model->fluid);
   injections_destroy(&model->injections);
   free(TAKE(model->pdes));
 }
 
+State model_state(const Model *model, double time) {
+  return (State){model->mesh, time, .fields = model->start.fields,
+                 .slots = COPY(double, totals_slots(model->totals, time), model->problem->slot_count)};
+}
+
 Status model_check(const Model *model, const State *state) {
+  TRY(totals_check(model->totals, state, 0));
   TRY(media_check(model->media, state, 0, model->comm));
   TRY(conditions_check(&model->conditions, state, model->comm));
   return comm_agree(model->comm, sources_check(&model->sources, state));

@@ -3,6 +3,7 @@
 
 #include "physics/conditions.h"
 #include "physics/sources.h"
+#include "physics/totals.h"
 #include "physics/weak_form.h"
 
 typedef struct Model {
@@ -15,6 +16,7 @@ typedef struct Model {
   const Solved *solved; /* [field_count] */
   Conditions conditions;
   Sources sources;
+  Totals *totals;
   Pde *pdes;     /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
   unsigned uses; /* of everything in the equation and its conditions */
   bool is_nonlinear;
@@ -29,6 +31,9 @@ typedef struct Model {
 Status model_create(const Problem *problem, const Media *media, const State *start, const Solved *solved,
                     const Communicator *comm, Model *model);
 void model_free(Model *model);
+
+/* A new state with no solution. Collective. */
+State model_state(const Model *model, double time);
 
 /* Names the first formula whose value at the state is unphysical. */
 Status model_check(const Model *model, const State *state);

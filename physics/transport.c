@@ -21,6 +21,17 @@ PecletNumbers transport_peclet(const Model *model, const State *state) {
                          comm_total(model->comm, above_one) / (double)mesh->facts.cell_count};
 }
 
+const char *peclet_advice(const PecletNumbers *peclet, Stabilization stabilization) {
+  static const char *const advice[] = {
+      [STABILIZATION_SUPG] = "SUPG keeps the solution stable, but it may overshoot at sharp fronts; "
+                             "stabilization=\"bounded\" prevents that",
+      [STABILIZATION_NONE] =
+          "above 1 a solution without stabilization may oscillate; refine along the flow, or "
+          "use stabilization=\"supg\"",
+      [STABILIZATION_BOUNDED] = "the solution stays within its bounds, but fronts spread over a few cells"};
+  return peclet->share_above_one > 0 ? advice[stabilization] : "the mesh resolves the flow";
+}
+
 /* The fluid that passes through faces, wells and cells: the mean of what enters and what leaves. */
 static double passing(const Model *model, const State *state, const Fluid *fluid) {
   const Mesh *mesh = model->mesh;
@@ -56,22 +67,27 @@ static double circulating(const Model *model, const State *state) {
   return comm_total(model->comm, sum) / vec3_length(diagonal);
 }
 
+static double stray_fluid(const Model *model, const Fluid *fluid) {
+  double stray = 0;
+  for (int32_t node = 0; node < model->mesh->node_count; node++)
+    if (mesh_counts_node(model->mesh, node)) stray += fabs(fluid->stray[node]);
+  return comm_total(model->comm, stray);
+}
+
 Divergence transport_divergence(const Model *model, const State *state) {
   const Mesh *mesh = model->mesh;
   const Fluid *fluid = fluid_at(model, state);
   WorstCell largest = NO_WORST_CELL;
-  double stray = 0;
-  for (int32_t node = 0; node < mesh->node_count; node++)
-    if (mesh_counts_node(mesh, node)) stray += fabs(fluid->stray[node]);
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const int32_t *nodes = mesh_cell_nodes(mesh, cell);
     for (int i = cell_info(mesh_cell_type(mesh, cell))->node_count - 1; i >= 0; i--)
       if (mesh_counts_node(mesh, nodes[i]))
         worst_cell_note(&largest, fabs(fluid->stray[nodes[i]]), mesh, cell);
   }
-  Divergence divergence = {.stray = comm_total(model->comm, stray)};
+  Divergence divergence = {.stray = stray_fluid(model, fluid)};
   divergence.throughput = passing(model, state, fluid);
   divergence.throughput = fmax(divergence.throughput, circulating(model, state));
+  divergence.relative = divergence.stray > 0 ? divergence.stray / divergence.throughput : 0;
   divergence.largest = worst_cell_of_ranks(&largest, model->comm);
   return divergence;
 }
@@ -99,6 +115,33 @@ static void warn_of_dry_inflows(const Model *model, const Fluid *fluid, Log *log
           "set u there, use <fixed>",
           place.file, place.line);
   }
+}
+
+/* Most flows are cleared by what passes through their faces, which spares a loop over the cells. */
+static void warn_of_divergence(const Model *model, const State *state, Log *log) {
+  const double tolerated = 0.01;
+  const Fluid *fluid = fluid_at(model, state);
+  if (stray_fluid(model, fluid) <= tolerated * passing(model, state, fluid)) return;
+  const Divergence divergence = transport_divergence(model, state);
+  const double *at = divergence.largest.centre;
+  if (divergence.relative > tolerated)
+    log_warning(log,
+                "m v is not divergence-free: %.3g%% of the throughput appears or vanishes, most of all near "
+                "(%g, %g, %g), so budgets will not close; correct the velocity or capacity, or add the "
+                "missing <well>",
+                100 * divergence.relative, at[0], at[1], at[2]);
+}
+
+void transport_warn_at_start(const Model *model, const State *state, Log *log) {
+  if (!model->fluid->moves) return;
+  if (model->problem->stabilization == STABILIZATION_NONE) {
+    const PecletNumbers peclet = transport_peclet(model, state);
+    if (peclet.share_above_one > 0)
+      log_warning(log, "cell Peclet numbers reach %.3g: %s", peclet.largest.value,
+                  peclet_advice(&peclet, STABILIZATION_NONE));
+  }
+  transport_warn(model, state, log);
+  warn_of_divergence(model, state, log);
 }
 
 void transport_warn(const Model *model, const State *state, Log *log) {

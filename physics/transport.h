@@ -12,12 +12,14 @@ typedef struct {
 } PecletNumbers;
 
 PecletNumbers transport_peclet(const Model *model, const State *state);
+const char *peclet_advice(const PecletNumbers *peclet, Stabilization stabilization);
 
 typedef struct {
   double stray; /* the fluid that appears or vanishes at nodes, all counted as positive */
   /* What passes through faces and wells; or if that is more, as in a closed flow, the integral of |m v| over
    * the diagonal of the mesh. */
   double throughput;
+  double relative;   /* the first over the second */
   WorstCell largest; /* a cell at the node where most is stray */
 } Divergence;
 
@@ -26,3 +28,6 @@ Divergence transport_divergence(const Model *model, const State *state);
 /* Warns of wells that have disagreed with a computed flow, at this state or an earlier one, and of an
  * <inflow> on interior faces at which no fluid appears. */
 void transport_warn(const Model *model, const State *state, Log *log);
+
+/* The same, and also of a flow that is too fast for the mesh or does not conserve its fluid. */
+void transport_warn_at_start(const Model *model, const State *state, Log *log);

@@ -39,8 +39,10 @@ Status solve_first_guess(const Model *model, const DofMap *dofs, Vector *u) {
   return model->problem->time.transient ? OK : dirichlet_apply(model, dofs, model->start.time, u);
 }
 
-/* Whether the data let a solve come to an end. */
-static Status check_data(const Model *model, Log *log) {
+/* Whether the data let a solve come to an end, and warnings of what would spoil it. */
+static Status check_data(const Model *model, const DofMap *dofs, const Vector *first_guess, Log *log) {
+  SCOPED(state_free) State state = dof_map_state(dofs, model, model->start.time, first_guess, NULL);
+  transport_warn_at_start(model, &state, log);
   if (model->problem->time.transient) return schedule_check(model->problem, model->start.slots);
   return is_floating(model) ? floating_check(model, log) : OK;
 }
@@ -51,9 +53,9 @@ Status solve_check_only(const Model *model, const DofMap *dofs, Log *log, State 
   SCOPED(functionals_destroy) Functionals *functionals = NULL;
   TRY(solve_first_guess(model, dofs, &u));
   TRY(functionals_create(balance, &functionals));
-  *state = dof_map_state(dofs, &model->start, model->start.time, &u, NULL);
+  *state = dof_map_state(dofs, model, model->start.time, &u, NULL);
   TRY(model_check(model, state));
-  TRY(check_data(model, log));
+  TRY(check_data(model, dofs, &u, log));
   return model->problem->time.transient ? OK : check_anchorable(model);
 }
 
@@ -79,7 +81,7 @@ static Status solve_steady(NonlinearSolver *solver, Balance *balance, const Func
     SCOPED(row_balance_free) RowBalance rows = row_balance_create(u->layout);
     equations->add_balance(equations->self, &stage, u, 1, &rows);
     state_free(state), rates_free(&rates);
-    *state = dof_map_state(balance->dofs, start, start->time, u, NULL);
+    *state = dof_map_state(balance->dofs, balance->model, start->time, u, NULL);
     rates = balance_measure(balance, state, &rows);
     if (solver->plan.iteration != ITERATE_NONE || round == MOST_ROUNDS) break;
     stopwatch_enter(watch, STAGE_SOLVE);
@@ -108,7 +110,7 @@ static Status balance_initial_rows(Assembler *assembler, const Model *model, con
  * is where the solver stopped. */
 static Status diagnose(const Model *model, const DofMap *dofs, const NonlinearSolver *solver, const Vector *y,
                        const Convergence *convergence) {
-  SCOPED(state_free) State state = dof_map_state(dofs, &model->start, solver->time, y, NULL);
+  SCOPED(state_free) State state = dof_map_state(dofs, model, solver->time, y, NULL);
   TRY(model_check(model, &state));
   TRY(check_rows_present(model, dofs, solver->system.matrix));
   warn_of_stagnation(model, dofs, &state, solver->system.matrix, solver->log);
@@ -133,7 +135,7 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   SCOPED(functionals_destroy) Functionals *functionals = NULL;
   TRY(functionals_create(balance, &functionals));
   stopwatch_enter(settings->watch, STAGE_SOLVE);
-  TRY(check_data(model, log));
+  TRY(check_data(model, dofs, &u, log));
 
   /* The equations and their solvers. The command line's options come last, and so override the file's. */
   const char *in_file = problem->solver.options, *on_line = settings->petsc_options;

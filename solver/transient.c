@@ -23,7 +23,7 @@ static void add_rates(void *context, double start, double share, double time, co
                       const RowBalance *rows) {
   StepRates *mean = context;
   SCOPED(state_free)
-  State state = dof_map_state(mean->balance->dofs, &mean->balance->model->start, time, y, NULL);
+  State state = dof_map_state(mean->balance->dofs, mean->balance->model, time, y, NULL);
   SCOPED(rates_free) Rates part = balance_measure(mean->balance, &state, rows);
   double *values = mean->rates.values;
   for (size_t k = 0; k < part.length; k++) values[k] = (start > 0 ? values[k] : 0) + share * part.values[k];
@@ -32,7 +32,7 @@ static void add_rates(void *context, double start, double share, double time, co
 static void set_state(const TimeLoop *loop, double time, const Vector *u, const Vector *rate, State *state,
                       Outcome *outcome) {
   state_free(state);
-  *state = dof_map_state(loop->balance->dofs, &loop->balance->model->start, time, u, rate);
+  *state = dof_map_state(loop->balance->dofs, loop->balance->model, time, u, rate);
   outcome->range = vector_range(u);
   outcome->seen = range_union(outcome->seen, outcome->range);
 }
@@ -58,7 +58,7 @@ static void record_step(const TimeLoop *loop, const Past *past, const Step *step
       COPY(double, history_values(&outcome->history, outcome->history.row_count - 1), problem->result_count);
   if (past->depth == 0) {
     SCOPED(state_free)
-    State opening = dof_map_state(loop->balance->dofs, &model->start, stage.start, &past->u[0], NULL);
+    State opening = dof_map_state(loop->balance->dofs, model, stage.start, &past->u[0], NULL);
     functionals_evaluate(loop->functionals, &opening, rates, outcome->results);
     for (int r = 0; r < problem->result_count; r++)
       if (isfinite(before[r])) before[r] = outcome->results[r];

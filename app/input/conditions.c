@@ -14,9 +14,7 @@ static Status read_condition(Reader *reader, Element *element, Condition *condit
     TRY(read_not_negative(reader, element, "coefficient", on_faces, &condition->coefficient));
     return read_formula(reader, element, "ambient", on_faces, &condition->value);
   }
-  TRY(require_either(element, "value", "total"));
-  condition->value_is_total = element_has(element, "total");
-  TRY(read_formula(reader, element, "total", MAY_VARY_IN_TIME, &condition->value));
+  TRY(read_total(reader, element, MAY_VARY | USES_NORMAL, &condition->value, &condition->sharing));
   return read_formula(reader, element, "value", on_faces, &condition->value);
 }
 

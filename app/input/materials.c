@@ -133,10 +133,8 @@ static Status read_velocity(Reader *reader, Element *element, Material *material
 }
 
 static Status read_source(Reader *reader, Element *element, Material *material) {
-  TRY(require_either(element, "value", "total"));
-  material->source_is_total = element_has(element, "total");
   TRY(read_signed(reader, element, "value", &material->source));
-  return read_formula(reader, element, "total", MAY_VARY_IN_TIME, &material->source.formula);
+  return read_total(reader, element, MAY_VARY, &material->source.formula, &material->sharing);
 }
 
 static Status read_term(Reader *reader, Element *element, Material *material) {

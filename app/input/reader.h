@@ -87,6 +87,10 @@ Status read_choice(Element *element, const char *attribute, const char *const *w
 /* Fails unless exactly one of the two attributes is given. */
 Status require_either(const Element *element, const char *first, const char *second);
 
+/* For a <source> or <flux>, which has a "value" or else a "total". */
+Status read_total(Reader *reader, Element *element, unsigned weight_may_use, const Formula **total,
+                  Sharing *sharing);
+
 /* A new path that is ready to open. It is added to the problem's inputs. */
 char *read_input_path(Reader *reader, Element *element, const char *attribute);
 

@@ -156,3 +156,16 @@ Status read_selection(Reader *reader, Element *element, bool faces_by_default, S
   return read_formula(reader, element, "where", MAY_VARY_IN_SPACE | (selection->faces ? USES_NORMAL : 0),
                       &selection->where);
 }
+
+Status read_total(Reader *reader, Element *element, unsigned weight_may_use, const Formula **total,
+                  Sharing *sharing) {
+  TRY(require_either(element, "value", "total"));
+  if (!element_has(element, "total"))
+    return element_has(element, "weight")
+               ? fail_attribute(element, "weight",
+                                "it shares out a \"total\"; write that in place of \"value\"")
+               : OK;
+  *sharing = (Sharing){true, element_place(element, "weight"), .slot = reader->problem->slot_count++};
+  TRY(read_formula(reader, element, "total", MAY_VARY_IN_TIME, total));
+  return read_not_negative(reader, element, "weight", weight_may_use, &sharing->weight);
+}

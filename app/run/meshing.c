@@ -5,6 +5,7 @@
 #include "common/root_task.h"
 #include "mesh/import/load.h"
 #include "mesh/partition/distribute.h"
+#include "mesh/survey/flaws.h"
 
 /* Refuses what cannot be indexed or held. On no mesh has the matrix fewer than a seventh of the entries that
  * the element matrices have, and on prisms it has two sevenths; a solve takes at least 12 bytes for each of
@@ -37,7 +38,9 @@ static Status load(void *context) {
   TRY(mesh_load(spec, !loading->call->options->no_cache, loading->call->log, &loading->mesh));
   TRY(status_at(spec->place, check_size((double)loading->mesh->facts.node_count,
                                         mesh_element_entries(loading->mesh), 1.0 / 7, loading->comm)));
-  return mesh_join(loading->mesh, loading->problem);
+  TRY(mesh_join(loading->mesh, loading->problem));
+  warn_of_flaws(loading->mesh, loading->call->log);
+  return OK;
 }
 
 Status meshing_load(Context *context, const Problem *problem, const Communicator *comm, bool start_meanwhile,

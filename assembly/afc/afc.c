@@ -38,7 +38,7 @@ static Status assemble_stage(Afc *afc, const TimeStage *stage, const Vector *y, 
     return assemble(afc->assembler, stage->time, y, LINEARISE_PICARD, &afc->assembled);
   SCOPED(vector_free) Vector rate = vector_create(y->layout);
   stage_rate(stage, u, &rate);
-  SCOPED(state_free) State state = dof_map_state(afc->dofs, &afc->model->start, stage->time, y, &rate);
+  SCOPED(state_free) State state = dof_map_state(afc->dofs, afc->model, stage->time, y, &rate);
   state.levels = dof_map_levels(afc->dofs, stage, u);
   return assemble_state(afc->assembler, &state, LINEARISE_PICARD, &afc->assembled);
 }

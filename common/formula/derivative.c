@@ -43,6 +43,7 @@ static const Formula *unary_slope(FormulaPool *pool, const Formula *f, const For
   case OP_ERFCX: return DIFFERENCE(PRODUCT(SUM(a, a), f), NUMBER(M_2_SQRTPI));
   case OP_LANGEVIN: return langevin_slope(pool, f, a);
   case OP_RECIPROCAL: return CALL(NEGATE, SQUARE(f));
+  case OP_ON_HOST: return NUMBER(1);
   default: return NULL; /* piecewise constant */
   }
 }

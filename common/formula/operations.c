@@ -1,5 +1,6 @@
 #include "common/formula/operations.h"
 
+static double identity(double a) { return a; }
 static double negate(double a) { return -a; }
 static double reciprocal(double a) { return 1 / a; }
 static double logical_not(double a) { return a == 0; }
@@ -48,6 +49,7 @@ const OperationInfo OPERATIONS[OP_COUNT] = {
     [OP_ERFCX] = {"erfcx", 1, "formula_erfcx($0)", erfcx},
     [OP_LANGEVIN] = {NULL, 1, "formula_langevin($0)", langevin},
     [OP_RECIPROCAL] = {NULL, 1, "reciprocal($0)", reciprocal},
+    [OP_ON_HOST] = {NULL, 1, "$0", identity},
     [OP_ADD] = {NULL, 2, "$0 + $1", NULL},
     [OP_SUBTRACT] = {NULL, 2, "$0 - $1", NULL},
     [OP_MULTIPLY] = {NULL, 2, "$0 * $1", NULL},

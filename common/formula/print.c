@@ -58,8 +58,18 @@ static void print_uniform(Printer *printer, const Formula *node, bool reciprocal
   text_add(&printer->text, "REAL(constants[%d])", *index - 1);
 }
 
+static bool is_given(const Formula *node) {
+  return node->operation == OP_FIELD || node->operation == OP_ON_HOST;
+}
+
+static int field_index(FormulaCode *code, const Formula *node) {
+  for (int i = 0; i < code->field_count; i++)
+    if (code->fields[i] == node) return i;
+  *APPEND(code->fields, code->field_count) = node;
+  return code->field_count - 1;
+}
+
 static void print_operand(Printer *printer, const Formula *node) {
-  FormulaCode *code = printer->code;
   Text *text = &printer->text;
   if (!node || !(node->uses & USES_POINT))
     print_uniform(printer, node, false);
@@ -67,8 +77,8 @@ static void print_operand(Printer *printer, const Formula *node) {
     text_add(text, "variable[%d]", (int)node->variable);
   else if (node->operation == OP_SWEPT)
     text_add(text, "sweep.at");
-  else if (node->operation == OP_FIELD)
-    text_add(text, "field[%d]", field_term_index(&code->field_terms, &code->field_count, node->field));
+  else if (is_given(node))
+    text_add(text, "field[%d]", field_index(printer->code, node));
   else
     text_add(text, "node%d", printer->statements[walk_place(&printer->walk, node)]);
 }
@@ -107,7 +117,7 @@ static int name_node(Printer *printer, const Formula *node) {
 }
 
 static void print_statement(Printer *printer, const Formula *node) {
-  if (OPERATIONS[node->operation].arity == 0) return;
+  if (OPERATIONS[node->operation].arity == 0 || is_given(node)) return;
   text_add(&printer->text, "const real node%d = ", name_node(printer, node));
   print_expression(printer, node);
   text_add(&printer->text, ";\n");
@@ -175,7 +185,7 @@ FormulaCode *formula_code_create(const Formula *const *formulas, const char *con
 void formula_code_destroy(FormulaCode **code) {
   SCRATCH FormulaCode *old = TAKE(*code);
   if (!old) return;
-  FREE(old->statements, old->field_terms, old->constants->entries, old->constants);
+  FREE(old->statements, old->fields, old->constants->entries, old->constants);
 }
 
 static void lay_out_table(const Table *table, double *numbers) {

@@ -4,7 +4,7 @@
  *
  *   __global const scalar *constants   what formula_code_constants gives
  *   real variable[VARIABLE_COUNT]      only those that the formulas use are read; t is among the constants
- *   real field[]                       the values of `field_terms`
+ *   real field[]                       the values of `fields`
  */
 #pragma once
 
@@ -14,7 +14,7 @@ typedef struct {
   char *statements; /* one per line; the same text for any formulas of the same structure */
   unsigned uses;    /* of all the formulas together */
   int field_count;
-  FieldTerm *field_terms; /* [field_count] */
+  const Formula **fields; /* [field_count]: what the host evaluates at each point: OP_FIELD and OP_ON_HOST */
   int constant_count;     /* numbers in `constants`, tables included */
   struct CodeConstants *constants;
 } FormulaCode;

@@ -31,6 +31,7 @@ static void add_material(List *list, const Material *material) {
   add_coefficients(list, material->loads, FORM_SIZE);
   add(list, material->storage.formula);
   add(list, material->recharge.formula);
+  add(list, material->sharing.weight);
 }
 
 const Formula **problem_equation_formulas(const Problem *problem, int *count) {
@@ -39,12 +40,27 @@ const Formula **problem_equation_formulas(const Problem *problem, int *count) {
   for (int c = 0; c < problem->condition_count; c++) {
     add(&list, problem->conditions[c].value);
     add(&list, problem->conditions[c].coefficient);
+    add(&list, problem->conditions[c].sharing.weight);
   }
   for (int s = 0; s < problem->point_source_count; s++) {
     add(&list, problem->point_sources[s].rate);
     add(&list, problem->point_sources[s].value);
     add(&list, problem->point_sources[s].weight);
   }
+  *count = list.count;
+  return list.formulas;
+}
+
+const Formula **problem_formulas(const Problem *problem, int *count) {
+  List list = {0};
+  list.formulas = problem_equation_formulas(problem, &list.count);
+  add(&list, problem->initial.formula);
+  add(&list, problem->mesh.bottom);
+  for (int l = 0; l < problem->mesh.layer_count; l++) add(&list, problem->mesh.layers[l].top);
+  for (int m = 0; m < problem->material_count; m++) add(&list, problem->materials[m].cells.where);
+  for (int c = 0; c < problem->condition_count; c++) add(&list, problem->conditions[c].selection.where);
+  for (const Result *result = problem->results; result != problem->results + problem->result_count; result++)
+    add(&list, result->value), add(&list, result->weight), add(&list, result->selection.where);
   *count = list.count;
   return list.formulas;
 }
@@ -183,13 +199,13 @@ static void mix_material(uint64_t *hash, const Problem *problem, const Material 
   mix_formulas(hash, problem, &list);
   free(list.formulas);
   mix_selection(hash, problem, &material->cells);
-  MIX_NUMBERS(hash, material->source_is_total);
+  MIX_NUMBERS(hash, material->sharing.is_total);
 }
 
 static void mix_condition(uint64_t *hash, const Problem *problem, const Condition *condition) {
-  mix_text(hash, condition->value_is_total ? "total" : CONDITION_NAMES[condition->kind]);
+  mix_text(hash, condition->sharing.is_total ? "total" : CONDITION_NAMES[condition->kind]);
   mix_selection(hash, problem, &condition->selection);
-  MIX_FORMULAS(hash, problem, condition->value, condition->coefficient);
+  MIX_FORMULAS(hash, problem, condition->value, condition->coefficient, condition->sharing.weight);
 }
 
 static void mix_point_source(uint64_t *hash, const Problem *problem, const PointSource *source) {

@@ -110,6 +110,14 @@ typedef struct {
   const Formula *formula;
 } Coefficient;
 
+/* How a source or flux that is given in total is shared out. */
+typedef struct {
+  bool is_total;
+  Place place;
+  const Formula *weight; /* null for an even spread */
+  int slot;              /* where formulas find the weight's integral */
+} Sharing;
+
 /* The four things a weak form can take from a test or trial function. */
 enum { FORM_VALUE, FORM_DX, FORM_DY, FORM_DZ, FORM_SIZE };
 
@@ -123,7 +131,7 @@ typedef struct {
 typedef struct {
   Selection cells;
   Coefficient capacity, storage, reaction, source;
-  bool source_is_total;
+  Sharing sharing;               /* of the source */
   Coefficient diffusivity[3][3]; /* all nine are given or none; a scalar is one formula on the diagonal */
   Coefficient velocity[3];       /* all three are given or none; with `flow`, they are m v */
   FlowSpec flow;
@@ -143,7 +151,7 @@ typedef struct {
   ConditionKind kind;
   Selection selection;        /* faces, or cells for a fixed region */
   const Formula *value;       /* for transfer, the ambient value */
-  bool value_is_total;        /* flux */
+  Sharing sharing;            /* flux */
   const Formula *coefficient; /* transfer */
 } Condition;
 
@@ -255,7 +263,7 @@ struct Problem {
   Periodicity *periodicities;
   PointSource *point_sources;
   Result *results;
-  int slot_count; /* formulas read results from slots: first our own, then those of each field's problem */
+  int slot_count; /* our own results, then those of each field's problem, then the integrals of weights */
   Expectation *expectations;
   Output *outputs; /* with the default files filled in */
 

@@ -2,7 +2,6 @@
 #include "integration/stream/batch.h"
 
 #include "integration/kernel_source.h"
-#include "mesh/sample/field.h"
 #include "mesh/sample/quadrature.h"
 
 Inputs inputs_empty(MemoryModel memory) {
@@ -85,17 +84,14 @@ static void sample_fields(const Plan *plan, const Batch *batch, const Engine *en
   const Block part = {task->integral.block->type, .count = batch->count,
                       task->integral.block->members + batch->first};
   const int field_count = task->code->field_count;
-#pragma omp parallel
-  EACH_POINT (point, &part, &plan->state, RULE_SOLVE, .in_threads = true) {
+#pragma omp parallel if (part.count > QUADRATURE_CHUNK)
+  EACH_POINT (point, &part, &plan->state, RULE_SOLVE, task->code->fields, field_count, .in_threads = true) {
     const size_t end = point.k + 1 < batch->count ? (size_t)point.k + 1 : padded_count(engine, batch->count);
-    for (int f = 0; f < field_count; f++) {
-      const FieldTerm *term = &task->code->field_terms[f];
-      double value;
-      field_sample(plan->state.fields[term->field], point.sample, term, 1, &value);
+    for (int f = 0; f < field_count; f++)
       for (size_t e = point.k; e < end; e++)
         scalar_put(values, engine->precision,
-                   tiled_index(engine->tile, point.count * field_count, e, point.q * field_count + f), value);
-    }
+                   tiled_index(engine->tile, point.count * field_count, e, point.q * field_count + f),
+                   point.values[f]);
   }
 }
 
@@ -123,13 +119,16 @@ static Status load_solution(Inputs *inputs, const State *state, int count, Preci
 }
 
 Status inputs_load(Inputs *inputs, const Plan *plan, const Batch *batch, const Engine *engine, Queue *queue) {
-  if (inputs->batch != batch) {
+  const FormulaCode *code = plan->tasks[batch->task].code;
+  const bool is_new = inputs->batch != batch;
+  if (is_new) {
     inputs->batch = batch;
     TRY(load_element_nodes(inputs, plan, engine, queue));
     TRY(load_coordinates(inputs, plan->state.mesh, engine->precision, queue));
-    TRY(load_fields(inputs, plan, engine, queue));
     if (plan->map) TRY(inputs_load_rows(inputs, plan, queue));
   }
-  const int count = nodal_value_count(plan->tasks[batch->task].code);
+  if (is_new || formulas_use(code->fields, code->field_count) & USES_TIME)
+    TRY(load_fields(inputs, plan, engine, queue));
+  const int count = nodal_value_count(code);
   return count > 0 ? load_solution(inputs, &plan->state, count, engine->precision, queue) : OK;
 }

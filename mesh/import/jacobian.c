@@ -40,6 +40,7 @@ typedef enum { CELL_SOUND, CELL_FLAT, CELL_PINCHED, CELL_TANGLED } Verdict;
 typedef struct {
   Verdict verdicts[LANES];
   double volumes[LANES]; /* negative for a cell that is inside out */
+  double ratios[LANES];
 } Findings;
 
 IN_LANES Verdict judge(double lowest, double highest) {
@@ -73,6 +74,7 @@ ALSO_WITH_FMA static Findings examine(const Probes *probes, double (*coordinates
   for (int l = 0; l < LANES; l++) {
     findings.verdicts[l] = flat[l] ? CELL_FLAT : judge(lowest[l], highest[l]);
     findings.volumes[l] = volumes[l];
+    findings.ratios[l] = volumes[l] > 0 ? lowest[l] / highest[l] : highest[l] / lowest[l];
   }
   return findings;
 }
@@ -93,7 +95,8 @@ static Status check_type(RawMesh *raw, CellType type, int32_t first) {
   const int64_t chunk_count = cells->count / CHUNK + 1;
   SCRATCH double *volumes = NEW(double, chunk_count);
   int64_t faulty = cells->count, reoriented = 0;
-#pragma omp parallel for schedule(dynamic, 8) reduction(min : faulty) reduction(+ : reoriented) if (cells->count > WORTH_THREADS)
+  double ratio = raw->facts.jacobian_ratio;
+#pragma omp parallel for schedule(dynamic, 8) reduction(min : faulty, ratio) reduction(+ : reoriented) if (cells->count > WORTH_THREADS)
   for (int64_t chunk = 0; chunk < chunk_count; chunk++)
     for (int64_t c = chunk * CHUNK; c < SMALLER((chunk + 1) * CHUNK, cells->count); c += LANES) {
       const Findings findings = examine(probes, raw->coordinates, cells, c);
@@ -102,6 +105,7 @@ static Status check_type(RawMesh *raw, CellType type, int32_t first) {
         if (!sound) faulty = SMALLER(faulty, c + l);
         if (inverted) mirror_cell(type, cells->nodes + (c + l) * probes->node_count);
         reoriented += inverted;
+        ratio = SMALLER(ratio, findings.ratios[l]);
         volumes[chunk] += fabs(findings.volumes[l]);
       }
     }
@@ -110,12 +114,13 @@ static Status check_type(RawMesh *raw, CellType type, int32_t first) {
   double volume = 0;
   for (int64_t chunk = 0; chunk < chunk_count; chunk++) volume += volumes[chunk];
   raw->facts.volume += volume;
+  raw->facts.jacobian_ratio = ratio;
   raw->facts.reoriented_cells += reoriented;
   return OK;
 }
 
 Status jacobians_check(RawMesh *raw) {
-  raw->facts.volume = 0;
+  raw->facts.volume = 0, raw->facts.jacobian_ratio = 1;
   int32_t first = 0;
   for (CellType type = 0; type < CELL_TYPE_COUNT; first += raw->cells[type++].count)
     if (raw->cells[type].count > 0) TRY(check_type(raw, type, first));

@@ -4,5 +4,5 @@
 #include "mesh/import/raw.h"
 
 /* Turns inside-out cells round, and refuses those whose Jacobian vanishes or changes sign among their nodes
- * and quadrature points. Sets the facts' volume and reoriented cells. */
+ * and quadrature points. Sets the facts' volume, Jacobian ratio and reoriented cells. */
 Status jacobians_check(RawMesh *raw);

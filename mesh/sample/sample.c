@@ -1,6 +1,7 @@
 /* One sample: its geometry, and formulas at it. */
 #include "mesh/sample/sample.h"
 
+#include "common/memory.h"
 #include "mesh/frame.h"
 #include "mesh/sample/field.h"
 
@@ -113,4 +114,9 @@ Stamp state_stamp(const State *state, const Formula *const *formulas, int count)
   state_variables(state, variables);
   stamp = stamp_add(stamp, variables, sizeof variables);
   return stamp;
+}
+
+void state_free(State *state) {
+  FREE((void *)TAKE(state->u), (void *)TAKE(state->rate), (void *)TAKE(state->slots));
+  for (int k = 0; k < TIME_LEVELS; k++) free((void *)TAKE(state->levels.u[k]));
 }

@@ -19,7 +19,7 @@ typedef struct {
   double time;
   const double *u, *rate; /* [node_count]: the solution and du/dt; null reads as zero */
   Field *const *fields;   /* by FieldTerm.field */
-  const double *slots;    /* the results that formulas read */
+  const double *slots;    /* the results and integrals that formulas read */
   TimeLevels levels;
 } State;
 
@@ -28,6 +28,9 @@ static inline const double *state_values(const State *state, Variable variable) 
   if (variable == VAR_DUDT) return state->rate;
   return variable == VAR_U || !state->levels.u[0] ? state->u : state->levels.u[variable - VAR_LEVEL_U];
 }
+
+/* For a state that owns its nodal values and slots. */
+void state_free(State *state);
 
 /* Sets those variables that are the same everywhere. */
 void state_variables(const State *state, double variables[VARIABLE_COUNT]);

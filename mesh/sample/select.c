@@ -293,13 +293,3 @@ Status selection_resolve(const Selection *selection, const State *state, const C
   *chosen = members_mark(&members, state->mesh);
   return OK;
 }
-
-double members_measure(const Members *members, const Mesh *mesh, const Communicator *comm) {
-  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
-  SCOPED(blocks_free) BlockList list = blocks_group(mesh, members, NULL);
-  const Formula *one = formula_literal(pool, 1);
-  double measure = 0;
-  for (int b = 0; b < list.count; b++)
-    block_integrate(&list.blocks[b], &(State){.mesh = mesh}, RULE_SOLVE, &one, 1, &measure);
-  return comm_total(comm, measure);
-}

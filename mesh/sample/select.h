@@ -24,6 +24,3 @@ Status selection_resolve(const Selection *selection, const State *state, const C
 /* "a, b" means the two groups a and b if the mesh has both, and otherwise the one group of that name. This is
  * a group that a selection names but does not mean for that reason, or null. */
 const Group *selection_passes_over(const Selection *selection, const Mesh *mesh);
-
-/* The volume or area of the members, over all ranks, by RULE_SOLVE. */
-double members_measure(const Members *members, const Mesh *mesh, const Communicator *comm);

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "mesh/sample/quadrature.h"
 #include "mesh/search/in_cell.h"
+#include "mesh/survey/quality.h"
 
 #include <string.h>
 
@@ -45,7 +46,8 @@ static int32_t cell_part(const Mesh *mesh, int32_t cell) {
 typedef struct {
   const Mesh *mesh;
   Part *parts;
-  int32_t part; /* of the face */
+  int32_t part;  /* of the face */
+  bool is_inner; /* the point is the centre of the face's cell, and not of the face */
   double centre[3], reach;
 } Contact;
 
@@ -57,8 +59,10 @@ static double note_contact(void *context, int32_t cell) {
                              cell_approach(contact->mesh, cell, contact->centre, reference) > contact->reach))
     return contact->reach;
   for (int k = 0; k < 2; k++) {
-    contact->parts[pair[k]].touches = pair[1 - k];
-    memcpy(contact->parts[pair[k]].contact, contact->centre, sizeof contact->centre);
+    Part *part = &contact->parts[pair[k]];
+    if (part->overlaps) continue;
+    part->touches = pair[1 - k], part->overlaps = contact->is_inner;
+    memcpy(part->contact, contact->centre, sizeof contact->centre);
   }
   return -1;
 }
@@ -68,7 +72,13 @@ static void find_contacts(const Mesh *mesh, Part *parts) {
   SCOPED(box_tree_destroy) BoxTree *cells = box_tree_create(cell_box, mesh, mesh->cell_count);
   for (int32_t face = 0; face < mesh->face_count; face++) {
     Contact contact = {mesh, parts, cell_part(mesh, mesh->faces[face].cell), .reach = INFINITY};
-    if (mesh->faces[face].interior || parts[contact.part].touches >= 0) continue;
+    if (mesh->faces[face].interior || parts[contact.part].overlaps) continue;
+    Contact inner = {mesh, parts, contact.part, .is_inner = true};
+    cell_centre(mesh, mesh->faces[face].cell, inner.centre);
+    const Box centre = box_of_point(inner.centre);
+    box_tree_search(cells, &centre, 0, note_contact, &inner);
+    if (parts[contact.part].touches >= 0) continue;
+
     int32_t nodes[MAX_FACE_NODES];
     const int n = mesh_face_nodes(mesh, face, nodes);
     for (int i = 0; i < n; i++) {

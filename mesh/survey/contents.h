@@ -22,6 +22,7 @@ typedef struct {
   int64_t cell_count;
   Box box;
   int32_t touches;   /* a part that it lies against or in, or -1 */
+  bool overlaps;     /* it lies in that one, at least by half a cell */
   double contact[3]; /* where */
 } Part;
 

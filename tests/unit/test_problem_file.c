@@ -42,7 +42,8 @@ TEST(materials_give_whole_coefficients) {
                       "<term test='x' trial='value' value='7'/><term test='z' value='8'/></material>",
                       &p));
   const Material *first = &p->materials[0], *second = &p->materials[1];
-  assert_true(first->diffusivity[0][0].formula == first->diffusivity[2][2].formula && first->source_is_total);
+  assert_true(first->diffusivity[0][0].formula == first->diffusivity[2][2].formula &&
+              first->sharing.is_total);
   assert_true(first->diffusivity[0][1].place.line && !first->diffusivity[0][1].formula);
   assert_true(first->velocity[0].place.line && !first->velocity[0].formula &&
               !second->velocity[0].place.line);

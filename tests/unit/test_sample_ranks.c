@@ -8,6 +8,16 @@
 #include <math.h>
 #include <omp.h>
 
+static double members_measure(const Members *members, const Mesh *mesh, const Communicator *comm) {
+  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
+  SCOPED(blocks_free) BlockList list = blocks_group(mesh, members, NULL);
+  const Formula *one = formula_literal(pool, 1);
+  double measure = 0;
+  for (int b = 0; b < list.count; b++)
+    block_integrate(&list.blocks[b], &(State){.mesh = mesh}, RULE_SOLVE, &one, 1, &measure);
+  return comm_total(comm, measure);
+}
+
 static double integral(const State *state, bool faces, const char *text, const Communicator *comm) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   const Formula *formula = lattice_formula(pool, text);
@@ -142,9 +152,10 @@ RANKS_TEST(later_materials_override_one_coefficient_at_a_time) {
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 4}), comm);
   char *high = "high";
-  Material materials[] = {{.reaction = given(pool, "2"), .source = given(pool, "6"), .source_is_total = true},
-                          {.cells.where = lattice_formula(pool, "x<0.5"), .source = given(pool, "9")},
-                          {.cells = {.name_count = 1, .names = &high}, .source = given(pool, "1")}};
+  Material materials[] = {
+      {.reaction = given(pool, "2"), .source = given(pool, "6"), .sharing.is_total = true},
+      {.cells.where = lattice_formula(pool, "x<0.5"), .source = given(pool, "9")},
+      {.cells = {.name_count = 1, .names = &high}, .source = given(pool, "1")}};
   Problem problem = {.pool = pool, .material_count = 3, .materials = materials};
   SCOPED(media_destroy) Media *media = NULL;
   assert_ok(media_create(&problem, pool, &(State){.mesh = mesh}, comm, &media));

@@ -19,7 +19,7 @@ static Status inspect_problem(Context *context, const Problem *problem, Mesh **w
                json_pack("{s:I, s:b, s:b}", "unknowns", (json_int_t)opened->dofs.layout.total_free,
                          "transient", problem->time.transient, "nonlinear", opened->model.is_nonlinear));
   TRY(solve_check_only(&opened->model, &opened->dofs, call->log, &opened->state));
-  inspect_flow(&opened->model, &opened->state, call->log, document);
+  inspect_flow(&opened->model, &opened->state, document);
   return outputs_check(problem, opened->mesh, call->comm);
 }
 
@@ -31,7 +31,7 @@ Status command_check(const Invocation *call) {
   TRY(chain_read_problem(call, NULL, &problem));
   TRY(meshing_load(&context, problem, call->comm, false, &whole));
   document_set(document, "version", json_integer(SUMMARY_VERSION));
-  if (whole) inspect_mesh(whole, call->log, document);
+  if (whole) inspect_mesh(whole, document);
   Status failure = inspect_problem(&context, problem, &whole, document);
   document_set(document, "warnings", summary_of_warnings(call->log));
   summary_add_failure(document, failure);

@@ -37,49 +37,33 @@ static void describe_groups(const Mesh *mesh, json_t *document) {
   }
 }
 
-static json_t *describe_parts(const Mesh *mesh, Log *log) {
+static json_t *describe_parts(const Mesh *mesh) {
   SCRATCH Part *parts = mesh_parts(mesh);
   json_t *list = json_array();
-  bool warned = false;
-  for (const Part *part = parts; part < parts + mesh->facts.part_count; part++) {
+  for (const Part *part = parts; part < parts + mesh->facts.part_count; part++)
     json_array_append_new(list, json_pack("{s:I, s:o, s:o, s:o}", "elements", (json_int_t)part->cell_count,
                                           "lower", document_numbers(part->box.lower, 3), "upper",
                                           document_numbers(part->box.upper, 3), "touches",
                                           part->touches < 0 ? json_null() : json_integer(part->touches + 1)));
-    if (part->touches < 0 || warned) continue;
-    warned = true;
-    log_warning(
-        log,
-        "parts %d and %d of %s touch at (%g, %g, %g) but share no node, so nothing passes between them; "
-        "if it should, glue the volumes with Coherence or BooleanFragments",
-        (int)(part - parts) + 1, part->touches + 1, mesh->name, part->contact[0], part->contact[1],
-        part->contact[2]);
-  }
   return list;
 }
 
-/* Thin cells are what prisms are for, so only distortion earns a warning. */
-static json_t *describe_quality(const Mesh *mesh, Log *log) {
+static json_t *describe_quality(const Mesh *mesh) {
   const Quality quality = mesh_quality(mesh);
-  const WorstCell *worst = &quality.jacobian;
-  if (worst->value < 0.05)
-    log_warning(
-        log, "element %d at (%g, %g, %g) is badly distorted, with a Jacobian ratio of %.2g; mesh finer there",
-        worst->tag, worst->centre[0], worst->centre[1], worst->centre[2], worst->value);
   return json_pack("{s:{s:o, s:o}, s:{s:o, s:o}}", "aspect_ratio", "mean",
                    document_number(quality.mean_aspect), "worst", describe_worst_cell(&quality.aspect),
                    "jacobian_ratio", "mean", document_number(quality.mean_jacobian), "worst",
-                   describe_worst_cell(worst));
+                   describe_worst_cell(&quality.jacobian));
 }
 
-void inspect_mesh(const Mesh *whole, Log *log, json_t *document) {
+void inspect_mesh(const Mesh *whole, json_t *document) {
   json_t *mesh = summary_of_mesh(whole);
   document_set(mesh, "dropped_nodes", json_integer(whole->facts.unused_nodes));
   document_set(mesh, "dropped_faces", json_integer(whole->facts.unmatched_faces));
   document_set(document, "mesh", mesh);
   describe_groups(whole, document);
-  document_set(document, "parts", describe_parts(whole, log));
-  document_set(document, "quality", describe_quality(whole, log));
+  document_set(document, "parts", describe_parts(whole));
+  document_set(document, "quality", describe_quality(whole));
 }
 
 /* `counts` is by group. Lists hold the groups in order, and end with the nameless one if they have it. */
@@ -125,39 +109,18 @@ Status inspect_selections(const Case *opened, json_t *document) {
   return OK;
 }
 
-static const char *peclet_advice(const PecletNumbers *peclet, Stabilization stabilization) {
-  static const char *const advice[] = {
-      [STABILIZATION_SUPG] = "SUPG keeps the solution stable, but it may overshoot at sharp fronts; "
-                             "stabilization=\"bounded\" prevents that",
-      [STABILIZATION_NONE] =
-          "above 1 a solution without stabilization may oscillate; refine along the flow, or "
-          "use stabilization=\"supg\"",
-      [STABILIZATION_BOUNDED] = "the solution stays within its bounds, but fronts spread over a few cells"};
-  return peclet->share_above_one > 0 ? advice[stabilization] : "the mesh resolves the flow";
-}
-
-void inspect_flow(const Model *model, const State *state, Log *log, json_t *document) {
+void inspect_flow(const Model *model, const State *state, json_t *document) {
   if (!model->fluid->moves) return;
   const PecletNumbers peclet = transport_peclet(model, state);
   const char *advice = peclet_advice(&peclet, model->problem->stabilization);
-  if (peclet.share_above_one > 0 && model->problem->stabilization == STABILIZATION_NONE)
-    log_warning(log, "cell Peclet numbers reach %.3g: %s", peclet.largest.value, advice);
   document_set(document, "peclet",
                json_pack("{s:o, s:o, s:s}", "worst", describe_worst_cell(&peclet.largest), "share_above_one",
                          document_number(peclet.share_above_one), "advice", advice));
 
-  transport_warn(model, state, log);
   const Divergence divergence = transport_divergence(model, state);
-  const double relative = divergence.stray > 0 ? divergence.stray / divergence.throughput : 0;
-  const double *at = divergence.largest.centre;
-  if (relative > 0.01)
-    log_warning(log,
-                "m v is not divergence-free: %.3g%% of the throughput appears or vanishes, most of all near "
-                "(%g, %g, %g), so budgets will not close; correct the velocity or capacity, or add the "
-                "missing <well>",
-                100 * relative, at[0], at[1], at[2]);
   document_set(document, "divergence",
                json_pack("{s:o, s:o, s:o, s:o}", "stray", document_number(divergence.stray), "throughput",
-                         document_number(divergence.throughput), "relative", document_number(relative),
-                         "worst", describe_worst_cell(&divergence.largest)));
+                         document_number(divergence.throughput), "relative",
+                         document_number(divergence.relative), "worst",
+                         describe_worst_cell(&divergence.largest)));
 }

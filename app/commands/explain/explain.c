@@ -78,7 +78,7 @@ static Status explain(Context *context, const Problem *problem) {
   TRY(chain_solve_up_to_last(&chain, &opened));
   SCOPED(vector_free) Vector u = {0};
   TRY(solve_first_guess(&opened->model, &opened->dofs, &u));
-  opened->state = dof_map_state(&opened->dofs, &opened->model.start, problem->time.start, &u, NULL);
+  opened->state = dof_map_state(&opened->dofs, &opened->model, problem->time.start, &u, NULL);
   TRY(choose_element(opened, call->options->element, &traced));
   json_object_update_new(call->document, json_pack("{s:i, s:i, s:s, s:o}", "version", SUMMARY_VERSION,
                                                    "element", opened->mesh->cell_tags[traced.cell], "type",

@@ -87,7 +87,8 @@ static void add_material(Listed *list, const Material *material) {
   add_coefficients(list, material->flow.is_given ? "fluid flux m v" : "velocity v", material->velocity, 3);
   if (material->recharge.formula) add_coefficients(list, "u of recharge", &material->recharge, 1);
   add_coefficients(list, "reaction c", &material->reaction, 1);
-  add_coefficients(list, material->source_is_total ? "source, in total" : "source f", &material->source, 1);
+  add_coefficients(list, material->sharing.is_total ? "source, in total" : "source f", &material->source, 1);
+  if (material->sharing.weight) add_row(list, "shared out by", &material->sharing.weight, 1);
   for (int test = 0; test < FORM_SIZE; test++)
     for (int trial = 0; trial <= FORM_SIZE; trial++) {
       const bool load = trial == FORM_SIZE;
@@ -102,8 +103,9 @@ static void add_condition(Listed *list, const Condition *condition) {
                                        [CONDITION_TRANSFER] = "transfer to ambient",
                                        [CONDITION_INFLOW] = "inflow at u"};
   text_add_selection(&list->subject, &condition->selection, list->snapshot);
-  add_row(list, condition->value_is_total ? "entering, in total" : LABELS[condition->kind], &condition->value,
-          1);
+  add_row(list, condition->sharing.is_total ? "entering, in total" : LABELS[condition->kind],
+          &condition->value, 1);
+  if (condition->sharing.weight) add_row(list, "shared out by", &condition->sharing.weight, 1);
   if (condition->kind == CONDITION_TRANSFER)
     add_row(list, "transfer coefficient", &condition->coefficient, 1);
 }

@@ -1,0 +1,72 @@
+#include "physics/oversights.h"
+
+#include "common/formula/bounds.h"
+#include "common/formula/walk.h"
+#include "common/memory.h"
+#include "common/problem/inventory.h"
+
+/* Over the mesh's box and the run; NO_BOUNDS unless it varies in space, and otherwise only in time. */
+static Bounds reach_of(const Formula *argument, const Model *model) {
+  if ((formula_uses(argument) & ~USES_TIME) != USES_POSITION) return NO_BOUNDS;
+  const MeshFacts *mesh = &model->mesh->facts;
+  const TimeSpec *time = &model->problem->time;
+  SCOPED(bounder_free) Bounder bounder = bounder_create(argument);
+  for (int i = 0; i < bounder.input_count; i++) {
+    const int axis = (int)bounder.inputs[i]->variable - VAR_X;
+    bounder.input_bounds[i] = bounder.inputs[i]->uses == USES_TIME
+                                  ? (Bounds){time->start, fmax(time->start, time->end)}
+                                  : (Bounds){mesh->lower[axis], mesh->upper[axis]};
+  }
+  return bounder_run(&bounder);
+}
+
+static void warn_of_tables(const Model *model, Log *log) {
+  int count = 0;
+  SCRATCH const Formula **formulas = problem_formulas(model->problem, &count);
+  SCOPED(walk_free) Walk walk = walk_create(formulas, count);
+  for (int k = 0; k < walk.count; k++) {
+    const Table *table = walk.nodes[k]->operation == OP_TABLE ? walk.nodes[k]->lookup.table : NULL;
+    for (int a = 0; table && a < table->dimension; a++) {
+      const Bounds reach = reach_of(walk.nodes[k]->arguments[a], model);
+      const double first = table->axes[a][0], last = table->axes[a][table->counts[a] - 1];
+      if (first == last || !(reach.upper <= first || reach.lower >= last)) continue;
+      log_warning(log,
+                  "the mesh lies wholly outside the table \"%s\": its %sargument runs from %.10g to %.10g on "
+                  "the mesh, "
+                  "but from %.10g to %.10g in the table, so only the table's edge is used; check its origin "
+                  "and units",
+                  table->name,
+                  table->dimension == 1 ? ""
+                  : a                   ? "second "
+                                        : "first ",
+                  reach.lower, reach.upper, first, last);
+      break;
+    }
+  }
+}
+
+static void warn_of_commas(const Selection *selection, const Mesh *mesh, Log *log) {
+  const Group *group = selection_passes_over(selection, mesh);
+  if (group)
+    log_failure(
+        log,
+        fail_at(selection->place,
+                "\"%s\" is read as a list of names; for the one group of that name, write its number, %d",
+                group->name, group->number));
+}
+
+void warn_of_oversights(const Model *model, int64_t unknowns, Log *log) {
+  const Problem *problem = model->problem;
+  warn_of_tables(model, log);
+  for (int m = 0; m < problem->material_count; m++)
+    warn_of_commas(&problem->materials[m].cells, model->mesh, log);
+  for (int c = 0; c < problem->condition_count; c++)
+    warn_of_commas(&problem->conditions[c].selection, model->mesh, log);
+  for (int r = 0; r < problem->result_count; r++)
+    warn_of_commas(&problem->results[r].selection, model->mesh, log);
+  if (unknowns == 0)
+    log_warning(log,
+                "%s has no unknowns: every node is fixed, so the equation plays no part. In a mesh one cell "
+                "thick, on=\"*\" also fixes the front and back; name the sides, or refine the mesh",
+                problem->path);
+}

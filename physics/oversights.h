@@ -1,0 +1,9 @@
+/* Input that is valid, and yet is seldom what its author meant. */
+#pragma once
+
+#include "common/log.h"
+#include "physics/model.h"
+
+/* Warns of a table that the mesh lies wholly outside, of a list of names that is also one name, and of a
+ * problem whose nodes are all fixed. */
+void warn_of_oversights(const Model *model, int64_t unknowns, Log *log);

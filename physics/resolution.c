@@ -1,0 +1,273 @@
+/* A source is known to the equations only at the quadrature points. One that is narrower than their spacing
+ * arrives in part, or several times over, and the budget balances all the same. */
+#include "physics/resolution.h"
+
+#include "common/numbers.h"
+#include "common/text.h"
+#include "mesh/sample/adaptive.h"
+#include "mesh/sample/integrals.h"
+
+#include <string.h>
+
+/* The errors that are tolerated, beside the supply's size: a mesh that coarse has others as large. Errors
+ * that cancel between the members leave the total right, so more of those is. */
+static const double NET_TOLERANCE = 0.02, MISPLACED_TOLERANCE = 0.5;
+
+/* A formula that puts u in, and those of our cells or faces where it does. */
+typedef struct {
+  Place place;
+  const char *name;
+  const Formula *formula;
+  int block_count;
+  Block *blocks; /* their members are borrowed */
+} Supply;
+
+/* ---- At one time ---- */
+
+/* What the formula's bounds say of its integral over a member. */
+typedef struct {
+  double least; /* its absolute value has at least this integral */
+  double doubt; /* no rule can be wrong by more; NaN where there are no bounds */
+} Enclosure;
+
+static void enclose(const Formula *formula, const Block *block, const State *state, Enclosure *enclosures) {
+#pragma omp parallel if (block->count > WORTH_THREADS)
+  {
+    SCOPED(integrand_free) Integrand integrand = integrand_create(formula);
+    EACH_POINT (centre, block, state, RULE_CENTRE, .owned_only = true, .in_threads = true) {
+      int32_t buffer[MAX_FACE_NODES];
+      const int32_t *nodes = block_nodes(state->mesh, block, centre.k, buffer);
+      Box box = EMPTY_BOX;
+      for (int i = cell_info(block->type)->node_count - 1; i >= 0; i--)
+        box_include(&box, state->mesh->coordinates[nodes[i]]);
+      const Bounds bounds = integrand_bounds(&integrand, centre.sample, state, &box);
+      const double measure = centre.sample->weight, doubt = measure * (bounds.upper - bounds.lower);
+      enclosures[centre.k] =
+          isfinite(doubt) ? (Enclosure){measure * LARGER(LARGER(bounds.lower, -bounds.upper), 0), doubt}
+                          : (Enclosure){0, NAN};
+    }
+  }
+}
+
+/* A total that is estimated from a sample, each item of which was drawn with a known chance (Horvitz and
+ * Thompson 1952). The variance is kept as a root, since a square may leave the range of numbers. */
+typedef struct {
+  double total, deviation;
+} Estimate;
+
+static void estimate_add(Estimate *estimate, double value, double chance) {
+  estimate->total += value / chance;
+  estimate->deviation = hypot(estimate->deviation, sqrt(1 - chance) * value / chance);
+}
+
+/* Over all ranks: how large the total is at least, but for bad luck in the draw. */
+static double estimate_least(Estimate estimate, const Communicator *comm) {
+  const double largest = comm_largest(comm, estimate.deviation);
+  const double deviation =
+      largest > 0 ? largest * sqrt(comm_total(comm, pow(estimate.deviation / largest, 2))) : 0;
+  return fabs(comm_total(comm, estimate.total)) - 2 * deviation;
+}
+
+/* A number in [0, 1) that depends neither on the ranks nor on the order of the members. */
+static double lot_of(const Mesh *mesh, const Block *block, int32_t k) {
+  const int32_t identity[] = {mesh->cell_tags[block_cell(mesh, block, k)],
+                              block_has_faces(block) ? mesh->faces[block->members[k]].side : -1};
+  return ldexp((double)(stamp_add(STAMP_OF_NOTHING, identity, sizeof identity) >> 11), -53);
+}
+
+typedef struct {
+  double time;
+  double magnitude; /* the integral of the formula's absolute value */
+  double net,
+      misplaced; /* at least: the error of the integral, and the sum of the members' without their signs */
+  double worst, position[3]; /* the largest error of one of our members, and its centre */
+} Finding;
+
+/* Compares the solver's rule with an adaptive one in a few hundred members at most, however many there are.
+ * They are drawn with chances in proportion to their doubt, so one that could hide much is certain to be
+ * among them. `effort` is at most 1. */
+static Finding examine(const Supply *supply, const State *state, double effort, const Communicator *comm) {
+  enum { DRAWS = 256, CUTS = 4096, MOST_CUTS = 500 };
+  int32_t count = 0;
+  for (int b = 0; b < supply->block_count; b++) count += supply->blocks[b].count;
+  SCRATCH Enclosure *enclosures = NEW(Enclosure, count);
+  for (int32_t b = 0, first = 0; b < supply->block_count; first += supply->blocks[b++].count)
+    enclose(supply->formula, &supply->blocks[b], state, enclosures + first);
+  Finding finding = {.time = state->time};
+  double doubt = 0, unbounded = 0;
+  for (int32_t k = 0; k < count; k++) {
+    finding.magnitude += enclosures[k].least;
+    if (isnan(enclosures[k].doubt))
+      unbounded++;
+    else
+      doubt += enclosures[k].doubt;
+  }
+  doubt = comm_total(comm, doubt), unbounded = comm_total(comm, unbounded);
+
+  SCOPED(integrand_free) Integrand integrand = integrand_create(supply->formula);
+  Estimate net = {0}, misplaced = {0};
+  const Enclosure *enclosure = enclosures;
+  for (const Block *block = supply->blocks; block != supply->blocks + supply->block_count; block++)
+    for (int32_t k = 0; k < block->count; k++, enclosure++) {
+      if (enclosure->doubt == 0) continue;
+      const double share = isnan(enclosure->doubt) ? 1 / unbounded : enclosure->doubt / doubt;
+      const double chance = fmin(effort * DRAWS * share, 1);
+      if (!(lot_of(state->mesh, block, k) < chance)) continue;
+      const Block one = {block->type, .count = 1, block->members + k};
+      double coarse = 0;
+      block_integrate(&one, state, RULE_SOLVE, &supply->formula, 1, &coarse);
+      EACH_POINT (centre, &one, state, RULE_CENTRE) {
+        const FineIntegral fine =
+            integrate_adaptively(&integrand, &centre, (int)fmin(effort * CUTS * share / chance, MOST_CUTS));
+        const double error = coarse - fine.value;
+        finding.magnitude += (fine.magnitude - enclosure->least) / chance;
+        if (!(isfinite(error) && fabs(error) > 1e-10 * fine.variation))
+          continue; /* else it is only rounding */
+        estimate_add(&net, error, chance);
+        estimate_add(&misplaced, fabs(error), chance);
+        if (fabs(error) <= finding.worst) continue;
+        finding.worst = fabs(error);
+        memcpy(finding.position, centre.sample->position, sizeof finding.position);
+      }
+    }
+  finding.magnitude = comm_total(comm, finding.magnitude);
+  finding.net = estimate_least(net, comm);
+  finding.misplaced = estimate_least(misplaced, comm);
+  return finding;
+}
+
+/* ---- Over the run ---- */
+
+/* The range of a formula over the mesh's box and some times. Fields, u and the normal stand at 1. */
+static double range_during(Bounder *formula, const State *state, Bounds times) {
+  const MeshFacts *mesh = &state->mesh->facts;
+  for (int i = 0; i < formula->input_count; i++) {
+    const Formula *input = formula->inputs[i];
+    formula->input_bounds[i] =
+        input->uses == USES_POSITION
+            ? (Bounds){mesh->lower[input->variable - VAR_X], mesh->upper[input->variable - VAR_X]}
+        : input->uses == USES_TIME ? times
+                                   : bounds_of(input->uses == USES_SLOT ? state->slots[input->slot] : 1);
+  }
+  const Bounds bounds = bounder_run(formula);
+  return bounds.upper - bounds.lower;
+}
+
+/* A time between two others at which the formula is about as strong as it gets there, so that a short pulse
+ * is not passed over. `share` says how far between them to look first. */
+static double telling_time(Bounder *formula, const State *state, Bounds times, double share) {
+  for (int cuts = 0;; cuts++) {
+    const double time = times.lower + share * (times.upper - times.lower);
+    const Bounds before = {times.lower, time}, after = {time, times.upper};
+    if (cuts == 100 ||
+        !(2 * range_during(formula, state, bounds_of(time)) < range_during(formula, state, times)))
+      return time;
+    times = range_during(formula, state, before) >= range_during(formula, state, after) ? before : after;
+  }
+}
+
+/* The size of a supply for which these errors are just tolerated. */
+static double severity(const Finding *finding) {
+  return fmax(finding->net / NET_TOLERANCE, finding->misplaced / MISPLACED_TOLERANCE);
+}
+
+/* Errors are judged beside the most that the supply ever gives, since the fringe of a spot that has left the
+ * mesh is always steep. Says whether it warned. */
+static bool judge(const Supply *supply, const Model *model, State state, double effort, Log *log) {
+  enum { INSTANTS = 12 };
+  const TimeSpec *time = &model->problem->time;
+  const bool moves = time->transient && formula_uses(supply->formula) & USES_TIME;
+  SCOPED(bounder_free) Bounder bounder = bounder_create(supply->formula);
+  Finding worst = {0};
+  double magnitude = 0;
+  Stamp stamp = 0;
+  for (int k = 0; k < (moves ? INSTANTS : 1); k++) {
+    const double length = (time->end - time->start) / INSTANTS, from = time->start + k * length;
+    const double share = 0.2 + 0.6 * fmod((k + 1) * M_SQRT2, 1); /* in step with no mesh */
+    if (moves) state.time = telling_time(&bounder, &state, (Bounds){from, from + length}, share);
+    if (!stamp_renew(&stamp, formulas_stamp(&supply->formula, 1, state.time, state.slots))) continue;
+    const Finding finding = examine(supply, &state, moves ? effort / 2 : effort, model->comm);
+    magnitude = fmax(magnitude, finding.magnitude);
+    if (severity(&finding) > severity(&worst)) worst = finding;
+  }
+  if (!(severity(&worst) > magnitude)) return false;
+
+  const bool is_ours = worst.worst == comm_largest(model->comm, worst.worst);
+  const int teller = (int)comm_largest(model->comm, is_ours ? model->comm->rank : 0);
+  comm_broadcast(model->comm, teller, worst.position, sizeof worst.position);
+  const bool is_net = worst.net / NET_TOLERANCE > magnitude;
+  const double error = is_net ? worst.net : worst.misplaced;
+  SCRATCH char *size = error < 10 * magnitude ? text_format("%.0f%% or more", floor(100 * error / magnitude))
+                                              : text_format("many times its size");
+  SCRATCH char *when = moves ? text_format(" at t = %s", number_beside(worst.time, time->start).text) : NULL;
+  log_failure(log, fail_at(supply->place,
+                           "the %s is too narrow for the cells near (%.10g, %.10g, %.10g): the quadrature "
+                           "points get its %s wrong by %s%s; "
+                           "refine the mesh there, or write <%s total=\"...\" weight=\"...\"/>, whose total "
+                           "arrives whole on any mesh",
+                           supply->name, worst.position[0], worst.position[1], worst.position[2],
+                           is_net ? "total" : "distribution", size, when ? when : "", supply->name));
+  return true;
+}
+
+/* ---- Which there are ---- */
+
+typedef struct {
+  bool of_solution;
+  int count;
+  Supply *list;
+} Supplies;
+
+/* Null if the formula is not among those to look at. */
+static Supply *add_supply(Supplies *supplies, Place place, const char *name, const Formula *formula) {
+  const unsigned uses = formula_uses(formula);
+  if (!(uses & USES_POSITION) || supplies->of_solution != ((uses & USES_SOLUTION) != 0)) return NULL;
+  Supply *supply = APPEND(supplies->list, supplies->count);
+  *supply = (Supply){place, name, .formula = formula};
+  return supply;
+}
+
+static const Coefficient *source_of(const Material *material, bool is_term) {
+  return is_term ? &material->loads[FORM_VALUE] : &material->source;
+}
+
+static void add_sources(Supplies *supplies, const Model *model, bool is_term) {
+  const Media *media = model->media;
+  for (int m = 0; m < model->problem->material_count; m++) {
+    const Coefficient *source = source_of(&model->problem->materials[m], is_term);
+    Supply *supply = add_supply(supplies, source->place, "source", source->formula);
+    for (int b = 0; supply && b < media->blocks.count; b++) {
+      const Coefficient *winner = source_of(&media->media[media->blocks.blocks[b].medium].given, is_term);
+      if (winner->formula == source->formula && winner->place.line == source->place.line)
+        *APPEND(supply->blocks, supply->block_count) = media->blocks.blocks[b];
+    }
+  }
+}
+
+static void add_fluxes(Supplies *supplies, const Model *model) {
+  const Problem *problem = model->problem;
+  for (const Condition *flux = problem->conditions; flux != problem->conditions + problem->condition_count;
+       flux++) {
+    Supply *supply = flux->kind == CONDITION_FLUX
+                         ? add_supply(supplies, flux->selection.place, "flux", flux->value)
+                         : NULL;
+    for (int r = 0; supply && r < model->conditions.robin_count; r++)
+      if (model->conditions.robin[r].condition == flux)
+        *APPEND(supply->blocks, supply->block_count) = model->conditions.robin[r].block;
+  }
+}
+
+/* The more supplies there are, the less effort each gets. */
+void warn_of_unresolved(const Model *model, const State *state, Log *log) {
+  enum { MOST_WARNINGS = 10 };
+  Supplies supplies = {.of_solution = state->u != NULL};
+  add_sources(&supplies, model, false);
+  add_sources(&supplies, model, true);
+  add_fluxes(&supplies, model);
+  const double effort = fmax(1 / sqrt(supplies.count), 1.0 / 16);
+  for (int s = 0, warnings = 0; s < supplies.count; s++) {
+    if (warnings < MOST_WARNINGS) warnings += judge(&supplies.list[s], model, *state, effort, log);
+    free(supplies.list[s].blocks);
+  }
+  free(supplies.list);
+}
