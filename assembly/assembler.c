@@ -24,6 +24,7 @@ struct Assembler {
   const Compute *compute;
   Stopwatch *watch;
   Log *log;
+  KernelUnits units;
   Operator operators[OPERATOR_COUNT];
   Vector load;
   AssemblyCost cost;
@@ -88,8 +89,8 @@ static Status compile(Assembler *assembler, Linearisation kind) {
   for (int k = 0; k < OPERATOR_COUNT; k++) {
     const bool is_wanted = (k < CHANGING_STIFFNESS || &sorted[k] == changing) && !assembler->operators[k].map;
     if (is_wanted && !status)
-      status = operator_create(assembler->compute, assembler->map, &sorted[k], assembler->log,
-                               &assembler->operators[k]);
+      status = operator_create(assembler->compute, assembler->units, assembler->map, &sorted[k],
+                               assembler->log, &assembler->operators[k]);
     free(sorted[k].list);
   }
   stopwatch_enter(assembler->watch, stage);
@@ -100,6 +101,11 @@ Status assembler_create(const Model *model, const DofMap *dofs, GatherMap *map, 
                         Stopwatch *watch, Log *log, Assembler **created) {
   SCOPED(assembler_destroy) Assembler *assembler = NEW(Assembler, 1);
   *assembler = (Assembler){model, dofs, map, compute, watch, log, .load = vector_create(&dofs->layout)};
+  assembler->units = kernel_units(model, compute->engines[0].precision);
+  if (assembler->units.pool)
+    log_note(
+        log,
+        "the problem's magnitudes are extreme for single precision, so the host evaluates its coefficients");
   TRY(compile(assembler, model->linearisation));
   *created = TAKE(assembler);
   return OK;

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-Status operator_create(const Compute *compute, const GatherMap *map, const Integrals *integrals, Log *log,
-                       Operator *op) {
+Status operator_create(const Compute *compute, KernelUnits units, const GatherMap *map,
+                       const Integrals *integrals, Log *log, Operator *op) {
   *op = (Operator){map, .formula_count = integrals->count * WEAK_FORM_LENGTH};
   op->formulas = NEW(const Formula *, op->formula_count);
   unsigned matrix_terms = 0, load_terms = 0;
@@ -22,7 +22,7 @@ Status operator_create(const Compute *compute, const GatherMap *map, const Integ
   const size_t sums = (matrix_terms ? (size_t)map->sparsity.entry_count : 0) + map->sparsity.row_count;
   if (op->on_device) TRY(compute_find_room(compute, sums, log, &op->on_device));
   const DeviceSums target = {map, {op->matrix.values, op->load.values}};
-  return integrator_create(compute, map->mesh, integrals->list, integrals->count,
+  return integrator_create(compute, map->mesh, units, integrals->list, integrals->count,
                            op->on_device ? &target : NULL, &op->integrator);
 }
 

@@ -31,8 +31,8 @@ typedef struct {
 } AssemblyCost;
 
 /* Compiles the kernels. */
-Status operator_create(const Compute *compute, const GatherMap *map, const Integrals *integrals, Log *log,
-                       Operator *op);
+Status operator_create(const Compute *compute, KernelUnits units, const GatherMap *map,
+                       const Integrals *integrals, Log *log, Operator *op);
 void operator_free(Operator *op);
 
 /* Integrates every element again if the state, or `more`, gives another stamp than last time, and says

@@ -102,13 +102,18 @@ Status scatter_pass(Integrator *integrator, const GatherMap *map, Matrix *matrix
   const int32_t first = sparsity_starts(&map->sparsity, PART_HALO)[0];
   if (scatter.matrix)
     memset(scatter.matrix + first, 0, (size_t)(map->sparsity.entry_count - first) * sizeof(double));
+  double unit = 1;
   for (ElementBatch batch;;) {
     *seconds += clock_now() - start;
     TRY(integrator_next(integrator, &batch));
     if (batch.count == 0) break;
     start = clock_now();
     add_batch(&scatter, &batch);
+    unit = batch.unit;
   }
   if (scatter.matrix) clear_rows(&scatter, INT32_MAX);
+  if (unit == 1) return OK;
+  for (int32_t k = 0; scatter.matrix && k < map->sparsity.entry_count; k++) scatter.matrix[k] *= unit;
+  for (int32_t row = 0; row < map->sparsity.row_count; row++) scatter.load[row] *= unit;
   return OK;
 }

@@ -5,7 +5,7 @@
 #include "device/queue.h"
 #include "integration/compute.h"
 #include "integration/gather_map.h"
-#include "physics/weak_form.h"
+#include "integration/units.h"
 
 typedef struct {
   const Block *block;
@@ -21,10 +21,12 @@ typedef struct {
   int tile;
   Precision precision;
   const void *values; /* [tile][size][tile] */
+  double unit;        /* of the values */
 } ElementBatch;
 
 static inline double batch_value(const ElementBatch *batch, int32_t element, int item) {
-  return scalar_get(batch->values, batch->precision, tiled_index(batch->tile, batch->size, element, item));
+  return batch->unit *
+         scalar_get(batch->values, batch->precision, tiled_index(batch->tile, batch->size, element, item));
 }
 
 typedef struct Integrator Integrator;
@@ -40,8 +42,8 @@ typedef struct {
 
 /* Compiles the kernels. `sums` is null for assembly on the host. Blocks and map must outlive it.
  * The caller destroys it after a failure too. */
-Status integrator_create(const Compute *compute, const Mesh *mesh, const Integral *integrals, int count,
-                         const DeviceSums *sums, Integrator **created);
+Status integrator_create(const Compute *compute, const Mesh *mesh, KernelUnits units,
+                         const Integral *integrals, int count, const DeviceSums *sums, Integrator **created);
 void integrator_destroy(Integrator **handle);
 
 /* Frees the memory that only another pass would need. The sums stay. */

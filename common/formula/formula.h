@@ -67,8 +67,8 @@ typedef enum {
   OP_ERFCX,
   OP_LANGEVIN,   /* coth(a) - 1/a, for SUPG; accurate from 0 to infinity */
   OP_RECIPROCAL, /* 1/a, quicker on a GPU; of no use at 0 and infinity */
-  OP_ON_HOST, /* a, which is free of u; a kernel is given it at each point, as found by the host in doubles */
-              /* Two arguments. Comparisons and logic give 1 or 0. */
+  OP_ON_HOST,    /* a; a kernel is given it at each point, as found by the host in doubles */
+                 /* Two arguments. Comparisons and logic give 1 or 0. */
   OP_ADD,
   OP_SUBTRACT,
   OP_MULTIPLY,

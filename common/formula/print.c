@@ -146,10 +146,17 @@ static void print_mean(Printer *printer, const Formula *mean) {
   text_add(&printer->text, "node%d = sweep.mean;\n}\n", name);
 }
 
-static void print_nodes(Printer *printer) {
+/* What only the host's values need is left out. */
+static void print_nodes(Printer *printer, const Formula *const *formulas, int count) {
+  const Walk *walk = &printer->walk;
+  SCRATCH bool *is_needed = NEW(bool, walk->count + 1);
+  for (int i = 0; i < count; i++) is_needed[walk_place(walk, formulas[i])] = true;
+  for (int i = walk->count - 1; i >= 0; i--)
+    for (int a = 0; a < 3 && is_needed[i + 1] && !is_given(walk->nodes[i]); a++)
+      is_needed[walk_place(walk, walk->nodes[i]->arguments[a])] = true;
   for (int i = 0; i < printer->walk.count; i++) {
     const Formula *node = printer->walk.nodes[i];
-    if (node->uses & USES_POINT && !(node->uses & USES_SWEPT))
+    if (is_needed[i + 1] && node->uses & USES_POINT && !(node->uses & USES_SWEPT))
       (node->operation == OP_MEAN ? print_mean : print_statement)(printer, node);
   }
 }
@@ -166,7 +173,7 @@ FormulaCode *formula_code_create(const Formula *const *formulas, const char *con
   SCRATCH int(*constants)[2] = allocate((size_t)walk.count + 1, sizeof *constants);
   Printer printer = {.code = code, .walk = walk, .statements = statements, .constants = constants};
   text_add(&printer.text, "%s", "");
-  print_nodes(&printer);
+  print_nodes(&printer, formulas, count);
   for (int i = 0; i < count; i++) {
     if (!formulas[i]) continue;
     code->uses |= formulas[i]->uses;

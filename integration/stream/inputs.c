@@ -63,12 +63,14 @@ static Status load_element_nodes(Inputs *inputs, const Plan *plan, const Engine 
   return array_settle_on_device(&inputs->element_nodes, queue);
 }
 
-static Status load_coordinates(Inputs *inputs, const Mesh *mesh, Precision precision, Queue *queue) {
+static Status load_coordinates(Inputs *inputs, const Plan *plan, Precision precision, Queue *queue) {
+  const Mesh *mesh = plan->state.mesh;
+  const double scale = 1 / plan->length;
   const size_t parts = sizeof(double) / scalar_size(precision);
   TRY(array_open_for_writing(&inputs->coordinates, queue, inputs->node_count * sizeof *mesh->coordinates));
   for (size_t k = 0; k < (size_t)inputs->node_count; k++)
     for (int d = 0; d < 3; d++) {
-      double rest = mesh->coordinates[inputs->nodes[k]][d];
+      double rest = scale * mesh->coordinates[inputs->nodes[k]][d];
       for (size_t part = 0; part < parts; part++) {
         const size_t index = (k * parts + part) * 3 + d;
         scalar_put(inputs->coordinates.host, precision, index, rest);
@@ -124,10 +126,10 @@ Status inputs_load(Inputs *inputs, const Plan *plan, const Batch *batch, const E
   if (is_new) {
     inputs->batch = batch;
     TRY(load_element_nodes(inputs, plan, engine, queue));
-    TRY(load_coordinates(inputs, plan->state.mesh, engine->precision, queue));
+    TRY(load_coordinates(inputs, plan, engine->precision, queue));
     if (plan->map) TRY(inputs_load_rows(inputs, plan, queue));
   }
-  if (is_new || formulas_use(code->fields, code->field_count) & USES_TIME)
+  if (is_new || formulas_use(code->fields, code->field_count) & (USES_TIME | USES_SOLUTION))
     TRY(load_fields(inputs, plan, engine, queue));
   const int count = nodal_value_count(code);
   return count > 0 ? load_solution(inputs, &plan->state, count, engine->precision, queue) : OK;

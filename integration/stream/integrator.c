@@ -35,18 +35,25 @@ static void add_task(Plan *plan, const Integral *integral, const Compute *comput
         (Batch){plan->task_count - 1, first, SMALLER(length, integral->block->count - first)};
 }
 
-Status integrator_create(const Compute *compute, const Mesh *mesh, const Integral *integrals, int count,
-                         const DeviceSums *sums, Integrator **created) {
+Status integrator_create(const Compute *compute, const Mesh *mesh, KernelUnits units,
+                         const Integral *integrals, int count, const DeviceSums *sums, Integrator **created) {
   Integrator *integrator = *created = NEW(Integrator, 1);
   Plan *plan = &integrator->plan;
   *plan =
       (Plan){.state.mesh = mesh,
+             .length = units.length,
              .map = sums ? sums->map : NULL,
              .sums_in_place = compute->engine_count == 1 && compute->engines[0].precision == PRECISION_DOUBLE,
              .numbers = NEW(int32_t, mesh->node_count)};
   if (sums) memcpy(plan->sums, sums->values, sizeof plan->sums);
   memset(plan->numbers, -1, mesh->node_count * sizeof(int32_t));
-  for (int i = 0; i < count; i++) add_task(plan, &integrals[i], compute);
+  for (int i = 0; i < count; i++) {
+    const Block *block = integrals[i].block;
+    add_task(
+        plan,
+        &(Integral){block, weak_form_in_units(integrals[i].form, cell_info(block->type)->dimension, units)},
+        compute);
+  }
   for (int e = 0; e < compute->engine_count; e++)
     TRY(worker_open(&integrator->workers[integrator->worker_count++], &compute->engines[e], plan));
 
@@ -119,9 +126,9 @@ Status integrator_next(Integrator *integrator, ElementBatch *batch) {
   worker->collected++;
   TRY(queue_finish(&lane->queue));
   const Task *task = &integrator->plan.tasks[lane->batch->task];
-  *batch =
-      (ElementBatch){task->integral.block, lane->batch->first,  lane->batch->count,       task->matrix_size,
-                     task->output_size,    worker->engine.tile, worker->engine.precision, lane->output.host};
+  *batch = (ElementBatch){task->integral.block,     lane->batch->first, lane->batch->count,
+                          task->matrix_size,        task->output_size,  worker->engine.tile,
+                          worker->engine.precision, lane->output.host,  pow(integrator->plan.length, 3)};
   return OK;
 }
 
@@ -132,12 +139,13 @@ static Status merge_sums(Integrator *integrator, int which) {
   for (int w = 0; w < integrator->worker_count; w++)
     TRY(array_acquire_for_host(&workers[w].own_sums[which], &workers[w].lanes[0].queue, INTENT_READ));
   double *merged = values_on_host(sums, INTENT_OVERWRITE);
+  const double unit = pow(integrator->plan.length, 3);
 #pragma omp parallel for
   for (size_t i = 0; i < sums->count; i++) {
     double sum = 0;
     for (int w = 0; w < integrator->worker_count; w++)
       sum += scalar_get(workers[w].own_sums[which].host, workers[w].engine.precision, i);
-    merged[i] = sum;
+    merged[i] = unit * sum;
   }
   return OK;
 }

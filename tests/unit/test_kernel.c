@@ -74,7 +74,7 @@ static void compare_block(Bench *bench, const Mesh *mesh, const Integral *integr
   Compute compute;
   if (!choose(bench, mesh, variant, &compute)) return;
   SCOPED(integrator_destroy) Integrator *integrator = NULL;
-  assert_ok(integrator_create(&compute, mesh, integral, 1, NULL, &integrator));
+  assert_ok(integrator_create(&compute, mesh, PROBLEM_UNITS, integral, 1, NULL, &integrator));
   for (int pass = 1; pass <= 2; pass++) {
     const State state = {.mesh = mesh, .time = pass};
     assert_ok(integrator_start(integrator, &state));

@@ -90,7 +90,8 @@ static Status integrate_on_device(const TracedCell *traced, const Integral *inte
   const int n = cell_info(traced->block.type)->node_count;
   SCOPED(integrator_destroy) Integrator *integrator = NULL;
   ElementBatch batch;
-  TRY(integrator_create(&traced->compute, traced->opened->mesh, integral, 1, NULL, &integrator));
+  const KernelUnits units = kernel_units(&traced->opened->model, traced->compute.engines[0].precision);
+  TRY(integrator_create(&traced->compute, traced->opened->mesh, units, integral, 1, NULL, &integrator));
   TRY(integrator_start(integrator, &traced->state));
   TRY(integrator_next(integrator, &batch));
   for (int k = 0; k < batch.matrix_size; k++) element->matrix[k / n][k % n] = batch_value(&batch, 0, k);
