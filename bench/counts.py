@@ -63,7 +63,7 @@ def cost(text: str) -> tuple[float, int]:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "case.xml").write_text(text)
             command = [PRISMFEM, "solve", "case.xml", "--quiet", "--device", "cpu"]
-            process = subprocess.Popen(command, cwd=folder, env=environment)
+            process = subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             sys.exit(f"this problem failed:\n{text[:1000]}")

@@ -185,6 +185,7 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
   if (!convergence->converged)
     *convergence = not_converged("in the step from t = %s, %s",
                                  number_beside(past->time, schedule.start).text, convergence->cause);
+  outcome->frame_count = progress.frame_count, outcome->frame_times = TAKE(progress.frame_times);
   history_conclude(&outcome->history, problem, outcome->results);
   budget_free(&outcome->budget);
   outcome->budget = history_budget(&outcome->history, loop->balance);

@@ -77,15 +77,24 @@ static void list_frames(const char *stem, const char *extension, const double *t
   fputs("</Collection>\n</VTKFile>\n", stream);
 }
 
-Status vtu_write_frame(const ResultFolder *folder, const Output *output, const Snapshot *snapshot,
-                       const double *times, int count) {
-  const bool pieces = in_pieces(snapshot->state.mesh, folder->comm);
-  SCRATCH char *stem = file_stem(output->path), *frame = text_format(FRAME_NAME, stem, count - 1);
-  SCRATCH char *grid = text_format("%s.vtu", frame), *series = text_format("%s.pvd", stem);
-  TRY(pieces ? write_pieces(folder, frame, output, snapshot)
-             : write_grid(folder, grid, true, output, snapshot));
+Status vtu_write_series(const ResultFolder *folder, const Output *output, const Mesh *mesh,
+                        const double *times, int count) {
+  const char *extension = in_pieces(mesh, folder->comm) ? "pvtu" : "vtu";
+  SCRATCH char *stem = file_stem(output->path), *series = text_format("%s.pvd", stem);
   SCOPED(draft_discard) Draft draft = {0};
   TRY(folder_draft(folder, series, folder->comm->rank == 0, &draft));
-  if (draft.stream) list_frames(stem, pieces ? "pvtu" : "vtu", times, count, draft.stream);
+  if (draft.stream) list_frames(stem, extension, times, count, draft.stream);
   return folder_commit(folder, &draft);
+}
+
+/* The series is written again only when it has grown by a hundredth, or it would cost the square of its
+ * length. */
+Status vtu_write_frame(const ResultFolder *folder, const Output *output, const Snapshot *snapshot,
+                       const double *times, int count) {
+  const Mesh *mesh = snapshot->state.mesh;
+  SCRATCH char *stem = file_stem(output->path), *frame = text_format(FRAME_NAME, stem, count - 1);
+  SCRATCH char *grid = text_format("%s.vtu", frame);
+  TRY(in_pieces(mesh, folder->comm) ? write_pieces(folder, frame, output, snapshot)
+                                    : write_grid(folder, grid, true, output, snapshot));
+  return count % (1 << ilogb(1 + count / 100.0)) ? OK : vtu_write_series(folder, output, mesh, times, count);
 }

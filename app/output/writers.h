@@ -4,6 +4,8 @@
 #include "app/output/folder.h"
 
 Status vtu_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
+Status vtu_write_series(const ResultFolder *folder, const Output *output, const Mesh *mesh,
+                        const double *times, int count);
 Status vtu_write_frame(const ResultFolder *folder, const Output *output, const Snapshot *snapshot,
                        const double *times, int count);
 Status msh_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);

@@ -44,9 +44,13 @@ Status result_folder_write_system(ResultFolder *folder, const GatheredSystem *sy
   return OK;
 }
 
-static Status write_final(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
+static Status write_final(const ResultFolder *folder, const Output *output, const Snapshot *snapshot,
+                          const Outcome *outcome) {
   switch (output->kind) {
-  case OUTPUT_VTU: return folder->problem->time.transient ? OK : vtu_write(folder, output, snapshot);
+  case OUTPUT_VTU:
+    return folder->problem->time.transient ? vtu_write_series(folder, output, snapshot->state.mesh,
+                                                              outcome->frame_times, outcome->frame_count)
+                                           : vtu_write(folder, output, snapshot);
   case OUTPUT_MSH: return msh_write(folder, output, snapshot);
   case OUTPUT_LINE: return line_write(folder, output, snapshot);
   case OUTPUT_SLICE: return slice_write(folder, output, snapshot);
@@ -56,7 +60,8 @@ static Status write_final(const ResultFolder *folder, const Output *output, cons
 
 Status result_folder_write_solution(ResultFolder *folder, const Snapshot *snapshot, const Outcome *outcome) {
   const Problem *problem = folder->problem;
-  for (int i = 0; i < problem->output_count; i++) TRY(write_final(folder, &problem->outputs[i], snapshot));
+  for (int i = 0; i < problem->output_count; i++)
+    TRY(write_final(folder, &problem->outputs[i], snapshot, outcome));
   return problem->time.transient ? history_write(folder, outcome) : OK;
 }
 

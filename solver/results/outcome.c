@@ -27,7 +27,8 @@ void history_free(History *history) {
 
 void outcome_free(Outcome *outcome) {
   budget_free(&outcome->budget);
-  FREE(outcome->results, outcome->statistics.linear_residuals, outcome->statistics.nonlinear_residuals);
+  FREE(outcome->results, outcome->frame_times, outcome->statistics.linear_residuals,
+       outcome->statistics.nonlinear_residuals);
   history_free(&outcome->history);
   *outcome = (Outcome){0};
 }

@@ -68,6 +68,8 @@ typedef struct {
   double *results;   /* [slot_count]: final, or as `over` asks; then those of the fields' problems */
   Budget budget;
   SolverStatistics statistics;
+  int frame_count;
+  double *frame_times; /* [frame_count], once a transient run has ended */
   History history;
 } Outcome;
 
