@@ -27,7 +27,7 @@ def point(k: int) -> str:
 
 
 def cube(k: int) -> str:
-    return 'where="abs(x - {}) &lt; 0.05 and abs(y - {}) &lt; 0.05 and abs(z - {}) &lt; 0.05"'.format(*place(k))
+    return 'where="' + " and ".join(f"abs({d} - {x}) &lt; 0.05" for d, x in zip("xyz", place(k))) + '"'
 
 
 def patch(k: int) -> str:

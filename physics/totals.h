@@ -13,8 +13,8 @@ typedef struct Totals Totals;
 const Formula *total_density(FormulaPool *pool, const Formula *total, const Sharing *sharing);
 
 Status totals_create(const Problem *problem, const Media *media, const State *start, const Communicator *comm,
-                     Totals **totals);
-void totals_destroy(Totals **totals);
+                     Totals **created);
+void totals_destroy(Totals **handle);
 
 /* The slots of the start, with each W at this time. They hold until the next call. */
 const double *totals_slots(Totals *totals, double time);

@@ -15,7 +15,7 @@ def own_temporary_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def without_mesa(tmp_path_factory):
-    """Mesa's drivers are for the tests that ask for them. They would slow every start, and might be chosen."""
+    """Mesa's drivers are for the tests that ask for them. They slow every start, and might be chosen."""
     if "OCL_ICD_VENDORS" in os.environ:
         return
     folder = tmp_path_factory.mktemp("drivers")

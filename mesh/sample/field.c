@@ -140,7 +140,7 @@ void field_sample(Field *field, const Sample *sample, const FieldTerm *terms, in
   bool has_vector[VECTORS] = {0}, has_slopes[VECTORS] = {0};
   for (int t = 0; t < count; t++) {
     const int vector = terms[t].component / 3, d = terms[t].component % 3;
-    if (vector == 0 && !(field->flux && field->components == 3)) {
+    if (!field->flux || (vector == 0 && field->components != 3)) {
       values[t] = stored_term(field, sample, terms[t]);
     } else if (terms[t].derivative) {
       if (!has_slopes[vector]) differentiate_flux(field, sample, vector, slopes[vector]);

@@ -86,8 +86,8 @@ static void add_stretches(Segment *segment, const Mesh *mesh, Stretch **stretche
       1 + (int)fmin(width / cbrt(mesh->facts.volume / (double)mesh->facts.cell_count), MOST_STRETCHES);
   for (int part = 0; part < parts && x + y + z > 0; part++) {
     double ends[2][3];
-    for (int i = 0; i < 6; i++)
-      ends[i / 3][i % 3] = segment->start[i % 3] + (part + i / 3) * segment->span[i % 3] / parts;
+    for (int end = 0; end < 2; end++)
+      for (int d = 0; d < 3; d++) ends[end][d] = segment->start[d] + (part + end) * segment->span[d] / parts;
     Stretch *stretch = APPEND(*stretches, *count);
     *stretch = (Stretch){segment, box_of_point(ends[0])};
     box_include(&stretch->box, ends[1]);

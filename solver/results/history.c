@@ -137,7 +137,7 @@ void history_resume(History *history, const Balance *balance, Schedule *schedule
   if (history->running_count < history->row_count) {
     History again = replay(history, problem, balance, schedule);
     double *last = again.running + (size_t)(again.running_count - 1) * again.integral_count;
-    for (int r = 0; r < problem->result_count; r++) {
+    for (int r = 0; again.running && r < problem->result_count; r++) {
       if (problem->results[r].over != OVER_INTEGRAL) continue;
       if (fabs(*last - history->totals[0][r]) > 1e-6 * fabs(*last))
         log_warning(

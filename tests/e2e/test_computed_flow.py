@@ -47,7 +47,8 @@ CELLS = [("all four", "linear", 1), ("prisms", "quadratic", 3), ("hexahedra", "s
 def test_each_fixed_face_passes_its_own_flux(prismfem, kind, degree, ranks):
     prismfem.write("lattice.msh", Lattice(kind, 2, degree).msh())
     summary = prismfem.solve(head(prismfem, f'''{LATTICE}<parameter name="k" value="1 + 0*x*y"/>
-      <material><diffusivity value="k"/></material><boundaries><fixed on="*" value="-x - 2*y + z"/></boundaries>
+      <material><diffusivity value="k"/></material><boundaries><fixed on="*" value="-x - 2*y + z"/>
+        </boundaries>
       <results>{SIDE_FLOWS}</results>'''), ranks=ranks)
     assert closed(summary) == approx(dict(zip(SIDES, [-1, 1, -2, 2, 1, -1])), **EXACTLY)
 
@@ -91,13 +92,15 @@ MIXED = '''<well name="middle" value="1"/><boundaries><inflow on="xmin" value="0
     <flow name="walls" on="ymin, ymax, zmin, zmax"/></results>'''
 
 
-@pytest.mark.parametrize("order, ranks, times, method", [(1, 1, 1, "supg"), (2, 3, 1, "supg"), (1, 2, 3, "bounded")])
+@pytest.mark.parametrize("order, ranks, times, method",
+                         [(1, 1, 1, "supg"), (2, 3, 1, "supg"), (1, 2, 3, "bounded")])
 def test_three_waters_mix(prismfem, order, ranks, times, method):
     """10 enter clean, a well adds 5 at 1, and recharge adds 5 at 0.4."""
     mesh = strip(order)
     head(prismfem, mesh + WATERS)
     summary = prismfem.solve(carried(mesh.replace("<method", f'<method stabilization="{method}"'),
-                                     f'<velocity from="q" times="{times}" recharge="0.4"/>', MIXED), ranks=ranks)
+                                     f'<velocity from="q" times="{times}" recharge="0.4"/>', MIXED),
+                             ranks=ranks)
     if method == "supg":  # it may undershoot beside the well
         summary["warnings"] = [warning for warning in summary["warnings"] if '"bounded"' not in warning]
     assert closed(summary) == approx({"far": 7 * times, "well": -5 * times, "walls": 0}, **EXACTLY)
@@ -113,7 +116,7 @@ def test_a_reversed_flow_takes_out_what_it_finds(prismfem):
 
 
 def test_the_flux_has_the_general_terms_and_other_outlets_have_an_account(prismfem):
-    """With h = 0 throughout, the load alone drives 3 along x; a leaky strip with h = 1 loses 0.5 by volume."""
+    """With h = 0 throughout, the load drives 3 along x; a leaky strip with h = 1 loses 0.5 by volume."""
     rest = '<boundaries><inflow on="*" value="2"/></boundaries><results><flow name="in" on="xmin"/></results>'
     head(prismfem, strip(1) + '''<material><diffusivity value="10"/><term test="x" value="1.5"/></material>
       <boundaries><fixed on="xmin, xmax" value="0"/></boundaries>''')
@@ -122,20 +125,23 @@ def test_the_flux_has_the_general_terms_and_other_outlets_have_an_account(prismf
       <boundaries><flux on="xmin" total="3"/><fixed where="x > 19.9" value="0"/></boundaries>''')
     summary = prismfem.solve(carried(strip(1), FROM, rest))
     assert closed(summary) == approx({"in": -6}, **EXACTLY)
-    assert accounts(summary)["other fluid"] == approx(-6 * (1 - 1 / math.cosh(20 * math.sqrt(0.05))), rel=0.01)
+    assert accounts(summary)["other fluid"] == approx(-6 * (1 - 1 / math.cosh(20 * math.sqrt(0.05))),
+                                                      rel=0.01)
 
 
 @pytest.mark.parametrize("scheme", ["euler", "crank-nicolson"])
 def test_storage_releases_the_local_value_and_a_frozen_field_is_named(prismfem, scheme):
     """A closed aquifer is pumped at 4."""
     head(prismfem, strip(1) + f'''<material><diffusivity value="10"/><capacity value="0.1"/></material>
-      <point-source name="pump" x="5" y="1" z1="1" rate="-4"/><time end="1" step="0.25" scheme="{scheme}"/>''')
+      <point-source name="pump" x="5" y="1" z1="1" rate="-4"/>
+        <time end="1" step="0.25" scheme="{scheme}"/>''')
     rest = '''<initial value="3"/><time end="2" step="1"/>
       <results><flow name="pumped" well="pump" over="integral"/><error name="error" exact="3"/></results>'''
     summary = prismfem.solve(carried(strip(1), FROM, rest, '<field name="h" problem="head.xml" at="end"/>'))
     assert closed(summary) == approx({"pumped": 24, "error": 0}, **EXACTLY)
     assert accounts(summary, "total")["fluid storage"] == approx(24, **EXACTLY)
-    (warning,) = prismfem.solve(carried(strip(1), FROM, rest, '<field name="h" problem="head.xml"/>'))["warnings"]
+    (warning,
+     ) = prismfem.solve(carried(strip(1), FROM, rest, '<field name="h" problem="head.xml"/>'))["warnings"]
     assert 'case.xml:1: the field "h"' in warning and "t = 1," in warning and 'at="end"' in warning
 
 
@@ -146,7 +152,8 @@ def test_a_blend_of_two_flows_in_time_has_their_rates(prismfem):
           <boundaries><flux on="{inlet}" total="1"/><fixed on="xmax" value="0"/></boundaries></problem>''')
     velocity = "<velocity " + " ".join(f'{d}="(q_{d} - 20*t*d{d}(r))/0.25"' for d in "xyz") + "/>"
     summary = prismfem.solve(carried(strip(1), velocity, '''<initial value="1"/>
-      <time end="1" step="0.5" scheme="crank-nicolson"/><boundaries><inflow on="*" value="1"/></boundaries>''',
+      <time end="1" step="0.5" scheme="crank-nicolson"/><boundaries><inflow on="*" value="1"/>
+        </boundaries>''',
                                      FIELDS + '<field name="r" problem="rain.xml"/>'))
     closed(summary)
     totals = accounts(summary, "total")
@@ -154,16 +161,19 @@ def test_a_blend_of_two_flows_in_time_has_their_rates(prismfem):
 
 
 @pytest.mark.parametrize("wells, words", [
-    ('<well name="w" x="10.3" y="0.7" z1="1" rate="1"/>', 'the well "w" has a rate of 1, but the flow has 5 there'),
+    ('<well name="w" x="10.3" y="0.7" z1="1" rate="1"/>',
+     'the well "w" has a rate of 1, but the flow has 5 there'),
     ('<well name="w" x="10.3" y="0.7" z1="1" weight="z" rate="5"/>', "shares that out differently"),
-    ('<well name="w" x="10.3" y="0.7" z1="1" rate="if(t > 1.5, 2, 5)"/><time end="2" step="1"/>', "2 at t = 2"),
+    ('<well name="w" x="10.3" y="0.7" z1="1" rate="if(t > 1.5, 2, 5)"/><time end="2" step="1"/>',
+     "2 at t = 2"),
     ("", 'the point source "middle" moves fluid at a rate of 5, but no <well>')])
 def test_a_well_that_disagrees_with_the_flow_is_named(prismfem, wells, words):
     head(prismfem, strip(1) + WATERS.replace('<source total="5"/>', ""))
     source = carried(strip(1), OF_FLUX, wells + '<boundaries><inflow on="xmin" value="0"/></boundaries>')
     assert any(words in warning for warning in prismfem.solve(source, ranks=2)["warnings"])
     if "time" not in wells:
-        assert any(words in warning for warning in prismfem.json("check", prismfem.problem(source))["warnings"])
+        assert any(words in warning
+                   for warning in prismfem.json("check", prismfem.problem(source))["warnings"])
 
 
 @pytest.mark.parametrize("velocity, rest, words", [
@@ -189,7 +199,8 @@ def test_a_flow_that_cannot_be_meant_is_refused(prismfem, velocity, rest, words)
 # A strip of 20 by 4 in one region. The river winds across it, in lines that are drawn either way; "stub" ends
 # inside, and "ring" is closed.
 PLAN = """
-  Point(1) = {0, 0, 0}; Point(2) = {9, 0, 0}; Point(3) = {20, 0, 0}; Point(4) = {20, 4, 0}; Point(5) = {10, 4, 0};
+  Point(1) = {0, 0, 0}; Point(2) = {9, 0, 0}; Point(3) = {20, 0, 0}; Point(4) = {20, 4, 0};
+  Point(5) = {10, 4, 0};
   Point(6) = {0, 4, 0}; Point(7) = {9, 2, 0}; Point(8) = {11, 1, 0}; Point(9) = {11, 3, 0};
   Point(10) = {15, 1, 0}; Point(11) = {16, 3, 0};
   Point(12) = {3, 1, 0}; Point(13) = {6, 1, 0}; Point(14) = {4, 3, 0};
@@ -212,11 +223,13 @@ def valley(prismfem, order):
 @pytest.mark.parametrize("order, ranks", [(1, 1), (2, 3)])
 def test_a_transect_in_one_region_has_a_side_and_a_flow(prismfem, order, ranks):
     """The flux is 2 along x."""
-    summary = prismfem.solve(head(prismfem, valley(prismfem, order) + '''<material><diffusivity value="k"/></material>
+    summary = prismfem.solve(head(prismfem, valley(prismfem, order) + '''<material><diffusivity value="k"/>
+      </material>
       <boundaries><flux on="west" total="8"/><fixed on="east" value="0"/></boundaries>
       <results><flow name="across" on="river"/><flow name="back" on="river" toward="-1, 0.2, 0"/>
         <flow name="upper" on="river" where="z > 0.5"/><flow name="stub" on="stub"/>
-        <flow name="north" on="stub" toward="0, 1, 0"/><flow name="ring" on="ring"/></results>'''), ranks=ranks)
+        <flow name="north" on="stub" toward="0, 1, 0"/><flow name="ring" on="ring"/>
+          </results>'''), ranks=ranks)
     assert closed(summary) == approx({"across": 8, "back": -8, "upper": 4, "stub": 4, "north": -4, "ring": 0},
                                      **EXACTLY)
 
@@ -234,7 +247,7 @@ FED = '<flux on="river" total="6"/><fixed on="east" value="0"/>'
     (1, 1, OF_FLUX, FED, 0), (2, 3, FROM, FED, 0), (1, 2, OF_FILE, FED, 0),
     (1, 3, FROM, '<fixed on="river" value="0"/><flux on="east" total="-10"/>', 5)])
 def test_a_river_inside_the_mesh_adds_its_water(prismfem, order, ranks, velocity, river, west):
-    """4 from the west meet 6 at a value of 5. A river of fixed head also takes water, so there all is alike."""
+    """4 from the west meet 6 at a value of 5. A river of fixed head also takes water, so all is alike."""
     mesh = valley(prismfem, order)
     flow = head(prismfem, f'''{mesh}<material><diffusivity value="k"/></material><output><msh/></output>
       <boundaries><flux on="west" total="4"/>{river}</boundaries>''')
@@ -264,11 +277,14 @@ def test_what_crosses_a_closed_transect_is_what_the_inside_gains_and_does_not_ke
     """In the ring, of area 3, a well injects 2 at a value of 5, and recharge adds 0.5 by volume at 1."""
     mesh = valley(prismfem, 1)
     head(prismfem, mesh + '''<material><diffusivity value="k"/><source value="0.5"/></material>
-      <point-source name="in" x="4.3" y="1.4" z1="1" rate="2"/><boundaries><fixed on="east" value="0"/></boundaries>''')
-    summary = prismfem.solve(carried(mesh, '<velocity from="h" recharge="1"/>', f'''<well name="in" value="5"/>
+      <point-source name="in" x="4.3" y="1.4" z1="1" rate="2"/><boundaries><fixed on="east" value="0"/>
+        </boundaries>''')
+    summary = prismfem.solve(carried(mesh, '<velocity from="h" recharge="1"/>',
+                                     f'''<well name="in" value="5"/>
       <time end="0.3" step="0.1" scheme="{scheme}"/>
       <results><flow name="crossed" on="ring" over="integral"/>
-        <integral name="kept" value="0.25*u" where="y > 1 and 2*x - 5 > y and 7 - x > y"/></results>'''), ranks=2)
+        <integral name="kept" value="0.25*u" where="y > 1 and 2*x - 5 > y and 7 - x > y"/>
+          </results>'''), ranks=2)
     assert sum(summary["results"].values()) == approx(0.3 * (10 + 1.5), **EXACTLY)
 
 
@@ -278,7 +294,8 @@ PARTS = '''<mesh><box nx="4" ny="2"/></mesh><material><diffusivity value="1"/></
 
 
 def parts(summary, name, key="rate"):
-    return {part["name"]: part[key] for line in summary["budget"] if line["name"] == name for part in line["parts"]}
+    return {part["name"]: part[key] for line in summary["budget"] if line["name"] == name
+            for part in line["parts"]}
 
 
 def test_conditions_that_cancel_on_a_boundary_are_listed_apart(prismfem):
@@ -310,7 +327,8 @@ def test_what_the_fluid_carries_is_a_part(prismfem):
 
 @pytest.mark.parametrize("time", ["", '<initial value="1"/><time end="1" step="0.5"/>'])
 def test_a_flow_that_makes_fluid_draws_a_warning(prismfem, time):
-    summary = prismfem.solve(f'''<mesh><box nx="4"/></mesh>{time}<boundaries><inflow on="xmin" value="1"/></boundaries>
+    summary = prismfem.solve(f'''<mesh><box nx="4"/></mesh>{time}<boundaries><inflow on="xmin" value="1"/>
+      </boundaries>
       <material><diffusivity value="1"/><velocity x="1 + x"/></material>''')
     assert any('the flow itself creates 1 ("unconserved"' in warning for warning in summary["warnings"])
 
@@ -329,4 +347,5 @@ def test_a_budget_that_rounding_spoils_draws_a_warning(prismfem):
                                   '<transfer on="xmin" coefficient="3" ambient="300.1"/></boundaries>'])
 def test_rounding_draws_no_warning_where_nothing_flows(prismfem, rest, precision):
     assert not prismfem.solve(f'''<mesh><box nx="5" ny="3" nz="3"/></mesh>
-      <material><diffusivity value="0.7"/></material><boundaries>{rest}''', "--precision", precision)["warnings"]
+      <material><diffusivity value="0.7"/></material>
+        <boundaries>{rest}''', "--precision", precision)["warnings"]

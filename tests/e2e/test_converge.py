@@ -62,11 +62,13 @@ def test_a_failing_value_leaves_the_earlier_ones(prismfem):
 
 
 @pytest.mark.parametrize("model, values, settled", [
-    ("7 - p^2", "1,0.5,0.25,0.125", True), ("7 - p^2", "1,0.5,0.25", None), ("7 - p - 9*p^3", "1,0.5,0.25", False),
+    ("7 - p^2", "1,0.5,0.25,0.125", True), ("7 - p^2", "1,0.5,0.25", None),
+    ("7 - p - 9*p^3", "1,0.5,0.25", False),
     ("7 - p - 9*p^3", "1,0.5,0.25,0.125", False), ("7 - p - 9*p^3", "1,0.04,0.02,0.01,0.005", True)])
 def test_an_estimate_is_marked_until_its_order_settles(prismfem, model, values, settled):
     source = POWERS.replace("7 - 3*p^q", model).replace("cos(pi*p)", "1")
     found = converge(prismfem, source, f"p={values}")
     assert found["settled"] == {"model": settled, "size": None, "swinging": None}
     assert len(found["warnings"]) == (settled is False)
-    assert ("has not settled" in (prismfem.folder / "case.out" / "converge.html").read_text()) == (settled is False)
+    page = (prismfem.folder / "case.out" / "converge.html").read_text()
+    assert ("has not settled" in page) == (settled is False)

@@ -72,7 +72,7 @@ def test_a_pair_of_wells_drives_a_field(prismfem):
 def test_what_the_mesh_makes_of_a_balance_is_let_through_and_named(prismfem):
     """A jump within cells, and a polygon in the place of a disc."""
     stepped = '<mesh><box nx="10"/></mesh><material><diffusivity value="1"/><source value="{}"/></material>'
-    assert "imbalance" in prismfem.solve(stepped.format("(x > 0.635) - 0.365"))["warnings"][0]
+    assert "imbalance" in prismfem.solve(stepped.format("(x > 0.635) - 0.365"))["warnings"][-1]
     assert "imbalance" in prismfem.refusal(stepped.format("(x > 0.635) - 0.3"))
 
     prismfem.write("disc.geo", '''SetFactory("OpenCASCADE"); Disk(1) = {0, 0, 0, 1}; Mesh.MeshSizeMax = 0.2;

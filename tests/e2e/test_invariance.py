@@ -14,7 +14,8 @@ VARIANTS = {
     "adaptive": ("prisms", "linear", "", 'end="0.3*T" tolerance="1e-2"', False),
     "bounded": ("prisms", "linear", 'stabilization="bounded"', 'end="0.3*T" step="0.1*T"', False),
 }
-EACH_VARIANT = [pytest.param(name, marks=[] if name == "nonlinear" else pytest.mark.slow) for name in VARIANTS]
+EACH_VARIANT = [pytest.param(name, marks=[] if name == "nonlinear" else pytest.mark.slow)
+                for name in VARIANTS]
 
 
 def solve(prismfem, variant, *options, units=(1, 1, 1), axes=numpy.eye(3), origin=(0, 0, 0), random=None,

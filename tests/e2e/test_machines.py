@@ -91,7 +91,8 @@ def test_a_damaged_kernel_cache_is_named(prismfem):
         for path in whole:
             os.truncate(path, length)
         done = prismfem.run("solve", prismfem.problem(ROD), "--no-files", status=None, **settings)
-        assert done.returncode == 3 and f"delete the folder {cache}" in done.stderr or "0 to 0.5" in done.stdout
+        is_named = done.returncode == 3 and f"delete the folder {cache}" in done.stderr
+        assert is_named or "0 to 0.5" in done.stdout
         for path, content in whole.items():
             path.write_bytes(content)
 
@@ -119,7 +120,8 @@ def test_the_checking_allocator_of_a_debug_petsc(prismfem):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["PETSC_USE_REAL_DOUBLE\n#define PETSC_USE_COMPLEX", "PETSC_USE_REAL_SINGLE"])
+@pytest.mark.parametrize("kind",
+                         ["PETSC_USE_REAL_DOUBLE\n#define PETSC_USE_COMPLEX", "PETSC_USE_REAL_SINGLE"])
 def test_the_wrong_kind_of_petsc_is_refused_before_anything_is_built(tmp_path, kind):
     (tmp_path / "petscsys.h").write_text(f"#define {kind}\n#define PETSC_VERSION_LT(...) 0\n")
     done = subprocess.run(["make", "-C", ROOT, f"BUILD={tmp_path}", f"CPPFLAGS=-I{tmp_path}"],

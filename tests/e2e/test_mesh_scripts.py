@@ -20,7 +20,8 @@ def heated(mesh, hot="hot", cold="cold"):
 @pytest.mark.parametrize("ending, scale, side, warning", [
     ("Mesh.PartitionCreateGhostCells = 1; Mesh 3; PartitionMesh 3; Mesh.ElementOrder = 2;", "", 1, None),
     ("Mesh 2; PartitionMesh 2;", "", 1, None),
-    ("Mesh.ScalingFactor = 0.01;", "", 0.01, None), ("Mesh.ScalingFactor = 0.01;", 'scale="0.01"', 0.01, None),
+    ("Mesh.ScalingFactor = 0.01;", "", 0.01, None),
+    ("Mesh.ScalingFactor = 0.01;", 'scale="0.01"', 0.01, None),
     ("Mesh.ScalingFactor = 0.01;", 'scale="1"', 1, None),
     ("Mesh.OptimizeNetgen = 1;", "", 1, "Netgen"), ("Mesh.Algorithm3D = 4;", "", 1, "Netgen"),
     ('Mesh 3; OptimizeMesh "Netgen"; RefineMesh;', "", 1, "Netgen")])
@@ -33,7 +34,8 @@ def test_a_scripts_own_options(prismfem, ending, scale, side, warning):
 
 def test_a_plan_is_scaled_and_partitioned_but_not_its_heights(prismfem):
     prismfem.write("part.geo", PLAN + "Mesh.ScalingFactor = 3; Mesh 2; PartitionMesh 4;")
-    assert prismfem.solve(heated(EXTRUDE.format(""), "zmin", "zmax"))["results"] == approx({"top": 1, "volume": 9})
+    assert prismfem.solve(heated(EXTRUDE.format(""), "zmin", "zmax"))["results"] == approx({"top": 1,
+                                                                                            "volume": 9})
 
 
 def test_an_optimizer_excuses_no_other_error(prismfem):
@@ -42,7 +44,8 @@ def test_an_optimizer_excuses_no_other_error(prismfem):
 
 
 def test_names_with_commas(prismfem):
-    prismfem.write("part.geo", CUBE + 'Physical Surface("cold, far,wall") = {6}; Physical Surface("hot, too") = {5};')
+    prismfem.write("part.geo",
+                   CUBE + 'Physical Surface("cold, far,wall") = {6}; Physical Surface("hot, too") = {5};')
     for hot, cold in ("hot, too", "cold, far,wall"), ("hot,too, 11", "12, cold, far, wall"):
         summary = prismfem.solve(heated(FILE.format(""), hot, cold))
         assert summary["results"]["top"] == approx(1) and not summary["warnings"]

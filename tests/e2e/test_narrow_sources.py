@@ -54,7 +54,8 @@ def test_a_spot_resumes_on_other_ranks_and_may_leave_while_it_is_off(prismfem):
 
 def test_a_steady_total_arrives_on_every_cell_type(prismfem):
     summary = prismfem.solve_on_all_ranks(f'''<mesh><file path="{DATA / "every_cell.geo"}"/></mesh>
-      <material><diffusivity value="1"/><reaction value="2"/><source total="3" weight="exp(-9*x^2)"/></material>
+      <material><diffusivity value="1"/><reaction value="2"/><source total="3" weight="exp(-9*x^2)"/>
+        </material>
       <boundaries><flux on="*" total="5" weight="max(normal_z, 0)*y^2"/></boundaries>{HEAT}''')
     assert summary["results"]["heat"] == approx(4, rel=1e-7)
 

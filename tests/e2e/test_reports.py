@@ -65,7 +65,7 @@ def test_a_run_that_fails_midway_keeps_what_it_had(prismfem, ranks, start):
     assert summary == json.loads(done.stdout) and summary["status"] == 2 and summary["error"] in done.stderr
     assert "results" not in summary and "checks" not in summary
     reached = summary["reached"] - start
-    assert 0.8 < reached < 0.901 
+    assert 0.8 < reached < 0.901
     rows = columns(out / "history.csv")
     assert rows["t"][-1] == summary["reached"] and rows["mean"] == approx(rows["t"] - start, abs=1e-5)
     assert columns(out / "axis.csv")["u"] == approx(reached, abs=1e-5)
@@ -93,7 +93,8 @@ def test_a_run_that_never_began_leaves_earlier_results_alone(prismfem):
 
 
 @pytest.mark.parametrize("arguments, ranks, status, cause", [
-    *[([command, "missing.xml"], 1, 2, "missing.xml") for command in ("solve", "check", "compare", "explain")],
+    *[([command, "missing.xml"], 1, 2, "missing.xml")
+      for command in ("solve", "check", "compare", "explain")],
     (["converge", "missing.xml", "--vary", "n=1"], 2, 2, "missing.xml"), (["lab", "none"], 1, 2, "none"),
     (["devices", "--wrong"], 2, 2, "--wrong"), (["slove"], 1, 2, "solve"),
     (["solve", "case.xml", "--device", "no such"], 1, 3, "no such"),

@@ -44,8 +44,9 @@ cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
 
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t size, void *to,
                          size_t *used) {
-  (void)what, (void)used;
-  snprintf(to, size, "platform %c", letter(platform));
+  (void)what;
+  const int length = snprintf(to, size, "platform %c", letter(platform));
+  if (used) *used = (size_t)length + 1;
   return CL_SUCCESS;
 }
 

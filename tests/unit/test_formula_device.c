@@ -66,7 +66,8 @@ static const Formula *random_formula(Trial *trial, Operation operation) {
 
 static void add_operations(Trial *trial) {
   for (Operation operation = OP_NEGATE; operation < OP_COUNT; operation++)
-    for (int i = 0; i < OPERATIONS[operation].arity && operation != OP_TABLE; i++) {
+    for (int i = 0; i < OPERATIONS[operation].arity && operation != OP_TABLE && operation != OP_ON_HOST;
+         i++) {
       const Formula *formula = random_formula(trial, operation);
       add(trial, formula, 1);
       add(trial, formula_partial(trial->pool, formula, (Variable)(3 * random_next(&trial->seed))), 1);

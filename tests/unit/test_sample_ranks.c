@@ -1,7 +1,7 @@
 /* Integrals, selections and media on the unit cube. */
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/select.h"
-#include "physics/media.h"
+#include "physics/totals.h"
 #include "tests/unit/lattice.h"
 #include "tests/unit/unit.h"
 
@@ -156,14 +156,16 @@ RANKS_TEST(later_materials_override_one_coefficient_at_a_time) {
       {.reaction = given(pool, "2"), .source = given(pool, "6"), .sharing.is_total = true},
       {.cells.where = lattice_formula(pool, "x<0.5"), .source = given(pool, "9")},
       {.cells = {.name_count = 1, .names = &high}, .source = given(pool, "1")}};
-  Problem problem = {.pool = pool, .material_count = 3, .materials = materials};
+  Problem problem = {.pool = pool, .material_count = 3, .materials = materials, .slot_count = 1};
   SCOPED(media_destroy) Media *media = NULL;
   assert_ok(media_create(&problem, pool, &(State){.mesh = mesh}, comm, &media));
   assert_int_equal(media->count, 3);
+  SCOPED(totals_destroy) Totals *totals = NULL;
+  assert_ok(totals_create(&problem, media, &(State){.mesh = mesh, .slots = &(double){0}}, comm, &totals));
   for (const Medium *medium = media->media; medium < media->media + 3; medium++) {
     assert_ptr_equal(medium->reaction, materials[0].reaction.formula);
-    assert_near(formula_value(medium->source, 0, NULL), ((double[]){24, 9, 1})[medium->source_material],
-                1e-12);
+    assert_near(formula_value(medium->source, 0, totals_slots(totals, 0)),
+                ((double[]){24, 9, 1})[medium->source_material], 1e-12);
   }
   problem = (Problem){.pool = pool, .material_count = 1, .materials = &materials[2]};
   assert_fails_with(media_create(&problem, pool, &(State){.mesh = mesh}, comm, &media),
