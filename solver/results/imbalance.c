@@ -1,5 +1,6 @@
 #include "solver/results/imbalance.h"
 
+#include "assembly/singular.h"
 #include "mesh/sample/integrals.h"
 #include "physics/fluid.h"
 
@@ -64,7 +65,8 @@ void warn_of_imbalance(const Model *model, const State *final, const Outcome *ou
   /* A plume that travels is stored and released many times over, which swells the scale. */
   const double flows =
       problem->time.transient ? fmin(budget->scale, size + amount_held(model, final)) : budget->scale;
-  if (fabs(sum) > LARGE * flows)
+  const bool is_explained = is_floating(model); /* its sum is that of its data, which were checked before */
+  if (fabs(sum) > LARGE * flows && !is_explained)
     log_warning(
         log,
         "%s: the budget is out of balance by %.3g, beside flows of %.3g, so the equations are not solved "

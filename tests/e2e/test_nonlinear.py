@@ -180,10 +180,9 @@ def test_snes_rtol_sets_the_tolerance(prismfem):
     assert 1e-8 < loose["nonlinear_residuals"][-1] < 1e-2 and tight["nonlinear_residuals"][-1] < 1e-12
 
 
-@pytest.mark.parametrize("options, warning",
-                         [("-snes_type newtontr", None), ("-snes_linesearch_type bt", None),
-                                              ("-snes_stol 1e-2", "left out"), ("-snes_rtl 1", "did not use"),
-                                              ("-snes_atol 10", "not yet small")])
+@pytest.mark.parametrize("options, warning", [
+    ("-snes_type newtontr", None), ("-snes_linesearch_type bt", None), ("-snes_stol 1e-2", "left out"),
+    ("-snes_rtl 1", "did not use"), ("-snes_atol 10", "not yet small")])
 def test_other_snes_options_act_or_draw_a_warning(prismfem, options, warning):
     summary = prismfem.solve(with_options(options))
     assert [warning in line for line in summary["warnings"][:1]] == ([True] if warning else [])
