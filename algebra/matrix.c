@@ -93,6 +93,11 @@ ResidualNorms system_residual(LinearSystem system, const Vector *x, Vector *resi
                          norms[COMPLIANCE] > 0 ? norms[CORRECTION] / norms[COMPLIANCE] : 0};
 }
 
+bool system_is_met(LinearSystem system, const Vector *x) {
+  SCOPED(vector_free) Vector residual = vector_create(x->layout);
+  return system_residual(system, x, &residual).residual == 0;
+}
+
 static double row_size(const Sparsity *sparsity, const double *a, int32_t row, const double *x, double load) {
   double size = fabs(load);
   EACH_ENTRY (k, sparsity, row) size += fabs(a[k] * x[sparsity->columns[k]]);

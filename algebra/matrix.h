@@ -62,6 +62,9 @@ typedef struct {
 /* Writes b - A x to our free rows of `residual`. Collective. */
 ResidualNorms system_residual(LinearSystem system, const Vector *x, Vector *residual);
 
+/* Whether x leaves no residual at all. Collective. */
+bool system_is_met(LinearSystem system, const Vector *x);
+
 /* The residual that rounding alone can leave, where numbers are good to `epsilon`. */
 static inline double rounding_floor(ResidualNorms norms, double epsilon) { return 2 * epsilon * norms.size; }
 

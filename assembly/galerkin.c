@@ -111,8 +111,7 @@ static Status improve_guess(Galerkin *galerkin, const TimeStage *stage, Vector *
   const double highest = vector_range(y).highest;
   const double rise = galerkin->model->problem->initial.place.line > 0 ? 1 : highest > 0 ? highest : 100;
   SCOPED(vector_free) Vector raised = vector_clone(y);
-  double *values = vector_update(&raised);
-  for (int32_t row = 0; row < y->layout->first_fixed; row++) values[row] += rise;
+  raise_guess(&raised, rise);
   TRY(is_regular(galerkin, stage, &raised, &regular));
   if (!regular) return OK;
   log_note(galerkin->log, "the equations are singular at the first guess, so it is raised by %g", rise);
@@ -127,11 +126,19 @@ static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solve
   TRY(stage->past_count > 0 ? begin_step(galerkin, stage, y)
                             : dirichlet_apply(model, galerkin->dofs, stage->time, y));
   if (stage->past_count == 0 && model->is_nonlinear) TRY(improve_guess(galerkin, stage, y));
-  if (!galerkin->is_anchored) {
+
+  /* A storage such as u^4 has no slope at the first state, and sets the level of u only once that has moved.
+   */
+  for (bool is_raised = false; !galerkin->is_anchored; is_raised = true) {
     LinearSystem system;
     TRY(linearise(galerkin, stage, y, LINEARISE_NEWTON, &system));
-    TRY(check_anchored(model, galerkin->dofs, system.matrix, galerkin->assembled.epsilon));
-    galerkin->is_anchored = true;
+    SCRATCH Failure *floating =
+        check_anchored(model, galerkin->dofs, system.matrix, galerkin->assembled.epsilon);
+    galerkin->is_anchored = !floating && !is_raised;
+    if (!floating) break;
+    if (is_raised || !model->has_nonlinear_storage) return TAKE(floating);
+    if (system_is_met(system, y)) break;
+    raise_guess(y, 1);
   }
   *plan = (StagePlan){model->is_nonlinear ? ITERATE_NEWTON : ITERATE_NONE,
                       .epsilon = galerkin->assembled.epsilon};

@@ -202,3 +202,8 @@ Status check_rows_present(const Model *model, const DofMap *dofs, const Matrix *
   }
   return comm_agree(model->comm, status);
 }
+
+void raise_guess(Vector *y, double rise) {
+  double *values = vector_update(y);
+  for (int32_t row = 0; row < y->layout->first_fixed; row++) values[row] += rise;
+}

@@ -33,3 +33,6 @@ bool is_anchor(const Matrix *matrix, int32_t row, double epsilon);
 
 /* Whether some cells may have no diffusivity along some axis. */
 bool may_insulate(const Media *media, const double *slots);
+
+/* Adds to the free rows of a guess at which the equations are singular. */
+void raise_guess(Vector *y, double rise);

@@ -60,8 +60,8 @@ Status model_create(const Problem *problem, const Media *media, const State *sta
   model->linearisation =
       problem->stabilization == STABILIZATION_BOUNDED ? LINEARISE_PICARD : LINEARISE_NEWTON;
   for (int m = 0; m < media->count && problem->time.transient; m++)
-    model->needs_chord |=
-        problem->stabilization == STABILIZATION_BOUNDED && !storage_is_linear(&media->media[m]);
+    model->has_nonlinear_storage |= !storage_is_linear(&media->media[m]);
+  model->needs_chord = model->has_nonlinear_storage && problem->stabilization == STABILIZATION_BOUNDED;
   model->fluid = fluid_create(model);
   model->injections = injections_create(model);
   model->pdes = NEW(Pde, media->count * CELL_TYPE_COUNT);

@@ -20,6 +20,7 @@ typedef struct Model {
   Pde *pdes;     /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
   unsigned uses; /* of everything in the equation and its conditions */
   bool is_nonlinear;
+  bool has_nonlinear_storage;  /* which may have no slope at the first state, and yet set the level of u */
   bool needs_chord;            /* flux correction lumps a storage that is not linear */
   Linearisation linearisation; /* the one that its method starts with */
 

@@ -138,7 +138,7 @@ static Finding examine(const Supply *supply, const State *state, double effort, 
 
 /* ---- Over the run ---- */
 
-/* The range of a formula over the mesh's box and some times. Fields, u and the normal stand at 1. */
+/* The range of a formula over the mesh's box and some times. Fields and the normal stand at 1. */
 static double range_during(Bounder *formula, const State *state, Bounds times) {
   const MeshFacts *mesh = &state->mesh->facts;
   for (int i = 0; i < formula->input_count; i++) {
@@ -213,15 +213,31 @@ static bool judge(const Supply *supply, const Model *model, State state, double 
 /* ---- Which there are ---- */
 
 typedef struct {
-  bool of_solution;
+  FormulaPool *pool;
   int count;
   Supply *list;
 } Supplies;
 
-/* Null if the formula is not among those to look at. */
-static Supply *add_supply(Supplies *supplies, Place place, const char *name, const Formula *formula) {
-  const unsigned uses = formula_uses(formula);
-  if (!(uses & USES_POSITION) || supplies->of_solution != ((uses & USES_SOLUTION) != 0)) return NULL;
+/* Of a formula that uses u, the factors and terms that do not, such as the shape of a beam whose absorption
+ * depends on u. Null if nothing that varies in space is left. */
+static const Formula *shape_of(FormulaPool *pool, const Formula *formula) {
+  if (!(formula_uses(formula) & USES_POSITION)) return NULL;
+  if (!(formula->uses & USES_SOLUTION)) return formula;
+  const Formula *a = shape_of(pool, formula->arguments[0]), *b = shape_of(pool, formula->arguments[1]);
+  switch (formula->operation) {
+  case OP_ADD:
+  case OP_SUBTRACT:
+  case OP_MULTIPLY: return a && b ? formula_binary(pool, formula->operation, a, b) : a ? a : b;
+  case OP_DIVIDE:
+  case OP_NEGATE: return a;
+  default: return NULL;
+  }
+}
+
+/* Null if the formula has no shape to look at. */
+static Supply *add_supply(Supplies *supplies, Place place, const char *name, const Formula *given) {
+  const Formula *formula = shape_of(supplies->pool, given);
+  if (!formula) return NULL;
   Supply *supply = APPEND(supplies->list, supplies->count);
   *supply = (Supply){place, name, .formula = formula};
   return supply;
@@ -258,15 +274,15 @@ static void add_fluxes(Supplies *supplies, const Model *model) {
 }
 
 /* The more supplies there are, the less effort each gets. */
-void warn_of_unresolved(const Model *model, const State *state, Log *log) {
+void warn_of_unresolved(const Model *model, Log *log) {
   enum { MOST_WARNINGS = 10 };
-  Supplies supplies = {.of_solution = state->u != NULL};
+  Supplies supplies = {.pool = model->pool};
   add_sources(&supplies, model, false);
   add_sources(&supplies, model, true);
   add_fluxes(&supplies, model);
   const double effort = fmax(1 / sqrt(supplies.count), 1.0 / 16);
   for (int s = 0, warnings = 0; s < supplies.count; s++) {
-    if (warnings < MOST_WARNINGS) warnings += judge(&supplies.list[s], model, *state, effort, log);
+    if (warnings < MOST_WARNINGS) warnings += judge(&supplies.list[s], model, model->start, effort, log);
     free(supplies.list[s].blocks);
   }
   free(supplies.list);

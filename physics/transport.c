@@ -121,7 +121,7 @@ static void warn_of_dry_inflows(const Model *model, const Fluid *fluid, Log *log
 static void warn_of_divergence(const Model *model, const State *state, Log *log) {
   const double tolerated = 0.01;
   const Fluid *fluid = fluid_at(model, state);
-  if (stray_fluid(model, fluid) <= tolerated * passing(model, state, fluid)) return;
+  if (fluid->is_named || stray_fluid(model, fluid) <= tolerated * passing(model, state, fluid)) return;
   const Divergence divergence = transport_divergence(model, state);
   const double *at = divergence.largest.centre;
   if (divergence.relative > tolerated)

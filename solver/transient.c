@@ -4,6 +4,7 @@
 #include "common/progress_bar.h"
 #include "solver/checkpoint.h"
 #include "solver/results/history.h"
+#include "solver/time/pulses.h"
 
 #include <string.h>
 
@@ -119,6 +120,12 @@ static void keep_last_good(const TimeLoop *loop, const CheckpointFile *file, Pro
     log_failure(settings->log, add_frame(settings, progress, state));
 }
 
+static void review_steps(const Model *model, const History *history, Log *log) {
+  SCRATCH double *times = NEW(double, history->row_count);
+  for (int row = 0; row < history->row_count; row++) times[row] = history_row(history, row)[0];
+  warn_of_missed_pulses(model->problem, &model->start, times, history->row_count, log);
+}
+
 /* ---- The loop ---- */
 
 Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, State *state,
@@ -182,6 +189,7 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
     progress_bar_show(&bar, past->time);
   }
 
+  if (past->time == schedule.end) review_steps(model, &outcome->history, settings->log);
   if (!convergence->converged)
     *convergence = not_converged("in the step from t = %s, %s",
                                  number_beside(past->time, schedule.start).text, convergence->cause);

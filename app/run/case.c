@@ -53,7 +53,7 @@ Status case_open(Case *opened) {
   TRY(media_create(problem, opened->pool, &start, &opened->comm, &opened->media));
   stopwatch_enter(watch, STAGE_PATTERN);
   TRY(model_create(problem, opened->media, &start, opened->solved, &opened->comm, &opened->model));
-  warn_of_unresolved(&opened->model, &opened->model.start, opened->context->call->log);
+  warn_of_unresolved(&opened->model, opened->context->call->log);
   opened->dofs = dof_map_create(opened->mesh, opened->model.conditions.fixed_by, 1, &opened->comm);
   warn_of_oversights(&opened->model, opened->dofs.layout.total_free, opened->context->call->log);
   return connectivity_find(&opened->dofs, &opened->map);
@@ -83,9 +83,7 @@ Status case_solve(Case *opened, Assembler *assembler, SolveSettings settings) {
   settings.petsc_options = opened->context->petsc_options;
   outcome_free(&opened->outcome);
   state_free(&opened->state);
-  TRY(solve(&opened->model, &opened->dofs, assembler, &settings, &opened->state, &opened->outcome));
-  warn_of_unresolved(&opened->model, &opened->state, settings.log);
-  return OK;
+  return solve(&opened->model, &opened->dofs, assembler, &settings, &opened->state, &opened->outcome);
 }
 
 void case_keep_only_solution(Case *solved) {

@@ -194,12 +194,21 @@ static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vect
     TRY(dirichlet_apply(model, afc->dofs, stage->time, y));
     TRY(update_for_iterate(afc, stage, y));
   }
-  if (!afc->is_anchored) TRY(check_anchored(model, afc->dofs, &afc->low.matrix, afc->assembled.epsilon));
-  afc->is_anchored = true;
+  SCRATCH Failure *floating =
+      afc->is_anchored ? OK : check_anchored(model, afc->dofs, &afc->low.matrix, afc->assembled.epsilon);
+  if (floating && !model->has_nonlinear_storage) return TAKE(floating);
+  afc->is_anchored = !floating;
   *plan =
       (StagePlan){model->is_nonlinear || afc->limiter.any_starved ? ITERATE_PICARD : ITERATE_NONE,
                   model->needs_chord, .epsilon = model->is_nonlinear ? afc->assembled.epsilon : DBL_EPSILON};
-  if (stage->past_count > 0) TRY(predict(afc, stage, solver, y, plan));
+  if (floating) { /* as in galerkin.c, the storage has no slope yet */
+    vector_copy(&afc->end, y), vector_copy(&afc->end, &afc->predicted);
+    LinearSystem system;
+    TRY(linearise(afc, stage, y, LINEARISE_PICARD, &system));
+    if (!system_is_met(system, y)) raise_guess(y, 1);
+  } else if (stage->past_count > 0) {
+    TRY(predict(afc, stage, solver, y, plan));
+  }
   if (model->needs_chord) chord_guess_mass(&afc->chord, &afc->low);
   return OK;
 }

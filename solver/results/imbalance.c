@@ -12,6 +12,19 @@ static double amount_of(const Problem *problem, double rate, double total) {
   return problem->time.transient ? total : rate;
 }
 
+/* In one connected body, a difference in u drives a flow, unless a load such as buoyancy holds it up. */
+static bool differences_drive(const Model *model) {
+  bool drive = model->mesh->facts.part_count == 1;
+  for (const Medium *medium = model->media->media; medium != model->media->media + model->media->count;
+       medium++)
+    for (int d = 0; d < 3; d++) {
+      const Formula *k = medium->diffusivity[d][d];
+      drive &= k && (k->uses || formula_value(k, 0, NULL) > 0) && !medium->loads[FORM_DX + d] &&
+               !medium->terms[FORM_DX + d][FORM_VALUE];
+    }
+  return drive;
+}
+
 /* Whether more flows than the errors in u make. A load that does not depend on u does, however small. */
 static bool anything_flows(const Model *model, const Outcome *outcome) {
   const Problem *problem = model->problem;
@@ -30,6 +43,7 @@ static bool anything_flows(const Model *model, const Outcome *outcome) {
   const double level = fmax(fabs(outcome->seen.lowest), fabs(outcome->seen.highest));
   const bool is_level =
       outcome->seen.highest - outcome->seen.lowest <= 10 * problem->solver.tolerance * level;
+  if (!is_level && differences_drive(model)) return true;
   const double error = is_level ? fmax(problem->solver.tolerance, epsilon) : epsilon;
   return budget->scale > 10 * budget->noise * (error / DBL_EPSILON);
 }
@@ -50,9 +64,9 @@ static double amount_held(const Model *model, const State *state) {
   return comm_total(model->comm, sum);
 }
 
-void warn_of_imbalance(const Model *model, const State *final, const Outcome *outcome, Log *log) {
+void warn_of_imbalance(const Model *model, const State *final, Outcome *outcome, Log *log) {
   const Problem *problem = model->problem;
-  const Budget *budget = &outcome->budget;
+  Budget *budget = &outcome->budget;
   double sum = 0, size = 0, unconserved = 0;
   for (const Account *account = budget->accounts; account != budget->accounts + budget->count; account++) {
     const double amount = amount_of(problem, account->rate, account->total);
@@ -61,16 +75,20 @@ void warn_of_imbalance(const Model *model, const State *final, const Outcome *ou
     if (account->kind != ACCOUNT_UNCONSERVED) size += fabs(amount);
   }
   if (fmax(fabs(sum), fabs(unconserved)) <= LARGE * size || !anything_flows(model, outcome)) return;
+  budget->relative = fabs(sum - unconserved) / budget->scale;
 
-  /* A plume that travels is stored and released many times over, which swells the scale. */
-  const double flows =
-      problem->time.transient ? fmin(budget->scale, size + amount_held(model, final)) : budget->scale;
+  /* Rounding swells the scale, and so does a plume that travels, which is stored and released many times
+   * over. */
+  const double flows = budget->scale < 100 * budget->noise && !problem->time.transient ? size
+                       : problem->time.transient ? fmin(budget->scale, size + amount_held(model, final))
+                                                 : budget->scale;
   const bool is_explained = is_floating(model); /* its sum is that of its data, which were checked before */
   if (fabs(sum) > LARGE * flows && !is_explained)
     log_warning(
         log,
         "%s: the budget is out of balance by %.3g, beside flows of %.3g, so the equations are not solved "
-        "well enough to trust; tighten <solver tolerance>, %sor lessen the contrast between coefficients",
+        "well enough to trust; tighten <solver tolerance>, %smeasure u from a nearby level, or lessen the "
+        "contrast between coefficients, as by <fixed> in place of a huge transfer",
         problem->path, sum, flows,
         problem->compute.precision == PRECISION_SINGLE ? "use double precision, " : "");
   if (fabs(unconserved) > LARGE * flows)

@@ -137,3 +137,24 @@ def test_short_steps_are_not_blamed_for_what_the_mesh_does(prismfem):
     warning, = prismfem.solve("""<mesh><box nz="10"/></mesh><material><diffusivity value="1"/></material>
       <boundaries><fixed on="zmin" value="1"/></boundaries><time end="1e-3" step="1e-4"/>""")["warnings"]
     assert "below the 0 " in warning and "bounded" in warning and "ring" not in warning
+
+
+def pulsed(source, time='step="1"', results=""):
+    return f'''<mesh><box/></mesh><material><diffusivity value="1"/><source value="{source}"/></material>
+      <time end="10" {time}/><results>{results}</results>'''
+
+
+@pytest.mark.parametrize("source, time, is_missed", [
+    ("max(0, 1 - abs(t - 3.3)/0.1)", 'step="1"', True),
+    ("exp(-((t - 3.33)/0.001)^2)*(1 - u)", 'tolerance="1e-3"', True),
+    ("between(t - 3.1 - (x > 0.5), 0, 0.01)", 'step="1" scheme="crank-nicolson"', True),
+    ("max(0, 1 - abs(t - 3.3)/0.1)", 'tolerance="1e-3"', False),
+    ("t^2 + sin(t) + 1/sqrt(t + 1e-20)", 'step="2"', False), ("10*x &lt; t", 'step="1"', False)])
+def test_a_pulse_that_the_steps_pass_over_is_named(prismfem, source, time, is_missed):
+    warnings = prismfem.solve(pulsed(source, time))["warnings"]
+    assert any("do not resolve" in line and "from t = " in line for line in warnings) == is_missed
+
+
+def test_steps_land_on_the_jumps_of_a_result_that_is_integrated(prismfem):
+    results = '<integral name="dose" value="u*between(t, 3.1, 3.2)" over="integral"/>'
+    assert prismfem.solve(pulsed(1, results=results))["results"]["dose"] == approx(0.315, rel=1e-9)

@@ -18,7 +18,8 @@ def narrow(summary):
     return [line for line in summary["warnings"] if "too narrow" in line]
 
 
-@pytest.mark.parametrize("supply", [f'<flux on="zmax" value="{SPOT}"/>', f'<source value="{SPOT}"/>',
+@pytest.mark.parametrize("supply",
+                         [f'<flux on="zmax" value="{SPOT}"/>', f'<source value="{SPOT}*(9 - u) - u"/>',
                                     '<source value="1e-3 + between(x, 0.401, 0.402)"/>'])
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_what_the_points_miss_draws_a_warning_from_check_and_solve(prismfem, supply, ranks):
@@ -27,7 +28,8 @@ def test_what_the_points_miss_draws_a_warning_from_check_and_solve(prismfem, sup
     assert len(narrow(prismfem.json("check", path))) == 1
 
 
-@pytest.mark.parametrize("value", ["sin(7*x)*y", "x &lt; 0.5", "exp(-((x - t)^2 + y^2)/0.2^2)"])
+@pytest.mark.parametrize("value", ["sin(7*x)*y", "x &lt; 0.5", "1 - 1e3*max(u - z, 0)",
+                                   "exp(-((x - t)^2 + y^2)/0.2^2)"])
 def test_what_they_resolve_draws_none(prismfem, value):
     assert not narrow(prismfem.solve(plate(f'<source value="{value}"/>')))
 

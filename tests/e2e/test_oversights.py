@@ -47,3 +47,15 @@ def test_check_and_solve_both_warn(prismfem, source, script, warning):
     (BOX + TABLES + COOLED + '<material><diffusivity value="curve(x - 505)*grid(x, 25*y)"/></material>', "")])
 def test_parts_that_lie_apart_and_tables_that_reach_the_mesh_are_fine(prismfem, source, script):
     assert warnings_of(prismfem, source, script) == []
+
+
+@pytest.mark.parametrize("k, held, precision", [
+    ("0.04", '<transfer on="{}" coefficient="1e15" ambient="{}"/>', "double"),
+    ("if(x &lt; 0.5, 1, 1e-13)", '<fixed on="{}" value="{}"/>', "double"),
+    ("1", '<transfer on="{}" coefficient="1e6" ambient="{}"/>', "single")])
+def test_flows_that_are_lost_in_rounding_draw_a_warning(prismfem, k, held, precision):
+    summary = prismfem.solve(f'''<mesh><box nx="40"/></mesh><material><diffusivity value="{k}"/></material>
+      <boundaries>{held.format("xmin", 293.15)}{held.format("xmax", 294.15)}</boundaries>''',
+                             "--precision", precision)
+    assert any("out of balance" in line for line in summary["warnings"])
+    assert summary["balance"]["relative"] > 0.01

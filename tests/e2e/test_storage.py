@@ -113,3 +113,12 @@ def test_infiltration_into_dry_soil(prismfem, method):
 def test_a_storage_that_makes_no_sense_is_refused(prismfem, value, cause):
     assert cause in prismfem.refusal(f'''<mesh><box/></mesh><time end="1" step="1"/>
       <material><storage value="{value}"/><diffusivity value="1"/></material>''')
+
+
+@pytest.mark.parametrize("method", ["supg", "bounded"])
+@pytest.mark.parametrize("held", ['<capacity value="4*u^3"/>', '<storage value="u^4"/>'])
+def test_a_storage_that_has_no_slope_at_the_start(prismfem, method, held):
+    summary = prismfem.solve(f'''<mesh><box/></mesh><method stabilization="{method}"/>
+      <time end="20" step="4"/>
+      <material>{held}<diffusivity value="1"/><source value="t > 4"/></material>''')
+    assert summary["solution"]["max"] == approx(2, rel=1e-7) and summary["warnings"] == []
