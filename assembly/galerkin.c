@@ -119,6 +119,22 @@ static Status improve_guess(Galerkin *galerkin, const TimeStage *stage, Vector *
   return OK;
 }
 
+/* A storage such as u^4, or that of a saturated soil, has no slope at the first state, and sets the level of
+ * u only once that has moved. The guess is then moved up or down, and the next stage looks again. */
+static Status require_anchor(Galerkin *galerkin, const TimeStage *stage, Vector *y) {
+  static const double RISES[] = {1, -2};
+  for (int k = 0;; k++) {
+    LinearSystem system;
+    TRY(linearise(galerkin, stage, y, LINEARISE_NEWTON, &system));
+    SCRATCH Failure *floating =
+        check_anchored(galerkin->model, galerkin->dofs, system.matrix, galerkin->assembled.epsilon);
+    galerkin->is_anchored = !floating && k == 0;
+    if (!floating || k == COUNT_OF(RISES) || !galerkin->model->has_nonlinear_storage) return TAKE(floating);
+    if (k == 0 && system_is_met(system, y)) return OK;
+    raise_guess(y, RISES[k]);
+  }
+}
+
 static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solver, Vector *y,
                     StagePlan *plan) {
   Galerkin *galerkin = self;
@@ -127,20 +143,8 @@ static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solve
                             : dirichlet_apply(model, galerkin->dofs, stage->time, y));
   if (stage->past_count == 0 && model->is_nonlinear) TRY(improve_guess(galerkin, stage, y));
 
-  /* A storage such as u^4 has no slope at the first state, and sets the level of u only once that has moved.
-   */
-  for (bool is_raised = false; !galerkin->is_anchored; is_raised = true) {
-    LinearSystem system;
-    TRY(linearise(galerkin, stage, y, LINEARISE_NEWTON, &system));
-    SCRATCH Failure *floating =
-        check_anchored(model, galerkin->dofs, system.matrix, galerkin->assembled.epsilon);
-    galerkin->is_anchored = !floating && !is_raised;
-    if (!floating) break;
-    if (is_raised || !model->has_nonlinear_storage) return TAKE(floating);
-    if (system_is_met(system, y)) break;
-    raise_guess(y, 1);
-  }
-  *plan = (StagePlan){model->is_nonlinear ? ITERATE_NEWTON : ITERATE_NONE,
+  if (!galerkin->is_anchored) TRY(require_anchor(galerkin, stage, y));
+  *plan = (StagePlan){model->is_nonlinear ? ITERATE_NEWTON : ITERATE_NONE, model->has_nonlinear_storage,
                       .epsilon = galerkin->assembled.epsilon};
   return OK;
 }

@@ -47,13 +47,28 @@ static double decades_of_data(const Model *model) {
   return fmax(most, decades(largest_sample(model, fields, field_count)));
 }
 
+/* Whether a formula of position reads coordinates, or a time, whose first digits never change. */
+static bool reads_far_origin(const Model *model, double cell) {
+  const MeshFacts *mesh = &model->mesh->facts;
+  const TimeSpec *time = &model->problem->time;
+  int count = 0;
+  SCRATCH const Formula **formulas = problem_equation_formulas(model->problem, &count);
+  const unsigned uses = formulas_use(formulas, count);
+  bool is_far = uses & USES_TIME && uses & USES_POINT && time->transient &&
+                fabs(time->start) > 10 * (time->end - time->start);
+  for (int d = 0; d < 3; d++)
+    is_far |= uses & USES_POSITION && fmax(mesh->lower[d], -mesh->upper[d]) > 1e3 * cell;
+  return is_far;
+}
+
 /* A kernel multiplies three data, two data and a volume, or the four lengths of a squared area. */
 KernelUnits kernel_units(const Model *model, Precision precision) {
   enum { SAFE_DECADES = 34 };
   if (precision != PRECISION_SINGLE) return PROBLEM_UNITS;
   const double cell = cbrt(model->mesh->facts.volume / (double)model->mesh->facts.cell_count);
   const double data = decades_of_data(model), size = decades(cell);
-  if (fmax(fmax(3 * data, 2 * data + 3 * size), 4 * size) <= SAFE_DECADES) return PROBLEM_UNITS;
+  if (fmax(fmax(3 * data, 2 * data + 3 * size), 4 * size) <= SAFE_DECADES && !reads_far_origin(model, cell))
+    return PROBLEM_UNITS;
   return (KernelUnits){ldexp(1, ilogb(cell)), model->pool};
 }
 

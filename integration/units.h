@@ -1,8 +1,8 @@
 /* Keeps a kernel in single precision within the range of its numbers, whatever the problem's units are.
  *
  * A cell of 1 nm has a volume of 1e-27 m^3, and times a diffusivity that is zero to a float. So where a
- * problem's magnitudes are extreme, kernels measure lengths in cells, and the host evaluates the coefficients
- * in double precision and hands them over in those units. */
+ * problem's magnitudes are extreme, or its formulas read map coordinates, kernels measure lengths in cells,
+ * and the host evaluates the coefficients in double precision and hands them over in those units. */
 #pragma once
 
 #include "physics/model.h"

@@ -5,9 +5,10 @@
 #include "common/memory.h"
 #include "common/problem/inventory.h"
 
-/* Over the mesh's box and the run; NO_BOUNDS unless it varies in space, and otherwise only in time. */
+/* Over the mesh's box and the run; NO_BOUNDS unless it varies with position or time, and with nothing else.
+ */
 static Bounds reach_of(const Formula *argument, const Model *model) {
-  if ((formula_uses(argument) & ~USES_TIME) != USES_POSITION) return NO_BOUNDS;
+  if (!formula_uses(argument) || argument->uses & ~(USES_TIME | USES_POSITION)) return NO_BOUNDS;
   const MeshFacts *mesh = &model->mesh->facts;
   const TimeSpec *time = &model->problem->time;
   SCOPED(bounder_free) Bounder bounder = bounder_create(argument);
@@ -29,17 +30,22 @@ static void warn_of_tables(const Model *model, Log *log) {
     for (int a = 0; table && a < table->dimension; a++) {
       const Bounds reach = reach_of(walk.nodes[k]->arguments[a], model);
       const double first = table->axes[a][0], last = table->axes[a][table->counts[a] - 1];
-      if (first == last || !(reach.upper <= first || reach.lower >= last)) continue;
-      log_warning(log,
-                  "the mesh lies wholly outside the table \"%s\": its %sargument runs from %.10g to %.10g on "
-                  "the mesh, "
-                  "but from %.10g to %.10g in the table, so only the table's edge is used; check its origin "
-                  "and units",
-                  table->name,
-                  table->dimension == 1 ? ""
-                  : a                   ? "second "
-                                        : "first ",
-                  reach.lower, reach.upper, first, last);
+      /* A series in time may well start after a run ends, or end before it starts, but not by its own length.
+       */
+      const bool in_space = formula_uses(walk.nodes[k]->arguments[a]) & USES_POSITION;
+      const double gap = fmax(first - reach.upper, reach.lower - last);
+      if (first == last || !(in_space ? gap >= 0 : gap > last - first && model->problem->time.transient))
+        continue;
+      log_warning(
+          log,
+          "the %s lies wholly outside the table \"%s\": its %sargument runs from %.10g to %.10g here, "
+          "but from %.10g to %.10g in the table, so only the table's edge is used; check its origin and "
+          "units",
+          in_space ? "mesh" : "run", table->name,
+          table->dimension == 1 ? ""
+          : a                   ? "second "
+                                : "first ",
+          reach.lower, reach.upper, first, last);
       break;
     }
   }

@@ -13,10 +13,11 @@
  * that cancel between the members leave the total right, so more of those is. */
 static const double NET_TOLERANCE = 0.02, MISPLACED_TOLERANCE = 0.5;
 
-/* A formula that puts u in, and those of our cells or faces where it does. */
+/* A formula that puts u in or takes it out, and those of our cells or faces where it does. */
 typedef struct {
   Place place;
   const char *name;
+  bool has_total; /* its element can be given one */
   const Formula *formula;
   int block_count;
   Block *blocks; /* their members are borrowed */
@@ -200,13 +201,16 @@ static bool judge(const Supply *supply, const Model *model, State state, double 
   SCRATCH char *size = error < 10 * magnitude ? text_format("%.0f%% or more", floor(100 * error / magnitude))
                                               : text_format("many times its size");
   SCRATCH char *when = moves ? text_format(" at t = %s", number_beside(worst.time, time->start).text) : NULL;
-  log_failure(log, fail_at(supply->place,
-                           "the %s is too narrow for the cells near (%.10g, %.10g, %.10g): the quadrature "
-                           "points get its %s wrong by %s%s; "
-                           "refine the mesh there, or write <%s total=\"...\" weight=\"...\"/>, whose total "
-                           "arrives whole on any mesh",
-                           supply->name, worst.position[0], worst.position[1], worst.position[2],
-                           is_net ? "total" : "distribution", size, when ? when : "", supply->name));
+  log_failure(
+      log, fail_at(supply->place,
+                   "the %s is too narrow for the cells near (%.10g, %.10g, %.10g): the quadrature "
+                   "points get its %s wrong by %s%s; "
+                   "refine the mesh there%s",
+                   supply->name, worst.position[0], worst.position[1], worst.position[2],
+                   is_net ? "total" : "distribution", size, when ? when : "",
+                   supply->has_total
+                       ? ", or give it a total=\"...\" and a weight=\"...\", which arrives whole on any mesh"
+                       : ""));
   return true;
 }
 
@@ -235,51 +239,52 @@ static const Formula *shape_of(FormulaPool *pool, const Formula *formula) {
 }
 
 /* Null if the formula has no shape to look at. */
-static Supply *add_supply(Supplies *supplies, Place place, const char *name, const Formula *given) {
+static Supply *add_supply(Supplies *supplies, Place place, const char *name, bool has_total,
+                          const Formula *given) {
   const Formula *formula = shape_of(supplies->pool, given);
   if (!formula) return NULL;
   Supply *supply = APPEND(supplies->list, supplies->count);
-  *supply = (Supply){place, name, .formula = formula};
+  *supply = (Supply){place, name, has_total, .formula = formula};
   return supply;
 }
 
-static const Coefficient *source_of(const Material *material, bool is_term) {
-  return is_term ? &material->loads[FORM_VALUE] : &material->source;
-}
-
-static void add_sources(Supplies *supplies, const Model *model, bool is_term) {
+static void add_in_cells(Supplies *supplies, const Model *model, int property) {
   const Media *media = model->media;
   for (int m = 0; m < model->problem->material_count; m++) {
-    const Coefficient *source = source_of(&model->problem->materials[m], is_term);
-    Supply *supply = add_supply(supplies, source->place, "source", source->formula);
+    const Coefficient *given = material_coefficients(&model->problem->materials[m], property);
+    Supply *supply = add_supply(supplies, given->place, material_property(property).name,
+                                property == PROPERTY_SOURCE, given->formula);
     for (int b = 0; supply && b < media->blocks.count; b++) {
-      const Coefficient *winner = source_of(&media->media[media->blocks.blocks[b].medium].given, is_term);
-      if (winner->formula == source->formula && winner->place.line == source->place.line)
+      const Coefficient *winner =
+          material_coefficients(&media->media[media->blocks.blocks[b].medium].given, property);
+      if (winner->formula == given->formula && winner->place.line == given->place.line)
         *APPEND(supply->blocks, supply->block_count) = media->blocks.blocks[b];
     }
   }
 }
 
-static void add_fluxes(Supplies *supplies, const Model *model) {
-  const Problem *problem = model->problem;
-  for (const Condition *flux = problem->conditions; flux != problem->conditions + problem->condition_count;
-       flux++) {
-    Supply *supply = flux->kind == CONDITION_FLUX
-                         ? add_supply(supplies, flux->selection.place, "flux", flux->value)
-                         : NULL;
-    for (int r = 0; supply && r < model->conditions.robin_count; r++)
-      if (model->conditions.robin[r].condition == flux)
-        *APPEND(supply->blocks, supply->block_count) = model->conditions.robin[r].block;
-  }
+static void add_on_faces(Supplies *supplies, const Model *model, const Condition *condition,
+                         const Formula *formula) {
+  Supply *supply = add_supply(supplies, condition->selection.place, CONDITION_NAMES[condition->kind],
+                              condition->kind == CONDITION_FLUX, formula);
+  for (int r = 0; supply && r < model->conditions.robin_count; r++)
+    if (model->conditions.robin[r].condition == condition)
+      *APPEND(supply->blocks, supply->block_count) = model->conditions.robin[r].block;
 }
 
 /* The more supplies there are, the less effort each gets. */
 void warn_of_unresolved(const Model *model, Log *log) {
   enum { MOST_WARNINGS = 10 };
   Supplies supplies = {.pool = model->pool};
-  add_sources(&supplies, model, false);
-  add_sources(&supplies, model, true);
-  add_fluxes(&supplies, model);
+  add_in_cells(&supplies, model, PROPERTY_SOURCE);
+  add_in_cells(&supplies, model, PROPERTY_LOAD + FORM_VALUE);
+  add_in_cells(&supplies, model, PROPERTY_REACTION);
+  for (int c = 0; c < model->problem->condition_count; c++) {
+    const Condition *condition = &model->problem->conditions[c];
+    if (condition->kind == CONDITION_FLUX || condition->kind == CONDITION_TRANSFER)
+      add_on_faces(&supplies, model, condition, condition->value);
+    add_on_faces(&supplies, model, condition, condition->coefficient);
+  }
   const double effort = fmax(1 / sqrt(supplies.count), 1.0 / 16);
   for (int s = 0, warnings = 0; s < supplies.count; s++) {
     if (warnings < MOST_WARNINGS) warnings += judge(&supplies.list[s], model, model->start, effort, log);

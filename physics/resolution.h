@@ -1,4 +1,4 @@
-/* Whether the quadrature points resolve the sources and fluxes. */
+/* Whether the quadrature points resolve the sources, reactions, fluxes and transfers. */
 #pragma once
 
 #include "common/log.h"

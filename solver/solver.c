@@ -7,6 +7,7 @@
 #include "assembly/stagnation.h"
 #include "common/text.h"
 #include "mesh/sample/integrals.h"
+#include "physics/steepness.h"
 #include "physics/transport.h"
 #include "solver/results/bounds.h"
 #include "solver/results/imbalance.h"
@@ -173,6 +174,7 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   if (settings->system) *settings->system = system_gather(solver.system, solved);
   nonlinear_warn_unused(&solver);
   transport_warn(model, final, log);
+  warn_of_steepness(model, final, log);
   warn_of_imbalance(model, final, outcome, log);
   TRY(warn_of_overshoot(model, assembler, final, &u, outcome, log));
   return results_check(problem, outcome->results);

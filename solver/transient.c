@@ -77,6 +77,18 @@ static void record_step(const TimeLoop *loop, const Past *past, const Step *step
                    &(StepRecord){&stage, step->end, before, outcome->results, rates, rates_lag});
 }
 
+/* Crank-Nicolson hardly damps a mode that is too quick for its step, and turns it round each time. `turns`
+ * counts the steps in a row that have undone the one before. */
+static void watch_for_ringing(const Past *past, const Vector *u, int *turns, Outcome *outcome) {
+  SCOPED(vector_free) Vector last = vector_create(u->layout), next = vector_create(u->layout);
+  vector_combine(1, &past->u[0], -1, &past->u[1], &last);
+  vector_combine(1, u, -1, &past->u[0], &next);
+  const double alike =
+      vector_dot(&last, &next) / sqrt(vector_dot(&last, &last)) / sqrt(vector_dot(&next, &next));
+  *turns = past->depth > 0 && alike < -0.9 ? *turns + 1 : 0;
+  if (*turns >= 2) outcome->swing = fmax(outcome->swing, vector_distance(u, &past->u[0]));
+}
+
 /* ---- Keeping ---- */
 
 static Status add_frame(const SolveSettings *settings, Progress *progress, State state) {
@@ -158,6 +170,7 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
   if (!resumed) record_start(loop, state, initial_rows, outcome);
   row_balance_free(initial_rows);
   Status failure = OK;
+  int turns = 0;
 
   SCOPED(progress_bar_end) ProgressBar bar = progress_bar_begin(settings->log, past->time, schedule.end);
   SCOPED(step_rates_free) StepRates mean = {loop->balance, rates_create(loop->balance)};
@@ -184,6 +197,7 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
     progress.controller = controller;
     outcome->statistics.steps++;
     record_step(loop, past, &step, u, &mean.rates, state, outcome);
+    if (problem->time.scheme == SCHEME_CRANK_NICOLSON) watch_for_ringing(past, u, &turns, outcome);
     past_push(past, &step, u);
     failure = keep(loop, &file, &progress, stop.is_output && step.end == stop.time, *state, outcome);
     progress_bar_show(&bar, past->time);

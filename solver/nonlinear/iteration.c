@@ -141,7 +141,8 @@ Convergence iteration_verdict(const Iteration *iteration, const char *tried) {
       number_beside(range.lowest, range.highest).text, number_beside(range.highest, range.lowest).text,
       balance,
       iteration->stage->past_count > 0
-          ? "check that the solution does not blow up, and give any jump in a formula of u a ramp"
+          ? "check that the solution does not blow up, and give any jump or steep root in a formula of u a "
+            "ramp"
           : "check that there is a steady state, and give an <initial> value nearer to it or approach it "
             "with <time>");
 }

@@ -27,11 +27,14 @@ static Status searched_step(Iteration *iteration, const Vector *residual, Vector
  *
  *     J(y) step = R(y),      y <- y - share step.
  *
- * A user's own method or line search takes the place of our search. */
+ * At the kinks of a storage the energy falls for many steps before the residual does, so that gets more
+ * patience. A user's own method or line search takes the place of our search. */
 static Status newton_run(Iteration *iteration, int most_iterations) {
   const bool is_chosen = iteration->solver->options->picks_line_search;
   const StepMethod method = {LINEARISE_NEWTON, is_chosen ? full_step : searched_step,
-                             .patience = is_chosen ? INT_MAX : 12};
+                             .patience = is_chosen                                   ? INT_MAX
+                                         : iteration->solver->plan.has_storage_slope ? 100
+                                                                                     : 12};
   return iteration_run(iteration, method, most_iterations);
 }
 

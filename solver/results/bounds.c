@@ -176,8 +176,8 @@ static char *name_cure(const Model *model, bool rings) {
   return TAKE(cure.data);
 }
 
-Status warn_of_overshoot(const Model *model, Assembler *assembler, const State *final, const Vector *u,
-                         const Outcome *outcome, Log *log) {
+static Status warn_of_bounds(const Model *model, Assembler *assembler, const State *final, const Vector *u,
+                             const Outcome *outcome, Log *log, bool *warned) {
   const Problem *problem = model->problem;
   const bool may_extrapolate = problem->time.transient && problem->time.scheme != SCHEME_EULER;
   if (!has_maximum_principle(model->media)) return OK;
@@ -202,7 +202,23 @@ Status warn_of_overshoot(const Model *model, Assembler *assembler, const State *
     const double bound = fabs(search.bound) < 1e-9 * margin ? 0 : side * search.bound;
     log_warning(log, "u reaches %s, %s the %s that its data allow; %s", number_beside(extreme, bound).text,
                 side < 0 ? "below" : "above", number_beside(bound, extreme).text, cure);
+    *warned = true;
     break;
   }
+  return OK;
+}
+
+/* Where a source leaves u no bound, ringing still shows as a swing. */
+Status warn_of_overshoot(const Model *model, Assembler *assembler, const State *final, const Vector *u,
+                         const Outcome *outcome, Log *log) {
+  bool warned = false;
+  TRY(warn_of_bounds(model, assembler, final, u, outcome, log, &warned));
+  const Range seen = outcome->seen;
+  const double noise = 100 * model->problem->solver.tolerance * fmax(fabs(seen.lowest), fabs(seen.highest));
+  if (!warned && outcome->swing > fmax(0.05 * (seen.highest - seen.lowest), noise))
+    log_warning(log,
+                "u swings to and fro by %.3g from step to step; steps this long make crank-nicolson ring, so "
+                "take shorter ones or another scheme",
+                outcome->swing);
   return OK;
 }

@@ -41,8 +41,8 @@ static bool anything_flows(const Model *model, const Outcome *outcome) {
 
   const double epsilon = problem->compute.precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON;
   const double level = fmax(fabs(outcome->seen.lowest), fabs(outcome->seen.highest));
-  const bool is_level =
-      outcome->seen.highest - outcome->seen.lowest <= 10 * problem->solver.tolerance * level;
+  const bool is_level = outcome->seen.highest - outcome->seen.lowest <=
+                        fmax(10 * problem->solver.tolerance, 100 * epsilon) * level;
   if (!is_level && differences_drive(model)) return true;
   const double error = is_level ? fmax(problem->solver.tolerance, epsilon) : epsilon;
   return budget->scale > 10 * budget->noise * (error / DBL_EPSILON);

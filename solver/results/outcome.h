@@ -68,6 +68,7 @@ typedef struct {
   double *results;   /* [slot_count]: final, or as `over` asks; then those of the fields' problems */
   Budget budget;
   SolverStatistics statistics;
+  double swing; /* the most by which u has gone to and fro in three steps running */
   int frame_count;
   double *frame_times; /* [frame_count], once a transient run has ended */
   History history;

@@ -78,3 +78,12 @@ def test_frame_numbering_and_ranks(prismfem, variant):
     moved = solve(prismfem, variant, axes=axes * numpy.linalg.det(axes), origin=random.uniform(-1e5, 1e5, 3),
                   random=random, ranks=int(random.integers(2, 4)))
     assert_same(moved, solve(prismfem, variant), 1e-6)
+
+
+def test_single_precision_reads_map_coordinates_and_unix_time(prismfem):
+    """The integral of sin(y + t) over a square of side pi/2 is 2."""
+    summary = prismfem.solve('''<mesh><box y0="5e6" y1="5e6 + pi/2" ny="12"/></mesh>
+      <material><diffusivity value="1"/><source value="sin(y - 5e6 + (t - 1.7e9))"/></material>
+      <time start="1.7e9" end="1.7e9 + pi/2" step="0.05" scheme="crank-nicolson"/>
+      <results><integral name="heat"/></results>''', "--precision", "single")
+    assert summary["results"]["heat"] == approx(2, rel=2e-4)

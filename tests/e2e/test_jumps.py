@@ -158,3 +158,12 @@ def test_a_pulse_that_the_steps_pass_over_is_named(prismfem, source, time, is_mi
 def test_steps_land_on_the_jumps_of_a_result_that_is_integrated(prismfem):
     results = '<integral name="dose" value="u*between(t, 3.1, 3.2)" over="integral"/>'
     assert prismfem.solve(pulsed(1, results=results))["results"]["dose"] == approx(0.315, rel=1e-9)
+
+
+@pytest.mark.parametrize("step, rings", [(1, True), (0.01, False)])
+def test_ringing_is_named_where_a_flux_leaves_u_no_bound(prismfem, step, rings):
+    summary = prismfem.solve(f'''<mesh><box nx="10"/></mesh><material><diffusivity value="100"/></material>
+      <boundaries><transfer on="xmin" coefficient="50" ambient="1"/><flux on="xmax" value="1e-3"/>
+        </boundaries>
+      <time end="{4 * step}" step="{step}" scheme="crank-nicolson"/>''')
+    assert ["ring" in line for line in summary["warnings"]] == [True] * rings

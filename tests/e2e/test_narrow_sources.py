@@ -9,7 +9,7 @@ HEAT = '<results><integral name="heat"/><average name="centre" value="x" weight=
 
 
 def plate(supply, more="", time='end="1" step="0.05"'):
-    flux, source = (supply, "") if "<flux" in supply else ("", supply)
+    flux, source = (supply, "") if " on=" in supply else ("", supply)
     return f'''<parameter name="end" value="1"/><mesh><box nx="10" ny="10" nz="2"/></mesh>{more}{HEAT}
       <material><diffusivity value="1e-3"/>{source}</material><boundaries>{flux}</boundaries><time {time}/>'''
 
@@ -69,3 +69,10 @@ def test_a_steady_total_arrives_on_every_cell_type(prismfem):
     ('total="1" weight="u"', "cannot depend"), ('value="1" weight="x"', 'shares out a "total"')])
 def test_a_weight_that_cannot_share_is_refused(prismfem, attributes, cause):
     assert cause in prismfem.refusal(plate(f"<source {attributes}/>"))
+
+
+@pytest.mark.parametrize("term", [f'<reaction value="{SPOT}"/>',
+                                  f'<transfer on="zmax" coefficient="1" ambient="{SPOT}"/>'])
+def test_narrow_sinks_and_ambient_values_are_named_too(prismfem, term):
+    (warning,) = narrow(prismfem.json("check", prismfem.problem(plate(term))))
+    assert "weight=" not in warning

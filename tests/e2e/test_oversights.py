@@ -34,7 +34,9 @@ def warnings_of(prismfem, source, script="", ranks=1):
     (BOX + TABLES + COOLED + '<material><diffusivity value="curve(x)"/></material>', "",
      'outside the table "curve"'),
     (BOX + TABLES + COOLED + SOLID + '<results><integral name="r" value="grid(x, y)"/></results>', "",
-     "second argument runs from 0 to 1 on the mesh, but from 20 to 30"),
+     "second argument runs from 0 to 1 here, but from 20 to 30"),
+    (BOX + TABLES + COOLED + '<material><diffusivity value="curve(t)"/></material>'
+     '<time start="1e9" end="1e9 + 1" step="1"/>', "", 'the run lies wholly outside the table "curve"'),
     (BOX + COOLED + SOLID + '<method stabilization="none"/><material><velocity x="9"/></material>', "",
      "Peclet numbers reach"),
     (BOX + COOLED + SOLID + '<material><velocity y="y"/></material>', "", "not divergence-free")])

@@ -81,10 +81,11 @@ def test_a_storage_may_change_with_time(prismfem):
     assert summary["solution"]["max"] == approx(1.5, rel=1e-7)
 
 
-@pytest.mark.parametrize("method, scheme", SCHEMES)
-def test_freundlich_sorption_from_a_clean_start(prismfem, method, scheme):
+@pytest.mark.parametrize("method, scheme, exponent",
+                         [*((*pair, 0.6) for pair in SCHEMES), ("supg", "bdf2", 0.45)])
+def test_freundlich_sorption_from_a_clean_start(prismfem, method, scheme, exponent):
     """The slope of the storage is infinite at 0."""
-    summary = prismfem.solve(f'''<parameter name="held" value="0.4*u + 0.5*max(u, 0)^0.6"/>
+    summary = prismfem.solve(f'''<parameter name="held" value="0.4*u + 0.5*max(u, 0)^{exponent}"/>
       <mesh><box x1="4" nx="16"/></mesh><method stabilization="{method}"/>
       <material><capacity value="0.4"/><storage value="held"/><velocity x="0.1"/>
         <dispersivity longitudinal="0.5"/></material>
@@ -122,3 +123,22 @@ def test_a_storage_that_has_no_slope_at_the_start(prismfem, method, held):
       <time end="20" step="4"/>
       <material>{held}<diffusivity value="1"/><source value="t > 4"/></material>''')
     assert summary["solution"]["max"] == approx(2, rel=1e-7) and summary["warnings"] == []
+
+
+SAND = '''<parameter name="Se" value="(1 + (0.145*max(-u, 1e-9))^2.68)^-0.627"/>
+  <parameter name="K" value="0.00825*sqrt(Se)*(1 - (1 - Se^(1/0.627))^0.627)^2"/>
+  <mesh><box z1="100" nz="20"/></mesh><time end="600" step="120" scheme="euler"/>
+  <material><storage value="0.385*Se"/><diffusivity value="K"/><term test="z" value="-K"/></material>
+  <results><integral name="water" value="0.385*Se"/></results>'''
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_front_that_the_quadrature_holds_back_is_named(prismfem, ranks):
+    """Under a pond, at least K t = 5 cm would enter."""
+    pond = '<initial value="-1000"/><boundaries><fixed on="zmax" value="0"/></boundaries>'
+    assert any("so steeply" in line for line in prismfem.solve(SAND + pond, ranks=ranks)["warnings"])
+
+
+def test_a_saturated_column_drains(prismfem):
+    drain = '<initial value="100 - z"/><boundaries><flux on="zmin" value="-5e-3"/></boundaries>'
+    assert prismfem.solve(SAND + drain)["results"]["water"] == approx(38.5 - 3, rel=1e-7)
