@@ -122,7 +122,8 @@ static Status improve_guess(Galerkin *galerkin, const TimeStage *stage, Vector *
 /* A storage such as u^4, or that of a saturated soil, has no slope at the first state, and sets the level of
  * u only once that has moved. The guess is then moved up or down, and the next stage looks again. */
 static Status require_anchor(Galerkin *galerkin, const TimeStage *stage, Vector *y) {
-  static const double RISES[] = {1, -2};
+  static const double RISES[] = {1, -1.1, -1.9}; /* one after another, beside the size of u */
+  const double magnitude = vector_magnitude(y), size = magnitude > 0 ? magnitude : 1;
   for (int k = 0;; k++) {
     LinearSystem system;
     TRY(linearise(galerkin, stage, y, LINEARISE_NEWTON, &system));
@@ -131,7 +132,7 @@ static Status require_anchor(Galerkin *galerkin, const TimeStage *stage, Vector 
     galerkin->is_anchored = !floating && k == 0;
     if (!floating || k == COUNT_OF(RISES) || !galerkin->model->has_nonlinear_storage) return TAKE(floating);
     if (k == 0 && system_is_met(system, y)) return OK;
-    raise_guess(y, RISES[k]);
+    raise_guess(y, RISES[k] * size);
   }
 }
 

@@ -18,9 +18,9 @@ def narrow(summary):
     return [line for line in summary["warnings"] if "too narrow" in line]
 
 
-@pytest.mark.parametrize("supply",
-                         [f'<flux on="zmax" value="{SPOT}"/>', f'<source value="{SPOT}*(9 - u) - u"/>',
-                                    '<source value="1e-3 + between(x, 0.401, 0.402)"/>'])
+@pytest.mark.parametrize("supply", [
+    f'<flux on="zmax" value="{SPOT}"/>', f'<source value="{SPOT}*(9 - u) - u"/>',
+    '<source value="1e-3 + between(x, 0.401, 0.402)"/>'])
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_what_the_points_miss_draws_a_warning_from_check_and_solve(prismfem, supply, ranks):
     path = prismfem.problem(plate(supply))
