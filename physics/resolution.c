@@ -31,23 +31,43 @@ typedef struct {
   double doubt; /* no rule can be wrong by more; NaN where there are no bounds */
 } Enclosure;
 
-static void enclose(const Formula *formula, const Block *block, const State *state, Enclosure *enclosures) {
-#pragma omp parallel if (block->count > WORTH_THREADS)
-  {
-    SCOPED(integrand_free) Integrand integrand = integrand_create(formula);
-    EACH_POINT (centre, block, state, RULE_CENTRE, .owned_only = true, .in_threads = true) {
-      int32_t buffer[MAX_FACE_NODES];
-      const int32_t *nodes = block_nodes(state->mesh, block, centre.k, buffer);
-      Box box = EMPTY_BOX;
-      for (int i = cell_info(block->type)->node_count - 1; i >= 0; i--)
-        box_include(&box, state->mesh->coordinates[nodes[i]]);
-      const Bounds bounds = integrand_bounds(&integrand, centre.sample, state, &box);
-      const double measure = centre.sample->weight, doubt = measure * (bounds.upper - bounds.lower);
-      enclosures[centre.k] =
-          isfinite(doubt) ? (Enclosure){measure * LARGER(LARGER(bounds.lower, -bounds.upper), 0), doubt}
-                          : (Enclosure){0, NAN};
-    }
+/* Gives each of some members, from `first` on, the bounds that hold in all of them, and the measure of the
+ * first. */
+static void enclose_together(Integrand *integrand, Point *centre, int32_t first, int32_t count,
+                             Enclosure *enclosures) {
+  const Block *block = centre->over.block;
+  const Mesh *mesh = centre->over.state->mesh;
+  const int node_count = cell_info(block->type)->node_count;
+  Box box = EMPTY_BOX;
+  for (int32_t k = first, buffer[MAX_FACE_NODES]; k < first + count; k++) {
+    const int32_t *nodes = block_nodes(mesh, block, k, buffer);
+    for (int i = 0; i < node_count; i++) box_include(&box, mesh->coordinates[nodes[i]]);
   }
+  point_restrict(centre, first, first + 1);
+  point_next(centre);
+  const Bounds bounds = integrand_bounds(integrand, centre->sample, centre->over.state, &box);
+  const double measure = centre->sample->weight, doubt = measure * (bounds.upper - bounds.lower);
+  const Enclosure each = isfinite(doubt)
+                             ? (Enclosure){measure * LARGER(LARGER(bounds.lower, -bounds.upper), 0), doubt}
+                             : (Enclosure){0, NAN};
+  for (int32_t k = first; k < first + count; k++)
+    enclosures[k] = mesh->cell_owned[block_cell(mesh, block, k)] ? each : (Enclosure){0};
+}
+
+/* Members go in runs. Only in a small block, or where a run has much of the doubt, is each bounded by itself.
+ */
+static void enclose(const Formula *formula, const Block *block, const State *state, Enclosure *enclosures) {
+  enum { RUN = 64, CLOSE_LOOKS = 300 };
+  SCOPED(integrand_free) Integrand integrand = integrand_create(formula);
+  SCOPED(point_free) Point centre = point_before_first(&(Quadrature){block, state, .rule = RULE_CENTRE});
+  const bool is_small = block->count <= RUN * CLOSE_LOOKS;
+  for (int32_t first = 0; first < block->count && !is_small; first += RUN)
+    enclose_together(&integrand, &centre, first, SMALLER(RUN, block->count - first), enclosures);
+  double doubt = 0;
+  for (int32_t k = 0; k < block->count; k++) doubt += enclosures[k].doubt > 0 ? enclosures[k].doubt : 0;
+  for (int32_t k = 0; k < block->count; k++)
+    if (is_small || enclosures[k].doubt > doubt / (RUN * CLOSE_LOOKS))
+      enclose_together(&integrand, &centre, k, 1, enclosures);
 }
 
 /* A total that is estimated from a sample, each item of which was drawn with a known chance (Horvitz and

@@ -76,3 +76,11 @@ def test_a_weight_that_cannot_share_is_refused(prismfem, attributes, cause):
 def test_narrow_sinks_and_ambient_values_are_named_too(prismfem, term):
     (warning,) = narrow(prismfem.json("check", prismfem.problem(plate(term))))
     assert "weight=" not in warning
+
+
+@pytest.mark.parametrize("value, count", [("exp(-((x - 0.3)^2 + (y - 0.5)^2 + (z - 0.71)^2)/1e-5)", 1),
+                                          ("1e-3 + between(x, 0.401, 0.402)", 1),
+                                          ("sin(9*x)*y + (z > 0.5)", 0)])
+def test_a_large_mesh_is_judged_as_a_small_one(prismfem, value, count):
+    source = plate(f'<source value="{value}"/>').replace('nx="10" ny="10" nz="2"', 'nx="30" ny="30" nz="30"')
+    assert len(narrow(prismfem.json("check", prismfem.problem(source)))) == count
