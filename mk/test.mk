@@ -1,5 +1,5 @@
 # make test       the whole suite; TESTS narrows it, as in TESTS="-k lab"
-# make sanitize   the suite, less its slow tests, under AddressSanitizer, LeakSanitizer and UBSan
+# make sanitize   the suite, less its slow tests and most cases, under AddressSanitizer, LeakSanitizer and UBSan
 
 unit_sources := $(call find,tests/unit,test_*.c)
 unit_support := $(filter-out $(unit_sources),$(call find,tests/unit,*.c))

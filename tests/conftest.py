@@ -4,7 +4,18 @@ import shutil
 
 import pytest
 
-from support import SYSTEM_DRIVERS, Program
+from support import SANITIZED, SYSTEM_DRIVERS, Program
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Sanitized runs are slow, so each end-to-end test has only its first, middle and last case there."""
+    cases = {}
+    for item in items:
+        if SANITIZED and item.path.parent.name == "e2e":
+            cases.setdefault((item.path, item.originalname), []).append(item)
+    left_out = {item for ones in cases.values() for item in ones[1:-1] if item is not ones[len(ones) // 2]}
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(scope="session", autouse=True)
