@@ -12,13 +12,8 @@ static Bounds reach_of(const Formula *argument, const Model *model) {
   const MeshFacts *mesh = &model->mesh->facts;
   const TimeSpec *time = &model->problem->time;
   SCOPED(bounder_free) Bounder bounder = bounder_create(argument);
-  for (int i = 0; i < bounder.input_count; i++) {
-    const int axis = (int)bounder.inputs[i]->variable - VAR_X;
-    bounder.input_bounds[i] = bounder.inputs[i]->uses == USES_TIME
-                                  ? (Bounds){time->start, fmax(time->start, time->end)}
-                                  : (Bounds){mesh->lower[axis], mesh->upper[axis]};
-  }
-  return bounder_run(&bounder);
+  return bounder_run_within(&bounder, mesh->lower, mesh->upper,
+                            (Bounds){time->start, fmax(time->start, time->end)}, NULL);
 }
 
 static void warn_of_tables(const Model *model, Log *log) {

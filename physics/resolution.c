@@ -162,15 +162,7 @@ static Finding examine(const Supply *supply, const State *state, double effort, 
 /* The range of a formula over the mesh's box and some times. Fields and the normal stand at 1. */
 static double range_during(Bounder *formula, const State *state, Bounds times) {
   const MeshFacts *mesh = &state->mesh->facts;
-  for (int i = 0; i < formula->input_count; i++) {
-    const Formula *input = formula->inputs[i];
-    formula->input_bounds[i] =
-        input->uses == USES_POSITION
-            ? (Bounds){mesh->lower[input->variable - VAR_X], mesh->upper[input->variable - VAR_X]}
-        : input->uses == USES_TIME ? times
-                                   : bounds_of(input->uses == USES_SLOT ? state->slots[input->slot] : 1);
-  }
-  const Bounds bounds = bounder_run(formula);
+  const Bounds bounds = bounder_run_within(formula, mesh->lower, mesh->upper, times, state->slots);
   return bounds.upper - bounds.lower;
 }
 

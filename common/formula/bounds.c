@@ -153,3 +153,17 @@ Bounds bounder_run(Bounder *bounder) {
   }
   return values[bounder->result_place];
 }
+
+Bounds bounder_run_within(Bounder *bounder, const double lower[3], const double upper[3], Bounds times,
+                          const double *slots) {
+  for (int i = 0; i < bounder->input_count; i++) {
+    const Formula *input = bounder->inputs[i];
+    if (input->uses == USES_POSITION)
+      bounder->input_bounds[i] = (Bounds){lower[input->variable - VAR_X], upper[input->variable - VAR_X]};
+    else if (input->uses == USES_TIME)
+      bounder->input_bounds[i] = times;
+    else
+      bounder->input_bounds[i] = bounds_of(input->uses == USES_SLOT ? slots[input->slot] : 1);
+  }
+  return bounder_run(bounder);
+}

@@ -39,3 +39,8 @@ typedef struct {
 Bounder bounder_create(const Formula *formula);
 void bounder_free(Bounder *bounder);
 Bounds bounder_run(Bounder *bounder);
+
+/* Fills the inputs and runs: position within a box, t within `times`, slots at their values, and all else
+ * at 1. The box and the slots may be null if the formula does not read them. */
+Bounds bounder_run_within(Bounder *bounder, const double lower[3], const double upper[3], Bounds times,
+                          const double *slots);

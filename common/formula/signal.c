@@ -17,18 +17,10 @@ double signal_value(Signal *signal, double time) {
   return value;
 }
 
-static Bounds bound_over(Bounder *bounder, Bounds times, const double *slots) {
-  for (int i = 0; i < bounder->input_count; i++) {
-    const Formula *input = bounder->inputs[i];
-    bounder->input_bounds[i] = input->operation == OP_SLOT ? bounds_of(slots[input->slot]) : times;
-  }
-  return bounder_run(bounder);
-}
-
 Bounds signal_bounds(Signal *signal, Bounds times) {
-  const Bounds value = bound_over(&signal->value, times, signal->slots);
+  const Bounds value = bounder_run_within(&signal->value, NULL, NULL, times, signal->slots);
   if (isnan(value.lower)) return value;
-  const Bounds slope = bound_over(&signal->slope, times, signal->slots);
+  const Bounds slope = bounder_run_within(&signal->slope, NULL, NULL, times, signal->slots);
   if (!(slope.lower >= 0 || slope.upper <= 0)) return value;
   return bounds_join(bounds_of(signal_value(signal, times.lower)),
                      bounds_of(signal_value(signal, times.upper)));

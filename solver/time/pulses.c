@@ -26,14 +26,8 @@ static double value_at(Course *course, double time) {
 }
 
 static Bounds bounds_during(Course *course, Bounds times) {
-  for (int i = 0; i < course->bounder.input_count; i++) {
-    const Formula *input = course->bounder.inputs[i];
-    course->bounder.input_bounds[i] =
-        input->uses == USES_TIME ? times
-                                 : bounds_of(input->uses == USES_SLOT ? course->slots[input->slot]
-                                                                      : course->variables[input->variable]);
-  }
-  return bounder_run(&course->bounder);
+  const double *place = &course->variables[VAR_X];
+  return bounder_run_within(&course->bounder, place, place, times, course->slots);
 }
 
 /* Adds the integrals of the formula and of its absolute value, by Gauss's two points. A stretch is halved
