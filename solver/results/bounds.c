@@ -176,6 +176,12 @@ static char *name_cure(const Model *model, bool rings) {
   return TAKE(cure.data);
 }
 
+/* A share of the range of u, but no less than the solver's noise. */
+static double margin_of(const Problem *problem, Range seen, double share) {
+  const double noise = 100 * problem->solver.tolerance * fmax(fabs(seen.lowest), fabs(seen.highest));
+  return fmax(share * (seen.highest - seen.lowest), noise);
+}
+
 static Status warn_of_bounds(const Model *model, Assembler *assembler, const State *final, const Vector *u,
                              const Outcome *outcome, Log *log, bool *warned) {
   const Problem *problem = model->problem;
@@ -184,8 +190,7 @@ static Status warn_of_bounds(const Model *model, Assembler *assembler, const Sta
   if (problem->stabilization == STABILIZATION_BOUNDED && !(may_extrapolate && model->is_nonlinear)) return OK;
 
   const Range seen = outcome->seen;
-  const double noise = 100 * problem->solver.tolerance * fmax(fabs(seen.lowest), fabs(seen.highest));
-  const double margin = fmax(1e-3 * (seen.highest - seen.lowest), noise);
+  const double margin = margin_of(problem, seen, 1e-3);
   SCRATCH double *levels = NEW(double, model->mesh->node_count);
   for (int side = -1; side <= 1; side += 2) {
     const double extreme = side < 0 ? seen.lowest : seen.highest;
@@ -213,9 +218,7 @@ Status warn_of_overshoot(const Model *model, Assembler *assembler, const State *
                          const Outcome *outcome, Log *log) {
   bool warned = false;
   TRY(warn_of_bounds(model, assembler, final, u, outcome, log, &warned));
-  const Range seen = outcome->seen;
-  const double noise = 100 * model->problem->solver.tolerance * fmax(fabs(seen.lowest), fabs(seen.highest));
-  if (!warned && outcome->swing > fmax(0.05 * (seen.highest - seen.lowest), noise))
+  if (!warned && outcome->swing > margin_of(model->problem, outcome->seen, 0.05))
     log_warning(log,
                 "u swings to and fro by %.3g from step to step; steps this long make crank-nicolson ring, so "
                 "take shorter ones or another scheme",

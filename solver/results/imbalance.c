@@ -79,9 +79,11 @@ void warn_of_imbalance(const Model *model, const State *final, Outcome *outcome,
 
   /* Rounding swells the scale, and so does a plume that travels, which is stored and released many times
    * over. */
-  const double flows = budget->scale < 100 * budget->noise && !problem->time.transient ? size
-                       : problem->time.transient ? fmin(budget->scale, size + amount_held(model, final))
-                                                 : budget->scale;
+  double flows = budget->scale;
+  if (problem->time.transient)
+    flows = fmin(flows, size + amount_held(model, final));
+  else if (flows < 100 * budget->noise)
+    flows = size;
   const bool is_explained = is_floating(model); /* its sum is that of its data, which were checked before */
   if (fabs(sum) > LARGE * flows && !is_explained)
     log_warning(
