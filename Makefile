@@ -23,8 +23,8 @@ all: $(programs)
 
 include mk/libraries.mk
 
-COMPILE_FLAGS := -std=gnu11 -Wall -Wextra -Wshadow $(WERROR) -fopenmp -fno-math-errno -I. -I$(BUILD) -D_GNU_SOURCE \
-                 -DCL_TARGET_OPENCL_VERSION=300 -DCL_USE_DEPRECATED_OPENCL_1_2_APIS $(library_cflags) $(CPPFLAGS)
+COMPILE_FLAGS := -std=gnu11 -Wall -Wextra -Wshadow $(WERROR) -fopenmp -fno-math-errno -ffp-contract=off \
+                 -I. -I$(BUILD) -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=300 -DCL_USE_DEPRECATED_OPENCL_1_2_APIS $(library_cflags) $(CPPFLAGS)
 LINK_FLAGS := -fopenmp -Wl,--as-needed $(library_ldflags) $(LDFLAGS)
 
 find = $(sort $(shell find $(1) -name '$(2)'))

@@ -1,4 +1,5 @@
-/* Values on a sparsity, and the operations that need their fixed rows and columns. */
+/* Values on a sparsity, and the operations that need their fixed rows and columns. Where the sparsity has an
+ * active back end (backend.h), they leave a matrix that the device has made on the device. */
 #pragma once
 
 #include "algebra/sparsity.h"
@@ -32,6 +33,31 @@ static inline double row_product(const Sparsity *sparsity, const double *a, int3
 
 /* sum = b + A x, in the rows that we own. `sum` may be `b`, and a null `b` is zero. */
 void matrix_multiply(const Matrix *a, const Vector *x, const Vector *b, Vector *sum);
+
+/* For some rows, counted from the first of them: sum a_ij x_j, and the sum of the terms' magnitudes. */
+typedef struct {
+  double *sums, *sizes;
+} RowTotals;
+
+/* A null x is all ones. */
+RowTotals matrix_add_up_rows(const Matrix *a, const Vector *x, int32_t first, int32_t end);
+static inline void row_totals_free(RowTotals *totals) { free(totals->sums); }
+
+typedef struct {
+  int64_t index; /* of an entry of a matrix, or of a row of a vector */
+  double value;
+} Addend;
+
+typedef struct {
+  int count;
+  Addend *list;
+} Addends;
+
+static inline void addends_add(const Addends *addends, double *values) {
+  for (int k = 0; k < addends->count; k++) values[addends->list[k].index] += addends->list[k].value;
+}
+
+void matrix_add(Matrix *a, const Addends *addends);
 
 /* sum = factor A + B, where `sum` may be either of them. */
 void matrix_combine(double factor, const Matrix *a, const Matrix *b, Matrix *sum);

@@ -69,14 +69,14 @@ static Status announce_change(Mat mat) {
   return petsc_check(PetscObjectStateIncrease((PetscObject)mat));
 }
 
-Status matrix_view_update(MatrixView *view, const Matrix *matrix, bool *changed) {
+Status matrix_view_update(MatrixView *view, const Matrix *matrix, bool *moved) {
   const Communicator *comm = matrix->sparsity->layout->comm;
   const double *values = matrix_read(matrix);
   /* A driver may map an array to another address each time. */
-  const bool moved = comm_any(comm, view->values != values);
-  if (moved) matrix_view_free(view);
-  *changed = comm_any(comm, stamp_renew(&view->stamp, matrix_stamp(matrix)));
-  if (!moved) return *changed ? announce_change(view->mat) : OK;
+  *moved = comm_any(comm, view->values != values);
+  if (*moved) matrix_view_free(view);
+  const bool changed = comm_any(comm, stamp_renew(&view->stamp, matrix_stamp(matrix)));
+  if (!*moved) return changed ? announce_change(view->mat) : OK;
   view->values = values;
   TRY(wrap(view, matrix->sparsity, (double *)values));
   return lend_threads(view->mat);

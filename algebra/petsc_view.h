@@ -14,8 +14,8 @@ typedef struct {
   PetscInt *indices[4]; /* those that could not be shared */
 } MatrixView;
 
-/* Makes `view->mat` show the matrix as it is now, and says whether that is a change on any rank. */
-Status matrix_view_update(MatrixView *view, const Matrix *matrix, bool *changed);
+/* Makes `view->mat` show the matrix as it is now, and says whether that took a new Mat. */
+Status matrix_view_update(MatrixView *view, const Matrix *matrix, bool *moved);
 void matrix_view_free(MatrixView *view);
 
 /* PETSc may use the view as `intent` says, until a device takes the vector. */

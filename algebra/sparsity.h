@@ -18,6 +18,7 @@ typedef struct {
   int32_t row_count, entry_count;
   int32_t *starts;  /* [MATRIX_PARTS][row_count], then entry_count */
   int32_t *columns; /* [entry_count], ascending in each run */
+  Backend *backend; /* where its matrices can be worked on besides the host, or null */
 } Sparsity;
 
 /* [row_count + 1]: where each row's run in one part begins. */

@@ -15,15 +15,24 @@ void values_destroy(Values **handle) {
   if (values && !values->queue) free(values->array.host);
 }
 
-Status values_place(Values *values, Queue *queue, MemoryModel model) {
+Status values_place(Values *values, Queue *queue, MemoryModel model, Intent intent) {
+  const size_t bytes = values->count * sizeof(double);
+  Array array = {.model = model};
+  Status status = array_resize(&array, queue, array_quick_to_fill(bytes));
+  if (!status && intent & INTENT_READ)
+    status = values->version == 0 ? array_fill(&array, queue, WORK_UPLOAD, 0)
+                                  : array_upload(&array, queue, values->array.host, bytes);
+  if (status) {
+    array_free(&array, queue);
+    return status;
+  }
   free(values->array.host);
-  values->queue = queue;
-  values->array = (Array){.model = model};
-  return array_resize(&values->array, queue, array_quick_to_fill(values->count * sizeof(double)));
+  values->queue = queue, values->array = array;
+  return OK;
 }
 
 Array *values_on_device(Values *values, Intent intent) {
-  values->version += intent != INTENT_READ;
+  if (intent != INTENT_READ) values->version++, values->is_from_device = true;
   return &values->array;
 }
 
@@ -35,6 +44,6 @@ Status values_fetch(Values *values, Intent intent) {
 double *values_on_host(Values *values, Intent intent) {
   const Failure *failure = values_fetch(values, intent);
   if (failure) die(failure->exit_status, failure->message);
-  values->version += intent != INTENT_READ;
+  if (intent != INTENT_READ) values->version++, values->is_from_device = false;
   return values->array.host;
 }

@@ -5,10 +5,14 @@
 #include "common/stamp.h"
 #include "device/array.h"
 
+typedef struct Backend Backend;
+
 typedef struct {
   size_t count;
-  Queue *queue; /* of the device that shares them, or null */
+  Queue *queue;     /* of the device that shares them, or null */
+  Backend *backend; /* the one that has worked on them, or null */
   Array array;
+  bool is_from_device; /* that side changed them last */
   int64_t version; /* grows whenever they are asked for in order to be changed */
 } Values;
 
@@ -16,8 +20,9 @@ typedef struct {
 Values *values_create(size_t count);
 void values_destroy(Values **handle);
 
-/* Gives them a home in a device's memory. The contents are lost, and the queue must outlive them. */
-Status values_place(Values *values, Queue *queue, MemoryModel model);
+/* Gives them a home in a device's memory. The contents go along if `intent` reads them. The queue must outlive
+ * them. After a failure they are still the host's. */
+Status values_place(Values *values, Queue *queue, MemoryModel model, Intent intent);
 
 /* The array to fill or to bind to a kernel, for values that have been placed. */
 Array *values_on_device(Values *values, Intent intent);

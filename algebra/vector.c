@@ -1,5 +1,7 @@
 #include "algebra/vector.h"
 
+#include "algebra/backend.h"
+
 #include <string.h>
 
 static size_t bytes_of(const Vector *x) { return x->values->count * sizeof(double); }
@@ -24,14 +26,24 @@ void vectors_free(Vector *const *vectors) {
 
 double *vector_clear(Vector *x) { return memset(vector_write(x), 0, bytes_of(x)); }
 
+/* The back end that holds the vector, if the host would have to fetch it. */
+static Backend *holder(const Vector *x) {
+  return x->values->array.host ? NULL : backend_if_active(x->values->backend);
+}
+
 void vector_copy(const Vector *from, Vector *to) {
-  memcpy(vector_write(to), vector_read(from), bytes_of(to));
+  Backend *backend = holder(from);
+  if (!backend) {
+    memory_copy(vector_write(to), vector_read(from), bytes_of(to));
+    return;
+  }
+  RUN(&backend->runner, "copy", to->layout->row_count, backend_argument(backend, from->values, INTENT_READ),
+      backend_argument(backend, to->values, INTENT_OVERWRITE));
+  backend_finish(backend);
 }
 
 void vector_combine(double a, const Vector *x, double b, const Vector *y, Vector *sum) {
-  const double *first = vector_read(x), *second = vector_read(y);
-  double *result = vector_update(sum);
-  for (int32_t row = 0; row < sum->layout->row_count; row++) result[row] = a * first[row] + b * second[row];
+  values_combine(holder(x) ? holder(x) : holder(y), a, x->values, b, y->values, sum->values);
 }
 
 Stamp vector_stamp(const Vector *x) { return stamp_add(STAMP_OF_NOTHING, vector_read(x), bytes_of(x)); }

@@ -1,5 +1,6 @@
 #include "assembly/assembler.h"
 
+#include "algebra/backend.h"
 #include "assembly/point_terms.h"
 
 #include <float.h>
@@ -28,6 +29,7 @@ struct Assembler {
   Operator operators[OPERATOR_COUNT];
   Vector load;
   AssemblyCost cost;
+  Backend *backend;
 };
 
 /* How a PDE is split must not depend on the linearisation, so the model's usual one decides that. */
@@ -116,6 +118,8 @@ void assembler_destroy(Assembler **handle) {
   if (!assembler) return;
   for (int k = 0; k < OPERATOR_COUNT; k++) operator_free(&assembler->operators[k]);
   vector_free(&assembler->load);
+  if (assembler->map->sparsity.backend == assembler->backend) assembler->map->sparsity.backend = NULL;
+  backend_destroy(&assembler->backend);
 }
 
 /* A matrix is the sum of a constant operator, a changing one and some addends. To save memory the sum is made
@@ -131,7 +135,7 @@ static Status update_sum(Operator *constant, Operator *changing, const Addends *
   TRY(operator_update(holder, state, added, intent, cost, &is_new));
   TRY(operator_update(other, state, STAMP_OF_NOTHING, INTENT_READ, cost, &is_other_new));
   if (is_new && other->matrix.values) matrix_combine(1, &other->matrix, &holder->matrix, &holder->matrix);
-  if (is_new && addends->count > 0) addends_add(addends, matrix_update(&holder->matrix));
+  if (is_new) matrix_add(&holder->matrix, addends);
   *sum = holder->matrix.values ? &holder->matrix : NULL;
   return OK;
 }
@@ -179,6 +183,21 @@ Status assemble(Assembler *assembler, double time, const Vector *u, Linearisatio
   State state = dof_map_state(assembler->dofs, model, time, model->is_nonlinear ? u : NULL, NULL);
   return assemble_state(assembler, &state, kind, assembled);
 }
+
+Status assembler_open_backend(Assembler *assembler, const char *more_source, size_t more_bytes) {
+  const Engine *engine = compute_solving_engine(assembler->compute);
+  Sparsity *sparsity = &assembler->map->sparsity;
+  const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
+  if (!assembler->backend)
+    TRY(backend_create(engine->device, engine->memory, sparsity, more_source, more_bytes, &assembler->backend));
+  sparsity->backend = assembler->backend; /* several assemblers may take turns on one map */
+  stopwatch_enter(assembler->watch, stage);
+  return OK;
+}
+
+Backend *assembler_backend(const Assembler *assembler) { return assembler->backend; }
+
+const Compute *assembler_compute(const Assembler *assembler) { return assembler->compute; }
 
 const Sparsity *assembler_sparsity(const Assembler *assembler) { return &assembler->map->sparsity; }
 

@@ -44,6 +44,12 @@ Status assembler_retire(Assembler *assembler);
 
 /* The rest are not collective. */
 
+/* Lets the solving engine work on the assembler's matrices, and on others of their sparsity, while its back end is
+ * active. The arguments are those of backend_create. A back end that is open already stays. */
+Status assembler_open_backend(Assembler *assembler, const char *more_source, size_t more_bytes);
+Backend *assembler_backend(const Assembler *assembler);
+
+const Compute *assembler_compute(const Assembler *assembler);
 const Sparsity *assembler_sparsity(const Assembler *assembler);
 AssemblyCost assembler_cost(const Assembler *assembler);
 

@@ -153,20 +153,20 @@ static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solve
 void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vector *rate, double weight,
                           RowBalance *sum) {
   const Layout *layout = u->layout;
-  const Sparsity *sparsity = assembled->stiffness->sparsity;
   SCOPED(vector_free) Vector storage = vector_create(layout);
   if (rate) matrix_multiply(assembled->mass, rate, NULL, &storage);
   if (rate) vector_combine(weight, &storage, 1, &sum->storage, &sum->storage);
   if (rate && assembled->mass_load)
     vector_combine(-weight, assembled->mass_load, 1, &sum->storage, &sum->storage);
 
-  const double *stiffness = matrix_read(assembled->stiffness), *load = vector_read(assembled->load);
-  const double *values = vector_read(u), *stored = vector_read(&storage);
+  const int32_t first = layout->first_fixed, end = layout->end_of_our_fixed;
+  SCOPED(row_totals_free) RowTotals fixed = matrix_add_up_rows(assembled->stiffness, u, first, end);
+  const double *load = vector_read(assembled->load), *stored = vector_read(&storage);
   double *supplied = vector_update(&sum->supplied), size = 0;
   for (int32_t row = 0; row < layout->row_count; row++) size += fabs(load[row]);
-  for (int32_t row = layout->first_fixed; row < layout->end_of_our_fixed; row++) {
-    supplied[row] += weight * (stored[row] + row_product(sparsity, stiffness, row, values) - load[row]);
-    EACH_ENTRY (k, sparsity, row) size += fabs(stiffness[k] * values[sparsity->columns[k]]);
+  for (int32_t row = first; row < end; row++) {
+    supplied[row] += weight * (stored[row] + fixed.sums[row - first] - load[row]);
+    size += fixed.sizes[row - first];
   }
   sum->size += weight * size;
 }

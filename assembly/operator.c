@@ -18,7 +18,8 @@ Status operator_create(const Compute *compute, KernelUnits units, const GatherMa
   if (!matrix_terms && !load_terms) return OK;
   op->load = vector_create(map->sparsity.layout);
 
-  op->on_device = compute->assembly == ASSEMBLY_DEVICE && (matrix_terms || !op->matrix.values);
+  op->is_for_host = compute->solver == SITE_HOST;
+  op->on_device = compute->assembly == SITE_DEVICE && (matrix_terms || !op->matrix.values);
   const size_t sums = (matrix_terms ? (size_t)map->sparsity.entry_count : 0) + map->sparsity.row_count;
   if (op->on_device) TRY(compute_find_room(compute, sums, log, &op->on_device));
   const DeviceSums target = {map, {op->matrix.values, op->load.values}};
@@ -35,10 +36,11 @@ void operator_free(Operator *op) {
   *op = (Operator){0};
 }
 
-/* Every solver is on the host, so the sums are fetched here, where that counts as part of building them. */
+/* What the host will need is fetched here, where that counts as part of building it. */
 static Status sum_on_device(Operator *op, Intent intent) {
   TRY(integrator_sum(op->integrator));
-  if (op->matrix.values) TRY(values_fetch(op->matrix.values, intent));
+  if (op->matrix.values && op->is_for_host)
+    TRY(values_fetch(op->matrix.values, intent));
   return values_fetch(op->load.values, INTENT_READ);
 }
 

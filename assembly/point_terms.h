@@ -6,16 +6,6 @@
 #include "physics/model.h"
 
 typedef struct {
-  int64_t index; /* of an entry of the matrix, or of a row of the load */
-  double value;
-} Addend;
-
-typedef struct {
-  int count;
-  Addend *list;
-} Addends;
-
-typedef struct {
   Addends stiffness, load;
 } PointTerms;
 
@@ -26,7 +16,3 @@ void point_terms_free(PointTerms *terms);
 
 /* Whether what they add to the matrix can change during the solve. */
 bool point_stiffness_changes(const Model *model);
-
-static inline void addends_add(const Addends *addends, double *values) {
-  for (int k = 0; k < addends->count; k++) values[addends->list[k].index] += addends->list[k].value;
-}

@@ -1,19 +1,21 @@
 #include "assembly/singular.h"
 
+#include "common/formula/bounds.h"
 #include "common/text.h"
 #include "mesh/search/box_tree.h"
 #include "physics/injections.h"
 
-static void add_up_row(const Matrix *matrix, int32_t row, double *sum, double *size) {
-  const double *entries = matrix_read(matrix);
-  *sum = *size = 0;
-  EACH_ENTRY (k, matrix->sparsity, row) *sum += entries[k], *size += fabs(entries[k]);
+static RowTotals add_up_free_rows(const Matrix *matrix) {
+  return matrix_add_up_rows(matrix, NULL, 0, matrix->sparsity->layout->free_count);
 }
 
-bool is_anchor(const Matrix *matrix, int32_t row, double epsilon) {
-  double sum, size;
-  add_up_row(matrix, row, &sum, &size);
-  return !(fabs(sum) <= 50 * epsilon * size) || isinf(size);
+bool *find_anchors(const Matrix *matrix, double epsilon) {
+  const int32_t count = matrix->sparsity->layout->free_count;
+  SCOPED(row_totals_free) RowTotals rows = add_up_free_rows(matrix);
+  bool *is_anchor = NEW(bool, count);
+  for (int32_t row = 0; row < count; row++)
+    is_anchor[row] = !(fabs(rows.sums[row]) <= 50 * epsilon * rows.sizes[row]) || isinf(rows.sizes[row]);
+  return is_anchor;
 }
 
 static char *describe_part(const Mesh *mesh, int32_t part, const Communicator *comm) {
@@ -85,11 +87,12 @@ static Status check_coupled(const Model *model, const DofMap *dofs, const Matrix
                             bool floats) {
   const Layout *layout = &dofs->layout;
   SCOPED(vector_free) Vector marks = vector_create(layout);
+  SCRATCH bool *is_anchor = find_anchors(matrix, epsilon);
   double *reached = vector_write(&marks);
   for (int32_t row = 0; row < layout->row_count; row++)
     reached[row] = row >= layout->free_count ? row >= layout->first_fixed
                    : floats                  ? layout->first_free + row == 0
-                                             : is_anchor(matrix, row, epsilon);
+                                             : is_anchor[row];
   const double *x = find_unreached(dofs, matrix, is_coupled, &marks);
   if (!x) return comm_agree(model->comm, OK);
   return comm_agree(
@@ -100,13 +103,17 @@ static Status check_coupled(const Model *model, const DofMap *dofs, const Matrix
               x[0], x[1], x[2], floats ? "the rest" : "all that sets the level of u"));
 }
 
-bool may_insulate(const Media *media, const double *slots) {
+static bool may_vanish(const Formula *k, const State *state) {
+  if (!k || formula_uses(k) & USES_POINT & ~USES_POSITION) return true;
+  const MeshFacts *box = &state->mesh->facts;
+  SCOPED(bounder_free) Bounder bounder = bounder_create(k);
+  return !surely_true(bounder_run_within(&bounder, box->lower, box->upper, bounds_of(state->time), state->slots));
+}
+
+bool may_insulate(const Media *media, const State *state) {
   bool found = false;
   for (int m = 0; m < media->count; m++)
-    for (int d = 0; d < 3; d++) {
-      const Formula *k = media->media[m].diffusivity[d][d];
-      found |= !k || formula_uses(k) & USES_POINT || formula_value(k, 0, slots) == 0;
-    }
+    for (int d = 0; d < 3; d++) found |= may_vanish(media->media[m].diffusivity[d][d], state);
   return found;
 }
 
@@ -116,13 +123,15 @@ Status check_anchored(const Model *model, const DofMap *dofs, const Matrix *matr
   SCRATCH double *anchored = NEW(double, model->mesh->facts.part_count);
   for (int32_t row = layout->first_fixed; row < layout->row_count; row++)
     anchored[parts[dofs->row_nodes[row]]] = 1;
+  SCRATCH bool *is_anchor = NULL; /* most problems have no need of it */
   for (int32_t row = 0; row < layout->free_count; row++) {
     double *part = &anchored[parts[dofs->row_nodes[row]]];
-    if (*part == 0) *part = is_anchor(matrix, row, epsilon);
+    if (*part == 0 && !is_anchor) is_anchor = find_anchors(matrix, epsilon);
+    if (*part == 0) *part = is_anchor[row];
   }
   const bool floats = is_floating(model);
   if (!floats) TRY(refuse_loose_parts(model, anchored));
-  const bool may_be_cut = !model->is_nonlinear && may_insulate(model->media, model->start.slots);
+  const bool may_be_cut = !model->is_nonlinear && may_insulate(model->media, &model->start);
   return may_be_cut ? check_coupled(model, dofs, matrix, epsilon, floats) : OK;
 }
 
@@ -189,11 +198,10 @@ Status check_anchorable(const Model *model) {
 
 Status check_rows_present(const Model *model, const DofMap *dofs, const Matrix *matrix) {
   Status status = OK;
+  SCOPED(row_totals_free) RowTotals rows = add_up_free_rows(matrix);
   for (int32_t row = 0; row < dofs->layout.free_count && !status; row++) {
-    double sum, size;
-    add_up_row(matrix, row, &sum, &size);
     const double *x = dof_position(dofs, row);
-    if (size == 0)
+    if (rows.sizes[row] == 0)
       status = fail_at((Place){model->problem->path, 0},
                        "the problem is singular: every coefficient is zero around (%g, %g, %g); give the "
                        "material there a <diffusivity>%s",

@@ -28,11 +28,12 @@ const double *find_unreached(const DofMap *dofs, const Matrix *matrix, Passage *
 
 /* The rest are not collective. */
 
-/* Whether the row's equation feels the level of u. One that is NaN does: that fault has its own message. */
-bool is_anchor(const Matrix *matrix, int32_t row, double epsilon);
+/* As a new array: whether each free row's equation feels the level of u. One that is NaN does, since that
+ * fault has its own message. */
+bool *find_anchors(const Matrix *matrix, double epsilon);
 
 /* Whether some cells may have no diffusivity along some axis. */
-bool may_insulate(const Media *media, const double *slots);
+bool may_insulate(const Media *media, const State *state);
 
 /* Adds to the free rows of a guess at which the equations are singular. */
 void raise_guess(Vector *y, double rise);

@@ -51,8 +51,9 @@ static void mark_inlets(const Model *model, const DofMap *dofs, const Matrix *ma
     if (!model->conditions.face_is_fixed[face] || !face_is_outer(&mesh->faces[face])) continue;
     for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--) is_outside[dofs->rows[nodes[i]]] = true;
   }
+  SCRATCH bool *is_anchor = find_anchors(matrix, FLT_EPSILON);
   for (int32_t row = 0; row < layout->free_count; row++)
-    if (is_anchor(matrix, row, FLT_EPSILON)) marks[row] = 1;
+    if (is_anchor[row]) marks[row] = 1;
   for (int32_t row = layout->first_fixed; row < layout->end_of_our_fixed; row++)
     if (!is_outside[row] || share_entering(matrix, row) > 1e-4) marks[row] = 1;
 }
@@ -126,7 +127,7 @@ static const double *find_eddy(const Model *model, const DofMap *dofs, const Sta
 
 void warn_of_stagnation(const Model *model, const DofMap *dofs, const State *state, const Matrix *matrix,
                         Log *log) {
-  if (model->problem->time.transient || !may_insulate(model->media, state->slots)) return;
+  if (model->problem->time.transient || !may_insulate(model->media, state)) return;
   SCOPED(vector_free) Vector marks = vector_create(&dofs->layout);
   mark_mixed_rows(model, dofs, state, vector_update(&marks));
   if (vector_range(&marks).lowest > 0) return;

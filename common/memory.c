@@ -49,6 +49,12 @@ void *duplicate(const void *items, size_t count, size_t size) {
   return count ? memcpy(copy, items, count * size) : copy;
 }
 
+void memory_copy(void *to, const void *from, size_t bytes) {
+#pragma omp parallel for if (bytes > 2 * (size_t)HUGE_PAGE)
+  for (size_t first = 0; first < bytes; first += HUGE_PAGE)
+    memcpy((char *)to + first, (const char *)from + first, SMALLER(bytes - first, HUGE_PAGE));
+}
+
 /* The capacity is the next power of two, so it need not be stored. */
 void *append_item(void *items_address, size_t count, size_t size) {
   char *items = take_pointer(items_address);

@@ -12,6 +12,9 @@ __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *reallocate(void *items, size_t count, size_t size);
 __attribute__((returns_nonnull)) void *duplicate(const void *items, size_t count, size_t size);
 
+/* As memcpy, on every core. */
+void memory_copy(void *to, const void *from, size_t bytes);
+
 #define NEW(type, count) ((type *)allocate((size_t)(count), sizeof(type)))
 #define COPY(type, items, count) ((type *)duplicate(items, (size_t)(count), sizeof(type)))
 

@@ -11,10 +11,15 @@ static bool is_shared(const Array *array) {
   return array->model == MEMORY_SVM_COARSE || array->model == MEMORY_SVM_FINE;
 }
 
+static bool is_mapped(const Array *array) {
+  return array->model == MEMORY_MAPPED || array->model == MEMORY_SVM_COARSE;
+}
+
 static Status allocate_on_device(Array *array, cl_context context, size_t bytes) {
   if (is_shared(array)) {
     const cl_svm_mem_flags grain = array->model == MEMORY_SVM_FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
     array->memory = clSVMAlloc(context, CL_MEM_READ_WRITE | grain, bytes, 0);
+    if (array->memory && grain) memory_prefer_huge_pages(array->memory, bytes);
     return opencl_check(array->memory ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc");
   }
   const cl_mem_flags place = array->model == MEMORY_MAPPED ? CL_MEM_ALLOC_HOST_PTR : 0;
@@ -43,6 +48,8 @@ static void unpin(Array *array, Queue *queue) {
 
 static Status release_from_host(Array *array, Queue *queue) {
   void *host = TAKE(array->host);
+  if (host && is_mapped(array) && array->host_intent & INTENT_OVERWRITE)
+    queue->device->transfers.to_device += (int64_t)array->bytes;
   if (host && array->model == MEMORY_MAPPED)
     TRY_CL(clEnqueueUnmapMemObject, queue->handle, array->buffer, host, 0, NULL,
            queue_event(queue, WORK_UPLOAD));
@@ -83,18 +90,26 @@ Status array_resize(Array *array, Queue *queue, size_t bytes) {
 
 static Status copy_to_host(Array *array, Queue *queue, Intent intent) {
   TRY(pin(array, queue));
-  if (intent & INTENT_READ && array->host_is_behind)
+  if (intent & INTENT_READ && array->host_is_behind) {
     TRY_CL(clEnqueueReadBuffer, queue->handle, array->buffer, CL_FALSE, 0, array->bytes, array->memory, 0,
            NULL, queue_event(queue, WORK_DOWNLOAD));
+    queue->device->transfers.to_host += (int64_t)array->bytes;
+  }
   array->host_is_behind = false;
   array->device_is_behind |= (intent & INTENT_OVERWRITE) != 0;
   return OK;
 }
 
+static Status write_buffer(Array *array, Queue *queue, const void *contents, size_t bytes) {
+  TRY_CL(clEnqueueWriteBuffer, queue->handle, array->buffer, CL_FALSE, 0, bytes, contents, 0, NULL,
+         queue_event(queue, WORK_UPLOAD));
+  queue->device->transfers.to_device += (int64_t)bytes;
+  return OK;
+}
+
 static Status copy_to_device(Array *array, Queue *queue, Intent intent) {
   if (intent & INTENT_READ && array->device_is_behind)
-    TRY_CL(clEnqueueWriteBuffer, queue->handle, array->buffer, CL_FALSE, 0, array->bytes, array->memory, 0,
-           NULL, queue_event(queue, WORK_UPLOAD));
+    TRY(write_buffer(array, queue, array->memory, array->bytes));
   array->device_is_behind = false;
   array->host_is_behind |= (intent & INTENT_OVERWRITE) != 0;
   if (!queue->device->poison || !array->memory) return OK;
@@ -126,6 +141,7 @@ Status array_request_for_host(Array *array, Queue *queue, Intent intent) {
     break;
   default: break;
   }
+  if (is_mapped(array) && intent & INTENT_READ) queue->device->transfers.to_host += (int64_t)array->bytes;
   array->host = mapping ? mapping : array->memory;
   array->host_intent = intent;
   TRY_CL(clFlush, queue->handle);
@@ -173,6 +189,18 @@ Status array_bind(Array *array, Queue *queue, Intent intent, cl_kernel kernel, i
   else
     TRY_CL(clSetKernelArg, kernel, (cl_uint)argument, sizeof(cl_mem), &array->buffer);
   return OK;
+}
+
+Status array_upload(Array *array, Queue *queue, const void *contents, size_t bytes) {
+  if (array->model == MEMORY_BUFFERS) {
+    TRY(hand_to_device(array, queue, INTENT_OVERWRITE));
+    if (bytes > 0) TRY(write_buffer(array, queue, contents, bytes));
+  } else {
+    TRY(array_acquire_for_host(array, queue, INTENT_OVERWRITE));
+    memory_copy(array->host, contents, bytes);
+    TRY(hand_to_device(array, queue, INTENT_READ));
+  }
+  return queue_finish(queue);
 }
 
 Status array_settle_on_device(Array *array, Queue *queue) {

@@ -59,5 +59,9 @@ static inline size_t array_quick_to_fill(size_t bytes) {
   return (bytes / LONGEST_PATTERN + 1) * LONGEST_PATTERN;
 }
 
+/* Gives the device these first bytes of the array, and waits. For one copy, pinning would cost more than it
+ * saves. */
+Status array_upload(Array *array, Queue *queue, const void *contents, size_t bytes);
+
 /* Hands the array to the device and waits; then gives up any memory that only the host's access needed. */
 Status array_settle_on_device(Array *array, Queue *queue);

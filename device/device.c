@@ -59,6 +59,10 @@ static Status find_or_build(Device *device, const char *source, cl_program *foun
   return OK;
 }
 
+Status device_compile(Device *device, const char *source) {
+  return find_or_build(device, source, &(cl_program){NULL});
+}
+
 Status device_kernel(Device *device, const char *source, const char *name, cl_kernel *kernel) {
   cl_program program = NULL;
   TRY(find_or_build(device, source, &program));

@@ -5,6 +5,11 @@
 
 typedef enum { WORK_UPLOAD, WORK_KERNEL, WORK_DOWNLOAD, WORK_SCATTER, WORK_KIND_COUNT } WorkKind;
 
+/* The bytes that were copied, or mapped and unmapped with their contents. Fine-grained SVM adds nothing. */
+typedef struct {
+  int64_t to_device, to_host;
+} Transfers;
+
 typedef struct {
   DeviceInfo info;
   cl_context context;
@@ -14,6 +19,7 @@ typedef struct {
   size_t memory_limit;                    /* what this rank may use of its memory */
   size_t held;                            /* by all Arrays now */
   size_t reserved;                        /* for Arrays that must be made later, whatever else is kept */
+  Transfers transfers;
   int program_count;
   struct BuiltProgram *programs;
 } Device;
@@ -27,8 +33,11 @@ static inline size_t device_room(const Device *device) {
   return taken < device->memory_limit ? device->memory_limit - taken : 0;
 }
 
-/* A new kernel object from `source`, which is compiled only the first time that the device sees it. A source
- * that does not compile gives a failure with the compiler's log. */
+/* A source is compiled only the first time that the device sees it. One that does not compile gives a failure
+ * with the compiler's log. */
+Status device_compile(Device *device, const char *source);
+
+/* The same, and makes a new object for one of its kernels. */
 Status device_kernel(Device *device, const char *source, const char *name, cl_kernel *kernel);
 void kernel_release(cl_kernel *kernel);
 

@@ -8,6 +8,7 @@
 struct PendingCommand {
   cl_event event; /* null when the command was refused */
   WorkKind kind;
+  Cost *cost;                 /* or null */
   double enqueued, seen_to_end; /* by the host's clock */
 };
 
@@ -43,6 +44,8 @@ Status queue_launch(Queue *queue, WorkKind kind, cl_kernel kernel, int dimension
   TRY_CL(clFlush, queue->handle);
   return OK;
 }
+
+void queue_charge(Queue *queue, Cost *cost) { queue->pending[queue->pending_count - 1].cost = cost; }
 
 bool queue_is_idle(const Queue *queue) {
   cl_int state = CL_COMPLETE;
@@ -89,6 +92,8 @@ static void book(Queue *queue, const struct PendingCommand *command) {
                                                     : LARGER(command->enqueued, command[-1].seen_to_end)));
     end = (cl_ulong)(1e9 * command->seen_to_end);
   }
+
+  if (command->cost) command->cost->seconds += 1e-9 * (double)(end - start);
 
   /* Commands of several queues may share the device; each moment counts once. */
   cl_ulong *booked = &device->booked_until[command->kind];

@@ -3,6 +3,11 @@
 
 #include "device/device.h"
 
+/* What some commands have cost. */
+typedef struct {
+  double bytes, seconds;
+} Cost;
+
 typedef struct {
   Device *device;
   cl_command_queue handle;
@@ -21,6 +26,9 @@ cl_event *queue_event(Queue *queue, WorkKind kind);
 /* Starts a kernel whose arguments are set. `global` is rounded up to whole groups. */
 Status queue_launch(Queue *queue, WorkKind kind, cl_kernel kernel, int dimensions, const size_t *global,
                     const size_t *group);
+
+/* Has the time of the last command added to `cost` as well, which must last until queue_finish. */
+void queue_charge(Queue *queue, Cost *cost);
 
 /* Whether everything enqueued has ended, well or badly. Does not wait. */
 bool queue_is_idle(const Queue *queue);

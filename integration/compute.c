@@ -85,7 +85,7 @@ static size_t largest_array(const Device *device) {
   return SMALLER(device->memory_limit, device->info.largest_allocation);
 }
 
-static void shape_engine(Engine *engine, AssemblyPlace assembly) {
+static void shape_engine(Engine *engine, Site assembly) {
   const DeviceInfo *device = &engine->device->info;
   if (device->type == DEVICE_CPU) {
     /* Batches stay in the cache between being written and being summed. */
@@ -99,7 +99,7 @@ static void shape_engine(Engine *engine, AssemblyPlace assembly) {
     engine->width = 1;
     engine->tile = 32;
     engine->group = 32;
-    engine->batch_bytes = (assembly == ASSEMBLY_HOST ? 16 : 1024) * MIB;
+    engine->batch_bytes = (assembly == SITE_HOST ? 16 : 1024) * MIB;
   }
   /* Each operator has up to three batches in flight, with their inputs, and all must fit at once. */
   engine->batch_bytes = SMALLER(engine->batch_bytes,
@@ -108,20 +108,37 @@ static void shape_engine(Engine *engine, AssemblyPlace assembly) {
 
 /* Summing on the device needs the whole matrix there, which is smaller than the element matrices are. On a
  * CPU its first build is the slower one, so it takes several to pay. */
-static AssemblyPlace fastest_assembly(const Compute *compute, double entries, bool rebuilds,
+static Site fastest_assembly(const Compute *compute, double entries, bool rebuilds,
                                       const Communicator *comm) {
   const Engine *engine = &compute->engines[0];
   const double bytes = entries / comm->size * sizeof(double);
   const bool fits = bytes < (double)largest_array(engine->device);
   const bool pays =
       engine->device->info.type != DEVICE_CPU || (rebuilds && engine->device->info.compute_units >= 4);
-  return entries >= LARGE_PROBLEM && fits && pays && compute->engine_count == 1 ? ASSEMBLY_DEVICE
-                                                                                : ASSEMBLY_HOST;
+  return entries >= LARGE_PROBLEM && fits && pays && compute->engine_count == 1 ? SITE_DEVICE
+                                                                                : SITE_HOST;
 }
 
 /* The ranks of a machine open its GPU one after another, and all wait for the last. */
 static bool is_worth_a_gpu(double entries, const Communicator *comm) {
   return entries / comm->size >= LARGE_PROBLEM * comm->machine_size;
+}
+
+/* Our multigrid takes more work than PETSc's methods on one core, so it needs several, and enough rows to keep
+ * them busy between launches. Several ranks solve with hypre. */
+static Site fastest_solver(const Compute *compute, const Mesh *mesh, const Communicator *comm) {
+  enum { FEWEST_NODES = 50000 };
+  const DeviceInfo *device = &compute_solving_engine(compute)->device->info;
+  const bool pays = device->compute_units >= 2 && mesh->facts.node_count >= FEWEST_NODES;
+  return pays && comm->size == 1 ? SITE_DEVICE : SITE_HOST;
+}
+
+Status compute_check_solver(const Compute *compute, const Communicator *comm) {
+  const DeviceInfo *device = &compute_solving_engine(compute)->device->info;
+  if (comm->size > 1)
+    return fail(EXIT_INPUT, "the device solver runs in one process, and this run has %d ranks", comm->size);
+  return device->fp64 ? OK
+                      : fail(EXIT_DEVICE, "%s has no double precision, which the device solver needs", device->name);
 }
 
 Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
@@ -130,17 +147,20 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
   const DeviceInfo *devices[MOST_ENGINES] = {0};
   TRY(open_devices(machine, spec, is_worth_a_gpu(entries, comm), comm->machine_rank, devices));
   const int count = devices[1] ? 2 : 1;
-  *compute = (Compute){.engine_count = count, .assembly = spec->assembly};
+  *compute = (Compute){.engine_count = count, .assembly = spec->assembly, .solver = spec->solver,
+ .solver_is_asked = spec->solver == SITE_DEVICE};
   for (int e = 0; e < count; e++) {
     Device *device = machine->opened[devices[e]->index];
     compute->engines[e] = (Engine){device, .precision = spec->precision, .unroll = entries >= LARGE_PROBLEM};
     device->memory_limit = usable_memory(devices[e], comm);
     TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
   }
-  if (compute->assembly == ASSEMBLY_AUTO)
+  if (compute->solver == SITE_AUTO) compute->solver = fastest_solver(compute, mesh, comm);
+  if (compute->assembly == SITE_AUTO)
     compute->assembly = fastest_assembly(compute, entries, rebuilds, comm);
   for (int e = 0; e < compute->engine_count; e++) shape_engine(&compute->engines[e], compute->assembly);
-  return OK;
+  SCRATCH Failure *obstacle = compute->solver_is_asked ? compute_check_solver(compute, comm) : OK;
+  return obstacle ? fail(obstacle->exit_status, "%s; use --solver host", obstacle->message) : OK;
 }
 
 Status compute_find_room(const Compute *compute, size_t count, Log *log, bool *has_room) {

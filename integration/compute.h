@@ -34,13 +34,23 @@ enum { MOST_ENGINES = 2 };
 typedef struct {
   int engine_count;
   Engine engines[MOST_ENGINES];
-  AssemblyPlace assembly; /* host or device */
+  Site assembly; /* host or device */
+  Site solver;   /* the same; the solver's options or a lack of room may still rule the device out */
+  bool solver_is_asked;   /* for the device, by name */
 } Compute;
 
 /* Not collective: each rank chooses among its own machine's devices. `rebuilds` says that elements will be
  * integrated more than once. */
 Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
                       const Communicator *comm, Compute *compute);
+
+/* Of two, the one that is not a CPU. */
+static inline const Engine *compute_solving_engine(const Compute *compute) {
+  return &compute->engines[compute->engines[0].device->info.type == DEVICE_CPU ? compute->engine_count - 1 : 0];
+}
+
+/* Says why the device solver cannot run at all, if it cannot. */
+Status compute_check_solver(const Compute *compute, const Communicator *comm);
 
 /* Whether the devices have room to sum a system of `count` numbers. One that they could never hold is an
  * error. One that only does not fit beside what they hold already is left to the host, with a warning. */

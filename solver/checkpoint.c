@@ -96,6 +96,7 @@ static void transfer_run(Archive *archive, const DofMap *dofs, Progress *progres
   if (archive->version >= 2) {
     transfer_list(archive, &history->running, &history->running_count, history->integral_count);
     transfer(archive, history->gains, history->gain_count);
+    transfer_count(archive, &statistics->failed_methods);
   }
   for (int k = 0; k < PAST_LENGTH; k++) transfer_vector(archive, dofs, &past->u[k]);
 }
@@ -145,25 +146,32 @@ CheckpointFile checkpoint_file(const char *path, const Problem *problem, const D
       .identity = path ? problem_fingerprint(problem) ^ hash_mesh(dofs->mesh, dofs->layout.comm) : 0};
 }
 
-static Status write_archive(const Archive *archive, const char *path, uint64_t identity) {
+static Status write_taken(const CheckpointFile *file) {
   Header header = {{0},
                    FORMAT_VERSION,
-                   identity,
-                   archive->count,
-                   XXH3_64bits(archive->numbers, archive->count * sizeof(double))};
+                   file->identity,
+                   file->taken_count,
+                   XXH3_64bits(file->taken, file->taken_count * sizeof(double))};
   memcpy(header.magic, MAGIC, sizeof MAGIC);
   SCOPED(draft_discard) Draft draft = {0};
-  TRY(draft_open(&draft, path));
+  TRY(draft_open(&draft, file->path));
   fwrite(&header, sizeof header, 1, draft.stream);
-  fwrite(archive->numbers, sizeof(double), archive->count, draft.stream);
+  fwrite(file->taken, sizeof(double), file->taken_count, draft.stream);
   return draft_commit(&draft);
 }
 
-Status checkpoint_save(const CheckpointFile *file, Progress *progress, Outcome *outcome) {
-  const Communicator *comm = file->dofs->layout.comm;
-  SCOPED(archive_free) Archive archive = {.version = FORMAT_VERSION};
+void checkpoint_take(CheckpointFile *file, Progress *progress, Outcome *outcome) {
+  Archive archive = {.version = FORMAT_VERSION, .numbers = file->taken};
   transfer_run(&archive, file->dofs, progress, outcome);
-  return comm_agree(comm, comm->rank == 0 ? write_archive(&archive, file->path, file->identity) : OK);
+  file->taken = archive.numbers, file->taken_count = archive.count;
+}
+
+Status checkpoint_save(CheckpointFile *file) {
+  if (!file->taken) return OK;
+  const Communicator *comm = file->dofs->layout.comm;
+  Status status = comm->rank == 0 ? write_taken(file) : OK;
+  free(TAKE(file->taken));
+  return comm_agree(comm, status);
 }
 
 static Status unusable(const char *path, const char *cause) {

@@ -24,11 +24,16 @@ typedef struct {
   const DofMap *dofs;
   uint64_t identity; /* a hash of everything that shapes the run, apart from its end and where it computes */
   double saved_at, saving_took; /* by the clock */
+  double *taken; /* [taken_count]: a checkpoint that is not saved yet, or null */
+  size_t taken_count;
 } CheckpointFile;
 
 CheckpointFile checkpoint_file(const char *path, const Problem *problem, const DofMap *dofs);
+static inline void checkpoint_file_free(CheckpointFile *file) { free(file->taken); }
 
-Status checkpoint_save(const CheckpointFile *file, Progress *progress, Outcome *outcome);
+/* Takes a checkpoint, in memory; and writes the last one taken, unless that has been done. */
+void checkpoint_take(CheckpointFile *file, Progress *progress, Outcome *outcome);
+Status checkpoint_save(CheckpointFile *file);
 
 /* Refuses one from after `end`. Having no checkpoint is no failure: `*found` tells. */
 Status checkpoint_load(const CheckpointFile *file, double end, Progress *progress, Outcome *outcome,

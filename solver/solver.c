@@ -144,12 +144,14 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
       text_format("%s%s%s", in_file ? in_file : "", in_file && on_line ? " " : "", on_line ? on_line : "");
   SCOPED(solver_options_free) SolverOptions options = {0};
   TRY(solver_options_read(given, log, &options));
+  SCOPED(seat_leave) SolverSeat seat = {0};
+  TRY(seat_choose(assembler, &options, log, &seat));
   SCOPED(equations_free)
   Equations equations = (problem->stabilization == STABILIZATION_BOUNDED ? afc_create : galerkin_create)(
       model, dofs, assembler, log);
   if (is_floating(model)) equations = floating_create(model, dofs, equations);
   SCOPED(linear_destroy)
-  LinearSolver *linear = linear_create(&dofs->layout, &options, log, &outcome->statistics);
+  LinearSolver *linear = linear_create(&dofs->layout, &options, seat, log, &outcome->statistics);
   NonlinearSolver solver = {&equations, linear, problem->solver.tolerance,
                             &options,   log,    .statistics = &outcome->statistics};
 

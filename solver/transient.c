@@ -97,22 +97,36 @@ static Status add_frame(const SolveSettings *settings, Progress *progress, State
   return settings->write_frame(settings->context, &state, progress->frame_times, progress->frame_count);
 }
 
-/* Checkpoints come at output times and every second, unless that would take over a twentieth of the time. A
- * run that must write its last matrix has none at the end, since it would have to take its last step again.
- */
+/* Whether the linear solver carries work over from step to step that depends on the way that the run came. Fixed
+ * steps on linear equations have the same matrix for long, and lose nothing by a renewal at each step. */
+static bool has_memory(const TimeLoop *loop) {
+  const Equations *equations = loop->stepper.solver->equations;
+  const bool matrix_varies = equations->uses & (USES_TIME | USES_SOLUTION) || equations->is_monotone ||
+                             loop->balance->model->problem->time.tolerance > 0;
+  return matrix_varies && linear_keeps_old(loop->stepper.solver->linear);
+}
+
+/* A resumed run starts with a new solver. To match it bit for bit, every run renews its solver after these steps,
+ * and only they are checkpoints. The count chooses them, since the clock would differ from run to run. */
+static bool is_renewal(const TimeLoop *loop, int steps) { return !has_memory(loop) || steps == 1 || steps % 10 == 0; }
+
+/* Checkpoints are saved at output times and every second, unless that would take over a twentieth of the time. A
+ * run that must write its last matrix has none at the end, since it would have to take its last step again. */
 static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progress, bool is_output,
                    State state, Outcome *outcome) {
   const SolveSettings *settings = loop->settings;
   const Model *model = loop->balance->model;
   if (is_output) TRY(add_frame(settings, progress, state));
+  const bool renews = is_renewal(loop, outcome->statistics.steps);
+  if (renews) linear_renew(loop->stepper.solver->linear);
   if (!file->path) return OK;
 
   const double start = clock_now();
   const bool is_end = progress->past.time == model->problem->time.end;
-  if (is_end ? settings->system != NULL
-             : !comm_any(model->comm, start - file->saved_at >= fmax(!is_output, 20 * file->saving_took)))
-    return OK;
-  TRY(checkpoint_save(file, progress, outcome));
+  const bool is_due = is_end || comm_any(model->comm, start - file->saved_at >= fmax(!is_output, 20 * file->saving_took));
+  if (renews && (is_due || has_memory(loop)) && !(is_end && settings->system)) checkpoint_take(file, progress, outcome);
+  if (!is_due) return OK;
+  TRY(checkpoint_save(file));
   if (is_end) return OK;
   budget_free(&outcome->budget);
   outcome->budget = history_budget(&outcome->history, loop->balance);
@@ -122,12 +136,13 @@ static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progres
   return OK;
 }
 
-/* When no step can be taken, the last good state becomes a checkpoint and a last frame. The checkpoint does
- * not count that frame, so a run that resumes has those of an unbroken one. */
-static void keep_last_good(const TimeLoop *loop, const CheckpointFile *file, Progress *progress, State state,
+/* When no step can be taken, the last good state becomes a last frame, and the last renewal a checkpoint. That
+ * does not count the frame, so a run that resumes has those of an unbroken one. */
+static void keep_last_good(const TimeLoop *loop, CheckpointFile *file, Progress *progress, State state,
                            Outcome *outcome) {
   const SolveSettings *settings = loop->settings;
-  if (file->path) log_failure(settings->log, checkpoint_save(file, progress, outcome));
+  if (file->path && !has_memory(loop)) checkpoint_take(file, progress, outcome);
+  log_failure(settings->log, checkpoint_save(file));
   if (progress->frame_times[progress->frame_count - 1] < progress->past.time)
     log_failure(settings->log, add_frame(settings, progress, state));
 }
@@ -148,6 +163,7 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
   SCOPED(schedule_free) Schedule schedule = schedule_create(problem, model->start.slots, settings->log);
   SCOPED(progress_free)
   Progress progress = {past_create(u, problem->time.start), .controller = controller_create(&problem->time)};
+  SCOPED(checkpoint_file_free)
   CheckpointFile file = checkpoint_file(settings->checkpoint_path, problem, loop->balance->dofs);
   Past *past = &progress.past;
   outcome->history = history_create(problem, loop->balance);
@@ -165,6 +181,7 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
   if (resumed)
     log_note(settings->log, "resuming from t = %s", number_beside(past->time, schedule.start).text);
   if (resumed) history_resume(&outcome->history, loop->balance, &schedule, settings->log);
+  linear_renew(loop->stepper.solver->linear);
   vector_copy(&past->u[0], u);
   set_state(loop, past->time, u, NULL, state, outcome);
   if (!resumed) record_start(loop, state, initial_rows, outcome);

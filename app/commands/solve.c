@@ -80,13 +80,13 @@ static Status report_failure(Case *stopped, ResultFolder *folder, Status failure
   return failure;
 }
 
-/* The solve runs on one core for each rank, and below this many unknowns a rank mostly waits for the others.
+/* PETSc's solve runs on one core for each rank, and below this many unknowns a rank mostly waits for the others.
  */
 static void suggest_ranks(const Case *opened) {
   enum { UNKNOWNS_PER_RANK = 50000 };
   const Invocation *call = opened->context->call;
   const int64_t ranks = SMALLER(comm_cores(call->comm), opened->dofs.layout.total_free / UNKNOWNS_PER_RANK);
-  if (call->comm->size == 1 && ranks > 1)
+  if (call->comm->size == 1 && ranks > 1 && opened->compute.solver == SITE_HOST)
     log_note(call->log, "more ranks would solve this faster: mpirun -n %d %s", (int)ranks,
              call->command_line);
 }
@@ -112,8 +112,8 @@ Status command_solve(const Invocation *call) {
   TRY(chain_plan(&context, problem, &chain));
   TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(outputs_check(problem, opened->mesh, call->comm));
-  suggest_ranks(opened);
   TRY(case_compile(opened));
+  suggest_ranks(opened);
   if (!call->options->no_files) TRY(result_folder_open(path, problem, call->comm, call->log, &folder));
   Status failure = comm_conclude(call->comm, solve_into(opened, folder, path));
   return failure ? report_failure(opened, folder, failure) : report(opened, folder, path);

@@ -13,7 +13,8 @@ Status compute_spec_set(ComputeSpec *spec, const char *attribute, const char *va
     return choose_word(attribute, strcasecmp(value, "host") == 0 ? "buffers" : value, MEMORY_NAMES,
                        (int *)&spec->memory);
   if (strcmp(attribute, "assembly") == 0)
-    return choose_word(attribute, value, ASSEMBLY_NAMES, (int *)&spec->assembly);
+    return choose_word(attribute, value, SITE_NAMES, (int *)&spec->assembly);
+  if (strcmp(attribute, "solver") == 0) return choose_word(attribute, value, SITE_NAMES, (int *)&spec->solver);
   if (strcmp(attribute, "precision") == 0)
     return choose_word(attribute, value, PRECISION_NAMES, (int *)&spec->precision);
   spec->device = value;
@@ -21,7 +22,7 @@ Status compute_spec_set(ComputeSpec *spec, const char *attribute, const char *va
 }
 
 static Status read_compute(Problem *problem, Element *element) {
-  static const char *const CHOICES[] = {"memory", "assembly", "precision"};
+  static const char *const CHOICES[] = {"memory", "assembly", "solver", "precision"};
   problem->compute.device = problem->device_text = element_take_copy(element, "device", "auto");
   for (int i = 0; i < COUNT_OF(CHOICES); i++) {
     const char *value = element_take(element, CHOICES[i]);

@@ -48,6 +48,7 @@ static const OptionRule RULES[] = {
     {"memory", "MODEL", AT(memory), WORD, READS_PROBLEM | LAB,
      "auto, buffers, mapped, svm-coarse, svm-fine or svm"},
     {"assembly", "PLACE", AT(assembly), WORD, READS_PROBLEM, "auto, host or device"},
+    {"solver", "PLACE", AT(solver), WORD, READS_PROBLEM, "auto, host or device; compare also takes both"},
     {"precision", "KIND", AT(precision), WORD, READS_PROBLEM | LAB, "double or single, for integration"},
     {"out", "DIR", AT(out), WORD, WRITES, "the result folder (default: STEM.out)"},
     {"no-files", NULL, AT(no_files), FLAG, ANY, "write no result files"},
@@ -231,10 +232,15 @@ void options_free(Options *options) {
   options->setting_count = 0;
 }
 
+bool options_ask_for_both_solvers(const Options *options) {
+  return options->solver && strcasecmp(options->solver, "both") == 0 && strcmp(options->command, "compare") == 0;
+}
+
 Status options_apply_compute(const Options *options, ComputeSpec *spec) {
   const char *const given[][2] = {{"device", options->device},
                                   {"memory", options->memory},
                                   {"assembly", options->assembly},
+{"solver", options_ask_for_both_solvers(options) ? NULL : options->solver},
                                   {"precision", options->precision}};
   for (int i = 0; i < COUNT_OF(given); i++)
     if (given[i][1]) TRY(compute_spec_set(spec, given[i][0], given[i][1]));

@@ -8,7 +8,7 @@ typedef struct {
   const char *subject; /* the problem file, or the lab's name */
   int setting_count;
   const char **settings;                              /* --set */
-  const char *device, *memory, *assembly, *precision; /* null unless given */
+  const char *device, *memory, *assembly, *solver, *precision; /* null unless given */
   const char *out;                                    /* --out, or null */
   bool no_files, no_cache, json, quiet, resume, no_solve, help, version;
   int repeat;
@@ -29,6 +29,9 @@ void options_free(Options *options);
 /* Whether --json is among the options, however wrong the others are. */
 bool options_ask_for_json(int count, char **arguments);
 void options_print_help(void);
+
+/* Whether this is compare --solver both, which overrides nothing. */
+bool options_ask_for_both_solvers(const Options *options);
 
 /* Overrides a <compute> with the options that were given. */
 Status options_apply_compute(const Options *options, ComputeSpec *spec);

@@ -1,5 +1,6 @@
 #include "app/run/summary.h"
 
+#include "algebra/backend.h"
 #include "app/run/checks.h"
 #include "app/text/document.h"
 #include "common/memory.h"
@@ -31,10 +32,10 @@ json_t *summary_of_compute(const Compute *compute, const Communicator *comm) {
   const Engine *first = &compute->engines[0], *last = &compute->engines[compute->engine_count - 1];
   const DeviceInfo *a = &first->device->info, *b = &last->device->info;
   return json_pack(
-      "{s:o, s:o, s:o, s:s, s:s, s:i, s:i}", "device", joined(compute, a->name, " + ", b->name, true), "type",
+      "{s:o, s:o, s:o, s:s, s:s, s:s, s:i, s:i}", "device", joined(compute, a->name, " + ", b->name, true), "type",
       joined(compute, device_type_name(a->type), "+", device_type_name(b->type), false), "memory",
       joined(compute, MEMORY_NAMES[first->memory], "+", MEMORY_NAMES[last->memory], false), "assembly",
-      ASSEMBLY_NAMES[compute->assembly], "precision", PRECISION_NAMES[first->precision], "ranks", comm->size,
+      SITE_NAMES[compute->assembly], "solver", SITE_NAMES[compute->solver], "precision", PRECISION_NAMES[first->precision], "ranks", comm->size,
       "vector_width", first->width);
 }
 
@@ -48,6 +49,28 @@ static json_t *summary_of_solver(const SolverStatistics *record) {
       record->at_rounding_floor, "method", record->method, "nonlinear_iterations",
       record->nonlinear_iterations, "nonlinear_residuals", history, "steps", record->steps, "rejected_steps",
       record->rejected_steps, "integrations", record->integrations, "factorisations", record->factorisations);
+}
+
+/* On the largest arrays that each has seen, which are those of the finest level. */
+static json_t *summary_of_kernels(const Backend *backend) {
+  json_t *kernels = json_object();
+  for (int k = 0; backend && k < backend->runner.kernel_count; k++) {
+    const KernelCost kernel = runner_cost(&backend->runner, k);
+    document_set(kernels, kernel.name,
+                 json_pack("{s:o, s:o}", "bytes", document_number(kernel.cost.bytes), "seconds",
+                           document_number(kernel.cost.seconds)));
+  }
+  return kernels;
+}
+
+static json_t *summary_of_transfers(const Machine *machine, const Communicator *comm) {
+  double bytes[2] = {0};
+  for (int d = 0; d < machine->catalogue.count; d++) {
+    const Transfers moved = machine->opened[d] ? machine->opened[d]->transfers : (Transfers){0};
+    bytes[0] += (double)moved.to_device, bytes[1] += (double)moved.to_host;
+  }
+  comm_sum(comm, bytes, 2);
+  return json_pack("{s:I, s:I}", "to_device_bytes", (json_int_t)bytes[0], "to_host_bytes", (json_int_t)bytes[1]);
 }
 
 json_t *summary_of_results(const Problem *problem, const double *values) {
@@ -141,7 +164,9 @@ json_t *summary_create(const Case *solved) {
   json_t *summary =
       json_pack("{s:i, s:o}", "version", SUMMARY_VERSION, "title", document_string(problem->title));
   document_set(summary, "mesh", summary_of_mesh(solved->mesh));
-  document_set(summary, "compute", summary_of_compute(&solved->compute, &solved->comm));
+  Compute compute = solved->compute;
+  compute.solver = outcome->statistics.is_on_device ? SITE_DEVICE : SITE_HOST;
+  document_set(summary, "compute", summary_of_compute(&compute, &solved->comm));
   document_set(summary, "solver", summary_of_solver(&outcome->statistics));
   document_set(summary, "solution",
                json_pack("{s:o, s:o}", "min", document_number(outcome->range.lowest), "max",
@@ -156,6 +181,8 @@ json_t *summary_create(const Case *solved) {
   stopwatch_enter(call->watch, STAGE_OUTPUT);
   document_set(summary, "seconds", summary_of_stages(call->watch->seconds));
   document_set(summary, "system_seconds", summary_of_work(cost.seconds));
+  document_set(summary, "solver_kernels", summary_of_kernels(assembler_backend(solved->assembler)));
+  document_set(summary, "transfers", summary_of_transfers(&solved->context->machine, &solved->comm));
   return summary;
 }
 

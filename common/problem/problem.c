@@ -3,7 +3,7 @@
 #include "common/memory.h"
 
 const char *const MEMORY_NAMES[] = {"auto", "buffers", "mapped", "svm-coarse", "svm-fine", "svm", NULL};
-const char *const ASSEMBLY_NAMES[] = {"auto", "host", "device", NULL};
+const char *const SITE_NAMES[] = {"auto", "host", "device", NULL};
 const char *const PRECISION_NAMES[] = {"double", "single", NULL};
 const char *const STABILIZATION_NAMES[] = {"supg", "none", "bounded", NULL};
 const char *const SCHEME_NAMES[] = {"bdf2", "euler", "crank-nicolson", NULL};

@@ -68,20 +68,21 @@ typedef enum {
   MEMORY_SVM_FINE,
   MEMORY_SVM
 } MemoryModel;
-typedef enum { ASSEMBLY_AUTO, ASSEMBLY_HOST, ASSEMBLY_DEVICE } AssemblyPlace;
+typedef enum { SITE_AUTO, SITE_HOST, SITE_DEVICE } Site; /* where assembly or solving is done */
 typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE } Precision;
 typedef enum { STABILIZATION_SUPG, STABILIZATION_NONE, STABILIZATION_BOUNDED } Stabilization;
 typedef enum { SCHEME_BDF2, SCHEME_EULER, SCHEME_CRANK_NICOLSON } Scheme;
 
 /* The words that stand for these values in problem files, options and summaries; each list ends with null. */
 extern const char *const MEMORY_NAMES[],
-    *const ASSEMBLY_NAMES[], *const PRECISION_NAMES[], *const STABILIZATION_NAMES[], *const SCHEME_NAMES[];
+    *const SITE_NAMES[], *const PRECISION_NAMES[], *const STABILIZATION_NAMES[], *const SCHEME_NAMES[];
 
 typedef struct {
   const char *device; /* "auto" unless given */
   MemoryModel memory;
-  AssemblyPlace assembly;
+  Site assembly;
   Precision precision;
+  Site solver;
 } ComputeSpec;
 
 typedef struct {

@@ -85,7 +85,7 @@ static Status prepare_sums(Worker *worker, int which) {
   const Engine *engine = &worker->engine;
   Values *sums = worker->plan->sums[which];
   Queue *queue = &worker->lanes[0].queue;
-  if (sums && worker->plan->sums_in_place) return values_place(sums, queue, engine->memory);
+  if (sums && worker->plan->sums_in_place) return values_place(sums, queue, engine->memory, INTENT_OVERWRITE);
   worker->own_sums[which].model = engine->memory;
   return array_resize(&worker->own_sums[which], queue,
                       array_quick_to_fill(sums ? sums->count * scalar_size(engine->precision) : 0));

@@ -9,18 +9,28 @@ struct LinearSolver {
   Log *log;
   SolverStatistics *statistics;
   const SolverOptions *options;
-  Policy policy;
-  int method;     /* in the policy; one that has failed is not tried again */
-  Krylov *krylov; /* of that method; null until it is first needed */
+  SolverSeat seat;
+  bool keeps_old; /* preconditioners may outlive their matrix */
+
+  Policy policy;    /* empty until a solve needs one */
+  Stamp chosen_for; /* the matrix that it was chosen for */
+  bool must_renew;
+  MethodId method;
+  Krylov krylov; /* of that method */
+  Wear wear;     /* of its preconditioner */
+  Stamp solved;  /* the matrix that it last saw */
+
   Vector residual, trial;
   double reference; /* of the last solve's residual */
   Stamp trusted;    /* the last matrix that was found not to be singular */
 };
 
-LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, Log *log,
+LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, SolverSeat seat, Log *log,
                             SolverStatistics *statistics) {
   LinearSolver *solver = NEW(LinearSolver, 1);
-  *solver = (LinearSolver){log, statistics, .options = options};
+  *solver = (LinearSolver){log, statistics, options, seat,
+                           .keeps_old = layout->total_free > SMALL_SYSTEM && !options->linear.has_any};
+  statistics->is_on_device = seat.backend;
   VECTORS_CREATE(layout, &solver->residual, &solver->trial);
   return solver;
 }
@@ -28,15 +38,58 @@ LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, 
 void linear_destroy(LinearSolver **handle) {
   SCRATCH LinearSolver *solver = TAKE(*handle);
   if (!solver) return;
-  krylov_destroy(&solver->krylov);
+  krylov_free(&solver->krylov);
   VECTORS_FREE(&solver->residual, &solver->trial);
 }
 
-/* Solves A d = residual until that is down to `target`, and makes x + d the trial. */
-static Status find_trial(LinearSolver *solver, const Matrix *matrix, const Vector *x, double target,
+bool linear_keeps_old(const LinearSolver *solver) { return solver->keeps_old; }
+
+static bool has_failed(const LinearSolver *solver, MethodId method) {
+  return solver->statistics->failed_methods >> method & 1;
+}
+
+/* Unless the user insists on the device, its first failure moves the rest of the run to the host. */
+static void follow_failures(LinearSolver *solver) {
+  Backend *backend = backend_if_active(solver->seat.backend);
+  if (!backend || solver->seat.is_asked || !has_failed(solver, METHOD_DEVICE)) return;
+  backend->is_active = false;
+  backend_release_reserve(backend);
+  solver->policy.count = 0;
+}
+
+void linear_renew(LinearSolver *solver) {
+  solver->must_renew = true;
+  follow_failures(solver);
+}
+
+/* Solves A d = load into the trial, after whatever set-up is due. A device that fills up is one more way of not
+ * converging, if the host may take over. */
+static Status run_krylov(LinearSolver *solver, const Matrix *matrix, Vector *load, double norm, double target,
+                         SolverStatistics *statistics, Convergence *reached) {
+  const Method *method = &METHODS[solver->method];
+  const double cost = solver->keeps_old ? method->setup_cost : 0;
+  const bool is_new = comm_any(load->layout->comm, stamp_renew(&solver->solved, matrix_stamp(matrix)));
+  const Upkeep upkeep = wear_plan(&solver->wear, is_new, cost);
+  KrylovTask task = {matrix, load, target, upkeep, method->patience,
+                     wear_allowance(&solver->wear, log10(norm / target), cost), solver->reference,
+                     .statistics = statistics};
+  SCRATCH Failure *failure = solver->krylov.solve(solver->krylov.self, &task, &solver->trial, reached);
+  statistics->iterations += task.iterations;
+  statistics->factorisations += upkeep != UPKEEP_NONE;
+  wear_record(&solver->wear, task.iterations, log10(task.first / task.last));
+  Backend *backend = backend_if_active(solver->seat.backend);
+  if (!failure || !backend || !backend->runner.is_full || solver->seat.is_asked) return TAKE(failure);
+  runner_recover(&backend->runner);
+  krylov_free(&solver->krylov);
+  vector_clear(&solver->trial);
+  *reached = not_converged("did not fit in the device's memory");
+  return OK;
+}
+
+/* Solves A d = residual, whose norm is about `norm`, until that is down to `target`, and makes x + d the trial. */
+static Status find_trial(LinearSolver *solver, const Matrix *matrix, const Vector *x, double norm, double target,
                          Convergence *reached) {
-  TRY(krylov_solve(solver->krylov, matrix, &solver->residual, target, solver->reference, solver->statistics,
-                   &solver->trial, reached));
+  TRY(run_krylov(solver, matrix, &solver->residual, norm, target, solver->statistics, reached));
   vector_combine(1, x, 1, &solver->trial, &solver->trial);
   vector_share(&solver->trial);
   return OK;
@@ -91,7 +144,7 @@ static Status refine(LinearSolver *solver, LinearSystem system, const Goal *goal
       target = fmin(fmin(excess_goal(goal, *norms), goal->correction * norms->stiffness), norms->excess) / 4;
       target = fmax(target, 1e-10 * norms->excess);
     }
-    TRY(find_trial(solver, system.matrix, x, fmax(target, goal->absolute), reached));
+    TRY(find_trial(solver, system.matrix, x, is_sifted ? norms->excess : norms->residual, fmax(target, goal->absolute), reached));
 
     const ResidualNorms tried = system_residual(system, &solver->trial, &solver->residual);
     const double share = is_sifted ? fmin(tried.excess / norms->excess, tried.correction / norms->correction)
@@ -126,8 +179,8 @@ static Status check_sensitivity(LinearSolver *solver, LinearSystem system, const
   system_rounding_noise(system, x, &noise);
   SolverStatistics uncounted = {0};
   Convergence reached;
-  Status status = krylov_solve(solver->krylov, system.matrix, &noise, 1e-2 * DBL_EPSILON * size, 1,
-                               &uncounted, &solver->trial, &reached);
+  Status status = run_krylov(solver, system.matrix, &noise, DBL_EPSILON * size, 1e-2 * DBL_EPSILON * size,
+                             &uncounted, &reached);
   free(uncounted.linear_residuals);
   TRY(status);
 
@@ -147,30 +200,75 @@ static Status check_sensitivity(LinearSolver *solver, LinearSystem system, const
   return OK;
 }
 
-/* Tries the methods of the policy in turn, each from the best x so far. */
+static Policy choose_policy(const LinearSolver *solver, const Matrix *matrix) {
+  const SolverOptions *user = solver->options;
+  if (backend_if_active(solver->seat.backend)) return (Policy){1, {METHOD_DEVICE}};
+  if (!user->linear.picks_method) return policy_choose(matrix);
+  return (Policy){1, {user->names_multigrid ? METHOD_USERS_OWN_FLEXIBLE : METHOD_USERS_OWN}};
+}
+
+/* The first method of the policy that has not failed, or METHOD_COUNT. What was built for this very matrix is what
+ * a renewal would build, so that can stay. */
+static MethodId next_method(LinearSolver *solver, const Matrix *matrix) {
+  const Communicator *comm = matrix->sparsity->layout->comm;
+  const Stamp stamp = matrix_stamp(matrix);
+  if (solver->must_renew && comm_any(comm, solver->chosen_for != stamp))
+    solver->policy.count = 0, solver->wear = (Wear){0};
+  solver->must_renew = false;
+  if (solver->policy.count == 0) solver->policy = choose_policy(solver, matrix), solver->chosen_for = stamp;
+  for (int k = 0; k < solver->policy.count; k++)
+    if (!has_failed(solver, solver->policy.methods[k])) return solver->policy.methods[k];
+  return METHOD_COUNT;
+}
+
+static Status start_method(LinearSolver *solver, MethodId method, const Communicator *comm) {
+  snprintf(solver->statistics->method, sizeof solver->statistics->method, "%s", METHODS[method].name);
+  solver->statistics->is_on_device = method == METHOD_DEVICE || solver->options->names_multigrid;
+  if (solver->krylov.self && solver->method == method) return OK;
+  krylov_free(&solver->krylov);
+  solver->method = method, solver->wear = (Wear){0};
+  Backend *backend = solver->seat.backend;
+  if (method != METHOD_DEVICE)
+    return petsc_krylov_create(&METHODS[method], comm, solver->options,
+                               solver->options->names_multigrid ? backend : NULL, solver->log, &solver->krylov);
+  solver->krylov = device_krylov_create(backend);
+  return OK;
+}
+
+/* Tries the methods of the policy in turn, each from the best x so far. One that fails with an old preconditioner
+ * gets a new one first. */
 static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal *goal, Vector *x,
                           ResidualNorms *norms, Convergence *convergence) {
   const OptionGroup *user = &solver->options->linear;
   SCOPED(text_free) Text story = {0};
-  if (solver->policy.count == 0) solver->policy = policy_choose(system.matrix, user->picks_method);
-  while (solver->method < solver->policy.count) {
-    const Method *method = solver->policy.methods[solver->method];
-    snprintf(solver->statistics->method, sizeof solver->statistics->method, "%s", method->name);
-    if (!solver->krylov)
-      TRY(krylov_create(method, x->layout->comm, solver->options, solver->log, &solver->krylov));
+  MethodId method = next_method(solver, system.matrix);
+  if (method == METHOD_COUNT) solver->statistics->failed_methods &= 1 << METHOD_DEVICE, method = solver->policy.methods[0];
+  while (method != METHOD_COUNT) {
     Convergence reached;
+    TRY(start_method(solver, method, x->layout->comm));
     TRY(refine(solver, system, goal, x, norms, &reached));
     if (is_solved(goal, *norms) || norms->residual <= goal->absolute) return OK;
+    const bool was_old = solver->wear.is_aged;
+    solver->wear = (Wear){0};
+    if (was_old) continue;
 
-    text_add(&story, "%s%s %s", story.data ? "; " : "", user->picks_method ? "the one chosen" : method->name,
-             reached.converged ? "ended, but the true residual did not fall enough" : reached.cause);
-    krylov_destroy(&solver->krylov);
-    if (++solver->method < solver->policy.count)
-      log_warning(solver->log, "the solver %s did not converge; falling back to %s", method->name,
-                  solver->policy.methods[solver->method]->name);
+    const char *name = METHODS[method].name;
+    const char *cause = reached.converged ? "ended, but the true residual did not fall enough" : reached.cause;
+    text_add(&story, "%s%s %s", story.data ? "; " : "", user->picks_method ? "the one chosen" : name, cause);
+    krylov_free(&solver->krylov);
+    solver->statistics->failed_methods |= 1 << method;
+    follow_failures(solver);
+    const bool leaves_device = method == METHOD_DEVICE;
+    method = next_method(solver, system.matrix);
+    if (method != METHOD_COUNT && leaves_device)
+      log_warning(solver->log, "the device solver %s; falling back to %s on the host", cause, METHODS[method].name);
+    else if (method != METHOD_COUNT)
+      log_warning(solver->log, "the solver %s did not converge; falling back to %s", name, METHODS[method].name);
   }
 
-  solver->policy.count = solver->method = 0; /* the next system may be another matter */
+  /* The next system may be another matter. */
+  solver->policy.count = 0;
+  solver->statistics->failed_methods &= solver->seat.is_asked ? 0 : 1 << METHOD_DEVICE;
   SCRATCH char *result = residual_is_met(goal, *norms)
                              ? text_format("The stiffest rows were solved, but not the others")
                          : norms->residual > 0.99 * goal->first
@@ -179,6 +277,7 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
                                            norms->residual / goal->first, goal->tolerance);
   *convergence = not_converged("no convergence of the linear solver: %s. %s; %s", story.data, result,
                                user->has_any ? "change or remove the solver options"
+                               : solver->seat.is_asked ? "use --solver auto, which goes on with PETSc's methods"
                                              : "stabilise the problem if it has a flow, and " SINGULAR_CURE);
   return OK;
 }
@@ -214,7 +313,7 @@ Status linear_solve(LinearSolver *solver, LinearSystem system, double tolerance,
                   goal.absolute);
     /* The check is made where rounding is not far below the flows, and where it costs next to nothing. */
     if (rounding_floor(norms, DBL_EPSILON) > 1e-8 * fmin(norms.load, norms.flows) ||
-        krylov_is_direct(solver->krylov))
+        solver->krylov.is_direct(solver->krylov.self))
       TRY(check_sensitivity(solver, system, x, norms.size, convergence));
   }
 
@@ -243,12 +342,12 @@ Status linear_balance(LinearSolver *solver, LinearSystem system, double allowed,
   *moved = false;
   if (solver->options->linear.rtol >= 0 || solver->options->linear.atol >= 0)
     return OK; /* the user has said where to stop */
-  if (imbalance(&solver->residual, &norm) <= allowed || !solver->krylov) return OK;
+  if (imbalance(&solver->residual, &norm) <= allowed || !solver->krylov.self) return OK;
   system_sift_residual(system, x, &solver->residual);
   const double left = imbalance(&solver->residual, &norm);
   if (left <= allowed) return OK;
   Convergence reached;
-  TRY(find_trial(solver, system.matrix, x, norm * fmax(0.2 * allowed / left, 1e-6), &reached));
+  TRY(find_trial(solver, system.matrix, x, norm, norm * fmax(0.2 * allowed / left, 1e-6), &reached));
   const double residual = system_residual(system, &solver->trial, &solver->residual).residual;
   system_sift_residual(system, &solver->trial, &solver->residual);
   *moved = reached.converged && imbalance(&solver->residual, &norm) < left;

@@ -5,13 +5,20 @@
 #include "common/log.h"
 #include "solver/linear/convergence.h"
 #include "solver/linear/options.h"
+#include "solver/linear/seat.h"
 
-/* It keeps its preconditioner for as long as the matrix stays the same. */
+/* It keeps its preconditioner for as long as that pays: see upkeep.h. */
 typedef struct LinearSolver LinearSolver;
 
-LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, Log *log,
+LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, SolverSeat seat, Log *log,
                             SolverStatistics *statistics);
 void linear_destroy(LinearSolver **handle);
+
+/* Whether a solve may use what was built for an earlier matrix, so that its last bits depend on the past. */
+bool linear_keeps_old(const LinearSolver *solver);
+
+/* From here on it gives the same bits as a new solver with the same statistics would. */
+void linear_renew(LinearSolver *solver);
 
 /* Improves the free rows of x until the residual is down to rounding, or to `tolerance` times a reference:
  * the residual of the first guess, or `scale` if that is larger. Rows that are too soft to show in that norm

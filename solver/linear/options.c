@@ -68,6 +68,7 @@ Status solver_options_read(const char *user, Log *log, SolverOptions *read) {
       text_add(&passed[g], value && strchr(value, ' ') ? "-%s \"%s\" " : "-%s %s ", name, value ? value : "");
       groups[g]->has_any = true;
       groups[g]->picks_method |= matches("^((ksp|snes)_(type|max_it)|pc_|sub_)", name);
+      read->names_multigrid |= value && matches("pc_type$", name) && strcmp(value, "prismfem") == 0;
       read->picks_line_search |= matches("^snes_(type|linesearch_(?!monitor))", name);
     }
   }

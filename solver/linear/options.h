@@ -17,6 +17,7 @@ typedef struct {
   const char *given; /* as the user wrote them */
   OptionGroup linear, nonlinear;
   bool picks_line_search;
+  bool names_multigrid; /* -pc_type prismfem, under any prefix */
 } SolverOptions;
 
 /* It warns of options that would do nothing or do harm, and leaves those out. */

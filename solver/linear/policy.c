@@ -33,16 +33,20 @@
   "-pc_factor_zeropivot 0 -sub_pc_factor_zeropivot 0 -redundant_pc_factor_zeropivot 0 " \
   "-mg_coarse_pc_factor_zeropivot 0 -mg_coarse_sub_pc_factor_zeropivot 0"
 
-static const Method DIRECT = {"direct (" LU_NAME ")", "-ksp_type preonly", LU, 0, 10};
-static const Method ILU = {"BiCGStab + ILU(0)", BICGSTAB, NULL, 0, 100};
-static const Method STEADIED_ILU = {"BiCGStab + upwinded ILU(0)", BICGSTAB, NULL, 0.1, 500};
-static const Method UPWIND_ILU = {"GMRES + upwinded ILU(0)", GMRES, NULL, 0.3, 400};
-static const Method MULTIGRID = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, 0, 40};
-static const Method UPWIND_MULTIGRID = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, 1, 200};
-static const Method USERS_OWN = {"as the options say", BICGSTAB, NULL, 0, 10000};
+const Method METHODS[] = {
+    [METHOD_DEVICE] = {"GCR + aggregation multigrid", NULL, NULL, 0, 60, 8},
+    [METHOD_DIRECT] = {"direct (" LU_NAME ")", "-ksp_type preonly", LU, 0, 10, 0},
+    [METHOD_ILU] = {"BiCGStab + ILU(0)", BICGSTAB, NULL, 0, 100, 5},
+    [METHOD_STEADIED_ILU] = {"BiCGStab + upwinded ILU(0)", BICGSTAB, NULL, 0.1, 500, 8},
+    [METHOD_UPWIND_ILU] = {"GMRES + upwinded ILU(0)", GMRES, NULL, 0.3, 400, 10},
+    [METHOD_MULTIGRID] = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, 0, 40, 8},
+    [METHOD_UPWIND_MULTIGRID] = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, 1, 200, 15},
+    [METHOD_USERS_OWN] = {"as the options say", BICGSTAB, NULL, 0, 10000, 0},
+    [METHOD_USERS_OWN_FLEXIBLE] = {"as the options say", "-ksp_type fgmres", NULL, 0, 10000, 0},
+};
 
-/* Unknowns up to which a factorisation is the quickest, and up to which it is still worth a last try. */
-enum { SMALL_SYSTEM = 3000, LARGEST_DIRECT = 1000000 };
+/* Unknowns up to which a factorisation is still worth a last try. */
+enum { LARGEST_DIRECT = 1000000 };
 
 /* What the policy asks of the rows that it samples. */
 enum {
@@ -84,19 +88,18 @@ static Policy iterative_policy(const Matrix *matrix) {
   comm_sum(layout->comm, share, TRAIT_COUNT);
   for (int trait = ADVECTIVE; trait < TRAIT_COUNT; trait++) share[trait] /= fmax(share[SAMPLED], 1);
 
-  if (share[ADVECTIVE] > 0.05) return (Policy){4, {&ILU, &STEADIED_ILU, &UPWIND_MULTIGRID, &UPWIND_ILU}};
+  if (share[ADVECTIVE] > 0.05) return (Policy){4, {METHOD_ILU, METHOD_STEADIED_ILU, METHOD_UPWIND_MULTIGRID, METHOD_UPWIND_ILU}};
   /* Columns of flat cells are all but independent when held at an end. Free ones form a plane problem. */
   if (share[DAMPED] > 0.5 || (share[FLAT] > 0.5 && share[HELD] > 0.005))
-    return (Policy){3, {&ILU, &MULTIGRID, &UPWIND_ILU}};
-  return (Policy){3, {&MULTIGRID, &ILU, &UPWIND_ILU}};
+    return (Policy){3, {METHOD_ILU, METHOD_MULTIGRID, METHOD_UPWIND_ILU}};
+  return (Policy){3, {METHOD_MULTIGRID, METHOD_ILU, METHOD_UPWIND_ILU}};
 }
 
-Policy policy_choose(const Matrix *matrix, bool user_picks) {
-  if (user_picks) return (Policy){1, {&USERS_OWN}};
+Policy policy_choose(const Matrix *matrix) {
   const int64_t unknowns = matrix->sparsity->layout->total_free;
-  if (unknowns <= SMALL_SYSTEM) return (Policy){2, {&DIRECT, &UPWIND_ILU}};
+  if (unknowns <= SMALL_SYSTEM) return (Policy){2, {METHOD_DIRECT, METHOD_UPWIND_ILU}};
   Policy policy = iterative_policy(matrix);
-  if (unknowns <= LARGEST_DIRECT) policy.methods[policy.count++] = &DIRECT;
+  if (unknowns <= LARGEST_DIRECT) policy.methods[policy.count++] = METHOD_DIRECT;
   return policy;
 }
 

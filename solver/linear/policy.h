@@ -3,23 +3,42 @@
 
 #include "algebra/matrix.h"
 
+/* Checkpoints store these numbers, so new ones go last. */
+typedef enum {
+  METHOD_DEVICE,
+  METHOD_DIRECT,
+  METHOD_ILU,
+  METHOD_STEADIED_ILU,
+  METHOD_UPWIND_ILU,
+  METHOD_MULTIGRID,
+  METHOD_UPWIND_MULTIGRID,
+  METHOD_USERS_OWN,
+  METHOD_USERS_OWN_FLEXIBLE,
+  METHOD_COUNT
+} MethodId;
+
 typedef struct {
   const char *name;
   const char *krylov, *preconditioner; /* PETSc options; a null preconditioner is ILU(0) on each rank */
   double upwinding; /* the preconditioner is built from the matrix with this share of first-order upwinding */
   int patience;     /* iterations in which the residual must fall tenfold */
-
+  double setup_cost; /* about as many iterations as a set-up takes; 0 if an old one must not be used */
 } Method;
+
+extern const Method METHODS[METHOD_COUNT];
+
+/* Unknowns up to which a factorisation is the quickest. */
+enum { SMALL_SYSTEM = 3000 };
 
 enum { MOST_METHODS = 5 };
 
 typedef struct {
   int count;
-  const Method *methods[MOST_METHODS];
+  MethodId methods[MOST_METHODS];
 } Policy;
 
-/* Where the user's options pick the solver there is one method, which they override. Collective. */
-Policy policy_choose(const Matrix *matrix, bool user_picks);
+/* PETSc's methods for this matrix. Collective. */
+Policy policy_choose(const Matrix *matrix);
 
 /* The method's PETSc options; the caller frees them. */
 char *method_options(const Method *method, const Communicator *comm);

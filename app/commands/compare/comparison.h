@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
   Case *opened;
   const Options *options;
+  bool has_both_solvers;
   int row_count;
   Row *rows; /* those of one device are adjacent */
 } Comparison;
@@ -58,7 +59,7 @@ typedef struct {
   bool is_tie;
 } Gain;
 
-/* Over the row with `buffers` on the same device and with the same assembly place. */
+/* Over the row with `buffers` on the same device and with the same places for assembly and solver. */
 Gain gain_over_buffers(const Comparison *comparison, const Row *row, int time);
 
 /* Of upload, kernel, download and scatter together, the share of the two transfers. */

@@ -51,16 +51,16 @@ static void read_clocks(const Benchmark *benchmark, const Row *row, double times
   memcpy(times + FIRST_WORK, cost.seconds, sizeof cost.seconds);
 }
 
-/* Builds the system at the first guess and hands it to PETSc. That is all of the stage "system". */
+/* Builds the system at the first guess and hands it to PETSc, if that solves. That is all of the stage "system". */
 static Status build(Benchmark *benchmark, Row *row) {
   const Model *model = &benchmark->opened->model;
   SCOPED(vector_free) Vector u = {0};
-  bool changed;
+  bool moved;
   stopwatch_enter(benchmark->watch, STAGE_SOLVE);
   TRY(solve_first_guess(model, &benchmark->opened->dofs, &u));
   stopwatch_enter(benchmark->watch, STAGE_SYSTEM);
   TRY(assemble(row->assembler, model->start.time, &u, model->linearisation, &benchmark->built));
-  return matrix_view_update(&row->view, benchmark->built.stiffness, &changed);
+  return row->compute.solver == SITE_HOST ? matrix_view_update(&row->view, benchmark->built.stiffness, &moved) : OK;
 }
 
 /* Integrates every element again, and perhaps solves. */
@@ -128,7 +128,8 @@ static Status warm_up(Benchmark *benchmark, Row *row) {
     row->device_bytes += (double)row->compute.engines[e].device->held;
   if (is_first && !isfinite(row->difference))
     TRY(solve_check_only(&opened->model, &opened->dofs, benchmark->log, &opened->state));
-  return is_first && !options->no_solve ? case_solve(opened, row->assembler, (SolveSettings){0}) : OK;
+  const bool must_warm = is_first || row->compute.solver == SITE_DEVICE;
+  return must_warm && !options->no_solve ? case_solve(opened, row->assembler, (SolveSettings){0}) : OK;
 }
 
 static Status take_sample(Benchmark *benchmark, Row *row, int turn) {

@@ -13,7 +13,7 @@ static Status choose(const Case *opened, ComputeSpec spec, Compute *compute) {
 
 /* Every device can do this much, so it fails only if the device is missing. */
 static Status choose_least(const Case *opened, const char *device, Compute *compute) {
-  return choose(opened, (ComputeSpec){device, MEMORY_BUFFERS, ASSEMBLY_HOST, PRECISION_SINGLE}, compute);
+  return choose(opened, (ComputeSpec){device, MEMORY_BUFFERS, SITE_HOST, PRECISION_SINGLE, SITE_HOST}, compute);
 }
 
 static json_t *label_unsupported(const Case *opened, const ComputeSpec *spec) {
@@ -23,7 +23,8 @@ static json_t *label_unsupported(const Case *opened, const ComputeSpec *spec) {
                           : summary_of_compute(&least, &opened->comm);
   json_object_del(label, "vector_width");
   document_set(label, "memory", document_string(MEMORY_NAMES[spec->memory]));
-  document_set(label, "assembly", document_string(ASSEMBLY_NAMES[spec->assembly]));
+  document_set(label, "assembly", document_string(SITE_NAMES[spec->assembly]));
+  document_set(label, "solver", document_string(SITE_NAMES[spec->solver]));
   document_set(label, "precision", document_string(PRECISION_NAMES[spec->precision]));
   return label;
 }
@@ -39,12 +40,14 @@ static void add_row(Comparison *comparison, ComputeSpec spec) {
 
 static void add_device(Comparison *comparison, ComputeSpec given, const char *device) {
   static const MemoryModel models[] = {MEMORY_BUFFERS, MEMORY_MAPPED, MEMORY_SVM_COARSE, MEMORY_SVM_FINE};
-  static const AssemblyPlace places[] = {ASSEMBLY_HOST, ASSEMBLY_DEVICE};
+  static const Site places[] = {SITE_HOST, SITE_DEVICE};
   const Options *options = comparison->options;
-  for (int p = 0; p < (options->assembly ? 1 : COUNT_OF(places)); p++)
-    for (int m = 0; m < (options->memory ? 1 : COUNT_OF(models)); m++)
-      add_row(comparison, (ComputeSpec){device, options->memory ? given.memory : models[m],
-                                        options->assembly ? given.assembly : places[p], given.precision});
+  for (int s = 0; s < (comparison->has_both_solvers ? COUNT_OF(places) : 1); s++)
+    for (int p = 0; p < (options->assembly ? 1 : COUNT_OF(places)); p++)
+      for (int m = 0; m < (options->memory ? 1 : COUNT_OF(models)); m++)
+        add_row(comparison, (ComputeSpec){device, options->memory ? given.memory : models[m],
+                                          options->assembly ? given.assembly : places[p], given.precision,
+                                          comparison->has_both_solvers ? places[s] : given.solver});
 }
 
 static void add_every_device(Comparison *comparison, ComputeSpec given) {
@@ -73,7 +76,7 @@ static Status add_named_device(Comparison *comparison, ComputeSpec given) {
 }
 
 static bool is_same_choice(const Compute *a, const Compute *b) {
-  bool same = a->engine_count == b->engine_count && a->assembly == b->assembly;
+  bool same = a->engine_count == b->engine_count && a->assembly == b->assembly && a->solver == b->solver;
   for (int e = 0; same && e < a->engine_count; e++)
     same = a->engines[e].device == b->engines[e].device && a->engines[e].memory == b->engines[e].memory;
   return same;
@@ -85,6 +88,7 @@ Status comparison_plan(Comparison *comparison) {
   TRY(comm_agree(&opened->comm, context_start(opened->context)));
   ComputeSpec given = {.device = "auto", .precision = opened->problem->compute.precision};
   TRY(options_apply_compute(comparison->options, &given));
+  comparison->has_both_solvers = options_ask_for_both_solvers(comparison->options);
   if (comparison->options->device)
     TRY(add_named_device(comparison, given));
   else

@@ -2,6 +2,7 @@
 #include "app/commands/compare/comparison.h"
 #include "common/text.h"
 
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,21 +18,21 @@ static Gain gain_over(const Row *row, const Row *baseline, int time) {
   return (Gain){saved / theirs.median, fabs(saved) <= fmax(noise, 0.01 * theirs.median)};
 }
 
-/* Of the rows on one device whose memory model and assembly place start with these words; or null. */
+/* Of the rows on one device whose memory model and places for assembly and solver start with these words; or null. */
 static const Row *fastest(const Comparison *comparison, const char *device, const char *memory,
-                          const char *assembly) {
+                          const char *assembly, const char *solver) {
   const Row *best = NULL;
   for (const Row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++) {
     const bool fits = !row->obstacle && strcmp(row->device, device) == 0 &&
-                      strncmp(row_label(row, "memory"), memory, strlen(memory)) == 0 &&
-                      strncmp(row_label(row, "assembly"), assembly, strlen(assembly)) == 0;
+                      g_str_has_prefix(row_label(row, "memory"), memory) &&
+                      g_str_has_prefix(row_label(row, "assembly"), assembly) && g_str_has_prefix(row_label(row, "solver"), solver);
     if (fits && (!best || row->times[STAGE_SYSTEM].median < best->times[STAGE_SYSTEM].median)) best = row;
   }
   return best;
 }
 
 Gain gain_over_buffers(const Comparison *comparison, const Row *row, int time) {
-  return gain_over(row, fastest(comparison, row->device, "buffers", row_label(row, "assembly")), time);
+  return gain_over(row, fastest(comparison, row->device, "buffers", row_label(row, "assembly"), row_label(row, "solver")), time);
 }
 
 double row_transfer_share(const Row *row) {
@@ -48,10 +49,11 @@ static void add_outcome(Text *text, Gain gain) {
 }
 
 static void add_verdict(Text *text, const Comparison *comparison, const char *device) {
-  const Row *best = fastest(comparison, device, "", "");
-  const Row *svm = fastest(comparison, device, "svm", ""),
-            *buffers = fastest(comparison, device, "buffers", "");
+  const Row *best = fastest(comparison, device, "", "", "");
   if (!best) return;
+  const char *solver = row_label(best, "solver");
+  const Row *svm = fastest(comparison, device, "svm", "", solver),
+            *buffers = fastest(comparison, device, "buffers", "", solver);
   text_add(text, "%s: %s with assembly on the %s built the system soonest, in %.2f ms.",
            row_label(best, "device"), row_label(best, "memory"), row_label(best, "assembly"),
            1e3 * best->times[STAGE_SYSTEM].median);

@@ -47,7 +47,7 @@ static Status choose_element(Case *opened, long tag, TracedCell *traced) {
   traced->state = opened->state;
   TRY(case_choose_compute(opened, &opened->problem->compute, &traced->compute));
   traced->compute.engine_count = 1;
-  traced->compute.assembly = ASSEMBLY_HOST;
+  traced->compute.assembly = SITE_HOST;
   return OK;
 }
 

@@ -133,6 +133,7 @@ static void add_run_facts(const Report *report) {
   report_fact(&table, "Device", "%s", string_at(compute, "device"));
   report_fact(&table, "Integration", "%s precision, %s memory, %s assembly", string_at(compute, "precision"),
               string_at(compute, "memory"), string_at(compute, "assembly"));
+  report_fact(&table, "Solved on", "the %s", string_at(compute, "solver"));
   report_fact(&table, "Ranks", "%.0f", number_at(compute, "ranks"));
   report_fact(&table, "Method", "order %d, stabilization %s", report->snapshot->state.mesh->facts.order,
               STABILIZATION_NAMES[report->problem->stabilization]);

@@ -1,34 +1,33 @@
+/* PETSc's Krylov methods and preconditioners. */
 #include "solver/linear/krylov.h"
 
 #include "algebra/petsc_view.h"
+#include "solver/linear/petsc_multigrid.h"
 
 #include <errno.h>
 #include <petscksp.h>
 
-struct Krylov {
+typedef struct {
   const Method *method;
   const SolverOptions *user;
+  Backend *backend;
   Log *log;
   PetscOptions options;
   KSP ksp;
   bool has_solved;
-  Stamp stamp;     /* of the matrix that PETSc was last shown */
   Matrix copy;     /* what PETSc is shown if the user gave options, since some change a matrix in place */
   Matrix upwinded; /* what the preconditioner is built from, if the method asks for that */
   MatrixView view, upwinded_view;
 
   /* Of the solve in hand: */
-  SolverStatistics *statistics;
-  double load, target, reference;
-  double unit;      /* turns the norm that the method reports into that of the residual */
-  double milestone; /* the residual when it last fell tenfold */
-  int milestone_iteration;
-};
+  KrylovTask *task;
+  double load;
+  double unit; /* turns the norm that the method reports into that of the residual */
+} PetscKrylov;
 
-/* Stops at the target, or once the method has stalled for longer than its patience. */
 static PetscErrorCode judge(KSP ksp, PetscInt iteration, PetscReal norm, KSPConvergedReason *reason,
                             void *context) {
-  Krylov *krylov = context;
+  PetscKrylov *krylov = context;
   KSPNormType kind;
   PetscReal growth;
   PetscBool has_guess;
@@ -41,33 +40,17 @@ static PetscErrorCode judge(KSP ksp, PetscInt iteration, PetscReal norm, KSPConv
   /* Options may have it report a preconditioned or scaled norm, which must then fall by the same factor. */
   if (iteration == 0)
     krylov->unit = norm > 0 && !(has_guess && kind == KSP_NORM_UNPRECONDITIONED) ? krylov->load / norm : 1;
-  const double residual = krylov->unit * norm;
-  if (iteration == 0 || residual < krylov->milestone / 10) {
-    krylov->milestone = residual;
-    krylov->milestone_iteration = (int)iteration;
-  }
-  if (iteration > 0)
-    *APPEND(krylov->statistics->linear_residuals, krylov->statistics->linear_count) =
-        residual / krylov->reference;
-  if (iteration - krylov->milestone_iteration > krylov->method->patience) *reason = KSP_DIVERGED_ITS;
-  if (!(residual <= growth * krylov->milestone)) *reason = KSP_DIVERGED_DTOL;
-  if (residual <= krylov->target && (iteration > 0 || norm == 0 || has_guess)) *reason = KSP_CONVERGED_RTOL;
+  static const KSPConvergedReason REASONS[] = {[KRYLOV_GOES_ON] = KSP_CONVERGED_ITERATING,
+                                               [KRYLOV_CONVERGED] = KSP_CONVERGED_RTOL,
+                                               [KRYLOV_STALLED] = KSP_DIVERGED_ITS,
+                                               [KRYLOV_DIVERGED] = KSP_DIVERGED_DTOL};
+  *reason = REASONS[krylov_judge(krylov->task, (int)iteration, krylov->unit * norm, growth)];
+  if (has_guess && krylov->unit * norm <= krylov->task->target) *reason = KSP_CONVERGED_RTOL;
   return 0;
 }
 
-Status krylov_create(const Method *method, const Communicator *comm, const SolverOptions *user, Log *log,
-                     Krylov **created) {
-  Krylov *krylov = *created = NEW(Krylov, 1);
-  *krylov = (Krylov){method, user, .log = log};
-  SCRATCH char *defaults = method_options(method, comm);
-  TRY(solver_options_create(defaults, user->linear.passed, &krylov->options));
-  TRY_PETSC(KSPCreate(comm->mpi, &krylov->ksp));
-  return petsc_check(KSPSetConvergenceTest(krylov->ksp, judge, krylov, NULL));
-}
-
-void krylov_destroy(Krylov **handle) {
-  SCRATCH Krylov *krylov = TAKE(*handle);
-  if (!krylov) return;
+static void destroy(void *self) {
+  SCRATCH PetscKrylov *krylov = self;
   free(petsc_check(KSPDestroy(&krylov->ksp)));
   solver_options_destroy(&krylov->options);
   matrix_view_free(&krylov->view);
@@ -81,18 +64,19 @@ static void derive(const Matrix *matrix, double upwinding, Matrix *derived) {
   matrix_upwind(matrix, upwinding, derived);
 }
 
-/* Shows PETSc the matrix as it is now, and says whether that is a change. */
-static Status set_operators(Krylov *krylov, const Matrix *matrix, bool *changed) {
-  const Communicator *comm = matrix->sparsity->layout->comm;
-  if (krylov->user->linear.has_any && comm_any(comm, stamp_renew(&krylov->stamp, matrix_stamp(matrix))))
-    derive(matrix, 0, &krylov->copy);
-  TRY(matrix_view_update(&krylov->view, krylov->user->linear.has_any ? &krylov->copy : matrix, changed));
-  if (!*changed) return OK;
-  if (krylov->method->upwinding == 0)
-    return petsc_check(KSPSetOperators(krylov->ksp, krylov->view.mat, krylov->view.mat));
-  derive(matrix, krylov->method->upwinding, &krylov->upwinded);
-  TRY(matrix_view_update(&krylov->upwinded_view, &krylov->upwinded, changed));
-  return petsc_check(KSPSetOperators(krylov->ksp, krylov->view.mat, krylov->upwinded_view.mat));
+/* Shows PETSc the matrix as it is now. A preconditioner may point into the one that it was built from, so it
+ * is not kept if that has moved. */
+static Status set_operators(PetscKrylov *krylov, const Matrix *matrix, bool keeps) {
+  if (krylov->user->linear.has_any && !keeps) derive(matrix, 0, &krylov->copy);
+  bool moved;
+  TRY(matrix_view_update(&krylov->view, krylov->user->linear.has_any ? &krylov->copy : matrix, &moved));
+  if (moved && krylov->backend) TRY_PETSC(petsc_multigrid_offer(krylov->view.mat, krylov->backend));
+  const bool is_upwinded = krylov->method->upwinding > 0;
+  if (is_upwinded && !keeps) derive(matrix, krylov->method->upwinding, &krylov->upwinded);
+  if (is_upwinded) TRY(matrix_view_update(&krylov->upwinded_view, &krylov->upwinded, &moved));
+  TRY_PETSC(KSPSetOperators(krylov->ksp, krylov->view.mat, (is_upwinded ? krylov->upwinded_view : krylov->view).mat));
+  if (krylov->user->linear.has_any) return OK; /* they may have a say in this */
+  return petsc_check(KSPSetReusePreconditioner(krylov->ksp, keeps && !moved));
 }
 
 /* We ask for the norm of the residual itself, but let a method that cannot give it use its own. */
@@ -138,25 +122,24 @@ static Status describe_end(KSP ksp, int iterations, Convergence *reached) {
   return OK;
 }
 
-Status krylov_solve(Krylov *krylov, const Matrix *matrix, Vector *load, double target, double reference,
-                    SolverStatistics *statistics, Vector *x, Convergence *reached) {
+static Status solve(void *self, KrylovTask *task, Vector *x, Convergence *reached) {
+  PetscKrylov *krylov = self;
   const SolverOptions *user = krylov->user;
   SCOPED(solver_options_leave) PetscOptions in_force = NULL;
   SCOPED(vector_view_free) Vec right = NULL;
   SCOPED(vector_view_free) Vec solution = NULL;
-  bool changed;
   vector_clear(x);
   TRY(solver_options_enter(krylov->options, &in_force));
-  TRY(vector_view_create(load, INTENT_UPDATE, &right));
+  TRY(vector_view_create(task->load, INTENT_UPDATE, &right));
   TRY(vector_view_create(x, INTENT_UPDATE, &solution));
-  TRY(set_operators(krylov, matrix, &changed));
+  TRY(set_operators(krylov, task->matrix, task->upkeep == UPKEEP_NONE));
   TRY_PETSC(VecNorm(right, NORM_2, &krylov->load));
-  statistics->factorisations += changed;
-  krylov->statistics = statistics, krylov->target = target, krylov->reference = reference;
+  krylov->task = task;
 
   if (!krylov->has_solved) TRY(solver_options_blame(configure(krylov->ksp), user->given));
   errno = 0;
   const PetscErrorCode code = KSPSolve(krylov->ksp, right, solution);
+  if (krylov->backend) TRY(runner_finish(&krylov->backend->runner));
   if (code == PETSC_ERR_MEM) return petsc_check(code);
   if (code && user->linear.has_any && !is_numerical(code)) return solver_options_blame(code, user->given);
   if (code) {
@@ -166,7 +149,7 @@ Status krylov_solve(Krylov *krylov, const Matrix *matrix, Vector *load, double t
 
   PetscInt iterations;
   TRY_PETSC(KSPGetIterationNumber(krylov->ksp, &iterations));
-  statistics->iterations += (int)iterations;
+  task->iterations = (int)iterations;
   TRY(describe_end(krylov->ksp, (int)iterations, reached));
   solver_options_leave(&in_force); /* PETSc itself reads some options, from the global ones */
   if (!krylov->has_solved) TRY(solver_options_warn_unused(krylov->options, user->linear.passed, krylov->log));
@@ -174,10 +157,22 @@ Status krylov_solve(Krylov *krylov, const Matrix *matrix, Vector *load, double t
   return OK;
 }
 
-bool krylov_is_direct(const Krylov *krylov) {
+static bool is_direct(const void *self) {
+  const PetscKrylov *krylov = self;
   PC pc;
-  PetscBool is_direct;
+  PetscBool factorises;
   return !KSPGetPC(krylov->ksp, &pc) &&
-         !PetscObjectTypeCompareAny((PetscObject)pc, &is_direct, PCLU, PCCHOLESKY, PCREDUNDANT, "") &&
-         is_direct;
+         !PetscObjectTypeCompareAny((PetscObject)pc, &factorises, PCLU, PCCHOLESKY, PCREDUNDANT, "") &&
+         factorises;
+}
+
+Status petsc_krylov_create(const Method *method, const Communicator *comm, const SolverOptions *user,
+                           Backend *backend, Log *log, Krylov *created) {
+  PetscKrylov *krylov = NEW(PetscKrylov, 1);
+  *krylov = (PetscKrylov){method, user, backend, .log = log};
+  *created = (Krylov){solve, is_direct, destroy, krylov};
+  SCRATCH char *defaults = method_options(method, comm);
+  TRY(solver_options_create(defaults, user->linear.passed, &krylov->options));
+  TRY_PETSC(KSPCreate(comm->mpi, &krylov->ksp));
+  return petsc_check(KSPSetConvergenceTest(krylov->ksp, judge, krylov, NULL));
 }

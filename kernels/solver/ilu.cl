@@ -1,0 +1,146 @@
+/* ILU(0) in blocks of rows: see solver/multigrid/ilu.h.
+ *
+ * Row p of the factors is row order[p] of the matrix, and row i of the matrix is their row places[i]. `lower`
+ * is [2 rows + 1]: where each row's entries of L begin, and then its entries of U. A row of U opens with the
+ * reciprocal of its pivot.
+ *
+ * A team takes a block, and each of its work-items a row. First all use the rows before theirs, which are
+ * finished. Then they finish one after another, and the others use each as it comes. With a team of one, as
+ * on a CPU, that is the textbook's loop. */
+
+__kernel void invert_order(int count, __global const int *restrict order, __global int *restrict places) {
+  EACH (p, count) places[order[p]] = p;
+}
+
+__kernel void count_triangles(int count, __global const int *restrict places,
+                              __global const int *restrict starts, __global const int *restrict columns,
+                              __global int *restrict lengths) {
+  EACH (i, count) {
+    const int p = places[i];
+    int before = 0;
+    EACH_NEIGHBOUR (k, i) before += places[columns[k]] < p;
+    lengths[p] = before;
+    lengths[count + p] = starts[i + 1] - starts[i] - before;
+  }
+}
+
+/* Copies the matrix in the new order, and adds diffusion: `upwinding` times |a_ij - a_ji| / 2 on each edge. */
+__kernel void copy_triangles(int count, double upwinding, __global const int *restrict places,
+                             __global const int *restrict starts, __global const int *restrict columns,
+                             __global const double *restrict values, __global const int *restrict lower,
+                             __global int *restrict factor_columns, __global double *restrict factors) {
+  EACH (i, count) {
+    const int p = places[i], firsts[2] = {lower[p], lower[count + p]};
+    int ends[2] = {firsts[0], firsts[1]};
+    double added = 0;
+    EACH_NEIGHBOUR (k, i) {
+      const int j = columns[k], q = places[j], side = q >= p;
+      const double mirrored = values[find_column(columns, starts[j], starts[j + 1], i)];
+      const double diffusion = upwinding * fabs(values[k] - mirrored) / 2;
+      added += diffusion;
+      int place = ends[side]++;
+      for (; place > firsts[side] && factor_columns[place - 1] > q; place--)
+        factor_columns[place] = factor_columns[place - 1], factors[place] = factors[place - 1];
+      factor_columns[place] = q, factors[place] = values[k] - diffusion;
+    }
+    factors[firsts[1]] += added;
+  }
+}
+
+/* Subtracts `multiple` times the entries from *from to `end` from those between `to` and `stop`, where their
+ * columns meet. */
+STEP void subtract_matches(double multiple, int *from, int end, int to, int stop,
+                           __global const int *columns, __global double *factors) {
+  int k = *from;
+  while (k < end && to < stop) {
+    const int theirs = columns[k], ours = columns[to];
+    factors[to] -= theirs == ours ? multiple * factors[k] : 0;
+    k += theirs <= ours, to += ours <= theirs;
+  }
+  *from = k;
+}
+
+/* Clears entry k of a row by means of the finished row of that column. */
+STEP void eliminate(int row, int k, __global const int *lower, __global const int *upper,
+                    __global const int *columns, __global double *factors) {
+  int from = upper[columns[k]];
+  const int end = upper[columns[k] + 1];
+  const double multiple = factors[k] *= factors[from++];
+  subtract_matches(multiple, &from, end, k + 1, lower[row + 1], columns, factors);
+  subtract_matches(multiple, &from, end, upper[row], upper[row + 1], columns, factors);
+}
+
+__kernel void factorise(int count, int first_block, __global const int *restrict block_starts, int row_count,
+                        __global const int *restrict lower, __global const int *restrict columns,
+                        __global double *factors) {
+  __global const int *upper = lower + row_count;
+  EACH_TOGETHER (block, count) {
+    const int end = block_starts[first_block + block + 1];
+    for (int first = block_starts[first_block + block]; first < end; first += LANES) {
+      const int row = min(first + LANE, end), stop = lower[min(row + 1, end)];
+      int k = lower[row];
+      while (k < stop && (GROUP == 1 || columns[k] < first)) eliminate(row, k++, lower, upper, columns, factors);
+      for (int turn = 0; turn < min(LANES, end - first); turn++) {
+        if (LANE == turn) factors[upper[row]] = 1 / factors[upper[row]];
+        SYNCHRONISE(CLK_GLOBAL_MEM_FENCE);
+        if (k < stop && columns[k] == first + turn) eliminate(row, k++, lower, upper, columns, factors);
+      }
+    }
+  }
+}
+
+/* L y = r */
+__kernel void sweep_forward(int count, int first_block, __global const int *restrict block_starts,
+                            __global const int *restrict order, __global const int *restrict lower,
+                            __global const int *restrict columns, __global const double *restrict factors,
+                            __global const double *restrict r, __global double *y) {
+  __local double known[GROUP];
+  EACH_TOGETHER (block, count) {
+    const int end = block_starts[first_block + block + 1];
+    for (int first = block_starts[first_block + block]; first < end; first += LANES) {
+      const int row = min(first + LANE, end), stop = lower[min(row + 1, end)];
+      int next = lower[row];
+      double sum = row < end ? r[order[row]] : 0;
+#pragma unroll 4
+      for (int k = lower[row]; k < stop; k++)
+        if (GROUP == 1 || columns[k] < first) sum -= factors[k] * y[columns[k]], next++;
+      for (int turn = 0; turn < min(LANES, end - first) - 1; turn++) {
+        if (LANE == turn) known[turn] = sum;
+        SYNCHRONISE(CLK_LOCAL_MEM_FENCE);
+        if (next < stop && columns[next] == first + turn) sum -= factors[next++] * known[turn];
+      }
+      if (row < end) y[row] = sum;
+      SYNCHRONISE(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    }
+  }
+}
+
+/* U d = y, in place, and x <- x + d */
+__kernel void sweep_backward(int count, int first_block, __global const int *restrict block_starts,
+                             int row_count, __global const int *restrict order,
+                             __global const int *restrict lower, __global const int *restrict columns,
+                             __global const double *restrict factors, __global double *y,
+                             __global double *restrict x) {
+  __local double known[GROUP];
+  __global const int *upper = lower + row_count;
+  EACH_TOGETHER (backwards, count) {
+    const int block = first_block + count - 1 - backwards, start = block_starts[block];
+    for (int last = block_starts[block + 1] - 1; last >= start; last -= LANES) {
+      const bool has_row = last - LANE >= start;
+      const int row = max(last - LANE, start), pivot = upper[row];
+      int next = has_row ? upper[row + 1] - 1 : pivot;
+      double sum = has_row ? y[row] : 0;
+#pragma unroll 4
+      for (int k = next; k > pivot; k--)
+        if (GROUP == 1 || columns[k] > last) sum -= factors[k] * y[columns[k]], next--;
+      const double reciprocal = factors[pivot];
+      for (int turn = 0; turn < min(LANES - 1, last - start); turn++) {
+        if (LANE == turn) known[turn] = sum * reciprocal;
+        SYNCHRONISE(CLK_LOCAL_MEM_FENCE);
+        if (next > pivot && columns[next] == last - turn) sum -= factors[next--] * known[turn];
+      }
+      if (has_row) x[order[row]] += y[row] = sum * reciprocal;
+      SYNCHRONISE(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+#include "solver/linear/seat.h"
+
+#include "solver/multigrid/multigrid.h"
+
+/* The solver's own arrays, the sparsity, and the matrix that it is given. */
+static Status find_room(const Device *device, const Sparsity *sparsity) {
+  const size_t matrix = (size_t)sparsity->entry_count * sizeof(double);
+  const size_t needed = multigrid_bytes(sparsity) + matrix * 3 / 2;
+  if (needed <= device_room(device) && matrix <= device->info.largest_allocation) return OK;
+  return fail(EXIT_RESOURCES, "the device solver needs about %.4g MiB, and does not fit in the memory of %s",
+              (double)needed / (1 << 20), device->info.name);
+}
+
+Status seat_choose(Assembler *assembler, const SolverOptions *options, Log *log, SolverSeat *seat) {
+  const Compute *compute = assembler_compute(assembler);
+  const Sparsity *sparsity = assembler_sparsity(assembler);
+  const Engine *engine = compute_solving_engine(compute);
+  const bool iterates = compute->solver == SITE_DEVICE && !options->linear.has_any;
+  *seat = (SolverSeat){.is_asked = compute->solver_is_asked || options->names_multigrid};
+  if (compute->solver_is_asked && !iterates && !options->names_multigrid)
+    return fail(EXIT_INPUT,
+                "the solver options \"%s\" are for PETSc's methods, which run on the host; use --solver auto, or "
+                "remove them, or add -pc_type prismfem to precondition on the device",
+                options->given);
+  if (!iterates && !options->names_multigrid) return OK;
+
+  SCRATCH Failure *obstacle = compute_check_solver(compute, sparsity->layout->comm);
+  if (!obstacle && !assembler_backend(assembler)) obstacle = find_room(engine->device, sparsity);
+  if (obstacle && seat->is_asked)
+    return fail(obstacle->exit_status, "%s; %s", obstacle->message,
+                options->names_multigrid ? "choose another -pc_type" : "use --solver host");
+  if (obstacle) {
+    log_warning(log, "%s; solving on the host instead", obstacle->message);
+    return OK;
+  }
+  SCRATCH char *source = multigrid_source();
+  TRY(assembler_open_backend(assembler, source, multigrid_bytes(sparsity)));
+  seat->backend = assembler_backend(assembler);
+  seat->backend->is_active = iterates;
+  return OK;
+}

@@ -1,0 +1,19 @@
+/* Where a run's linear systems are solved, once the options and the device's room are known. */
+#pragma once
+
+#include "algebra/backend.h"
+#include "assembly/assembler.h"
+#include "solver/linear/options.h"
+
+typedef struct {
+  Backend *backend; /* null if only the host solves; not active if it only preconditions PETSc's methods */
+  bool is_asked;    /* the user insists on the device, so nothing may take over from it */
+} SolverSeat;
+
+/* Refuses a wish for the device that cannot be met, and warns if `auto` must do without it. */
+Status seat_choose(Assembler *assembler, const SolverOptions *options, Log *log, SolverSeat *seat);
+
+/* Operations stay on the host from here on. */
+static inline void seat_leave(SolverSeat *seat) {
+  if (seat->backend) seat->backend->is_active = false;
+}
