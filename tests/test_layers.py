@@ -6,10 +6,10 @@ import pytest
 from support import ROOT
 
 # A file may include from its own folder and from those before it here.
-FOLDERS = """common common/formula common/problem kernels device algebra
+FOLDERS = """common common/formula common/problem kernels kernels/solver device algebra
     mesh mesh/search mesh/sample mesh/survey mesh/import mesh/gmsh mesh/partition
     physics integration integration/stream assembly assembly/afc
-    solver/linear solver/nonlinear solver/time solver/results solver
+    solver/multigrid solver/linear solver/nonlinear solver/time solver/results solver
     lab lab/convolution lab/integration lab/matmul
     app/text app/input app/page app/output app/output/picture app/output/report app/run
     app/commands app/commands/check app/commands/compare app/commands/converge app/commands/explain
@@ -38,7 +38,7 @@ def test_data_flows_one_way(folder):
 def test_every_folder_has_its_place_in_the_order():
     tops = {folder.split("/")[0] for folder in FOLDERS}
     found = {str(path.parent.relative_to(ROOT)) for top in tops for path in (ROOT / top).rglob("*.[ch]")}
-    assert found | {"kernels"} == set(FOLDERS)
+    assert found | {"kernels", "kernels/solver"} == set(FOLDERS)
 
 
 def test_the_lab_is_a_leaf_on_the_device():

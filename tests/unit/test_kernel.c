@@ -41,7 +41,7 @@ static int close_bench(void **fixture) {
 /* Returns false if the device lacks the memory model. Batches are small, so that each is used again. */
 static bool choose(Bench *bench, const Mesh *mesh, Variant variant, Compute *compute) {
   const char *device = getenv("PRISMFEM_TEST_DEVICE");
-  const ComputeSpec spec = {device ? device : "auto", MEMORY_BUFFERS, SITE_HOST, PRECISION_DOUBLE};
+  const ComputeSpec spec = {device ? device : "auto", MEMORY_BUFFERS, SITE_HOST, PRECISION_DOUBLE, SITE_HOST};
   assert_ok(compute_choose(&bench->machine, &spec, mesh, false, &(Communicator){.size = 1, .machine_size = 1},
                            compute));
   Engine *engine = &compute->engines[0];

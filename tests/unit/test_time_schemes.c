@@ -54,14 +54,14 @@ static int set_up(void **fixture) {
   *s = (Scalar){comm_join(), .starts = {0, 1, 1, 1}, .log.silent = true};
   assert_ok(petsc_start(NULL, 0, false));
   s->layout = (Layout){&s->comm, 1, 1, 1, 1, .total_free = 1};
-  s->sparsity = (Sparsity){&s->layout, 1, 1, s->starts, &s->column};
+  s->sparsity = (Sparsity){&s->layout, 1, 1, s->starts, .columns = &s->column};
   s->matrix = matrix_create(&s->sparsity);
   VECTORS_CREATE(&s->layout, &s->load, &s->y, &s->u);
   s->equations =
       (Equations){.begin = begin, .linearise = linearise, .end = end, .self = s, .uses = USES_U | USES_TIME};
   assert_ok(solver_options_read("", &s->log, &s->options));
   s->solver =
-      (NonlinearSolver){&s->equations, linear_create(&s->layout, &s->options, &s->log, &s->statistics),
+      (NonlinearSolver){&s->equations, linear_create(&s->layout, &s->options, (SolverSeat){0}, &s->log, &s->statistics),
                         1e-12,         &s->options,
                         &s->log,       .statistics = &s->statistics};
   return 0;
