@@ -35,12 +35,51 @@ __kernel void find_thresholds(int count, __global const int *restrict starts,
   }
 }
 
-/* How much both ends like an edge. Where weights are alike, each node would wait for the next to choose. So
- * along any line of nodes whose numbers are equally far apart, every other edge is favoured; and of lines
- * that tie, the one whose numbers are closest. On a regular mesh that makes regular boxes. */
-STEP float appeal(int i, int j, float weight) {
-  const uint distance = abs(i - j);
-  return weight + fabs(weight) * (((uint)min(i, j) / distance & 1 ? 0 : 0.3f) + 1e-3f * clz(distance));
+/* How much both ends like an edge. Of edges that tie, they prefer the one whose numbers are closest. */
+STEP float appeal(int i, int j, float weight) { return weight + fabs(weight) * 1e-3f * clz(abs(i - j)); }
+
+#define IS_STRONG(k, i) (weights[k] >= thresholds[i] && weights[k] >= thresholds[columns[k]])
+
+/* Each node's best neighbour among those before it, and among those after. `ends` is [count][2]. */
+__kernel void choose_ends(int count, __global const int *restrict starts, __global const int *restrict columns,
+                          __global const float *restrict weights, __global const float *restrict thresholds,
+                          __global int *restrict ends) {
+  EACH (i, count) {
+    int before = NOBODY, after = NOBODY;
+    float best_before = -INFINITY, best_after = -INFINITY;
+    EACH_NEIGHBOUR (k, i) {
+      if (!IS_STRONG(k, i)) continue;
+      const int j = columns[k];
+      const float liking = appeal(i, j, weights[k]);
+      if (j < i && liking > best_before) best_before = liking, before = j;
+      if (j > i && liking > best_after) best_after = liking, after = j;
+    }
+    ends[2 * i] = before, ends[2 * i + 1] = after;
+  }
+}
+
+/* Nodes that choose each other form chains. A link is twice the number of a node further back in the chain, plus
+ * one if that is an odd number of steps away. The first node links to itself. */
+__kernel void link_chains(int count, __global const int *restrict ends, __global uint *restrict links) {
+  EACH (i, count) links[i] = ends[2 * i] != NOBODY && ends[2 * ends[2 * i] + 1] == i ? 2 * ends[2 * i] + 1 : 2 * i;
+}
+
+/* Makes each link reach eight times as far. */
+__kernel void jump_links(int count, __global const uint *restrict links, __global uint *restrict longer) {
+  EACH (i, count) {
+    uint link = links[i];
+    for (int jump = 1; jump < 8; jump++) link = links[link / 2] ^ (link & 1);
+    longer[i] = link;
+  }
+}
+
+/* Each node at an odd place pairs with the one before it. */
+__kernel void pair_along_chains(int count, __global const int *restrict ends, __global const uint *restrict links,
+                                __global int *restrict mates) {
+  EACH (i, count) {
+    const int after = ends[2 * i + 1];
+    mates[i] = links[i] & 1 ? ends[2 * i] : after != NOBODY && ends[2 * after] == i ? after : NOBODY;
+  }
 }
 
 /* Each single node chooses the single neighbour that it likes best. */
@@ -53,7 +92,7 @@ __kernel void propose(int count, __global const int *restrict starts, __global c
     if (mates[i] == NOBODY)
       EACH_NEIGHBOUR (k, i) {
         const int j = columns[k];
-        if (!(weights[k] >= thresholds[i] && weights[k] >= thresholds[j]) || mates[j] != NOBODY) continue;
+        if (!IS_STRONG(k, i) || mates[j] != NOBODY) continue;
         const float liking = appeal(i, j, weights[k]);
         if (liking > best) best = liking, choice = j;
       }

@@ -2,19 +2,35 @@
 
 #include <math.h>
 
-enum { HALVINGS = 3, HANDSHAKES = 4 };
+enum { HALVINGS = 3, HANDSHAKES = 2 };
 
 /* How much a flow along an edge counts towards its weight, beside diffusion. */
 static const double FLOW_SHARE = 0.3;
 
-/* Each node proposes to a neighbour, and two that choose each other are a pair. All do so at once, for a few
- * rounds (Cohen and Castonguay 2012). */
+/* Where weights are alike, as on a regular mesh, the best aggregates are boxes, and they need the pairs of
+ * neighbouring lines to lie side by side. So lines are found first, and paired off from their starts. Each node
+ * learns its place in its line by pointer jumping (Wyllie 1979). */
+static void pair_along_lines(Runner *runner, Graph *graph, Array *weights, Array *thresholds, Array *mates) {
+  const int count = graph->count;
+  Array ends = RUNNER_NEW(runner, int, 2 * (size_t)count), links = RUNNER_NEW(runner, int, count);
+  RUN(runner, "choose_ends", count, GRAPH(graph), READS(weights), READS(thresholds), WRITES(&ends));
+  RUN(runner, "link_chains", count, READS(&ends), WRITES(&links));
+  for (int64_t reach = 1; reach < count; reach *= 64) {
+    RUN(runner, "jump_links", count, READS(&links), WRITES(mates));
+    RUN(runner, "jump_links", count, READS(mates), WRITES(&links));
+  }
+  RUN(runner, "pair_along_chains", count, READS(&ends), READS(&links), WRITES(mates));
+  RUNNER_FREE(runner, &ends, &links);
+}
+
+/* After that, each single node proposes to a neighbour, and two that choose each other are a pair. All do so at
+ * once, for a few rounds (Cohen and Castonguay 2012). */
 static Groups pair_off(Runner *runner, Graph *graph, Array *weights) {
   const int count = graph->count;
   Array thresholds = RUNNER_NEW(runner, float, count), mates = RUNNER_NEW(runner, int, count),
         choices = RUNNER_NEW(runner, int, count), numbers = RUNNER_NEW(runner, int, count + 1);
   RUN(runner, "find_thresholds", count, READS(&graph->starts), READS(weights), WRITES(&thresholds));
-  RUN(runner, "fill_integers", count, INT(-1), WRITES(&mates));
+  pair_along_lines(runner, graph, weights, &thresholds, &mates);
   for (int round = 0; round < HANDSHAKES; round++) {
     RUN(runner, "propose", count, GRAPH(graph), READS(weights), READS(&thresholds), READS(&mates),
         WRITES(&choices));
