@@ -51,3 +51,11 @@ static inline int32_t sparsity_find(const Sparsity *sparsity, int32_t row, int32
   }
   return low;
 }
+
+/* The row that an entry is in: that of the last run which starts at or before it. */
+static inline int32_t sparsity_row_of(const Sparsity *sparsity, int32_t entry) {
+  int64_t run = 0;
+  for (int64_t length = (int64_t)MATRIX_PARTS * sparsity->row_count; length > 1; length -= length / 2)
+    if (sparsity->starts[run + length / 2] <= entry) run += length / 2;
+  return (int32_t)(run % sparsity->row_count);
+}

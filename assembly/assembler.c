@@ -7,7 +7,7 @@
 
 /* A block's term goes to a changing operator if it uses u, or t in a transient problem. A changing matrix has
  * the constant one added to it. There is a changing stiffness for each linearisation, made when first wanted.
- */
+ * So is the residual, which is a load that has all terms. */
 enum {
   STIFFNESS,
   MASS,
@@ -15,7 +15,8 @@ enum {
   CHANGING_MASS,
   CHORD,
   CHANGING_STIFFNESS,
-  OPERATOR_COUNT = CHANGING_STIFFNESS + LINEARISATION_COUNT
+  RESIDUAL = CHANGING_STIFFNESS + LINEARISATION_COUNT,
+  OPERATOR_COUNT
 };
 
 struct Assembler {
@@ -64,20 +65,21 @@ static void sort_integrals(const Model *model, const Block *block, Pde pde, Line
     add_integral(&sorted[CHORD], block, (WeakForm){.matrix[FORM_VALUE][FORM_VALUE] = pde.chord});
 }
 
+static Pde pde_of_exchange(const Model *model, const RobinTerm *term) {
+  return (Pde){.steady = weak_form_of_exchange(model->pool, term->exchange, term->supply)};
+}
+
 /* Makes those operators that a linearisation needs and that are not there yet. */
 static Status compile(Assembler *assembler, Linearisation kind) {
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
   const Model *model = assembler->model;
   const BlockList *cells = &model->media->blocks;
+  const Conditions *conditions = &model->conditions;
   Integrals sorted[OPERATOR_COUNT] = {0}, *changing = &sorted[CHANGING_STIFFNESS + kind];
   for (int b = 0; b < cells->count; b++)
     sort_integrals(model, &cells->blocks[b], *model_pde(model, &cells->blocks[b]), kind, sorted);
-  for (int r = 0; r < model->conditions.robin_count; r++) {
-    const RobinTerm *term = &model->conditions.robin[r];
-    sort_integrals(model, &term->block,
-                   (Pde){.steady = weak_form_of_exchange(model->pool, term->exchange, term->supply)}, kind,
-                   sorted);
-  }
+  for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
+    sort_integrals(model, &term->block, pde_of_exchange(model, term), kind, sorted);
 
   /* One operator must hold each matrix, even one of zeros. Picard's form may lack a matrix where Newton's has
    * one, and must then hold the sum in its place. */
@@ -175,6 +177,69 @@ Status assemble_state(Assembler *assembler, const State *state, Linearisation ki
   stopwatch_enter(assembler->watch, stage);
   return OK;
 }
+
+/* ---- The residual alone ---- */
+
+/* A load cannot hold the second derivatives that SUPG tests at second order, and the budget needs the true mass
+ * where storage is nonlinear. On a small mesh another kernel takes longer to compile than it can save. */
+bool assembler_offers_residual(const Assembler *assembler) {
+  const Model *model = assembler->model;
+  const BlockList *cells = &model->media->blocks;
+  bool has_curvature = false;
+  for (int b = 0; b < cells->count; b++) has_curvature |= weak_form_has_curvature(&model_pde(model, &cells->blocks[b])->steady);
+  return !comm_any(model->comm, has_curvature) && !model->has_nonlinear_storage && assembler->compute->is_large;
+}
+
+static void add_residual(const Model *model, const Block *block, Pde pde, Integrals *integrals) {
+  if (!model->problem->time.transient) pde.mass = (WeakForm){0};
+  WeakForm form = {0};
+  pde_residual(model->pool, &pde, form.load);
+  add_integral(integrals, block, form);
+}
+
+static Status compile_residual(Assembler *assembler) {
+  const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
+  const Model *model = assembler->model;
+  const BlockList *cells = &model->media->blocks;
+  const Conditions *conditions = &model->conditions;
+  Integrals integrals = {0};
+  for (int b = 0; b < cells->count; b++) add_residual(model, &cells->blocks[b], *model_pde(model, &cells->blocks[b]), &integrals);
+  for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
+    add_residual(model, &term->block, pde_of_exchange(model, term), &integrals);
+  Status status = operator_create(assembler->compute, assembler->units, assembler->map, &integrals, assembler->log,
+                                  &assembler->operators[RESIDUAL]);
+  free(integrals.list);
+  stopwatch_enter(assembler->watch, stage);
+  return comm_agree(model->comm, status);
+}
+
+Status assemble_residual(Assembler *assembler, const State *state, const Vector *u, const Vector *rate,
+                         const Assembled *assembled) {
+  const Model *model = assembler->model;
+  const Sparsity *sparsity = &assembler->map->sparsity;
+  Operator *residual = &assembler->operators[RESIDUAL];
+  Vector *load = &assembler->load;
+  if (!residual->map) TRY(compile_residual(assembler));
+  const Stage stage = stopwatch_enter(assembler->watch, STAGE_SYSTEM);
+  bool is_new;
+  TRY(comm_agree(model->comm, operator_update(residual, state, STAMP_OF_NOTHING, INTENT_READ, &assembler->cost, &is_new)));
+  vector_clear(load);
+  if (residual->load.values) vector_combine(0, load, -1, &residual->load, load);
+
+  SCOPED(point_terms_free) PointTerms points = point_terms_create(model, assembler->dofs, sparsity, state, LINEARISE_NEWTON);
+  const double *values = vector_read(u);
+  double *rows = vector_update(load);
+  addends_add(&points.load, rows);
+  for (const Addend *term = points.stiffness.list; term != points.stiffness.list + points.stiffness.count; term++)
+    rows[sparsity_row_of(sparsity, (int32_t)term->index)] -= term->value * values[sparsity->columns[term->index]];
+
+  matrix_multiply(assembled->stiffness, u, load, load);
+  if (rate) matrix_multiply(assembled->mass, rate, load, load);
+  stopwatch_enter(assembler->watch, stage);
+  return OK;
+}
+
+/* ---- The rest ---- */
 
 Status assemble(Assembler *assembler, double time, const Vector *u, Linearisation kind,
                 Assembled *assembled) {

@@ -35,6 +35,12 @@ Status assemble_state(Assembler *assembler, const State *state, Linearisation ki
 /* The same outside a step, where nothing changes. */
 Status assemble(Assembler *assembler, double time, const Vector *u, Linearisation kind, Assembled *assembled);
 
+/* Integrates only the residual at a state, whose vectors are u and `rate`, and keeps the matrices that were last
+ * assembled. Their load is changed so that  M du/dt + K u - b  is that residual. */
+bool assembler_offers_residual(const Assembler *assembler);
+Status assemble_residual(Assembler *assembler, const State *state, const Vector *u, const Vector *rate,
+                         const Assembled *assembled);
+
 /* Writes the Dirichlet values at a time to the fixed rows of `u`. */
 Status dirichlet_apply(const Model *model, const DofMap *dofs, double time, Vector *u);
 

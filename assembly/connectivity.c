@@ -1,11 +1,13 @@
 #include "assembly/connectivity.h"
 
+#include <omp.h>
+
 /* Rows are worked on in chunks, by as many threads as there are. */
 enum { CHUNK = 2048 };
 
 /* The cells that touch each row. */
 typedef struct {
-  int64_t *starts; /* [row_count + 2] */
+  int64_t *starts; /* [row_count + 1] */
   int32_t *cells;
 } Incidence;
 
@@ -32,22 +34,35 @@ Status connectivity_check_size(double entries_per_rank, double unknowns) {
   return OK;
 }
 
+/* Goes through one part of the cells, and counts their rows in `next`. Once the incidence has room for the cells, it
+ * also files them there. */
+static void visit_rows(const GatherMap *map, int64_t part, int64_t parts, const Incidence *incidence, int32_t *next) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
+    const CellRange *range = &map->mesh->ranges[type];
+    const int64_t n = cell_info(type)->node_count, end = range->count * (part + 1) / parts;
+    for (int64_t cell = range->count * part / parts; cell < end; cell++)
+      for (int i = 0; i < n; i++) {
+        const int32_t row = map->node_rows[range->nodes[cell * n + i]], place = next[row]++;
+        if (incidence->cells) incidence->cells[incidence->starts[row] + place] = range->first + (int32_t)cell;
+      }
+  }
+}
+
+/* A counting sort in parts, as sort_small_keys, whose items may be too many for 32 bits. */
 static Incidence incidence_create(const GatherMap *map) {
-  const Mesh *mesh = map->mesh;
-  Incidence incidence = {.starts = NEW(int64_t, map->sparsity.row_count + 2)};
-  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
-    const size_t count = (size_t)mesh->ranges[type].count * cell_info(type)->node_count;
-    for (size_t k = 0; k < count; k++) incidence.starts[map->node_rows[mesh->ranges[type].nodes[k]] + 2]++;
-  }
-  for (int32_t row = 0; row < map->sparsity.row_count; row++)
-    incidence.starts[row + 2] += incidence.starts[row + 1];
-  incidence.cells = NEW(int32_t, incidence.starts[map->sparsity.row_count + 1]);
-  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
-    const CellRange *range = &mesh->ranges[type];
-    const int32_t *node = range->nodes, n = cell_info(type)->node_count;
-    for (int32_t cell = range->first; cell < range->first + range->count; cell++)
-      for (int i = 0; i < n; i++) incidence.cells[incidence.starts[map->node_rows[*node++] + 1]++] = cell;
-  }
+  const int64_t rows = map->sparsity.row_count, parts = rows > WORTH_THREADS ? SMALLER(omp_get_max_threads(), 8) : 1;
+  Incidence incidence = {.starts = NEW(int64_t, rows + 1)};
+  SCRATCH int32_t *next = NEW(int32_t, parts * rows);
+#pragma omp parallel for if (parts > 1)
+  for (int64_t part = 0; part < parts; part++) visit_rows(map, part, parts, &incidence, next + part * rows);
+#pragma omp parallel for if (parts > 1)
+  for (int64_t row = 0; row < rows; row++)
+    for (int32_t *own = next + row; own < next + parts * rows; own += rows)
+      incidence.starts[row + 1] += *own, *own = (int32_t)incidence.starts[row + 1] - *own;
+  for (int64_t row = 0; row < rows; row++) incidence.starts[row + 1] += incidence.starts[row];
+  incidence.cells = NEW(int32_t, incidence.starts[rows]);
+#pragma omp parallel for if (parts > 1)
+  for (int64_t part = 0; part < parts; part++) visit_rows(map, part, parts, &incidence, next + part * rows);
   return incidence;
 }
 

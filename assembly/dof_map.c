@@ -80,6 +80,7 @@ void dof_map_free(DofMap *dofs) {
 double *dof_map_by_node(const DofMap *dofs, const Vector *vector) {
   const double *values = vector_read(vector);
   double *nodal = reallocate(NULL, dofs->dof_count, sizeof(double));
+#pragma omp parallel for if (dofs->dof_count > WORTH_THREADS)
   for (int32_t dof = 0; dof < dofs->dof_count; dof++)
     nodal[dof] = dofs->rows[dof] == NO_ROW ? NAN : values[dofs->rows[dof]];
   return nodal;

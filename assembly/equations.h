@@ -75,6 +75,10 @@ typedef struct {
   Status (*linearise)(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,
                       LinearSystem *system);
 
+  /* The same at less cost: J stays as `linearise` last left it in this stage, and the load makes up for that. Null
+   * where it would cost no less. */
+  Status (*update_residual)(void *self, const TimeStage *stage, const Vector *y, LinearSystem *system);
+
   /* Changes the stage's equations for nearby ones that are easier to solve, if it can, and gives the warning
    * that goes with that. Null if it never can. */
   const char *(*fall_back)(void *self);

@@ -17,7 +17,7 @@ typedef struct {
 
   /* In a transient problem: */
   Vector end; /* its fixed rows hold the values at the end of the step */
-  Vector history, rate, load;
+  Vector history, rate, load, guess, residual;
   Matrix matrix;
   Stamp matrix_stamp;
 } Galerkin;
@@ -37,26 +37,20 @@ static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) 
                                                : fixed[row];
 }
 
-static Status assemble_stage(Galerkin *galerkin, const TimeStage *stage, const Vector *y,
-                             Linearisation kind) {
+static State state_at(Galerkin *galerkin, const TimeStage *stage, const Vector *y) {
   const Model *model = galerkin->model;
-  if (!model->is_nonlinear || stage->past_count == 0)
-    return assemble(galerkin->assembler, stage->time, y, kind, &galerkin->assembled);
-  SCOPED(state_free)
+  if (!model->is_nonlinear) return model_state(model, stage->time);
   State state = dof_map_state(galerkin->dofs, model, stage->time, y, find_rate(galerkin, stage, y));
+  if (!model->has_nonlinear_storage) return state;
   SCOPED(vector_free) Vector u = vector_create(y->layout);
   end(galerkin, stage, y, &u);
   state.levels = dof_map_levels(galerkin->dofs, stage, &u);
-  return assemble_state(galerkin->assembler, &state, kind, &galerkin->assembled);
+  return state;
 }
 
-static Status linearise(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,
-                        LinearSystem *system) {
-  Galerkin *galerkin = self;
+static LinearSystem system_of(Galerkin *galerkin, const TimeStage *stage) {
   const Assembled *parts = &galerkin->assembled;
-  TRY(assemble_stage(galerkin, stage, y, kind));
-  *system = (LinearSystem){parts->stiffness, parts->load};
-  if (stage->past_count == 0) return OK;
+  if (stage->past_count == 0) return (LinearSystem){parts->stiffness, parts->load};
 
   const double shift = stage->weights[0] / stage->theta;
   const Stamp inputs =
@@ -65,7 +59,23 @@ static Status linearise(void *self, const TimeStage *stage, const Vector *y, Lin
   if (stamp_renew(&galerkin->matrix_stamp, inputs))
     matrix_combine(shift, parts->mass, parts->stiffness, &galerkin->matrix);
   matrix_multiply(parts->mass, &galerkin->history, parts->load, &galerkin->load);
-  *system = (LinearSystem){&galerkin->matrix, &galerkin->load};
+  return (LinearSystem){&galerkin->matrix, &galerkin->load};
+}
+
+static Status linearise(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,
+                        LinearSystem *system) {
+  Galerkin *galerkin = self;
+  SCOPED(state_free) State state = state_at(galerkin, stage, y);
+  TRY(assemble_state(galerkin->assembler, &state, kind, &galerkin->assembled));
+  *system = system_of(galerkin, stage);
+  return OK;
+}
+
+static Status update_residual(void *self, const TimeStage *stage, const Vector *y, LinearSystem *system) {
+  Galerkin *galerkin = self;
+  SCOPED(state_free) State state = state_at(galerkin, stage, y);
+  TRY(assemble_residual(galerkin->assembler, &state, y, stage->past_count > 0 ? &galerkin->rate : NULL, &galerkin->assembled));
+  *system = system_of(galerkin, stage);
   return OK;
 }
 
@@ -84,6 +94,25 @@ static Status begin_step(Galerkin *galerkin, const TimeStage *stage, Vector *y) 
   vector_combine(theta, &galerkin->end, 1 - theta, y, y);
   stage_rate(stage, &galerkin->end, &galerkin->rate);
   vector_combine(stage->weights[0] / theta, y, -1, &galerkin->rate, &galerkin->history);
+  return OK;
+}
+
+/* A better guess goes on at the rate of the last step. It is taken if it leaves the smaller residual, which it does
+ * not where the data turn, or where it leaves the range in which a formula holds. The tolerance stays relative to
+ * the step's whole change. */
+static Status extrapolate(Galerkin *galerkin, const TimeStage *stage, Vector *y, StagePlan *plan) {
+  const double share = stage->theta * stage->length / stage->past_length;
+  const double *plain = vector_read(y), *last = vector_read(stage->past[0]), *before = vector_read(stage->past[1]);
+  double *guess = vector_write(&galerkin->guess);
+  for (int32_t row = 0; row < y->layout->row_count; row++)
+    guess[row] = plain[row] + (row < y->layout->first_fixed ? share * (last[row] - before[row]) : 0);
+
+  LinearSystem system;
+  TRY(linearise(galerkin, stage, &galerkin->guess, LINEARISE_NEWTON, &system));
+  const double unmoved = system_residual(system, y, &galerkin->residual).residual;
+  if (!(system_residual(system, &galerkin->guess, &galerkin->residual).residual < unmoved)) return OK;
+  vector_copy(&galerkin->guess, y);
+  plan->scale = unmoved;
   return OK;
 }
 
@@ -147,7 +176,8 @@ static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solve
   if (!galerkin->is_anchored) TRY(require_anchor(galerkin, stage, y));
   *plan = (StagePlan){model->is_nonlinear ? ITERATE_NEWTON : ITERATE_NONE, model->has_nonlinear_storage,
                       .epsilon = galerkin->assembled.epsilon};
-  return OK;
+  const bool is_smooth = stage->past_count > 1 && !model->has_nonlinear_storage;
+  return is_smooth ? extrapolate(galerkin, stage, y, plan) : OK;
 }
 
 void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vector *rate, double weight,
@@ -178,7 +208,7 @@ static void add_balance(void *self, const TimeStage *stage, const Vector *y, dou
 
 static void destroy(void *self) {
   SCRATCH Galerkin *galerkin = self;
-  VECTORS_FREE(&galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load);
+  VECTORS_FREE(&galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load, &galerkin->guess, &galerkin->residual);
   matrix_free(&galerkin->matrix);
 }
 
@@ -186,9 +216,10 @@ Equations galerkin_create(const Model *model, const DofMap *dofs, Assembler *ass
   Galerkin *galerkin = NEW(Galerkin, 1);
   *galerkin = (Galerkin){model, dofs, assembler, .log = log};
   if (model->problem->time.transient)
-    VECTORS_CREATE(&dofs->layout, &galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load);
+    VECTORS_CREATE(&dofs->layout, &galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load, &galerkin->guess, &galerkin->residual);
   return (Equations){.begin = begin,
                      .linearise = linearise,
+.update_residual = model->is_nonlinear && assembler_offers_residual(assembler) ? update_residual : NULL,
                      .add_balance = add_balance,
                      .end = end,
                      .destroy = destroy,

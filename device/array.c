@@ -64,6 +64,7 @@ void array_free(Array *array, Queue *queue) {
     unpin(array, queue);
     queue_wait(queue); /* clSVMFree does not wait for commands that use the memory */
   }
+  free(array->staged);
   if (array->capacity) queue->device->held -= array->capacity;
   if (array->buffer) clReleaseMemObject(array->buffer);
   if (array->memory) clSVMFree(queue->device->context, array->memory);
@@ -203,9 +204,19 @@ Status array_upload(Array *array, Queue *queue, const void *contents, size_t byt
   return queue_finish(queue);
 }
 
-Status array_settle_on_device(Array *array, Queue *queue) {
-  TRY(array_acquire_for_device(array, queue, INTENT_READ));
-  TRY(queue_finish(queue));
-  unpin(array, queue);
+Status array_open_for_upload(Array *array, Queue *queue, size_t bytes) {
+  TRY(array_resize(array, queue, bytes));
+  if (array->model != MEMORY_BUFFERS) return array_acquire_for_host(array, queue, INTENT_OVERWRITE);
+  free(array->staged);
+  array->host = array->staged = allocate(array->bytes, 1);
+  array->host_intent = INTENT_OVERWRITE;
+  if (queue->device->poison) memset(array->host, POISON, array->bytes);
   return OK;
+}
+
+Status array_close_upload(Array *array, Queue *queue) {
+  SCRATCH void *staged = TAKE(array->staged);
+  TRY(hand_to_device(array, queue, staged ? INTENT_OVERWRITE : INTENT_READ));
+  if (staged) TRY(write_buffer(array, queue, staged, array->bytes));
+  return queue_finish(queue);
 }

@@ -28,6 +28,7 @@ typedef struct {
   bool device_is_behind, host_is_behind; /* buffers: which of the two copies is out of date */
   cl_mem buffer, pinned_buffer;
   void *memory; /* the pinned copy, or the shared allocation */
+  void *staged; /* buffers: the contents of an open upload */
 } Array;
 
 /* Sets the size, allocating only to grow. The contents are lost. */
@@ -63,5 +64,7 @@ static inline size_t array_quick_to_fill(size_t bytes) {
  * saves. */
 Status array_upload(Array *array, Queue *queue, const void *contents, size_t bytes);
 
-/* Hands the array to the device and waits; then gives up any memory that only the host's access needed. */
-Status array_settle_on_device(Array *array, Queue *queue);
+/* The same in two steps, for contents that are yet to be made: the first sets the size and gives `host` to fill, and
+ * the second hands the array to the device, and waits. */
+Status array_open_for_upload(Array *array, Queue *queue, size_t bytes);
+Status array_close_upload(Array *array, Queue *queue);

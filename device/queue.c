@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define NOT_TIMED WORK_KIND_COUNT
+
 struct PendingCommand {
   cl_event event; /* null when the command was refused */
   WorkKind kind;
@@ -30,6 +32,7 @@ void queue_close(Queue *queue) {
 
 cl_event *queue_event(Queue *queue, WorkKind kind) {
   struct PendingCommand *command = APPEND(queue->pending, queue->pending_count);
+  queue->untimed_count = 0;
   command->kind = kind;
   command->enqueued = clock_now();
   return &command->event;
@@ -42,6 +45,19 @@ Status queue_launch(Queue *queue, WorkKind kind, cl_kernel kernel, int dimension
   TRY_CL(clEnqueueNDRangeKernel, queue->handle, kernel, (cl_uint)dimensions, NULL, rounded, group, 0, NULL,
          queue_event(queue, kind));
   TRY_CL(clFlush, queue->handle);
+  return OK;
+}
+
+Status queue_launch_untimed(Queue *queue, cl_kernel kernel, size_t items, size_t group) {
+  enum { FLUSHED_TOGETHER = 16 };
+  TRY_CL(clEnqueueNDRangeKernel, queue->handle, kernel, 1, NULL, &items, &group, 0, NULL, NULL);
+  return queue->untimed_count++ % FLUSHED_TOGETHER ? OK : opencl_check(clFlush(queue->handle), "clFlush");
+}
+
+/* Commands run in order, so an event after the untimed ones stands for them all. */
+static Status mark_untimed(Queue *queue) {
+  if (queue->untimed_count == 0) return OK;
+  TRY_CL(clEnqueueMarkerWithWaitList, queue->handle, 0, NULL, queue_event(queue, NOT_TIMED));
   return OK;
 }
 
@@ -58,6 +74,8 @@ bool queue_is_idle(const Queue *queue) {
 /* Each event is waited for, since on Mesa's rusticl clFinish returns at once if the queue has been flushed.
  */
 void queue_wait(Queue *queue) {
+  SCRATCH Failure *unmarked = mark_untimed(queue);
+  if (unmarked) clFinish(queue->handle);
   for (int i = 0; i < queue->pending_count; i++) {
     struct PendingCommand *command = &queue->pending[i];
     if (!command->event || command->seen_to_end > 0) continue;
@@ -103,12 +121,14 @@ static void book(Queue *queue, const struct PendingCommand *command) {
 }
 
 Status queue_finish(Queue *queue) {
-  Status status = opencl_check(clFlush(queue->handle), "clFlush");
+  Status status = mark_untimed(queue);
+  if (status) clFinish(queue->handle);
+  if (!status) status = opencl_check(clFlush(queue->handle), "clFlush");
   queue_wait(queue);
   for (int i = 0; i < queue->pending_count; i++) {
     if (!queue->pending[i].event) continue;
     if (!status) status = check_complete(queue->pending[i].event);
-    if (!status) book(queue, &queue->pending[i]);
+    if (!status && queue->pending[i].kind != NOT_TIMED) book(queue, &queue->pending[i]);
     clReleaseEvent(queue->pending[i].event);
   }
   queue->pending_count = 0;

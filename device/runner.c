@@ -5,14 +5,15 @@
 #include <math.h>
 #include <string.h>
 
-/* A GPU's work-groups have up to GROUP work-items, and its teams are as small as it runs in step. A CPU runs
+/* A GPU's work-groups have up to GROUP work-items, and a team has about one for each row of a block. A CPU runs
  * a group's work-items one after another, so there a group is one work-item with a long piece of the work. */
-enum { GROUP = 128, TEAM = 32 };
+enum { GROUP = 128, TEAM = 64 };
 enum { CPU_PIECES = 64, SHORTEST_CPU_PIECE = 1024, TEAMS_IN_A_CPU_PIECE = 16 };
 
 struct NamedKernel {
   const char *name;
   Cost cost;
+  int timed_count;
   size_t largest; /* the bytes of the arrays that the cost is for */
   cl_kernel kernel;
   size_t group;
@@ -146,14 +147,18 @@ static Status enqueue(Runner *runner, Launch launch, const Argument *arguments, 
     }
   }
 
-  /* Small arrays show only a launch's latency, so the cost starts afresh when much larger ones come. */
+  /* Timing costs the host as much as a launch, so only the first few are timed. Small arrays show only latency, so
+   * the count starts afresh when much larger ones come. */
+  enum { MOST_TIMED = 64 };
   if (bytes > 2 * named->largest) {
-    TRY(queue_finish(&runner->queue));
-    named->largest = bytes, named->cost = (Cost){0};
+    if (named->timed_count > 0) TRY(queue_finish(&runner->queue));
+    named->largest = bytes, named->cost = (Cost){0}, named->timed_count = 0;
   }
   const size_t items = (size_t)count_groups(runner, launch) * named->group;
+  if (2 * bytes < named->largest || named->timed_count == MOST_TIMED)
+    return queue_launch_untimed(&runner->queue, named->kernel, items, named->group);
   TRY(queue_launch(&runner->queue, WORK_KERNEL, named->kernel, 1, &items, &named->group));
-  if (2 * bytes < named->largest) return OK;
+  named->timed_count++;
   named->cost.bytes += launch.bytes > 0 ? launch.bytes : (double)bytes;
   queue_charge(&runner->queue, &named->cost);
   return OK;

@@ -9,7 +9,7 @@
 #include "common/memory.h"
 #include "device/array.h"
 
-/* What one kernel has cost on the largest arrays that it has seen. */
+/* What one kernel has cost in its first launches on the largest arrays that it has seen. */
 typedef struct {
   const char *name;
   Cost cost;

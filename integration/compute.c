@@ -147,11 +147,11 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
   const DeviceInfo *devices[MOST_ENGINES] = {0};
   TRY(open_devices(machine, spec, is_worth_a_gpu(entries, comm), comm->machine_rank, devices));
   const int count = devices[1] ? 2 : 1;
-  *compute = (Compute){.engine_count = count, .assembly = spec->assembly, .solver = spec->solver,
+  *compute = (Compute){entries >= LARGE_PROBLEM, count, .assembly = spec->assembly, .solver = spec->solver,
  .solver_is_asked = spec->solver == SITE_DEVICE};
   for (int e = 0; e < count; e++) {
     Device *device = machine->opened[devices[e]->index];
-    compute->engines[e] = (Engine){device, .precision = spec->precision, .unroll = entries >= LARGE_PROBLEM};
+    compute->engines[e] = (Engine){device, .precision = spec->precision, .unroll = compute->is_large};
     device->memory_limit = usable_memory(devices[e], comm);
     TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
   }

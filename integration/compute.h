@@ -32,6 +32,7 @@ typedef struct {
 enum { MOST_ENGINES = 2 };
 
 typedef struct {
+  bool is_large; /* the problem, so that kernels may take longer to compile if they then run faster */
   int engine_count;
   Engine engines[MOST_ENGINES];
   Site assembly; /* host or device */

@@ -6,6 +6,8 @@
 #include "kernels/element.cl.h"
 #include "kernels/formula.cl.h"
 #include "kernels/gather.cl.h"
+#include "kernels/large_element.cl.h"
+#include "kernels/point.cl.h"
 #include "kernels/real.cl.h"
 #include "kernels/terms.cl.h"
 
@@ -35,6 +37,15 @@ int nodal_value_count(const FormulaCode *code) {
   return code->uses & USES_LEVELS ? 2 + TIME_LEVELS
          : code->uses & USES_RATE ? 2
                                   : (code->uses & USES_SOLUTION) != 0;
+}
+
+static bool is_large(CellType type) { return cell_info(type)->node_count > 8; }
+
+/* Three columns for each work-item fill about half of a GPU's registers. */
+Teams element_teams(const Engine *engine, CellType type) {
+  enum { COLUMNS = 3, SIDE = 16 };
+  if (engine->group == 1 || !is_large(type)) return (Teams){1, 1};
+  return (Teams){(cell_info(type)->node_count + COLUMNS - 1) / COLUMNS, SIDE};
 }
 
 static void define(Text *text, const char *name, long value) {
@@ -142,9 +153,13 @@ char *element_kernel_source(const Engine *engine, CellType type, const WeakForm 
   add_number_types(&text, engine->precision, engine->width);
   text_add(&text, "%s\n", KERNELS_FORMULA_CL);
   add_sizes(&text, engine, cell_info(type), &rule, code);
+  if (is_large(type)) {
+    define(&text, "TEAM", element_teams(engine, type).size);
+    define(&text, "SIDE", element_teams(engine, type).side_by_side);
+  }
   add_tables(&text, engine->precision, type, &rule, weak_form_has_curvature(form));
   add_coefficients(&text, form, code);
-  text_add(&text, "%s", KERNELS_ELEMENT_CL);
+  text_add(&text, "%s\n%s", KERNELS_POINT_CL, is_large(type) ? KERNELS_LARGE_ELEMENT_CL : KERNELS_ELEMENT_CL);
   return text.data;
 }
 

@@ -16,3 +16,10 @@ char *element_kernel_source(const Engine *engine, CellType type, const WeakForm 
 
 /* The same for kernels/gather.cl. */
 char *gather_kernel_source(const Engine *engine, int node_count, int matrix_size, int output_size);
+
+/* How many work-items share an element; and if several do, how many such teams make a work-group. */
+typedef struct {
+  int size, side_by_side;
+} Teams;
+
+Teams element_teams(const Engine *engine, CellType type);

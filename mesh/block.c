@@ -57,7 +57,8 @@ BlockList blocks_group(const Mesh *mesh, const Members *members, const int32_t *
 
 BlockList blocks_of_members(const Mesh *mesh, const Members *members, const int32_t *cell_media) {
   SCRATCH int32_t *media = cell_media ? NEW(int32_t, members->count) : NULL;
-  for (int32_t k = 0; media && k < members->count; k++)
+#pragma omp parallel for if (members->count > WORTH_THREADS)
+  for (int32_t k = 0; k < (media ? members->count : 0); k++)
     media[k] = cell_media[members->faces ? mesh->faces[members->list[k]].cell : members->list[k]];
   return blocks_group(mesh, members, media);
 }

@@ -155,8 +155,10 @@ static Status unphysical(const Condition *condition, const char *what, double va
 }
 
 static Status check_fixed_values(const Conditions *conditions, const Mesh *mesh, const double *values) {
+  bool are_finite = true;
+  for (int32_t node = 0; node < mesh->node_count; node++) are_finite &= isfinite(values[node]) != 0;
   int32_t buffer[MAX_FACE_NODES];
-  for (int c = conditions->dirichlet_count - 1; c >= 0; c--) {
+  for (int c = conditions->dirichlet_count - 1; c >= 0 && !are_finite; c--) {
     const Block *block = &conditions->dirichlet[c].block;
     for (int32_t k = 0; k < block->count; k++) {
       const int32_t *nodes = block_nodes(mesh, block, k, buffer);
@@ -174,8 +176,11 @@ Status conditions_fixed_values(const Conditions *conditions, const State *state,
   SCRATCH double *own = NEW(double, state->mesh->node_count);
   for (int c = 0; c < conditions->dirichlet_count; c++) {
     const DirichletSet *set = &conditions->dirichlet[c];
-    block_evaluate_nodes(&set->block, state, set->condition->value, own);
-    copy_to_masters(state->mesh, &set->block, own, 0, values);
+    const Formula *value = set->condition->value;
+    const bool varies = formula_uses(value) & USES_POINT;
+    if (varies) block_evaluate_nodes(&set->block, state, value, own);
+    copy_to_masters(state->mesh, &set->block, varies ? own : NULL,
+                    varies ? 0 : formula_value(value, state->time, state->slots), values);
   }
   mesh_share(state->mesh, comm, values);
   return comm_agree(comm, check_fixed_values(conditions, state->mesh, values));

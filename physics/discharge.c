@@ -32,22 +32,23 @@ void share_among_fixed_faces(const Model *model, const State *state, const doubl
     const Medium *medium = &model->media->media[block->medium];
     const Formula *formulas[] = {medium_outflux(model->pool, medium), conductance(model->pool, medium)};
     const int n = cell_info(block->type)->node_count;
-    EACH_POINT (point, block, state, RULE_SOLVE, formulas, COUNT_OF(formulas)) {
+#pragma omp parallel if (block->count > QUADRATURE_CHUNK)
+    EACH_POINT (point, block, state, RULE_SOLVE, formulas, COUNT_OF(formulas), .in_threads = true) {
       const Sample *sample = point.sample;
       const int8_t *places = cell_info(sample->type)->sides[mesh->faces[point.member].side].nodes;
       const bool is_known = isfinite(point.values[0] + point.values[1]); /* 1/x conducts, but not at x = 0 */
       const double own = is_known ? sample->weight * point.values[0] : 0;
-      const double weight = sample->weight / n * ((is_known ? point.values[1] : 0) + least_conductance);
-      weights[first + point.k] += weight;
-      for (int i = 0; i < n; i++) {
-        const int32_t node = mesh->masters[sample->nodes[places[i]]];
-        const double part = own * sample->shapes->value[places[i]];
-        rates[first + point.k][i] = (point.q > 0 ? rates[first + point.k][i] : 0) + part;
-        rest[node] -= part, node_weights[node] += weight;
-      }
+      weights[first + point.k] += sample->weight / n * ((is_known ? point.values[1] : 0) + least_conductance);
+      for (int i = 0; i < n; i++)
+        rates[first + point.k][i] = (point.q > 0 ? rates[first + point.k][i] : 0) + own * sample->shapes->value[places[i]];
     }
   }
 
+  for (int32_t k = 0; k < fixed->count; k++) {
+    int32_t nodes[MAX_FACE_NODES];
+    for (int i = mesh_face_nodes(mesh, fixed->faces[k], nodes) - 1; i >= 0; i--)
+      rest[mesh->masters[nodes[i]]] -= rates[k][i], node_weights[mesh->masters[nodes[i]]] += weights[k];
+  }
   for (int32_t node = 0; node < mesh->owned_node_count; node++)
     if (node_weights[node] > 0) rest[node] /= node_weights[node];
   mesh_share(mesh, model->comm, rest);

@@ -58,16 +58,22 @@ static void enclose_together(Integrand *integrand, Point *centre, int32_t first,
  */
 static void enclose(const Formula *formula, const Block *block, const State *state, Enclosure *enclosures) {
   enum { RUN = 64, CLOSE_LOOKS = 300 };
-  SCOPED(integrand_free) Integrand integrand = integrand_create(formula);
-  SCOPED(point_free) Point centre = point_before_first(&(Quadrature){block, state, .rule = RULE_CENTRE});
   const bool is_small = block->count <= RUN * CLOSE_LOOKS;
-  for (int32_t first = 0; first < block->count && !is_small; first += RUN)
-    enclose_together(&integrand, &centre, first, SMALLER(RUN, block->count - first), enclosures);
   double doubt = 0;
-  for (int32_t k = 0; k < block->count; k++) doubt += enclosures[k].doubt > 0 ? enclosures[k].doubt : 0;
-  for (int32_t k = 0; k < block->count; k++)
-    if (is_small || enclosures[k].doubt > doubt / (RUN * CLOSE_LOOKS))
-      enclose_together(&integrand, &centre, k, 1, enclosures);
+#pragma omp parallel if (!is_small)
+  {
+    SCOPED(integrand_free) Integrand integrand = integrand_create(formula);
+    SCOPED(point_free) Point centre = point_before_first(&(Quadrature){block, state, .rule = RULE_CENTRE});
+#pragma omp for
+    for (int32_t first = 0; first < (is_small ? 0 : block->count); first += RUN)
+      enclose_together(&integrand, &centre, first, SMALLER(RUN, block->count - first), enclosures);
+#pragma omp single
+    for (int32_t k = 0; k < block->count; k++) doubt += enclosures[k].doubt > 0 ? enclosures[k].doubt : 0;
+#pragma omp for schedule(dynamic, QUADRATURE_CHUNK)
+    for (int32_t k = 0; k < block->count; k++)
+      if (is_small || enclosures[k].doubt > doubt / (RUN * CLOSE_LOOKS))
+        enclose_together(&integrand, &centre, k, 1, enclosures);
+  }
 }
 
 /* A total that is estimated from a sample, each item of which was drawn with a known chance (Horvitz and

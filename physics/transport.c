@@ -12,9 +12,15 @@ PecletNumbers transport_peclet(const Model *model, const State *state) {
   for (int b = 0; b < model->media->blocks.count; b++) {
     const Block *block = &model->media->blocks.blocks[b];
     const Formula *peclet = cell_peclet(model->pool, &model->media->media[block->medium], block->type);
-    EACH_POINT (centre, block, state, RULE_CENTRE, &peclet, 1, .owned_only = true) {
-      worst_cell_note(&largest, centre.values[0], mesh, centre.member);
-      above_one += centre.values[0] > 1 + 1e-9;
+#pragma omp parallel reduction(+ : above_one) if (block->count > QUADRATURE_CHUNK)
+    {
+      WorstCell own = NO_WORST_CELL;
+      EACH_POINT (centre, block, state, RULE_CENTRE, &peclet, 1, .owned_only = true, .in_threads = true) {
+        worst_cell_note(&own, centre.values[0], mesh, centre.member);
+        above_one += centre.values[0] > 1 + 1e-9;
+      }
+#pragma omp critical
+      largest = worse_cell(largest, own);
     }
   }
   return (PecletNumbers){worst_cell_of_ranks(&largest, model->comm),

@@ -151,7 +151,7 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
       model, dofs, assembler, log);
   if (is_floating(model)) equations = floating_create(model, dofs, equations);
   SCOPED(linear_destroy)
-  LinearSolver *linear = linear_create(&dofs->layout, &options, seat, log, &outcome->statistics);
+  LinearSolver *linear = linear_create(&dofs->layout, &options, &seat, log, &outcome->statistics);
   NonlinearSolver solver = {&equations, linear, problem->solver.tolerance,
                             &options,   log,    .statistics = &outcome->statistics};
 

@@ -68,7 +68,7 @@ static void record_step(const TimeLoop *loop, const Past *past, const Step *step
   SCOPED(vector_free) Vector rate = vector_create(u->layout);
   stage_rate(&stage, u, &rate);
   set_state(loop, stage.end, u, &rate, state, outcome);
-  if (model->is_nonlinear) state->levels = dof_map_levels(loop->balance->dofs, &stage, u);
+  if (model->has_nonlinear_storage) state->levels = dof_map_levels(loop->balance->dofs, &stage, u);
   functionals_evaluate(loop->functionals, state, rates, outcome->results);
 
   /* Extrapolating the flows of monotone equations could give them the wrong sign. */

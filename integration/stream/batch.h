@@ -63,6 +63,3 @@ Status inputs_load(Inputs *inputs, const Plan *plan, const Batch *batch, const E
 
 /* The part of that which kernels/gather.cl reads. */
 Status inputs_load_rows(Inputs *inputs, const Plan *plan, Queue *queue);
-
-/* Sizes an array and hands it to the host for filling. */
-Status array_open_for_writing(Array *array, Queue *queue, size_t bytes);

@@ -36,38 +36,53 @@ size_t inputs_bytes(const Plan *plan, const Batch *batch, const Engine *engine) 
          padded_count(engine, batch->count) * rule.count * task->code->field_count * sizeof(double);
 }
 
-Status array_open_for_writing(Array *array, Queue *queue, size_t bytes) {
-  TRY(array_resize(array, queue, bytes));
-  return array_acquire_for_host(array, queue, INTENT_OVERWRITE);
+/* Lists the nodes that the batch uses, in the mesh's order, and numbers them in plan->numbers. Cells are sorted by
+ * their nodes, so those lie in a narrow range. */
+static void number_nodes(Inputs *inputs, const Plan *plan) {
+  const Batch *batch = inputs->batch;
+  const Task *task = &plan->tasks[batch->task];
+  int32_t lowest = INT32_MAX, highest = 0, count = 0;
+#pragma omp parallel for reduction(min : lowest) reduction(max : highest) if (batch->count > WORTH_THREADS)
+  for (int32_t e = 0; e < batch->count; e++) {
+    int32_t buffer[MAX_FACE_NODES];
+    const int32_t *nodes = block_nodes(plan->state.mesh, task->integral.block, batch->first + e, buffer);
+    for (int i = 0; i < task->node_count; i++) {
+#pragma omp atomic write
+      plan->numbers[nodes[i]] = 0;
+      lowest = SMALLER(lowest, nodes[i]), highest = LARGER(highest, nodes[i]);
+    }
+  }
+  int32_t *used = reallocate(inputs->nodes, SMALLER(highest - lowest + 1, batch->count * task->node_count), sizeof *used);
+  for (int32_t node = lowest; node <= highest; node++)
+    if (plan->numbers[node] == 0) used[plan->numbers[node] = count++] = node;
+  inputs->nodes = reallocate(used, count, sizeof *used);
+  inputs->node_count = count;
 }
 
 static Status load_element_nodes(Inputs *inputs, const Plan *plan, const Engine *engine, Queue *queue) {
   const Batch *batch = inputs->batch;
   const Task *task = &plan->tasks[batch->task];
   const size_t padded = padded_count(engine, batch->count), n = task->node_count;
-  TRY(array_open_for_writing(&inputs->element_nodes, queue, padded * n * sizeof(int32_t)));
-  int32_t *element_nodes = inputs->element_nodes.host, buffer[MAX_FACE_NODES], count = 0;
-  int32_t *used = reallocate(inputs->nodes, padded * n, sizeof(int32_t));
+  TRY(array_open_for_upload(&inputs->element_nodes, queue, padded * n * sizeof(int32_t)));
+  int32_t *element_nodes = inputs->element_nodes.host;
+  number_nodes(inputs, plan);
+#pragma omp parallel for if (batch->count > WORTH_THREADS)
   for (int32_t e = 0; e < (int32_t)padded; e++) {
+    int32_t buffer[MAX_FACE_NODES], *tile = element_nodes + tiled_index(engine->tile, n, e, 0);
     const int32_t *nodes = block_nodes(plan->state.mesh, task->integral.block,
                                        batch->first + SMALLER(e, batch->count - 1), buffer);
-    for (size_t i = 0; i < n; i++) {
-      int32_t *number = &plan->numbers[nodes[i]];
-      if (*number < 0) used[ *number = count++] = nodes[i];
-      element_nodes[tiled_index(engine->tile, n, e, i)] = *number;
-    }
+    for (size_t i = 0; i < n; i++) tile[i * engine->tile] = plan->numbers[nodes[i]];
   }
-  for (int32_t k = 0; k < count; k++) plan->numbers[used[k]] = -1;
-  inputs->nodes = reallocate(used, count, sizeof(int32_t));
-  inputs->node_count = count;
-  return array_settle_on_device(&inputs->element_nodes, queue);
+  for (int32_t k = 0; k < inputs->node_count; k++) plan->numbers[inputs->nodes[k]] = -1;
+  return array_close_upload(&inputs->element_nodes, queue);
 }
 
 static Status load_coordinates(Inputs *inputs, const Plan *plan, Precision precision, Queue *queue) {
   const Mesh *mesh = plan->state.mesh;
   const double scale = 1 / plan->length;
   const size_t parts = sizeof(double) / scalar_size(precision);
-  TRY(array_open_for_writing(&inputs->coordinates, queue, inputs->node_count * sizeof *mesh->coordinates));
+  TRY(array_open_for_upload(&inputs->coordinates, queue, inputs->node_count * sizeof *mesh->coordinates));
+#pragma omp parallel for if (inputs->node_count > WORTH_THREADS)
   for (size_t k = 0; k < (size_t)inputs->node_count; k++)
     for (int d = 0; d < 3; d++) {
       double rest = scale * mesh->coordinates[inputs->nodes[k]][d];
@@ -77,7 +92,7 @@ static Status load_coordinates(Inputs *inputs, const Plan *plan, Precision preci
         rest -= scalar_get(inputs->coordinates.host, precision, index);
       }
     }
-  return array_settle_on_device(&inputs->coordinates, queue);
+  return array_close_upload(&inputs->coordinates, queue);
 }
 
 /* The batch's last element also fills the rest of its tile. */
@@ -103,20 +118,21 @@ static Status load_fields(Inputs *inputs, const Plan *plan, const Engine *engine
   Rule rule;
   cell_rule(task->integral.block->type, RULE_SOLVE, &rule);
   const size_t count = padded_count(engine, inputs->batch->count) * rule.count * task->code->field_count;
-  TRY(array_open_for_writing(&inputs->fields, queue, count * scalar_size(engine->precision)));
+  TRY(array_open_for_upload(&inputs->fields, queue, count * scalar_size(engine->precision)));
   sample_fields(plan, inputs->batch, engine, inputs->fields.host);
-  return array_settle_on_device(&inputs->fields, queue);
+  return array_close_upload(&inputs->fields, queue);
 }
 
 static Status load_solution(Inputs *inputs, const State *state, int count, Precision precision,
                             Queue *queue) {
-  TRY(array_open_for_writing(&inputs->nodal, queue,
-                             (size_t)inputs->node_count * count * scalar_size(precision)));
-  for (int item = 0; item < count; item++) {
-    const double *values = state_values(state, item == 0 ? VAR_U : VAR_DUDT + item - 1);
-    for (size_t k = 0; k < (size_t)inputs->node_count; k++)
-      scalar_put(inputs->nodal.host, precision, count * k + item, values ? values[inputs->nodes[k]] : 0);
-  }
+  TRY(array_resize(&inputs->nodal, queue, (size_t)inputs->node_count * count * scalar_size(precision)));
+  TRY(array_acquire_for_host(&inputs->nodal, queue, INTENT_OVERWRITE));
+  const double *values[2 + TIME_LEVELS];
+  for (int item = 0; item < count; item++) values[item] = state_values(state, item == 0 ? VAR_U : VAR_DUDT + item - 1);
+#pragma omp parallel for if (inputs->node_count > WORTH_THREADS)
+  for (size_t k = 0; k < (size_t)inputs->node_count; k++)
+    for (int item = 0; item < count; item++)
+      scalar_put(inputs->nodal.host, precision, count * k + item, values[item] ? values[item][inputs->nodes[k]] : 0);
   return OK;
 }
 

@@ -3,6 +3,7 @@
 #include "integration/stream/batch.h"
 
 #include "common/memory.h"
+#include "mesh/search/sort.h"
 
 /* Numbers the batch's rows in plan->numbers, and lists them. Periodic images of a node share its row. */
 static int32_t number_rows(const Inputs *inputs, const Plan *plan, int32_t *rows) {
@@ -14,9 +15,8 @@ static int32_t number_rows(const Inputs *inputs, const Plan *plan, int32_t *rows
   return count;
 }
 
-/* The row of each node of each element, in the batch's numbers. `first` is [row_count + 1], and becomes each
- * row's first visit. */
-static int32_t *find_visited_rows(const Inputs *inputs, const Plan *plan, int32_t *first) {
+/* The row of each node of each element, in the batch's numbers. */
+static int32_t *find_visited_rows(const Inputs *inputs, const Plan *plan) {
   const Task *task = &plan->tasks[inputs->batch->task];
   const size_t n = task->node_count, count = inputs->batch->count;
   int32_t *visited = NEW(int32_t, count * n);
@@ -27,13 +27,12 @@ static int32_t *find_visited_rows(const Inputs *inputs, const Plan *plan, int32_
         block_nodes(plan->state.mesh, task->integral.block, inputs->batch->first + (int32_t)e, buffer);
     for (size_t i = 0; i < n; i++) visited[e * n + i] = plan->numbers[plan->map->node_rows[nodes[i]]];
   }
-  for (size_t k = 0; k < count * n; k++) first[visited[k] + 1]++;
-  for (int32_t r = 0; r < inputs->row_count; r++) first[r + 1] += first[r];
   return visited;
 }
 
 static void describe_rows(const Inputs *inputs, const Plan *plan, const int32_t *rows, const int32_t *first) {
   RowRecord *records = inputs->rows.host;
+#pragma omp parallel for if (inputs->row_count > WORTH_THREADS)
   for (int32_t r = 0; r < inputs->row_count; r++) {
     records[r] = (RowRecord){.first_visit = first[r], .load = rows[r]};
     for (int part = 0; part < MATRIX_PARTS; part++) {
@@ -44,10 +43,13 @@ static void describe_rows(const Inputs *inputs, const Plan *plan, const int32_t 
   records[inputs->row_count] = (RowRecord){.first_visit = first[inputs->row_count]};
 }
 
-static void list_visits(const Inputs *inputs, int node_count, const int32_t *visited, int32_t *next) {
+/* `first` is [row_count + 1], and receives each row's first visit. */
+static void list_visits(const Inputs *inputs, int node_count, const int32_t *visited, int32_t *first) {
+  const int32_t count = inputs->batch->count * node_count;
+  SCRATCH int32_t *order = sort_small_keys(visited, count, inputs->row_count, first);
   int32_t *visits = inputs->visits.host;
-  for (int32_t e = 0; e < inputs->batch->count; e++)
-    for (int i = 0; i < node_count; i++) visits[next[*visited++]++] = e << NODE_BITS | i;
+#pragma omp parallel for if (inputs->batch->count > WORTH_THREADS)
+  for (int32_t k = 0; k < count; k++) visits[k] = order[k] / node_count << NODE_BITS | order[k] % node_count;
 }
 
 /* An entry's position counts through its row's runs, laid end to end. */
@@ -76,16 +78,16 @@ Status inputs_load_rows(Inputs *inputs, const Plan *plan, Queue *queue) {
   const size_t elements = inputs->batch->count;
   SCRATCH int32_t *rows = NEW(int32_t, inputs->node_count);
   inputs->row_count = number_rows(inputs, plan, rows);
-  TRY(array_open_for_writing(&inputs->rows, queue, (inputs->row_count + 1) * sizeof(RowRecord)));
-  TRY(array_open_for_writing(&inputs->visits, queue, elements * task->node_count * sizeof(int32_t)));
-  TRY(array_open_for_writing(&inputs->positions, queue, elements * task->matrix_size * sizeof(uint16_t)));
+  TRY(array_open_for_upload(&inputs->rows, queue, (inputs->row_count + 1) * sizeof(RowRecord)));
+  TRY(array_open_for_upload(&inputs->visits, queue, elements * task->node_count * sizeof(int32_t)));
+  TRY(array_open_for_upload(&inputs->positions, queue, elements * task->matrix_size * sizeof(uint16_t)));
   SCRATCH int32_t *first = NEW(int32_t, inputs->row_count + 1);
-  SCRATCH int32_t *visited = find_visited_rows(inputs, plan, first);
-  describe_rows(inputs, plan, rows, first);
+  SCRATCH int32_t *visited = find_visited_rows(inputs, plan);
   list_visits(inputs, task->node_count, visited, first);
+  describe_rows(inputs, plan, rows, first);
   if (task->matrix_size) list_positions(inputs, plan, rows, visited);
   for (int32_t r = 0; r < inputs->row_count; r++) plan->numbers[rows[r]] = -1;
-  TRY(array_settle_on_device(&inputs->rows, queue));
-  TRY(array_settle_on_device(&inputs->visits, queue));
-  return array_settle_on_device(&inputs->positions, queue);
+  TRY(array_close_upload(&inputs->rows, queue));
+  TRY(array_close_upload(&inputs->visits, queue));
+  return array_close_upload(&inputs->positions, queue);
 }

@@ -17,7 +17,7 @@ static Status launch_elements(Worker *worker, int task, int32_t count, Inputs *i
   TRY_CL(clSetKernelArg, kernel, 0, sizeof count, &count);
   TRY(bind_inputs(kernel, &lane->queue, 1, arrays, COUNT_OF(arrays)));
   TRY(array_bind(&lane->output, &lane->queue, INTENT_OVERWRITE, kernel, 1 + COUNT_OF(arrays)));
-  const size_t items = LARGER(padded_count(&worker->engine, count) / worker->engine.width, 1);
+  const size_t items = LARGER(padded_count(&worker->engine, count) / worker->engine.width, 1) * worker->kernels[task].team;
   return queue_launch(&lane->queue, WORK_KERNEL, kernel, 1, &items, &worker->kernels[task].integrate_group);
 }
 
@@ -49,13 +49,15 @@ static Status build_kernels(const Engine *engine, const Task *task, bool with_ga
   SCRATCH char *integrate =
       element_kernel_source(engine, task->integral.block->type, &task->integral.form, task->code);
   TRY(device_kernel(engine->device, integrate, "integrate", &kernels->integrate));
-  TRY(size_group(engine, kernels->integrate, &kernels->integrate_group));
+  const Teams teams = element_teams(engine, task->integral.block->type);
+  kernels->team = teams.size, kernels->integrate_group = (size_t)teams.size * teams.side_by_side;
+  if (teams.size == 1) TRY(size_group(engine, kernels->integrate, &kernels->integrate_group));
   if (!with_gather) return OK;
 
   /* This kernel must know its group when it is compiled, for its local memory, in which 64 rows always fit.
    */
   Engine sized = *engine;
-  sized.group = SMALLER(kernels->integrate_group, 64);
+  sized.group = teams.size > 1 ? engine->group : SMALLER(kernels->integrate_group, 64);
   SCRATCH char *gather = gather_kernel_source(&sized, task->node_count, task->matrix_size, task->output_size);
   TRY(device_kernel(engine->device, gather, "sum_rows", &kernels->gather));
   TRY(size_group(&sized, kernels->gather, &kernels->gather_group));

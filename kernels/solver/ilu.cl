@@ -89,6 +89,51 @@ __kernel void factorise(int count, int first_block, __global const int *restrict
   }
 }
 
+/* The sum of factors[k] y[columns[k]] over entries `first` to `end`, leaving out the team's own columns, which are
+ * from `low` to `high`. It counts those in `own`. */
+STEP double finished_terms(int first, int end, int low, int high, __global const int *columns,
+                           __global const double *factors, __global const double *y, int *own) {
+  /* A GPU waits long for each load, but can wait for many at once. */
+  enum { AT_ONCE = GROUP == 1 ? 1 : 8 };
+  double sum = 0;
+  *own = 0;
+  for (; first < end; first += AT_ONCE) {
+    int column[AT_ONCE];
+    double factor[AT_ONCE], known[AT_ONCE];
+#pragma unroll
+    for (int d = 0; d < AT_ONCE; d++) {
+      const int k = min(first + d, end - 1);
+      column[d] = columns[k], factor[d] = factors[k];
+    }
+#pragma unroll
+    for (int d = 0; d < AT_ONCE; d++) {
+      const bool is_own = GROUP > 1 && column[d] >= low && column[d] <= high, is_there = first + d < end;
+      known[d] = is_there && !is_own ? y[column[d]] : 0;
+      *own += is_there && is_own;
+    }
+#pragma unroll
+    for (int d = 0; d < AT_ONCE; d++) sum += factor[d] * known[d];
+  }
+  return sum;
+}
+
+/* The team's rows finish in turn: lane t has row `first` + t `step`, and gives `scale` times its sum. This lane has
+ * `own` entries in their columns, from entry k on in the same direction. */
+STEP double take_turns(double sum, double scale, int first, int step, int turns, int k, int own,
+                       __global const int *columns, __global const double *factors, __local double *known) {
+  if (GROUP == 1) return scale * sum;
+  int column = own > 0 ? columns[k] : NOBODY;
+  double factor = own > 0 ? factors[k] : 0;
+  for (int turn = 0; turn < turns - 1; turn++) {
+    if (LANE == turn) known[turn] = scale * sum;
+    SYNCHRONISE(CLK_LOCAL_MEM_FENCE);
+    if (column != first + turn * step) continue;
+    sum -= factor * known[turn];
+    if (--own > 0) k += step, column = columns[k], factor = factors[k];
+  }
+  return scale * sum;
+}
+
 /* L y = r */
 __kernel void sweep_forward(int count, int first_block, __global const int *restrict block_starts,
                             __global const int *restrict order, __global const int *restrict lower,
@@ -99,16 +144,10 @@ __kernel void sweep_forward(int count, int first_block, __global const int *rest
     const int end = block_starts[first_block + block + 1];
     for (int first = block_starts[first_block + block]; first < end; first += LANES) {
       const int row = min(first + LANE, end), stop = lower[min(row + 1, end)];
-      int next = lower[row];
+      int own;
       double sum = row < end ? r[order[row]] : 0;
-#pragma unroll 4
-      for (int k = lower[row]; k < stop; k++)
-        if (GROUP == 1 || columns[k] < first) sum -= factors[k] * y[columns[k]], next++;
-      for (int turn = 0; turn < min(LANES, end - first) - 1; turn++) {
-        if (LANE == turn) known[turn] = sum;
-        SYNCHRONISE(CLK_LOCAL_MEM_FENCE);
-        if (next < stop && columns[next] == first + turn) sum -= factors[next++] * known[turn];
-      }
+      sum -= finished_terms(lower[row], stop, first, end, columns, factors, y, &own);
+      sum = take_turns(sum, 1, first, 1, min(LANES, end - first), stop - own, own, columns, factors, known);
       if (row < end) y[row] = sum;
       SYNCHRONISE(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     }
@@ -127,19 +166,14 @@ __kernel void sweep_backward(int count, int first_block, __global const int *res
     const int block = first_block + count - 1 - backwards, start = block_starts[block];
     for (int last = block_starts[block + 1] - 1; last >= start; last -= LANES) {
       const bool has_row = last - LANE >= start;
-      const int row = max(last - LANE, start), pivot = upper[row];
-      int next = has_row ? upper[row + 1] - 1 : pivot;
+      const int row = max(last - LANE, start), pivot = upper[row], target = order[row];
+      const double reciprocal = factors[pivot], before = has_row ? x[target] : 0;
+      int own;
       double sum = has_row ? y[row] : 0;
-#pragma unroll 4
-      for (int k = next; k > pivot; k--)
-        if (GROUP == 1 || columns[k] > last) sum -= factors[k] * y[columns[k]], next--;
-      const double reciprocal = factors[pivot];
-      for (int turn = 0; turn < min(LANES - 1, last - start); turn++) {
-        if (LANE == turn) known[turn] = sum * reciprocal;
-        SYNCHRONISE(CLK_LOCAL_MEM_FENCE);
-        if (next > pivot && columns[next] == last - turn) sum -= factors[next--] * known[turn];
-      }
-      if (has_row) x[order[row]] += y[row] = sum * reciprocal;
+      sum -= finished_terms(pivot + 1, has_row ? upper[row + 1] : 0, start, last, columns, factors, y, &own);
+      sum = take_turns(sum, reciprocal, last, -1, min(LANES, last - start + 1), pivot + own, own, columns, factors,
+                       known);
+      if (has_row) y[row] = sum, x[target] = before + sum;
       SYNCHRONISE(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     }
   }

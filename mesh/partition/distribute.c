@@ -53,6 +53,7 @@ Status mesh_distribute(Mesh **whole, const double downwind[3], const Communicato
   SCRATCH int32_t *owners = ours.owners;
   SCRATCH int32_t *sequence = nodes_downwind(mesh, wind);
   mesh_renumber(mesh, sequence, &owners, comm);
+#pragma omp parallel for if (mesh->cell_count > WORTH_THREADS)
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     mesh->cell_owned[cell] = mesh_cell_nodes(mesh, cell)[0] < mesh->owned_node_count;
   halo_free(&mesh->halo);

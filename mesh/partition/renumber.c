@@ -25,6 +25,7 @@ static void *reordered(void *items, size_t size, const int32_t *order, int32_t c
 
 static int32_t *inverse_of(const int32_t *order, int32_t count) {
   int32_t *places = NEW(int32_t, count);
+#pragma omp parallel for if (count > WORTH_THREADS)
   for (int32_t i = 0; i < count; i++) places[order[i]] = i;
   return places;
 }
@@ -39,7 +40,8 @@ static int32_t *renumber_nodes(Mesh *mesh, const int32_t *sequence, int32_t **ow
     rank_offsets[i] += (rank_offsets[i] < comm->rank ? comm->size : 0) - comm->rank;
     mesh->owned_node_count += rank_offsets[i] == 0;
   }
-  SCRATCH int32_t *order = sort_small_keys(rank_offsets, count, comm->size);
+  SCRATCH int32_t *order = sort_small_keys(rank_offsets, count, comm->size, NULL);
+#pragma omp parallel for if (count > WORTH_THREADS)
   for (int32_t i = 0; i < count; i++) order[i] = sequence[order[i]];
   REORDER(mesh->coordinates, order, count);
   REORDER(mesh->node_ids, order, count);
@@ -47,6 +49,7 @@ static int32_t *renumber_nodes(Mesh *mesh, const int32_t *sequence, int32_t **ow
   REORDER(mesh->node_parts, order, count);
   REORDER(*owners, order, count);
   int32_t *numbers = inverse_of(order, count);
+#pragma omp parallel for if (count > WORTH_THREADS)
   for (int32_t node = 0; node < count; node++) mesh->masters[node] = numbers[mesh->masters[node]];
   return numbers;
 }
@@ -67,8 +70,9 @@ static void renumber_range(Mesh *mesh, CellType type, const int32_t *places, con
     }
     earliest[cell] = place;
   }
-  SCRATCH int32_t *order = sort_small_keys(earliest, range->count, mesh->node_count);
+  SCRATCH int32_t *order = sort_small_keys(earliest, range->count, mesh->node_count, NULL);
   range->nodes = reordered(range->nodes, node_count * sizeof(int32_t), order, range->count);
+#pragma omp parallel for if (range->count > WORTH_THREADS)
   for (int32_t cell = 0; cell < range->count; cell++)
     cell_order[range->first + cell] = range->first + order[cell];
 }

@@ -71,7 +71,8 @@ void block_load(const Block *block, const State *state, const Formula *const loa
 void block_load_by_face(const Block *block, const State *state, const Formula *formula,
                         double (*by_face)[MAX_FACE_NODES]) {
   const int n = cell_info(block->type)->node_count;
-  EACH_POINT (point, block, state, RULE_SOLVE, &formula, 1) {
+#pragma omp parallel if (chunk_count(block) > 1)
+  EACH_POINT (point, block, state, RULE_SOLVE, &formula, 1, .in_threads = true) {
     const Sample *sample = point.sample;
     const Side *side = &cell_info(sample->type)->sides[state->mesh->faces[point.member].side];
     double *sums = by_face[point.member];

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 
+#include <omp.h>
 #include <string.h>
 
 enum { DIGIT_BITS = 11, RADIX = 1 << DIGIT_BITS };
@@ -40,12 +41,31 @@ int32_t *sort_keys(uint64_t *keys, int32_t count) {
   return order[from];
 }
 
-int32_t *sort_small_keys(const int32_t *keys, int32_t count, int32_t limit) {
-  SCRATCH int32_t *next = NEW(int32_t, limit);
+/* Each part of the list counts its own keys. Within a key, earlier parts come first. */
+int32_t *sort_small_keys(const int32_t *keys, int32_t count, int32_t limit, int32_t *starts) {
+  enum { MOST_PARTS = 8 };
+  const int64_t parts = count > WORTH_THREADS ? SMALLER(omp_get_max_threads(), MOST_PARTS) : 1;
+  SCRATCH int32_t *next = NEW(int32_t, parts * limit), *own_starts = starts ? NULL : NEW(int32_t, limit + 1L);
   int32_t *order = NEW(int32_t, count);
-  for (int32_t i = 0; i < count; i++) next[keys[i]]++;
-  counts_to_starts(next, limit);
-  for (int32_t i = 0; i < count; i++) order[next[keys[i]]++] = i;
+  if (!starts) starts = own_starts;
+#pragma omp parallel if (parts > 1)
+  {
+#pragma omp for
+    for (int64_t part = 0; part < parts; part++)
+      for (int64_t i = count * part / parts, end = count * (part + 1) / parts; i < end; i++) next[part * limit + keys[i]]++;
+#pragma omp for
+    for (int32_t key = 0; key < limit; key++) {
+      starts[key] = 0;
+      for (int32_t *own = next + key; own < next + parts * limit; own += limit)
+        starts[key] += *own, *own = starts[key] - *own;
+    }
+#pragma omp single
+    counts_to_starts(starts, limit), starts[limit] = count;
+#pragma omp for
+    for (int64_t part = 0; part < parts; part++)
+      for (int64_t i = count * part / parts, end = count * (part + 1) / parts; i < end; i++)
+        order[starts[keys[i]] + next[part * limit + keys[i]]++] = (int32_t)i;
+  }
   return order;
 }
 

@@ -22,12 +22,13 @@ void worst_cell_note(WorstCell *worst, double value, const Mesh *mesh, int32_t c
   cell_centre(mesh, cell, worst->centre);
 }
 
+WorstCell worse_cell(WorstCell a, WorstCell b) { return is_worse(b.value, b.tag, &a) ? b : a; }
+
 WorstCell worst_cell_of_ranks(const WorstCell *ours, const Communicator *comm) {
   int64_t count = 0;
   SCRATCH WorstCell *all = comm_gather_all(comm, ours, 1, sizeof *ours, &count);
   WorstCell worst = *ours;
-  for (int64_t k = 0; k < count; k++)
-    if (is_worse(all[k].value, all[k].tag, &worst)) worst = all[k];
+  for (int64_t k = 0; k < count; k++) worst = worse_cell(worst, all[k]);
   return worst;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
 
 /* Keeps the largest value. */
 void worst_cell_note(WorstCell *worst, double value, const Mesh *mesh, int32_t cell);
+WorstCell worse_cell(WorstCell a, WorstCell b);
 WorstCell worst_cell_of_ranks(const WorstCell *ours, const Communicator *comm);
 
 /* The aspect ratio is the longest edge over the least height above a side: 1 for a cube. The Jacobian ratio

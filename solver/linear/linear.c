@@ -9,7 +9,7 @@ struct LinearSolver {
   Log *log;
   SolverStatistics *statistics;
   const SolverOptions *options;
-  SolverSeat seat;
+  SolverSeat *seat;
   bool keeps_old; /* preconditioners may outlive their matrix */
 
   Policy policy;    /* empty until a solve needs one */
@@ -25,12 +25,12 @@ struct LinearSolver {
   Stamp trusted;    /* the last matrix that was found not to be singular */
 };
 
-LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, SolverSeat seat, Log *log,
+LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, SolverSeat *seat, Log *log,
                             SolverStatistics *statistics) {
   LinearSolver *solver = NEW(LinearSolver, 1);
   *solver = (LinearSolver){log, statistics, options, seat,
                            .keeps_old = layout->total_free > SMALL_SYSTEM && !options->linear.has_any};
-  statistics->is_on_device = seat.backend;
+  statistics->is_on_device = seat->backend;
   VECTORS_CREATE(layout, &solver->residual, &solver->trial);
   return solver;
 }
@@ -48,19 +48,7 @@ static bool has_failed(const LinearSolver *solver, MethodId method) {
   return solver->statistics->failed_methods >> method & 1;
 }
 
-/* Unless the user insists on the device, its first failure moves the rest of the run to the host. */
-static void follow_failures(LinearSolver *solver) {
-  Backend *backend = backend_if_active(solver->seat.backend);
-  if (!backend || solver->seat.is_asked || !has_failed(solver, METHOD_DEVICE)) return;
-  backend->is_active = false;
-  backend_release_reserve(backend);
-  solver->policy.count = 0;
-}
-
-void linear_renew(LinearSolver *solver) {
-  solver->must_renew = true;
-  follow_failures(solver);
-}
+void linear_renew(LinearSolver *solver) { solver->must_renew = true; }
 
 /* Solves A d = load into the trial, after whatever set-up is due. A device that fills up is one more way of not
  * converging, if the host may take over. */
@@ -77,8 +65,8 @@ static Status run_krylov(LinearSolver *solver, const Matrix *matrix, Vector *loa
   statistics->iterations += task.iterations;
   statistics->factorisations += upkeep != UPKEEP_NONE;
   wear_record(&solver->wear, task.iterations, log10(task.first / task.last));
-  Backend *backend = backend_if_active(solver->seat.backend);
-  if (!failure || !backend || !backend->runner.is_full || solver->seat.is_asked) return TAKE(failure);
+  Backend *backend = backend_if_active(solver->seat->backend);
+  if (!failure || !backend || !backend->runner.is_full || solver->seat->is_asked) return TAKE(failure);
   runner_recover(&backend->runner);
   krylov_free(&solver->krylov);
   vector_clear(&solver->trial);
@@ -200,11 +188,16 @@ static Status check_sensitivity(LinearSolver *solver, LinearSystem system, const
   return OK;
 }
 
+/* Unless the user insists on the device, its first failure moves the rest of the run to the host. */
 static Policy choose_policy(const LinearSolver *solver, const Matrix *matrix) {
   const SolverOptions *user = solver->options;
-  if (backend_if_active(solver->seat.backend)) return (Policy){1, {METHOD_DEVICE}};
-  if (!user->linear.picks_method) return policy_choose(matrix);
-  return (Policy){1, {user->names_multigrid ? METHOD_USERS_OWN_FLEXIBLE : METHOD_USERS_OWN}};
+  const Policy on_device = {1, {METHOD_DEVICE}};
+  if (user->linear.picks_method) return (Policy){1, {user->names_multigrid ? METHOD_USERS_OWN_FLEXIBLE : METHOD_USERS_OWN}};
+  const bool may_use_device = solver->seat->assembler && !user->linear.has_any &&
+                              (solver->seat->is_asked || !has_failed(solver, METHOD_DEVICE));
+  if (may_use_device && !solver->seat->yields_to_ilu) return on_device;
+  const Policy on_host = policy_choose(matrix);
+  return may_use_device && on_host.methods[0] != METHOD_ILU ? on_device : on_host;
 }
 
 /* The first method of the policy that has not failed, or METHOD_COUNT. What was built for this very matrix is what
@@ -221,13 +214,20 @@ static MethodId next_method(LinearSolver *solver, const Matrix *matrix) {
   return METHOD_COUNT;
 }
 
+static void forget_failures(LinearSolver *solver) {
+  solver->policy.count = 0;
+  solver->statistics->failed_methods &= solver->seat->is_asked ? 0 : 1 << METHOD_DEVICE;
+}
+
 static Status start_method(LinearSolver *solver, MethodId method, const Communicator *comm) {
   snprintf(solver->statistics->method, sizeof solver->statistics->method, "%s", METHODS[method].name);
   solver->statistics->is_on_device = method == METHOD_DEVICE || solver->options->names_multigrid;
+  if (method == METHOD_DEVICE) TRY(seat_open(solver->seat));
+  Backend *backend = solver->seat->backend;
+  if (backend) backend->is_active = method == METHOD_DEVICE;
   if (solver->krylov.self && solver->method == method) return OK;
   krylov_free(&solver->krylov);
   solver->method = method, solver->wear = (Wear){0};
-  Backend *backend = solver->seat.backend;
   if (method != METHOD_DEVICE)
     return petsc_krylov_create(&METHODS[method], comm, solver->options,
                                solver->options->names_multigrid ? backend : NULL, solver->log, &solver->krylov);
@@ -242,7 +242,7 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
   const OptionGroup *user = &solver->options->linear;
   SCOPED(text_free) Text story = {0};
   MethodId method = next_method(solver, system.matrix);
-  if (method == METHOD_COUNT) solver->statistics->failed_methods &= 1 << METHOD_DEVICE, method = solver->policy.methods[0];
+  if (method == METHOD_COUNT) forget_failures(solver), method = next_method(solver, system.matrix);
   while (method != METHOD_COUNT) {
     Convergence reached;
     TRY(start_method(solver, method, x->layout->comm));
@@ -257,8 +257,8 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
     text_add(&story, "%s%s %s", story.data ? "; " : "", user->picks_method ? "the one chosen" : name, cause);
     krylov_free(&solver->krylov);
     solver->statistics->failed_methods |= 1 << method;
-    follow_failures(solver);
     const bool leaves_device = method == METHOD_DEVICE;
+    if (leaves_device) solver->policy.count = 0;
     method = next_method(solver, system.matrix);
     if (method != METHOD_COUNT && leaves_device)
       log_warning(solver->log, "the device solver %s; falling back to %s on the host", cause, METHODS[method].name);
@@ -266,9 +266,7 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
       log_warning(solver->log, "the solver %s did not converge; falling back to %s", name, METHODS[method].name);
   }
 
-  /* The next system may be another matter. */
-  solver->policy.count = 0;
-  solver->statistics->failed_methods &= solver->seat.is_asked ? 0 : 1 << METHOD_DEVICE;
+  forget_failures(solver); /* the next system may be another matter */
   SCRATCH char *result = residual_is_met(goal, *norms)
                              ? text_format("The stiffest rows were solved, but not the others")
                          : norms->residual > 0.99 * goal->first
@@ -277,7 +275,7 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
                                            norms->residual / goal->first, goal->tolerance);
   *convergence = not_converged("no convergence of the linear solver: %s. %s; %s", story.data, result,
                                user->has_any ? "change or remove the solver options"
-                               : solver->seat.is_asked ? "use --solver auto, which goes on with PETSc's methods"
+                               : solver->seat->is_asked ? "use --solver auto, which goes on with PETSc's methods"
                                              : "stabilise the problem if it has a flow, and " SINGULAR_CURE);
   return OK;
 }

@@ -10,7 +10,7 @@
 /* It keeps its preconditioner for as long as that pays: see upkeep.h. */
 typedef struct LinearSolver LinearSolver;
 
-LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, SolverSeat seat, Log *log,
+LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, SolverSeat *seat, Log *log,
                             SolverStatistics *statistics);
 void linear_destroy(LinearSolver **handle);
 

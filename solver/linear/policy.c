@@ -1,6 +1,7 @@
 #include "solver/linear/policy.h"
 
 #include "common/text.h"
+#include "solver/linear/streamlines.h"
 
 #include <petscconf.h>
 
@@ -37,7 +38,7 @@ const Method METHODS[] = {
     [METHOD_DEVICE] = {"GCR + aggregation multigrid", NULL, NULL, 0, 60, 8},
     [METHOD_DIRECT] = {"direct (" LU_NAME ")", "-ksp_type preonly", LU, 0, 10, 0},
     [METHOD_ILU] = {"BiCGStab + ILU(0)", BICGSTAB, NULL, 0, 100, 5},
-    [METHOD_STEADIED_ILU] = {"BiCGStab + upwinded ILU(0)", BICGSTAB, NULL, 0.1, 500, 8},
+    [METHOD_STEADIED_ILU] = {"BiCGStab + upwinded ILU(0)", BICGSTAB, NULL, 0.1, 1000, 8},
     [METHOD_UPWIND_ILU] = {"GMRES + upwinded ILU(0)", GMRES, NULL, 0.3, 400, 10},
     [METHOD_MULTIGRID] = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, 0, 40, 8},
     [METHOD_UPWIND_MULTIGRID] = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, 1, 200, 15},
@@ -88,6 +89,8 @@ static Policy iterative_policy(const Matrix *matrix) {
   comm_sum(layout->comm, share, TRAIT_COUNT);
   for (int trait = ADVECTIVE; trait < TRAIT_COUNT; trait++) share[trait] /= fmax(share[SAMPLED], 1);
 
+  if (share[ADVECTIVE] > 0.05 && has_closed_streamlines(matrix))
+ return (Policy){3, {METHOD_STEADIED_ILU, METHOD_UPWIND_ILU, METHOD_UPWIND_MULTIGRID}};
   if (share[ADVECTIVE] > 0.05) return (Policy){4, {METHOD_ILU, METHOD_STEADIED_ILU, METHOD_UPWIND_MULTIGRID, METHOD_UPWIND_ILU}};
   /* Columns of flat cells are all but independent when held at an end. Free ones form a plane problem. */
   if (share[DAMPED] > 0.5 || (share[FLAT] > 0.5 && share[HELD] > 0.005))

@@ -33,9 +33,18 @@ Status seat_choose(Assembler *assembler, const SolverOptions *options, Log *log,
     log_warning(log, "%s; solving on the host instead", obstacle->message);
     return OK;
   }
-  SCRATCH char *source = multigrid_source();
-  TRY(assembler_open_backend(assembler, source, multigrid_bytes(sparsity)));
-  seat->backend = assembler_backend(assembler);
+  seat->assembler = assembler;
+  seat->yields_to_ilu = !seat->is_asked && engine->device->info.type == DEVICE_CPU && engine->device->info.compute_units < 6;
+  if (seat->yields_to_ilu) return OK;
+  TRY(seat_open(seat));
   seat->backend->is_active = iterates;
+  return OK;
+}
+
+Status seat_open(SolverSeat *seat) {
+  if (seat->backend) return OK;
+  SCRATCH char *source = multigrid_source();
+  TRY(assembler_open_backend(seat->assembler, source, multigrid_bytes(assembler_sparsity(seat->assembler))));
+  seat->backend = assembler_backend(seat->assembler);
   return OK;
 }

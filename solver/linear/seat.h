@@ -6,12 +6,17 @@
 #include "solver/linear/options.h"
 
 typedef struct {
-  Backend *backend; /* null if only the host solves; not active if it only preconditions PETSc's methods */
-  bool is_asked;    /* the user insists on the device, so nothing may take over from it */
+  Assembler *assembler; /* null if only the host solves */
+  Backend *backend;     /* once it is open; not active if it only preconditions PETSc's methods */
+  bool is_asked;        /* the user insists on the device, so nothing may take over from it */
+  bool yields_to_ilu;   /* the device is so weak that the host is quicker wherever plain ILU will do */
 } SolverSeat;
 
 /* Refuses a wish for the device that cannot be met, and warns if `auto` must do without it. */
 Status seat_choose(Assembler *assembler, const SolverOptions *options, Log *log, SolverSeat *seat);
+
+/* Opens the back end, unless it is open. A seat that may never need it leaves that until it does. */
+Status seat_open(SolverSeat *seat);
 
 /* Operations stay on the host from here on. */
 static inline void seat_leave(SolverSeat *seat) {

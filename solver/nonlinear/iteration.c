@@ -29,21 +29,29 @@ void iteration_free(Iteration *iteration) {
                &iteration->output);
 }
 
-Status iteration_evaluate(Iteration *iteration, const Vector *point) {
+static Status evaluate(Iteration *iteration, const Vector *point, bool needs_matrix) {
   NonlinearSolver *solver = iteration->solver;
-  if (!comm_any(point->layout->comm,
-                stamp_renew(&iteration->evaluated, stamp_join(vector_stamp(point), iteration->method.kind))))
-    return OK;
-  TRY(solver->equations->linearise(solver->equations->self, iteration->stage, point, iteration->method.kind,
-                                   &solver->system));
+  const Equations *equations = solver->equations;
+  const Stamp stamp = stamp_join(vector_stamp(point), iteration->method.kind);
+  const bool is_new = comm_any(point->layout->comm, stamp_renew(&iteration->evaluated, stamp));
+  if (!is_new && !(needs_matrix && iteration->has_old_matrix)) return OK;
+  iteration->has_old_matrix = !needs_matrix;
+  TRY(needs_matrix ? equations->linearise(equations->self, iteration->stage, point, iteration->method.kind, &solver->system)
+                   : equations->update_residual(equations->self, iteration->stage, point, &solver->system));
   iteration->norms = system_residual(solver->system, point, &iteration->residual);
   return OK;
+}
+
+Status iteration_evaluate(Iteration *iteration, const Vector *point) { return evaluate(iteration, point, true); }
+
+Status iteration_evaluate_residual(Iteration *iteration, const Vector *point) {
+  return evaluate(iteration, point, !(iteration->method.keeps_matrix && iteration->solver->equations->update_residual));
 }
 
 Status iteration_try(Iteration *iteration, const Vector *from, double share, const Vector *step) {
   vector_combine(1, from, -share, step, &iteration->point);
   vector_share(&iteration->point);
-  return iteration_evaluate(iteration, &iteration->point);
+  return iteration_evaluate_residual(iteration, &iteration->point);
 }
 
 Status iteration_solve(Iteration *iteration, const Matrix *matrix, const Vector *residual, double tolerance,
@@ -65,7 +73,7 @@ static double reference(const Iteration *iteration) {
 double iteration_goal(const Iteration *iteration) { return iteration->tolerance * reference(iteration); }
 
 /* The flows must balance, and the last update must be so small that the error after it, which in Newton's
- * method is about its square, is within the tolerance. Neither test depends on the units of anything.
+ * method is about its square, is within the tolerance. With an old matrix the error falls only a hundredfold. Neither test depends on the units of anything.
  *
  * Rounding may stop the iteration short of that. There are three signs of it, and any two will do: a residual
  * as small as the rounding of its terms, an update in the lower half of the digits, and no progress. */
@@ -78,7 +86,7 @@ static bool has_converged(const Iteration *iteration, bool is_first) {
   if (is_first) return balances && iteration->count == 0;
 
   const double magnitude = vector_magnitude(&iteration->point), update = iteration->update;
-  if (balances && update <= sqrt(fmax(tolerance, epsilon)) * magnitude) return true;
+  if (balances && update <= (iteration->used_old_matrix ? 1e-2 : 1) * sqrt(fmax(tolerance, epsilon)) * magnitude) return true;
   const int signs = residual_is_rounding(norms, 4 * epsilon) + (update <= sqrt(epsilon) * magnitude) +
                     (iteration->idle > iteration->method.patience / 4);
   return signs >= 2 && update <= 1e-2 * magnitude;
@@ -114,8 +122,8 @@ static void record(const Iteration *iteration, bool is_new) {
   statistics->at_rounding_floor = residual > iteration_goal(iteration);
 }
 
-void iteration_start(Iteration *iteration) {
-  iteration->first_residual = iteration->norms.residual > 0 ? iteration->norms.residual : DBL_MIN;
+void iteration_start(Iteration *iteration, double scale) {
+  iteration->first_residual = fmax(fmax(iteration->norms.residual, scale), DBL_MIN);
   iteration->first_magnitude = vector_magnitude(iteration->y);
   iteration->solver->statistics->nonlinear_count = 0;
   iteration->has_converged = has_converged(iteration, true);
@@ -178,7 +186,7 @@ static PetscErrorCode form_jacobian(UNUSED SNES snes, Vec x, UNUSED Mat jacobian
                                     void *context) {
   Iteration *iteration = context;
   PetscCall(take(x, &iteration->point));
-  if (!is_over(iteration)) iteration->failure = iteration_evaluate(iteration, &iteration->point);
+  if (!is_over(iteration)) iteration->failure = iteration_evaluate_residual(iteration, &iteration->point);
   return 0;
 }
 
@@ -290,16 +298,17 @@ static Status run_snes(Iteration *iteration, int most_iterations) {
   if (code == PETSC_ERR_MEM) return petsc_check(code);
   if (iteration->count > 0) TRY(solver_options_warn_unused(both, user_options, solver->log));
   vector_share(iteration->y);
-  return iteration_evaluate(iteration, iteration->y);
+  return iteration_evaluate_residual(iteration, iteration->y);
 }
 
 Status iteration_run(Iteration *iteration, StepMethod method, int most_iterations) {
-  iteration->method = method;
+  iteration->method = method, iteration->last_residual = 0;
+  TRY(iteration_evaluate(iteration, iteration->y));
   TRY(run_snes(iteration, most_iterations));
   const bool has_vanished = has_fallen_to(iteration, iteration->y, VANISHED);
   if (!iteration->has_converged && has_fallen_to(iteration, iteration->y, 1e-4)) TRY(try_zero(iteration));
   if (!iteration->has_converged && has_vanished) TRY(run_snes(iteration, most_iterations));
-  iteration->method.self = NULL;
+  iteration->method.self = NULL, iteration->method.keeps_matrix = false, iteration->used_old_matrix = false;
   record(iteration, false);
   return OK;
 }

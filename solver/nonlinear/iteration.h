@@ -12,6 +12,7 @@ typedef struct {
   /* `point` is y, and `step` comes as zero. Leaving `progress` not converged ends the run. */
   Status (*find_step)(Iteration *iteration, const Vector *residual, Vector *step);
   void *self;
+  bool keeps_matrix; /* it asks for a new matrix itself, so points need only their residual */
   int patience; /* a run gives up after so many iterations in which the residual has not halved */
 } StepMethod;
 
@@ -30,6 +31,9 @@ struct Iteration {
   int idle;                               /* iterations since the residual last halved */
   double milestone;                       /* the residual then */
   bool has_converged;
+  bool has_old_matrix;   /* only the residual was evaluated at the last point */
+  bool used_old_matrix;  /* for the last step */
+  double last_residual;  /* before the last step of this run, or 0 */
   Convergence progress; /* of the last step */
 
   /* For the callbacks of SNES: */
@@ -44,15 +48,18 @@ void iteration_free(Iteration *iteration);
 /* Linearises about a point and finds `norms`, unless that is where it last did so. */
 Status iteration_evaluate(Iteration *iteration, const Vector *point);
 
-/* The same at `from - share step`, which goes to `point`. */
+/* The same, but may leave the matrix as it is if the method allows that. */
+Status iteration_evaluate_residual(Iteration *iteration, const Vector *point);
+
+/* The last at `from - share step`, which goes to `point`. */
 Status iteration_try(Iteration *iteration, const Vector *from, double share, const Vector *step);
 
 /* Solves for a step, and sets `update` and `progress`. */
 Status iteration_solve(Iteration *iteration, const Matrix *matrix, const Vector *residual, double tolerance,
                        Vector *step);
 
-/* Makes the residual last evaluated the one that others are relative to. */
-void iteration_start(Iteration *iteration);
+/* Makes the residual last evaluated the one that others are relative to, or `scale` if that is larger. */
+void iteration_start(Iteration *iteration, double scale);
 
 /* The residual to get below. */
 double iteration_goal(const Iteration *iteration);

@@ -5,12 +5,20 @@
 
 #include <limits.h>
 
-/* An inexact step (Dembo, Eisenstat and Steihaug 1982). Solving to the share by which the residual has fallen
- * so far keeps the convergence quadratic, and the last step is solved no better than the goal needs. */
+/* An inexact step (Dembo, Eisenstat and Steihaug 1982). It is solved no better than the equations follow their
+ * linearisation, going by how far the residual fell in the last step (Eisenstat and Walker 1996, choice 2), and no
+ * better than the goal needs.
+ *
+ * While each step gains a factor of 100, the Jacobian has hardly changed, and it stays as it is. The next step then
+ * gains about as much again, and not the square of that. */
 static Status full_step(Iteration *iteration, const Vector *residual, Vector *step) {
-  const ResidualNorms norms = iteration->norms;
-  const double fallen = norms.residual / fmin(iteration->first_residual, norms.flows);
-  const double tolerance = fmin(1e-4, fmax(fallen, 0.1 * iteration_goal(iteration) / norms.residual));
+  const double now = iteration->norms.residual, last = iteration->last_residual;
+  const double fallen = last > 0 ? now / last : 0.03;
+  iteration->last_residual = now;
+  if (fallen > 1e-2) TRY(iteration_evaluate(iteration, &iteration->point));
+  iteration->used_old_matrix = iteration->has_old_matrix;
+  const double expected = iteration->has_old_matrix ? fallen / 2 : fallen * fallen;
+  const double tolerance = fmin(fmax(expected, 0.3 * iteration_goal(iteration) / now), 1e-2);
   return iteration_solve(iteration, iteration->solver->system.matrix, residual, tolerance, step);
 }
 
@@ -32,7 +40,7 @@ static Status searched_step(Iteration *iteration, const Vector *residual, Vector
 static Status newton_run(Iteration *iteration, int most_iterations) {
   const bool is_chosen = iteration->solver->options->picks_line_search;
   const StepMethod method = {LINEARISE_NEWTON, is_chosen ? full_step : searched_step,
-                             .patience = is_chosen                                   ? INT_MAX
+                             .keeps_matrix = !is_chosen, .patience = is_chosen                                   ? INT_MAX
                                          : iteration->solver->plan.has_storage_slope ? 100
                                                                                      : 12};
   return iteration_run(iteration, method, most_iterations);
@@ -65,7 +73,7 @@ Status newton_solve(Iteration *iteration, Convergence *convergence) {
         "the equations are NaN or too large at the first guess; give an <initial> value nearer the answer");
     return OK;
   }
-  iteration_start(iteration);
+  iteration_start(iteration, solver->plan.scale);
 
   /* A user who picks the method, or limits its iterations, gets no other. */
   const bool is_alone = solver->options->nonlinear.picks_method;
@@ -85,7 +93,7 @@ Status newton_solve(Iteration *iteration, Convergence *convergence) {
 
     const bool has_strayed = !isfinite(iteration->norms.size) || (!name && PHASES[p].run == newton_run);
     if (has_strayed && !iteration->has_converged) vector_copy(&before, y);
-    TRY(iteration_evaluate(iteration, y));
+    if (!iteration->has_converged) TRY(iteration_evaluate(iteration, y));
   }
   *convergence = iteration_verdict(iteration, story.data);
   return OK;

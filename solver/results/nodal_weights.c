@@ -2,21 +2,28 @@
 
 #include "mesh/sample/integrals.h"
 
+static void take_node(const Mesh *mesh, int32_t node, double *nodal, NodalValues *taken) {
+  if (nodal[node] != 0 && node < mesh->owned_node_count)
+    taken->values[taken->count] = nodal[node], taken->nodes[taken->count++] = node;
+  nodal[node] = 0;
+}
+
+/* It looks at the blocks' own nodes, unless going through all nodes is less work. */
 NodalValues nodal_values_take(const Mesh *mesh, const Block *blocks, int count, double *nodal) {
-  NodalValues taken = {0};
-  for (int b = 0; b < count; b++)
+  int64_t visits = 0;
+  for (int b = 0; b < count; b++) visits += (int64_t)blocks[b].count * MAX_CELL_NODES;
+  const int64_t most = SMALLER(visits, mesh->node_count);
+  NodalValues taken = {0, NEW(int32_t, most), NEW(double, most)};
+  for (int32_t node = 0; node < mesh->node_count && visits > most; node++) take_node(mesh, node, nodal, &taken);
+  for (int b = 0; b < count && visits == most; b++)
     for (int32_t k = 0; k < blocks[b].count; k++) {
       /* A gradient on a face has weights at all nodes of its cell. */
       const int32_t cell = block_cell(mesh, &blocks[b], k), *nodes = mesh_cell_nodes(mesh, cell);
-      for (int i = cell_info(mesh_cell_type(mesh, cell))->node_count - 1; i >= 0; i--) {
-        const int32_t node = mesh->masters[nodes[i]];
-        if (nodal[node] != 0 && node < mesh->owned_node_count) {
-          *(double *)append_item(&taken.values, taken.count, sizeof(double)) = nodal[node];
-          *APPEND(taken.nodes, taken.count) = node;
-        }
-        nodal[node] = 0;
-      }
+      for (int i = cell_info(mesh_cell_type(mesh, cell))->node_count - 1; i >= 0; i--)
+        take_node(mesh, mesh->masters[nodes[i]], nodal, &taken);
     }
+  taken.nodes = reallocate(taken.nodes, taken.count, sizeof *taken.nodes);
+  taken.values = reallocate(taken.values, taken.count, sizeof *taken.values);
   return taken;
 }
 

@@ -139,6 +139,7 @@ static void triangles_and_quadrangles_with_their_normals(void **fixture) {
                                               lattice_formula(bench->pool, "3 + t*y*normal_x - normal_y"));
   compare_lattice(bench, CELL_PRISM6, 3, true, form, (Variant){.memory = MEMORY_BUFFERS});
   compare_lattice(bench, CELL_PRISM18, 2, true, form, (Variant){.memory = MEMORY_BUFFERS});
+  compare_lattice(bench, CELL_PRISM18, 2, true, form, (Variant){MEMORY_BUFFERS, .as_gpu = true});
 }
 
 static void compare_stabilised(Bench *bench, CellType type, bool as_gpu) {
@@ -166,6 +167,7 @@ static void unrolled_over_the_points(void **fixture) {
 static void supg_on_curved_second_order_cells(void **fixture) {
   compare_stabilised(*fixture, CELL_PRISM18, false);
   compare_stabilised(*fixture, CELL_TETRAHEDRON10, true);
+  compare_stabilised(*fixture, CELL_PRISM18, true);
 }
 
 /* OpenCL promises no more, and NVIDIA gives no more. */

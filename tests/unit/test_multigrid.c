@@ -192,7 +192,7 @@ DEVICE_TEST(no_neighbours_share_a_colour) {
 }
 
 /* Full blocks down the diagonal, with b = A x for x_i = i. No order of elimination fills in such a matrix. */
-enum { CLIQUE = 40, CLIQUE_ROWS = 5 * CLIQUE, CLIQUE_ENTRIES = CLIQUE_ROWS * CLIQUE };
+enum { CLIQUE = 80, CLIQUE_ROWS = 5 * CLIQUE, CLIQUE_ENTRIES = CLIQUE_ROWS * CLIQUE };
 typedef struct {
   Graph graph;
   Array values, b;
@@ -220,7 +220,7 @@ static void assert_solved_and_free(Runner *runner, Cliques *cliques, Array *x) {
 }
 
 DEVICE_TEST(without_fill_the_factors_are_exact) {
-  enum { BLOCK = 50 }; /* longer than a team, and out of step with the cliques */
+  enum { BLOCK = 100 }; /* longer than a team, and out of step with the cliques */
   static const int STARTS[] = {0, 2, 5, 8, 10}, COLUMNS[] = {0, 1, 0, 1, 2, 1, 2, 3, 2, 3};
   int owners[CLIQUE_ROWS];
   for (int i = 0; i < CLIQUE_ROWS; i++) owners[i] = i / BLOCK;

@@ -20,6 +20,7 @@ typedef struct {
   Log log;
   SolverStatistics statistics;
   SolverOptions options;
+  SolverSeat seat;
   NonlinearSolver solver;
 } Scalar;
 
@@ -61,7 +62,7 @@ static int set_up(void **fixture) {
       (Equations){.begin = begin, .linearise = linearise, .end = end, .self = s, .uses = USES_U | USES_TIME};
   assert_ok(solver_options_read("", &s->log, &s->options));
   s->solver =
-      (NonlinearSolver){&s->equations, linear_create(&s->layout, &s->options, (SolverSeat){0}, &s->log, &s->statistics),
+      (NonlinearSolver){&s->equations, linear_create(&s->layout, &s->options, &s->seat, &s->log, &s->statistics),
                         1e-12,         &s->options,
                         &s->log,       .statistics = &s->statistics};
   return 0;

@@ -1,5 +1,6 @@
 /* Runs the rows: each once to warm up, and then in turns, so that a drift of the machine hits all alike. */
 #include "app/commands/compare/comparison.h"
+#include "app/text/document.h"
 #include "common/memory.h"
 #include "common/numbers.h"
 
@@ -72,6 +73,8 @@ static Status run(Benchmark *benchmark, Row *row, bool solves, double times[TIME
   TRY(build(benchmark, row));
   if (solves) TRY(case_solve(benchmark->opened, row->assembler, (SolveSettings){0}));
   read_clocks(benchmark, row, times);
+  const Site solver = benchmark->opened->outcome.statistics.is_on_device ? SITE_DEVICE : SITE_HOST;
+  if (solves) document_set(row->label, "solver", document_string(SITE_NAMES[solver]));
   for (int t = 0; t < WHOLE_RUN; t++) times[t] -= before[t];
   if (!solves) times[STAGE_SOLVE] = times[STAGE_OUTPUT] = 0;
   memcpy(times, benchmark->shared, sizeof benchmark->shared);

@@ -1,0 +1,7 @@
+/* Whether the flow in a matrix runs in circles. No order of the rows is then downwind, and ILU is unstable. */
+#pragma once
+
+#include "algebra/matrix.h"
+
+/* Collective. */
+bool has_closed_streamlines(const Matrix *matrix);
