@@ -249,6 +249,14 @@ Status assemble(Assembler *assembler, double time, const Vector *u, Linearisatio
   return assemble_state(assembler, &state, kind, assembled);
 }
 
+Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, Operator *op) {
+  const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
+  if (!op->map) TRY(operator_create(assembler->compute, assembler->units, assembler->map, integrals, assembler->log, op));
+  stopwatch_enter(assembler->watch, stage);
+  bool is_new;
+  return operator_update(op, state, STAMP_OF_NOTHING, INTENT_READ, &(AssemblyCost){0}, &is_new);
+}
+
 Status assembler_open_backend(Assembler *assembler, const char *more_source, size_t more_bytes) {
   const Engine *engine = compute_solving_engine(assembler->compute);
   Sparsity *sparsity = &assembler->map->sparsity;

@@ -59,6 +59,10 @@ const Compute *assembler_compute(const Assembler *assembler);
 const Sparsity *assembler_sparsity(const Assembler *assembler);
 AssemblyCost assembler_cost(const Assembler *assembler);
 
+/* Integrates loads of the caller's own on the assembler's devices, into an operator that starts as {0} and must not
+ * outlive the assembler. */
+Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, Operator *op);
+
 /* Makes the next call of `assemble` integrate everything. */
 void assembler_forget(Assembler *assembler);
 

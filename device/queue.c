@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 
+#include <omp.h>
 #include <string.h>
 
 #define NOT_TIMED WORK_KIND_COUNT
@@ -68,12 +69,14 @@ bool queue_is_idle(const Queue *queue) {
   if (queue->pending_count > 0)
     clGetEventInfo(queue->pending[queue->pending_count - 1].event, CL_EVENT_COMMAND_EXECUTION_STATUS,
                    sizeof state, &state, NULL);
-  return state <= CL_COMPLETE;
+  return state <= CL_COMPLETE && queue->untimed_count == 0;
 }
 
 /* Each event is waited for, since on Mesa's rusticl clFinish returns at once if the queue has been flushed.
  */
 void queue_wait(Queue *queue) {
+  /* OpenMP's threads spin for a while after their work, on the very cores that a CPU device now needs. */
+  if (queue->device->info.type == DEVICE_CPU && !queue_is_idle(queue)) omp_pause_resource_all(omp_pause_soft);
   SCRATCH Failure *unmarked = mark_untimed(queue);
   if (unmarked) clFinish(queue->handle);
   for (int i = 0; i < queue->pending_count; i++) {

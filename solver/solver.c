@@ -50,7 +50,7 @@ static Status check_data(const Model *model, const DofMap *dofs, const Vector *f
 
 Status solve_check_only(const Model *model, const DofMap *dofs, Log *log, State *state) {
   SCOPED(vector_free) Vector u = {0};
-  SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs);
+  SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs, NULL);
   SCOPED(functionals_destroy) Functionals *functionals = NULL;
   TRY(solve_first_guess(model, dofs, &u));
   TRY(functionals_create(balance, &functionals));
@@ -132,7 +132,7 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   stopwatch_enter(settings->watch, STAGE_SOLVE);
   TRY(solve_first_guess(model, dofs, &u));
   stopwatch_enter(settings->watch, STAGE_OUTPUT);
-  SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs);
+  SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs, assembler);
   SCOPED(functionals_destroy) Functionals *functionals = NULL;
   TRY(functionals_create(balance, &functionals));
   stopwatch_enter(settings->watch, STAGE_SOLVE);

@@ -129,7 +129,7 @@ static Status load_solution(Inputs *inputs, const State *state, int count, Preci
   TRY(array_acquire_for_host(&inputs->nodal, queue, INTENT_OVERWRITE));
   const double *values[2 + TIME_LEVELS];
   for (int item = 0; item < count; item++) values[item] = state_values(state, item == 0 ? VAR_U : VAR_DUDT + item - 1);
-#pragma omp parallel for if (inputs->node_count > WORTH_THREADS)
+#pragma omp parallel for if (inputs->node_count > 5 * WORTH_THREADS)
   for (size_t k = 0; k < (size_t)inputs->node_count; k++)
     for (int item = 0; item < count; item++)
       scalar_put(inputs->nodal.host, precision, count * k + item, values[item] ? values[item][inputs->nodes[k]] : 0);

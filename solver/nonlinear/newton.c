@@ -13,7 +13,7 @@
  * gains about as much again, and not the square of that. */
 static Status full_step(Iteration *iteration, const Vector *residual, Vector *step) {
   const double now = iteration->norms.residual, last = iteration->last_residual;
-  const double fallen = last > 0 ? now / last : 0.03;
+  const double fallen = last > 0 ? now / last : 0.05;
   iteration->last_residual = now;
   if (fallen > 1e-2) TRY(iteration_evaluate(iteration, &iteration->point));
   iteration->used_old_matrix = iteration->has_old_matrix;

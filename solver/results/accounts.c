@@ -163,11 +163,11 @@ static void open_parts(Balance *balance) {
 
 /* ---- The whole ---- */
 
-Balance *balance_create(const Model *model, const DofMap *dofs) {
+Balance *balance_create(const Model *model, const DofMap *dofs, Assembler *assembler) {
   const Problem *problem = model->problem;
   Balance *balance = NEW(Balance, 1);
   *balance =
-      (Balance){model, dofs, .storage = -1, .unconserved = -1, .zeros = NEW(double, model->mesh->node_count)};
+      (Balance){model, dofs, assembler, .storage = -1, .unconserved = -1, .zeros = NEW(double, model->mesh->node_count)};
   open_boundaries(balance);
   open_fixed_regions(balance);
   balance->first_point_source = balance->account_count;
@@ -193,6 +193,7 @@ void balance_destroy(Balance **handle) {
   for (int v = 0; v < balance->volume_count; v++) {
     FREE(balance->volumes[v].blocks, balance->volumes[v].formulas);
     nodal_values_free(&balance->volumes[v].nodal);
+    operator_free(&balance->volumes[v].kernels);
   }
   FREE(balance->accounts, balance->volumes, balance->zeros, balance->zone_accounts,
        balance->condition_accounts, balance->parts);

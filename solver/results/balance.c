@@ -1,6 +1,7 @@
 /* The rate of each account, and of each face, at one state. */
 #include "solver/results/balance.h"
 
+#include "common/last_words.h"
 #include "mesh/sample/integrals.h"
 #include "physics/injections.h"
 
@@ -70,12 +71,34 @@ static void book_robin(Sheet *sheet, const RobinTerm *term) {
   }
 }
 
+/* A load that differs from point to point and from step to step repays a kernel, if it has cells enough. */
+static bool is_worth_a_device(const Model *model, const VolumeTerm *term) {
+  enum { FEWEST_CELLS = 100000 };
+  int64_t cells = 0;
+  for (int b = 0; b < term->count; b++) cells += term->blocks[b].count;
+  const unsigned uses = formulas_use(term->formulas, term->count);
+  return model->problem->time.transient && uses & USES_POINT && problem_changes(model->problem, uses) &&
+         cells >= FEWEST_CELLS;
+}
+
+/* If the device fails here, the process ends with its message; see values_on_host. */
+static void load_on_device(const Balance *balance, const State *state, VolumeTerm *term) {
+  SCRATCH Integral *list = NEW(Integral, term->count);
+  for (int b = 0; b < term->count; b++) list[b] = (Integral){&term->blocks[b], {.load[FORM_VALUE] = term->formulas[b]}};
+  const Failure *failure = assemble_loads(balance->assembler, &(Integrals){list, .count = term->count}, state, &term->kernels);
+  if (failure) die(failure->exit_status, failure->message);
+  const double *rows = vector_read(&term->kernels.load);
+  for (int32_t row = 0; row < balance->dofs->layout.row_count; row++) balance->zeros[balance->dofs->row_nodes[row]] = rows[row];
+}
+
 static void book_volume(Sheet *sheet, VolumeTerm *term) {
   const State *state = sheet->state;
   if (stamp_renew(&term->stamp, state_stamp(state, term->formulas, term->count))) {
-    for (int b = 0; b < term->count; b++)
-      block_load(&term->blocks[b], state, (const Formula *[FORM_SIZE]){term->formulas[b]},
-                 sheet->balance->zeros);
+    if (is_worth_a_device(sheet->balance->model, term))
+      load_on_device(sheet->balance, state, term);
+    else
+      for (int b = 0; b < term->count; b++)
+        block_load(&term->blocks[b], state, (const Formula *[FORM_SIZE]){term->formulas[b]}, sheet->balance->zeros);
     nodal_values_free(&term->nodal);
     term->nodal = nodal_values_take(state->mesh, term->blocks, term->count, sheet->balance->zeros);
   }

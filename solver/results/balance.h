@@ -2,7 +2,7 @@
  * gradients, so that it closes on any mesh. accounts.c opens the accounts, and balance.c measures them. */
 #pragma once
 
-#include "assembly/dof_map.h"
+#include "assembly/assembler.h"
 #include "assembly/equations.h"
 #include "physics/discharge.h"
 #include "solver/results/nodal_weights.h"
@@ -32,11 +32,13 @@ typedef struct {
   const Formula **formulas; /* [count] */
   NodalValues nodal;        /* its integral with each shape function */
   Stamp stamp;
+  Operator kernels; /* for one that is worth a device */
 } VolumeTerm;
 
 typedef struct {
   const Model *model;
   const DofMap *dofs;
+  Assembler *assembler; /* lends its devices; null where nothing is measured */
   int account_count;
   Account *accounts;
   int storage, unconserved, first_point_source; /* accounts; -1 where there is none */
@@ -51,7 +53,7 @@ typedef struct {
 } Balance;
 
 /* Collective. */
-Balance *balance_create(const Model *model, const DofMap *dofs);
+Balance *balance_create(const Model *model, const DofMap *dofs, Assembler *assembler);
 void balance_destroy(Balance **handle);
 
 static inline int balance_gain_count(const Balance *balance) {
