@@ -12,10 +12,11 @@ Status backend_create(Device *device, MemoryModel memory, const Sparsity *sparsi
   Backend *backend = *created = NEW(Backend, 1);
   Runner *runner = &backend->runner;
 
-  /* Without fused multiply-adds our own operations give the host's bits, so it does not matter where they run. */
-  SCRATCH char *source = text_format(
-      "%s\n#pragma OPENCL FP_CONTRACT OFF\n%s%s\n#pragma OPENCL FP_CONTRACT ON\n%s", KERNELS_SOLVER_SHAPE_CL,
-      KERNELS_SOLVER_ROWS_CL, KERNELS_SOLVER_ALGEBRA_CL, more_source);
+  /* Without fused multiply-adds our own operations give the host's bits, so it does not matter where they
+   * run. */
+  SCRATCH char *source =
+      text_format("%s\n#pragma OPENCL FP_CONTRACT OFF\n%s%s\n#pragma OPENCL FP_CONTRACT ON\n%s",
+                  KERNELS_SOLVER_SHAPE_CL, KERNELS_SOLVER_ROWS_CL, KERNELS_SOLVER_ALGEBRA_CL, more_source);
   TRY(runner_open(runner, device, memory, source));
   const int count = sparsity->layout->free_count;
   const size_t start_count = (size_t)MATRIX_PARTS * sparsity->row_count + 1;
@@ -55,8 +56,8 @@ void backend_finish(Backend *backend) {
 void values_combine(Backend *backend, double a, Values *x, double b, Values *y, Values *sum) {
   const Intent intent = sum == x || sum == y ? INTENT_UPDATE : INTENT_OVERWRITE;
   if (backend) {
-    RUN(&backend->runner, "combine", (int)sum->count, REAL(a), backend_argument(backend, x, INTENT_READ), REAL(b),
-        backend_argument(backend, y, INTENT_READ), backend_argument(backend, sum, intent));
+    RUN(&backend->runner, "combine", (int)sum->count, REAL(a), backend_argument(backend, x, INTENT_READ),
+        REAL(b), backend_argument(backend, y, INTENT_READ), backend_argument(backend, sum, intent));
     backend_finish(backend);
     return;
   }

@@ -8,13 +8,14 @@
 #define GLOBAL
 #define STEP static inline
 #include "kernels/solver/rows.cl"
-_Static_assert((int)ROW_PARTS == MATRIX_PARTS && PART_REST == MATRIX_PARTS - 1, "rows.cl must know the parts");
+_Static_assert((int)ROW_PARTS == MATRIX_PARTS && PART_REST == MATRIX_PARTS - 1,
+               "rows.cl must know the parts");
 
 static Rows rows_on_host(const Matrix *a) {
   return (Rows){a->sparsity->row_count, a->sparsity->starts, a->sparsity->columns, matrix_read(a)};
 }
 
-#define ROWS_ON_DEVICE(backend, a)                                                                    \
+#define ROWS_ON_DEVICE(backend, a)                                                                  \
   INT((a)->sparsity->row_count), READS(&(backend)->graph.starts), READS(&(backend)->graph.columns), \
       backend_argument(backend, (a)->values, INTENT_READ)
 
@@ -88,7 +89,8 @@ void matrix_add(Matrix *a, const Addends *addends) {
   Array list = {.model = runner->memory};
   if (runner_check(runner, array_resize(&list, &runner->queue, bytes)))
     runner_check(runner, array_upload(&list, &runner->queue, sorted, bytes));
-  RUN(runner, "add_addends", addends->count, READS(&list), backend_argument(backend, a->values, INTENT_UPDATE));
+  RUN(runner, "add_addends", addends->count, READS(&list),
+      backend_argument(backend, a->values, INTENT_UPDATE));
   backend_finish(backend);
   RUNNER_FREE(runner, &list);
 }
@@ -110,7 +112,8 @@ void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded) {
   }
 }
 
-static void find_residual_on_host(LinearSystem system, const Vector *x, Vector *residual, double sums[NORMS]) {
+static void find_residual_on_host(LinearSystem system, const Vector *x, Vector *residual,
+                                  double sums[NORMS]) {
   enum { PIECES = 64 }; /* sums are taken piece by piece, so that they do not depend on the threads */
   const int64_t count = x->layout->free_count;
   const Rows a = rows_on_host(system.matrix);
@@ -131,7 +134,8 @@ static void find_residual_on_device(Backend *backend, LinearSystem system, const
                                     double sums[NORMS]) {
   Runner *runner = &backend->runner;
   backend->norms.model = runner->memory;
-  runner_check(runner, array_resize(&backend->norms, &runner->queue, sizeof(double[NORMS][MOST_PIECES])));
+  runner_check(runner,
+               array_resize(&backend->norms, &runner->queue, sizeof(double[NORMS]) * runner->most_pieces));
   RUN_PIECES(runner, "true_residual", backend->graph.count, ROWS_ON_DEVICE(backend, system.matrix),
              backend_argument(backend, x->values, INTENT_READ),
              backend_argument(backend, system.load->values, INTENT_READ),

@@ -13,15 +13,15 @@ typedef struct {
   Backend *backend; /* the one that has worked on them, or null */
   Array array;
   bool is_from_device; /* that side changed them last */
-  int64_t version; /* grows whenever they are asked for in order to be changed */
+  int64_t version;     /* grows whenever they are asked for in order to be changed */
 } Values;
 
 /* Zeros, in the host's own memory. */
 Values *values_create(size_t count);
 void values_destroy(Values **handle);
 
-/* Gives them a home in a device's memory. The contents go along if `intent` reads them. The queue must outlive
- * them. After a failure they are still the host's. */
+/* Gives them a home in a device's memory. The contents go along if `intent` reads them. The queue must
+ * outlive them. After a failure they are still the host's. */
 Status values_place(Values *values, Queue *queue, MemoryModel model, Intent intent);
 
 /* The array to fill or to bind to a kernel, for values that have been placed. */

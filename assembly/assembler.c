@@ -180,14 +180,17 @@ Status assemble_state(Assembler *assembler, const State *state, Linearisation ki
 
 /* ---- The residual alone ---- */
 
-/* A load cannot hold the second derivatives that SUPG tests at second order, and the budget needs the true mass
- * where storage is nonlinear. On a small mesh another kernel takes longer to compile than it can save. */
+/* A load cannot hold the second derivatives that SUPG tests at second order, and the budget needs the true
+ * mass where storage is nonlinear. On a small mesh another kernel takes longer to compile than it can save.
+ */
 bool assembler_offers_residual(const Assembler *assembler) {
   const Model *model = assembler->model;
   const BlockList *cells = &model->media->blocks;
   bool has_curvature = false;
-  for (int b = 0; b < cells->count; b++) has_curvature |= weak_form_has_curvature(&model_pde(model, &cells->blocks[b])->steady);
-  return !comm_any(model->comm, has_curvature) && !model->has_nonlinear_storage && assembler->compute->is_large;
+  for (int b = 0; b < cells->count; b++)
+    has_curvature |= weak_form_has_curvature(&model_pde(model, &cells->blocks[b])->steady);
+  return !comm_any(model->comm, has_curvature) && !model->has_nonlinear_storage &&
+         assembler->compute->is_large;
 }
 
 static void add_residual(const Model *model, const Block *block, Pde pde, Integrals *integrals) {
@@ -203,11 +206,12 @@ static Status compile_residual(Assembler *assembler) {
   const BlockList *cells = &model->media->blocks;
   const Conditions *conditions = &model->conditions;
   Integrals integrals = {0};
-  for (int b = 0; b < cells->count; b++) add_residual(model, &cells->blocks[b], *model_pde(model, &cells->blocks[b]), &integrals);
+  for (int b = 0; b < cells->count; b++)
+    add_residual(model, &cells->blocks[b], *model_pde(model, &cells->blocks[b]), &integrals);
   for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
     add_residual(model, &term->block, pde_of_exchange(model, term), &integrals);
-  Status status = operator_create(assembler->compute, assembler->units, assembler->map, &integrals, assembler->log,
-                                  &assembler->operators[RESIDUAL]);
+  Status status = operator_create(assembler->compute, assembler->units, assembler->map, &integrals,
+                                  assembler->log, &assembler->operators[RESIDUAL]);
   free(integrals.list);
   stopwatch_enter(assembler->watch, stage);
   return comm_agree(model->comm, status);
@@ -222,16 +226,20 @@ Status assemble_residual(Assembler *assembler, const State *state, const Vector 
   if (!residual->map) TRY(compile_residual(assembler));
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_SYSTEM);
   bool is_new;
-  TRY(comm_agree(model->comm, operator_update(residual, state, STAMP_OF_NOTHING, INTENT_READ, &assembler->cost, &is_new)));
+  TRY(comm_agree(model->comm,
+                 operator_update(residual, state, STAMP_OF_NOTHING, INTENT_READ, &assembler->cost, &is_new)));
   vector_clear(load);
   if (residual->load.values) vector_combine(0, load, -1, &residual->load, load);
 
-  SCOPED(point_terms_free) PointTerms points = point_terms_create(model, assembler->dofs, sparsity, state, LINEARISE_NEWTON);
+  SCOPED(point_terms_free)
+  PointTerms points = point_terms_create(model, assembler->dofs, sparsity, state, LINEARISE_NEWTON);
   const double *values = vector_read(u);
   double *rows = vector_update(load);
   addends_add(&points.load, rows);
-  for (const Addend *term = points.stiffness.list; term != points.stiffness.list + points.stiffness.count; term++)
-    rows[sparsity_row_of(sparsity, (int32_t)term->index)] -= term->value * values[sparsity->columns[term->index]];
+  for (const Addend *term = points.stiffness.list; term != points.stiffness.list + points.stiffness.count;
+       term++)
+    rows[sparsity_row_of(sparsity, (int32_t)term->index)] -=
+        term->value * values[sparsity->columns[term->index]];
 
   matrix_multiply(assembled->stiffness, u, load, load);
   if (rate) matrix_multiply(assembled->mass, rate, load, load);
@@ -251,7 +259,8 @@ Status assemble(Assembler *assembler, double time, const Vector *u, Linearisatio
 
 Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, Operator *op) {
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
-  if (!op->map) TRY(operator_create(assembler->compute, assembler->units, assembler->map, integrals, assembler->log, op));
+  if (!op->map)
+    TRY(operator_create(assembler->compute, assembler->units, assembler->map, integrals, assembler->log, op));
   stopwatch_enter(assembler->watch, stage);
   bool is_new;
   return operator_update(op, state, STAMP_OF_NOTHING, INTENT_READ, &(AssemblyCost){0}, &is_new);
@@ -262,7 +271,8 @@ Status assembler_open_backend(Assembler *assembler, const char *more_source, siz
   Sparsity *sparsity = &assembler->map->sparsity;
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
   if (!assembler->backend)
-    TRY(backend_create(engine->device, engine->memory, sparsity, more_source, more_bytes, &assembler->backend));
+    TRY(backend_create(engine->device, engine->memory, sparsity, more_source, more_bytes,
+                       &assembler->backend));
   sparsity->backend = assembler->backend; /* several assemblers may take turns on one map */
   stopwatch_enter(assembler->watch, stage);
   return OK;

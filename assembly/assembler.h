@@ -35,8 +35,8 @@ Status assemble_state(Assembler *assembler, const State *state, Linearisation ki
 /* The same outside a step, where nothing changes. */
 Status assemble(Assembler *assembler, double time, const Vector *u, Linearisation kind, Assembled *assembled);
 
-/* Integrates only the residual at a state, whose vectors are u and `rate`, and keeps the matrices that were last
- * assembled. Their load is changed so that  M du/dt + K u - b  is that residual. */
+/* Integrates only the residual at a state, whose vectors are u and `rate`, and keeps the matrices that were
+ * last assembled. Their load is changed so that  M du/dt + K u - b  is that residual. */
 bool assembler_offers_residual(const Assembler *assembler);
 Status assemble_residual(Assembler *assembler, const State *state, const Vector *u, const Vector *rate,
                          const Assembled *assembled);
@@ -50,8 +50,8 @@ Status assembler_retire(Assembler *assembler);
 
 /* The rest are not collective. */
 
-/* Lets the solving engine work on the assembler's matrices, and on others of their sparsity, while its back end is
- * active. The arguments are those of backend_create. A back end that is open already stays. */
+/* Lets the solving engine work on the assembler's matrices, and on others of their sparsity, while its back
+ * end is active. The arguments are those of backend_create. A back end that is open already stays. */
 Status assembler_open_backend(Assembler *assembler, const char *more_source, size_t more_bytes);
 Backend *assembler_backend(const Assembler *assembler);
 
@@ -59,8 +59,8 @@ const Compute *assembler_compute(const Assembler *assembler);
 const Sparsity *assembler_sparsity(const Assembler *assembler);
 AssemblyCost assembler_cost(const Assembler *assembler);
 
-/* Integrates loads of the caller's own on the assembler's devices, into an operator that starts as {0} and must not
- * outlive the assembler. */
+/* Integrates loads of the caller's own on the assembler's devices, into an operator that starts as {0} and
+ * must not outlive the assembler. */
 Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, Operator *op);
 
 /* Makes the next call of `assemble` integrate everything. */

@@ -34,9 +34,10 @@ Status connectivity_check_size(double entries_per_rank, double unknowns) {
   return OK;
 }
 
-/* Goes through one part of the cells, and counts their rows in `next`. Once the incidence has room for the cells, it
- * also files them there. */
-static void visit_rows(const GatherMap *map, int64_t part, int64_t parts, const Incidence *incidence, int32_t *next) {
+/* Goes through one part of the cells, and counts their rows in `next`. Once the incidence has room for the
+ * cells, it also files them there. */
+static void visit_rows(const GatherMap *map, int64_t part, int64_t parts, const Incidence *incidence,
+                       int32_t *next) {
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     const CellRange *range = &map->mesh->ranges[type];
     const int64_t n = cell_info(type)->node_count, end = range->count * (part + 1) / parts;
@@ -50,7 +51,8 @@ static void visit_rows(const GatherMap *map, int64_t part, int64_t parts, const 
 
 /* A counting sort in parts, as sort_small_keys, whose items may be too many for 32 bits. */
 static Incidence incidence_create(const GatherMap *map) {
-  const int64_t rows = map->sparsity.row_count, parts = rows > WORTH_THREADS ? SMALLER(omp_get_max_threads(), 8) : 1;
+  const int64_t rows = map->sparsity.row_count,
+                parts = rows > WORTH_THREADS ? SMALLER(omp_get_max_threads(), 8) : 1;
   Incidence incidence = {.starts = NEW(int64_t, rows + 1)};
   SCRATCH int32_t *next = NEW(int32_t, parts * rows);
 #pragma omp parallel for if (parts > 1)

@@ -75,8 +75,8 @@ typedef struct {
   Status (*linearise)(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,
                       LinearSystem *system);
 
-  /* The same at less cost: J stays as `linearise` last left it in this stage, and the load makes up for that. Null
-   * where it would cost no less. */
+  /* The same at less cost: J stays as `linearise` last left it in this stage, and the load makes up for that.
+   * Null where it would cost no less. */
   Status (*update_residual)(void *self, const TimeStage *stage, const Vector *y, LinearSystem *system);
 
   /* Changes the stage's equations for nearby ones that are easier to solve, if it can, and gives the warning

@@ -74,7 +74,8 @@ static Status linearise(void *self, const TimeStage *stage, const Vector *y, Lin
 static Status update_residual(void *self, const TimeStage *stage, const Vector *y, LinearSystem *system) {
   Galerkin *galerkin = self;
   SCOPED(state_free) State state = state_at(galerkin, stage, y);
-  TRY(assemble_residual(galerkin->assembler, &state, y, stage->past_count > 0 ? &galerkin->rate : NULL, &galerkin->assembled));
+  TRY(assemble_residual(galerkin->assembler, &state, y, stage->past_count > 0 ? &galerkin->rate : NULL,
+                        &galerkin->assembled));
   *system = system_of(galerkin, stage);
   return OK;
 }
@@ -97,15 +98,22 @@ static Status begin_step(Galerkin *galerkin, const TimeStage *stage, Vector *y) 
   return OK;
 }
 
-/* A better guess goes on at the rate of the last step. It is taken if it leaves the smaller residual, which it does
- * not where the data turn, or where it leaves the range in which a formula holds. The tolerance stays relative to
- * the step's whole change. */
+/* A better guess goes on at the rate of the last step. It is taken if it leaves the smaller residual, which
+ * it does not where the data turn. The tolerance stays relative to the step's whole change.
+ *
+ * Nonlinear equations may have other solutions, as radiation has below zero. So their guess stays within a
+ * tenth of values that u has now. */
 static Status extrapolate(Galerkin *galerkin, const TimeStage *stage, Vector *y, StagePlan *plan) {
   const double share = stage->theta * stage->length / stage->past_length;
-  const double *plain = vector_read(y), *last = vector_read(stage->past[0]), *before = vector_read(stage->past[1]);
+  const double *plain = vector_read(y), *last = vector_read(stage->past[0]),
+               *before = vector_read(stage->past[1]);
+  const Range now = galerkin->model->is_nonlinear ? vector_range(y) : (Range){-INFINITY, INFINITY};
+  const double lowest = now.lowest - fabs(now.lowest) / 10, highest = now.highest + fabs(now.highest) / 10;
   double *guess = vector_write(&galerkin->guess);
-  for (int32_t row = 0; row < y->layout->row_count; row++)
-    guess[row] = plain[row] + (row < y->layout->first_fixed ? share * (last[row] - before[row]) : 0);
+  for (int32_t row = 0; row < y->layout->row_count; row++) {
+    const double ahead = plain[row] + (row < y->layout->first_fixed ? share * (last[row] - before[row]) : 0);
+    guess[row] = SMALLER(LARGER(ahead, lowest), highest);
+  }
 
   LinearSystem system;
   TRY(linearise(galerkin, stage, &galerkin->guess, LINEARISE_NEWTON, &system));
@@ -208,7 +216,8 @@ static void add_balance(void *self, const TimeStage *stage, const Vector *y, dou
 
 static void destroy(void *self) {
   SCRATCH Galerkin *galerkin = self;
-  VECTORS_FREE(&galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load, &galerkin->guess, &galerkin->residual);
+  VECTORS_FREE(&galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load, &galerkin->guess,
+               &galerkin->residual);
   matrix_free(&galerkin->matrix);
 }
 
@@ -216,10 +225,12 @@ Equations galerkin_create(const Model *model, const DofMap *dofs, Assembler *ass
   Galerkin *galerkin = NEW(Galerkin, 1);
   *galerkin = (Galerkin){model, dofs, assembler, .log = log};
   if (model->problem->time.transient)
-    VECTORS_CREATE(&dofs->layout, &galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load, &galerkin->guess, &galerkin->residual);
+    VECTORS_CREATE(&dofs->layout, &galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load,
+                   &galerkin->guess, &galerkin->residual);
   return (Equations){.begin = begin,
                      .linearise = linearise,
-.update_residual = model->is_nonlinear && assembler_offers_residual(assembler) ? update_residual : NULL,
+                     .update_residual =
+                         model->is_nonlinear && assembler_offers_residual(assembler) ? update_residual : NULL,
                      .add_balance = add_balance,
                      .end = end,
                      .destroy = destroy,

@@ -39,8 +39,7 @@ void operator_free(Operator *op) {
 /* What the host will need is fetched here, where that counts as part of building it. */
 static Status sum_on_device(Operator *op, Intent intent) {
   TRY(integrator_sum(op->integrator));
-  if (op->matrix.values && op->is_for_host)
-    TRY(values_fetch(op->matrix.values, intent));
+  if (op->matrix.values && op->is_for_host) TRY(values_fetch(op->matrix.values, intent));
   return values_fetch(op->load.values, INTENT_READ);
 }
 

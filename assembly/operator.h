@@ -16,9 +16,9 @@ typedef struct {
 typedef struct {
   const GatherMap *map;
   Integrator *integrator; /* null when there is nothing to integrate */
-  bool on_device;   /* where it is summed */
-  bool is_for_host; /* where its matrix will be solved with */
-  Matrix matrix; /* either may be {0} */
+  bool on_device;         /* where it is summed */
+  bool is_for_host;       /* where its matrix will be solved with */
+  Matrix matrix;          /* either may be {0} */
   Vector load;
   int formula_count;
   const Formula **formulas;

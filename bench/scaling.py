@@ -1,13 +1,14 @@
 """How prismfem's own times grow with ranks, size and cell type. Needs no peer.
 
 usage: scaling.py ranks N DEVICE RANKS...   cases A and B on the cube of 2 N^3 prisms, stage by stage
-       scaling.py growth                    ten times the elements
+       scaling.py growth N DEVICE           diffusion and aquifer at that size and with ten times the unknowns
+       scaling.py kernels N DEVICE          the device solver's kernels, beside the device's copy bandwidth
        scaling.py types DEVICE SIZE         the kernel's rate for each cell type, and on an unstructured mesh
 """
 import sys
 from typing import Iterator, Sequence
 
-from runs import BENCH, median_run, print_table, prismfem, warm_build
+from runs import BENCH, PRISMFEM, Document, median_run, print_table, prismfem, timed, warm_build
 
 STAGES = ["startup", "mesh", "pattern", "compile", "system", "solve", "output", "total"]
 Row = Sequence[object]
@@ -66,12 +67,41 @@ def type_rows(device: str, n: int) -> Iterator[Row]:
         ]
 
 
+def growth_rows(n: int, device: str) -> Iterator[Row]:
+    for name in "diffusion", "aquifer":
+        def run(size: int) -> Document:
+            return prismfem("solve", BENCH / "suite" / f"{name}.xml", "--set", f"n={size}", "--device", device)
+
+        run(40)
+        for size in n, round(n * 10 ** (1 / 3)):
+            found = median_run([run(size) for _ in range(3)])
+            unknowns = found["solver"]["unknowns"]
+            yield [name, unknowns, found["solver"]["iterations"], 1e6 * found["seconds"]["solve"] / unknowns,
+                   1e6 * found["wall"] / unknowns, round(2**20 * found["peak_memory_mib"] / unknowns)]
+
+
+def kernel_table(n: int, device: str) -> None:
+    """Those that take a hundredth of the time or more."""
+    lab = timed([PRISMFEM, "lab", "integration", "--json", "--no-files", "--repeat", 1, "--device", device,
+                 "--memory", "buffers"])
+    copy = 1e9 * lab["ceiling"]["gigabytes_per_second"]
+    kernels = prismfem("solve", BENCH / "suite" / "diffusion.xml", "--set", f"n={n}", "--device", device,
+                       "--solver", "device")["solver_kernels"]
+    total = sum(cost["seconds"] for cost in kernels.values())
+    rates = {name: cost["bytes"] / cost["seconds"] for name, cost in kernels.items() if cost["seconds"] > total / 100}
+    print_table(f"On the finest level; a copy moves {copy / 1e9:.0f} GB/s", ["kernel", "GB/s", "% of the copy"],
+                ([name, rate / 1e9, round(100 * rate / copy)] for name, rate in rates.items()))
+
+
 def main(arguments: list[str]) -> None:
     match arguments:
         case ["ranks", n, device, *ranks] if ranks:
             stage_table([(int(n), device, int(count)) for count in ranks], repeats=1)
-        case ["growth"]:
-            stage_table([(73, "cpu", 1), (157, "cpu", 1)], repeats=3)
+        case ["growth", n, device]:
+            print_table("For each unknown", ["problem", "unknowns", "iterations", "solve, us", "whole run, us", "bytes"],
+                        growth_rows(int(n), device))
+        case ["kernels", n, device]:
+            kernel_table(int(n), device)
         case ["types", device, n]:
             print_table(
                 "Nanoseconds per cell, with SUPG",

@@ -20,9 +20,7 @@ def solve(program: str, name: str, n: int, device: str) -> Document:
 def measure(programs: list[str], name: str, options: argparse.Namespace) -> list[Document]:
     """Each program's median run. They take turns, after a mesh just large enough has compiled the kernels."""
     for program in programs:
-        timed([program, "compare", SUITE / f"{name}.xml", "--json", "--no-files", "--no-solve", "--repeat", 1,
-               "--set", f"n={min(options.n, 40)}", "--device", options.device, "--memory", "auto",
-               "--assembly", "auto"])
+        solve(program, name, min(options.n, 40), options.device)
     rounds = [[solve(program, name, options.n, options.device) for program in programs]
               for _ in range(options.repeat)]
     return [median_run(runs) for runs in zip(*rounds)]

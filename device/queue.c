@@ -11,7 +11,7 @@
 struct PendingCommand {
   cl_event event; /* null when the command was refused */
   WorkKind kind;
-  Cost *cost;                 /* or null */
+  Cost *cost;                   /* or null */
   double enqueued, seen_to_end; /* by the host's clock */
 };
 

@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
   Device *device;
   cl_command_queue handle;
-  int untimed_count; /* launches since the last command that has an event */
+  int untimed_count;               /* launches since the last command that has an event */
   double seconds[WORK_KIND_COUNT]; /* by the device's clock, of commands that queue_finish has seen end */
   int pending_count;
   struct PendingCommand *pending;
@@ -28,7 +28,8 @@ cl_event *queue_event(Queue *queue, WorkKind kind);
 Status queue_launch(Queue *queue, WorkKind kind, cl_kernel kernel, int dimensions, const size_t *global,
                     const size_t *group);
 
-/* The same in one dimension, at less cost to the host: it is not timed, and may not start before later ones come. */
+/* The same in one dimension, at less cost to the host: it is not timed, and may not start before later ones
+ * come. */
 Status queue_launch_untimed(Queue *queue, cl_kernel kernel, size_t items, size_t group);
 
 /* Has the time of the last command added to `cost` as well, which must last until queue_finish. */

@@ -5,9 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-/* A GPU's work-groups have up to GROUP work-items, and a team has about one for each row of a block. A CPU runs
- * a group's work-items one after another, so there a group is one work-item with a long piece of the work. */
-enum { GROUP = 128, TEAM = 64 };
+/* A GPU's work-groups have up to GROUP work-items, and a team has about one for each row of a block. A CPU
+ * runs a group's work-items one after another, so there a group is one work-item with a long piece of the
+ * work. */
+enum { GROUP = 128, TEAM = 64, GPU_PIECES = 1024 };
 enum { CPU_PIECES = 64, SHORTEST_CPU_PIECE = 1024, TEAMS_IN_A_CPU_PIECE = 16 };
 
 struct NamedKernel {
@@ -22,10 +23,11 @@ struct NamedKernel {
 Status runner_open(Runner *runner, Device *device, MemoryModel memory, const char *source) {
   *runner = (Runner){.memory = memory};
   TRY(queue_open(device, &runner->queue));
-  runner->source = text_format("#define GROUP %d\n#define MOST_PIECES %d\n%s", runner_is_cpu(runner) ? 1 : GROUP,
-                               MOST_PIECES, source);
+  runner->most_pieces = runner_is_cpu(runner) ? CPU_PIECES : GPU_PIECES;
+  runner->source = text_format("#define GROUP %d\n#define MOST_PIECES %d\n%s",
+                               runner_is_cpu(runner) ? 1 : GROUP, runner->most_pieces, source);
   TRY(device_compile(device, runner->source));
-  runner->pieces = RUNNER_NEW(runner, double, MOST_PIECES);
+  runner->pieces = RUNNER_NEW(runner, double, runner->most_pieces);
   return runner_finish(runner);
 }
 
@@ -61,8 +63,9 @@ bool runner_has_room(Runner *runner, size_t bytes) {
   if (runner->failure || bytes <= SMALLER(device_room(device), device->info.largest_allocation))
     return !runner->failure;
   runner->is_full = true;
-  return runner_check(runner, fail(EXIT_RESOURCES, "the solver does not fit in the %.4g MiB that %s has for it",
-                                   (double)device->memory_limit / (1 << 20), device->info.name));
+  return runner_check(runner,
+                      fail(EXIT_RESOURCES, "the solver does not fit in the %.4g MiB that %s has for it",
+                           (double)device->memory_limit / (1 << 20), device->info.name));
 }
 
 Array runner_array(Runner *runner, size_t bytes) {
@@ -92,21 +95,22 @@ static int pieces_of(int count, int length, int most) { return SMALLER((count + 
 
 int runner_pieces(const Runner *runner, int count) {
   return runner_is_cpu(runner) ? pieces_of(count, SHORTEST_CPU_PIECE, CPU_PIECES)
-                        : pieces_of(count, GROUP, MOST_PIECES);
+                               : pieces_of(count, GROUP, GPU_PIECES);
 }
 
 static int count_groups(const Runner *runner, Launch launch) {
   if (launch.shape == SHAPE_TEAMS)
     return runner_is_cpu(runner) ? pieces_of(launch.count, TEAMS_IN_A_CPU_PIECE, CPU_PIECES) : launch.count;
   return launch.shape == SHAPE_PIECES || runner_is_cpu(runner) ? runner_pieces(runner, launch.count)
-                                                        : pieces_of(launch.count, GROUP, INT32_MAX);
+                                                               : pieces_of(launch.count, GROUP, INT32_MAX);
 }
 
 void runner_read_sums(Runner *runner, Array *pieces, int count, int sum_count, double *sums) {
   const double *parts = runner_read(runner, pieces);
   for (int s = 0; s < sum_count; s++) {
     sums[s] = parts ? 0 : NAN;
-    for (int p = 0; parts && p < runner_pieces(runner, count); p++) sums[s] += parts[s * MOST_PIECES + p];
+    for (int p = 0; parts && p < runner_pieces(runner, count); p++)
+      sums[s] += parts[s * runner->most_pieces + p];
   }
 }
 
@@ -147,8 +151,8 @@ static Status enqueue(Runner *runner, Launch launch, const Argument *arguments, 
     }
   }
 
-  /* Timing costs the host as much as a launch, so only the first few are timed. Small arrays show only latency, so
-   * the count starts afresh when much larger ones come. */
+  /* Timing costs the host as much as a launch, so only the first few are timed. Small arrays show only
+   * latency, so the count starts afresh when much larger ones come. */
   enum { MOST_TIMED = 64 };
   if (bytes > 2 * named->largest) {
     if (named->timed_count > 0) TRY(queue_finish(&runner->queue));

@@ -20,8 +20,9 @@ typedef struct {
   MemoryModel memory;
   char *source;
   Status failure;
-  bool is_full; /* the failure is only that an array would not have fitted */
-  Array pieces; /* [MOST_PIECES]: work space for one sum */
+  bool is_full;    /* the failure is only that an array would not have fitted */
+  int most_pieces; /* that a sum is left in */
+  Array pieces;    /* [most_pieces]: work space for one sum */
   int kernel_count;
   struct NamedKernel **kernels;
 } Runner;
@@ -30,7 +31,9 @@ typedef struct {
 Status runner_open(Runner *runner, Device *device, MemoryModel memory, const char *source);
 void runner_close(Runner *runner);
 
-static inline bool runner_is_cpu(const Runner *runner) { return runner->queue.device->info.type == DEVICE_CPU; }
+static inline bool runner_is_cpu(const Runner *runner) {
+  return runner->queue.device->info.type == DEVICE_CPU;
+}
 
 /* Keeps the status if it is the first failure. Returns whether all is still well. */
 bool runner_check(Runner *runner, Status status);
@@ -67,11 +70,10 @@ typedef enum {
   SHAPE_TEAMS,  /* on a GPU, each to a small group of its own */
 } Shape;
 
-enum { MOST_PIECES = 1024 };
 int runner_pieces(const Runner *runner, int count);
 
 /* Waits, and adds up `sum_count` sums of a launch over `count` items. They are NaN after a failure. `pieces`
- * is [sum_count][MOST_PIECES]. */
+ * is [sum_count][most_pieces]. */
 void runner_read_sums(Runner *runner, Array *pieces, int count, int sum_count, double *sums);
 
 /* The same for the one sum that a launch has left in the runner's own pieces. */

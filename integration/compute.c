@@ -109,14 +109,13 @@ static void shape_engine(Engine *engine, Site assembly) {
 /* Summing on the device needs the whole matrix there, which is smaller than the element matrices are. On a
  * CPU its first build is the slower one, so it takes several to pay. */
 static Site fastest_assembly(const Compute *compute, double entries, bool rebuilds,
-                                      const Communicator *comm) {
+                             const Communicator *comm) {
   const Engine *engine = &compute->engines[0];
   const double bytes = entries / comm->size * sizeof(double);
   const bool fits = bytes < (double)largest_array(engine->device);
   const bool pays =
       engine->device->info.type != DEVICE_CPU || (rebuilds && engine->device->info.compute_units >= 4);
-  return entries >= LARGE_PROBLEM && fits && pays && compute->engine_count == 1 ? SITE_DEVICE
-                                                                                : SITE_HOST;
+  return entries >= LARGE_PROBLEM && fits && pays && compute->engine_count == 1 ? SITE_DEVICE : SITE_HOST;
 }
 
 /* The ranks of a machine open its GPU one after another, and all wait for the last. */
@@ -124,8 +123,8 @@ static bool is_worth_a_gpu(double entries, const Communicator *comm) {
   return entries / comm->size >= LARGE_PROBLEM * comm->machine_size;
 }
 
-/* Our multigrid takes more work than PETSc's methods on one core, so it needs several, and enough rows to keep
- * them busy between launches. Several ranks solve with hypre. */
+/* Our multigrid takes more work than PETSc's methods on one core, so it needs several, and enough rows to
+ * keep them busy between launches. Several ranks solve with hypre. */
 static Site fastest_solver(const Compute *compute, const Mesh *mesh, const Communicator *comm) {
   enum { FEWEST_NODES = 50000 };
   const DeviceInfo *device = &compute_solving_engine(compute)->device->info;
@@ -137,8 +136,9 @@ Status compute_check_solver(const Compute *compute, const Communicator *comm) {
   const DeviceInfo *device = &compute_solving_engine(compute)->device->info;
   if (comm->size > 1)
     return fail(EXIT_INPUT, "the device solver runs in one process, and this run has %d ranks", comm->size);
-  return device->fp64 ? OK
-                      : fail(EXIT_DEVICE, "%s has no double precision, which the device solver needs", device->name);
+  return device->fp64
+             ? OK
+             : fail(EXIT_DEVICE, "%s has no double precision, which the device solver needs", device->name);
 }
 
 Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
@@ -148,7 +148,7 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
   TRY(open_devices(machine, spec, is_worth_a_gpu(entries, comm), comm->machine_rank, devices));
   const int count = devices[1] ? 2 : 1;
   *compute = (Compute){entries >= LARGE_PROBLEM, count, .assembly = spec->assembly, .solver = spec->solver,
- .solver_is_asked = spec->solver == SITE_DEVICE};
+                       .solver_is_asked = spec->solver == SITE_DEVICE};
   for (int e = 0; e < count; e++) {
     Device *device = machine->opened[devices[e]->index];
     compute->engines[e] = (Engine){device, .precision = spec->precision, .unroll = compute->is_large};
@@ -156,8 +156,7 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
     TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
   }
   if (compute->solver == SITE_AUTO) compute->solver = fastest_solver(compute, mesh, comm);
-  if (compute->assembly == SITE_AUTO)
-    compute->assembly = fastest_assembly(compute, entries, rebuilds, comm);
+  if (compute->assembly == SITE_AUTO) compute->assembly = fastest_assembly(compute, entries, rebuilds, comm);
   for (int e = 0; e < compute->engine_count; e++) shape_engine(&compute->engines[e], compute->assembly);
   SCRATCH Failure *obstacle = compute->solver_is_asked ? compute_check_solver(compute, comm) : OK;
   return obstacle ? fail(obstacle->exit_status, "%s; use --solver host", obstacle->message) : OK;

@@ -35,9 +35,9 @@ typedef struct {
   bool is_large; /* the problem, so that kernels may take longer to compile if they then run faster */
   int engine_count;
   Engine engines[MOST_ENGINES];
-  Site assembly; /* host or device */
-  Site solver;   /* the same; the solver's options or a lack of room may still rule the device out */
-  bool solver_is_asked;   /* for the device, by name */
+  Site assembly;        /* host or device */
+  Site solver;          /* the same; the solver's options or a lack of room may still rule the device out */
+  bool solver_is_asked; /* for the device, by name */
 } Compute;
 
 /* Not collective: each rank chooses among its own machine's devices. `rebuilds` says that elements will be
@@ -47,7 +47,8 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
 
 /* Of two, the one that is not a CPU. */
 static inline const Engine *compute_solving_engine(const Compute *compute) {
-  return &compute->engines[compute->engines[0].device->info.type == DEVICE_CPU ? compute->engine_count - 1 : 0];
+  return &compute
+              ->engines[compute->engines[0].device->info.type == DEVICE_CPU ? compute->engine_count - 1 : 0];
 }
 
 /* Says why the device solver cannot run at all, if it cannot. */

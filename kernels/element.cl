@@ -3,16 +3,16 @@
  *   A[i][j] = sum over points of weight * C[a][b] * B[i][a] * B[j][b]
  *   f[i]    = sum over points of weight * D[a] * B[i][a]
  *
- * where B[i] holds shape function i and its derivatives by x, y and z. Such an element fits in the registers of
- * one work-item. point.cl comes before this text. */
+ * where B[i] holds shape function i and its derivatives by x, y and z. Such an element fits in the registers
+ * of one work-item. point.cl comes before this text. */
 
 /* Shape functions add up to one. So where no term takes the trial function's value, each row of A adds up to
  * zero, and its last entry follows from the others. */
 #define SUMMED_COLUMNS (MATRIX_TERMS & 0x1111 ? NODES : NODES - 1)
 
-/* For the same reason the rows add up to what a test function of one would give, and that is summed in place of
- * the last row. And where the terms between two gradients are symmetric, an entry below the diagonal differs from
- * its mirror image only by the flow; just that difference is summed. */
+/* For the same reason the rows add up to what a test function of one would give, and that is summed in place
+ * of the last row. And where the terms between two gradients are symmetric, an entry below the diagonal
+ * differs from its mirror image only by the flow; just that difference is summed. */
 #define SUMMED_ROWS (NODES - 1)
 #define IS_MIRRORED(test, trial) (SYMMETRIC_GRADIENTS && (trial) < (test) && (test) < SUMMED_ROWS)
 

@@ -1,7 +1,7 @@
 /* The matrix and load of element.cl, on elements of more than eight nodes. point.cl comes before this text.
  *
- * Such a matrix is too large for one work-item's registers, so on a GPU a TEAM of them shares the element. They
- * work in rounds. First each takes a point, and moves its coefficients to the reference cell:
+ * Such a matrix is too large for one work-item's registers, so on a GPU a TEAM of them shares the element.
+ * They work in rounds. First each takes a point, and moves its coefficients to the reference cell:
  *
  *   C'[r][s] = weight * T[r][a] * C[a][b] * T[s][b],      D'[r] = weight * T[r][a] * D[a],
  *
@@ -10,8 +10,8 @@
  *
  *   A[i][j] += S[i][r] * C'[r][s] * S[j][s],      f[j] += D'[r] * S[j][r].
  *
- * A work-group has the teams of SIDE elements, interleaved, so that neighbouring work-items read the same entry of
- * a table and write side by side. On a CPU the team is one work-item, and both are 1. */
+ * A work-group has the teams of SIDE elements, interleaved, so that neighbouring work-items read the same
+ * entry of a table and write side by side. On a CPU the team is one work-item, and both are 1. */
 
 #define COLUMNS ((NODES + TEAM - 1) / TEAM)
 #define ROUND (TEAM < 8 ? TEAM : 8) /* points; more would not fit in 32 KiB of local memory */
@@ -26,9 +26,11 @@
 #define EACH_COLUMN(c) EACH_NODE (c)
 #endif
 
-/* Which entries of C' and D' are present. A derivative by x, y or z brings in those by all reference coordinates. */
-#define HAS_C(r, s) \
-  ((r) <= DIMENSION && (s) <= DIMENSION && MATRIX_TERMS & ((r) ? ((s) ? 0xeee0 : 0x1110) : ((s) ? 0x000e : 0x0001)))
+/* Which entries of C' and D' are present. A derivative by x, y or z brings in those by all reference
+ * coordinates. */
+#define HAS_C(r, s)                        \
+  ((r) <= DIMENSION && (s) <= DIMENSION && \
+   MATRIX_TERMS & ((r) ? ((s) ? 0xeee0 : 0x1110) : ((s) ? 0x000e : 0x0001)))
 #define HAS_D(r) ((r) <= DIMENSION && LOAD_TERMS & ((r) ? 0xe : 0x1))
 #define HAS_TEST(r) (HAS_C(r, 0) || HAS_C(r, 1) || (HAS_CURVATURE && (r) > 0))
 #define USES_C(r, s) (HAS_C(r, s) || (HAS_CURVATURE && (r) > 0 && (s) > 0))
@@ -64,7 +66,8 @@ STEP void move_terms(real weight, const Terms *terms, real inverse[3][3], Handov
 }
 
 #if HAS_CURVATURE
-/* A trial function's second derivatives by the reference coordinates, weighted as K : grad grad u weights them. */
+/* A trial function's second derivatives by the reference coordinates, weighted as K : grad grad u weights
+ * them. */
 STEP real second_of(int q, int j, const real metric[6]) {
   real second = NOTHING;
   EACH (k, 6) second += HESSIAN[q][j - 1][k] * metric[k];
@@ -96,7 +99,8 @@ STEP void move_curvature(int q, real weight, const Terms *terms, real x[NODES][3
 /* Adds a point's part to column j of the matrix, and to entry j of the load. */
 STEP void add_to_column(int q, int j, const Handover *point, real column[NODES], real *load) {
 #if HAS_CURVATURE
-  const real tabulated = second_of(q, max(j, 1), point->metric), second = j > 0 ? tabulated : point->first_second;
+  const real tabulated = second_of(q, max(j, 1), point->metric),
+             second = j > 0 ? tabulated : point->first_second;
 #endif
   real trial[4];
   EACH (r, 4) {
@@ -131,7 +135,7 @@ __kernel __attribute__((reqd_work_group_size(SIDE * TEAM, 1, 1))) void integrate
   Element element;
   real A[COLUMNS][NODES], f[COLUMNS];
   read_element(element_nodes + tiled(number, NODES), coordinates, nodal, &element);
-  EACH_COLUMN (c) {
+  EACH_COLUMN(c) {
     EACH (i, NODES) A[c][i] = NOTHING;
     f[c] = NOTHING;
   }
@@ -153,12 +157,13 @@ __kernel __attribute__((reqd_work_group_size(SIDE * TEAM, 1, 1))) void integrate
     ROLLED for (int p = 0; p < points; p++) {
       Parcel parcel;
       EACH (k, ITEMS) parcel.items[k] = shared[p][k][side];
-      EACH_COLUMN (c) add_to_column(first + p, min(member * COLUMNS + c, NODES - 1), &parcel.point, A[c], &f[c]);
+      EACH_COLUMN(c)
+      add_to_column(first + p, min(member * COLUMNS + c, NODES - 1), &parcel.point, A[c], &f[c]);
     }
     WAIT_FOR_TEAM;
   }
 
-  EACH_COLUMN (c) {
+  EACH_COLUMN(c) {
     const int j = member * COLUMNS + c;
     if (MATRIX_TERMS && j < NODES)
       EACH (i, NODES) STORE(A[c][i], output + (i * NODES + j) * TILE);

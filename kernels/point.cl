@@ -1,5 +1,5 @@
-/* What is known at a quadrature point of an element: the map from the reference cell, and the coefficients of the
- * weak form. element.cl and large_element.cl build on this.
+/* What is known at a quadrature point of an element: the map from the reference cell, and the coefficients of
+ * the weak form. element.cl and large_element.cl build on this.
  *
  * The host puts before this text the element's sizes and tables, the sets of terms that are present, and the
  * function `coefficients`. All of those are constants, so absent terms cost nothing.
@@ -94,8 +94,9 @@ STEP void map_shape(__constant const scalar *shape, real inverse[3][3], real map
 }
 
 /* Everything that a formula may ask about a point. What none asks for is never computed. */
-STEP void describe_point(int q, const real origin[3], real x[NODES][3], real solution[NODES][NODAL_VALUES + 1],
-                         real inverse[3][3], real variable[VARIABLE_COUNT]) {
+STEP void describe_point(int q, const real origin[3], real x[NODES][3],
+                         real solution[NODES][NODAL_VALUES + 1], real inverse[3][3],
+                         real variable[VARIABLE_COUNT]) {
   real slope[3] = {NOTHING, NOTHING, NOTHING}; /* of u, by the reference coordinates */
   EACH (v, VARIABLE_COUNT) variable[v] = NOTHING;
   EACH_NODE (i) {
@@ -116,12 +117,12 @@ STEP void describe_point(int q, const real origin[3], real x[NODES][3], real sol
 }
 
 /* The inputs and the output of either kernel. */
-#define ARGUMENTS                                                                                       \
-  int count, __global const scalar *restrict constants,                                                 \
-      __global const int *restrict element_nodes,  /* [tile][NODES][TILE] */                            \
-      __global const scalar *restrict coordinates, /* [node][COORDINATE_PARTS][3] */                    \
-      __global const scalar *restrict nodal,       /* [node][NODAL_VALUES]: u, du/dt, levels */         \
-      __global const scalar *restrict fields,      /* [tile][POINTS][FIELDS][TILE] */                   \
+#define ARGUMENTS                                                                               \
+  int count, __global const scalar *restrict constants,                                         \
+      __global const int *restrict element_nodes,  /* [tile][NODES][TILE] */                    \
+      __global const scalar *restrict coordinates, /* [node][COORDINATE_PARTS][3] */            \
+      __global const scalar *restrict nodal,       /* [node][NODAL_VALUES]: u, du/dt, levels */ \
+      __global const scalar *restrict fields,      /* [tile][POINTS][FIELDS][TILE] */           \
       __global scalar *restrict output             /* [tile][OUTPUT_SIZE][TILE]: A by rows, then f */
 
 /* Where an element's first item lies, if each has `size`. */
@@ -132,16 +133,16 @@ typedef struct {
   real solution[NODES][NODAL_VALUES + 1];
 } Element;
 
-STEP void read_element(__global const int *nodes, __global const scalar *coordinates, __global const scalar *nodal,
-                       Element *element) {
+STEP void read_element(__global const int *nodes, __global const scalar *coordinates,
+                       __global const scalar *nodal, Element *element) {
   read_nodes(coordinates, nodes, element->origin, element->x);
   EACH_NODE (i)
     EACH (k, NODAL_VALUES) element->solution[i][k] = gather(nodal, nodes + i * TILE, NODAL_VALUES, k);
 }
 
 /* Finds the inverse map and the terms at point q, and returns its weight. */
-STEP real evaluate_point(int q, Element *element, __global const scalar *constants, __global const scalar *fields,
-                         real inverse[3][3], Terms *terms) {
+STEP real evaluate_point(int q, Element *element, __global const scalar *constants,
+                         __global const scalar *fields, real inverse[3][3], Terms *terms) {
   real variable[VARIABLE_COUNT], field[FIELDS + 1];
   const real weight = WEIGHT[q] * invert_map(q, element->x, inverse);
   describe_point(q, element->origin, element->x, element->solution, inverse, variable);

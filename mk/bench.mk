@@ -7,3 +7,4 @@ PEERS ?= $(BUILD)/peers
 bench: all
 	PRISMFEM=$(abspath $(BUILD))/prismfem $(PYTHON) bench/peers.py $(PEERS)
 	PRISMFEM=$(abspath $(BUILD))/prismfem $(PYTHON) bench/suite.py $(if $(BESIDE),--beside $(BESIDE))
+	PRISMFEM=$(abspath $(BUILD))/prismfem $(PYTHON) bench/scaling.py kernels 73 auto

@@ -7,6 +7,7 @@ _prismfem() {
     --device) words="auto cpu gpu cpu+gpu" ;;
     --memory) words="auto buffers mapped svm-coarse svm-fine svm" ;;
     --assembly) words="auto host device" ;;
+    --solver) words="auto host device" && [[ $command == compare ]] && words+=" both" ;;
     --precision) words="double single" ;;
     --out) suffix=/ ;;
     --set | --vary | --repeat | --element | --size) ;;

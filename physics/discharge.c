@@ -40,7 +40,8 @@ void share_among_fixed_faces(const Model *model, const State *state, const doubl
       const double own = is_known ? sample->weight * point.values[0] : 0;
       weights[first + point.k] += sample->weight / n * ((is_known ? point.values[1] : 0) + least_conductance);
       for (int i = 0; i < n; i++)
-        rates[first + point.k][i] = (point.q > 0 ? rates[first + point.k][i] : 0) + own * sample->shapes->value[places[i]];
+        rates[first + point.k][i] =
+            (point.q > 0 ? rates[first + point.k][i] : 0) + own * sample->shapes->value[places[i]];
     }
   }
 

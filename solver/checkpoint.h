@@ -24,7 +24,7 @@ typedef struct {
   const DofMap *dofs;
   uint64_t identity; /* a hash of everything that shapes the run, apart from its end and where it computes */
   double saved_at, saving_took; /* by the clock */
-  double *taken; /* [taken_count]: a checkpoint that is not saved yet, or null */
+  double *taken;                /* [taken_count]: a checkpoint that is not saved yet, or null */
   size_t taken_count;
 } CheckpointFile;
 

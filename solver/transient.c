@@ -97,8 +97,9 @@ static Status add_frame(const SolveSettings *settings, Progress *progress, State
   return settings->write_frame(settings->context, &state, progress->frame_times, progress->frame_count);
 }
 
-/* Whether the linear solver carries work over from step to step that depends on the way that the run came. Fixed
- * steps on linear equations have the same matrix for long, and lose nothing by a renewal at each step. */
+/* Whether the linear solver carries work over from step to step that depends on the way that the run came.
+ * Fixed steps on linear equations have the same matrix for long, and lose nothing by a renewal at each step.
+ */
 static bool has_memory(const TimeLoop *loop) {
   const Equations *equations = loop->stepper.solver->equations;
   const bool matrix_varies = equations->uses & (USES_TIME | USES_SOLUTION) || equations->is_monotone ||
@@ -106,12 +107,16 @@ static bool has_memory(const TimeLoop *loop) {
   return matrix_varies && linear_keeps_old(loop->stepper.solver->linear);
 }
 
-/* A resumed run starts with a new solver. To match it bit for bit, every run renews its solver after these steps,
- * and only they are checkpoints. The count chooses them, since the clock would differ from run to run. */
-static bool is_renewal(const TimeLoop *loop, int steps) { return !has_memory(loop) || steps == 1 || steps % 10 == 0; }
+/* A resumed run starts with a new solver. To match it bit for bit, every run renews its solver after these
+ * steps, and only they are checkpoints. The count chooses them, since the clock would differ from run to run.
+ */
+static bool is_renewal(const TimeLoop *loop, int steps) {
+  return !has_memory(loop) || steps == 1 || steps % 10 == 0;
+}
 
-/* Checkpoints are saved at output times and every second, unless that would take over a twentieth of the time. A
- * run that must write its last matrix has none at the end, since it would have to take its last step again. */
+/* Checkpoints are saved at output times and every second, unless that would take over a twentieth of the
+ * time. A run that must write its last matrix has none at the end, since it would have to take its last step
+ * again. */
 static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progress, bool is_output,
                    State state, Outcome *outcome) {
   const SolveSettings *settings = loop->settings;
@@ -123,8 +128,10 @@ static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progres
 
   const double start = clock_now();
   const bool is_end = progress->past.time == model->problem->time.end;
-  const bool is_due = is_end || comm_any(model->comm, start - file->saved_at >= fmax(!is_output, 20 * file->saving_took));
-  if (renews && (is_due || has_memory(loop)) && !(is_end && settings->system)) checkpoint_take(file, progress, outcome);
+  const bool is_due =
+      is_end || comm_any(model->comm, start - file->saved_at >= fmax(!is_output, 20 * file->saving_took));
+  if (renews && (is_due || has_memory(loop)) && !(is_end && settings->system))
+    checkpoint_take(file, progress, outcome);
   if (!is_due) return OK;
   TRY(checkpoint_save(file));
   if (is_end) return OK;
@@ -136,8 +143,8 @@ static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progres
   return OK;
 }
 
-/* When no step can be taken, the last good state becomes a last frame, and the last renewal a checkpoint. That
- * does not count the frame, so a run that resumes has those of an unbroken one. */
+/* When no step can be taken, the last good state becomes a last frame, and the last renewal a checkpoint.
+ * That does not count the frame, so a run that resumes has those of an unbroken one. */
 static void keep_last_good(const TimeLoop *loop, CheckpointFile *file, Progress *progress, State state,
                            Outcome *outcome) {
   const SolveSettings *settings = loop->settings;

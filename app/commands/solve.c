@@ -80,7 +80,8 @@ static Status report_failure(Case *stopped, ResultFolder *folder, Status failure
   return failure;
 }
 
-/* PETSc's solve runs on one core for each rank, and below this many unknowns a rank mostly waits for the others.
+/* PETSc's solve runs on one core for each rank, and below this many unknowns a rank mostly waits for the
+ * others.
  */
 static void suggest_ranks(const Case *opened) {
   enum { UNKNOWNS_PER_RANK = 50000 };

@@ -9,6 +9,6 @@
 Status problem_read(const char *path, const char *const *settings, int setting_count, Log *log,
                     Problem **problem);
 
-/* Sets the attribute "device", "memory", "assembly", "solver" or "precision" as <compute> would. `value` must outlive
- * the spec. */
+/* Sets the attribute "device", "memory", "assembly", "solver" or "precision" as <compute> would. `value` must
+ * outlive the spec. */
 Status compute_spec_set(ComputeSpec *spec, const char *attribute, const char *value);

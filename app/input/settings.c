@@ -14,7 +14,8 @@ Status compute_spec_set(ComputeSpec *spec, const char *attribute, const char *va
                        (int *)&spec->memory);
   if (strcmp(attribute, "assembly") == 0)
     return choose_word(attribute, value, SITE_NAMES, (int *)&spec->assembly);
-  if (strcmp(attribute, "solver") == 0) return choose_word(attribute, value, SITE_NAMES, (int *)&spec->solver);
+  if (strcmp(attribute, "solver") == 0)
+    return choose_word(attribute, value, SITE_NAMES, (int *)&spec->solver);
   if (strcmp(attribute, "precision") == 0)
     return choose_word(attribute, value, PRECISION_NAMES, (int *)&spec->precision);
   spec->device = value;

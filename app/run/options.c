@@ -233,14 +233,15 @@ void options_free(Options *options) {
 }
 
 bool options_ask_for_both_solvers(const Options *options) {
-  return options->solver && strcasecmp(options->solver, "both") == 0 && strcmp(options->command, "compare") == 0;
+  return options->solver && strcasecmp(options->solver, "both") == 0 &&
+         strcmp(options->command, "compare") == 0;
 }
 
 Status options_apply_compute(const Options *options, ComputeSpec *spec) {
   const char *const given[][2] = {{"device", options->device},
                                   {"memory", options->memory},
                                   {"assembly", options->assembly},
-{"solver", options_ask_for_both_solvers(options) ? NULL : options->solver},
+                                  {"solver", options_ask_for_both_solvers(options) ? NULL : options->solver},
                                   {"precision", options->precision}};
   for (int i = 0; i < COUNT_OF(given); i++)
     if (given[i][1]) TRY(compute_spec_set(spec, given[i][0], given[i][1]));

@@ -7,9 +7,9 @@ typedef struct {
   const char *command;
   const char *subject; /* the problem file, or the lab's name */
   int setting_count;
-  const char **settings;                              /* --set */
+  const char **settings;                                       /* --set */
   const char *device, *memory, *assembly, *solver, *precision; /* null unless given */
-  const char *out;                                    /* --out, or null */
+  const char *out;                                             /* --out, or null */
   bool no_files, no_cache, json, quiet, resume, no_solve, help, version;
   int repeat;
   const char *vary;

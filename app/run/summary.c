@@ -32,11 +32,11 @@ json_t *summary_of_compute(const Compute *compute, const Communicator *comm) {
   const Engine *first = &compute->engines[0], *last = &compute->engines[compute->engine_count - 1];
   const DeviceInfo *a = &first->device->info, *b = &last->device->info;
   return json_pack(
-      "{s:o, s:o, s:o, s:s, s:s, s:s, s:i, s:i}", "device", joined(compute, a->name, " + ", b->name, true), "type",
-      joined(compute, device_type_name(a->type), "+", device_type_name(b->type), false), "memory",
+      "{s:o, s:o, s:o, s:s, s:s, s:s, s:i, s:i}", "device", joined(compute, a->name, " + ", b->name, true),
+      "type", joined(compute, device_type_name(a->type), "+", device_type_name(b->type), false), "memory",
       joined(compute, MEMORY_NAMES[first->memory], "+", MEMORY_NAMES[last->memory], false), "assembly",
-      SITE_NAMES[compute->assembly], "solver", SITE_NAMES[compute->solver], "precision", PRECISION_NAMES[first->precision], "ranks", comm->size,
-      "vector_width", first->width);
+      SITE_NAMES[compute->assembly], "solver", SITE_NAMES[compute->solver], "precision",
+      PRECISION_NAMES[first->precision], "ranks", comm->size, "vector_width", first->width);
 }
 
 static json_t *summary_of_solver(const SolverStatistics *record) {
@@ -70,7 +70,8 @@ static json_t *summary_of_transfers(const Machine *machine, const Communicator *
     bytes[0] += (double)moved.to_device, bytes[1] += (double)moved.to_host;
   }
   comm_sum(comm, bytes, 2);
-  return json_pack("{s:I, s:I}", "to_device_bytes", (json_int_t)bytes[0], "to_host_bytes", (json_int_t)bytes[1]);
+  return json_pack("{s:I, s:I}", "to_device_bytes", (json_int_t)bytes[0], "to_host_bytes",
+                   (json_int_t)bytes[1]);
 }
 
 json_t *summary_of_results(const Problem *problem, const double *values) {

@@ -102,9 +102,9 @@ void summary_print(const Case *solved, const json_t *summary, const char *folder
   const json_t *compute = json_object_get(summary, "compute");
   printf("%s\n", problem->title ? problem->title : problem->path);
   print_mesh(&solved->mesh->facts);
-  printf("  compute   %s, %s, assembly on the %s, solver on the %s, %s precision, %d rank%s\n", word(compute, "device"),
-         word(compute, "memory"), word(compute, "assembly"), word(compute, "solver"), word(compute, "precision"), solved->comm.size,
-         solved->comm.size == 1 ? "" : "s");
+  printf("  compute   %s, %s, assembly on the %s, solver on the %s, %s precision, %d rank%s\n",
+         word(compute, "device"), word(compute, "memory"), word(compute, "assembly"), word(compute, "solver"),
+         word(compute, "precision"), solved->comm.size, solved->comm.size == 1 ? "" : "s");
   print_solver(&solved->outcome.statistics);
   printf("  solution  %.10g to %.10g, balanced to %.1e\n", solved->outcome.range.lowest,
          solved->outcome.range.highest, solved->outcome.budget.relative);

@@ -268,6 +268,15 @@ Equations afc_create(const Model *model, const DofMap *dofs, Assembler *assemble
   afc->limiter = limiter_create(&afc->low);
   if (model->needs_chord) afc->chord = chord_create(&afc->low);
   VECTORS_CREATE(&dofs->layout, &afc->load, &afc->end, &afc->theta, &afc->predicted, &afc->rate);
-  return (Equations){.count_substeps = count_substeps, .begin = begin, .linearise = linearise, .fall_back = fall_back,
- .revise = revise, .add_balance = add_balance, .end = end, .destroy = destroy, .self = afc, .uses = model->uses, .is_monotone = true};
+  return (Equations){.count_substeps = count_substeps,
+                     .begin = begin,
+                     .linearise = linearise,
+                     .fall_back = fall_back,
+                     .revise = revise,
+                     .add_balance = add_balance,
+                     .end = end,
+                     .destroy = destroy,
+                     .self = afc,
+                     .uses = model->uses,
+                     .is_monotone = true};
 }

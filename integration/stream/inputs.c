@@ -36,8 +36,8 @@ size_t inputs_bytes(const Plan *plan, const Batch *batch, const Engine *engine) 
          padded_count(engine, batch->count) * rule.count * task->code->field_count * sizeof(double);
 }
 
-/* Lists the nodes that the batch uses, in the mesh's order, and numbers them in plan->numbers. Cells are sorted by
- * their nodes, so those lie in a narrow range. */
+/* Lists the nodes that the batch uses, in the mesh's order, and numbers them in plan->numbers. Cells are
+ * sorted by their nodes, so those lie in a narrow range. */
 static void number_nodes(Inputs *inputs, const Plan *plan) {
   const Batch *batch = inputs->batch;
   const Task *task = &plan->tasks[batch->task];
@@ -52,7 +52,8 @@ static void number_nodes(Inputs *inputs, const Plan *plan) {
       lowest = SMALLER(lowest, nodes[i]), highest = LARGER(highest, nodes[i]);
     }
   }
-  int32_t *used = reallocate(inputs->nodes, SMALLER(highest - lowest + 1, batch->count * task->node_count), sizeof *used);
+  int32_t *used =
+      reallocate(inputs->nodes, SMALLER(highest - lowest + 1, batch->count * task->node_count), sizeof *used);
   for (int32_t node = lowest; node <= highest; node++)
     if (plan->numbers[node] == 0) used[plan->numbers[node] = count++] = node;
   inputs->nodes = reallocate(used, count, sizeof *used);
@@ -128,11 +129,13 @@ static Status load_solution(Inputs *inputs, const State *state, int count, Preci
   TRY(array_resize(&inputs->nodal, queue, (size_t)inputs->node_count * count * scalar_size(precision)));
   TRY(array_acquire_for_host(&inputs->nodal, queue, INTENT_OVERWRITE));
   const double *values[2 + TIME_LEVELS];
-  for (int item = 0; item < count; item++) values[item] = state_values(state, item == 0 ? VAR_U : VAR_DUDT + item - 1);
+  for (int item = 0; item < count; item++)
+    values[item] = state_values(state, item == 0 ? VAR_U : VAR_DUDT + item - 1);
 #pragma omp parallel for if (inputs->node_count > 5 * WORTH_THREADS)
   for (size_t k = 0; k < (size_t)inputs->node_count; k++)
     for (int item = 0; item < count; item++)
-      scalar_put(inputs->nodal.host, precision, count * k + item, values[item] ? values[item][inputs->nodes[k]] : 0);
+      scalar_put(inputs->nodal.host, precision, count * k + item,
+                 values[item] ? values[item][inputs->nodes[k]] : 0);
   return OK;
 }
 

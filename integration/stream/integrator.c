@@ -155,7 +155,8 @@ Status integrator_sum(Integrator *integrator) {
     TRY(fill_free_lanes(integrator));
     first_to_finish(integrator)->collected++;
   }
-  for (int w = 0; w < integrator->worker_count; w++) TRY(queue_finish(&integrator->workers[w].lanes[0].queue));
+  for (int w = 0; w < integrator->worker_count; w++)
+    TRY(queue_finish(&integrator->workers[w].lanes[0].queue));
   for (int which = 0; which < SUM_COUNT && !integrator->plan.sums_in_place; which++)
     if (integrator->plan.sums[which]) TRY(merge_sums(integrator, which));
   return OK;

@@ -17,7 +17,8 @@ static Status launch_elements(Worker *worker, int task, int32_t count, Inputs *i
   TRY_CL(clSetKernelArg, kernel, 0, sizeof count, &count);
   TRY(bind_inputs(kernel, &lane->queue, 1, arrays, COUNT_OF(arrays)));
   TRY(array_bind(&lane->output, &lane->queue, INTENT_OVERWRITE, kernel, 1 + COUNT_OF(arrays)));
-  const size_t items = LARGER(padded_count(&worker->engine, count) / worker->engine.width, 1) * worker->kernels[task].team;
+  const size_t items =
+      LARGER(padded_count(&worker->engine, count) / worker->engine.width, 1) * worker->kernels[task].team;
   return queue_launch(&lane->queue, WORK_KERNEL, kernel, 1, &items, &worker->kernels[task].integrate_group);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   cl_kernel integrate, gather;          /* the second is null when summing on the host */
   size_t integrate_group, gather_group; /* work-items */
-  int team; /* work-items for each element */
+  int team;                             /* work-items for each element */
 } Kernels;
 
 typedef struct {

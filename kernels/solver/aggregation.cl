@@ -1,8 +1,10 @@
 /* Pairwise aggregation, and moving between levels: see solver/multigrid/aggregation.h.
  *
- * A graph is in compressed rows, `starts` and `columns`. It is symmetric, and each node is its own neighbour. */
+ * A graph is in compressed rows, `starts` and `columns`. It is symmetric, and each node is its own neighbour.
+ */
 
-#define EACH_NEIGHBOUR(k, node) for (int k = starts[node], end_of_##k = starts[(node) + 1]; k < end_of_##k; k++)
+#define EACH_NEIGHBOUR(k, node) \
+  for (int k = starts[node], end_of_##k = starts[(node) + 1]; k < end_of_##k; k++)
 
 enum { NOBODY = -1 };
 
@@ -17,8 +19,7 @@ enum { NOBODY = -1 };
 __kernel void weigh_edges(int count, double share, double scale, __global const int *restrict starts,
                           __global const int *restrict columns, __global const double *restrict values,
                           __global float *restrict weights) {
-  EACH (i, count)
-    EACH_NEIGHBOUR (k, i) {
+  EACH (i, count) EACH_NEIGHBOUR(k, i) {
       const int j = columns[k];
       const double a_ij = values[k], a_ji = values[find_column(columns, starts[j], starts[j + 1], i)];
       weights[k] = j == i ? -INFINITY : scale * (share * fabs(a_ij - a_ji) - (a_ij + a_ji));
@@ -30,7 +31,7 @@ __kernel void find_thresholds(int count, __global const int *restrict starts,
                               __global const float *restrict weights, __global float *restrict thresholds) {
   EACH (i, count) {
     float strongest = 0;
-    EACH_NEIGHBOUR (k, i) strongest = weights[k] > strongest ? weights[k] : strongest;
+    EACH_NEIGHBOUR(k, i) strongest = weights[k] > strongest ? weights[k] : strongest;
     thresholds[i] = strongest > 0 ? STRONG * strongest : -FLT_MAX;
   }
 }
@@ -41,13 +42,13 @@ STEP float appeal(int i, int j, float weight) { return weight + fabs(weight) * 1
 #define IS_STRONG(k, i) (weights[k] >= thresholds[i] && weights[k] >= thresholds[columns[k]])
 
 /* Each node's best neighbour among those before it, and among those after. `ends` is [count][2]. */
-__kernel void choose_ends(int count, __global const int *restrict starts, __global const int *restrict columns,
-                          __global const float *restrict weights, __global const float *restrict thresholds,
-                          __global int *restrict ends) {
+__kernel void choose_ends(int count, __global const int *restrict starts,
+                          __global const int *restrict columns, __global const float *restrict weights,
+                          __global const float *restrict thresholds, __global int *restrict ends) {
   EACH (i, count) {
     int before = NOBODY, after = NOBODY;
     float best_before = -INFINITY, best_after = -INFINITY;
-    EACH_NEIGHBOUR (k, i) {
+    EACH_NEIGHBOUR(k, i) {
       if (!IS_STRONG(k, i)) continue;
       const int j = columns[k];
       const float liking = appeal(i, j, weights[k]);
@@ -58,10 +59,11 @@ __kernel void choose_ends(int count, __global const int *restrict starts, __glob
   }
 }
 
-/* Nodes that choose each other form chains. A link is twice the number of a node further back in the chain, plus
- * one if that is an odd number of steps away. The first node links to itself. */
+/* Nodes that choose each other form chains. A link is twice the number of a node further back in the chain,
+ * plus one if that is an odd number of steps away. The first node links to itself. */
 __kernel void link_chains(int count, __global const int *restrict ends, __global uint *restrict links) {
-  EACH (i, count) links[i] = ends[2 * i] != NOBODY && ends[2 * ends[2 * i] + 1] == i ? 2 * ends[2 * i] + 1 : 2 * i;
+  EACH (i, count)
+    links[i] = ends[2 * i] != NOBODY && ends[2 * ends[2 * i] + 1] == i ? 2 * ends[2 * i] + 1 : 2 * i;
 }
 
 /* Makes each link reach eight times as far. */
@@ -74,8 +76,8 @@ __kernel void jump_links(int count, __global const uint *restrict links, __globa
 }
 
 /* Each node at an odd place pairs with the one before it. */
-__kernel void pair_along_chains(int count, __global const int *restrict ends, __global const uint *restrict links,
-                                __global int *restrict mates) {
+__kernel void pair_along_chains(int count, __global const int *restrict ends,
+                                __global const uint *restrict links, __global int *restrict mates) {
   EACH (i, count) {
     const int after = ends[2 * i + 1];
     mates[i] = links[i] & 1 ? ends[2 * i] : after != NOBODY && ends[2 * after] == i ? after : NOBODY;
@@ -89,8 +91,7 @@ __kernel void propose(int count, __global const int *restrict starts, __global c
   EACH (i, count) {
     int choice = NOBODY;
     float best = -INFINITY;
-    if (mates[i] == NOBODY)
-      EACH_NEIGHBOUR (k, i) {
+    if (mates[i] == NOBODY) EACH_NEIGHBOUR(k, i) {
         const int j = columns[k];
         if (!IS_STRONG(k, i) || mates[j] != NOBODY) continue;
         const float liking = appeal(i, j, weights[k]);
@@ -114,9 +115,8 @@ __kernel void follow_leaders(int count, __global const int *restrict starts,
   EACH (i, count) {
     int joined = i;
     float best = thresholds[i];
-    if (mates[i] == NOBODY)
-      EACH_NEIGHBOUR (k, i)
-        if (weights[k] >= best && mates[columns[k]] != NOBODY) best = weights[k], joined = columns[k];
+    if (mates[i] == NOBODY) EACH_NEIGHBOUR(k, i)
+    if (weights[k] >= best && mates[columns[k]] != NOBODY) best = weights[k], joined = columns[k];
     int leader = mates[joined] == NOBODY ? i : min(joined, mates[joined]);
     if (i % 2 && starts[i + 1] - starts[i - 1] == 2) leader = i - 1;
     leaders[i] = leader;
@@ -149,7 +149,7 @@ __kernel void merge_neighbours(int count, __global const int *restrict member_st
     __global float *sums = loose_weights + rooms[aggregate];
     int length = 0, place = 0;
     for (int m = member_starts[aggregate]; m < member_starts[aggregate + 1]; m++)
-      EACH_NEIGHBOUR (k, members[m]) {
+      EACH_NEIGHBOUR(k, members[m]) {
         const int column = owners[columns[k]];
         while (place > 0 && row[place - 1] >= column) place--;
         while (place < length && row[place] < column) place++;
@@ -171,7 +171,7 @@ __kernel void pack_rows(int count, __global const int *restrict rooms,
                         __global int *restrict columns, __global float *restrict weights) {
   EACH (i, count) {
     const int shift = rooms[i] - starts[i];
-    EACH_NEIGHBOUR (k, i) columns[k] = loose_columns[k + shift], weights[k] = loose_weights[k + shift];
+    EACH_NEIGHBOUR(k, i) columns[k] = loose_columns[k + shift], weights[k] = loose_weights[k + shift];
   }
 }
 
@@ -186,8 +186,8 @@ __kernel void sum_coarse_rows(int count, __global const int *restrict member_sta
     const int first = coarse_starts[aggregate], end = coarse_starts[aggregate + 1];
     for (int k = first; k < end; k++) coarse[k] = 0;
     for (int m = member_starts[aggregate]; m < member_starts[aggregate + 1]; m++)
-      EACH_NEIGHBOUR (k, members[m])
-        coarse[find_column(coarse_columns, first, end, owners[columns[k]])] += values[k];
+      EACH_NEIGHBOUR(k, members[m])
+    coarse[find_column(coarse_columns, first, end, owners[columns[k]])] += values[k];
   }
 }
 

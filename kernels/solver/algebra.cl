@@ -4,7 +4,9 @@
   int row_count, __global const int *starts, __global const int *columns, __global const double *values
 #define ROWS ((Rows){row_count, starts, columns, values})
 
-__kernel void copy(int count, __global const double *from, __global double *to) { EACH (i, count) to[i] = from[i]; }
+__kernel void copy(int count, __global const double *from, __global double *to) {
+  EACH (i, count) to[i] = from[i];
+}
 
 __kernel void combine(int count, double a, __global const double *x, double b, __global const double *y,
                       __global double *sum) {
@@ -35,8 +37,8 @@ __kernel void add_up_rows(int count, int first, ROWS_OF_MATRIX, int has_x, __glo
   }
 }
 
-__kernel void add_product(int count, ROWS_OF_MATRIX, __global const double *x, int has_b, __global const double *b,
-                          __global double *sum) {
+__kernel void add_product(int count, ROWS_OF_MATRIX, __global const double *x, int has_b,
+                          __global const double *b, __global double *sum) {
   EACH (row, count) {
     double size;
     sum[row] = (has_b ? b[row] : 0) + add_up_row(ROWS, row, x, &size);

@@ -7,12 +7,13 @@ STEP uint priority(uint node) {
   return node ^ node >> 16;
 }
 
-/* A node whose neighbours of higher priority are all coloured takes the first colour that none of them has. */
+/* A node whose neighbours of higher priority are all coloured takes the first colour that none of them has.
+ */
 STEP int choose_colour(int i, __global const int *starts, __global const int *columns,
                        __global const int *colours) {
   for (int first = 0;; first += 32) {
     uint unused = ~0u;
-    EACH_NEIGHBOUR (k, i) {
+    EACH_NEIGHBOUR(k, i) {
       const int j = columns[k], colour = colours[j];
       if (colour == NOBODY && priority(j) > priority(i)) return NOBODY;
       if (colour >= first && colour < first + 32) unused &= ~(1u << (colour - first));

@@ -18,13 +18,14 @@ __kernel void count_triangles(int count, __global const int *restrict places,
   EACH (i, count) {
     const int p = places[i];
     int before = 0;
-    EACH_NEIGHBOUR (k, i) before += places[columns[k]] < p;
+    EACH_NEIGHBOUR(k, i) before += places[columns[k]] < p;
     lengths[p] = before;
     lengths[count + p] = starts[i + 1] - starts[i] - before;
   }
 }
 
-/* Copies the matrix in the new order, and adds diffusion: `upwinding` times |a_ij - a_ji| / 2 on each edge. */
+/* Copies the matrix in the new order, and adds diffusion: `upwinding` times |a_ij - a_ji| / 2 on each edge.
+ */
 __kernel void copy_triangles(int count, double upwinding, __global const int *restrict places,
                              __global const int *restrict starts, __global const int *restrict columns,
                              __global const double *restrict values, __global const int *restrict lower,
@@ -33,7 +34,7 @@ __kernel void copy_triangles(int count, double upwinding, __global const int *re
     const int p = places[i], firsts[2] = {lower[p], lower[count + p]};
     int ends[2] = {firsts[0], firsts[1]};
     double added = 0;
-    EACH_NEIGHBOUR (k, i) {
+    EACH_NEIGHBOUR(k, i) {
       const int j = columns[k], q = places[j], side = q >= p;
       const double mirrored = values[find_column(columns, starts[j], starts[j + 1], i)];
       const double diffusion = upwinding * fabs(values[k] - mirrored) / 2;
@@ -49,8 +50,8 @@ __kernel void copy_triangles(int count, double upwinding, __global const int *re
 
 /* Subtracts `multiple` times the entries from *from to `end` from those between `to` and `stop`, where their
  * columns meet. */
-STEP void subtract_matches(double multiple, int *from, int end, int to, int stop,
-                           __global const int *columns, __global double *factors) {
+STEP void subtract_matches(double multiple, int *from, int end, int to, int stop, __global const int *columns,
+                           __global double *factors) {
   int k = *from;
   while (k < end && to < stop) {
     const int theirs = columns[k], ours = columns[to];
@@ -74,12 +75,13 @@ __kernel void factorise(int count, int first_block, __global const int *restrict
                         __global const int *restrict lower, __global const int *restrict columns,
                         __global double *factors) {
   __global const int *upper = lower + row_count;
-  EACH_TOGETHER (block, count) {
+  EACH_TOGETHER(block, count) {
     const int end = block_starts[first_block + block + 1];
     for (int first = block_starts[first_block + block]; first < end; first += LANES) {
       const int row = min(first + LANE, end), stop = lower[min(row + 1, end)];
       int k = lower[row];
-      while (k < stop && (GROUP == 1 || columns[k] < first)) eliminate(row, k++, lower, upper, columns, factors);
+      while (k < stop && (GROUP == 1 || columns[k] < first))
+        eliminate(row, k++, lower, upper, columns, factors);
       for (int turn = 0; turn < min(LANES, end - first); turn++) {
         if (LANE == turn) factors[upper[row]] = 1 / factors[upper[row]];
         SYNCHRONISE(CLK_GLOBAL_MEM_FENCE);
@@ -89,8 +91,8 @@ __kernel void factorise(int count, int first_block, __global const int *restrict
   }
 }
 
-/* The sum of factors[k] y[columns[k]] over entries `first` to `end`, leaving out the team's own columns, which are
- * from `low` to `high`. It counts those in `own`. */
+/* The sum of factors[k] y[columns[k]] over entries `first` to `end`, leaving out the team's own columns,
+ * which are from `low` to `high`. It counts those in `own`. */
 STEP double finished_terms(int first, int end, int low, int high, __global const int *columns,
                            __global const double *factors, __global const double *y, int *own) {
   /* A GPU waits long for each load, but can wait for many at once. */
@@ -117,8 +119,8 @@ STEP double finished_terms(int first, int end, int low, int high, __global const
   return sum;
 }
 
-/* The team's rows finish in turn: lane t has row `first` + t `step`, and gives `scale` times its sum. This lane has
- * `own` entries in their columns, from entry k on in the same direction. */
+/* The team's rows finish in turn: lane t has row `first` + t `step`, and gives `scale` times its sum. This
+ * lane has `own` entries in their columns, from entry k on in the same direction. */
 STEP double take_turns(double sum, double scale, int first, int step, int turns, int k, int own,
                        __global const int *columns, __global const double *factors, __local double *known) {
   if (GROUP == 1) return scale * sum;
@@ -140,7 +142,7 @@ __kernel void sweep_forward(int count, int first_block, __global const int *rest
                             __global const int *restrict columns, __global const double *restrict factors,
                             __global const double *restrict r, __global double *y) {
   __local double known[GROUP];
-  EACH_TOGETHER (block, count) {
+  EACH_TOGETHER(block, count) {
     const int end = block_starts[first_block + block + 1];
     for (int first = block_starts[first_block + block]; first < end; first += LANES) {
       const int row = min(first + LANE, end), stop = lower[min(row + 1, end)];
@@ -162,7 +164,7 @@ __kernel void sweep_backward(int count, int first_block, __global const int *res
                              __global double *restrict x) {
   __local double known[GROUP];
   __global const int *upper = lower + row_count;
-  EACH_TOGETHER (backwards, count) {
+  EACH_TOGETHER(backwards, count) {
     const int block = first_block + count - 1 - backwards, start = block_starts[block];
     for (int last = block_starts[block + 1] - 1; last >= start; last -= LANES) {
       const bool has_row = last - LANE >= start;
@@ -171,8 +173,8 @@ __kernel void sweep_backward(int count, int first_block, __global const int *res
       int own;
       double sum = has_row ? y[row] : 0;
       sum -= finished_terms(pivot + 1, has_row ? upper[row + 1] : 0, start, last, columns, factors, y, &own);
-      sum = take_turns(sum, reciprocal, last, -1, min(LANES, last - start + 1), pivot + own, own, columns, factors,
-                       known);
+      sum = take_turns(sum, reciprocal, last, -1, min(LANES, last - start + 1), pivot + own, own, columns,
+                       factors, known);
       if (has_row) y[row] = sum, x[target] = before + sum;
       SYNCHRONISE(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     }

@@ -1,6 +1,8 @@
 /* The steps of a Krylov method: see solver/multigrid/directions.h. */
 
-__kernel void fill(int count, double value, __global double *x) { EACH (i, count) x[i] = value; }
+__kernel void fill(int count, double value, __global double *x) {
+  EACH (i, count) x[i] = value;
+}
 
 __kernel void dot_product(int count, __global const double *x, __global const double *y,
                           __global double *restrict pieces) {

@@ -1,8 +1,12 @@
 /* Prefix sums, and sorting items into groups by a key: see solver/multigrid/lists.h. */
 
-__kernel void fill_integers(int count, int value, __global int *list) { EACH (i, count) list[i] = value; }
+__kernel void fill_integers(int count, int value, __global int *list) {
+  EACH (i, count) list[i] = value;
+}
 
-__kernel void count_up(int count, __global int *list) { EACH (i, count) list[i] = i; }
+__kernel void count_up(int count, __global int *list) {
+  EACH (i, count) list[i] = i;
+}
 
 /* looked_up[i] = table[keys[i]] */
 __kernel void look_up(int count, __global const int *restrict keys, __global const int *restrict table,
@@ -10,8 +14,7 @@ __kernel void look_up(int count, __global const int *restrict keys, __global con
   EACH (i, count) looked_up[i] = table[keys[i]];
 }
 
-__kernel void pick(int count, int stride, __global const int *restrict list,
-                   __global int *restrict picked) {
+__kernel void pick(int count, int stride, __global const int *restrict list, __global int *restrict picked) {
   EACH (i, count) picked[i] = list[i * stride];
 }
 

@@ -9,11 +9,13 @@ typedef struct {
   GLOBAL const double *values;
 } Rows;
 
-#define EACH_TERM(k, a, row, first_part)                                                         \
-  for (int run = (first_part) * (a).row_count + (row); run < ROW_PARTS * (a).row_count; run += (a).row_count) \
+#define EACH_TERM(k, a, row, first_part)                                                \
+  for (int run = (first_part) * (a).row_count + (row); run < ROW_PARTS * (a).row_count; \
+       run += (a).row_count)                                                            \
     for (int k = (a).starts[run], end_of_##k = (a).starts[run + 1]; k < end_of_##k; k++)
 
-/* Rounding leaves a row's residual below the first share of its size as a rule, and below the second always. */
+/* Rounding leaves a row's residual below the first share of its size as a rule, and below the second always.
+ */
 #define USUAL_ROUNDING (2 * DBL_EPSILON)
 #define WORST_ROUNDING (8 * DBL_EPSILON)
 
@@ -21,7 +23,7 @@ typedef struct {
 STEP double add_up_row(Rows a, int row, GLOBAL const double *x, double *size) {
   double sum = 0;
   *size = 0;
-  EACH_TERM (k, a, row, 0) {
+  EACH_TERM(k, a, row, 0) {
     const double term = x ? a.values[k] * x[a.columns[k]] : a.values[k];
     sum += term, *size += fabs(term);
   }
@@ -30,17 +32,26 @@ STEP double add_up_row(Rows a, int row, GLOBAL const double *x, double *size) {
 
 /* A free row's load, less what its fixed columns contribute. */
 STEP double lifted_load(Rows a, int row, GLOBAL const double *x, double load) {
-  EACH_TERM (k, a, row, ROW_PARTS - 1) load -= a.values[k] * x[a.columns[k]];
+  EACH_TERM(k, a, row, ROW_PARTS - 1) load -= a.values[k] * x[a.columns[k]];
   return load;
 }
 
 /* See ResidualNorms in algebra/matrix.h. */
-enum { NORM_RESIDUAL, NORM_SIZE, NORM_LOAD, NORM_FLOWS, NORM_EXCESS, NORM_CORRECTION, NORM_COMPLIANCE, NORMS };
+enum {
+  NORM_RESIDUAL,
+  NORM_SIZE,
+  NORM_LOAD,
+  NORM_FLOWS,
+  NORM_EXCESS,
+  NORM_CORRECTION,
+  NORM_COMPLIANCE,
+  NORMS
+};
 
 /* Gives load - sum a_ij x_j, and adds the row's share to the squares of the norms. */
 STEP double residual_of_row(Rows a, int row, GLOBAL const double *x, double load, double squares[NORMS]) {
   double left = load, size = fabs(load), stiffness = 0, exchange = 0, flows = 0;
-  EACH_TERM (k, a, row, 0) {
+  EACH_TERM(k, a, row, 0) {
     const double entry = a.values[k], value = x[a.columns[k]];
     const double term = entry * value, flow = entry * (value - x[row]);
     left -= term, size += fabs(term), stiffness += fabs(entry);
@@ -48,8 +59,13 @@ STEP double residual_of_row(Rows a, int row, GLOBAL const double *x, double load
   }
   const double excess = fabs(left) > WORST_ROUNDING * size ? left : 0;
   const double compliance = stiffness > 0 ? 1 / stiffness : 0;
-  const double terms[NORMS] = {left, size, lifted_load(a, row, x, load), flows + fabs(left + exchange), excess,
-                               excess * compliance, excess * compliance * compliance};
+  const double terms[NORMS] = {left,
+                               size,
+                               lifted_load(a, row, x, load),
+                               flows + fabs(left + exchange),
+                               excess,
+                               excess * compliance,
+                               excess * compliance * compliance};
   for (int i = 0; i < NORMS; i++) squares[i] += terms[i] * terms[i];
   return left;
 }

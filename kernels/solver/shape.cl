@@ -24,13 +24,15 @@ STEP int piece_start(int count, int grain, uint group) {
 }
 
 /* Each work-item takes its share of the group's items. */
-#define EACH(i, count)                                            \
-  for (int i = piece_start(count, LANES, get_group_id(0)) + LANE, \
-           end_of_##i = piece_start(count, LANES, get_group_id(0) + 1); i < end_of_##i; i += LANES)
+#define EACH(i, count)                                                  \
+  for (int i = piece_start(count, LANES, get_group_id(0)) + LANE,       \
+           end_of_##i = piece_start(count, LANES, get_group_id(0) + 1); \
+       i < end_of_##i; i += LANES)
 
 /* The whole group takes each of its items together. */
-#define EACH_TOGETHER(i, count)                                                                            \
-  for (int i = piece_start(count, 1, get_group_id(0)), end_of_##i = piece_start(count, 1, get_group_id(0) + 1); \
+#define EACH_TOGETHER(i, count)                                     \
+  for (int i = piece_start(count, 1, get_group_id(0)),              \
+           end_of_##i = piece_start(count, 1, get_group_id(0) + 1); \
        i < end_of_##i; i++)
 
 /* The sum over the group, for all of its work-items. `scratch` is [GROUP]. */

@@ -52,7 +52,8 @@ int32_t *sort_small_keys(const int32_t *keys, int32_t count, int32_t limit, int3
   {
 #pragma omp for
     for (int64_t part = 0; part < parts; part++)
-      for (int64_t i = count * part / parts, end = count * (part + 1) / parts; i < end; i++) next[part * limit + keys[i]]++;
+      for (int64_t i = count * part / parts, end = count * (part + 1) / parts; i < end; i++)
+        next[part * limit + keys[i]]++;
 #pragma omp for
     for (int32_t key = 0; key < limit; key++) {
       starts[key] = 0;

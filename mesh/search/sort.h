@@ -7,8 +7,8 @@
 /* Sorts `keys` too. */
 int32_t *sort_keys(uint64_t *keys, int32_t count);
 
-/* For keys from 0 to below `limit`, on every core. If `starts` is not null, it is [limit + 1], and receives where
- * each key's indices begin. */
+/* For keys from 0 to below `limit`, on every core. If `starts` is not null, it is [limit + 1], and receives
+ * where each key's indices begin. */
 int32_t *sort_small_keys(const int32_t *keys, int32_t count, int32_t limit, int32_t *starts);
 
 /* A list of distinct numbers, arranged for finding where in it each one is. */

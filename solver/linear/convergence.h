@@ -36,7 +36,7 @@ typedef struct {
   double residual;                  /* relative and true, after the last solve */
   bool at_rounding_floor;           /* accepted because rounding allows no less */
   char method[64];
-  bool is_on_device; /* that method, or its preconditioner */
+  bool is_on_device;  /* that method, or its preconditioner */
   int failed_methods; /* a set of MethodId: these are not tried again */
   int linear_count, nonlinear_count;
   double *linear_residuals;    /* [linear_count]: relative, through the last linear solve */

@@ -15,9 +15,9 @@ static double norm_of(Runner *runner, Array *r, int count) {
   return sqrt(runner_sum(runner, count));
 }
 
-/* One number comes to the host in each iteration, and nothing else moves. Each direction costs as much again in
- * every later iteration. Where the residual falls quickly they are of little use, so the method also restarts
- * whenever it has fallen a hundredfold. */
+/* One number comes to the host in each iteration, and nothing else moves. Each direction costs as much again
+ * in every later iteration. Where the residual falls quickly they are of little use, so the method also
+ * restarts whenever it has fallen a hundredfold. */
 static KrylovVerdict iterate(DeviceKrylov *krylov, KrylovTask *task, Sparse a, Array *x, Array *r) {
   Runner *runner = &krylov->backend->runner;
   Directions *directions = &krylov->directions;

@@ -26,8 +26,8 @@ typedef struct {
 
 typedef enum { KRYLOV_GOES_ON, KRYLOV_CONVERGED, KRYLOV_STALLED, KRYLOV_DIVERGED } KrylovVerdict;
 
-/* Records the residual before the first iteration and after each. A method has stalled when that has not fallen
- * tenfold within its patience, and diverged when it has grown by the factor `growth`. */
+/* Records the residual before the first iteration and after each. A method has stalled when that has not
+ * fallen tenfold within its patience, and diverged when it has grown by the factor `growth`. */
 static inline KrylovVerdict krylov_judge(KrylovTask *task, int iteration, double residual, double growth) {
   if (iteration == 0) task->first = residual;
   if (iteration == 0 || residual < task->milestone / 10)
@@ -43,7 +43,8 @@ static inline KrylovVerdict krylov_judge(KrylovTask *task, int iteration, double
 
 /* It is {0} where there is none. */
 typedef struct {
-  /* Sets the task's `iterations`. If it did not converge, `reached` says why, in words that follow its name. */
+  /* Sets the task's `iterations`. If it did not converge, `reached` says why, in words that follow its name.
+   */
   Status (*solve)(void *self, KrylovTask *task, Vector *x, Convergence *reached);
   /* Whether the last solve was by a complete factorisation, so that another would cost little. */
   bool (*is_direct)(const void *self);

@@ -50,16 +50,21 @@ static bool has_failed(const LinearSolver *solver, MethodId method) {
 
 void linear_renew(LinearSolver *solver) { solver->must_renew = true; }
 
-/* Solves A d = load into the trial, after whatever set-up is due. A device that fills up is one more way of not
- * converging, if the host may take over. */
+/* Solves A d = load into the trial, after whatever set-up is due. A device that fills up is one more way of
+ * not converging, if the host may take over. */
 static Status run_krylov(LinearSolver *solver, const Matrix *matrix, Vector *load, double norm, double target,
                          SolverStatistics *statistics, Convergence *reached) {
   const Method *method = &METHODS[solver->method];
   const double cost = solver->keeps_old ? method->setup_cost : 0;
   const bool is_new = comm_any(load->layout->comm, stamp_renew(&solver->solved, matrix_stamp(matrix)));
   const Upkeep upkeep = wear_plan(&solver->wear, is_new, cost);
-  KrylovTask task = {matrix, load, target, upkeep, method->patience,
-                     wear_allowance(&solver->wear, log10(norm / target), cost), solver->reference,
+  KrylovTask task = {matrix,
+                     load,
+                     target,
+                     upkeep,
+                     method->patience,
+                     wear_allowance(&solver->wear, log10(norm / target), cost),
+                     solver->reference,
                      .statistics = statistics};
   SCRATCH Failure *failure = solver->krylov.solve(solver->krylov.self, &task, &solver->trial, reached);
   statistics->iterations += task.iterations;
@@ -74,9 +79,10 @@ static Status run_krylov(LinearSolver *solver, const Matrix *matrix, Vector *loa
   return OK;
 }
 
-/* Solves A d = residual, whose norm is about `norm`, until that is down to `target`, and makes x + d the trial. */
-static Status find_trial(LinearSolver *solver, const Matrix *matrix, const Vector *x, double norm, double target,
-                         Convergence *reached) {
+/* Solves A d = residual, whose norm is about `norm`, until that is down to `target`, and makes x + d the
+ * trial. */
+static Status find_trial(LinearSolver *solver, const Matrix *matrix, const Vector *x, double norm,
+                         double target, Convergence *reached) {
   TRY(run_krylov(solver, matrix, &solver->residual, norm, target, solver->statistics, reached));
   vector_combine(1, x, 1, &solver->trial, &solver->trial);
   vector_share(&solver->trial);
@@ -132,7 +138,8 @@ static Status refine(LinearSolver *solver, LinearSystem system, const Goal *goal
       target = fmin(fmin(excess_goal(goal, *norms), goal->correction * norms->stiffness), norms->excess) / 4;
       target = fmax(target, 1e-10 * norms->excess);
     }
-    TRY(find_trial(solver, system.matrix, x, is_sifted ? norms->excess : norms->residual, fmax(target, goal->absolute), reached));
+    TRY(find_trial(solver, system.matrix, x, is_sifted ? norms->excess : norms->residual,
+                   fmax(target, goal->absolute), reached));
 
     const ResidualNorms tried = system_residual(system, &solver->trial, &solver->residual);
     const double share = is_sifted ? fmin(tried.excess / norms->excess, tried.correction / norms->correction)
@@ -192,7 +199,8 @@ static Status check_sensitivity(LinearSolver *solver, LinearSystem system, const
 static Policy choose_policy(const LinearSolver *solver, const Matrix *matrix) {
   const SolverOptions *user = solver->options;
   const Policy on_device = {1, {METHOD_DEVICE}};
-  if (user->linear.picks_method) return (Policy){1, {user->names_multigrid ? METHOD_USERS_OWN_FLEXIBLE : METHOD_USERS_OWN}};
+  if (user->linear.picks_method)
+    return (Policy){1, {user->names_multigrid ? METHOD_USERS_OWN_FLEXIBLE : METHOD_USERS_OWN}};
   const bool may_use_device = solver->seat->assembler && !user->linear.has_any &&
                               (solver->seat->is_asked || !has_failed(solver, METHOD_DEVICE));
   if (may_use_device && !solver->seat->yields_to_ilu) return on_device;
@@ -200,8 +208,8 @@ static Policy choose_policy(const LinearSolver *solver, const Matrix *matrix) {
   return may_use_device && on_host.methods[0] != METHOD_ILU ? on_device : on_host;
 }
 
-/* The first method of the policy that has not failed, or METHOD_COUNT. What was built for this very matrix is what
- * a renewal would build, so that can stay. */
+/* The first method of the policy that has not failed, or METHOD_COUNT. What was built for this very matrix is
+ * what a renewal would build, so that can stay. */
 static MethodId next_method(LinearSolver *solver, const Matrix *matrix) {
   const Communicator *comm = matrix->sparsity->layout->comm;
   const Stamp stamp = matrix_stamp(matrix);
@@ -230,13 +238,14 @@ static Status start_method(LinearSolver *solver, MethodId method, const Communic
   solver->method = method, solver->wear = (Wear){0};
   if (method != METHOD_DEVICE)
     return petsc_krylov_create(&METHODS[method], comm, solver->options,
-                               solver->options->names_multigrid ? backend : NULL, solver->log, &solver->krylov);
+                               solver->options->names_multigrid ? backend : NULL, solver->log,
+                               &solver->krylov);
   solver->krylov = device_krylov_create(backend);
   return OK;
 }
 
-/* Tries the methods of the policy in turn, each from the best x so far. One that fails with an old preconditioner
- * gets a new one first. */
+/* Tries the methods of the policy in turn, each from the best x so far. One that fails with an old
+ * preconditioner gets a new one first. */
 static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal *goal, Vector *x,
                           ResidualNorms *norms, Convergence *convergence) {
   const OptionGroup *user = &solver->options->linear;
@@ -253,7 +262,8 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
     if (was_old) continue;
 
     const char *name = METHODS[method].name;
-    const char *cause = reached.converged ? "ended, but the true residual did not fall enough" : reached.cause;
+    const char *cause =
+        reached.converged ? "ended, but the true residual did not fall enough" : reached.cause;
     text_add(&story, "%s%s %s", story.data ? "; " : "", user->picks_method ? "the one chosen" : name, cause);
     krylov_free(&solver->krylov);
     solver->statistics->failed_methods |= 1 << method;
@@ -261,9 +271,11 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
     if (leaves_device) solver->policy.count = 0;
     method = next_method(solver, system.matrix);
     if (method != METHOD_COUNT && leaves_device)
-      log_warning(solver->log, "the device solver %s; falling back to %s on the host", cause, METHODS[method].name);
+      log_warning(solver->log, "the device solver %s; falling back to %s on the host", cause,
+                  METHODS[method].name);
     else if (method != METHOD_COUNT)
-      log_warning(solver->log, "the solver %s did not converge; falling back to %s", name, METHODS[method].name);
+      log_warning(solver->log, "the solver %s did not converge; falling back to %s", name,
+                  METHODS[method].name);
   }
 
   forget_failures(solver); /* the next system may be another matter */
@@ -273,9 +285,10 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
                              ? text_format("Nothing improved on the first guess")
                              : text_format("The residual fell to %.3g of the first, where %.3g was asked",
                                            norms->residual / goal->first, goal->tolerance);
-  *convergence = not_converged("no convergence of the linear solver: %s. %s; %s", story.data, result,
-                               user->has_any ? "change or remove the solver options"
-                               : solver->seat->is_asked ? "use --solver auto, which goes on with PETSc's methods"
+  *convergence =
+      not_converged("no convergence of the linear solver: %s. %s; %s", story.data, result,
+                    user->has_any            ? "change or remove the solver options"
+                    : solver->seat->is_asked ? "use --solver auto, which goes on with PETSc's methods"
                                              : "stabilise the problem if it has a flow, and " SINGULAR_CURE);
   return OK;
 }

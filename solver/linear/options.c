@@ -22,7 +22,8 @@ static const struct {
     {"^snes_(stol|divergence_tolerance|convergence_test|force_iteration|max_funcs)$",
      "the balance of the flows and the size of the update decide when an iteration ends; see -snes_rtol, "
      "-snes_atol and -snes_max_it"},
-    {"^snes_(lag_|mf|fd|ksp_ew)", "the Jacobian is exact, is kept while it serves, and each step is solved as well as it needs"}};
+    {"^snes_(lag_|mf|fd|ksp_ew)",
+     "the Jacobian is exact, is kept while it serves, and each step is solved as well as it needs"}};
 
 static const char *why_left_out(const char *name) {
   for (int i = 0; i < COUNT_OF(LEFT_OUT); i++)

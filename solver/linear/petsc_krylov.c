@@ -67,16 +67,17 @@ static void derive(const Matrix *matrix, double upwinding, Matrix *derived) {
 /* Shows PETSc the matrix as it is now. A preconditioner may point into the one that it was built from, so it
  * is not kept if that has moved. */
 static Status set_operators(PetscKrylov *krylov, const Matrix *matrix, bool keeps) {
-  if (krylov->user->linear.has_any && !keeps) derive(matrix, 0, &krylov->copy);
+  const bool is_copied = krylov->user->linear.has_any, is_upwinded = krylov->method->upwinding > 0;
+  if (is_copied && keeps) return OK;
+  if (is_copied) derive(matrix, 0, &krylov->copy);
   bool moved;
-  TRY(matrix_view_update(&krylov->view, krylov->user->linear.has_any ? &krylov->copy : matrix, &moved));
+  TRY(matrix_view_update(&krylov->view, is_copied ? &krylov->copy : matrix, &moved));
   if (moved && krylov->backend) TRY_PETSC(petsc_multigrid_offer(krylov->view.mat, krylov->backend));
-  const bool is_upwinded = krylov->method->upwinding > 0;
   if (is_upwinded && !keeps) derive(matrix, krylov->method->upwinding, &krylov->upwinded);
   if (is_upwinded) TRY(matrix_view_update(&krylov->upwinded_view, &krylov->upwinded, &moved));
-  TRY_PETSC(KSPSetOperators(krylov->ksp, krylov->view.mat, (is_upwinded ? krylov->upwinded_view : krylov->view).mat));
-  if (krylov->user->linear.has_any) return OK; /* they may have a say in this */
-  return petsc_check(KSPSetReusePreconditioner(krylov->ksp, keeps && !moved));
+  TRY_PETSC(KSPSetOperators(krylov->ksp, krylov->view.mat,
+                            (is_upwinded ? krylov->upwinded_view : krylov->view).mat));
+  return is_copied ? OK : petsc_check(KSPSetReusePreconditioner(krylov->ksp, keeps && !moved));
 }
 
 /* We ask for the norm of the residual itself, but let a method that cannot give it use its own. */

@@ -90,8 +90,9 @@ static Policy iterative_policy(const Matrix *matrix) {
   for (int trait = ADVECTIVE; trait < TRAIT_COUNT; trait++) share[trait] /= fmax(share[SAMPLED], 1);
 
   if (share[ADVECTIVE] > 0.05 && has_closed_streamlines(matrix))
- return (Policy){3, {METHOD_STEADIED_ILU, METHOD_UPWIND_ILU, METHOD_UPWIND_MULTIGRID}};
-  if (share[ADVECTIVE] > 0.05) return (Policy){4, {METHOD_ILU, METHOD_STEADIED_ILU, METHOD_UPWIND_MULTIGRID, METHOD_UPWIND_ILU}};
+    return (Policy){3, {METHOD_STEADIED_ILU, METHOD_UPWIND_ILU, METHOD_UPWIND_MULTIGRID}};
+  if (share[ADVECTIVE] > 0.05)
+    return (Policy){4, {METHOD_ILU, METHOD_STEADIED_ILU, METHOD_UPWIND_MULTIGRID, METHOD_UPWIND_ILU}};
   /* Columns of flat cells are all but independent when held at an end. Free ones form a plane problem. */
   if (share[DAMPED] > 0.5 || (share[FLAT] > 0.5 && share[HELD] > 0.005))
     return (Policy){3, {METHOD_ILU, METHOD_MULTIGRID, METHOD_UPWIND_ILU}};

@@ -1,4 +1,4 @@
-/* Which linear solvers to try on a matrix, and in what order. docs/method.md gives the reasons. */
+/* Which linear solvers to try on a matrix, and in what order. docs/solver.md gives the reasons. */
 #pragma once
 
 #include "algebra/matrix.h"

@@ -18,10 +18,11 @@ Status seat_choose(Assembler *assembler, const SolverOptions *options, Log *log,
   const bool iterates = compute->solver == SITE_DEVICE && !options->linear.has_any;
   *seat = (SolverSeat){.is_asked = compute->solver_is_asked || options->names_multigrid};
   if (compute->solver_is_asked && !iterates && !options->names_multigrid)
-    return fail(EXIT_INPUT,
-                "the solver options \"%s\" are for PETSc's methods, which run on the host; use --solver auto, or "
-                "remove them, or add -pc_type prismfem to precondition on the device",
-                options->given);
+    return fail(
+        EXIT_INPUT,
+        "the solver options \"%s\" are for PETSc's methods, which run on the host; use --solver auto, or "
+        "remove them, or add -pc_type prismfem to precondition on the device",
+        options->given);
   if (!iterates && !options->names_multigrid) return OK;
 
   SCRATCH Failure *obstacle = compute_check_solver(compute, sparsity->layout->comm);
@@ -34,7 +35,8 @@ Status seat_choose(Assembler *assembler, const SolverOptions *options, Log *log,
     return OK;
   }
   seat->assembler = assembler;
-  seat->yields_to_ilu = !seat->is_asked && engine->device->info.type == DEVICE_CPU && engine->device->info.compute_units < 6;
+  seat->yields_to_ilu =
+      !seat->is_asked && engine->device->info.type == DEVICE_CPU && engine->device->info.compute_units < 6;
   if (seat->yields_to_ilu) return OK;
   TRY(seat_open(seat));
   seat->backend->is_active = iterates;

@@ -1,6 +1,6 @@
-/* The skew part of a matrix is its flow: a_ji - a_ij is what comes to row i from row j. Some walkers follow that
- * upstream, choosing among the neighbours by lot. Where the flow passes through, each soon reaches an inlet. Where it
- * runs in circles, they meet their own tracks. */
+/* The skew part of a matrix is its flow: a_ji - a_ij is what comes to row i from row j. Some walkers follow
+ * that upstream, choosing among the neighbours by lot. Where the flow passes through, each soon reaches an
+ * inlet. Where it runs in circles, they meet their own tracks. */
 #include "solver/linear/streamlines.h"
 
 enum { WALKERS = 32, MOST_STEPS = 3000, SHORTEST_LOOP = 60 };
@@ -16,11 +16,13 @@ enum { STOPPED = -1, LOOPED = -2 };
 /* The column to go on to, or STOPPED where diffusion, storage or a reaction has taken over from the flow. */
 static int32_t step_upstream(const Sparsity *sparsity, const double *a, int32_t row, double lot) {
   double inflow = 0, sum = 0;
-  EACH_ENTRY (k, sparsity, row) inflow += fmax(a[sparsity_find(sparsity, sparsity->columns[k], row)] - a[k], 0), sum += a[k];
+  EACH_ENTRY (k, sparsity, row)
+    inflow += fmax(a[sparsity_find(sparsity, sparsity->columns[k], row)] - a[k], 0), sum += a[k];
   if (!(inflow > 0.1 * a[sparsity_find(sparsity, row, row)])) return STOPPED;
   double left = lot * (inflow + fmax(sum, 0));
   EACH_ENTRY (k, sparsity, row)
-    if ((left -= fmax(a[sparsity_find(sparsity, sparsity->columns[k], row)] - a[k], 0)) < 0) return sparsity->columns[k];
+    if ((left -= fmax(a[sparsity_find(sparsity, sparsity->columns[k], row)] - a[k], 0)) < 0)
+      return sparsity->columns[k];
   return STOPPED;
 }
 
@@ -46,10 +48,11 @@ bool has_closed_streamlines(const Matrix *matrix) {
   const Layout *layout = matrix->sparsity->layout;
   SCRATCH int32_t *tracks = NEW(int32_t, layout->free_count);
   Walker walkers[WALKERS];
-  for (int w = 0; w < WALKERS; w++) walkers[w] = (Walker){floor(fmod(0.3 + w * M_SQRT2, 1) * (double)layout->total_free), 0};
+  for (int w = 0; w < WALKERS; w++)
+    walkers[w] = (Walker){floor(fmod(0.3 + w * M_SQRT2, 1) * (double)layout->total_free), 0};
 
   /* In each round, whoever holds a walker moves it, and then all ranks learn where it is. */
-  for (int looped = 0, walking = WALKERS; looped < 2; ) {
+  for (int looped = 0, walking = WALKERS; looped < 2;) {
     if (walking == 0) return false;
     for (int w = 0; w < WALKERS; w++) {
       const double row = walkers[w].row - (double)layout->first_free;

@@ -1,4 +1,5 @@
-/* Whether the flow in a matrix runs in circles. No order of the rows is then downwind, and ILU is unstable. */
+/* Whether the flow in a matrix runs in circles. No order of the rows is then downwind, and ILU is unstable.
+ */
 #pragma once
 
 #include "algebra/matrix.h"

@@ -1,9 +1,9 @@
 /* When to set a preconditioner up again, as the matrix changes from solve to solve.
  *
- * An old one still works, but takes more iterations than it did when new. Once the extra iterations have cost as
- * much as a set-up, it is set up again. That is the rule for renting skis or buying them (Karlin, Manasse, Rudolph
- * and Sleator 1988): it never costs more than twice what foresight would. Everything is counted in iterations,
- * and nothing is timed, so runs repeat. */
+ * An old one still works, but takes more iterations than it did when new. Once the extra iterations have cost
+ * as much as a set-up, it is set up again. That is the rule for renting skis or buying them (Karlin, Manasse,
+ * Rudolph and Sleator 1988): it never costs more than twice what foresight would. Everything is counted in
+ * iterations, and nothing is timed, so runs repeat. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,11 +17,11 @@ typedef enum {
 /* What is known of a preconditioner. It is {0} before the first set-up. */
 typedef struct {
   bool is_built;
-  bool is_aged;   /* the matrix has changed since it was built */
-  bool is_stale;  /* and since it was last refreshed */
-  double pace;    /* iterations for each tenfold fall of the residual, when it was last fresh */
+  bool is_aged;      /* the matrix has changed since it was built */
+  bool is_stale;     /* and since it was last refreshed */
+  double pace;       /* iterations for each tenfold fall of the residual, when it was last fresh */
   double first_pace; /* when it was built */
-  double wasted;  /* iterations beyond that pace, since it went stale */
+  double wasted;     /* iterations beyond that pace, since it went stale */
 } Wear;
 
 /* Decides before a solve. `cost` is that of a set-up, in iterations; at 0, nothing old is ever used. */

@@ -8,8 +8,8 @@ enum { HALVINGS = 3, HANDSHAKES = 2 };
 static const double FLOW_SHARE = 0.3;
 
 /* Where weights are alike, as on a regular mesh, the best aggregates are boxes, and they need the pairs of
- * neighbouring lines to lie side by side. So lines are found first, and paired off from their starts. Each node
- * learns its place in its line by pointer jumping (Wyllie 1979). */
+ * neighbouring lines to lie side by side. So lines are found first, and paired off from their starts. Each
+ * node learns its place in its line by pointer jumping (Wyllie 1979). */
 static void pair_along_lines(Runner *runner, Graph *graph, Array *weights, Array *thresholds, Array *mates) {
   const int count = graph->count;
   Array ends = RUNNER_NEW(runner, int, 2 * (size_t)count), links = RUNNER_NEW(runner, int, count);
@@ -23,8 +23,8 @@ static void pair_along_lines(Runner *runner, Graph *graph, Array *weights, Array
   RUNNER_FREE(runner, &ends, &links);
 }
 
-/* After that, each single node proposes to a neighbour, and two that choose each other are a pair. All do so at
- * once, for a few rounds (Cohen and Castonguay 2012). */
+/* After that, each single node proposes to a neighbour, and two that choose each other are a pair. All do so
+ * at once, for a few rounds (Cohen and Castonguay 2012). */
 static Groups pair_off(Runner *runner, Graph *graph, Array *weights) {
   const int count = graph->count;
   Array thresholds = RUNNER_NEW(runner, float, count), mates = RUNNER_NEW(runner, int, count),

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* Gives the number of colours. The host asks how far it has come only now and then, since it must wait for that. */
+/* Gives the number of colours. The host asks how far it has come only now and then, since it must wait for
+ * that. */
 static int colour_nodes(Runner *runner, Graph *graph, Array *colours) {
   enum { COLOURED, COLOURS, ROUNDS_AT_ONCE = 4 };
   Array next = RUNNER_NEW(runner, int, graph->count), progress = RUNNER_NEW(runner, int, 2);
@@ -13,8 +14,10 @@ static int colour_nodes(Runner *runner, Graph *graph, Array *colours) {
   const int *reached;
   do {
     for (int round = 0; round < ROUNDS_AT_ONCE; round++) {
-      RUN(runner, "colour_round", graph->count, GRAPH(graph), READS(colours), WRITES(&next), UPDATES(&progress));
-      RUN(runner, "colour_round", graph->count, GRAPH(graph), READS(&next), WRITES(colours), UPDATES(&progress));
+      RUN(runner, "colour_round", graph->count, GRAPH(graph), READS(colours), WRITES(&next),
+          UPDATES(&progress));
+      RUN(runner, "colour_round", graph->count, GRAPH(graph), READS(&next), WRITES(colours),
+          UPDATES(&progress));
     }
     reached = runner_read(runner, &progress);
   } while (reached && reached[COLOURED] < graph->count);
@@ -29,7 +32,8 @@ Colouring colouring_create(Runner *runner, Graph *graph) {
   const int count = colour_nodes(runner, graph, &colours);
 
   Colouring colouring = {count, NEW(int, count + 1), RUNNER_NEW(runner, int, nodes)};
-  Array table = RUNNER_NEW(runner, int, (size_t)count * nodes + 1), starts = RUNNER_NEW(runner, int, count + 1);
+  Array table = RUNNER_NEW(runner, int, (size_t)count *nodes + 1),
+        starts = RUNNER_NEW(runner, int, count + 1);
   RUN(runner, "fill_integers", count * nodes, INT(0), WRITES(&table));
   RUN(runner, "mark_colours", nodes, READS(&colours), UPDATES(&table));
   list_scan(runner, &table, count * nodes);

@@ -7,7 +7,7 @@
  * Returns a new array [count][count]. */
 static inline Array dense_invert(Runner *runner, Sparse a) {
   const int count = a.graph->count;
-  Array tables[] = {RUNNER_NEW(runner, double, count * count), RUNNER_NEW(runner, double, count * count)};
+  Array tables[] = {RUNNER_NEW(runner, double, count *count), RUNNER_NEW(runner, double, count *count)};
   RUN(runner, "spread_rows", count, SPARSE(a), WRITES(&tables[0]));
   for (int k = 0; k < count; k++)
     RUN_TEAMS(runner, "exchange", count, INT(k), READS(&tables[k % 2]), WRITES(&tables[1 - k % 2]));

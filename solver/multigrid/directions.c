@@ -9,7 +9,7 @@ Array *directions_next(Runner *runner, Directions *directions, int row_count) {
   struct Direction *next = &directions->list[directions->count];
   if (!next->z.bytes)
     *next = (struct Direction){RUNNER_NEW(runner, double, row_count), RUNNER_NEW(runner, double, row_count),
-                               RUNNER_NEW(runner, double, MOST_PIECES)};
+                               RUNNER_NEW(runner, double, runner->most_pieces)};
   return &next->z;
 }
 
@@ -27,8 +27,9 @@ void directions_step(Runner *runner, Directions *directions, Sparse a, Array *x,
     RUN_PIECES(runner, "step_along", count, READS(above), READS(&old->weight), REAL(-1), READS(&old->z),
                READS(&old->w), UPDATES(&new->z), UPDATES(&new->w));
   }
-  RUN_PIECES(runner, "dot_product", count, READS(test_of(directions, new)), READS(&new->w), WRITES(&new->weight));
+  RUN_PIECES(runner, "dot_product", count, READS(test_of(directions, new)), READS(&new->w),
+             WRITES(&new->weight));
   RUN_PIECES(runner, "dot_product", count, READS(test_of(directions, new)), READS(r), WRITES(above));
-  RUN_PIECES(runner, "step_along", count, READS(above), READS(&new->weight), REAL(1), READS(&new->z), READS(&new->w),
-             UPDATES(x), UPDATES(r));
+  RUN_PIECES(runner, "step_along", count, READS(above), READS(&new->weight), REAL(1), READS(&new->z),
+             READS(&new->w), UPDATES(x), UPDATES(r));
 }

@@ -11,8 +11,8 @@
 
 typedef struct {
   int count;
-  Colouring colouring; /* of the blocks */
-  Groups blocks;       /* by rank; their members are the rows in the factors' order */
+  Colouring colouring;                    /* of the blocks */
+  Groups blocks;                          /* by rank; their members are the rows in the factors' order */
   Array places, starts, columns, factors; /* see kernels/solver/ilu.cl */
   Array work;                             /* [count] */
 } Ilu;

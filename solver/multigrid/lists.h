@@ -3,8 +3,8 @@
 
 #include "device/runner.h"
 
-/* Turns the first `count` integers of a list from lengths into starts, and puts their total after them. Returns
- * the total, or 0 after a failure. */
+/* Turns the first `count` integers of a list from lengths into starts, and puts their total after them.
+ * Returns the total, or 0 after a failure. */
 int list_scan(Runner *runner, Array *list, int count);
 
 typedef struct {

@@ -18,7 +18,8 @@ enum { MOST_LEVELS = 16 };
 /* Rows up to which a level is inverted. A GPU does that at more ease than it runs many small kernels. */
 enum { DENSE_ON_A_CPU = 300, DENSE_ON_A_GPU = 1000 };
 
-/* Only this many coarse levels get two steps. Below them, more visits cost launches and save no iterations. */
+/* Only this many coarse levels get two steps. Below them, more visits cost launches and save no iterations.
+ */
 enum { ACCELERATED_LEVELS = 2 };
 
 /* A level that has a coarser one, with what it holds of that. */
@@ -58,7 +59,8 @@ static Sparse coarse_of(Level *level) { return (Sparse){&level->coarse_graph, &l
 static Ilu create_smoother(Multigrid *multigrid, int l, Graph *graph) {
   Runner *runner = multigrid->runner;
   Level *level = &multigrid->levels[l], *next = level + 1;
-  if (l + 1 == multigrid->last) return ilu_create(runner, graph, &level->aggregates.owners, &level->coarse_graph);
+  if (l + 1 == multigrid->last)
+    return ilu_create(runner, graph, &level->aggregates.owners, &level->coarse_graph);
   Array blocks = list_look_up(runner, &level->aggregates.owners, graph->count, &next->aggregates.owners);
   const Ilu smoother = ilu_create(runner, graph, &blocks, &next->coarse_graph);
   RUNNER_FREE(runner, &blocks);
@@ -109,7 +111,8 @@ void multigrid_destroy(Multigrid **handle) {
 
 void multigrid_refresh(Multigrid *multigrid, Sparse a) {
   Runner *runner = multigrid->runner;
-  for (Level *level = multigrid->levels; level < multigrid->levels + multigrid->last; a = coarse_of(level++)) {
+  for (Level *level = multigrid->levels; level < multigrid->levels + multigrid->last;
+       a = coarse_of(level++)) {
     ilu_factorise(runner, &level->smoother, a);
     aggregates_sum_matrix(runner, &level->aggregates, a, coarse_of(level));
   }
@@ -147,7 +150,8 @@ static void cycle(Multigrid *multigrid, int l, Sparse a, Array *b, Array *x) {
     cycle(multigrid, l + 1, coarse, &level->coarse_b, &level->coarse_x);
   }
 
-  RUN(runner, "prolong", a.graph->count, READS(&level->aggregates.owners), READS(&level->coarse_x), WRITES(x));
+  RUN(runner, "prolong", a.graph->count, READS(&level->aggregates.owners), READS(&level->coarse_x),
+      WRITES(x));
   sparse_multiply(runner, b, -1, a, x, &level->residual);
   ilu_correct(runner, &level->smoother, &level->residual, x);
 }

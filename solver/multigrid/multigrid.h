@@ -19,8 +19,8 @@ void multigrid_destroy(Multigrid **handle);
 /* Sets the levels up for new values, on the same aggregates. */
 void multigrid_refresh(Multigrid *multigrid, Sparse a);
 
-/* Writes an approximation of A^-1 b to x. It is not linear in b, so the method around it must be a flexible one.
- * The values may be newer than those that it was set up for. */
+/* Writes an approximation of A^-1 b to x. It is not linear in b, so the method around it must be a flexible
+ * one. The values may be newer than those that it was set up for. */
 void multigrid_apply(Multigrid *multigrid, Sparse a, Array *b, Array *x);
 
 /* With one level, it is the inverse. */

@@ -13,10 +13,13 @@ typedef struct {
 #define GRAPH(graph) READS(&(graph)->starts), READS(&(graph)->columns)
 #define SPARSE(a) GRAPH((a).graph), READS((a).values)
 
-static inline void graph_free(Runner *runner, Graph *graph) { RUNNER_FREE(runner, &graph->starts, &graph->columns); }
+static inline void graph_free(Runner *runner, Graph *graph) {
+  RUNNER_FREE(runner, &graph->starts, &graph->columns);
+}
 
 /* product = b + sign A x, where a null b is zero. */
-static inline void sparse_multiply(Runner *runner, Array *b, double sign, Sparse a, Array *x, Array *product) {
+static inline void sparse_multiply(Runner *runner, Array *b, double sign, Sparse a, Array *x,
+                                   Array *product) {
   const double bytes = a.graph->entry_count * (double)(sizeof(double) + sizeof(int)) +
                        a.graph->count * (double)(sizeof(int) + (b ? 3 : 2) * sizeof(double));
   LAUNCH(runner, ((Launch){"multiply", a.graph->count, .bytes = bytes}), REAL(b != NULL), READS(b ? b : x),

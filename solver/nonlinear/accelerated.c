@@ -59,7 +59,8 @@ Status accelerated_solve(Iteration *iteration, Convergence *convergence) {
   const NonlinearSolver *solver = iteration->solver;
   const Equations *equations = solver->equations;
   SCOPED(picard_free) Picard picard = {0};
-  const StepMethod method = iteration->method = (StepMethod){LINEARISE_PICARD, find_step, &picard, .patience = PATIENCE};
+  const StepMethod method = iteration->method =
+      (StepMethod){LINEARISE_PICARD, find_step, &picard, .patience = PATIENCE};
   iteration->least_share = 1e-3; /* a very good first guess must not make the goal needlessly hard */
   TRY(iteration_evaluate(iteration, iteration->y));
   iteration_start(iteration, 0);

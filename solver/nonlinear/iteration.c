@@ -36,16 +36,20 @@ static Status evaluate(Iteration *iteration, const Vector *point, bool needs_mat
   const bool is_new = comm_any(point->layout->comm, stamp_renew(&iteration->evaluated, stamp));
   if (!is_new && !(needs_matrix && iteration->has_old_matrix)) return OK;
   iteration->has_old_matrix = !needs_matrix;
-  TRY(needs_matrix ? equations->linearise(equations->self, iteration->stage, point, iteration->method.kind, &solver->system)
+  TRY(needs_matrix ? equations->linearise(equations->self, iteration->stage, point, iteration->method.kind,
+                                          &solver->system)
                    : equations->update_residual(equations->self, iteration->stage, point, &solver->system));
   iteration->norms = system_residual(solver->system, point, &iteration->residual);
   return OK;
 }
 
-Status iteration_evaluate(Iteration *iteration, const Vector *point) { return evaluate(iteration, point, true); }
+Status iteration_evaluate(Iteration *iteration, const Vector *point) {
+  return evaluate(iteration, point, true);
+}
 
 Status iteration_evaluate_residual(Iteration *iteration, const Vector *point) {
-  return evaluate(iteration, point, !(iteration->method.keeps_matrix && iteration->solver->equations->update_residual));
+  return evaluate(iteration, point,
+                  !(iteration->method.keeps_matrix && iteration->solver->equations->update_residual));
 }
 
 Status iteration_try(Iteration *iteration, const Vector *from, double share, const Vector *step) {
@@ -73,7 +77,8 @@ static double reference(const Iteration *iteration) {
 double iteration_goal(const Iteration *iteration) { return iteration->tolerance * reference(iteration); }
 
 /* The flows must balance, and the last update must be so small that the error after it, which in Newton's
- * method is about its square, is within the tolerance. With an old matrix the error falls only a hundredfold. Neither test depends on the units of anything.
+ * method is about its square, is within the tolerance. With an old matrix the error falls only a hundredfold.
+ * Neither test depends on the units of anything.
  *
  * Rounding may stop the iteration short of that. There are three signs of it, and any two will do: a residual
  * as small as the rounding of its terms, an update in the lower half of the digits, and no progress. */
@@ -86,7 +91,9 @@ static bool has_converged(const Iteration *iteration, bool is_first) {
   if (is_first) return balances && iteration->count == 0;
 
   const double magnitude = vector_magnitude(&iteration->point), update = iteration->update;
-  if (balances && update <= (iteration->used_old_matrix ? 1e-2 : 1) * sqrt(fmax(tolerance, epsilon)) * magnitude) return true;
+  if (balances &&
+      update <= (iteration->used_old_matrix ? 1e-2 : 1) * sqrt(fmax(tolerance, epsilon)) * magnitude)
+    return true;
   const int signs = residual_is_rounding(norms, 4 * epsilon) + (update <= sqrt(epsilon) * magnitude) +
                     (iteration->idle > iteration->method.patience / 4);
   return signs >= 2 && update <= 1e-2 * magnitude;

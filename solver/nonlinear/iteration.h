@@ -13,7 +13,7 @@ typedef struct {
   Status (*find_step)(Iteration *iteration, const Vector *residual, Vector *step);
   void *self;
   bool keeps_matrix; /* it asks for a new matrix itself, so points need only their residual */
-  int patience; /* a run gives up after so many iterations in which the residual has not halved */
+  int patience;      /* a run gives up after so many iterations in which the residual has not halved */
 } StepMethod;
 
 struct Iteration {
@@ -31,9 +31,9 @@ struct Iteration {
   int idle;                               /* iterations since the residual last halved */
   double milestone;                       /* the residual then */
   bool has_converged;
-  bool has_old_matrix;   /* only the residual was evaluated at the last point */
-  bool used_old_matrix;  /* for the last step */
-  double last_residual;  /* before the last step of this run, or 0 */
+  bool has_old_matrix;  /* only the residual was evaluated at the last point */
+  bool used_old_matrix; /* for the last step */
+  double last_residual; /* before the last step of this run, or 0 */
   Convergence progress; /* of the last step */
 
   /* For the callbacks of SNES: */

@@ -5,12 +5,12 @@
 
 #include <limits.h>
 
-/* An inexact step (Dembo, Eisenstat and Steihaug 1982). It is solved no better than the equations follow their
- * linearisation, going by how far the residual fell in the last step (Eisenstat and Walker 1996, choice 2), and no
- * better than the goal needs.
+/* An inexact step (Dembo, Eisenstat and Steihaug 1982). It is solved no better than the equations follow
+ * their linearisation, going by how far the residual fell in the last step (Eisenstat and Walker 1996, choice
+ * 2), and no better than the goal needs.
  *
- * While each step gains a factor of 100, the Jacobian has hardly changed, and it stays as it is. The next step then
- * gains about as much again, and not the square of that. */
+ * While each step gains a factor of 100, the Jacobian has hardly changed, and it stays as it is. The next
+ * step then gains about as much again, and not the square of that. */
 static Status full_step(Iteration *iteration, const Vector *residual, Vector *step) {
   const double now = iteration->norms.residual, last = iteration->last_residual;
   const double fallen = last > 0 ? now / last : 0.05;
@@ -40,7 +40,8 @@ static Status searched_step(Iteration *iteration, const Vector *residual, Vector
 static Status newton_run(Iteration *iteration, int most_iterations) {
   const bool is_chosen = iteration->solver->options->picks_line_search;
   const StepMethod method = {LINEARISE_NEWTON, is_chosen ? full_step : searched_step,
-                             .keeps_matrix = !is_chosen, .patience = is_chosen                                   ? INT_MAX
+                             .keeps_matrix = !is_chosen,
+                             .patience = is_chosen                                   ? INT_MAX
                                          : iteration->solver->plan.has_storage_slope ? 100
                                                                                      : 12};
   return iteration_run(iteration, method, most_iterations);

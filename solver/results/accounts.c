@@ -166,8 +166,12 @@ static void open_parts(Balance *balance) {
 Balance *balance_create(const Model *model, const DofMap *dofs, Assembler *assembler) {
   const Problem *problem = model->problem;
   Balance *balance = NEW(Balance, 1);
-  *balance =
-      (Balance){model, dofs, assembler, .storage = -1, .unconserved = -1, .zeros = NEW(double, model->mesh->node_count)};
+  *balance = (Balance){model,
+                       dofs,
+                       assembler,
+                       .storage = -1,
+                       .unconserved = -1,
+                       .zeros = NEW(double, model->mesh->node_count)};
   open_boundaries(balance);
   open_fixed_regions(balance);
   balance->first_point_source = balance->account_count;

@@ -84,11 +84,14 @@ static bool is_worth_a_device(const Model *model, const VolumeTerm *term) {
 /* If the device fails here, the process ends with its message; see values_on_host. */
 static void load_on_device(const Balance *balance, const State *state, VolumeTerm *term) {
   SCRATCH Integral *list = NEW(Integral, term->count);
-  for (int b = 0; b < term->count; b++) list[b] = (Integral){&term->blocks[b], {.load[FORM_VALUE] = term->formulas[b]}};
-  const Failure *failure = assemble_loads(balance->assembler, &(Integrals){list, .count = term->count}, state, &term->kernels);
+  for (int b = 0; b < term->count; b++)
+    list[b] = (Integral){&term->blocks[b], {.load[FORM_VALUE] = term->formulas[b]}};
+  const Failure *failure =
+      assemble_loads(balance->assembler, &(Integrals){list, .count = term->count}, state, &term->kernels);
   if (failure) die(failure->exit_status, failure->message);
   const double *rows = vector_read(&term->kernels.load);
-  for (int32_t row = 0; row < balance->dofs->layout.row_count; row++) balance->zeros[balance->dofs->row_nodes[row]] = rows[row];
+  for (int32_t row = 0; row < balance->dofs->layout.row_count; row++)
+    balance->zeros[balance->dofs->row_nodes[row]] = rows[row];
 }
 
 static void book_volume(Sheet *sheet, VolumeTerm *term) {
@@ -98,7 +101,8 @@ static void book_volume(Sheet *sheet, VolumeTerm *term) {
       load_on_device(sheet->balance, state, term);
     else
       for (int b = 0; b < term->count; b++)
-        block_load(&term->blocks[b], state, (const Formula *[FORM_SIZE]){term->formulas[b]}, sheet->balance->zeros);
+        block_load(&term->blocks[b], state, (const Formula *[FORM_SIZE]){term->formulas[b]},
+                   sheet->balance->zeros);
     nodal_values_free(&term->nodal);
     term->nodal = nodal_values_take(state->mesh, term->blocks, term->count, sheet->balance->zeros);
   }

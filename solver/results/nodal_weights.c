@@ -14,7 +14,8 @@ NodalValues nodal_values_take(const Mesh *mesh, const Block *blocks, int count, 
   for (int b = 0; b < count; b++) visits += (int64_t)blocks[b].count * MAX_CELL_NODES;
   const int64_t most = SMALLER(visits, mesh->node_count);
   NodalValues taken = {0, NEW(int32_t, most), NEW(double, most)};
-  for (int32_t node = 0; node < mesh->node_count && visits > most; node++) take_node(mesh, node, nodal, &taken);
+  for (int32_t node = 0; node < mesh->node_count && visits > most; node++)
+    take_node(mesh, node, nodal, &taken);
   for (int b = 0; b < count && visits == most; b++)
     for (int32_t k = 0; k < blocks[b].count; k++) {
       /* A gradient on a face has weights at all nodes of its cell. */

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from mishaps import opencl_calls, with_shim
 from support import BUILD, INPUTS, SANITIZED, finish
 
 CUBE = [INPUTS / "cube.xml", "--set", "n=4"]
@@ -38,17 +39,6 @@ def on_script(prismfem, script, folder=".", name="shape"):
 
 def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def with_shim(**variables):
-    """A wrapper, so that the shim is loaded into the program and not into mpirun."""
-    return ["env", f"LD_PRELOAD={BUILD / 'tests' / 'failing_opencl.so'}",
-            *(f"{name}={value}" for name, value in variables.items())]
-
-
-def opencl_calls(prismfem, *arguments, ranks=1):
-    prismfem.run(*arguments, ranks=ranks, wrapper=with_shim(CALL_LOG="calls.txt"))
-    return (prismfem.folder / "calls.txt").read_text().split()
 
 
 def assert_one_message(done, part):

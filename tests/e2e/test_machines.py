@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from pytest import approx
 
+from mishaps import among, preloaded
 from support import BUILD, ROOT, SANITIZED, SYSTEM_DRIVERS
 
 # u = z - z^2/2, which linear elements give exactly at the nodes.
@@ -12,16 +13,6 @@ ROD = """<mesh><box nx="3" ny="3" nz="8"/></mesh>
   <material><diffusivity value="1"/><source value="1"/></material>
   <boundaries><fixed on="zmin" value="0"/></boundaries>
   <results><average name="top" on="zmax"/></results>"""
-
-
-def preloaded(shim, **variables):
-    return ["env", f"LD_PRELOAD={BUILD / 'tests' / shim}.so",
-            *(f"{name}={value}" for name, value in variables.items())]
-
-
-def among(platforms):
-    """tests/shims/other_drivers.c says what the letters stand for."""
-    return preloaded("other_drivers", PLATFORMS=platforms, GROUP_LOG="groups.txt")
 
 
 @pytest.mark.parametrize("platforms, options, chosen, warnings", [

@@ -1,4 +1,5 @@
 """The solver's kernels on Oclgrind, a simulated device that reports races and stray accesses."""
+import os
 import shutil
 
 import pytest
@@ -51,3 +52,15 @@ def test_no_diagnostic_and_the_right_answer(prismfem, cells, order, body, memory
     assert "Oclgrind" in summary["compute"]["device"]
     assert not log.exists() or log.read_text() == ""
     assert summary["results"]["error"] < 1e-6
+
+
+@pytest.mark.skipif("PRISMFEM_TEST_SOLVER_RACES" not in os.environ, reason="it takes over a minute")
+def test_the_device_solver_has_no_race(prismfem):
+    """Oclgrind is no CPU, so the kernels take the shape that they have on a GPU."""
+    log = prismfem.folder / "oclgrind.log"
+    problem = prismfem.problem(f'<mesh><box nx="260" ny="1"/></mesh>{LINEAR}{WALLS}<solver tolerance="1e-7"/>')
+    prismfem.run("check", problem)
+    summary = prismfem.solve(problem, "--solver", "device",
+                             wrapper=["oclgrind", "--data-races", "--uniform-writes", "--log", log])
+    assert not log.exists() or log.read_text() == ""
+    assert summary["results"]["error"] < 1e-4 and "sweep_forward" in summary["solver_kernels"]

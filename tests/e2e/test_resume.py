@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from mishaps import files_of, interrupt
 from support import BUILD, DATA
 
 
@@ -20,22 +21,6 @@ def column(steps='step="0.005"'):
       <time end="end" {steps}/><output every="0.05"><vtu/></output>
       <results><flow name="out" on="xmax" over="integral"/><flow name="in" on="xmin"/>
         <probe name="peak" x="1" over="max"/><integral name="exposure" over="integral"/></results>'''
-
-
-def interrupt(prismfem, path, frame, how, *options):
-    """Starts a run, and signals it at whatever it is doing just after it has written a frame."""
-    run = subprocess.Popen([BUILD / "prismfem", "solve", path, *options], cwd=prismfem.folder,
-                           env=prismfem.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                           text=True)
-    while run.poll() is None and not (prismfem.folder / "case.out" / f"solution_{frame:04}.vtu").exists():
-        time.sleep(0.001)
-    run.send_signal(how)
-    return *run.communicate(), run.returncode
-
-
-def files_of(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()
-            if path.suffix in (".vtu", ".pvd", ".csv")}
 
 
 @pytest.mark.parametrize("steps", ['step="0.005"', 'tolerance="1e-4"',

@@ -160,7 +160,7 @@ def test_a_problem_past_the_index_width_is_refused_at_once(prismfem, order, cure
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is one core")
-def test_a_large_lone_run_suggests_more_ranks(prismfem):
+def test_a_large_lone_solve_on_the_host_suggests_more_ranks(prismfem):
     done = prismfem.run("solve", prismfem.problem(f'<mesh><box nx="10" ny="10" nz="900"/></mesh>{HEATED}'),
-                        status=2)
+                        "--solver", "host", status=2)
     assert re.search(r"mpirun -n 2 \S*prismfem solve \S*case.xml", done.stderr)

@@ -24,22 +24,22 @@ typedef struct {
   struct Setting {
     Device *device;
     Backend *backend;
-  } *settings;
+  } * settings;
 } Bench;
 
 /* Defines a test whose body runs once in each setting. */
-#define DEVICE_TEST(name)                                                                       \
-  static void name##_in(Bench *bench, Backend *backend, Runner *runner);                        \
-  static void name(void **fixture) {                                                            \
-    Bench *bench = *fixture;                                                                    \
-    for (int s = 0; s < bench->setting_count; s++) {                                            \
-      Backend *backend = bench->map.sparsity.backend = bench->settings[s].backend;              \
-      const size_t held = bench->settings[s].device->held - backend->norms.capacity;            \
-      name##_in(bench, backend, &backend->runner);                                              \
-      assert_ok(runner_finish(&backend->runner));                                               \
-      assert_int_equal(bench->settings[s].device->held - backend->norms.capacity, held);        \
-    }                                                                                           \
-  }                                                                                             \
+#define DEVICE_TEST(name)                                                                \
+  static void name##_in(Bench *bench, Backend *backend, Runner *runner);                 \
+  static void name(void **fixture) {                                                     \
+    Bench *bench = *fixture;                                                             \
+    for (int s = 0; s < bench->setting_count; s++) {                                     \
+      Backend *backend = bench->map.sparsity.backend = bench->settings[s].backend;       \
+      const size_t held = bench->settings[s].device->held - backend->norms.capacity;     \
+      name##_in(bench, backend, &backend->runner);                                       \
+      assert_ok(runner_finish(&backend->runner));                                        \
+      assert_int_equal(bench->settings[s].device->held - backend->norms.capacity, held); \
+    }                                                                                    \
+  }                                                                                      \
   static void name##_in(UNUSED Bench *bench, UNUSED Backend *backend, UNUSED Runner *runner)
 
 static void add_setting(Bench *bench, DeviceInfo info, MemoryModel memory) {
@@ -66,9 +66,11 @@ static int open_bench(void **fixture) {
   const char *choice = getenv("PRISMFEM_TEST_DEVICE");
   const DeviceInfo *found;
   assert_ok(catalogue_read(&bench->catalogue));
-  assert_ok(catalogue_find_able(&bench->catalogue, choice ? choice : "auto", PRECISION_DOUBLE, MEMORY_AUTO, 0, &found));
+  assert_ok(catalogue_find_able(&bench->catalogue, choice ? choice : "auto", PRECISION_DOUBLE, MEMORY_AUTO, 0,
+                                &found));
   DeviceInfo info = *found;
-  for (MemoryModel memory = MEMORY_BUFFERS; memory <= MEMORY_SVM_FINE; memory++) add_setting(bench, info, memory);
+  for (MemoryModel memory = MEMORY_BUFFERS; memory <= MEMORY_SVM_FINE; memory++)
+    add_setting(bench, info, memory);
   info.type = DEVICE_GPU;
   if (found->type == DEVICE_CPU) add_setting(bench, info, MEMORY_BUFFERS);
   return 0;
@@ -138,7 +140,8 @@ DEVICE_TEST(groups_list_their_members_in_order) {
   enum { ITEMS = 5000, GROUPS = 70 };
   int owners[ITEMS], taken[GROUPS] = {0};
   uint64_t seed = 2;
-  for (int i = 0; i < ITEMS; i++) owners[i] = (int)((GROUPS - 1) * random_next(&seed)); /* the last is empty */
+  for (int i = 0; i < ITEMS; i++)
+    owners[i] = (int)((GROUPS - 1) * random_next(&seed)); /* the last is empty */
   Groups groups = groups_create(runner, runner_upload(runner, owners, sizeof owners), ITEMS, GROUPS);
   const int *starts = contents(runner, &groups.starts), *members = contents(runner, &groups.members);
   for (int i = 0; i < ITEMS; i++) assert_int_equal(members[starts[owners[i]] + taken[owners[i]]++], i);
@@ -247,16 +250,22 @@ DEVICE_TEST(the_dense_inverse_solves) {
   RUNNER_FREE(runner, &inverse);
 }
 
-/* Steps of the Krylov method from zero. Gives the residual that they leave, which is checked against b - A x. */
-static double iterate(Backend *backend, Multigrid *multigrid, const Matrix *a, Test test, int steps, Vector *x) {
+/* Steps of the Krylov method from zero. Gives the residual that they leave, which is checked against b - A x.
+ */
+static double iterate(Backend *backend, Multigrid *multigrid, const Matrix *a, Test test, int steps,
+                      Vector *x) {
   Runner *runner = &backend->runner;
-  SCOPED(vector_free) Vector b = random_vector(x->layout, 4), r = vector_clone(&b), left = vector_create(x->layout);
+  SCOPED(vector_free)
+  Vector b = random_vector(x->layout, 4),
+         r = vector_clone(&b), left = vector_create(x->layout);
   vector_clear(x);
   Array *residual = backend_argument(backend, r.values, INTENT_UPDATE).array;
   Directions directions = {.test = test};
   for (int step = 0; step < steps; step++) {
-    multigrid_apply(multigrid, on_device(backend, a), residual, directions_next(runner, &directions, backend->graph.count));
-    directions_step(runner, &directions, on_device(backend, a), backend_argument(backend, x->values, INTENT_UPDATE).array, residual);
+    multigrid_apply(multigrid, on_device(backend, a), residual,
+                    directions_next(runner, &directions, backend->graph.count));
+    directions_step(runner, &directions, on_device(backend, a),
+                    backend_argument(backend, x->values, INTENT_UPDATE).array, residual);
   }
   directions_free(runner, &directions);
   const ResidualNorms norms = system_residual((LinearSystem){a, &b}, x, &left);
@@ -267,7 +276,9 @@ static double iterate(Backend *backend, Multigrid *multigrid, const Matrix *a, T
 /* Without the coarse levels, ILU gains less than a factor of 1.5 in each step on this matrix. */
 DEVICE_TEST(the_cycle_converges_and_new_values_give_the_bits_of_a_new_set_up) {
   enum { STEPS = 12 };
-  SCOPED(matrix_free) Matrix a = random_matrix(&bench->map.sparsity, 0.5, 5), b = random_matrix(a.sparsity, 0, 6);
+  SCOPED(matrix_free)
+  Matrix a = random_matrix(&bench->map.sparsity, 0.5, 5),
+         b = random_matrix(a.sparsity, 0, 6);
   SCOPED(vector_free) Vector x = vector_create(&bench->dofs.layout), again = vector_create(x.layout);
   SCOPED(multigrid_destroy) Multigrid *multigrid = multigrid_create(runner, on_device(backend, &a));
   assert_true(multigrid_level_count(multigrid) >= 3);

@@ -61,10 +61,10 @@ static int set_up(void **fixture) {
   s->equations =
       (Equations){.begin = begin, .linearise = linearise, .end = end, .self = s, .uses = USES_U | USES_TIME};
   assert_ok(solver_options_read("", &s->log, &s->options));
-  s->solver =
-      (NonlinearSolver){&s->equations, linear_create(&s->layout, &s->options, &s->seat, &s->log, &s->statistics),
-                        1e-12,         &s->options,
-                        &s->log,       .statistics = &s->statistics};
+  s->solver = (NonlinearSolver){
+      &s->equations, linear_create(&s->layout, &s->options, &s->seat, &s->log, &s->statistics),
+      1e-12,         &s->options,
+      &s->log,       .statistics = &s->statistics};
   return 0;
 }
 

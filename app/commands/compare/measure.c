@@ -52,7 +52,8 @@ static void read_clocks(const Benchmark *benchmark, const Row *row, double times
   memcpy(times + FIRST_WORK, cost.seconds, sizeof cost.seconds);
 }
 
-/* Builds the system at the first guess and hands it to PETSc, if that solves. That is all of the stage "system". */
+/* Builds the system at the first guess and hands it to PETSc, if that solves. That is all of the stage
+ * "system". */
 static Status build(Benchmark *benchmark, Row *row) {
   const Model *model = &benchmark->opened->model;
   SCOPED(vector_free) Vector u = {0};
@@ -61,7 +62,8 @@ static Status build(Benchmark *benchmark, Row *row) {
   TRY(solve_first_guess(model, &benchmark->opened->dofs, &u));
   stopwatch_enter(benchmark->watch, STAGE_SYSTEM);
   TRY(assemble(row->assembler, model->start.time, &u, model->linearisation, &benchmark->built));
-  return row->compute.solver == SITE_HOST ? matrix_view_update(&row->view, benchmark->built.stiffness, &moved) : OK;
+  return row->compute.solver == SITE_HOST ? matrix_view_update(&row->view, benchmark->built.stiffness, &moved)
+                                          : OK;
 }
 
 /* Integrates every element again, and perhaps solves. */

@@ -13,7 +13,8 @@ static Status choose(const Case *opened, ComputeSpec spec, Compute *compute) {
 
 /* Every device can do this much, so it fails only if the device is missing. */
 static Status choose_least(const Case *opened, const char *device, Compute *compute) {
-  return choose(opened, (ComputeSpec){device, MEMORY_BUFFERS, SITE_HOST, PRECISION_SINGLE, SITE_HOST}, compute);
+  return choose(opened, (ComputeSpec){device, MEMORY_BUFFERS, SITE_HOST, PRECISION_SINGLE, SITE_HOST},
+                compute);
 }
 
 static json_t *label_unsupported(const Case *opened, const ComputeSpec *spec) {

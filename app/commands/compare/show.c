@@ -85,9 +85,9 @@ static void add_figures(TextTable *table, const Comparison *comparison, const Ro
 }
 
 static TextTable tabulate(const Comparison *comparison) {
-  TextTable table = text_table_create("device", "memory", "assembly", "solver", "upload", "kernel", "download",
-                                      "scatter", "transfer", "first", "system", "spread", "gain", "solve",
-                                      "total", "spread", "gain", "difference", NULL);
+  TextTable table = text_table_create("device", "memory", "assembly", "solver", "upload", "kernel",
+                                      "download", "scatter", "transfer", "first", "system", "spread", "gain",
+                                      "solve", "total", "spread", "gain", "difference", NULL);
   EACH_ROW (row, comparison) {
     text_table_cell(&table, "%s%s", row->device, row->is_automatic ? " *" : "");
     text_table_cell(&table, "%s", row_label(row, "memory"));
@@ -109,7 +109,7 @@ static TextTable tabulate_raw(const json_t *rows) {
       "system_seconds.upload system_seconds.kernel system_seconds.download system_seconds.scatter "
       "transfer_share first.compile first.system seconds.system seconds.solve seconds.total spread.system "
       "spread.total gain.system.share gain.system.tie gain.total.share gain.total.tie difference reason "
- "compute.solver",
+      "compute.solver",
       " ");
   TextTable table = {0};
   for (int c = 0; c < paths.count; c++) text_table_column(&table, "%s", paths.names[c]);
@@ -159,8 +159,8 @@ static void add_chart(Page *page, const Comparison *comparison, BarChart chart, 
   EACH_ROW (row, comparison) {
     if (row->obstacle) continue;
     const int bar = chart.bar_count++;
-    text_table_cell(&labels, "%s: %s, %s%s", row->device, row_label(row, "memory"), row_label(row, "assembly"),
- row->compute.solver == SITE_DEVICE ? ", device solver" : "");
+    text_table_cell(&labels, "%s: %s, %s%s", row->device, row_label(row, "memory"),
+                    row_label(row, "assembly"), row->compute.solver == SITE_DEVICE ? ", device solver" : "");
     names[bar] = text_table_at(&labels, 1 + bar, 0);
     for (int p = 0; p < chart.part_count; p++)
       values[bar * chart.part_count + p] = 1e3 * row->times[first + p].median;

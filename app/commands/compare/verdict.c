@@ -18,21 +18,25 @@ static Gain gain_over(const Row *row, const Row *baseline, int time) {
   return (Gain){saved / theirs.median, fabs(saved) <= fmax(noise, 0.01 * theirs.median)};
 }
 
-/* Of the rows on one device whose memory model and places for assembly and solver start with these words; or null. */
+/* Of the rows on one device whose memory model and places for assembly and solver start with these words; or
+ * null. */
 static const Row *fastest(const Comparison *comparison, const char *device, const char *memory,
                           const char *assembly, const char *solver) {
   const Row *best = NULL;
   for (const Row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++) {
     const bool fits = !row->obstacle && strcmp(row->device, device) == 0 &&
                       g_str_has_prefix(row_label(row, "memory"), memory) &&
-                      g_str_has_prefix(row_label(row, "assembly"), assembly) && g_str_has_prefix(row_label(row, "solver"), solver);
+                      g_str_has_prefix(row_label(row, "assembly"), assembly) &&
+                      g_str_has_prefix(row_label(row, "solver"), solver);
     if (fits && (!best || row->times[STAGE_SYSTEM].median < best->times[STAGE_SYSTEM].median)) best = row;
   }
   return best;
 }
 
 Gain gain_over_buffers(const Comparison *comparison, const Row *row, int time) {
-  return gain_over(row, fastest(comparison, row->device, "buffers", row_label(row, "assembly"), row_label(row, "solver")), time);
+  return gain_over(
+      row, fastest(comparison, row->device, "buffers", row_label(row, "assembly"), row_label(row, "solver")),
+      time);
 }
 
 double row_transfer_share(const Row *row) {
