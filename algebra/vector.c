@@ -28,7 +28,7 @@ double *vector_clear(Vector *x) { return memset(vector_write(x), 0, bytes_of(x))
 
 /* The back end that holds the vector, if the host would have to fetch it. */
 static Backend *holder(const Vector *x) {
-  return x->values->array.host ? NULL : backend_if_active(x->values->backend);
+  return x->values->is_from_device && !x->values->array.host ? backend_if_active(x->values->backend) : NULL;
 }
 
 void vector_copy(const Vector *from, Vector *to) {
