@@ -20,11 +20,12 @@ Status backend_create(Device *device, MemoryModel memory, const Sparsity *sparsi
   TRY(runner_open(runner, device, memory, source));
   const int count = sparsity->layout->free_count;
   const size_t start_count = (size_t)MATRIX_PARTS * sparsity->row_count + 1;
-  backend->graph = (Graph){count, sparsity->starts[count],
-                           runner_upload(runner, sparsity->starts, start_count * sizeof(int32_t)),
-                           runner_upload(runner, sparsity->columns, sparsity->entry_count * sizeof(int32_t))};
+  Graph *graph = &backend->graph;
+  *graph = (Graph){count, sparsity->starts[count], {.model = memory}, {.model = memory}};
+  TRY(array_lend(&graph->starts, &runner->queue, sparsity->starts, start_count * sizeof(int32_t)));
+  TRY(array_lend(&graph->columns, &runner->queue, sparsity->columns, sparsity->entry_count * sizeof(int32_t)));
   device->reserved += backend->reserved = more_bytes;
-  return runner_finish(runner);
+  return OK;
 }
 
 void backend_release_reserve(Backend *backend) {

@@ -204,6 +204,17 @@ Status array_upload(Array *array, Queue *queue, const void *contents, size_t byt
   return queue_finish(queue);
 }
 
+Status array_lend(Array *array, Queue *queue, const void *contents, size_t bytes) {
+  if (!queue->device->info.unified || array->model == MEMORY_BUFFERS || bytes == 0) {
+    TRY(array_resize(array, queue, bytes));
+    return array_upload(array, queue, contents, bytes);
+  }
+  *array = (Array){MEMORY_MAPPED, .bytes = bytes};
+  TRY_CL_CREATE(array->buffer, clCreateBuffer, queue->device->context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, bytes,
+                (void *)contents);
+  return OK;
+}
+
 Status array_open_for_upload(Array *array, Queue *queue, size_t bytes) {
   TRY(array_resize(array, queue, bytes));
   if (array->model != MEMORY_BUFFERS) return array_acquire_for_host(array, queue, INTENT_OVERWRITE);

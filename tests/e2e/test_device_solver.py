@@ -90,13 +90,12 @@ def heating(n, end):
 
 
 def test_the_matrix_stays_on_the_device_and_a_step_moves_a_few_vectors(prismfem):
-    short, long = (on_device(prismfem, heating(12, end), "--memory", "buffers", "--assembly", "device")
+    short, long = (on_device(prismfem, heating(8, end) + '<method order="2"/>', "--memory", "buffers", "--assembly", "device")
                    for end in (2 / 64, 6 / 64))
     vector, iterations = 8 * short["mesh"]["nodes"], [run["solver"]["nonlinear_iterations"] for run in (short, long)]
     moved = {key: (long["transfers"][key] - short["transfers"][key]) / (iterations[1] - iterations[0])
              for key in short["transfers"]}
-    assert 0 < moved["to_device_bytes"] < 12 * vector  # a matrix is 21 vectors
-    assert 0 < moved["to_host_bytes"] < 12 * vector
+    assert all(0 < count < 12 * vector for count in moved.values())  # a matrix alone is 40 vectors
 
 
 @pytest.mark.slow
