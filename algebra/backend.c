@@ -23,7 +23,8 @@ Status backend_create(Device *device, MemoryModel memory, const Sparsity *sparsi
   Graph *graph = &backend->graph;
   *graph = (Graph){count, sparsity->starts[count], {.model = memory}, {.model = memory}};
   TRY(array_lend(&graph->starts, &runner->queue, sparsity->starts, start_count * sizeof(int32_t)));
-  TRY(array_lend(&graph->columns, &runner->queue, sparsity->columns, sparsity->entry_count * sizeof(int32_t)));
+  TRY(array_lend(&graph->columns, &runner->queue, sparsity->columns,
+                 sparsity->entry_count * sizeof(int32_t)));
   device->reserved += backend->reserved = more_bytes;
   return OK;
 }

@@ -191,14 +191,15 @@ static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solve
 void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vector *rate, double weight,
                           RowBalance *sum) {
   const Layout *layout = u->layout;
-  SCOPED(vector_free) Vector storage = vector_create(layout);
-  if (rate) matrix_multiply(assembled->mass, rate, NULL, &storage);
-  if (rate) vector_combine(weight, &storage, 1, &sum->storage, &sum->storage);
-  if (rate && assembled->mass_load)
-    vector_combine(-weight, assembled->mass_load, 1, &sum->storage, &sum->storage);
-
   const int32_t first = layout->first_fixed, end = layout->end_of_our_fixed;
   SCOPED(row_totals_free) RowTotals fixed = matrix_add_up_rows(assembled->stiffness, u, first, end);
+  SCOPED(vector_free) Vector storage = vector_create(layout);
+  if (rate) {
+    matrix_multiply(assembled->mass, rate, NULL, &storage);
+    vector_combine(weight, &storage, 1, &sum->storage, &sum->storage);
+    if (assembled->mass_load) vector_combine(-weight, assembled->mass_load, 1, &sum->storage, &sum->storage);
+  }
+
   const double *load = vector_read(assembled->load), *stored = vector_read(&storage);
   double *supplied = vector_update(&sum->supplied), size = 0;
   for (int32_t row = 0; row < layout->row_count; row++) size += fabs(load[row]);

@@ -127,8 +127,9 @@ Status check_anchored(const Model *model, const DofMap *dofs, const Matrix *matr
   SCRATCH bool *is_anchor = NULL; /* most problems have no need of it */
   for (int32_t row = 0; row < layout->free_count; row++) {
     double *part = &anchored[parts[dofs->row_nodes[row]]];
-    if (*part == 0 && !is_anchor) is_anchor = find_anchors(matrix, epsilon);
-    if (*part == 0) *part = is_anchor[row];
+    if (*part != 0) continue;
+    if (!is_anchor) is_anchor = find_anchors(matrix, epsilon);
+    *part = is_anchor[row];
   }
   const bool floats = is_floating(model);
   if (!floats) TRY(refuse_loose_parts(model, anchored));

@@ -11,6 +11,7 @@ from typing import Iterator, Sequence
 from runs import BENCH, PRISMFEM, Document, median_run, print_table, prismfem, timed, warm_build
 
 STAGES = ["startup", "mesh", "pattern", "compile", "system", "solve", "output", "total"]
+SUITE = BENCH / "suite"
 Row = Sequence[object]
 
 
@@ -70,7 +71,7 @@ def type_rows(device: str, n: int) -> Iterator[Row]:
 def growth_rows(n: int, device: str) -> Iterator[Row]:
     for name in "diffusion", "aquifer":
         def run(size: int) -> Document:
-            return prismfem("solve", BENCH / "suite" / f"{name}.xml", "--set", f"n={size}", "--device", device)
+            return prismfem("solve", SUITE / f"{name}.xml", "--set", f"n={size}", "--device", device)
 
         run(40)
         for size in n, round(n * 10 ** (1 / 3)):
@@ -85,11 +86,13 @@ def kernel_table(n: int, device: str) -> None:
     lab = timed([PRISMFEM, "lab", "integration", "--json", "--no-files", "--repeat", 1, "--device", device,
                  "--memory", "buffers"])
     copy = 1e9 * lab["ceiling"]["gigabytes_per_second"]
-    kernels = prismfem("solve", BENCH / "suite" / "diffusion.xml", "--set", f"n={n}", "--device", device,
+    kernels = prismfem("solve", SUITE / "diffusion.xml", "--set", f"n={n}", "--device", device,
                        "--solver", "device")["solver_kernels"]
     total = sum(cost["seconds"] for cost in kernels.values())
-    rates = {name: cost["bytes"] / cost["seconds"] for name, cost in kernels.items() if cost["seconds"] > total / 100}
-    print_table(f"On the finest level; a copy moves {copy / 1e9:.0f} GB/s", ["kernel", "GB/s", "% of the copy"],
+    rates = {name: cost["bytes"] / cost["seconds"] for name, cost in kernels.items()
+             if cost["seconds"] > total / 100}
+    print_table(f"On the finest level; a copy moves {copy / 1e9:.0f} GB/s",
+                ["kernel", "GB/s", "% of the copy"],
                 ([name, rate / 1e9, round(100 * rate / copy)] for name, rate in rates.items()))
 
 
@@ -98,7 +101,8 @@ def main(arguments: list[str]) -> None:
         case ["ranks", n, device, *ranks] if ranks:
             stage_table([(int(n), device, int(count)) for count in ranks], repeats=1)
         case ["growth", n, device]:
-            print_table("For each unknown", ["problem", "unknowns", "iterations", "solve, us", "whole run, us", "bytes"],
+            print_table("For each unknown",
+                        ["problem", "unknowns", "iterations", "solve, us", "whole run, us", "bytes"],
                         growth_rows(int(n), device))
         case ["kernels", n, device]:
             kernel_table(int(n), device)

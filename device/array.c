@@ -210,15 +210,14 @@ Status array_lend(Array *array, Queue *queue, const void *contents, size_t bytes
     return array_upload(array, queue, contents, bytes);
   }
   *array = (Array){MEMORY_MAPPED, .bytes = bytes};
-  TRY_CL_CREATE(array->buffer, clCreateBuffer, queue->device->context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, bytes,
-                (void *)contents);
+  TRY_CL_CREATE(array->buffer, clCreateBuffer, queue->device->context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,
+                bytes, (void *)contents);
   return OK;
 }
 
 Status array_open_for_upload(Array *array, Queue *queue, size_t bytes) {
   TRY(array_resize(array, queue, bytes));
   if (array->model != MEMORY_BUFFERS) return array_acquire_for_host(array, queue, INTENT_OVERWRITE);
-  free(array->staged);
   array->host = array->staged = allocate(array->bytes, 1);
   array->host_intent = INTENT_OVERWRITE;
   if (queue->device->poison) memset(array->host, POISON, array->bytes);

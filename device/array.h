@@ -64,8 +64,8 @@ static inline size_t array_quick_to_fill(size_t bytes) {
  * saves. */
 Status array_upload(Array *array, Queue *queue, const void *contents, size_t bytes);
 
-/* Gives the device contents that never change, and that outlive the array. One that works in the host's own memory
- * reads them where they lie, unless the model is `buffers`. */
+/* Gives the device contents that never change, and that outlive the array. One that works in the host's own
+ * memory reads them where they lie, unless the model is `buffers`. */
 Status array_lend(Array *array, Queue *queue, const void *contents, size_t bytes);
 
 /* An upload in two steps, for contents that are yet to be made: the first sets the size and gives `host` to

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from mishaps import opencl_calls, with_shim
-from support import BUILD, INPUTS, SANITIZED, finish
+from support import INPUTS, SANITIZED, finish
 
 CUBE = [INPUTS / "cube.xml", "--set", "n=4"]
 COLUMN = """Point(1) = {0, 0, 0, 0.5};

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from mishaps import among, preloaded
-from support import BUILD, ROOT, SANITIZED, SYSTEM_DRIVERS
+from support import ROOT, SANITIZED, SYSTEM_DRIVERS
 
 # u = z - z^2/2, which linear elements give exactly at the nodes.
 ROD = """<mesh><box nx="3" ny="3" nz="8"/></mesh>

@@ -58,7 +58,7 @@ def test_no_diagnostic_and_the_right_answer(prismfem, cells, order, body, memory
 def test_the_device_solver_has_no_race(prismfem):
     """Oclgrind is no CPU, so the kernels take the shape that they have on a GPU."""
     log = prismfem.folder / "oclgrind.log"
-    problem = prismfem.problem(f'<mesh><box nx="260" ny="1"/></mesh>{LINEAR}{WALLS}<solver tolerance="1e-7"/>')
+    problem = prismfem.problem(f'<mesh><box nx="260" ny="1"/></mesh>{LINEAR}{WALLS}')
     prismfem.run("check", problem)
     summary = prismfem.solve(problem, "--solver", "device",
                              wrapper=["oclgrind", "--data-races", "--uniform-writes", "--log", log])

@@ -2,15 +2,13 @@
 import json
 import shutil
 import signal
-import subprocess
-import time
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from mishaps import files_of, interrupt
-from support import BUILD, DATA
+from support import DATA
 
 
 def column(steps='step="0.005"'):

@@ -255,9 +255,8 @@ DEVICE_TEST(the_dense_inverse_solves) {
 static double iterate(Backend *backend, Multigrid *multigrid, const Matrix *a, Test test, int steps,
                       Vector *x) {
   Runner *runner = &backend->runner;
-  SCOPED(vector_free)
-  Vector b = random_vector(x->layout, 4),
-         r = vector_clone(&b), left = vector_create(x->layout);
+  SCOPED(vector_free) Vector b = random_vector(x->layout, 4);
+  SCOPED(vector_free) Vector r = vector_clone(&b), left = vector_create(x->layout);
   vector_clear(x);
   Array *residual = backend_argument(backend, r.values, INTENT_UPDATE).array;
   Directions directions = {.test = test};
@@ -276,9 +275,8 @@ static double iterate(Backend *backend, Multigrid *multigrid, const Matrix *a, T
 /* Without the coarse levels, ILU gains less than a factor of 1.5 in each step on this matrix. */
 DEVICE_TEST(the_cycle_converges_and_new_values_give_the_bits_of_a_new_set_up) {
   enum { STEPS = 12 };
-  SCOPED(matrix_free)
-  Matrix a = random_matrix(&bench->map.sparsity, 0.5, 5),
-         b = random_matrix(a.sparsity, 0, 6);
+  SCOPED(matrix_free) Matrix a = random_matrix(&bench->map.sparsity, 0.5, 5);
+  SCOPED(matrix_free) Matrix b = random_matrix(a.sparsity, 0, 6);
   SCOPED(vector_free) Vector x = vector_create(&bench->dofs.layout), again = vector_create(x.layout);
   SCOPED(multigrid_destroy) Multigrid *multigrid = multigrid_create(runner, on_device(backend, &a));
   assert_true(multigrid_level_count(multigrid) >= 3);
