@@ -48,6 +48,10 @@ typedef struct {
                            */
   double epsilon;         /* the rounding unit of what changes with y */
   double scale; /* if the first guess is a prediction: the norm of the residual before it, or else 0 */
+
+  /* An extrapolated y, or null. Only the first linear solve starts there. Nonlinear equations may have other
+   * solutions on that side, as radiation has below zero, so they are first linearised at the y of `begin`. */
+  const Vector *ahead;
 } StagePlan;
 
 /* Lends a linear solver, for making a first guess. See linear_solve for the arguments. */

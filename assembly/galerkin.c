@@ -17,7 +17,7 @@ typedef struct {
 
   /* In a transient problem: */
   Vector end; /* its fixed rows hold the values at the end of the step */
-  Vector history, rate, load, guess, residual;
+  Vector history, rate, load, ahead;
   Matrix matrix;
   Stamp matrix_stamp;
 } Galerkin;
@@ -98,30 +98,15 @@ static Status begin_step(Galerkin *galerkin, const TimeStage *stage, Vector *y) 
   return OK;
 }
 
-/* A better guess goes on at the rate of the last step. It is taken if it leaves the smaller residual, which
- * it does not where the data turn. The tolerance stays relative to the step's whole change.
- *
- * Nonlinear equations may have other solutions, as radiation has below zero. So their guess stays within a
- * tenth of values that u has now. */
-static Status extrapolate(Galerkin *galerkin, const TimeStage *stage, Vector *y, StagePlan *plan) {
+/* Where y would be if u went on at the rate of the last step. */
+static const Vector *extrapolate(Galerkin *galerkin, const TimeStage *stage, const Vector *y) {
   const double share = stage->theta * stage->length / stage->past_length;
   const double *plain = vector_read(y), *last = vector_read(stage->past[0]),
                *before = vector_read(stage->past[1]);
-  const Range now = galerkin->model->is_nonlinear ? vector_range(y) : (Range){-INFINITY, INFINITY};
-  const double lowest = now.lowest - fabs(now.lowest) / 10, highest = now.highest + fabs(now.highest) / 10;
-  double *guess = vector_write(&galerkin->guess);
-  for (int32_t row = 0; row < y->layout->row_count; row++) {
-    const double ahead = plain[row] + (row < y->layout->first_fixed ? share * (last[row] - before[row]) : 0);
-    guess[row] = SMALLER(LARGER(ahead, lowest), highest);
-  }
-
-  LinearSystem system;
-  TRY(linearise(galerkin, stage, &galerkin->guess, LINEARISE_NEWTON, &system));
-  const double unmoved = system_residual(system, y, &galerkin->residual).residual;
-  if (!(system_residual(system, &galerkin->guess, &galerkin->residual).residual < unmoved)) return OK;
-  vector_copy(&galerkin->guess, y);
-  plan->scale = unmoved;
-  return OK;
+  double *ahead = vector_write(&galerkin->ahead);
+  for (int32_t row = 0; row < y->layout->row_count; row++)
+    ahead[row] = plain[row] + (row < y->layout->first_fixed ? share * (last[row] - before[row]) : 0);
+  return &galerkin->ahead;
 }
 
 static Status is_regular(Galerkin *galerkin, const TimeStage *stage, const Vector *y, bool *regular) {
@@ -184,8 +169,8 @@ static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solve
   if (!galerkin->is_anchored) TRY(require_anchor(galerkin, stage, y));
   *plan = (StagePlan){model->is_nonlinear ? ITERATE_NEWTON : ITERATE_NONE, model->has_nonlinear_storage,
                       .epsilon = galerkin->assembled.epsilon};
-  const bool is_smooth = stage->past_count > 1 && !model->has_nonlinear_storage;
-  return is_smooth ? extrapolate(galerkin, stage, y, plan) : OK;
+  if (stage->past_count > 1) plan->ahead = extrapolate(galerkin, stage, y);
+  return OK;
 }
 
 void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vector *rate, double weight,
@@ -217,8 +202,7 @@ static void add_balance(void *self, const TimeStage *stage, const Vector *y, dou
 
 static void destroy(void *self) {
   SCRATCH Galerkin *galerkin = self;
-  VECTORS_FREE(&galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load, &galerkin->guess,
-               &galerkin->residual);
+  VECTORS_FREE(&galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load, &galerkin->ahead);
   matrix_free(&galerkin->matrix);
 }
 
@@ -227,7 +211,7 @@ Equations galerkin_create(const Model *model, const DofMap *dofs, Assembler *ass
   *galerkin = (Galerkin){model, dofs, assembler, .log = log};
   if (model->problem->time.transient)
     VECTORS_CREATE(&dofs->layout, &galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load,
-                   &galerkin->guess, &galerkin->residual);
+                   &galerkin->ahead);
   return (Equations){.begin = begin,
                      .linearise = linearise,
                      .update_residual =

@@ -149,6 +149,7 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   SCOPED(equations_free)
   Equations equations = (problem->stabilization == STABILIZATION_BOUNDED ? afc_create : galerkin_create)(
       model, dofs, assembler, log);
+  if (settings->system) equations.update_residual = NULL; /* the matrix must be that of the answer */
   if (is_floating(model)) equations = floating_create(model, dofs, equations);
   SCOPED(linear_destroy)
   LinearSolver *linear = linear_create(&dofs->layout, &options, &seat, log, &outcome->statistics);

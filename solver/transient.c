@@ -187,6 +187,8 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
         "the run has reached its end, so no step is left to give a <matrix>; run without --resume");
   if (resumed)
     log_note(settings->log, "resuming from t = %s", number_beside(past->time, schedule.start).text);
+  if (outcome->statistics.failed_methods)
+    log_warning(settings->log, "this run had fallen back to another linear solver, and goes on with that");
   if (resumed) history_resume(&outcome->history, loop->balance, &schedule, settings->log);
   linear_renew(loop->stepper.solver->linear);
   vector_copy(&past->u[0], u);

@@ -20,6 +20,7 @@ struct LinearSolver {
   Wear wear;     /* of its preconditioner */
   Stamp solved;  /* the matrix that it last saw */
 
+  const Vector *suggested;
   Vector residual, trial;
   double reference; /* of the last solve's residual */
   Stamp trusted;    /* the last matrix that was found not to be singular */
@@ -48,6 +49,11 @@ static bool has_failed(const LinearSolver *solver, MethodId method) {
   return solver->statistics->failed_methods >> method & 1;
 }
 
+/* A factorisation gains nothing from it. */
+void linear_suggest(LinearSolver *solver, const Vector *start) {
+  solver->suggested = solver->keeps_old ? start : NULL;
+}
+
 void linear_renew(LinearSolver *solver) { solver->must_renew = true; }
 
 /* Solves A d = load into the trial, after whatever set-up is due. A device that fills up is one more way of
@@ -69,7 +75,8 @@ static Status run_krylov(LinearSolver *solver, const Matrix *matrix, Vector *loa
   SCRATCH Failure *failure = solver->krylov.solve(solver->krylov.self, &task, &solver->trial, reached);
   statistics->iterations += task.iterations;
   statistics->factorisations += upkeep != UPKEEP_NONE;
-  wear_record(&solver->wear, task.iterations, log10(task.first / task.last));
+  if (statistics == solver->statistics) /* and not a check, which a resumed run may have to make again */
+    wear_record(&solver->wear, task.iterations, log10(task.first / task.last));
   Backend *backend = backend_if_active(solver->seat->backend);
   if (!failure || !backend || !backend->runner.is_full || solver->seat->is_asked) return TAKE(failure);
   runner_recover(&backend->runner);
@@ -213,8 +220,11 @@ static Policy choose_policy(const LinearSolver *solver, const Matrix *matrix) {
 static MethodId next_method(LinearSolver *solver, const Matrix *matrix) {
   const Communicator *comm = matrix->sparsity->layout->comm;
   const Stamp stamp = matrix_stamp(matrix);
-  if (solver->must_renew && comm_any(comm, solver->chosen_for != stamp))
-    solver->policy.count = 0, solver->wear = (Wear){0};
+  if (solver->must_renew) {
+    const bool is_same = !comm_any(comm, solver->chosen_for != stamp);
+    solver->wear = (Wear){.is_built = is_same && solver->wear.is_built};
+    if (!is_same) solver->policy.count = 0;
+  }
   solver->must_renew = false;
   if (solver->policy.count == 0) solver->policy = choose_policy(solver, matrix), solver->chosen_for = stamp;
   for (int k = 0; k < solver->policy.count; k++)
@@ -293,10 +303,19 @@ static Status try_methods(LinearSolver *solver, LinearSystem system, const Goal 
   return OK;
 }
 
+static void take_if_better(LinearSolver *solver, LinearSystem system, const Vector *start, Vector *x,
+                           ResidualNorms *norms) {
+  const ResidualNorms there = system_residual(system, start, &solver->residual);
+  const bool is_better = there.residual < norms->residual && there.correction <= norms->correction;
+  if (is_better) vector_copy(start, x);
+  *norms = is_better ? there : system_residual(system, x, &solver->residual);
+}
+
 Status linear_solve(LinearSolver *solver, LinearSystem system, double tolerance, double scale, Vector *x,
                     Convergence *convergence) {
   SolverStatistics *statistics = solver->statistics;
   const OptionGroup *user = &solver->options->linear;
+  const Vector *suggested = TAKE(solver->suggested);
   ResidualNorms norms = system_residual(system, x, &solver->residual);
   *convergence = isfinite(norms.size) ? CONVERGED
                                       : not_converged("the system holds numbers that are NaN or too large; "
@@ -314,6 +333,7 @@ Status linear_solve(LinearSolver *solver, LinearSystem system, double tolerance,
   *APPEND(statistics->linear_residuals, statistics->linear_count) = norms.residual / solver->reference;
 
   if (!is_solved(&goal, norms)) {
+    if (suggested) take_if_better(solver, system, suggested, x, &norms);
     TRY(try_methods(solver, system, &goal, x, &norms, convergence));
     if (!convergence->converged) return OK;
     const bool is_cut_short = !is_solved(&goal, norms);

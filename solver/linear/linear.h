@@ -20,6 +20,10 @@ bool linear_keeps_old(const LinearSolver *solver);
 /* From here on it gives the same bits as a new solver with the same statistics would. */
 void linear_renew(LinearSolver *solver);
 
+/* Offers the next solve another place to start from. What it must reach is still set by its own first guess.
+ */
+void linear_suggest(LinearSolver *solver, const Vector *start);
+
 /* Improves the free rows of x until the residual is down to rounding, or to `tolerance` times a reference:
  * the residual of the first guess, or `scale` if that is larger. Rows that are too soft to show in that norm
  * are solved as well, and a matrix that is singular to rounding does not converge. The user's -ksp_rtol

@@ -7,8 +7,9 @@ static Status find_room(const Device *device, const Sparsity *sparsity) {
   const size_t matrix = (size_t)sparsity->entry_count * sizeof(double);
   const size_t needed = multigrid_bytes(sparsity) + matrix * 3 / 2;
   if (needed <= device_room(device) && matrix <= device->info.largest_allocation) return OK;
-  return fail(EXIT_RESOURCES, "the device solver needs about %.4g MiB, and does not fit in the memory of %s",
-              (double)needed / (1 << 20), device->info.name);
+  return fail(EXIT_RESOURCES,
+              "the device solver does not fit: it needs about %.4g MiB, and %s has %.4g left for it",
+              (double)needed / (1 << 20), device->info.name, (double)device_room(device) / (1 << 20));
 }
 
 Status seat_choose(Assembler *assembler, const SolverOptions *options, Log *log, SolverSeat *seat) {

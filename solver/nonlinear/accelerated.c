@@ -63,7 +63,7 @@ Status accelerated_solve(Iteration *iteration, Convergence *convergence) {
       (StepMethod){LINEARISE_PICARD, find_step, &picard, .patience = PATIENCE};
   iteration->least_share = 1e-3; /* a very good first guess must not make the goal needlessly hard */
   TRY(iteration_evaluate(iteration, iteration->y));
-  iteration_start(iteration, 0);
+  iteration_start(iteration);
 
   const char *warning = NULL;
   while (isfinite(iteration->norms.size) && !iteration->has_converged) {

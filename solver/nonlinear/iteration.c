@@ -20,13 +20,13 @@ Iteration iteration_create(NonlinearSolver *solver, const TimeStage *stage, Vect
                          .progress = CONVERGED,
                          .point = vector_clone(y),
                          .previous = vector_clone(y)};
-  VECTORS_CREATE(y->layout, &iteration.residual, &iteration.input, &iteration.output);
+  VECTORS_CREATE(y->layout, &iteration.residual, &iteration.input, &iteration.output, &iteration.suggested);
   return iteration;
 }
 
 void iteration_free(Iteration *iteration) {
   VECTORS_FREE(&iteration->point, &iteration->previous, &iteration->residual, &iteration->input,
-               &iteration->output);
+               &iteration->output, &iteration->suggested);
 }
 
 static Status evaluate(Iteration *iteration, const Vector *point, bool needs_matrix) {
@@ -55,7 +55,9 @@ Status iteration_evaluate_residual(Iteration *iteration, const Vector *point) {
 Status iteration_try(Iteration *iteration, const Vector *from, double share, const Vector *step) {
   vector_combine(1, from, -share, step, &iteration->point);
   vector_share(&iteration->point);
-  return iteration_evaluate_residual(iteration, &iteration->point);
+  /* After a long step a new matrix will be wanted, and it costs less together with the residual. */
+  const bool is_long = share * iteration->update > 1e-2 * iteration->first_magnitude;
+  return (is_long ? iteration_evaluate : iteration_evaluate_residual)(iteration, &iteration->point);
 }
 
 Status iteration_solve(Iteration *iteration, const Matrix *matrix, const Vector *residual, double tolerance,
@@ -129,8 +131,8 @@ static void record(const Iteration *iteration, bool is_new) {
   statistics->at_rounding_floor = residual > iteration_goal(iteration);
 }
 
-void iteration_start(Iteration *iteration, double scale) {
-  iteration->first_residual = fmax(fmax(iteration->norms.residual, scale), DBL_MIN);
+void iteration_start(Iteration *iteration) {
+  iteration->first_residual = iteration->norms.residual > 0 ? iteration->norms.residual : DBL_MIN;
   iteration->first_magnitude = vector_magnitude(iteration->y);
   iteration->solver->statistics->nonlinear_count = 0;
   iteration->has_converged = has_converged(iteration, true);

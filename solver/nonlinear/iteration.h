@@ -34,7 +34,9 @@ struct Iteration {
   bool has_old_matrix;  /* only the residual was evaluated at the last point */
   bool used_old_matrix; /* for the last step */
   double last_residual; /* before the last step of this run, or 0 */
+  double last_solved;   /* the share of that which the step would leave if the equations were linear */
   Convergence progress; /* of the last step */
+  Vector suggested;     /* the first step, were the extrapolation right */
 
   /* For the callbacks of SNES: */
   Stamp evaluated;
@@ -58,8 +60,8 @@ Status iteration_try(Iteration *iteration, const Vector *from, double share, con
 Status iteration_solve(Iteration *iteration, const Matrix *matrix, const Vector *residual, double tolerance,
                        Vector *step);
 
-/* Makes the residual last evaluated the one that others are relative to, or `scale` if that is larger. */
-void iteration_start(Iteration *iteration, double scale);
+/* Makes the residual last evaluated the one that others are relative to. */
+void iteration_start(Iteration *iteration);
 
 /* The residual to get below. */
 double iteration_goal(const Iteration *iteration);

@@ -5,21 +5,31 @@
 
 #include <limits.h>
 
-/* An inexact step (Dembo, Eisenstat and Steihaug 1982). It is solved no better than the equations follow
- * their linearisation, going by how far the residual fell in the last step (Eisenstat and Walker 1996, choice
- * 2), and no better than the goal needs.
+/* An inexact step (Dembo, Eisenstat and Steihaug 1982). It is solved no better than the goal needs, and no
+ * better than the equations follow their linearisation. The last step shows how well they do (Eisenstat and
+ * Walker 1996, choice 1):
+ *
+ *     miss = | |R(y - step)| - |R(y) - J step| | / |R(y)|.
  *
  * While each step gains a factor of 100, the Jacobian has hardly changed, and it stays as it is. The next
- * step then gains about as much again, and not the square of that. */
+ * step then misses by as much again; with a new Jacobian, the miss shrinks with the residual. */
 static Status full_step(Iteration *iteration, const Vector *residual, Vector *step) {
-  const double now = iteration->norms.residual, last = iteration->last_residual;
-  const double fallen = last > 0 ? now / last : 0.05;
-  iteration->last_residual = now;
+  const NonlinearSolver *solver = iteration->solver;
+  const bool is_first = iteration->last_residual == 0;
+  const double now = iteration->norms.residual, fallen = is_first ? 1 : now / iteration->last_residual;
+  const double miss = is_first ? 1e-3 : fabs(fallen - iteration->last_solved);
   if (fallen > 1e-2) TRY(iteration_evaluate(iteration, &iteration->point));
   iteration->used_old_matrix = iteration->has_old_matrix;
-  const double expected = iteration->has_old_matrix ? fallen / 2 : fallen * fallen;
+  const double expected = iteration->has_old_matrix ? miss : miss * fallen;
   const double tolerance = fmin(fmax(expected, 0.3 * iteration_goal(iteration) / now), 1e-2);
-  return iteration_solve(iteration, iteration->solver->system.matrix, residual, tolerance, step);
+
+  if (iteration->count == 0 && solver->plan.ahead) {
+    vector_combine(1, &iteration->point, -1, solver->plan.ahead, &iteration->suggested);
+    linear_suggest(solver->linear, &iteration->suggested);
+  }
+  TRY(iteration_solve(iteration, solver->system.matrix, residual, tolerance, step));
+  iteration->last_residual = now, iteration->last_solved = solver->statistics->residual;
+  return OK;
 }
 
 static Status searched_step(Iteration *iteration, const Vector *residual, Vector *step) {
@@ -74,7 +84,7 @@ Status newton_solve(Iteration *iteration, Convergence *convergence) {
         "the equations are NaN or too large at the first guess; give an <initial> value nearer the answer");
     return OK;
   }
-  iteration_start(iteration, solver->plan.scale);
+  iteration_start(iteration);
 
   /* A user who picks the method, or limits its iterations, gets no other. */
   const bool is_alone = solver->options->nonlinear.picks_method;

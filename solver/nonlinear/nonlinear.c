@@ -18,6 +18,7 @@ static Status solve_as_planned(NonlinearSolver *solver, const TimeStage *stage, 
   const Equations *equations = solver->equations;
   if (solver->plan.iteration == ITERATE_NONE || !convergence->converged) {
     TRY(equations->linearise(equations->self, stage, y, LINEARISE_NEWTON, &solver->system));
+    linear_suggest(solver->linear, convergence->converged ? solver->plan.ahead : NULL);
     return convergence->converged ? linear_solve(solver->linear, solver->system, solver->tolerance,
                                                  solver->plan.scale, y, convergence)
                                   : OK;

@@ -184,3 +184,22 @@ def test_the_matrix_of_crank_nicolson_is_solved_by_the_middle_of_the_last_step(p
     rows, _, values = np.loadtxt(prismfem.folder / "case.out" / "a.mtx", comments="%")[1:].T
     load = np.loadtxt(prismfem.folder / "case.out" / "a_rhs.mtx", skiprows=2)
     assert 0.75 * np.bincount(rows.astype(int) - 1, values) == approx(load, abs=1e-9)
+
+
+@pytest.mark.parametrize("cells", [4, 12])
+def test_a_conductor_that_follows_the_extrapolation_does_not_hide_the_rest(prismfem, cells):
+    """The far end is out of the conductor's reach, so it only adds up the source."""
+    summary = prismfem.solve(f"""<mesh><box nx="20" ny="{cells}" nz="{cells}"/></mesh>
+      <material><diffusivity value="if(x > 0.5, 1e-4, 1e8)"/><source value="cos(6*t)"/></material>
+      <boundaries><fixed on="ymin, ymax" where="0.4 > x" value="t*(1 + y)"/></boundaries>
+      <time end="1" step="0.01"/><results><probe name="p" x="1"/></results>""")
+    assert summary["results"]["p"] == approx(math.sin(6) / 6, abs=1e-3)
+
+
+@pytest.mark.parametrize("cells", [1, 30])
+def test_extrapolation_does_not_carry_u_to_another_root(prismfem, cells):
+    """u rises steadily and stops at 1, just short of a pole beyond which it would rise again."""
+    summary = prismfem.solve(f"""<mesh><box nx="4" ny="{cells}" nz="{cells}"/></mesh>
+      <material><diffusivity value="1e-4"/><source value="3*(1 - u)/(1.02 - u)"/></material>
+      <time end="1" step="0.05" scheme="euler"/>""")
+    assert summary["solution"] == approx({"min": 1, "max": 1}, rel=1e-6)
