@@ -52,7 +52,8 @@ STEP real to_reference(real inverse[3][3], int r, const real v[4], int terms) {
   return sum;
 }
 
-STEP void move_terms(real weight, const Terms *terms, real inverse[3][3], Handover *point) {
+STEP void move_terms(real weight, __private const Terms *terms, real inverse[3][3],
+                     __private Handover *point) {
   EACH (s, 4) {
     real column[4];
     int present = 0;
@@ -76,8 +77,8 @@ STEP real second_of(int q, int j, const real metric[6]) {
 
 /* SUPG at second order also tests -K : grad grad u along the streamline. That is minus second_of, and a first
  * derivative along the element's own bend, which joins C'. The table has no row for the first node. */
-STEP void move_curvature(int q, real weight, const Terms *terms, real x[NODES][3], real inverse[3][3],
-                         Handover *point) {
+STEP void move_curvature(int q, real weight, __private const Terms *terms, real x[NODES][3],
+                         real inverse[3][3], __private Handover *point) {
   EACH (r, 3) {
     real conducted[3];
     EACH (d, 3) conducted[d] = dot_product(terms->K[d], inverse[r]);
@@ -97,7 +98,7 @@ STEP void move_curvature(int q, real weight, const Terms *terms, real x[NODES][3
 #endif
 
 /* Adds a point's part to column j of the matrix, and to entry j of the load. */
-STEP void add_to_column(int q, int j, const Handover *point, real column[NODES], real *load) {
+STEP void add_to_column(int q, int j, __private const Handover *point, real column[NODES], real *load) {
 #if HAS_CURVATURE
   const real tabulated = second_of(q, max(j, 1), point->metric),
              second = j > 0 ? tabulated : point->first_second;

@@ -134,15 +134,15 @@ typedef struct {
 } Element;
 
 STEP void read_element(__global const int *nodes, __global const scalar *coordinates,
-                       __global const scalar *nodal, Element *element) {
+                       __global const scalar *nodal, __private Element *element) {
   read_nodes(coordinates, nodes, element->origin, element->x);
   EACH_NODE (i)
     EACH (k, NODAL_VALUES) element->solution[i][k] = gather(nodal, nodes + i * TILE, NODAL_VALUES, k);
 }
 
 /* Finds the inverse map and the terms at point q, and returns its weight. */
-STEP real evaluate_point(int q, Element *element, __global const scalar *constants,
-                         __global const scalar *fields, real inverse[3][3], Terms *terms) {
+STEP real evaluate_point(int q, __private Element *element, __global const scalar *constants,
+                         __global const scalar *fields, real inverse[3][3], __private Terms *terms) {
   real variable[VARIABLE_COUNT], field[FIELDS + 1];
   const real weight = WEIGHT[q] * invert_map(q, element->x, inverse);
   describe_point(q, element->origin, element->x, element->solution, inverse, variable);
