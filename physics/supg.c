@@ -66,3 +66,12 @@ const Formula *cell_peclet(FormulaPool *pool, const Medium *medium, CellType typ
   return if_positive(pool, carried,
                      k ? formula_divide(pool, carried, k) : formula_literal(pool, __builtin_inf()), NULL);
 }
+
+const Formula *peclet_per_length(FormulaPool *pool, const Medium *medium) {
+  const Formula *speed_squared = formula_dot(pool, medium->velocity, medium->velocity);
+  if (!speed_squared) return NULL;
+  const Formula *k = streamwise_diffusivity(pool, medium, speed_squared);
+  const Formula *carried =
+      formula_multiply(pool, medium->capacity, formula_unary(pool, OP_SQRT, speed_squared));
+  return k ? formula_divide(pool, carried, k) : formula_literal(pool, __builtin_inf());
+}

@@ -9,3 +9,6 @@ const Formula *supg_parameter(FormulaPool *pool, const Medium *medium, CellType 
 /* m |v| h / (2 k), with the cell's length h and the diffusivity k both along the flow; 0 where nothing moves.
  */
 const Formula *cell_peclet(FormulaPool *pool, const Medium *medium, CellType type);
+
+/* m |v| / k. Times a cell's radius, about any point, it is at least the cell's Peclet number. */
+const Formula *peclet_per_length(FormulaPool *pool, const Medium *medium);

@@ -1,5 +1,6 @@
 #include "physics/transport.h"
 
+#include "common/formula/bounds.h"
 #include "common/vec3.h"
 #include "mesh/sample/integrals.h"
 #include "physics/fluid.h"
@@ -138,9 +139,42 @@ static void warn_of_divergence(const Model *model, const State *state, Log *log)
                 100 * divergence.relative, at[0], at[1], at[2]);
 }
 
+/* About the first node of each. */
+static double largest_radius(const Mesh *mesh, const Block *block) {
+  const int count = cell_info(block->type)->node_count;
+  double square = 0;
+#pragma omp parallel for reduction(max : square) if (block->count > WORTH_THREADS)
+  for (int32_t k = 0; k < block->count; k++) {
+    const int32_t *nodes = block_nodes(mesh, block, k, NULL);
+    for (int i = 1; i < count; i++) {
+      double arm[3];
+      vec3_subtract(mesh->coordinates[nodes[i]], mesh->coordinates[nodes[0]], arm);
+      square = LARGER(square, vec3_dot(arm, arm));
+    }
+  }
+  return sqrt(square);
+}
+
+/* Bounds on the formulas clear most meshes, at a tenth of the cost of evaluating them in each cell. */
+static bool surely_resolves_flow(const Model *model, const State *state) {
+  const MeshFacts *box = &model->mesh->facts;
+  bool is_sure = true;
+  for (int b = 0; b < model->media->blocks.count; b++) {
+    const Block *block = &model->media->blocks.blocks[b];
+    const Formula *rate = peclet_per_length(model->pool, &model->media->media[block->medium]);
+    if (!rate) continue;
+    SCOPED(bounder_free) Bounder bounder = bounder_create(rate);
+    const Bounds bounds =
+        bounder_run_within(&bounder, box->lower, box->upper, bounds_of(state->time), state->slots);
+    is_sure &= !(formula_uses(rate) & USES_POINT & ~USES_POSITION) &&
+               bounds.upper * largest_radius(model->mesh, block) < 1;
+  }
+  return !comm_any(model->comm, !is_sure);
+}
+
 void transport_warn_at_start(const Model *model, const State *state, Log *log) {
   if (!model->fluid->moves) return;
-  if (model->problem->stabilization == STABILIZATION_NONE) {
+  if (model->problem->stabilization == STABILIZATION_NONE && !surely_resolves_flow(model, state)) {
     const PecletNumbers peclet = transport_peclet(model, state);
     if (peclet.share_above_one > 0)
       log_warning(log, "cell Peclet numbers reach %.3g: %s", peclet.largest.value,

@@ -106,18 +106,40 @@ __kernel void accept(int count, __global const int *restrict choices, __global i
     if (choices[i] != NOBODY && choices[choices[i]] == i) mates[i] = choices[i];
 }
 
-/* A pair is led by its first node. A node left single joins the pair to which it is most strongly tied, if
- * there is one. Nodes without neighbours pair off by their numbers, so that the levels still shrink. */
-__kernel void follow_leaders(int count, __global const int *restrict starts,
-                             __global const int *restrict columns, __global const float *restrict weights,
-                             __global const float *restrict thresholds, __global const int *restrict mates,
-                             __global int *restrict leaders, __global int *restrict leads) {
+/* A node left single chooses the paired neighbour to which it is most strongly tied, if there is one. */
+__kernel void choose_hosts(int count, __global const int *restrict starts,
+                           __global const int *restrict columns, __global const float *restrict weights,
+                           __global const float *restrict thresholds, __global const int *restrict mates,
+                           __global int *restrict hosts) {
   EACH (i, count) {
-    int joined = i;
+    int host = NOBODY;
     float best = thresholds[i];
     if (mates[i] == NOBODY) EACH_NEIGHBOUR(k, i)
-    if (weights[k] >= best && mates[columns[k]] != NOBODY) best = weights[k], joined = columns[k];
-    int leader = mates[joined] == NOBODY ? i : min(joined, mates[joined]);
+    if (weights[k] >= best && mates[columns[k]] != NOBODY) best = weights[k], host = columns[k];
+    hosts[i] = host;
+  }
+}
+
+/* A pair is led by its first node. The guests of one host all follow its value, so they can pair off with
+ * each other, and one left over joins the host. Were all to join it, a stiff node would gather thousands.
+ * Nodes without neighbours pair off by their numbers, so that the levels still shrink. */
+__kernel void follow_leaders(int count, __global const int *restrict starts,
+                             __global const int *restrict columns, __global const int *restrict mates,
+                             __global const int *restrict hosts, __global int *restrict leaders,
+                             __global int *restrict leads) {
+  EACH (i, count) {
+    const int host = hosts[i];
+    int leader = mates[i] == NOBODY ? i : min(i, mates[i]);
+    if (host != NOBODY) {
+      int waiting = NOBODY; /* a guest without a partner so far */
+      EACH_NEIGHBOUR(k, host) {
+        const int guest = columns[k];
+        if (hosts[guest] != host) continue;
+        if (guest == i && waiting != NOBODY) leader = waiting;
+        waiting = waiting == NOBODY ? guest : NOBODY;
+      }
+      if (waiting == i) leader = min(host, mates[host]);
+    }
     if (i % 2 && starts[i + 1] - starts[i - 1] == 2) leader = i - 1;
     leaders[i] = leader;
     leads[i] = leader == i;

@@ -38,11 +38,14 @@ static Groups pair_off(Runner *runner, Graph *graph, Array *weights) {
   }
 
   /* The pairs are numbered in the order of their leaders. */
-  RUN(runner, "follow_leaders", count, GRAPH(graph), READS(weights), READS(&thresholds), READS(&mates),
-      WRITES(&choices), WRITES(&numbers));
+  Array leaders = RUNNER_NEW(runner, int, count);
+  RUN(runner, "choose_hosts", count, GRAPH(graph), READS(weights), READS(&thresholds), READS(&mates),
+      WRITES(&choices));
+  RUN(runner, "follow_leaders", count, GRAPH(graph), READS(&mates), READS(&choices), WRITES(&leaders),
+      WRITES(&numbers));
   const int pair_count = list_scan(runner, &numbers, count);
-  const Array owners = list_look_up(runner, &choices, count, &numbers);
-  RUNNER_FREE(runner, &thresholds, &mates, &choices, &numbers);
+  const Array owners = list_look_up(runner, &leaders, count, &numbers);
+  RUNNER_FREE(runner, &thresholds, &mates, &choices, &leaders, &numbers);
   return groups_create(runner, owners, count, pair_count);
 }
 

@@ -55,11 +55,13 @@ size_t multigrid_bytes(const Sparsity *sparsity) {
 
 static Sparse coarse_of(Level *level) { return (Sparse){&level->coarse_graph, &level->coarse_values}; }
 
-/* The smoother's blocks are the aggregates two levels down, of about 64 rows, if there are such. */
+/* The smoother's blocks are the level's aggregates. On the finest they are those of the next, of about 64
+ * rows, which keeps more of the mesh's order. A block's rows take turns, so on small levels large blocks
+ * would only add waiting. */
 static Ilu create_smoother(Multigrid *multigrid, int l, Graph *graph) {
   Runner *runner = multigrid->runner;
   Level *level = &multigrid->levels[l], *next = level + 1;
-  if (l + 1 == multigrid->last)
+  if (l > 0 || multigrid->last == 1)
     return ilu_create(runner, graph, &level->aggregates.owners, &level->coarse_graph);
   Array blocks = list_look_up(runner, &level->aggregates.owners, graph->count, &next->aggregates.owners);
   const Ilu smoother = ilu_create(runner, graph, &blocks, &next->coarse_graph);

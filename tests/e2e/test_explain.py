@@ -61,6 +61,16 @@ def test_a_transient_element_has_a_mass_matrix(prismfem):
     assert "The mass matrix" in prismfem.run("explain", "case.xml").stdout
 
 
+@pytest.mark.skipif(not shutil.which("clang"), reason="no clang")
+@pytest.mark.parametrize("order", [1, 2])
+def test_the_kernel_is_valid_where_pointers_are_generic(prismfem, order):
+    """As they are for NVIDIA's compiler."""
+    source = prismfem.problem(f"""<mesh><box/></mesh><method order="{order}"/>
+      <material><diffusivity value="1"/><velocity x="1"/><reaction value="1"/></material>""")
+    subprocess.run("clang -x cl -cl-std=CL2.0 -Xclang -finclude-default-header -fsyntax-only -".split(),
+                   input=prismfem.run("explain", source, "--kernel").stdout, text=True, check=True)
+
+
 def test_the_kernel_alone_and_a_wrong_number(prismfem):
     source = TUTORIAL / "3-element.xml"
     text = prismfem.run("explain", source, "--kernel").stdout
