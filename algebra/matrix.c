@@ -114,19 +114,18 @@ void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded) {
 
 static void find_residual_on_host(LinearSystem system, const Vector *x, Vector *residual,
                                   double sums[NORMS]) {
-  enum { PIECES = 64 }; /* sums are taken piece by piece, so that they do not depend on the threads */
   const int64_t count = x->layout->free_count;
   const Rows a = rows_on_host(system.matrix);
   const double *b = vector_read(system.load), *u = vector_read(x);
-  double *r = vector_update(residual), pieces[PIECES][NORMS];
+  double *r = vector_update(residual), pieces[SUM_PIECES][NORMS];
 #pragma omp parallel for if (count > THREADED_ROWS)
-  for (int piece = 0; piece < PIECES; piece++) {
+  for (int piece = 0; piece < SUM_PIECES; piece++) {
     double squares[NORMS] = {0};
-    for (int32_t row = (int32_t)(count * piece / PIECES); row < count * (piece + 1) / PIECES; row++)
+    for (int32_t row = (int32_t)(count * piece / SUM_PIECES); row < count * (piece + 1) / SUM_PIECES; row++)
       r[row] = residual_of_row(a, row, u, b[row], squares);
     for (int i = 0; i < NORMS; i++) pieces[piece][i] = squares[i];
   }
-  for (int piece = 0; piece < PIECES; piece++)
+  for (int piece = 0; piece < SUM_PIECES; piece++)
     for (int i = 0; i < NORMS; i++) sums[i] += pieces[piece][i];
 }
 

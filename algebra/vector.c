@@ -56,24 +56,36 @@ Range range_of_ranks(const Communicator *comm, Range ours) {
 
 Range vector_range(const Vector *x) {
   const double *values = vector_read(x);
-  Range range = EMPTY_RANGE;
+  double lowest = INFINITY, highest = -INFINITY;
+#pragma omp parallel for reduction(min                     \
+                                   : lowest) reduction(max \
+                                                       : highest) if (x->layout->row_count > THREADED_ROWS)
   for (int32_t row = 0; row < x->layout->row_count; row++)
-    range = (Range){SMALLER(range.lowest, values[row]), LARGER(range.highest, values[row])};
-  return range_of_ranks(x->layout->comm, range);
+    lowest = SMALLER(values[row], lowest), highest = LARGER(values[row], highest);
+  return range_of_ranks(x->layout->comm, (Range){lowest, highest});
 }
 
 double vector_dot(const Vector *x, const Vector *y) {
   const double *first = vector_read(x), *second = vector_read(y);
-  double sum = 0;
-  for (int32_t row = 0; row < x->layout->free_count; row++) sum += first[row] * second[row];
+  const int64_t count = x->layout->free_count;
+  double pieces[SUM_PIECES], sum = 0;
+#pragma omp parallel for if (count > THREADED_ROWS)
+  for (int piece = 0; piece < SUM_PIECES; piece++) {
+    double part = 0;
+    for (int64_t row = count * piece / SUM_PIECES; row < count * (piece + 1) / SUM_PIECES; row++)
+      part += first[row] * second[row];
+    pieces[piece] = part;
+  }
+  for (int piece = 0; piece < SUM_PIECES; piece++) sum += pieces[piece];
   return comm_total(x->layout->comm, sum);
 }
 
 double vector_distance(const Vector *x, const Vector *y) {
   const double *first = vector_read(x), *second = vector_read(y);
   double largest = 0;
+#pragma omp parallel for reduction(max : largest) if (x->layout->free_count > THREADED_ROWS)
   for (int32_t row = 0; row < x->layout->free_count; row++)
-    largest = LARGER(largest, fabs(first[row] - second[row]));
+    largest = LARGER(fabs(first[row] - second[row]), largest);
   return comm_largest(x->layout->comm, largest);
 }
 

@@ -15,6 +15,9 @@
 /* Below this many rows, waking threads costs more than they save. */
 enum { THREADED_ROWS = 50000 };
 
+/* Sums over rows are taken in this many pieces, so that they do not depend on the number of threads. */
+enum { SUM_PIECES = 64 };
+
 typedef struct {
   const Communicator *comm;
   int32_t free_count, first_fixed, end_of_our_fixed, row_count; /* where each run ends */

@@ -50,9 +50,10 @@ void *duplicate(const void *items, size_t count, size_t size) {
 }
 
 void memory_copy(void *to, const void *from, size_t bytes) {
-#pragma omp parallel for if (bytes > 2 * (size_t)HUGE_PAGE)
-  for (size_t first = 0; first < bytes; first += HUGE_PAGE)
-    memcpy((char *)to + first, (const char *)from + first, SMALLER(bytes - first, HUGE_PAGE));
+  enum { PIECE = HUGE_PAGE / 8 };
+#pragma omp parallel for if (bytes > HUGE_PAGE)
+  for (size_t first = 0; first < bytes; first += PIECE)
+    memcpy((char *)to + first, (const char *)from + first, SMALLER(bytes - first, PIECE));
 }
 
 /* The capacity is the next power of two, so it need not be stored. */

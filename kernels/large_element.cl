@@ -87,7 +87,8 @@ STEP void move_curvature(int q, real weight, __private const Terms *terms, real 
   }
   real bend[3] = {NOTHING, NOTHING, NOTHING};
   point->first_second = NOTHING;
-  ROLLED for (int j = 1; j < NODES; j++) {
+  EACH_NODE (j) {
+    if (j == 0) continue;
     const real second = second_of(q, j, point->metric);
     point->first_second -= second;
     EACH (d, 3) bend[d] += second * x[j][d];

@@ -18,9 +18,12 @@
 #define ROLLED _Pragma("unroll 1")
 #define EACH(i, count) UNROLL for (int i = 0; i < (count); i++)
 
-/* Unrolled, a small element lives in registers; a large one would only take long to compile. */
+/* Unrolled, a small element lives in registers; a large one would only take long to compile. A GPU needs
+ * a few nodes in flight to hide its loads. */
 #if NODES <= 8
 #define EACH_NODE(i) EACH (i, NODES)
+#elif TEAM > 1
+#define EACH_NODE(i) _Pragma("unroll 6") for (int i = 0; i < NODES; i++)
 #else
 #define EACH_NODE(i) ROLLED for (int i = 0; i < NODES; i++)
 #endif

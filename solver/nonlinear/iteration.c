@@ -176,6 +176,7 @@ static PetscErrorCode take(Vec from, Vector *to) {
   const PetscScalar *values;
   PetscCall(VecGetArrayRead(from, &values));
   double *rows = vector_update(to);
+#pragma omp parallel for if (to->layout->free_count > THREADED_ROWS)
   for (int32_t row = 0; row < to->layout->free_count; row++) rows[row] = values[row];
   vector_share(to);
   return VecRestoreArrayRead(from, &values);
@@ -186,6 +187,7 @@ static PetscErrorCode give(const Iteration *iteration, double factor, const Vect
   PetscScalar *values;
   PetscCall(VecGetArrayWrite(to, &values));
   if (is_over(iteration)) factor = NAN;
+#pragma omp parallel for if (from->layout->free_count > THREADED_ROWS)
   for (int32_t row = 0; row < from->layout->free_count; row++) values[row] = factor * rows[row];
   return VecRestoreArrayWrite(to, &values);
 }

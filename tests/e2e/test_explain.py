@@ -1,5 +1,7 @@
 """prismfem explain"""
 import math
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
