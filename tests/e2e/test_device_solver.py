@@ -124,6 +124,19 @@ def test_kept_preconditioners_leave_a_resumed_run_the_same_to_the_bit(prismfem, 
 
 
 @pytest.mark.slow
+def test_a_renewal_forgets_the_pace_of_a_preconditioner_that_it_keeps(prismfem):
+    """The matrix stands still until just after a checkpoint, and the load then becomes much easier."""
+    path = prismfem.problem("""<parameter name="end" value="30/64"/>
+      <mesh><box nx="16" ny="16" nz="16"/></mesh>
+      <material><diffusivity value="3*(1 + 100*x*max(t - 21/64, 0))"/></material>
+      <boundaries><fixed on="xmin" value="if(20/64 > t, sin(40*t), 1e6*cos(16*pi*y)*cos(16*pi*z))"/>
+      </boundaries><time end="end" step="1/64" scheme="euler"/><results><integral name="p"/></results>""")
+    unbroken = prismfem.json("solve", path, "--out", "unbroken")
+    prismfem.run("solve", path, "--set", "end=20/64")
+    assert prismfem.json("solve", path, "--resume")["results"] == unbroken["results"]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("ranks, options", [(1, [*DEVICE, "--assembly", "device"]), (2, [])])
 def test_the_residual_alone_has_every_term(prismfem, ranks, options):
     """On this many cells Newton's method integrates it apart. A uniform u = 1 + t solves the problem, as
