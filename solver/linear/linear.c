@@ -343,8 +343,9 @@ Status linear_solve(LinearSolver *solver, LinearSystem system, double tolerance,
                   "it has the units of a flow, so lower it or use -ksp_rtol",
                   goal.absolute);
     /* The check is made where rounding is not far below the flows, and where it costs next to nothing. */
-    if (rounding_floor(norms, DBL_EPSILON) > 1e-8 * fmin(norms.load, norms.flows) ||
-        solver->krylov.is_direct(solver->krylov.self))
+    const Krylov *krylov = &solver->krylov; /* gone if the device filled up, and the start was good enough */
+    if (krylov->self && (rounding_floor(norms, DBL_EPSILON) > 1e-8 * fmin(norms.load, norms.flows) ||
+                         krylov->is_direct(krylov->self)))
       TRY(check_sensitivity(solver, system, x, norms.size, convergence));
   }
 
