@@ -104,11 +104,8 @@ static Status check_coupled(const Model *model, const DofMap *dofs, const Matrix
 }
 
 static bool may_vanish(const Formula *k, const State *state) {
-  if (!k || formula_uses(k) & USES_POINT & ~USES_POSITION) return true;
   const MeshFacts *box = &state->mesh->facts;
-  SCOPED(bounder_free) Bounder bounder = bounder_create(k);
-  return !surely_true(
-      bounder_run_within(&bounder, box->lower, box->upper, bounds_of(state->time), state->slots));
+  return !k || !surely_true(formula_bounds_in_box(k, box->lower, box->upper, state->time, state->slots));
 }
 
 bool may_insulate(const Media *media, const State *state) {

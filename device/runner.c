@@ -58,7 +58,7 @@ void runner_recover(Runner *runner) {
   runner->is_full = false;
 }
 
-bool runner_has_room(Runner *runner, size_t bytes) {
+static bool has_room(Runner *runner, size_t bytes) {
   const Device *device = runner->queue.device;
   if (runner->failure || bytes <= SMALLER(device_room(device), device->info.largest_allocation))
     return !runner->failure;
@@ -70,7 +70,7 @@ bool runner_has_room(Runner *runner, size_t bytes) {
 
 Array runner_array(Runner *runner, size_t bytes) {
   Array array = {.model = runner->memory};
-  if (runner_has_room(runner, bytes)) runner_check(runner, array_resize(&array, &runner->queue, bytes));
+  if (has_room(runner, bytes)) runner_check(runner, array_resize(&array, &runner->queue, bytes));
   return array;
 }
 

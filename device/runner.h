@@ -44,10 +44,7 @@ Status runner_finish(Runner *runner);
 /* Forgets a failure that was only a lack of room. */
 void runner_recover(Runner *runner);
 
-/* Whether the device's budget has room for an array. If not, that is a failure. */
-bool runner_has_room(Runner *runner, size_t bytes);
-
-/* An array of unknown contents. */
+/* An array of unknown contents. It is a failure if the device's budget has no room for it. */
 Array runner_array(Runner *runner, size_t bytes);
 #define RUNNER_NEW(runner, type, count) runner_array(runner, (size_t)(count) * sizeof(type))
 

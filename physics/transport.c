@@ -163,11 +163,8 @@ static bool surely_resolves_flow(const Model *model, const State *state) {
     const Block *block = &model->media->blocks.blocks[b];
     const Formula *rate = peclet_per_length(model->pool, &model->media->media[block->medium]);
     if (!rate) continue;
-    SCOPED(bounder_free) Bounder bounder = bounder_create(rate);
-    const Bounds bounds =
-        bounder_run_within(&bounder, box->lower, box->upper, bounds_of(state->time), state->slots);
-    is_sure &= !(formula_uses(rate) & USES_POINT & ~USES_POSITION) &&
-               bounds.upper * largest_radius(model->mesh, block) < 1;
+    const Bounds bounds = formula_bounds_in_box(rate, box->lower, box->upper, state->time, state->slots);
+    is_sure &= bounds.upper * largest_radius(model->mesh, block) < 1;
   }
   return !comm_any(model->comm, !is_sure);
 }

@@ -62,7 +62,7 @@ static Bounds table_bounds(const Formula *node, const Bounds arguments[2]) {
   enum { MOST_POINTS = 4096 };
   const Table *table = node->lookup.table;
   int first[2] = {0}, last[2] = {0};
-  for (int k = 0; k < table->dimension; k++) {
+  for (int k = 0; k < COUNT_OF(first) && k < table->dimension; k++) {
     first[k] = table_piece(table, k, arguments[k].lower);
     last[k] = table_piece(table, k, arguments[k].upper) + 1;
   }
@@ -166,4 +166,11 @@ Bounds bounder_run_within(Bounder *bounder, const double lower[3], const double 
       bounder->input_bounds[i] = bounds_of(input->uses == USES_SLOT ? slots[input->slot] : 1);
   }
   return bounder_run(bounder);
+}
+
+Bounds formula_bounds_in_box(const Formula *formula, const double lower[3], const double upper[3],
+                             double time, const double *slots) {
+  if (formula_uses(formula) & USES_POINT & ~USES_POSITION) return NO_BOUNDS;
+  SCOPED(bounder_free) Bounder bounder = bounder_create(formula);
+  return bounder_run_within(&bounder, lower, upper, bounds_of(time), slots);
 }

@@ -44,3 +44,7 @@ Bounds bounder_run(Bounder *bounder);
  * at 1. The box and the slots may be null if the formula does not read them. */
 Bounds bounder_run_within(Bounder *bounder, const double lower[3], const double upper[3], Bounds times,
                           const double *slots);
+
+/* Of a formula over a box, at one time. There are none if it varies in space by more than its position. */
+Bounds formula_bounds_in_box(const Formula *formula, const double lower[3], const double upper[3],
+                             double time, const double *slots);

@@ -34,7 +34,6 @@ typedef struct {
 typedef struct {
   Case *opened;
   const Options *options;
-  bool has_both_solvers;
   int row_count;
   Row *rows; /* those of one device are adjacent */
 } Comparison;

@@ -43,12 +43,13 @@ static void add_device(Comparison *comparison, ComputeSpec given, const char *de
   static const MemoryModel models[] = {MEMORY_BUFFERS, MEMORY_MAPPED, MEMORY_SVM_COARSE, MEMORY_SVM_FINE};
   static const Site places[] = {SITE_HOST, SITE_DEVICE};
   const Options *options = comparison->options;
-  for (int s = 0; s < (comparison->has_both_solvers ? COUNT_OF(places) : 1); s++)
+  const bool both = options_ask_for_both_solvers(options);
+  for (int s = 0; s < (both ? COUNT_OF(places) : 1); s++)
     for (int p = 0; p < (options->assembly ? 1 : COUNT_OF(places)); p++)
       for (int m = 0; m < (options->memory ? 1 : COUNT_OF(models)); m++)
         add_row(comparison, (ComputeSpec){device, options->memory ? given.memory : models[m],
                                           options->assembly ? given.assembly : places[p], given.precision,
-                                          comparison->has_both_solvers ? places[s] : given.solver});
+                                          both ? places[s] : given.solver});
 }
 
 static void add_every_device(Comparison *comparison, ComputeSpec given) {
@@ -89,7 +90,6 @@ Status comparison_plan(Comparison *comparison) {
   TRY(comm_agree(&opened->comm, context_start(opened->context)));
   ComputeSpec given = {.device = "auto", .precision = opened->problem->compute.precision};
   TRY(options_apply_compute(comparison->options, &given));
-  comparison->has_both_solvers = options_ask_for_both_solvers(comparison->options);
   if (comparison->options->device)
     TRY(add_named_device(comparison, given));
   else
