@@ -71,15 +71,52 @@ STEP void eliminate(int row, int k, __global const int *lower, __global const in
   subtract_matches(multiple, &from, end, upper[row], upper[row + 1], columns, factors);
 }
 
+/* Each step of such a merge waits for the last, which a CPU cannot hide. There the row is spread out by the low
+ * bits of its columns, and fill is told apart by the rest. That does all of a row's eliminations, unless two of
+ * its columns share those bits. What earlier rows left in the table does no harm. */
+enum { SPREAD = 1 << 12 };
+
+typedef struct {
+  int column;
+  double value;
+} Entry;
+
+#define EACH_OF_ROW(k) \
+  for (int side = 0; side < 2; side++) \
+    for (int k = (side ? upper : lower)[row], end_of_##k = (side ? upper : lower)[row + 1]; k < end_of_##k; k++)
+
+STEP bool eliminate_spread_out(Entry spread[SPREAD], int row, __global const int *lower,
+                               __global const int *upper, __global const int *columns,
+                               __global double *factors) {
+#define AT(k) spread[columns[k] & (SPREAD - 1)]
+  bool collides = false;
+  EACH_OF_ROW (k) AT(k) = (Entry){columns[k], factors[k]};
+  EACH_OF_ROW (k) collides |= AT(k).column != columns[k];
+  if (collides) return false;
+  for (int own = lower[row]; own < lower[row + 1]; own++) {
+    const int pivot = upper[columns[own]], end = upper[columns[own] + 1];
+    const double multiple = AT(own).value *= factors[pivot];
+    for (int k = pivot + 1; k < end; k++) AT(k).value -= multiple * factors[k] * (AT(k).column == columns[k]);
+  }
+  EACH_OF_ROW (k) factors[k] = AT(k).value;
+  return true;
+}
+
 __kernel void factorise(int count, int first_block, __global const int *restrict block_starts, int row_count,
                         __global const int *restrict lower, __global const int *restrict columns,
                         __global double *factors) {
   __global const int *upper = lower + row_count;
+#if GROUP == 1
+  Entry spread[SPREAD] = {{0}};
+#endif
   EACH_TOGETHER(block, count) {
     const int end = block_starts[first_block + block + 1];
     for (int first = block_starts[first_block + block]; first < end; first += LANES) {
       const int row = min(first + LANE, end), stop = lower[min(row + 1, end)];
       int k = lower[row];
+#if GROUP == 1
+      if (eliminate_spread_out(spread, row, lower, upper, columns, factors)) k = stop;
+#endif
       while (k < stop && (GROUP == 1 || columns[k] < first))
         eliminate(row, k++, lower, upper, columns, factors);
       for (int turn = 0; turn < min(LANES, end - first); turn++) {

@@ -212,7 +212,8 @@ static Policy choose_policy(const LinearSolver *solver, const Matrix *matrix) {
                               (solver->seat->is_asked || !has_failed(solver, METHOD_DEVICE));
   if (may_use_device && !solver->seat->yields_to_ilu) return on_device;
   const Policy on_host = policy_choose(matrix);
-  return may_use_device && on_host.methods[0] != METHOD_ILU ? on_device : on_host;
+  const bool suits_ilu = on_host.methods[0] == METHOD_ILU || on_host.methods[0] == METHOD_RELAXED_ILU;
+  return may_use_device && !suits_ilu ? on_device : on_host;
 }
 
 /* The first method of the policy that has not failed, or METHOD_COUNT. What was built for this very matrix is

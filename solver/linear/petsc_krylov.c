@@ -2,6 +2,7 @@
 #include "solver/linear/krylov.h"
 
 #include "algebra/petsc_view.h"
+#include "solver/linear/petsc_ilu.h"
 #include "solver/linear/petsc_multigrid.h"
 
 #include <errno.h>
@@ -137,6 +138,8 @@ static Status solve(void *self, KrylovTask *task, Vector *x, Convergence *reache
   TRY_PETSC(VecNorm(right, NORM_2, &krylov->load));
   krylov->task = task;
 
+  if (!krylov->has_solved && krylov->method->least_pivot > 0)
+    TRY_PETSC(petsc_ilu_install(krylov->ksp, task->matrix->sparsity, krylov->method->least_pivot));
   if (!krylov->has_solved) TRY(solver_options_blame(configure(krylov->ksp), user->given));
   errno = 0;
   const PetscErrorCode code = KSPSolve(krylov->ksp, right, solution);

@@ -34,16 +34,21 @@
   "-pc_factor_zeropivot 0 -sub_pc_factor_zeropivot 0 -redundant_pc_factor_zeropivot 0 " \
   "-mg_coarse_pc_factor_zeropivot 0 -mg_coarse_sub_pc_factor_zeropivot 0"
 
+/* Much smaller pivots suit diffusion, but make the factors of a flow unstable. */
+#define CAUTIOUS_ILU .least_pivot = 0.97
+#define RELAXED_ILU .least_pivot = 0.8
+
 const Method METHODS[] = {
-    [METHOD_DEVICE] = {"GCR + aggregation multigrid", NULL, NULL, 0, 60, 8},
-    [METHOD_DIRECT] = {"direct (" LU_NAME ")", "-ksp_type preonly", LU, 0, 10, 0},
-    [METHOD_ILU] = {"BiCGStab + ILU(0)", BICGSTAB, NULL, 0, 100, 5},
-    [METHOD_STEADIED_ILU] = {"BiCGStab + upwinded ILU(0)", BICGSTAB, NULL, 0.1, 1000, 8},
-    [METHOD_UPWIND_ILU] = {"GMRES + upwinded ILU(0)", GMRES, NULL, 0.3, 400, 10},
-    [METHOD_MULTIGRID] = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, 0, 40, 8},
-    [METHOD_UPWIND_MULTIGRID] = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, 1, 200, 15},
-    [METHOD_USERS_OWN] = {"as the options say", BICGSTAB, NULL, 0, 10000, 0},
-    [METHOD_USERS_OWN_FLEXIBLE] = {"as the options say", "-ksp_type fgmres", NULL, 0, 10000, 0},
+    [METHOD_DEVICE] = {"GCR + aggregation multigrid", .patience = 60, .setup_cost = 8},
+    [METHOD_DIRECT] = {"direct (" LU_NAME ")", "-ksp_type preonly", LU, .patience = 10},
+    [METHOD_ILU] = {"BiCGStab + ILU(0)", BICGSTAB, CAUTIOUS_ILU, .patience = 100, .setup_cost = 5},
+    [METHOD_RELAXED_ILU] = {"BiCGStab + ILU(0)", BICGSTAB, RELAXED_ILU, .patience = 100, .setup_cost = 5},
+    [METHOD_STEADIED_ILU] = {"BiCGStab + upwinded ILU(0)", BICGSTAB, CAUTIOUS_ILU, 0.1, 1000, 8},
+    [METHOD_UPWIND_ILU] = {"GMRES + upwinded ILU(0)", GMRES, CAUTIOUS_ILU, 0.3, 400, 10},
+    [METHOD_MULTIGRID] = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, .patience = 40, .setup_cost = 8},
+    [METHOD_UPWIND_MULTIGRID] = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, .upwinding = 1, 200, 15},
+    [METHOD_USERS_OWN] = {"as the options say", BICGSTAB, .patience = 10000},
+    [METHOD_USERS_OWN_FLEXIBLE] = {"as the options say", "-ksp_type fgmres", .patience = 10000},
 };
 
 /* Unknowns up to which a factorisation is still worth a last try. */
@@ -93,8 +98,9 @@ static Policy iterative_policy(const Matrix *matrix) {
     return (Policy){3, {METHOD_STEADIED_ILU, METHOD_UPWIND_ILU, METHOD_UPWIND_MULTIGRID}};
   if (share[ADVECTIVE] > 0.05)
     return (Policy){4, {METHOD_ILU, METHOD_STEADIED_ILU, METHOD_UPWIND_MULTIGRID, METHOD_UPWIND_ILU}};
+  if (share[DAMPED] > 0.5) return (Policy){3, {METHOD_RELAXED_ILU, METHOD_MULTIGRID, METHOD_UPWIND_ILU}};
   /* Columns of flat cells are all but independent when held at an end. Free ones form a plane problem. */
-  if (share[DAMPED] > 0.5 || (share[FLAT] > 0.5 && share[HELD] > 0.005))
+  if (share[FLAT] > 0.5 && share[HELD] > 0.005)
     return (Policy){3, {METHOD_ILU, METHOD_MULTIGRID, METHOD_UPWIND_ILU}};
   return (Policy){3, {METHOD_MULTIGRID, METHOD_ILU, METHOD_UPWIND_ILU}};
 }
@@ -110,5 +116,7 @@ Policy policy_choose(const Matrix *matrix) {
 char *method_options(const Method *method, const Communicator *comm) {
   const char *ilu = comm->size == 1 ? "-pc_type ilu" : "-pc_type bjacobi -sub_pc_type ilu";
   return text_format("-ksp_divtol 1e8 " ANY_UNITS " %s %s", method->krylov,
-                     method->preconditioner ? method->preconditioner : ilu);
+                     method->preconditioner    ? method->preconditioner
+                     : method->least_pivot > 0 ? ""
+                                               : ilu);
 }
