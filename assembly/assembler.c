@@ -7,7 +7,7 @@
 
 /* A block's term goes to a changing operator if it uses u, or t in a transient problem. A changing matrix has
  * the constant one added to it. There is a changing stiffness for each linearisation, made when first wanted.
- * So is the residual, which is a load that has all terms. */
+ */
 enum {
   STIFFNESS,
   MASS,
@@ -15,8 +15,7 @@ enum {
   CHANGING_MASS,
   CHORD,
   CHANGING_STIFFNESS,
-  RESIDUAL = CHANGING_STIFFNESS + LINEARISATION_COUNT,
-  OPERATOR_COUNT
+  OPERATOR_COUNT = CHANGING_STIFFNESS + LINEARISATION_COUNT
 };
 
 struct Assembler {
@@ -48,38 +47,25 @@ SplitForms split_forms(const Model *model, Pde pde, Linearisation kind) {
   return forms;
 }
 
-static void add_integral(Integrals *integrals, const Block *block, WeakForm form) {
-  *APPEND(integrals->list, integrals->count) = (Integral){block, form};
-  integrals->needs_matrix |= weak_form_matrix_terms(&form) != 0;
-}
-
-static void sort_integrals(const Model *model, const Block *block, Pde pde, Linearisation kind,
+static void sort_integrals(const Model *model, ModelPart part, Linearisation kind,
                            Integrals sorted[OPERATOR_COUNT]) {
-  const SplitForms forms = split_forms(model, pde, kind);
+  const Block *block = part.block;
+  const SplitForms forms = split_forms(model, part.pde, kind);
   const bool mass_changes = problem_changes(model->problem, weak_form_uses(&forms.mass));
-  add_integral(&sorted[forms.stiffness_changes ? CHANGING_STIFFNESS + kind : STIFFNESS], block,
-               forms.stiffness);
-  add_integral(&sorted[CHANGING_LOAD], block, forms.load);
-  add_integral(&sorted[mass_changes ? CHANGING_MASS : MASS], block, forms.mass);
+  integrals_add(&sorted[forms.stiffness_changes ? CHANGING_STIFFNESS + kind : STIFFNESS], block,
+                forms.stiffness);
+  integrals_add(&sorted[CHANGING_LOAD], block, forms.load);
+  integrals_add(&sorted[mass_changes ? CHANGING_MASS : MASS], block, forms.mass);
   if (model->needs_chord)
-    add_integral(&sorted[CHORD], block, (WeakForm){.matrix[FORM_VALUE][FORM_VALUE] = pde.chord});
-}
-
-static Pde pde_of_exchange(const Model *model, const RobinTerm *term) {
-  return (Pde){.steady = weak_form_of_exchange(model->pool, term->exchange, term->supply)};
+    integrals_add(&sorted[CHORD], block, (WeakForm){.matrix[FORM_VALUE][FORM_VALUE] = part.pde.chord});
 }
 
 /* Makes those operators that a linearisation needs and that are not there yet. */
 static Status compile(Assembler *assembler, Linearisation kind) {
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
   const Model *model = assembler->model;
-  const BlockList *cells = &model->media->blocks;
-  const Conditions *conditions = &model->conditions;
   Integrals sorted[OPERATOR_COUNT] = {0}, *changing = &sorted[CHANGING_STIFFNESS + kind];
-  for (int b = 0; b < cells->count; b++)
-    sort_integrals(model, &cells->blocks[b], *model_pde(model, &cells->blocks[b]), kind, sorted);
-  for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
-    sort_integrals(model, &term->block, pde_of_exchange(model, term), kind, sorted);
+  for (int p = 0; p < model_part_count(model); p++) sort_integrals(model, model_part(model, p), kind, sorted);
 
   /* One operator must hold each matrix, even one of zeros. Picard's form may lack a matrix where Newton's has
    * one, and must then hold the sum in its place. */
@@ -178,77 +164,6 @@ Status assemble_state(Assembler *assembler, const State *state, Linearisation ki
   return OK;
 }
 
-/* ---- The residual alone ---- */
-
-/* A load cannot hold the second derivatives that SUPG tests at second order, and the budget needs the true
- * mass where storage is nonlinear. On a small mesh another kernel takes longer to compile than it can save.
- */
-bool assembler_offers_residual(const Assembler *assembler) {
-  const Model *model = assembler->model;
-  const BlockList *cells = &model->media->blocks;
-  bool has_curvature = false;
-  for (int b = 0; b < cells->count; b++)
-    has_curvature |= weak_form_has_curvature(&model_pde(model, &cells->blocks[b])->steady);
-  return !comm_any(model->comm, has_curvature) && !model->has_nonlinear_storage &&
-         assembler->compute->is_large;
-}
-
-static void add_residual(const Model *model, const Block *block, Pde pde, Integrals *integrals) {
-  if (!model->problem->time.transient) pde.mass = (WeakForm){0};
-  WeakForm form = {0};
-  pde_residual(model->pool, &pde, form.load);
-  add_integral(integrals, block, form);
-}
-
-static Status compile_residual(Assembler *assembler) {
-  const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
-  const Model *model = assembler->model;
-  const BlockList *cells = &model->media->blocks;
-  const Conditions *conditions = &model->conditions;
-  Integrals integrals = {0};
-  for (int b = 0; b < cells->count; b++)
-    add_residual(model, &cells->blocks[b], *model_pde(model, &cells->blocks[b]), &integrals);
-  for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
-    add_residual(model, &term->block, pde_of_exchange(model, term), &integrals);
-  Status status = operator_create(assembler->compute, assembler->units, assembler->map, &integrals,
-                                  assembler->log, &assembler->operators[RESIDUAL]);
-  free(integrals.list);
-  stopwatch_enter(assembler->watch, stage);
-  return comm_agree(model->comm, status);
-}
-
-Status assemble_residual(Assembler *assembler, const State *state, const Vector *u, const Vector *rate,
-                         const Assembled *assembled) {
-  const Model *model = assembler->model;
-  const Sparsity *sparsity = &assembler->map->sparsity;
-  Operator *residual = &assembler->operators[RESIDUAL];
-  Vector *load = &assembler->load;
-  if (!residual->map) TRY(compile_residual(assembler));
-  const Stage stage = stopwatch_enter(assembler->watch, STAGE_SYSTEM);
-  bool is_new;
-  TRY(comm_agree(model->comm,
-                 operator_update(residual, state, STAMP_OF_NOTHING, INTENT_READ, &assembler->cost, &is_new)));
-  vector_clear(load);
-  if (residual->load.values) vector_combine(0, load, -1, &residual->load, load);
-
-  SCOPED(point_terms_free)
-  PointTerms points = point_terms_create(model, assembler->dofs, sparsity, state, LINEARISE_NEWTON);
-  const double *values = vector_read(u);
-  double *rows = vector_update(load);
-  addends_add(&points.load, rows);
-  for (const Addend *term = points.stiffness.list; term != points.stiffness.list + points.stiffness.count;
-       term++)
-    rows[sparsity_row_of(sparsity, (int32_t)term->index)] -=
-        term->value * values[sparsity->columns[term->index]];
-
-  matrix_multiply(assembled->stiffness, u, load, load);
-  if (rate) matrix_multiply(assembled->mass, rate, load, load);
-  stopwatch_enter(assembler->watch, stage);
-  return OK;
-}
-
-/* ---- The rest ---- */
-
 Status assemble(Assembler *assembler, double time, const Vector *u, Linearisation kind,
                 Assembled *assembled) {
   const Model *model = assembler->model;
@@ -257,13 +172,17 @@ Status assemble(Assembler *assembler, double time, const Vector *u, Linearisatio
   return assemble_state(assembler, &state, kind, assembled);
 }
 
-Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, Operator *op) {
+Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, bool is_counted,
+                      Operator *op) {
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
   if (!op->map)
     TRY(operator_create(assembler->compute, assembler->units, assembler->map, integrals, assembler->log, op));
-  stopwatch_enter(assembler->watch, stage);
+  stopwatch_enter(assembler->watch, is_counted ? STAGE_SYSTEM : stage);
   bool is_new;
-  return operator_update(op, state, STAMP_OF_NOTHING, INTENT_READ, &(AssemblyCost){0}, &is_new);
+  TRY(operator_update(op, state, STAMP_OF_NOTHING, INTENT_READ,
+                      is_counted ? &assembler->cost : &(AssemblyCost){0}, &is_new));
+  stopwatch_enter(assembler->watch, stage);
+  return OK;
 }
 
 Status assembler_open_backend(Assembler *assembler, const char *more_source, size_t more_bytes) {

@@ -35,12 +35,6 @@ Status assemble_state(Assembler *assembler, const State *state, Linearisation ki
 /* The same outside a step, where nothing changes. */
 Status assemble(Assembler *assembler, double time, const Vector *u, Linearisation kind, Assembled *assembled);
 
-/* Integrates only the residual at a state, whose vectors are u and `rate`, and keeps the matrices that were
- * last assembled. Their load is changed so that  M du/dt + K u - b  is that residual. */
-bool assembler_offers_residual(const Assembler *assembler);
-Status assemble_residual(Assembler *assembler, const State *state, const Vector *u, const Vector *rate,
-                         const Assembled *assembled);
-
 /* Writes the Dirichlet values at a time to the fixed rows of `u`. */
 Status dirichlet_apply(const Model *model, const DofMap *dofs, double time, Vector *u);
 
@@ -60,8 +54,9 @@ const Sparsity *assembler_sparsity(const Assembler *assembler);
 AssemblyCost assembler_cost(const Assembler *assembler);
 
 /* Integrates loads of the caller's own on the assembler's devices, into an operator that starts as {0} and
- * must not outlive the assembler. */
-Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, Operator *op);
+ * must not outlive the assembler. `is_counted` makes that part of the cost of building the system. */
+Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, bool is_counted,
+                      Operator *op);
 
 /* Makes the next call of `assemble` integrate everything. */
 void assembler_forget(Assembler *assembler);

@@ -79,7 +79,7 @@ typedef struct {
   Status (*linearise)(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,
                       LinearSystem *system);
 
-  /* The same at less cost: J stays as `linearise` last left it in this stage, and the load makes up for that.
+  /* The same at less cost: J stays as `linearise` last left it, and the load makes up for that.
    * Null where it would cost no less. */
   Status (*update_residual)(void *self, const TimeStage *stage, const Vector *y, LinearSystem *system);
 
@@ -99,8 +99,9 @@ typedef struct {
   void (*destroy)(void *self);
 
   void *self;
-  unsigned uses;    /* of the coefficients: a set of USES_ flags */
-  bool is_monotone; /* u stays within the bounds of its data */
+  unsigned uses;      /* of the coefficients: a set of USES_ flags */
+  bool is_autonomous; /* J at one y hardly depends on the time, so it may serve the next stage too */
+  bool is_monotone;   /* u stays within the bounds of its data */
 } Equations;
 
 static inline void equations_free(Equations *equations) {

@@ -5,6 +5,7 @@
  * So the stage's equations are  (shift M + K) y = b + M history.  A steady stage has only  K y = b. */
 #include "assembly/galerkin.h"
 
+#include "assembly/residual.h"
 #include "assembly/singular.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
   const DofMap *dofs;
   Assembler *assembler;
   Log *log;
+  Residual *residual;  /* or null */
   bool is_anchored;    /* the first stage has shown that something sets the level of u */
   Assembled assembled; /* at the y last linearised about */
 
@@ -74,8 +76,8 @@ static Status linearise(void *self, const TimeStage *stage, const Vector *y, Lin
 static Status update_residual(void *self, const TimeStage *stage, const Vector *y, LinearSystem *system) {
   Galerkin *galerkin = self;
   SCOPED(state_free) State state = state_at(galerkin, stage, y);
-  TRY(assemble_residual(galerkin->assembler, &state, y, stage->past_count > 0 ? &galerkin->rate : NULL,
-                        &galerkin->assembled));
+  TRY(residual_update(galerkin->residual, &state, y, stage->past_count > 0 ? &galerkin->rate : NULL,
+                      &galerkin->assembled));
   *system = system_of(galerkin, stage);
   return OK;
 }
@@ -204,21 +206,22 @@ static void destroy(void *self) {
   SCRATCH Galerkin *galerkin = self;
   VECTORS_FREE(&galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load, &galerkin->ahead);
   matrix_free(&galerkin->matrix);
+  residual_destroy(&galerkin->residual);
 }
 
 Equations galerkin_create(const Model *model, const DofMap *dofs, Assembler *assembler, Log *log) {
   Galerkin *galerkin = NEW(Galerkin, 1);
-  *galerkin = (Galerkin){model, dofs, assembler, .log = log};
+  *galerkin = (Galerkin){model, dofs, assembler, log, .residual = residual_create(model, dofs, assembler)};
   if (model->problem->time.transient)
     VECTORS_CREATE(&dofs->layout, &galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load,
                    &galerkin->ahead);
   return (Equations){.begin = begin,
                      .linearise = linearise,
-                     .update_residual =
-                         model->is_nonlinear && assembler_offers_residual(assembler) ? update_residual : NULL,
+                     .update_residual = galerkin->residual ? update_residual : NULL,
                      .add_balance = add_balance,
                      .end = end,
                      .destroy = destroy,
                      .self = galerkin,
-                     .uses = model->uses};
+                     .uses = model->uses,
+                     .is_autonomous = galerkin->residual && residual_is_autonomous(galerkin->residual)};
 }

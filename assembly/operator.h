@@ -3,14 +3,19 @@
 #pragma once
 
 #include "common/log.h"
+#include "common/memory.h"
 #include "integration/integrator.h"
 
 typedef struct {
   Integral *list;
   int count;
   bool needs_matrix; /* it has a matrix even if no integral does */
-
 } Integrals;
+
+static inline void integrals_add(Integrals *integrals, const Block *block, WeakForm form) {
+  *APPEND(integrals->list, integrals->count) = (Integral){block, form};
+  integrals->needs_matrix |= weak_form_matrix_terms(&form) != 0;
+}
 
 /* It is {0} where there is no operator. */
 typedef struct {

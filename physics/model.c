@@ -93,3 +93,16 @@ Status model_check(const Model *model, const State *state) {
   TRY(conditions_check(&model->conditions, state, model->comm));
   return comm_agree(model->comm, sources_check(&model->sources, state));
 }
+
+int model_part_count(const Model *model) {
+  return model->media->blocks.count + model->conditions.robin_count;
+}
+
+ModelPart model_part(const Model *model, int index) {
+  const BlockList *cells = &model->media->blocks;
+  if (index < cells->count)
+    return (ModelPart){&cells->blocks[index], *model_pde(model, &cells->blocks[index])};
+  const RobinTerm *term = &model->conditions.robin[index - cells->count];
+  return (ModelPart){&term->block,
+                     {.steady = weak_form_of_exchange(model->pool, term->exchange, term->supply)}};
+}

@@ -42,3 +42,12 @@ Status model_check(const Model *model, const State *state);
 static inline const Pde *model_pde(const Model *model, const Block *block) {
   return &model->pdes[block->medium * CELL_TYPE_COUNT + block->type];
 }
+
+/* Everything that is integrated: the blocks of cells, and then those of faces with a Robin term. */
+typedef struct {
+  const Block *block;
+  Pde pde;
+} ModelPart;
+
+int model_part_count(const Model *model);
+ModelPart model_part(const Model *model, int index);

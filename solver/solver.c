@@ -153,6 +153,7 @@ Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const
   if (is_floating(model)) equations = floating_create(model, dofs, equations);
   SCOPED(linear_destroy)
   LinearSolver *linear = linear_create(&dofs->layout, &options, &seat, log, &outcome->statistics);
+  SCOPED(nonlinear_free)
   NonlinearSolver solver = {&equations, linear, problem->solver.tolerance,
                             &options,   log,    .statistics = &outcome->statistics};
 

@@ -123,7 +123,7 @@ static Status keep(const TimeLoop *loop, CheckpointFile *file, Progress *progres
   const Model *model = loop->balance->model;
   if (is_output) TRY(add_frame(settings, progress, state));
   const bool renews = is_renewal(loop, outcome->statistics.steps);
-  if (renews) linear_renew(loop->stepper.solver->linear);
+  if (renews) nonlinear_renew(loop->stepper.solver);
   if (!file->path) return OK;
 
   const double start = clock_now();
@@ -190,7 +190,7 @@ Status time_loop_run(const TimeLoop *loop, RowBalance *initial_rows, Vector *u, 
   if (outcome->statistics.failed_methods)
     log_warning(settings->log, "this run had fallen back to another linear solver, and goes on with that");
   if (resumed) history_resume(&outcome->history, loop->balance, &schedule, settings->log);
-  linear_renew(loop->stepper.solver->linear);
+  nonlinear_renew(loop->stepper.solver);
   vector_copy(&past->u[0], u);
   set_state(loop, past->time, u, NULL, state, outcome);
   if (!resumed) record_start(loop, state, initial_rows, outcome);

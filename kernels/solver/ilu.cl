@@ -71,9 +71,9 @@ STEP void eliminate(int row, int k, __global const int *lower, __global const in
   subtract_matches(multiple, &from, end, upper[row], upper[row + 1], columns, factors);
 }
 
-/* Each step of such a merge waits for the last, which a CPU cannot hide. There the row is spread out by the low
- * bits of its columns, and fill is told apart by the rest. That does all of a row's eliminations, unless two of
- * its columns share those bits. What earlier rows left in the table does no harm. */
+/* Each step of such a merge waits for the last, which a CPU cannot hide. There the row is spread out by the
+ * low bits of its columns, and fill is told apart by the rest. That does all of a row's eliminations, unless
+ * two of its columns share those bits. What earlier rows left in the table does no harm. */
 enum { SPREAD = 1 << 12 };
 
 typedef struct {
@@ -81,24 +81,25 @@ typedef struct {
   double value;
 } Entry;
 
-#define EACH_OF_ROW(k) \
-  for (int side = 0; side < 2; side++) \
-    for (int k = (side ? upper : lower)[row], end_of_##k = (side ? upper : lower)[row + 1]; k < end_of_##k; k++)
+#define EACH_OF_ROW(k)                                                                                      \
+  for (int side = 0; side < 2; side++)                                                                      \
+    for (int k = (side ? upper : lower)[row], end_of_##k = (side ? upper : lower)[row + 1]; k < end_of_##k; \
+         k++)
 
 STEP bool eliminate_spread_out(Entry spread[SPREAD], int row, __global const int *lower,
                                __global const int *upper, __global const int *columns,
                                __global double *factors) {
 #define AT(k) spread[columns[k] & (SPREAD - 1)]
   bool collides = false;
-  EACH_OF_ROW (k) AT(k) = (Entry){columns[k], factors[k]};
-  EACH_OF_ROW (k) collides |= AT(k).column != columns[k];
+  EACH_OF_ROW(k) AT(k) = (Entry){columns[k], factors[k]};
+  EACH_OF_ROW(k) collides |= AT(k).column != columns[k];
   if (collides) return false;
   for (int own = lower[row]; own < lower[row + 1]; own++) {
     const int pivot = upper[columns[own]], end = upper[columns[own] + 1];
     const double multiple = AT(own).value *= factors[pivot];
     for (int k = pivot + 1; k < end; k++) AT(k).value -= multiple * factors[k] * (AT(k).column == columns[k]);
   }
-  EACH_OF_ROW (k) factors[k] = AT(k).value;
+  EACH_OF_ROW(k) factors[k] = AT(k).value;
   return true;
 }
 

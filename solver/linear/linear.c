@@ -59,7 +59,7 @@ void linear_renew(LinearSolver *solver) { solver->must_renew = true; }
 /* Solves A d = load into the trial, after whatever set-up is due. A device that fills up is one more way of
  * not converging, if the host may take over. */
 static Status run_krylov(LinearSolver *solver, const Matrix *matrix, Vector *load, double norm, double target,
-                         SolverStatistics *statistics, Convergence *reached) {
+                         SolverStatistics *statistics, Wear *worn, Convergence *reached) {
   const Method *method = &METHODS[solver->method];
   const double cost = solver->keeps_old ? method->setup_cost : 0;
   const bool is_new = comm_any(load->layout->comm, stamp_renew(&solver->solved, matrix_stamp(matrix)));
@@ -75,8 +75,7 @@ static Status run_krylov(LinearSolver *solver, const Matrix *matrix, Vector *loa
   SCRATCH Failure *failure = solver->krylov.solve(solver->krylov.self, &task, &solver->trial, reached);
   statistics->iterations += task.iterations;
   statistics->factorisations += upkeep != UPKEEP_NONE;
-  if (statistics == solver->statistics) /* and not a check, which a resumed run may have to make again */
-    wear_record(&solver->wear, task.iterations, log10(task.first / task.last));
+  if (worn) wear_record(worn, task.iterations, log10(task.first / task.last));
   Backend *backend = backend_if_active(solver->seat->backend);
   if (!failure || !backend || !backend->runner.is_full || solver->seat->is_asked) return TAKE(failure);
   runner_recover(&backend->runner);
@@ -90,7 +89,8 @@ static Status run_krylov(LinearSolver *solver, const Matrix *matrix, Vector *loa
  * trial. */
 static Status find_trial(LinearSolver *solver, const Matrix *matrix, const Vector *x, double norm,
                          double target, Convergence *reached) {
-  TRY(run_krylov(solver, matrix, &solver->residual, norm, target, solver->statistics, reached));
+  TRY(run_krylov(solver, matrix, &solver->residual, norm, target, solver->statistics, &solver->wear,
+                 reached));
   vector_combine(1, x, 1, &solver->trial, &solver->trial);
   vector_share(&solver->trial);
   return OK;
@@ -179,10 +179,10 @@ static Status check_sensitivity(LinearSolver *solver, LinearSystem system, const
   if (!comm_any(x->layout->comm, solver->trusted != matrix_stamp(system.matrix))) return OK;
   SCOPED(vector_free) Vector noise = vector_clone(&solver->residual);
   system_rounding_noise(system, x, &noise);
-  SolverStatistics uncounted = {0};
+  SolverStatistics uncounted = {0}; /* nor does it wear, since a resumed run may have to check again */
   Convergence reached;
   Status status = run_krylov(solver, system.matrix, &noise, DBL_EPSILON * size, 1e-2 * DBL_EPSILON * size,
-                             &uncounted, &reached);
+                             &uncounted, NULL, &reached);
   free(uncounted.linear_residuals);
   TRY(status);
 

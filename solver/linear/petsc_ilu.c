@@ -54,6 +54,7 @@ PetscErrorCode petsc_ilu_install(KSP ksp, const Sparsity *sparsity, double least
   PetscCall(PCShellSetApply(pc, apply));
   PetscCall(PCShellSetDestroy(pc, destroy));
   Preconditioner *own = NEW(Preconditioner, 1);
-  *own = (Preconditioner){{sparsity->layout->free_count, sparsity->starts, sparsity->columns}, .least_pivot = least_pivot};
+  *own = (Preconditioner){{sparsity->layout->free_count, sparsity->starts, sparsity->columns},
+                          .least_pivot = least_pivot};
   return PCShellSetContext(pc, own);
 }

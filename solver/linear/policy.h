@@ -21,7 +21,8 @@ typedef enum {
 typedef struct {
   const char *name;
   const char *krylov, *preconditioner; /* PETSc options; a null preconditioner is ILU(0) on each rank */
-  double least_pivot; /* of our own ILU(0): see twisted_ilu.h. At 0 it is PETSc's, for users' options to act on */
+  double least_pivot; /* of our own ILU(0): see twisted_ilu.h. At 0 it is PETSc's, for users' options to act
+                         on */
   double upwinding; /* the preconditioner is built from the matrix with this share of first-order upwinding */
   int patience;     /* iterations in which the residual must fall tenfold */
   double setup_cost; /* about as many iterations as a set-up takes; 0 if an old one must not be used */

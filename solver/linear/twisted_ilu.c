@@ -26,7 +26,8 @@ struct TwistedIlu {
   double *reciprocals; /* [count], of the pivots */
 };
 
-#define EACH_ROW(row, stretch) for (int32_t row = (stretch).first; (row) != (stretch).end; (row) += (stretch).step)
+#define EACH_ROW(row, stretch) \
+  for (int32_t row = (stretch).first; (row) != (stretch).end; (row) += (stretch).step)
 #define EACH_OF_ROW(k, rows, row) \
   for (int32_t k = (rows).starts[row], end_of_##k = (rows).starts[(row) + 1]; (k) < end_of_##k; (k)++)
 
@@ -37,7 +38,8 @@ static Stretch reversed(Stretch stretch) {
 /* The top grows until it is as long as what lies beyond its neighbours. */
 static void twist(RowGraph graph, Stretch stretches[STRETCHES]) {
   int32_t top = 0, reach = 0;
-  for (; top < graph.count - reach; top++) reach = LARGER(reach, graph.columns[graph.starts[top + 1] - 1] + 1);
+  for (; top < graph.count - reach; top++)
+    reach = LARGER(reach, graph.columns[graph.starts[top + 1] - 1] + 1);
   stretches[TOP] = (Stretch){0, top, 1};
   stretches[BOTTOM] = (Stretch){graph.count - 1, reach - 1, -1};
   stretches[MIDDLE] = (Stretch){top, reach, 1};
@@ -58,8 +60,10 @@ static void lay_out_row(TwistedIlu *ilu, RowGraph graph, int32_t row) {
   int32_t low = graph.starts[row], high = graph.starts[row + 1];
   while (low < high && columns[low] < middle.first) low++;
   while (low < high && columns[high - 1] >= middle.end) high--;
-  const Stretch runs[STRETCHES] = {{graph.starts[row], low, 1}, {graph.starts[row + 1] - 1, high - 1, -1}, {low, high, 1}};
-  int32_t *lower = ilu->lower.columns + ilu->lower.starts[row], *upper = ilu->upper.columns + ilu->upper.starts[row + 1];
+  const Stretch runs[STRETCHES] = {
+      {graph.starts[row], low, 1}, {graph.starts[row + 1] - 1, high - 1, -1}, {low, high, 1}};
+  int32_t *lower = ilu->lower.columns + ilu->lower.starts[row],
+          *upper = ilu->upper.columns + ilu->upper.starts[row + 1];
   for (int s = 0; s < STRETCHES; s++)
     EACH_ROW (k, runs[s])
       if (columns[k] != row) *(turn_of(ilu, columns[k]) < own ? lower++ : --upper) = columns[k];
@@ -75,7 +79,7 @@ TwistedIlu *twisted_ilu_create(RowGraph graph) {
 #pragma omp parallel for if (count > THREADED_ROWS)
   for (int32_t row = 0; row < count; row++) {
     int32_t before = 0;
-    EACH_OF_ROW (k, graph, row) before += turn_of(ilu, graph.columns[k]) < turn_of(ilu, row);
+    EACH_OF_ROW(k, graph, row) before += turn_of(ilu, graph.columns[k]) < turn_of(ilu, row);
     lower[row + 1] = before;
   }
   for (int32_t row = 1; row <= count; row++)
@@ -99,8 +103,8 @@ void twisted_ilu_destroy(TwistedIlu **handle) {
  *     A = D (I + L) (I + U) - R,      w = a_i - sum over earlier k of w_k u_k.
  *
  * The row is spread out in w, where fill lands on places that nobody reads. With that fill on the diagonal
- * instead, the factors are exact for a constant, and nearly so for the smooth errors that they would otherwise
- * be slowest to remove. All of it would overshoot (Axelsson and Lindskog 1986). */
+ * instead, the factors are exact for a constant, and nearly so for the smooth errors that they would
+ * otherwise be slowest to remove. All of it would overshoot (Axelsson and Lindskog 1986). */
 static bool factorise_stretch(TwistedIlu *ilu, Stretch stretch, RowGraph graph, const double *values,
                               double least_pivot) {
   static const double RELAXATION = 0.9;
@@ -108,22 +112,22 @@ static bool factorise_stretch(TwistedIlu *ilu, Stretch stretch, RowGraph graph, 
   SCRATCH double *w = NEW(double, ilu->count);
   EACH_ROW (row, stretch) {
     double fill = 0; /* the sum of the whole row, less what is kept of it */
-    EACH_OF_ROW (k, graph, row) fill += w[graph.columns[k]] = values[k];
-    EACH_OF_ROW (earlier, lower, row) {
+    EACH_OF_ROW(k, graph, row) fill += w[graph.columns[k]] = values[k];
+    EACH_OF_ROW(earlier, lower, row) {
       const double multiple = w[lower.columns[earlier]];
       double sum = 1;
-      EACH_OF_ROW (k, upper, lower.columns[earlier])
-        w[upper.columns[k]] -= multiple * upper.values[k], sum += upper.values[k];
+      EACH_OF_ROW(k, upper, lower.columns[earlier])
+      w[upper.columns[k]] -= multiple * upper.values[k], sum += upper.values[k];
       fill -= multiple * sum;
     }
-    EACH_OF_ROW (k, upper, row) fill -= w[upper.columns[k]];
+    EACH_OF_ROW(k, upper, row) fill -= w[upper.columns[k]];
     fill -= w[row];
 
     const double pivot = w[row] * fmax(1 + RELAXATION * fill / w[row], least_pivot);
     const double reciprocal = ilu->reciprocals[row] = 1 / pivot;
     if (!isfinite(reciprocal)) return false;
-    EACH_OF_ROW (k, lower, row) lower.values[k] = reciprocal * w[lower.columns[k]];
-    EACH_OF_ROW (k, upper, row) upper.values[k] = reciprocal * w[upper.columns[k]];
+    EACH_OF_ROW(k, lower, row) lower.values[k] = reciprocal * w[lower.columns[k]];
+    EACH_OF_ROW(k, upper, row) upper.values[k] = reciprocal * w[upper.columns[k]];
   }
   return true;
 }
@@ -139,7 +143,7 @@ bool twisted_ilu_factorise(TwistedIlu *ilu, RowGraph graph, const double *values
 static void sweep_forward(const TwistedIlu *ilu, Stretch stretch, const double *b, double *x) {
   EACH_ROW (row, stretch) {
     double sum = ilu->reciprocals[row] * b[row];
-    EACH_OF_ROW (k, ilu->lower, row) sum -= ilu->lower.values[k] * x[ilu->lower.columns[k]];
+    EACH_OF_ROW(k, ilu->lower, row) sum -= ilu->lower.values[k] * x[ilu->lower.columns[k]];
     x[row] = sum;
   }
 }
@@ -148,7 +152,7 @@ static void sweep_backward(const TwistedIlu *ilu, Stretch stretch, double *x) {
   const Stretch back = reversed(stretch);
   EACH_ROW (row, back) {
     double sum = x[row];
-    EACH_OF_ROW (k, ilu->upper, row) sum -= ilu->upper.values[k] * x[ilu->upper.columns[k]];
+    EACH_OF_ROW(k, ilu->upper, row) sum -= ilu->upper.values[k] * x[ilu->upper.columns[k]];
     x[row] = sum;
   }
 }

@@ -21,8 +21,8 @@ typedef struct TwistedIlu TwistedIlu;
 TwistedIlu *twisted_ilu_create(RowGraph graph);
 void twisted_ilu_destroy(TwistedIlu **handle);
 
-/* Dropped fill goes to the diagonal, but leaves at least the share `least_pivot` of it. Gives false if a pivot
- * is zero. */
+/* Dropped fill goes to the diagonal, but leaves at least the share `least_pivot` of it. Gives false if a
+ * pivot is zero. */
 bool twisted_ilu_factorise(TwistedIlu *ilu, RowGraph graph, const double *values, double least_pivot);
 
 /* x = (L U)^-1 b */

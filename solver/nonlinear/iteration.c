@@ -11,22 +11,34 @@
 /* The share of the first guess below which y is on its way to zero, and not to a small answer. */
 static const double VANISHED = DBL_EPSILON * DBL_EPSILON;
 
-Iteration iteration_create(NonlinearSolver *solver, const TimeStage *stage, Vector *y) {
-  const double rtol = solver->options->nonlinear.rtol;
-  Iteration iteration = {solver,
-                         stage,
-                         y,
-                         .tolerance = rtol >= 0 ? rtol : solver->tolerance,
-                         .progress = CONVERGED,
-                         .point = vector_clone(y),
-                         .previous = vector_clone(y)};
-  VECTORS_CREATE(y->layout, &iteration.residual, &iteration.input, &iteration.output, &iteration.suggested);
-  return iteration;
+/* A Jacobian from the last stage will do if this one starts where that one ended. */
+static bool may_inherit(const NonlinearSolver *solver, const Vector *y) {
+  if (!solver->has_jacobian || !solver->equations->is_autonomous || !solver->equations->update_residual)
+    return false;
+  const Range range = vector_range(y);
+  return vector_distance(y, &solver->vectors.point) <= 1e-2 * (range.highest - range.lowest);
 }
 
-void iteration_free(Iteration *iteration) {
-  VECTORS_FREE(&iteration->point, &iteration->previous, &iteration->residual, &iteration->input,
-               &iteration->output, &iteration->suggested);
+Iteration iteration_create(NonlinearSolver *solver, const TimeStage *stage, Vector *y) {
+  struct IterationVectors *v = &solver->vectors;
+  if (!v->point.values)
+    VECTORS_CREATE(y->layout, &v->point, &v->previous, &v->residual, &v->input, &v->output, &v->suggested);
+  const bool inherits = may_inherit(solver, y);
+  solver->has_jacobian = false;
+  vector_copy(y, &v->point), vector_copy(y, &v->previous);
+  const double rtol = solver->options->nonlinear.rtol;
+  return (Iteration){solver,
+                     stage,
+                     y,
+                     .tolerance = rtol >= 0 ? rtol : solver->tolerance,
+                     .progress = CONVERGED,
+                     .inherits_matrix = inherits,
+                     .suggested = v->suggested,
+                     .point = v->point,
+                     .previous = v->previous,
+                     .residual = v->residual,
+                     .input = v->input,
+                     .output = v->output};
 }
 
 static Status evaluate(Iteration *iteration, const Vector *point, bool needs_matrix) {
@@ -45,6 +57,10 @@ static Status evaluate(Iteration *iteration, const Vector *point, bool needs_mat
 
 Status iteration_evaluate(Iteration *iteration, const Vector *point) {
   return evaluate(iteration, point, true);
+}
+
+Status iteration_evaluate_first(Iteration *iteration) {
+  return evaluate(iteration, iteration->y, !iteration->inherits_matrix);
 }
 
 Status iteration_evaluate_residual(Iteration *iteration, const Vector *point) {
@@ -314,7 +330,8 @@ static Status run_snes(Iteration *iteration, int most_iterations) {
 
 Status iteration_run(Iteration *iteration, StepMethod method, int most_iterations) {
   iteration->method = method, iteration->last_residual = 0;
-  TRY(iteration_evaluate(iteration, iteration->y));
+  TRY(evaluate(iteration, iteration->y, !(iteration->inherits_matrix && method.keeps_matrix)));
+  iteration->inherits_matrix = false;
   TRY(run_snes(iteration, most_iterations));
   const bool has_vanished = has_fallen_to(iteration, iteration->y, VANISHED);
   if (!iteration->has_converged && has_fallen_to(iteration, iteration->y, 1e-4)) TRY(try_zero(iteration));

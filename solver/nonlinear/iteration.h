@@ -31,6 +31,7 @@ struct Iteration {
   int idle;                               /* iterations since the residual last halved */
   double milestone;                       /* the residual then */
   bool has_converged;
+  bool inherits_matrix; /* the first run may start with that of the last stage */
   bool has_old_matrix;  /* only the residual was evaluated at the last point */
   bool used_old_matrix; /* for the last step */
   double last_residual; /* before the last step of this run, or 0 */
@@ -38,17 +39,19 @@ struct Iteration {
   Convergence progress; /* of the last step */
   Vector suggested;     /* the first step, were the extrapolation right */
 
-  /* For the callbacks of SNES: */
+  /* For the callbacks of SNES. The vectors are the solver's. */
   Stamp evaluated;
   Vector point, previous, residual, input, output; /* `residual` is the load less J y, which is -R */
   Status failure;
 };
 
 Iteration iteration_create(NonlinearSolver *solver, const TimeStage *stage, Vector *y);
-void iteration_free(Iteration *iteration);
 
 /* Linearises about a point and finds `norms`, unless that is where it last did so. */
 Status iteration_evaluate(Iteration *iteration, const Vector *point);
+
+/* The same at y, with the matrix of the last stage if that will do. */
+Status iteration_evaluate_first(Iteration *iteration);
 
 /* The same, but may leave the matrix as it is if the method allows that. */
 Status iteration_evaluate_residual(Iteration *iteration, const Vector *point);

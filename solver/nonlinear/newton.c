@@ -18,7 +18,7 @@ static Status full_step(Iteration *iteration, const Vector *residual, Vector *st
   const bool is_first = iteration->last_residual == 0;
   const double now = iteration->norms.residual, fallen = is_first ? 1 : now / iteration->last_residual;
   const double miss = is_first ? 1e-3 : fabs(fallen - iteration->last_solved);
-  if (fallen > 1e-2) TRY(iteration_evaluate(iteration, &iteration->point));
+  if (fallen > 1e-2 && !is_first) TRY(iteration_evaluate(iteration, &iteration->point));
   iteration->used_old_matrix = iteration->has_old_matrix;
   const double expected = iteration->has_old_matrix ? miss : miss * fallen;
   const double tolerance = fmin(fmax(expected, 0.3 * iteration_goal(iteration) / now), 1e-2);
@@ -70,15 +70,17 @@ Status newton_solve(Iteration *iteration, Convergence *convergence) {
                 {NULL, picard_run, 300},
                 {NULL, newton_run, 200},
                 {"steps in pseudo-time", pseudo_time_run, 1000}};
-  const NonlinearSolver *solver = iteration->solver;
+  NonlinearSolver *solver = iteration->solver;
   Vector *y = iteration->y;
 
   /* The derivative may be infinite at the first guess, as that of sqrt(u) is at 0, where Picard's matrix is
    * not. */
   iteration->method.kind = LINEARISE_NEWTON;
-  TRY(iteration_evaluate(iteration, y));
-  if (!isfinite(iteration->norms.size)) iteration->method.kind = LINEARISE_PICARD;
-  TRY(iteration_evaluate(iteration, y));
+  TRY(iteration_evaluate_first(iteration));
+  if (!isfinite(iteration->norms.size)) {
+    iteration->method.kind = LINEARISE_PICARD, iteration->inherits_matrix = false;
+    TRY(iteration_evaluate(iteration, y));
+  }
   if (!isfinite(iteration->norms.size)) {
     *convergence = not_converged(
         "the equations are NaN or too large at the first guess; give an <initial> value nearer the answer");
@@ -100,7 +102,13 @@ Status newton_solve(Iteration *iteration, Convergence *convergence) {
       last = name;
     }
     vector_copy(y, &before);
+    const bool has_inherited = iteration->inherits_matrix;
     TRY(PHASES[p].run(iteration, PHASES[p].most_iterations));
+    if (has_inherited && !iteration->has_converged) { /* the old matrix may be to blame */
+      vector_copy(&first, y);
+      TRY(newton_run(iteration, PHASES[p].most_iterations));
+    }
+    solver->has_jacobian = p == 0 && iteration->has_converged && iteration->method.kind == LINEARISE_NEWTON;
 
     const bool has_strayed = !isfinite(iteration->norms.size) || (!name && PHASES[p].run == newton_run);
     if (has_strayed && !iteration->has_converged) vector_copy(&before, y);

@@ -23,7 +23,7 @@ static Status solve_as_planned(NonlinearSolver *solver, const TimeStage *stage, 
                                                  solver->plan.scale, y, convergence)
                                   : OK;
   }
-  SCOPED(iteration_free) Iteration iteration = iteration_create(solver, stage, y);
+  Iteration iteration = iteration_create(solver, stage, y);
   return (solver->plan.iteration == ITERATE_NEWTON ? newton_solve : accelerated_solve)(&iteration,
                                                                                        convergence);
 }
@@ -39,6 +39,16 @@ Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *
   while (convergence->converged && equations->revise && equations->revise(equations->self));
   if (convergence->converged && convergence->doubt) log_warning(solver->log, "%s", convergence->doubt);
   return OK;
+}
+
+void nonlinear_renew(NonlinearSolver *solver) {
+  solver->has_jacobian = false;
+  linear_renew(solver->linear);
+}
+
+void nonlinear_free(NonlinearSolver *solver) {
+  struct IterationVectors *v = &solver->vectors;
+  VECTORS_FREE(&v->point, &v->previous, &v->residual, &v->input, &v->output, &v->suggested);
 }
 
 void nonlinear_warn_unused(const NonlinearSolver *solver) {

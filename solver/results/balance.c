@@ -86,8 +86,8 @@ static void load_on_device(const Balance *balance, const State *state, VolumeTer
   SCRATCH Integral *list = NEW(Integral, term->count);
   for (int b = 0; b < term->count; b++)
     list[b] = (Integral){&term->blocks[b], {.load[FORM_VALUE] = term->formulas[b]}};
-  const Failure *failure =
-      assemble_loads(balance->assembler, &(Integrals){list, .count = term->count}, state, &term->kernels);
+  const Failure *failure = assemble_loads(balance->assembler, &(Integrals){list, .count = term->count}, state,
+                                          false, &term->kernels);
   if (failure) die(failure->exit_status, failure->message);
   const double *rows = vector_read(&term->kernels.load);
   for (int32_t row = 0; row < balance->dofs->layout.row_count; row++)

@@ -152,6 +152,22 @@ def test_the_residual_alone_has_every_term(prismfem, ranks, options):
     assert stored == approx(-0.2, rel=1e-6)
 
 
+@pytest.mark.slow
+def test_a_jacobian_that_outlasts_its_step_leaves_answer_and_resume_alone(prismfem):
+    """u = 1 + t + x solves the problem, and is in the space. The steps are too short to change J much."""
+    path = prismfem.problem("""<parameter name="steps" value="13"/>
+      <mesh><box nx="250" ny="220"/></mesh><initial value="1 + x"/>
+      <material><diffusivity value="1e-3*u"/><source value="1 - 1e-3"/></material>
+      <boundaries><fixed on="xmin, xmax" value="1 + t + x"/></boundaries>
+      <time end="steps/256" step="1/256" scheme="euler"/><results><average name="mean"/></results>""")
+    unbroken = prismfem.json("solve", path, "--out", "unbroken")
+    assert unbroken["results"]["mean"] == approx(1.5 + 13 / 256, rel=1e-9)
+    assert unbroken["solver"]["factorisations"] <= 3
+    prismfem.run("solve", path, "--set", "steps=10")
+    resumed = prismfem.json("solve", path, "--resume")
+    assert all(resumed[key] == unbroken[key] for key in ("results", "solution", "budget"))
+
+
 @pytest.mark.parametrize("order, ranks", [(1, 3), (2, 1)])
 def test_closed_streamlines_need_no_fallback_on_the_host(prismfem, order, ranks):
     """Turned about the centre, the problem becomes that of 1 - u, so the mean is 1/2."""

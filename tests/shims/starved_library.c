@@ -9,10 +9,14 @@
 void *real_malloc(size_t size) __asm__("__libc_malloc");
 void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 
+/* It is read once, since a driver's setenv in one thread may free what getenv is reading in another. */
+static const char *starved;
+__attribute__((constructor)) static void read_name(void) { starved = getenv("STARVED"); }
+
 static bool is_refused(size_t bytes, const void *caller) {
-  const char *starved = bytes > 10000 ? getenv("STARVED") : NULL;
   Dl_info found;
-  if (!starved || !dladdr(caller, &found) || !strstr(found.dli_fname, starved)) return false;
+  if (bytes <= 10000 || !starved || !dladdr(caller, &found) || !strstr(found.dli_fname, starved))
+    return false;
   errno = ENOMEM;
   return true;
 }

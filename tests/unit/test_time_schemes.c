@@ -70,6 +70,7 @@ static int set_up(void **fixture) {
 
 static int tear_down(void **fixture) {
   SCRATCH Scalar *s = *fixture;
+  nonlinear_free(&s->solver);
   linear_destroy(&s->solver.linear);
   solver_options_free(&s->options);
   matrix_free(&s->matrix);
