@@ -23,8 +23,11 @@ Status operator_create(const Compute *compute, KernelUnits units, const GatherMa
   const size_t sums = (matrix_terms ? (size_t)map->sparsity.entry_count : 0) + map->sparsity.row_count;
   if (op->on_device) TRY(compute_find_room(compute, sums, log, &op->on_device));
   const DeviceSums target = {map, {op->matrix.values, op->load.values}};
-  return integrator_create(compute, map->mesh, units, integrals->list, integrals->count,
-                           op->on_device ? &target : NULL, &op->integrator);
+  TRY(integrator_create(compute, map->mesh, units, integrals->list, integrals->count,
+                        op->on_device ? &target : NULL, &op->integrator));
+  return matrix_terms && !op->on_device && !op->is_for_host
+             ? integrator_share(op->integrator, op->matrix.values)
+             : OK;
 }
 
 /* The sums may live on one of the integrator's queues. */

@@ -108,6 +108,7 @@ void memory_take_charge(void) {
   enum { GLIBC_DEFAULT = 65536, LARGEST_REUSED = 32 << 20 };
   mallopt(M_MMAP_MAX, GLIBC_DEFAULT);
   mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED);
+  mallopt(M_ARENA_MAX, 1); /* what one thread has freed, the others can then use */
   g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, glib_out_of_memory, NULL);
 }
 

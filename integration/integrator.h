@@ -60,3 +60,7 @@ Status integrator_sum(Integrator *integrator);
 
 /* Adds the devices' times since the last call to `seconds`. */
 void integrator_collect_times(Integrator *integrator, double seconds[WORK_KIND_COUNT]);
+
+/* Gives values that the host will overwrite a home in the device's memory, if the host can use that like its
+ * own and there is ample room. A solver there then needs no copy. They must not outlive the integrator. */
+Status integrator_share(Integrator *integrator, Values *values);

@@ -71,6 +71,18 @@ void integrator_destroy(Integrator **handle) {
   FREE(integrator->plan.tasks, integrator->plan.batches, integrator->plan.numbers);
 }
 
+Status integrator_share(Integrator *integrator, Values *values) {
+  Worker *worker = &integrator->workers[0];
+  const Device *device = worker->engine.device;
+  const bool is_free =
+      integrator->worker_count == 1 && device->info.unified && worker->engine.memory == MEMORY_SVM_FINE;
+  const bool fits =
+      values->count * sizeof(double) <= SMALLER(device_room(device) / 8, device->info.largest_allocation / 2);
+  return is_free && fits
+             ? values_place(values, &worker->lanes[0].queue, worker->engine.memory, INTENT_OVERWRITE)
+             : OK;
+}
+
 void integrator_shed(Integrator *integrator) {
   for (int w = 0; w < integrator->worker_count; w++) worker_shed(&integrator->workers[w]);
 }
