@@ -38,7 +38,7 @@ in_parallel = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 worker_sources := $(call find,mesh/gmsh,*.c)
 library_sources := $(filter-out app/main.c $(worker_sources),$(call find,$(FOLDERS),*.c))
 c_sources := $(call find,$(FOLDERS) packaging tests,*.c)
-texts := $(call find,kernels lab,*.cl) $(call find,app,*.css)
+texts := $(call find,kernels lab,*.cl) $(call find,app,*.css) $(call find,inputs/study,*.xml)
 embedded := $(texts:%=$(BUILD)/%.inc) $(texts:%=$(BUILD)/%.h)
 
 run:

@@ -2,6 +2,7 @@
 
 #include "algebra/petsc_check.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -52,4 +53,8 @@ Status petsc_start(char *const *options, int count, bool keep_stdout_clear) {
 
 void petsc_end(void) {
   if (PetscInitializeCalled) free(petsc_check(PetscFinalize()));
+}
+
+char *petsc_version(void) {
+  return text_format("%d.%d.%d", PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR);
 }

@@ -9,3 +9,6 @@
  * asked to print goes to standard error. */
 Status petsc_start(char *const *options, int count, bool keep_stdout_clear);
 void petsc_end(void);
+
+/* That of the headers which we were built with, as a new string. */
+char *petsc_version(void);

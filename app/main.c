@@ -1,5 +1,6 @@
 #include "algebra/petsc_start.h"
 #include "app/commands/commands.h"
+#include "app/run/child.h"
 #include "app/run/summary.h"
 #include "app/text/document.h"
 #include "common/last_words.h"
@@ -7,6 +8,7 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,7 +21,7 @@ static const struct {
   Status (*run)(const Invocation *call);
 } COMMANDS[] = {{"solve", command_solve},       {"check", command_check},     {"compare", command_compare},
                 {"converge", command_converge}, {"explain", command_explain}, {"lab", command_lab},
-                {"devices", command_devices}};
+                {"study", command_study},       {"devices", command_devices}};
 
 /* No file has its final name before it is complete, so there is nothing to clean up. */
 static void leave_quietly(int signal_number) { _exit(EXIT_SIGNAL + signal_number); }
@@ -89,21 +91,28 @@ static Status print_document(json_t *document, const Log *log, const Failure *fa
 int main(int count, char **arguments) {
   Stopwatch watch = stopwatch_start();
   const bool json = options_ask_for_json(count, arguments);
+  const bool is_child = child_heed_parent();
   memory_take_charge();
   handle_signals(leave_with_message);
+  g_auto(GStrv) environment = g_get_environ();
   Communicator comm = comm_join();
   last_words_in_json(json, comm.rank);
   if (comm.size > 1) handle_signals(comm.rank == 0 ? leave_among_ranks : leave_quietly);
 
   SCOPED(log_free) Log log = {.silent = comm.rank > 0};
   SCOPED(document_destroy) json_t *document = json_object();
-  const Invocation call = {.comm = &comm, .log = &log, .watch = &watch, .document = document};
+  const Invocation call = {.comm = &comm,
+                           .log = &log,
+                           .watch = &watch,
+                           .version = VERSION,
+                           .environment = environment,
+                           .document = document};
   SCRATCH Failure *failure = comm_conclude(&comm, run(count, arguments, call));
   if (comm.rank == 0) {
     SCRATCH Failure *unprinted = json ? print_document(document, &log, failure) : OK;
     if (!failure) failure = TAKE(unprinted);
     fflush(stdout);
-    if (failure) fprintf(stderr, "%s\n", failure->message);
+    if (failure && !is_child) fprintf(stderr, "%s\n", failure->message);
   }
   petsc_end();
   comm_leave(&comm);

@@ -12,6 +12,7 @@
 typedef struct {
   MPI_Comm mpi;
   int rank, size;
+  bool has_launcher;              /* even one of a single rank */
   int machine_rank, machine_size; /* among the ranks that share our memory */
   int threads;                    /* our share of the machine's cores */
   cpu_set_t machine_cores;        /* those of all our ranks on this machine */

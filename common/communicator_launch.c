@@ -75,12 +75,13 @@ static void place_kernel_cache(void) {
 }
 
 Communicator comm_join(void) {
-  if (!started_by_launcher()) skip_network_discovery();
+  const bool has_launcher = started_by_launcher();
+  if (!has_launcher) skip_network_discovery();
   setenv("POCL_SIGFPE_HANDLER", "0", 0); /* the handler would hide our own faults */
   place_kernel_cache();
   int provided;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-  Communicator comm = {.mpi = MPI_COMM_WORLD};
+  Communicator comm = {.mpi = MPI_COMM_WORLD, .has_launcher = has_launcher};
   MPI_Comm_rank(comm.mpi, &comm.rank);
   MPI_Comm_size(comm.mpi, &comm.size);
   MPI_Comm_dup(comm.mpi, &comm.last_words);

@@ -7,6 +7,7 @@ typedef struct {
   bool wanted, drawn;
   double from, to;
   double began, last_drawn; /* by the clock */
+  const char *label;        /* shown in place of the time, unless it is null */
 } ProgressBar;
 
 ProgressBar progress_bar_begin(const Log *log, double from, double to);

@@ -11,19 +11,23 @@ static bool is_shared(const Array *array) {
   return array->model == MEMORY_SVM_COARSE || array->model == MEMORY_SVM_FINE;
 }
 
-static bool is_mapped(const Array *array) {
-  return array->model == MEMORY_MAPPED || array->model == MEMORY_SVM_COARSE;
+/* Mapping moves nothing where the device works in the host's own memory. */
+static bool moves_by_mapping(const Array *array, const Queue *queue) {
+  return !queue->device->info.unified && (array->model == MEMORY_MAPPED || array->model == MEMORY_SVM_COARSE);
 }
 
 static Status allocate_on_device(Array *array, cl_context context, size_t bytes) {
+  const cl_mem_flags access = array->kernels_only == INTENT_READ        ? CL_MEM_READ_ONLY
+                              : array->kernels_only == INTENT_OVERWRITE ? CL_MEM_WRITE_ONLY
+                                                                        : CL_MEM_READ_WRITE;
   if (is_shared(array)) {
     const cl_svm_mem_flags grain = array->model == MEMORY_SVM_FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
-    array->memory = clSVMAlloc(context, CL_MEM_READ_WRITE | grain, bytes, 0);
+    array->memory = clSVMAlloc(context, access | grain, bytes, 0);
     if (array->memory && grain) memory_prefer_huge_pages(array->memory, bytes);
     return opencl_check(array->memory ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc");
   }
   const cl_mem_flags place = array->model == MEMORY_MAPPED ? CL_MEM_ALLOC_HOST_PTR : 0;
-  TRY_CL_CREATE(array->buffer, clCreateBuffer, context, CL_MEM_READ_WRITE | place, bytes, NULL);
+  TRY_CL_CREATE(array->buffer, clCreateBuffer, context, access | place, bytes, NULL);
   return OK;
 }
 
@@ -48,7 +52,7 @@ static void unpin(Array *array, Queue *queue) {
 
 static Status release_from_host(Array *array, Queue *queue) {
   void *host = TAKE(array->host);
-  if (host && is_mapped(array) && array->host_intent & INTENT_OVERWRITE)
+  if (host && moves_by_mapping(array, queue) && array->host_intent & INTENT_OVERWRITE)
     queue->device->transfers.to_device += (int64_t)array->bytes;
   if (host && array->model == MEMORY_MAPPED)
     TRY_CL(clEnqueueUnmapMemObject, queue->handle, array->buffer, host, 0, NULL,
@@ -68,7 +72,7 @@ void array_free(Array *array, Queue *queue) {
   if (array->capacity) queue->device->held -= array->capacity;
   if (array->buffer) clReleaseMemObject(array->buffer);
   if (array->memory) clSVMFree(queue->device->context, array->memory);
-  *array = (Array){.model = array->model};
+  *array = (Array){array->model, .kernels_only = array->kernels_only};
 }
 
 Status array_resize(Array *array, Queue *queue, size_t bytes) {
@@ -142,7 +146,8 @@ Status array_request_for_host(Array *array, Queue *queue, Intent intent) {
     break;
   default: break;
   }
-  if (is_mapped(array) && intent & INTENT_READ) queue->device->transfers.to_host += (int64_t)array->bytes;
+  if (moves_by_mapping(array, queue) && intent & INTENT_READ)
+    queue->device->transfers.to_host += (int64_t)array->bytes;
   array->host = mapping ? mapping : array->memory;
   array->host_intent = intent;
   TRY_CL(clFlush, queue->handle);

@@ -18,9 +18,13 @@ typedef enum {
   INTENT_UPDATE = INTENT_READ | INTENT_OVERWRITE,
 } Intent;
 
+/* Some GPU drivers hang when more shared virtual memory than this is in use. */
+#define MOST_SVM_BYTES 2e9
+
 /* Starts as {.model = one of the four}. */
 typedef struct {
   MemoryModel model;
+  Intent kernels_only; /* read or overwrite, if that is all that they do; the driver is told */
   size_t bytes, capacity;
   void *host; /* null while the device holds the array */
 

@@ -56,6 +56,8 @@ static Status describe(cl_device_id id, DeviceInfo *device) {
   device->compute_units = (int)ask_int(&interview, CL_DEVICE_MAX_COMPUTE_UNITS);
   device->vector_bytes = (int)(ask_int(&interview, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT) * sizeof(float));
   device->memory = ask_long(&interview, CL_DEVICE_GLOBAL_MEM_SIZE);
+  device->local_memory = ask_long(&interview, CL_DEVICE_LOCAL_MEM_SIZE);
+  ask(&interview, CL_DRIVER_VERSION, sizeof device->driver, device->driver);
   device->largest_allocation = ask_long(&interview, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   device->defect = version < 1.2                               ? "is too old: OpenCL 1.2 or later is needed"
                    : !ask_int(&interview, CL_DEVICE_AVAILABLE) ? "is not available"

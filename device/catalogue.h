@@ -10,13 +10,13 @@ typedef enum { DEVICE_CPU, DEVICE_GPU, DEVICE_OTHER } DeviceType;
 typedef struct {
   int index; /* in the catalogue */
   cl_device_id id;
-  char name[256], platform[256], version[256];
+  char name[256], platform[256], version[256], driver[256];
   DeviceType type;
   bool fp64, svm_coarse, svm_fine;
   bool unified; /* it works in the host's own memory */
   int compute_units;
   int vector_bytes; /* of a native vector */
-  size_t memory, largest_allocation;
+  size_t memory, local_memory, largest_allocation;
   const char *defect; /* why it cannot be used, in words that follow its name; null if it can */
 } DeviceInfo;
 

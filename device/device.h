@@ -8,6 +8,7 @@ typedef enum { WORK_UPLOAD, WORK_KERNEL, WORK_DOWNLOAD, WORK_SCATTER, WORK_KIND_
 /* The bytes that were copied, or mapped and unmapped with their contents. Fine-grained SVM adds nothing. */
 typedef struct {
   int64_t to_device, to_host;
+  double seconds; /* that the commands for them have taken */
 } Transfers;
 
 typedef struct {

@@ -118,8 +118,9 @@ static void book(Queue *queue, const struct PendingCommand *command) {
 
   /* Commands of several queues may share the device; each moment counts once. */
   cl_ulong *booked = &device->booked_until[command->kind];
-  if (end > LARGER(start, *booked))
-    queue->seconds[command->kind] += 1e-9 * (double)(end - LARGER(start, *booked));
+  const double seconds = end > LARGER(start, *booked) ? 1e-9 * (double)(end - LARGER(start, *booked)) : 0;
+  queue->seconds[command->kind] += seconds;
+  if (command->kind == WORK_UPLOAD || command->kind == WORK_DOWNLOAD) device->transfers.seconds += seconds;
   *booked = LARGER(*booked, end);
 }
 

@@ -8,8 +8,8 @@
 
 #define MIB ((size_t)1 << 20)
 
-/* Below this many matrix entries in all elements, opening a GPU or compiling the kernel that sums on the
- * device takes longer than either can save. It is 100,000 six-node prisms. */
+/* Below this many matrix entries in all elements, compiling the kernel that sums on the device, or an
+ * unrolled one, takes longer than it can save. It is 100,000 six-node prisms. */
 static const double LARGE_PROBLEM = 3.6e6;
 
 Status machine_open(Machine *machine, Log *log) {
@@ -108,27 +108,32 @@ static void shape_engine(Engine *engine, Site assembly) {
 
 /* Summing on the device needs the whole matrix there, which is smaller than the element matrices are. On a
  * CPU its first build is the slower one, so it takes several to pay. */
-static Site fastest_assembly(const Compute *compute, double entries, bool rebuilds,
+static Site fastest_assembly(const Compute *compute, double entries, bool is_large, bool rebuilds,
                              const Communicator *comm) {
   const Engine *engine = &compute->engines[0];
   const double bytes = entries / comm->size * sizeof(double);
   const bool fits = bytes < (double)largest_array(engine->device);
   const bool pays =
       engine->device->info.type != DEVICE_CPU || (rebuilds && engine->device->info.compute_units >= 4);
-  return entries >= LARGE_PROBLEM && fits && pays && compute->engine_count == 1 ? SITE_DEVICE : SITE_HOST;
+  return is_large && fits && pays && compute->engine_count == 1 ? SITE_DEVICE : SITE_HOST;
 }
 
-/* The ranks of a machine open its GPU one after another, and all wait for the last. */
-static bool is_worth_a_gpu(double entries, const Communicator *comm) {
-  return entries / comm->size >= LARGE_PROBLEM * comm->machine_size;
+/* Opening a GPU takes a fifth of a second, which so many entries repay. Several ranks solve on the host, open
+ * their machine's GPU one after another, and all wait for the last. */
+static bool is_worth_a_gpu(double entries, Effort effort, const Communicator *comm) {
+  static const double FEWEST_ENTRIES[] = {
+      [ONE_EASY_SOLVE] = 25e6, [ONE_SOLVE] = 7.5e6, [MANY_SOLVES] = 1.5e6};
+  return comm->size == 1 ? entries >= FEWEST_ENTRIES[effort.solves]
+                         : entries / comm->size >= LARGE_PROBLEM * comm->machine_size;
 }
 
 /* Our multigrid takes more work than PETSc's methods on one core, so it needs several, and enough rows to
  * keep them busy between launches. Several ranks solve with hypre. */
-static Site fastest_solver(const Compute *compute, const Mesh *mesh, const Communicator *comm) {
+static Site fastest_solver(const Compute *compute, const Mesh *mesh, bool fills_gpu,
+                           const Communicator *comm) {
   enum { FEWEST_NODES = 50000 };
   const DeviceInfo *device = &compute_solving_engine(compute)->device->info;
-  const bool pays = device->compute_units >= 2 && mesh->facts.node_count >= FEWEST_NODES;
+  const bool pays = device->compute_units >= 2 && (fills_gpu || mesh->facts.node_count >= FEWEST_NODES);
   return pays && comm->size == 1 ? SITE_DEVICE : SITE_HOST;
 }
 
@@ -141,11 +146,12 @@ Status compute_check_solver(const Compute *compute, const Communicator *comm) {
              : fail(EXIT_DEVICE, "%s has no double precision, which the device solver needs", device->name);
 }
 
-Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
+Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, Effort effort,
                       const Communicator *comm, Compute *compute) {
   const double entries = mesh_element_entries(mesh);
   const DeviceInfo *devices[MOST_ENGINES] = {0};
-  TRY(open_devices(machine, spec, is_worth_a_gpu(entries, comm), comm->machine_rank, devices));
+  const bool wants_gpu = is_worth_a_gpu(entries, effort, comm);
+  TRY(open_devices(machine, spec, wants_gpu, comm->machine_rank, devices));
   const int count = devices[1] ? 2 : 1;
   *compute = (Compute){entries >= LARGE_PROBLEM, count, .assembly = spec->assembly, .solver = spec->solver,
                        .solver_is_asked = spec->solver == SITE_DEVICE};
@@ -155,8 +161,11 @@ Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mes
     device->memory_limit = usable_memory(devices[e], comm);
     TRY(device_memory_model(devices[e], spec->memory, &compute->engines[e].memory));
   }
-  if (compute->solver == SITE_AUTO) compute->solver = fastest_solver(compute, mesh, comm);
-  if (compute->assembly == SITE_AUTO) compute->assembly = fastest_assembly(compute, entries, rebuilds, comm);
+  const bool fills_gpu = wants_gpu && devices[0]->type == DEVICE_GPU;
+  if (compute->solver == SITE_AUTO) compute->solver = fastest_solver(compute, mesh, fills_gpu, comm);
+  if (compute->assembly == SITE_AUTO)
+    compute->assembly =
+        fastest_assembly(compute, entries, compute->is_large || fills_gpu, effort.rebuilds, comm);
   for (int e = 0; e < compute->engine_count; e++) shape_engine(&compute->engines[e], compute->assembly);
   SCRATCH Failure *obstacle = compute->solver_is_asked ? compute_check_solver(compute, comm) : OK;
   return obstacle ? fail(obstacle->exit_status, "%s; use --solver host", obstacle->message) : OK;

@@ -40,9 +40,18 @@ typedef struct {
   bool solver_is_asked; /* for the device, by name */
 } Compute;
 
-/* Not collective: each rank chooses among its own machine's devices. `rebuilds` says that elements will be
- * integrated more than once. */
-Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, bool rebuilds,
+/* What a run will ask of each element, as far as that is known beforehand. */
+typedef struct {
+  bool rebuilds; /* it is integrated more than once */
+  enum {
+    ONE_EASY_SOLVE, /* a uniform flow rules, so that ILU is nearly exact */
+    ONE_SOLVE,
+    MANY_SOLVES
+  } solves;
+} Effort;
+
+/* Not collective: each rank chooses among its own machine's devices. */
+Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, Effort effort,
                       const Communicator *comm, Compute *compute);
 
 /* Of two, the one that is not a CPU. */

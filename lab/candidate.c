@@ -123,6 +123,8 @@ Status candidate_build(Candidate *candidate, Harness *harness, const Experiment 
     refusal->exit_status = EXIT_INPUT;
   TRY(status_at((Place){candidate->name, 0}, refusal));
   TRY(find_kernel(candidate, harness, experiment, complete));
+  for (int m = 0; m < COUNT_OF(candidate->under); m++)
+    TRY(device_kernel(harness->device, complete, experiment->name, &candidate->under[m]));
   TRY(read_declarations(candidate, harness, question, experiment->dimensions));
   TRY(read_costs(candidate, harness->device->info.id));
   candidate->lines = count_lines(source);
@@ -132,5 +134,6 @@ Status candidate_build(Candidate *candidate, Harness *harness, const Experiment 
 
 void candidate_free(Candidate *candidate) {
   kernel_release(&candidate->kernel);
+  for (int m = 0; m < COUNT_OF(candidate->under); m++) kernel_release(&candidate->under[m]);
   free(TAKE(candidate->obstacle));
 }

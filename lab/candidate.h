@@ -9,8 +9,9 @@ typedef struct {
   const char *name; /* the rung's, or the file's path */
   bool is_users;    /* the user's */
   cl_kernel kernel;
-  size_t group[2]; /* work-items in a group */
-  size_t work[2];  /* elements, or columns and rows, for each work-item */
+  cl_kernel under[MEMORY_SVM]; /* the same again: NVIDIA refuses one whose arguments change their model */
+  size_t group[2];             /* work-items in a group */
+  size_t work[2];              /* elements, or columns and rows, for each work-item */
   Format format;
   size_t private_bytes, local_bytes; /* as the driver reports them */
   int lines;                         /* of code: neither blank nor comment */

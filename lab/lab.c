@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LARGEST_KERNEL_FILE = 1 << 20 };
+enum { LARGEST_KERNEL_FILE = 1 << 20, MOST_MEMORIES = 3 };
 
 typedef struct {
   const LabRequest *request;
@@ -17,7 +17,9 @@ typedef struct {
   Workload workload;
   int candidate_count;
   Candidate *candidates; /* the user's own first */
-  MemoryModel memories[3];
+  MemoryModel memories[MOST_MEMORIES];
+  Trial trials[MOST_MEMORIES];
+  bool keeps_arrays; /* of all trials at once */
 } Lab;
 
 const char *verdict_name(Verdict verdict) {
@@ -36,15 +38,14 @@ static Status find_experiment(const char *name, const Experiment **found) {
   return fail(EXIT_INPUT, "there is no lab \"%s\"; choose one of: %s", name, names.data);
 }
 
-static Status choose_device(const LabRequest *request, Log *log, DeviceInfo *device) {
-  SCOPED(catalogue_free) Catalogue catalogue = {0};
-  TRY(catalogue_read(&catalogue));
-  catalogue_warn(&catalogue, log);
+static Status choose_device(const LabRequest *request, Log *log, Catalogue *catalogue, DeviceInfo *device) {
+  TRY(catalogue_read(catalogue));
+  catalogue_warn(catalogue, log);
   const Precision precision = request->precision_is_given ? request->precision : PRECISION_SINGLE;
   const DeviceInfo *chosen = NULL;
   if (strcasecmp(request->device, "auto") == 0)
-    free(catalogue_find_able(&catalogue, "gpu", precision, request->memory, 0, &chosen));
-  if (!chosen) TRY(catalogue_find_able(&catalogue, request->device, precision, request->memory, 0, &chosen));
+    free(catalogue_find_able(catalogue, "gpu", precision, request->memory, 0, &chosen));
+  if (!chosen) TRY(catalogue_find_able(catalogue, request->device, precision, request->memory, 0, &chosen));
   *device = *chosen;
   return OK;
 }
@@ -79,10 +80,10 @@ static Status add_candidate(Lab *lab, const char *name, const char *source, bool
   return candidate_build(candidate, &lab->harness, lab->result->experiment, source);
 }
 
-/* The user's kernel is compiled first, so that its errors show without a wait. */
+/* The user's kernels are compiled first, so that their errors show without a wait. */
 static Status build_candidates(Lab *lab) {
-  const char *path = lab->request->kernel_path;
-  if (path) {
+  for (int k = 0; k < lab->request->kernel_count; k++) {
+    const char *path = lab->request->kernel_paths[k];
     SCRATCH char *source = NULL;
     size_t length;
     TRY(file_read(path, LARGEST_KERNEL_FILE, &source, &length));
@@ -129,50 +130,112 @@ static Status prepare(Lab *lab) {
   return OK;
 }
 
-static Status judge(Lab *lab, const Candidate *candidate, LabRow *row) {
-  MemoryModel model;
-  SCRATCH Status lack = device_memory_model(&lab->result->device, row->memory, &model);
-  if (lack || candidate->obstacle) {
-    row->verdict = VERDICT_UNSUPPORTED;
-    row->reason = text_format("%s", lack ? lack->message : candidate->obstacle);
-    return OK;
+/* Rows list the user's kernels last. */
+static const Candidate *candidate_of(const Lab *lab, const LabRow *row) {
+  const int place = (int)(row - lab->result->rows) / lab->result->memory_count;
+  return &lab->candidates[(lab->request->kernel_count + place) % lab->candidate_count];
+}
+
+static Trial *trial_of(Lab *lab, const LabRow *row) {
+  return &lab->trials[(row - lab->result->rows) % lab->result->memory_count];
+}
+
+/* Beside one set of arrays, the others must leave half of the device free, and not overfill the host or
+ * shared virtual memory. */
+static bool has_room_for_all(const Lab *lab) {
+  const double bytes = (double)lab->workload.bytes, count = lab->result->memory_count;
+  SCRATCH Failure *too_much = memory_require(2 * bytes * (count + 2), "the lab");
+  return count == 1 || (!too_much && count * bytes <= (double)lab->result->device.memory / 2 &&
+                        (count - 1) * bytes <= MOST_SVM_BYTES);
+}
+
+static void list_rows(Lab *lab) {
+  LabResult *result = lab->result;
+  for (int m = 0; m < result->memory_count; m++)
+    lab->trials[m] = (Trial){&lab->harness, &lab->workload, .memory = lab->memories[m]};
+  lab->keeps_arrays = has_room_for_all(lab);
+  result->row_count = lab->candidate_count * result->memory_count;
+  result->rows = NEW(LabRow, result->row_count);
+  for (LabRow *row = result->rows; row < result->rows + result->row_count; row++) {
+    const Candidate *candidate = candidate_of(lab, row);
+    *row = (LabRow){candidate->name,
+                    trial_of(lab, row)->memory,
+                    .private_bytes = candidate->private_bytes,
+                    .local_bytes = candidate->local_bytes,
+                    .lines = candidate->lines,
+                    .group_count = 1,
+                    .group_size = 1};
+    for (int d = 0; d < result->experiment->dimensions; d++)
+      row->group_count *= result->size / (long)(candidate->group[d] * candidate->work[d]),
+          row->group_size *= (long)candidate->group[d];
+    SCRATCH Failure *lack = device_memory_model(&result->device, row->memory, &(MemoryModel){0});
+    if (lack || candidate->obstacle)
+      row->verdict = VERDICT_UNSUPPORTED,
+      row->reason = text_format("%s", lack ? lack->message : candidate->obstacle);
   }
-  log_note(lab->log, "timing %s with %s", candidate->name, MEMORY_NAMES[model]);
+}
+
+static Status take_turn(Lab *lab, LabRow *row, bool is_timed) {
+  if (row->verdict != VERDICT_OK) return OK;
+  const Candidate *candidate = candidate_of(lab, row);
+  double seconds[TIME_COUNT];
   if (candidate->is_users && lab->result->device.type == DEVICE_CPU) crash_blame_kernel();
-  Status status = trial_run(&lab->harness, &lab->workload, candidate, model, lab->request->repeat,
-                            row->seconds, &row->reason);
-  row->verdict = row->reason ? VERDICT_WRONG : VERDICT_OK;
-  return status_at((Place){candidate->name, 0}, status);
+  TRY(status_at((Place){candidate->name, 0}, is_timed
+                                                 ? trial_time(trial_of(lab, row), candidate, seconds)
+                                                 : trial_check(trial_of(lab, row), candidate, &row->reason)));
+  for (int kind = 0; is_timed && kind < TIME_COUNT; kind++) samples_add(&row->samples[kind], seconds[kind]);
+  if (row->reason) row->verdict = VERDICT_WRONG;
+  if (!lab->keeps_arrays) trial_close(trial_of(lab, row));
+  return OK;
+}
+
+static double uncertainty(const LabResult *result) {
+  double largest = 0;
+  for (const LabRow *row = result->rows; row < result->rows + result->row_count; row++)
+    largest = fmax(largest, samples_uncertainty(row->samples[TIME_TOTAL]));
+  return largest;
+}
+
+/* The first check also lets the driver finish compiling. The last is there since a race may show only now and
+ * then. */
+static Status score(Lab *lab) {
+  LabResult *result = lab->result;
+  for (LabRow *row = result->rows; row < result->rows + result->row_count; row++) {
+    if (row->memory == lab->memories[0]) log_note(lab->log, "checking %s", row->kernel);
+    TRY(take_turn(lab, row, false));
+  }
+  SCOPED(rounds_end)
+  Rounds rounds = rounds_begin(lab->request->sampling, result->row_count, lab->log, "timing");
+  while (rounds_want_more(&rounds, uncertainty(result)))
+    for (int turn = 0; turn < result->row_count; turn++)
+      TRY(take_turn(lab, &result->rows[rounds_next(&rounds)], true));
+  for (LabRow *row = result->rows; row < result->rows + result->row_count; row++)
+    TRY(take_turn(lab, row, false));
+  return OK;
 }
 
 /* Works out rates and shares from a row's times. `first` is the same kernel's row under buffers, which the
  * gain is measured against. */
 static void derive_figures(const Lab *lab, const LabRow *first, LabRow *row) {
   double *seconds = row->seconds;
-  for (int kind = 0; row->verdict != VERDICT_OK && kind < TIME_COUNT; kind++) seconds[kind] = NAN;
+  for (int kind = 0; kind < TIME_COUNT; kind++) {
+    if (row->verdict != VERDICT_OK) samples_free(&row->samples[kind]);
+    seconds[kind] = samples_quantile(row->samples[kind], 0.5);
+  }
+  seconds[TIME_TOTAL] = seconds[TIME_UPLOAD] + seconds[TIME_KERNEL] + seconds[TIME_DOWNLOAD];
   row->gflops_total = 1e-9 * lab->workload.flops / seconds[TIME_TOTAL];
   row->gflops_alone = 1e-9 * lab->workload.flops / seconds[TIME_ALONE];
   row->ceiling_share = 1e9 * row->gflops_alone / lab->result->attainable;
   row->transfer_share = (seconds[TIME_UPLOAD] + seconds[TIME_DOWNLOAD]) / seconds[TIME_TOTAL];
   row->overhead = seconds[TIME_TOTAL] / seconds[TIME_ALONE] - 1;
   row->gain = row == first ? NAN : 1 - seconds[TIME_TOTAL] / first->seconds[TIME_TOTAL];
-}
-
-static Status score(Lab *lab, const Candidate *candidate) {
-  for (int m = 0; m < lab->result->memory_count; m++) {
-    LabRow *row = APPEND(lab->result->rows, lab->result->row_count);
-    *row = (LabRow){.kernel = candidate->name,
-                    .memory = lab->memories[m],
-                    .private_bytes = candidate->private_bytes,
-                    .local_bytes = candidate->local_bytes,
-                    .lines = candidate->lines};
-    TRY(judge(lab, candidate, row));
-    derive_figures(lab, row - m, row);
-  }
-  return OK;
+  row->paired_gain =
+      estimate_gain(row->samples[TIME_TOTAL], row == first ? (Samples){0} : first->samples[TIME_TOTAL]);
+  row->paper_overhead = row == first ? NAN : seconds[TIME_TOTAL] / first->seconds[TIME_KERNEL] - 1;
 }
 
 static void lab_close(Lab *lab) {
+  for (int m = 0; m < MOST_MEMORIES && lab->trials[m].harness; m++) trial_close(&lab->trials[m]);
   for (int i = 0; i < lab->candidate_count; i++) candidate_free(&lab->candidates[i]);
   free(lab->candidates);
   workload_free(&lab->workload);
@@ -182,19 +245,24 @@ static void lab_close(Lab *lab) {
 Status lab_run(const LabRequest *request, Log *log, LabResult *result) {
   SCOPED(lab_close) Lab lab = {.request = request, .log = log, .result = result};
   TRY(find_experiment(request->name, &result->experiment));
-  TRY(choose_device(request, log, &result->device));
+  TRY(choose_device(request, log, &result->catalogue, &result->device));
   TRY(choose_precision(&lab));
   TRY(choose_memories(&lab));
   TRY(prepare(&lab));
-  const int first_rung = request->kernel_path ? 1 : 0;
-  for (int i = 0; i < lab.candidate_count; i++)
-    TRY(score(&lab, &lab.candidates[(first_rung + i) % lab.candidate_count]));
+  list_rows(&lab);
+  TRY(score(&lab));
+  for (int r = 0; r < result->row_count; r++)
+    derive_figures(&lab, &result->rows[r - r % result->memory_count], &result->rows[r]);
   device_note_timing(lab.harness.device, log);
   return OK;
 }
 
 void lab_result_free(LabResult *result) {
-  for (int i = 0; i < result->row_count; i++) free(result->rows[i].reason);
+  for (LabRow *row = result->rows; row != result->rows + result->row_count; row++) {
+    free(row->reason);
+    for (int kind = 0; kind < TIME_COUNT; kind++) samples_free(&row->samples[kind]);
+  }
+  catalogue_free(&result->catalogue);
   free(result->rows);
   *result = (LabResult){0};
 }

@@ -1,7 +1,8 @@
-/* The kernel lab: scores each rung of an experiment's ladder, and the user's own kernel, on one device. */
+/* The kernel lab: scores each rung of an experiment's ladder, and the user's own kernels, on one device. */
 #pragma once
 
-#include "common/log.h"
+#include "common/rounds.h"
+#include "common/statistics.h"
 #include "lab/ceiling.h"
 #include "lab/trial.h"
 
@@ -12,8 +13,9 @@ typedef struct {
   Precision precision;     /* used only if `precision_is_given` */
   bool precision_is_given; /* otherwise the highest that both experiment and device have */
   long size;               /* 0: the experiment's own for the device */
-  int repeat;
-  const char *kernel_path; /* the user's own, or null */
+  Sampling sampling;
+  int kernel_count;
+  const char *const *kernel_paths; /* the user's own */
 } LabRequest;
 
 typedef enum { VERDICT_OK, VERDICT_WRONG, VERDICT_UNSUPPORTED } Verdict;
@@ -26,14 +28,18 @@ typedef struct {
   char *reason; /* unless ok */
   size_t private_bytes, local_bytes;
   int lines;
+  long group_count, group_size; /* of work-groups, and of work-items in each */
 
   /* The rest is NaN unless ok. */
-  double seconds[TIME_COUNT];
+  Samples samples[TIME_COUNT];
+  double seconds[TIME_COUNT]; /* medians; the total is the sum of its three parts */
   double gflops_total, gflops_alone;
   double ceiling_share;  /* of the kernel alone */
   double transfer_share; /* of the total */
   double overhead;       /* of the total over the kernel alone */
   double gain;           /* what it cuts from the same kernel's total under buffers; NaN without one */
+  Estimate paired_gain;  /* the same, round by round */
+  double paper_overhead; /* of the total over the kernel's time under buffers */
 } LabRow;
 
 typedef struct {
@@ -43,6 +49,7 @@ typedef struct {
   long size;
   Ceiling ceiling;
   double attainable; /* flops per second: the lower of what arithmetic and bandwidth allow this workload */
+  Catalogue catalogue;
   int row_count, memory_count; /* each kernel has memory_count rows */
   LabRow *rows;                /* by kernel, the user's last; then by memory model, buffers first */
 } LabResult;

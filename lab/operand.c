@@ -18,14 +18,12 @@ static long position(const Operand *operand, Format format, long row, long colum
   return format.transposed ? column * operand->rows + row : row * operand->columns + column;
 }
 
-void *operand_pack(const Operand *operand, Format format) {
-  void *packed = allocate(operand_bytes(operand, format.precision), 1);
+void operand_pack(const Operand *operand, Format format, void *packed) {
 #pragma omp parallel for
   for (long row = 0; row < operand->rows; row++)
     for (long column = 0; column < operand->columns; column++)
       scalar_put(packed, format.precision, position(operand, format, row, column),
                  operand->values[row * operand->columns + column]);
-  return packed;
 }
 
 /* The first wrong column of a row, or -1 if all are right. An entry may be small by cancellation, so its

@@ -24,8 +24,8 @@ size_t operand_bytes(const Operand *operand, Precision precision);
 /* Fills the values with random numbers in (-1, 1). */
 void operand_randomize(Operand *operand, uint64_t seed);
 
-/* The values in a new array of the given format. */
-void *operand_pack(const Operand *operand, Format format);
+/* Writes the values in the given format. */
+void operand_pack(const Operand *operand, Format format, void *packed);
 
 /* Null if `packed` holds the expected values to within rounding; otherwise a new string that describes the
  * first entry that does not. */

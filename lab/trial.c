@@ -1,117 +1,88 @@
 #include "lab/trial.h"
 
 #include "common/clock.h"
-#include "common/memory.h"
-#include "common/numbers.h"
 
-#include <string.h>
+#include <omp.h>
 
 enum { NAN_BYTE = 0xff };
 
-typedef struct {
-  Harness *harness;
-  const Workload *workload;
-  const Candidate *candidate;
-  void *inputs[INPUT_COUNT]; /* in the candidate's format */
-  Array arrays[OPERAND_COUNT];
-} Trial;
-
-static void trial_close(Trial *trial) {
+void trial_close(Trial *trial) {
   for (int i = 0; i < OPERAND_COUNT; i++) array_free(&trial->arrays[i], &trial->harness->queue);
-  for (int i = 0; i < INPUT_COUNT; i++) free(trial->inputs[i]);
 }
 
-/* The output starts as NaN, so that a kernel gets no credit for what happened to lie there. */
-static Status trial_open(Trial *trial, MemoryModel memory) {
-  Queue *queue = &trial->harness->queue;
-  const Operand *operands = trial->workload->operands;
-  for (int i = 0; i < OPERAND_COUNT; i++) {
-    trial->arrays[i].model = memory;
-    TRY(array_resize(&trial->arrays[i], queue, operand_bytes(&operands[i], trial->harness->precision)));
+static Intent kernels_intent(int operand) { return operand == OUTPUT ? INTENT_OVERWRITE : INTENT_READ; }
+
+static bool is_open(const Trial *trial) { return trial->arrays[OUTPUT].bytes > 0; }
+
+/* As in the paper, the driver is told that kernels only read the inputs, and only write the output. */
+static Status open_arrays(Trial *trial) {
+  for (int i = 0; i < OPERAND_COUNT && !is_open(trial); i++) {
+    trial->arrays[i] = (Array){trial->memory, .kernels_only = kernels_intent(i)};
+    TRY(array_resize(&trial->arrays[i], &trial->harness->queue,
+                     operand_bytes(&trial->workload->operands[i], trial->harness->precision)));
   }
-  for (int i = 0; i < INPUT_COUNT; i++)
-    trial->inputs[i] = operand_pack(&operands[i], trial->candidate->format);
-  const int size = (int)trial->workload->size;
-  TRY_CL(clSetKernelArg, trial->candidate->kernel, 0, sizeof size, &size);
-  return array_fill(&trial->arrays[OUTPUT], queue, WORK_UPLOAD, NAN_BYTE);
+  return OK;
 }
 
 /* Writes the inputs as an application would while producing them, so this is not timed. */
-static Status write_inputs(Trial *trial) {
+static Status write_inputs(Trial *trial, const Candidate *candidate) {
   for (int i = 0; i < INPUT_COUNT; i++) {
     TRY(array_acquire_for_host(&trial->arrays[i], &trial->harness->queue, INTENT_OVERWRITE));
-    memcpy(trial->arrays[i].host, trial->inputs[i], trial->arrays[i].bytes);
+    operand_pack(&trial->workload->operands[i], candidate->format, trial->arrays[i].host);
   }
+  omp_pause_resource_all(omp_pause_soft); /* or its threads would spin while the clock runs */
   return OK;
 }
 
-static Status upload(Trial *trial) {
+static Status upload(Trial *trial, const Candidate *candidate) {
+  const int size = (int)trial->workload->size;
+  TRY_CL(clSetKernelArg, candidate->under[trial->memory], 0, sizeof size, &size);
   for (int i = 0; i < OPERAND_COUNT; i++)
-    TRY(array_bind(&trial->arrays[i], &trial->harness->queue, i == OUTPUT ? INTENT_OVERWRITE : INTENT_READ,
-                   trial->candidate->kernel, 1 + i));
+    TRY(array_bind(&trial->arrays[i], &trial->harness->queue, kernels_intent(i),
+                   candidate->under[trial->memory], 1 + i));
   return queue_finish(&trial->harness->queue);
 }
 
-static Status launch(Trial *trial, double *seconds) {
-  const Candidate *candidate = trial->candidate;
+static Status launch(Trial *trial, const Candidate *candidate, double *seconds) {
   const size_t size = (size_t)trial->workload->size;
   const size_t items[2] = {size / candidate->work[0], size / candidate->work[1]};
-  return harness_launch(trial->harness, candidate->kernel, trial->workload->experiment->dimensions, items,
-                        candidate->group, seconds);
+  return harness_launch(trial->harness, candidate->under[trial->memory],
+                        trial->workload->experiment->dimensions, items, candidate->group, seconds);
 }
 
-/* Times one whole run: the upload of the inputs, the kernel, and the download of the output. */
-static Status round_trip(Trial *trial, double seconds[TIME_COUNT]) {
-  TRY(write_inputs(trial));
+/* The upload of the inputs, the kernel so many times, and the download of the output. Only the first launch
+ * counts in the total, and the last is the kernel alone. */
+static Status round_trip(Trial *trial, const Candidate *candidate, int launches, double seconds[TIME_COUNT]) {
+  TRY(write_inputs(trial, candidate));
   const double start = clock_now();
-  TRY(upload(trial));
+  TRY(upload(trial, candidate));
   const double uploaded = clock_now();
-  TRY(launch(trial, &seconds[TIME_ALONE]));
+  TRY(launch(trial, candidate, &seconds[TIME_ALONE]));
+  seconds[TIME_UPLOAD] = uploaded - start;
+  seconds[TIME_KERNEL] = clock_now() - uploaded;
+  for (int i = 1; i < launches; i++) TRY(launch(trial, candidate, &seconds[TIME_ALONE]));
   const double computed = clock_now();
   TRY(array_acquire_for_host(&trial->arrays[OUTPUT], &trial->harness->queue, INTENT_READ));
-  seconds[TIME_UPLOAD] = uploaded - start;
-  seconds[TIME_KERNEL] = computed - uploaded;
   seconds[TIME_DOWNLOAD] = clock_now() - computed;
+  seconds[TIME_TOTAL] = seconds[TIME_UPLOAD] + seconds[TIME_KERNEL] + seconds[TIME_DOWNLOAD];
   return OK;
 }
 
-/* `samples` is [count][TIME_COUNT]. */
-static double median(const double *samples, int count, TimeKind kind) {
-  SCRATCH double *sorted = NEW(double, count);
-  for (int i = 0; i < count; i++) sorted[i] = samples[i * TIME_COUNT + kind];
-  numbers_sort(sorted, count);
-  return numbers_quantile(sorted, count, 0.5);
-}
-
-static Status time_repeats(Trial *trial, int repeat, double seconds[TIME_COUNT]) {
-  SCRATCH double *samples = allocate((size_t)repeat, sizeof(double[TIME_COUNT]));
-  TRY(upload(trial));
-  for (int i = 0; i < repeat; i++) TRY(launch(trial, &samples[i * TIME_COUNT + TIME_ALONE]));
-  seconds[TIME_ALONE] = median(samples, repeat, TIME_ALONE);
-  for (int i = 0; i < repeat; i++) TRY(round_trip(trial, &samples[i * TIME_COUNT]));
-  seconds[TIME_TOTAL] = 0;
-  for (TimeKind kind = TIME_UPLOAD; kind < TIME_TOTAL; kind++) {
-    seconds[kind] = median(samples, repeat, kind);
-    seconds[TIME_TOTAL] += seconds[kind];
-  }
+/* The output starts as NaN, so that a kernel gets no credit for what another left there. */
+Status trial_check(Trial *trial, const Candidate *candidate, char **mistake) {
+  double seconds[TIME_COUNT];
+  TRY(open_arrays(trial));
+  TRY(array_fill(&trial->arrays[OUTPUT], &trial->harness->queue, WORK_UPLOAD, NAN_BYTE));
+  TRY(round_trip(trial, candidate, 1, seconds));
+  *mistake =
+      operand_compare(&trial->workload->operands[OUTPUT], candidate->format, trial->arrays[OUTPUT].host);
   return OK;
 }
 
-static char *find_mistake(const Trial *trial) {
-  return operand_compare(&trial->workload->operands[OUTPUT], trial->candidate->format,
-                         trial->arrays[OUTPUT].host);
-}
-
-/* The first run is checked but not timed, since the driver may still compile and memory is touched for the
- * first time. The last run is checked too, since a race may show only now and then. */
-Status trial_run(Harness *harness, const Workload *workload, const Candidate *candidate, MemoryModel memory,
-                 int repeat, double seconds[TIME_COUNT], char **mistake) {
-  SCOPED(trial_close) Trial trial = {.harness = harness, .workload = workload, .candidate = candidate};
-  TRY(trial_open(&trial, memory));
-  TRY(round_trip(&trial, seconds));
-  *mistake = find_mistake(&trial);
-  if (*mistake) return OK;
-  TRY(time_repeats(&trial, repeat, seconds));
-  *mistake = find_mistake(&trial);
-  return OK;
+/* The first run on new arrays does not count, since it touches their memory for the first time. */
+Status trial_time(Trial *trial, const Candidate *candidate, double seconds[TIME_COUNT]) {
+  const bool is_new = !is_open(trial);
+  TRY(open_arrays(trial));
+  if (is_new) TRY(round_trip(trial, candidate, 1, seconds));
+  return round_trip(trial, candidate, 2, seconds);
 }

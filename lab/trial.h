@@ -1,4 +1,4 @@
-/* Checks and times one kernel under one memory model. */
+/* Checks and times kernels under one memory model. */
 #pragma once
 
 #include "lab/candidate.h"
@@ -13,6 +13,19 @@ typedef enum {
   TIME_COUNT
 } TimeKind;
 
-/* Gives the median of `repeat` times, or else `*mistake`, a new string that names the first wrong entry. */
-Status trial_run(Harness *harness, const Workload *workload, const Candidate *candidate, MemoryModel memory,
-                 int repeat, double seconds[TIME_COUNT], char **mistake);
+/* The arrays under one memory model, which the kernels take turns to use. It starts with the first three set.
+ */
+typedef struct {
+  Harness *harness;
+  const Workload *workload;
+  MemoryModel memory;
+  Array arrays[OPERAND_COUNT];
+} Trial;
+
+/* Frees the arrays. The next run makes them again. */
+void trial_close(Trial *trial);
+
+/* One run that is not timed. `*mistake` is null, or a new string that names the first wrong entry. */
+Status trial_check(Trial *trial, const Candidate *candidate, char **mistake);
+
+Status trial_time(Trial *trial, const Candidate *candidate, double seconds[TIME_COUNT]);

@@ -29,9 +29,9 @@ Status workload_plan(Workload *workload, const Experiment *experiment, long size
   const double bytes = (double)workload->bytes;
   if (workload->bytes > device->memory)
     return too_large(size, "the arrays", bytes, "the device has", (double)device->memory);
-  /* The host holds the values three times: as doubles, packed for the kernel, and in the arrays that it
-   * transfers. A device with unified memory takes its own copy from the host too. */
-  return memory_require(bytes * ((double)sizeof(double) / number + 2 + device->unified),
+  /* The host holds the values twice: as doubles, and in the arrays that it transfers. A device with unified
+   * memory takes its own copy from the host too. */
+  return memory_require(bytes * ((double)sizeof(double) / number + 1 + device->unified),
                         "the lab at this --size");
 }
 

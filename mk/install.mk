@@ -12,8 +12,8 @@ manual_file := share/man/man1/prismfem.1
 completion_file := share/bash-completion/completions/prismfem
 own_folders := libexec/prismfem share/prismfem share/doc/prismfem
 
-# Copies the tree $(1) into the folder $(2), without the results of runs.
-copy_tree = cd $(1) && find . -name '*.out' -prune -o -type f -exec install -D -m 644 {} "$(2)/{}" \;
+# Copies the tree $(1) into the folder $(2), without the results of runs. $(3) may narrow the files, as for find.
+copy_tree = cd $(1) && find . -name '*.out' -prune -o -type f $(3) -exec install -D -m 644 {} "$(2)/{}" \;
 absolute_root = $(if $(filter /%,$(firstword $(root))),,$(CURDIR)/)$(root)
 
 .PHONY: install uninstall deb
@@ -25,6 +25,8 @@ install: all $(BUILD)/prismfem.1
 	@install -D -m 644 packaging/completion.bash "$(root)/$(completion_file)"
 	@install -D -m 644 docs/prismfem.xsd "$(root)/share/prismfem/prismfem.xsd"
 	@$(call copy_tree,inputs,$(absolute_root)/share/prismfem/inputs)
+	@$(call copy_tree,bench,$(absolute_root)/share/prismfem/bench,\( -name '*.xml' -o -name '*.geo' \))
+	@$(call copy_tree,lab,$(absolute_root)/share/prismfem/lab,-name '*.cl')
 	@$(call copy_tree,docs,$(absolute_root)/share/doc/prismfem/docs)
 	@install -m 644 README.md "$(root)/share/doc/prismfem"
 	@echo "Installed $(root)/$(program_file); the examples are in $(root)/share/prismfem/inputs"

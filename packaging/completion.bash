@@ -10,17 +10,20 @@ _prismfem() {
     --solver) words="auto host device" && [[ $command == compare ]] && words+=" both" ;;
     --precision) words="double single" ;;
     --out) suffix=/ ;;
-    --set | --vary | --repeat | --element | --size) ;;
+    --set | --vary | --repeat | --time-limit | --element | --size) ;;
     *)
       if [[ $word == -* ]]; then
-        words=$("$1" --help | sed -n 's/^  \(--[a-z-]*\).*/\1/p' | sort -u)
+        # An option that is only for some commands has their names and a colon before its text.
+        words=$("$1" --help | grep -E "^  --[^:]*(\$| $command[,:])" | cut -d' ' -f3 | sort -u)
       elif ((COMP_CWORD == 1)); then
         words=$("$1" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\).*/\1/p')
       elif [[ $command == lab && $previous == --kernel ]]; then
         suffix=.cl
       elif [[ $command == lab ]]; then
         words="integration matmul convolution"
-      elif [[ $command != devices ]]; then
+      elif [[ " ${COMP_WORDS[*]} " == *" --merge "* ]]; then
+        suffix=.json
+      elif [[ $command != devices && $command != study ]]; then
         suffix=.xml
       fi
       ;;

@@ -169,6 +169,12 @@ static bool surely_resolves_flow(const Model *model, const State *state) {
   return !comm_any(model->comm, !is_sure);
 }
 
+bool transport_has_strong_uniform_flow(const Model *model) {
+  const Fluid *fluid = model->fluid;
+  return fluid->moves && !(formulas_use(fluid->formulas, fluid->formula_count) & USES_POINT) &&
+         !surely_resolves_flow(model, &model->start);
+}
+
 void transport_warn_at_start(const Model *model, const State *state, Log *log) {
   if (!model->fluid->moves) return;
   if (model->problem->stabilization == STABILIZATION_NONE && !surely_resolves_flow(model, state)) {

@@ -6,7 +6,7 @@ import pytest
 from support import ROOT
 
 # A file may include from its own folder and from those before it here.
-FOLDERS = """common common/formula common/problem kernels kernels/solver device algebra
+FOLDERS = """common common/formula common/problem kernels kernels/solver inputs/study device algebra
     mesh mesh/search mesh/sample mesh/survey mesh/import mesh/gmsh mesh/partition
     physics integration integration/stream assembly assembly/afc
     solver/multigrid solver/linear solver/nonlinear solver/time solver/results solver
@@ -30,7 +30,7 @@ def included_folders(path):
 
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_data_flows_one_way(folder):
-    assert sources(folder)
+    assert sources(folder) or folder == "inputs/study"  # whose problems are embedded
     for path in sources(folder):
         assert included_folders(path) <= set(FOLDERS[:FOLDERS.index(folder) + 1]), path
 
@@ -38,7 +38,7 @@ def test_data_flows_one_way(folder):
 def test_every_folder_has_its_place_in_the_order():
     tops = {folder.split("/")[0] for folder in FOLDERS}
     found = {str(path.parent.relative_to(ROOT)) for top in tops for path in (ROOT / top).rglob("*.[ch]")}
-    assert found | {"kernels", "kernels/solver"} == set(FOLDERS)
+    assert found | {"kernels", "kernels/solver", "inputs/study"} == set(FOLDERS)
 
 
 def test_the_lab_is_a_leaf_on_the_device():

@@ -9,4 +9,5 @@ Status command_compare(const Invocation *call);
 Status command_converge(const Invocation *call);
 Status command_explain(const Invocation *call);
 Status command_lab(const Invocation *call);
+Status command_study(const Invocation *call);
 Status command_devices(const Invocation *call);

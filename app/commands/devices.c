@@ -1,27 +1,8 @@
 /* prismfem devices: every device of every OpenCL platform. */
 #include "app/commands/commands.h"
-#include "app/text/document.h"
+#include "app/run/machine_record.h"
 #include "app/text/text_table.h"
 #include "common/memory.h"
-#include "device/catalogue.h"
-
-static json_t *describe(const DeviceInfo *device) {
-  json_t *svm = json_array();
-  if (device->svm_coarse) json_array_append_new(svm, json_string("coarse"));
-  if (device->svm_fine) json_array_append_new(svm, json_string("fine"));
-  return json_pack(
-      "{si so so so ss sb so sb si sI sI sb}", "index", device->index, "name", document_string(device->name),
-      "platform", document_string(device->platform), "opencl", document_string(device->version), "type",
-      device_type_name(device->type), "fp64", device->fp64, "svm", svm, "unified_memory", device->unified,
-      "compute_units", device->compute_units, "memory_bytes", (json_int_t)device->memory,
-      "largest_allocation_bytes", (json_int_t)device->largest_allocation, "usable", !device->defect);
-}
-
-static json_t *describe_all(const Catalogue *catalogue) {
-  json_t *devices = json_array();
-  for (int i = 0; i < catalogue->count; i++) json_array_append_new(devices, describe(&catalogue->devices[i]));
-  return json_pack("{si so}", "version", 1, "devices", devices);
-}
 
 static void print_table(const Catalogue *catalogue) {
   static const char *const svm_kinds[] = {"none", "coarse", "fine", "coarse, fine"};
@@ -50,7 +31,8 @@ static Status list_devices(const Invocation *call) {
   for (const DeviceInfo *device = catalogue.devices; device < catalogue.devices + catalogue.count; device++)
     if (device->defect)
       log_warning(call->log, "device %d, %s, %s", device->index, device->name, device->defect);
-  json_object_update_new(call->document, describe_all(&catalogue));
+  json_object_update_new(call->document,
+                         json_pack("{si so}", "version", 1, "devices", record_devices(&catalogue)));
   if (!call->options->json) print_table(&catalogue);
   return OK;
 }

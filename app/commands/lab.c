@@ -1,33 +1,70 @@
 /* prismfem lab: runs a ladder of kernels, and shows its rows as text or JSON, on a page and in a CSV file. */
 #include "lab/lab.h"
-#include "app/commands/commands.h"
+#include "app/commands/findings.h"
 #include "app/page/chart.h"
-#include "app/text/document.h"
+#include "app/run/machine_record.h"
+#include "app/text/document_table.h"
 #include "common/memory.h"
 
 #include <math.h>
 #include <string.h>
 
-/* A row's measured figures. Those without a heading appear only beside the published ones. */
+static const double USUAL_TIME_LIMIT = 10;
+
+/* A row's measured figures. */
 #define AT(member) offsetof(LabRow, member)
 static const struct {
-  const char *key, *heading;
+  const char *key;
   size_t offset;
-  double scale; /* for people */
-  int decimals;
 } FIGURES[] = {
-    {"upload_seconds", "in ms", AT(seconds[TIME_UPLOAD]), 1e3, 3},
-    {"kernel_seconds", "kernel ms", AT(seconds[TIME_KERNEL]), 1e3, 3},
-    {"download_seconds", "out ms", AT(seconds[TIME_DOWNLOAD]), 1e3, 3},
-    {"total_seconds", NULL, AT(seconds[TIME_TOTAL]), 0, 0},
-    {"gflops_with_transfers", "GFLOP/s", AT(gflops_total), 1, 1},
-    {"alone_seconds", "alone ms", AT(seconds[TIME_ALONE]), 1e3, 3},
-    {"gflops_alone", "alone GFLOP/s", AT(gflops_alone), 1, 1},
-    {"ceiling_share", "ceiling %", AT(ceiling_share), 100, 1},
-    {"transfer_share", NULL, AT(transfer_share), 0, 0},
-    {"svm_gain", NULL, AT(gain), 0, 0},
-    {"overhead", NULL, AT(overhead), 0, 0},
+    {"upload_seconds", AT(seconds[TIME_UPLOAD])},
+    {"kernel_seconds", AT(seconds[TIME_KERNEL])},
+    {"download_seconds", AT(seconds[TIME_DOWNLOAD])},
+    {"total_seconds", AT(seconds[TIME_TOTAL])},
+    {"gflops_with_transfers", AT(gflops_total)},
+    {"alone_seconds", AT(seconds[TIME_ALONE])},
+    {"gflops_alone", AT(gflops_alone)},
+    {"ceiling_share", AT(ceiling_share)},
+    {"transfer_share", AT(transfer_share)},
+    {"svm_gain", AT(gain)},
+    {"overhead", AT(overhead)},
+    {"paper_overhead", AT(paper_overhead)},
 };
+
+static const char CSV_COLUMNS[] =
+    "kernel memory status upload_seconds kernel_seconds download_seconds total_seconds gflops_with_transfers "
+    "alone_seconds gflops_alone ceiling_share transfer_share svm_gain overhead private_bytes local_bytes "
+    "lines "
+    "paper_overhead total.median total.low total.high gain.share gain.low gain.high gain.tie work_groups "
+    "group_size threads";
+
+static const Column TIMES[] = {{"kernel", "kernel", 0, 0},
+                               {"memory", "memory", 0, 0},
+                               {"status", "status", 0, 0},
+                               {"in ms", "upload_seconds", 1e3, 3},
+                               {"kernel ms", "kernel_seconds", 1e3, 3},
+                               {"out ms", "download_seconds", 1e3, 3},
+                               {"total ms", "total", 1e3, 2},
+                               {"GFLOP/s", "gflops_with_transfers", 1, 1},
+                               {"alone ms", "alone_seconds", 1e3, 3},
+                               {"alone GFLOP/s", "gflops_alone", 1, 1},
+                               {"ceiling %", "ceiling_share", 100, 1},
+                               {0}};
+
+static const Column LAUNCHES[] = {{"kernel", "kernel", 0, 0},
+                                  {"work-groups", "work_groups", 1, 0},
+                                  {"their size", "group_size", 1, 0},
+                                  {"threads", "threads", 1, 0},
+                                  {"private B", "private_bytes", 1, 0},
+                                  {"local B", "local_bytes", 1, 0},
+                                  {"lines", "lines", 1, 0},
+                                  {0}};
+
+static const Column DEVICE[] = {{"compute units", "compute_units", 1, 0},
+                                {"global memory, MiB", "global_memory_bytes", 1.0 / (1 << 20), 0},
+                                {"local memory, KiB", "local_memory_bytes", 1.0 / (1 << 10), 0},
+                                {"elements", "elements", 1, 0},
+                                {0}};
 
 static const char PAPER[] =
     "Kruzel and Banas, \"AMD APU systems as a platform for scientific computing\" (2015)";
@@ -37,56 +74,31 @@ static const char *const PUBLISHED[][4] = {
     {"theirs: Tesla K20m", "almost 90%", "-", "-"},
 };
 
-static double figure(const LabRow *row, int index) {
-  return *(const double *)((const char *)row + FIGURES[index].offset);
-}
-
-static void add_figure(TextTable *table, double value, int decimals, const char *unit) {
-  if (isnan(value))
+static void add_percent(TextTable *table, double share) {
+  if (isnan(share))
     text_table_cell(table, "-");
   else
-    text_table_cell(table, "%.*f%s", decimals, value, unit);
-}
-
-/* For people, or with the keys, units and digits of the JSON document. */
-static TextTable tabulate_rows(const LabResult *result, bool raw) {
-  TextTable table = text_table_create("kernel", "memory", "status", NULL);
-  for (int f = 0; f < COUNT_OF(FIGURES); f++)
-    if (raw || FIGURES[f].heading) text_table_column(&table, "%s", raw ? FIGURES[f].key : FIGURES[f].heading);
-  text_table_column(&table, "private%s", raw ? "_bytes" : " B");
-  text_table_column(&table, "local%s", raw ? "_bytes" : " B");
-  text_table_column(&table, "lines");
-  for (const LabRow *row = result->rows; row < result->rows + result->row_count; row++) {
-    text_table_cell(&table, "%s", row->kernel);
-    text_table_cell(&table, "%s", MEMORY_NAMES[row->memory]);
-    text_table_cell(&table, "%s", verdict_name(row->verdict));
-    for (int f = 0; f < COUNT_OF(FIGURES); f++) {
-      const double value = figure(row, f);
-      if (raw && isnan(value)) text_table_cell(&table, "%s", "");
-      if (raw && !isnan(value)) text_table_cell(&table, "%.6g", value);
-      if (!raw && FIGURES[f].heading) add_figure(&table, FIGURES[f].scale * value, FIGURES[f].decimals, "");
-    }
-    text_table_cell(&table, "%zu", row->private_bytes);
-    text_table_cell(&table, "%zu", row->local_bytes);
-    text_table_cell(&table, "%d", row->lines);
-  }
-  return table;
+    text_table_cell(table, "%.2f%%", 100 * share);
 }
 
 static TextTable tabulate_comparison(const LabResult *result) {
   TextTable table = text_table_create("", "transfers' share with buffers", "SVM cuts the total by",
-                                      "SVM over the bare kernel", NULL);
+                                      "SVM over the kernel with buffers", NULL);
   for (int k = 0; k < 4 * COUNT_OF(PUBLISHED); k++) text_table_cell(&table, "%s", PUBLISHED[k / 4][k % 4]);
   for (const LabRow *row = result->rows; row < result->rows + result->row_count;
        row += result->memory_count) {
     const LabRow *last = row + result->memory_count - 1; /* that ran: the finest SVM, if there is any */
     while (last > row && last->verdict != VERDICT_OK) last--;
     if (last->verdict != VERDICT_OK) continue;
-    const bool is_svm = last->memory == MEMORY_SVM_COARSE || last->memory == MEMORY_SVM_FINE;
+    const Estimate gain = last->paired_gain;
     text_table_cell(&table, "ours: %s, %s", row->kernel, MEMORY_NAMES[last->memory]);
-    add_figure(&table, row->memory == MEMORY_BUFFERS ? 100 * row->transfer_share : NAN, 2, "%");
-    add_figure(&table, 100 * last->gain, 2, "%");
-    add_figure(&table, is_svm ? 100 * last->overhead : NAN, 2, "%");
+    add_percent(&table, row->memory == MEMORY_BUFFERS ? row->transfer_share : NAN);
+    if (isfinite(gain.low))
+      text_table_cell(&table, "%.2f%% (%.1f to %.1f%s)", 100 * gain.value, 100 * gain.low, 100 * gain.high,
+                      gain_is_tie(gain) ? ": a tie" : "");
+    else
+      add_percent(&table, gain.value);
+    add_percent(&table, last->paper_overhead);
   }
   return table;
 }
@@ -110,41 +122,43 @@ static char *list_reasons(const LabResult *result) {
   return text.data;
 }
 
-static void print_text(const LabResult *result) {
-  SCRATCH char *run = describe_run(result);
-  SCRATCH char *reasons = list_reasons(result);
-  SCOPED(text_table_free) TextTable rows = tabulate_rows(result, false);
-  printf("%s\n\n", run);
-  text_table_print(&rows, stdout);
-  if (*reasons) printf("\n%s", reasons);
-  if (!result->experiment->compares_memory) return;
-  SCOPED(text_table_free) TextTable comparison = tabulate_comparison(result);
-  printf("\nBeside %s:\n\n", PAPER);
-  text_table_print(&comparison, stdout);
-}
-
 static json_t *describe_row(const LabRow *row) {
   json_t *object = json_pack("{so ss ss}", "kernel", document_string(row->kernel), "memory",
                              MEMORY_NAMES[row->memory], "status", verdict_name(row->verdict));
   if (row->reason) document_set(object, "reason", document_string(row->reason));
-  for (int f = 0; f < COUNT_OF(FIGURES); f++)
-    if (!isnan(figure(row, f))) document_set(object, FIGURES[f].key, document_number(figure(row, f)));
-  document_set(object, "private_bytes", json_integer((json_int_t)row->private_bytes));
-  document_set(object, "local_bytes", json_integer((json_int_t)row->local_bytes));
-  document_set(object, "lines", json_integer(row->lines));
+  for (int f = 0; f < COUNT_OF(FIGURES); f++) {
+    const double figure = *(const double *)((const char *)row + FIGURES[f].offset);
+    if (!isnan(figure)) document_set(object, FIGURES[f].key, document_number(figure));
+  }
+  if (row->verdict == VERDICT_OK) {
+    document_set(object, "total", document_timing(row->samples[TIME_TOTAL]));
+    document_set(object, "alone", document_timing(row->samples[TIME_ALONE]));
+    document_set(object, "gain", document_gain(row->paired_gain));
+  }
+  json_object_update_new(
+      object, json_pack("{sI sI si sI sI sI}", "private_bytes", (json_int_t)row->private_bytes, "local_bytes",
+                        (json_int_t)row->local_bytes, "lines", row->lines, "work_groups",
+                        (json_int_t)row->group_count, "group_size", (json_int_t)row->group_size, "threads",
+                        (json_int_t)row->group_count * row->group_size));
   return object;
 }
 
-static json_t *describe(const LabResult *result) {
+static json_t *describe(const Invocation *call, const LabResult *result) {
+  const DeviceInfo *device = &result->device;
   json_t *rows = json_array();
   for (int i = 0; i < result->row_count; i++) json_array_append_new(rows, describe_row(&result->rows[i]));
   json_t *ceiling = json_pack("{so so so}", "gflops", document_number(1e-9 * result->ceiling.flops),
                               "gigabytes_per_second", document_number(1e-9 * result->ceiling.bandwidth),
                               "attainable_gflops", document_number(1e-9 * result->attainable));
-  return json_pack("{si ss sI so ss ss so so}", "version", 1, "lab", result->experiment->name, "size",
-                   (json_int_t)result->size, "device", document_string(result->device.name), "type",
-                   device_type_name(result->device.type), "precision", PRECISION_NAMES[result->precision],
-                   "ceiling", ceiling, "rows", rows);
+  json_t *setting =
+      json_pack("{si sI sI sI}", "compute_units", device->compute_units, "global_memory_bytes",
+                (json_int_t)device->memory, "local_memory_bytes", (json_int_t)device->local_memory,
+                "elements", (json_int_t)pow((double)result->size, result->experiment->dimensions));
+  return json_pack("{si ss sI so ss ss so so so so}", "version", 1, "lab", result->experiment->name, "size",
+                   (json_int_t)result->size, "device", document_string(device->name), "type",
+                   device_type_name(device->type), "precision", PRECISION_NAMES[result->precision], "ceiling",
+                   ceiling, "setting", setting, "machine", record_machine(call, &result->catalogue), "rows",
+                   rows);
 }
 
 static void add_charts(Page *page, const LabResult *result) {
@@ -153,56 +167,63 @@ static void add_charts(Page *page, const LabResult *result) {
   SCRATCH const char **names = NEW(const char *, result->row_count);
   SCRATCH double *rates = NEW(double, result->row_count);
   SCRATCH double *times = allocate((size_t)result->row_count, sizeof(double[TIME_TOTAL]));
+  SCRATCH double *lows = NEW(double, result->row_count), *highs = NEW(double, result->row_count);
   int count = 0;
   for (const LabRow *row = result->rows; row < result->rows + result->row_count; row++) {
     if (row->verdict != VERDICT_OK) continue;
     text_table_cell(&labels, "%s, %s", basename(row->kernel), MEMORY_NAMES[row->memory]);
     for (int phase = 0; phase < TIME_TOTAL; phase++)
       times[count * TIME_TOTAL + phase] = 1e3 * row->seconds[phase];
+    const Estimate total = estimate_median(row->samples[TIME_TOTAL]);
+    lows[count] = 1e3 * total.low, highs[count] = 1e3 * total.high;
     rates[count] = row->gflops_alone;
     names[count] = text_table_at(&labels, 1 + count, 0);
     count++;
   }
   page_begin_columns(page);
   page_bar_chart(page, &(BarChart){"The kernel alone", "GFLOP/s", count, 1, names, .values = rates});
-  page_bar_chart(page, &(BarChart){"The whole job", "ms", count, TIME_TOTAL, names, phases, .values = times});
+  page_bar_chart(page,
+                 &(BarChart){"The whole job", "ms", count, TIME_TOTAL, names, phases, times, lows, highs});
   page_end_columns(page);
 }
 
-static Status write_page(const LabResult *result, const char *path) {
-  SCRATCH char *title = text_format("Kernel lab: %s", result->experiment->name);
-  SCRATCH char *run = describe_run(result);
-  SCRATCH char *reasons = list_reasons(result);
-  SCOPED(text_table_free) TextTable rows = tabulate_rows(result, false);
+/* The paper's first table is in two parts: the device, and how each kernel is launched on it. */
+static void show_setting(Outlet outlet, const LabResult *result, const json_t *document) {
+  SCOPED(document_destroy)
+  json_t *device = json_pack("[O]", json_object_get(document, "setting")), *kernels = json_array();
+  EACH_ITEM (row, json_object_get(document, "rows"))
+    if (index_of_row % result->memory_count == 0) json_array_append(kernels, row);
+  outlet_table(outlet, "The device and the job:", device, DEVICE);
+  outlet_table(outlet, "The kernels:", kernels, LAUNCHES);
+}
+
+static Status show(const Invocation *call, const LabResult *result, const ResultFolder *folder) {
+  const json_t *rows = json_object_get(call->document, "rows");
+  SCRATCH char *title = text_format("Kernel lab: %s", result->experiment->name), *run = describe_run(result),
+               *reasons = list_reasons(result);
   SCOPED(page_free) Page page = page_create(title);
-  page_paragraph(&page, "%s", run);
+  const Outlet outlet = {!call->options->json, &page};
+  page.keeps_charts = true;
+  outlet_paragraph(outlet, run);
   add_charts(&page, result);
-  page_table(&page, &rows);
+  show_setting(outlet, result, call->document);
+  outlet_table(outlet, "Medians, and the 95% interval of the total:", rows, TIMES);
+  if (*reasons && outlet.prints) printf("\n%s", reasons);
   if (*reasons) page_preformatted(&page, reasons);
   if (result->experiment->compares_memory) {
     SCOPED(text_table_free) TextTable comparison = tabulate_comparison(result);
-    page_heading(&page, "Beside the published figures");
-    page_paragraph(&page, "%s", PAPER);
-    page_table(&page, &comparison);
+    SCRATCH char *caption = text_format("Beside %s:", PAPER);
+    outlet_text_table(outlet, caption, &comparison);
   }
   page_heading(&page, "The ladder");
   for (const Rung *rung = result->experiment->rungs; rung->name; rung++)
     page_folded(&page, rung->name, rung->source);
-  return page_write(&page, path);
+  SCOPED(text_table_free) TextTable raw = document_table_raw(rows, CSV_COLUMNS);
+  return folder ? findings_write(call, folder, &raw, &page) : OK;
 }
 
-static Status write_files(const LabResult *result, const char *out, const Log *log) {
-  SCRATCH char *folder = out ? text_format("%s", out) : text_format("lab-%s.out", result->experiment->name);
-  SCRATCH char *page_path = text_format("%s/lab.html", folder);
-  SCRATCH char *table_path = text_format("%s/lab.csv", folder);
-  SCOPED(text_table_free) TextTable table = tabulate_rows(result, true);
-  TRY(text_table_write_csv(&table, table_path));
-  TRY(write_page(result, page_path));
-  log_note(log, "wrote %s and %s", page_path, table_path);
-  return OK;
-}
-
-static Status run_and_show(const Options *options, Log *log, json_t *document) {
+static Status run_and_show(const Invocation *call) {
+  const Options *options = call->options;
   ComputeSpec compute = {.device = "auto"};
   TRY(options_apply_compute(options, &compute));
   const LabRequest request = {.name = options->subject,
@@ -211,20 +232,29 @@ static Status run_and_show(const Options *options, Log *log, json_t *document) {
                               .precision = compute.precision,
                               .precision_is_given = options->precision != NULL,
                               .size = options->size,
-                              .repeat = options->repeat,
-                              .kernel_path = options->kernel_path};
+                              .sampling = options_sampling(options, USUAL_TIME_LIMIT),
+                              .kernel_count = options->kernels.count,
+                              .kernel_paths = options->kernels.list};
   SCOPED(lab_result_free) LabResult result = {0};
-  TRY(lab_run(&request, log, &result));
-  json_object_update_new(document, describe(&result));
-  if (!options->json) print_text(&result);
-  fflush(stdout);
-  if (!options->no_files) TRY(write_files(&result, options->out, log));
+  TRY(lab_run(&request, call->log, &result));
+  json_object_update_new(call->document, describe(call, &result));
+
+  const Problem inputs = {.input_count = options->kernels.count, .inputs = (char **)options->kernels.list};
+  SCRATCH char *path =
+      options->out ? text_format("%s", options->out) : text_format("lab-%s.out", result.experiment->name);
+  SCOPED(result_folder_close) ResultFolder *folder = NULL;
+  SCRATCH Failure *unwritable =
+      options->no_files ? OK : result_folder_open(path, &inputs, call->comm, call->log, &folder);
+  TRY(show(call, &result, folder));
+  if (unwritable) return TAKE(unwritable);
   for (const LabRow *row = result.rows; row < result.rows + result.row_count; row++)
     if (row->verdict == VERDICT_WRONG) return fail(EXIT_CHECK, "%s is wrong: %s", row->kernel, row->reason);
   return OK;
 }
 
 Status command_lab(const Invocation *call) {
-  return comm_agree(call->comm,
-                    call->comm->rank == 0 ? run_and_show(call->options, call->log, call->document) : OK);
+  const Communicator alone = comm_alone(call->comm);
+  Invocation own = *call;
+  own.comm = &alone;
+  return comm_agree(call->comm, call->comm->rank == 0 ? run_and_show(&own) : OK);
 }

@@ -1,12 +1,12 @@
 /* Horizontal stacked bars. */
 #include "app/page/chart.h"
 #include "app/page/plot.h"
-#include "app/text/escape.h"
 #include "common/memory.h"
 
 #include <math.h>
 
-enum { PITCH = 26, THICKNESS = 16, LEAST_WIDTH = 330, RIGHT_MARGIN = 60 };
+/* A name stands above its bar, where a long one takes no width from the picture. */
+enum { PITCH = 34, THICKNESS = 13, LEFT_MARGIN = 12, RIGHT_MARGIN = 60 };
 
 static double length_of(double value) { return isfinite(value) && value > 0 ? value : 0; }
 
@@ -23,7 +23,7 @@ static double bar_reach(const BarChart *chart, int bar) {
 
 static void draw_bar(const Plot *plot, const BarChart *chart, int bar) {
   Text *svg = &plot->page->html;
-  const double y = plot->top + PITCH * (bar + 0.5);
+  const double y = plot->top + PITCH * (bar + 1) - THICKNESS + 2;
   double total = 0;
   for (int part = 0; part < chart->part_count; part++) {
     const double start = plot_x(plot, total);
@@ -35,22 +35,17 @@ static void draw_bar(const Plot *plot, const BarChart *chart, int bar) {
     text_add(svg, "<path class='whisker' d='M%.1f %.1fv8v-4H%.1fv4v-8'/>",
              plot_x(plot, length_of(chart->lows[bar])), y - 4, plot_x(plot, chart->highs[bar]));
   SCRATCH char *figure = text_format(total >= 1e3 && total < 1e6 ? "%.0f" : "%.3g", total);
-  plot_text(plot, plot->left - 8, y, "end label", chart->bar_names[bar]);
+  plot_text(plot, plot->left + 2, y - THICKNESS - 2, "label", chart->bar_names[bar]);
   if (total > 0) plot_text(plot, plot_x(plot, bar_reach(chart, bar)) + 6, y, "", figure);
 }
 
 void page_bar_chart(Page *page, const BarChart *chart) {
   double reach = 0;
-  int longest_name = 0;
-  for (int bar = 0; bar < chart->bar_count; bar++) {
-    reach = fmax(reach, bar_reach(chart, bar));
-    if (chart->bar_names[bar]) longest_name = LARGER(longest_name, utf8_length(chart->bar_names[bar]));
-  }
-  Plot plot = {
-      .page = page, .left = 16 + PLOT_CHARACTER * longest_name, .top = 8, .height = PITCH * chart->bar_count};
-  plot.width = fmax(PLOT_WIDTH - plot.left - RIGHT_MARGIN, LEAST_WIDTH);
+  for (int bar = 0; bar < chart->bar_count; bar++) reach = fmax(reach, bar_reach(chart, bar));
+  Plot plot = {page, LEFT_MARGIN, 4, PLOT_WIDTH - LEFT_MARGIN - RIGHT_MARGIN,
+               .height = PITCH * chart->bar_count};
   plot.x = axis_exact(0, reach > 0 ? reach : 1, 6);
-  plot_begin(&plot, plot.left + plot.width + RIGHT_MARGIN, chart->title, chart->unit, NULL);
+  plot_begin(&plot, chart->title, chart->unit, NULL);
   for (int bar = 0; bar < chart->bar_count; bar++) draw_bar(&plot, chart, bar);
   plot_end(&plot, chart->part_names, chart->part_names ? chart->part_count : 0);
 }

@@ -11,6 +11,7 @@ typedef struct {
   const double *x, *y; /* a null x counts from 0 */
   int stride;          /* doubles from one point to the next; 0 means 1 */
   bool markers, dashed;
+  const double *lows, *highs; /* the ends of a whisker at each point, or null; they take no stride */
 } Series;
 
 typedef struct {

@@ -17,6 +17,10 @@ static bool get_point(const LineChart *chart, const Series *series, int i, doubl
          (!chart->log_y || point[1] > 0);
 }
 
+static bool has_whisker(const Series *series, int i) {
+  return series->lows && isfinite(series->lows[i]) && isfinite(series->highs[i]);
+}
+
 /* A stretch far from zero, such as a minute in seconds since 1970, is counted from its start: its labels
  * would be too long to fit, and too alike to read. */
 static Plot lay_out(Page *page, const LineChart *chart, double *x_origin) {
@@ -30,6 +34,9 @@ static Plot lay_out(Page *page, const LineChart *chart, double *x_origin) {
         lower[d] = fmin(lower[d], point[d]);
         upper[d] = fmax(upper[d], point[d]);
       }
+    for (int i = 0; i < series->count; i++)
+      if (has_whisker(series, i))
+        lower[1] = fmin(lower[1], series->lows[i]), upper[1] = fmax(upper[1], series->highs[i]);
   }
   const bool is_far = !chart->log_x && upper[0] > lower[0] && upper[0] - lower[0] < 1e-4 * fabs(lower[0]);
   *x_origin = is_far ? lower[0] : 0;
@@ -78,6 +85,9 @@ static void draw_series(const Plot *plot, const LineChart *chart, double x_origi
     const double x = plot_x(plot, point[0] - x_origin), y = plot_y(plot, point[1]);
     text_add(svg, "%c%.1f %.1f", joined ? 'L' : 'M', x, y);
     if (series->markers) text_add(&marks, "<circle class='mark' cx='%.1f' cy='%.1f' r='3'/>", x, y);
+    if (has_whisker(series, i))
+      text_add(&marks, "<path class='reach' d='M%.1f %.1fh8h-4V%.1fh4h-8'/>", x - 4,
+               plot_y(plot, series->lows[i]), plot_y(plot, series->highs[i]));
     joined = true;
   }
   text_add(svg, "'/>%s</g>\n", marks.data ? marks.data : "");
@@ -89,7 +99,7 @@ void page_line_chart(Page *page, const LineChart *chart) {
   SCRATCH char *shifted = text_format("%s %s %s", chart->x_label ? chart->x_label : "",
                                       x_origin > 0 ? "−" : "+", number_exact(fabs(x_origin)).text);
   SCRATCH const char **names = NEW(const char *, chart->series_count);
-  plot_begin(&plot, PLOT_WIDTH, chart->title, x_origin != 0 ? shifted : chart->x_label, chart->y_label);
+  plot_begin(&plot, chart->title, x_origin != 0 ? shifted : chart->x_label, chart->y_label);
   for (int i = 0; i < chart->series_count; i++) {
     draw_series(&plot, chart, x_origin, i);
     names[i] = chart->series[i].name;

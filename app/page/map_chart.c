@@ -32,7 +32,7 @@ static Plot lay_out(Page *page, const MapChart *chart) {
 void page_map_chart(Page *page, const MapChart *chart) {
   const Plot plot = lay_out(page, chart);
   const double bar = plot.left + plot.width + GAP;
-  plot_begin(&plot, PLOT_WIDTH, chart->title, chart->x_label, chart->y_label);
+  plot_begin(&plot, chart->title, chart->x_label, chart->y_label);
   draw_image(&plot, chart->image, plot.left, plot.width);
   draw_image(&plot, chart->colour_bar, bar, BAR_WIDTH);
   for (const Tick *tick = chart->scale.ticks; tick < chart->scale.ticks + chart->scale.tick_count; tick++) {

@@ -9,6 +9,8 @@
 
 #include "app/page/page.css.h"
 
+enum { MOST_NARROW_COLUMNS = 3 };
+
 const uint32_t PAGE_COLOURS[] = {0x3b7dd8, 0xe8862e, 0x2fa37c, 0xd6536d,
                                  0x9370d0, 0xc2a926, 0x48b5d0, 0x8a93a3};
 
@@ -18,18 +20,19 @@ void page_element(Page *page, const char *opening, const char *text) {
   text_add(&page->html, "</%.*s>", (int)strcspn(opening, " "), opening);
 }
 
+void page_add_style(Text *text) {
+  text_add(text, "<style>\n%s", APP_PAGE_PAGE_CSS);
+  for (int i = 0; i < PAGE_COLOUR_COUNT; i++) text_add(text, ".c%d { color: #%06x; }\n", i, PAGE_COLOURS[i]);
+  text_add(text, "</style>\n");
+}
+
 Page page_create(const char *title) {
   Page page = {0};
-  text_add(&page.html,
-           "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\n"
-           "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
-           "<meta http-equiv='Content-Security-Policy'"
-           " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
-           "<style>\n%s",
-           APP_PAGE_PAGE_CSS);
-  for (int i = 0; i < PAGE_COLOUR_COUNT; i++)
-    text_add(&page.html, ".c%d { color: #%06x; }\n", i, PAGE_COLOURS[i]);
-  text_add(&page.html, "</style>\n");
+  text_add(&page.html, "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\n"
+                       "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+                       "<meta http-equiv='Content-Security-Policy'"
+                       " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n");
+  page_add_style(&page.html);
   page_element(&page, "title", title);
   text_add(&page.html, "</head><body>\n");
   page_element(&page, "h1", title);
@@ -43,7 +46,10 @@ Status page_write(const Page *page, const char *path) {
   return draft_commit(&draft);
 }
 
-void page_free(Page *page) { text_free(&page->html); }
+void page_free(Page *page) {
+  text_free(&page->html);
+  name_list_free(&page->charts);
+}
 
 /* The body of a printf-like function that adds one element. */
 #define ADD_FORMATTED(page, opening, format) \
@@ -65,11 +71,21 @@ void page_folded(Page *page, const char *label, const char *text) {
   text_add(&page->html, "</details>\n");
 }
 
-static void add_cell(Page *page, const char *text, bool heading, bool numeric) {
+/* On a narrow screen a cell shows its column's heading itself. */
+static void add_cell(Page *page, const TextTable *table, int row, int column, bool numeric) {
   enum { LONGEST_UNBROKEN = 24 };
-  SCRATCH char *opening = text_format("%s class='%s%s'", heading ? "th" : "td", numeric ? "number" : "words",
-                                      utf8_length(text) > LONGEST_UNBROKEN ? " long" : "");
-  page_element(page, opening, text);
+  const char *text = text_table_at(table, row, column);
+  SCOPED(text_free) Text opening = {0};
+  text_add(&opening, "%s class='%s%s'", row == 0 ? "th" : "td", numeric ? "number" : "words",
+           utf8_length(text) > LONGEST_UNBROKEN ? " long"
+           : !*text || strcmp(text, "-") == 0   ? " blank"
+                                                : "");
+  if (row > 0 && table->column_count > MOST_NARROW_COLUMNS) {
+    text_add(&opening, " data-heading='");
+    escape_markup(&opening, text_table_at(table, 0, column));
+    text_add(&opening, "'");
+  }
+  page_element(page, opening.data, text);
 }
 
 void page_table(Page *page, const TextTable *table) {
@@ -78,11 +94,14 @@ void page_table(Page *page, const TextTable *table) {
   for (int column = 0; column < table->column_count; column++)
     numeric[column] = text_table_is_numeric(table, column);
   const int first = text_table_first_row(table);
-  text_add(&page->html, "\n<div class='table'><table%s>", first ? " class='facts'" : "");
+  text_add(&page->html, "\n<div class='table'><table%s>",
+           first                                       ? " class='facts'"
+           : table->column_count > MOST_NARROW_COLUMNS ? " class='broad'"
+                                                       : "");
   for (int row = first; row < text_table_rows(table); row++) {
     text_add(&page->html, "\n<tr>");
     for (int column = 0; column < table->column_count; column++)
-      add_cell(page, text_table_at(table, row, column), row == 0, numeric[column]);
+      add_cell(page, table, row, column, numeric[column]);
     text_add(&page->html, "</tr>");
   }
   text_add(&page->html, "</table></div>\n");

@@ -9,12 +9,17 @@
 #pragma once
 
 #include "app/text/text_table.h"
-#include "common/text.h"
+#include "common/name_list.h"
 
 #include <stdint.h>
 
 typedef struct {
   Text html;
+  bool keeps_charts;  /* as files of their own */
+  NameList charts;    /* the text of each */
+  size_t chart_start; /* in `html`, of what the open chart draws */
+  const char *chart_title;
+  double chart_height;
 } Page;
 
 Page page_create(const char *title);
@@ -52,6 +57,9 @@ void page_begin_columns(Page *page);
 void page_end_columns(Page *page);
 
 /* ---- For the rest of this folder ---- */
+
+/* The <style> that pages and charts share. */
+void page_add_style(Text *text);
 
 /* <TAG ATTRIBUTES>text</TAG>, where `opening` is "TAG ATTRIBUTES" and is not escaped. */
 void page_element(Page *page, const char *opening, const char *text);

@@ -1,5 +1,6 @@
 #include "app/page/plot.h"
 
+#include "app/text/escape.h"
 #include "common/memory.h"
 
 double plot_margin(const Axis *y) { return 28 + PLOT_CHARACTER * axis_longest_label(y); }
@@ -23,12 +24,14 @@ static void draw_ticks(const Plot *plot) {
   }
 }
 
-void plot_begin(const Plot *plot, double width, const char *title, const char *x_label, const char *y_label) {
+void plot_begin(const Plot *plot, const char *title, const char *x_label, const char *y_label) {
   Text *svg = &plot->page->html;
   const double bottom = plot->top + plot->height;
-  text_add(svg, "\n<figure%s>", width > PLOT_WIDTH ? " class='wide'" : "");
+  text_add(svg, "\n<figure>");
   if (title) page_element(plot->page, "figcaption", title);
-  text_add(svg, "<svg role='img' viewBox='0 0 %.0f %.0f'>", width, bottom + 42);
+  text_add(svg, "<svg role='img' viewBox='0 0 %d %.0f'>", PLOT_WIDTH, bottom + 42);
+  Page *page = plot->page;
+  page->chart_start = svg->length, page->chart_title = title, page->chart_height = bottom + 42;
   draw_ticks(plot);
   plot_text(plot, plot->left + plot->width / 2, bottom + 32, "middle label", x_label);
   text_add(svg, "<g transform='rotate(-90)'>");
@@ -37,7 +40,33 @@ void plot_begin(const Plot *plot, double width, const char *title, const char *x
   text_add(svg, "</g>\n");
 }
 
+/* A file has its style, title and legend inside the picture. */
+static void keep_chart(Page *page, const char *const *names, int count) {
+  enum { TITLE = 28, LINE = 18, KEY = 10 };
+  const double width = PLOT_WIDTH;
+  SCOPED(page_free) Page own = {0};
+  const Plot plot = {.page = &own};
+  plot_text(&plot, 8, TITLE / 2.0, "title", page->chart_title);
+  text_add(&own.html, "<g transform='translate(0 %d)'>%s</g>\n", TITLE, page->html.data + page->chart_start);
+  double x = 8, y = TITLE + page->chart_height + LINE / 2.0;
+  for (int i = 0; i < count; i++) {
+    if (!names[i]) continue;
+    const double length = 3 * KEY + PLOT_CHARACTER * utf8_length(names[i]);
+    if (x > 8 && x + length > width) x = 8, y += LINE;
+    text_add(&own.html, "<rect class='mark c%d' x='%.0f' y='%.0f' width='%d' height='%d'/>",
+             i % PAGE_COLOUR_COUNT, x, y - KEY / 2.0, KEY, KEY);
+    plot_text(&plot, x + 1.5 * KEY, y, "label", names[i]);
+    x += length;
+  }
+  SCOPED(text_free) Text style = {0};
+  page_add_style(&style);
+  name_list_add(&page->charts,
+                "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %.0f %.0f'>\n%s%s</svg>\n", width,
+                y + LINE, style.data, own.html.data);
+}
+
 void plot_end(const Plot *plot, const char *const *names, int count) {
+  if (plot->page->keeps_charts) keep_chart(plot->page, names, count);
   text_add(&plot->page->html, "</svg>");
   page_legend(plot->page, names, count);
   text_add(&plot->page->html, "</figure>\n");

@@ -23,8 +23,8 @@ static inline double plot_y(const Plot *plot, double value) {
 /* The left margin that a vertical axis and its label need. */
 double plot_margin(const Axis *y);
 
-/* Opens a picture `width` wide that has room for the horizontal axis, and draws ticks, grid and labels. */
-void plot_begin(const Plot *plot, double width, const char *title, const char *x_label, const char *y_label);
+/* Opens a picture that has room for the horizontal axis, and draws ticks, grid and labels. */
+void plot_begin(const Plot *plot, const char *title, const char *x_label, const char *y_label);
 void plot_text(const Plot *plot, double x, double y, const char *classes, const char *text);
 
 /* Closes the picture, with a legend of the names that are not null. */

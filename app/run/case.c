@@ -3,6 +3,7 @@
 #include "assembly/connectivity.h"
 #include "physics/oversights.h"
 #include "physics/resolution.h"
+#include "physics/transport.h"
 
 #include <string.h>
 
@@ -44,6 +45,16 @@ static Status open_field(Case *opened, int index) {
   return field_of_solution(spec, &source->state, &source->media->flux, opened->mesh, &opened->comm, field);
 }
 
+/* The end time has no say, so that a run which is carried on further stays on its device. */
+static Effort foresee(const Case *opened) {
+  const Model *model = &opened->model;
+  const bool solves_often = opened->problem->time.transient || model->is_nonlinear;
+  return (Effort){problem_changes(opened->problem, media_uses(opened->media)),
+                  solves_often                               ? MANY_SOLVES
+                  : transport_has_strong_uniform_flow(model) ? ONE_EASY_SOLVE
+                                                             : ONE_SOLVE};
+}
+
 Status case_open(Case *opened) {
   const Problem *problem = opened->problem;
   Stopwatch *watch = opened->context->call->watch;
@@ -56,12 +67,13 @@ Status case_open(Case *opened) {
   warn_of_unresolved(&opened->model, opened->context->call->log);
   opened->dofs = dof_map_create(opened->mesh, opened->model.conditions.fixed_by, 1, &opened->comm);
   warn_of_oversights(&opened->model, opened->dofs.layout.total_free, opened->context->call->log);
+  opened->effort = foresee(opened);
   return connectivity_find(&opened->dofs, &opened->map);
 }
 
 Status case_choose_compute(const Case *opened, const ComputeSpec *spec, Compute *compute) {
-  const bool rebuilds = problem_changes(opened->problem, media_uses(opened->media));
-  return compute_choose(&opened->context->machine, spec, opened->mesh, rebuilds, &opened->comm, compute);
+  return compute_choose(&opened->context->machine, spec, opened->mesh, opened->effort, &opened->comm,
+                        compute);
 }
 
 Status case_compile(Case *opened) {

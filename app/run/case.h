@@ -22,6 +22,7 @@ struct Case {
   Model model;
   DofMap dofs;
   GatherMap map;
+  Effort effort;
   Compute compute;
   Assembler *assembler;
   Outcome outcome;

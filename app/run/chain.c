@@ -15,11 +15,11 @@ static Status apply_options(const Options *options, Problem *problem) {
 
 Status chain_read_problem(const Invocation *call, const char *setting, Problem **problem) {
   const Options *options = call->options;
-  SCRATCH const char **settings = NEW(const char *, options->setting_count + 1);
-  for (int i = 0; i < options->setting_count; i++) settings[i] = options->settings[i];
-  settings[options->setting_count] = setting;
+  SCRATCH const char **settings = NEW(const char *, options->settings.count + 1);
+  for (int i = 0; i < options->settings.count; i++) settings[i] = options->settings.list[i];
+  settings[options->settings.count] = setting;
   TRY(comm_agree(call->comm, problem_read(options->subject, settings,
-                                          options->setting_count + (setting != NULL), call->log, problem)));
+                                          options->settings.count + (setting != NULL), call->log, problem)));
   return apply_options(options, *problem);
 }
 

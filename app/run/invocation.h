@@ -13,6 +13,8 @@ typedef struct {
   const Communicator *comm;
   Log *log;
   Stopwatch *watch;
+  const char *version;
+  char **environment;       /* as it was before MPI and the drivers added to it */
   const char *command_line; /* as it could be typed again */
   json_t *document; /* the command fills it on rank 0, and main prints it for --json, with any failure */
 } Invocation;

@@ -11,12 +11,13 @@
 #include <string.h>
 
 /* Commands as a set: bit i is COMMANDS[i]. */
-enum { SOLVE = 1, CHECK = 2, COMPARE = 4, CONVERGE = 8, EXPLAIN = 16, LAB = 32, DEVICES = 64 };
+enum { SOLVE = 1, CHECK = 2, COMPARE = 4, CONVERGE = 8, EXPLAIN = 16, LAB = 32, STUDY = 64, DEVICES = 128 };
 enum {
   READS_PROBLEM = SOLVE | CHECK | COMPARE | CONVERGE | EXPLAIN,
-  WRITES = SOLVE | COMPARE | CONVERGE | LAB
+  TIMES = COMPARE | LAB | STUDY,
+  WRITES = SOLVE | CONVERGE | TIMES
 };
-enum { ANY = READS_PROBLEM | LAB | DEVICES };
+enum { ANY = READS_PROBLEM | TIMES | DEVICES };
 
 static const struct {
   const char *name, *subject, *help;
@@ -27,10 +28,11 @@ static const struct {
     {"converge", "FILE", "solve for each value of --vary; tabulate results and observed orders"},
     {"explain", "FILE", "follow one element through the pipeline"},
     {"lab", "NAME", "score a ladder of kernels: integration, matmul or convolution"},
+    {"study", NULL, "compare buffers with SVM in every way, in ten minutes, into one file"},
     {"devices", NULL, "list the OpenCL devices and what they can do"},
 };
 
-typedef enum { FLAG, WORD, SETTING, COUNT, INDEX } ValueKind;
+typedef enum { FLAG, WORD, WORDS, COUNT, INDEX } ValueKind;
 
 typedef struct {
   const char *name, *value;
@@ -42,27 +44,33 @@ typedef struct {
 
 #define AT(member) offsetof(Options, member)
 static const OptionRule RULES[] = {
-    {"set", "NAME=FORMULA", 0, SETTING, READS_PROBLEM, "override a parameter; repeatable"},
-    {"device", "DEVICE", AT(device), WORD, READS_PROBLEM | LAB,
+    {"set", "NAME=FORMULA", AT(settings), WORDS, READS_PROBLEM | STUDY, "override a parameter; repeatable"},
+    {"device", "DEVICE", AT(device), WORD, READS_PROBLEM | TIMES,
      "auto, cpu, gpu, A+B, an index or part of a name"},
     {"memory", "MODEL", AT(memory), WORD, READS_PROBLEM | LAB,
      "auto, buffers, mapped, svm-coarse, svm-fine or svm"},
     {"assembly", "PLACE", AT(assembly), WORD, READS_PROBLEM, "auto, host or device"},
     {"solver", "PLACE", AT(solver), WORD, READS_PROBLEM, "auto, host or device; compare also takes both"},
-    {"precision", "KIND", AT(precision), WORD, READS_PROBLEM | LAB, "double or single, for integration"},
+    {"precision", "KIND", AT(precision), WORD, READS_PROBLEM | TIMES, "double or single, for integration"},
     {"out", "DIR", AT(out), WORD, WRITES, "the result folder (default: STEM.out)"},
     {"no-files", NULL, AT(no_files), FLAG, ANY, "write no result files"},
     {"no-cache", NULL, AT(no_cache), FLAG, READS_PROBLEM, "neither read nor write the mesh cache"},
     {"json", NULL, AT(json), FLAG, ANY, "print one JSON document in place of the text"},
     {"quiet", NULL, AT(quiet), FLAG, ANY, "show no progress"},
     {"resume", NULL, AT(resume), FLAG, SOLVE, "solve: continue a transient run from its last checkpoint"},
-    {"repeat", "N", AT(repeat), COUNT, COMPARE | LAB, "compare, lab: timed runs per row (default: 5)"},
+    {"repeat", "N", AT(repeat), COUNT, TIMES, "compare, lab, study: exactly so many timed runs per row"},
+    {"time-limit", "SECONDS", AT(time_limit), COUNT, TIMES,
+     "compare, lab, study: or runs for at most so long"},
     {"no-solve", NULL, AT(no_solve), FLAG, COMPARE, "compare: stop once the system is built"},
-    {"vary", "NAME=V1,V2,...", AT(vary), WORD, CONVERGE, "converge: the parameter and its values"},
+    {"warm", NULL, AT(warm), FLAG, COMPARE, "compare: time only warm runs, and no fresh processes"},
+    {"vary", "NAME=V1,V2,...", AT(vary), WORD, CONVERGE | COMPARE,
+     "converge, compare: the parameter and its values"},
+    {"merge", NULL, AT(merge), FLAG, COMPARE,
+     "compare: join the .json files of several machines, given in place of FILE"},
     {"element", "N", AT(element), INDEX, EXPLAIN, "explain: the element's number"},
     {"kernel", NULL, AT(show_kernel), FLAG, EXPLAIN, "explain: print the OpenCL source"},
-    {"kernel", "FILE.cl", AT(kernel_path), WORD, LAB, "lab: score your own kernel too"},
-    {"size", "N", AT(size), INDEX, LAB, "lab: the size of the problem"},
+    {"kernel", "FILE.cl", AT(kernels), WORDS, LAB, "lab: score your own kernel too; repeatable"},
+    {"size", "N", AT(size), INDEX, LAB | STUDY, "lab, study: the size of the lab's problem"},
     {"help", NULL, AT(help), FLAG, ANY, "show this text"},
     {"version", NULL, AT(version), FLAG, ANY, "show the version"},
 };
@@ -77,7 +85,7 @@ void options_print_help(void) {
            COMMANDS[i].help);
   printf("\nOptions:\n");
   for (const OptionRule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
-    printf("  --%s %-*s %s\n", rule->name, 19 - (int)strlen(rule->name), rule->value ? rule->value : "",
+    printf("  --%s %-*s %s\n", rule->name, 20 - (int)strlen(rule->name), rule->value ? rule->value : "",
            rule->help);
   printf("\nExit status: 0 done, 1 a check failed, 2 bad usage or input, 3 device missing or failing,\n"
          "4 no convergence, 5 out of memory or disk, or cannot write.\n");
@@ -151,35 +159,56 @@ static Status store(const OptionRule *rule, const char *value, Options *options)
   if (strchr(rule->value, '=') && !strchr(value, '='))
     return fail(EXIT_INPUT, "--%s needs %s, not \"%s\"", rule->name, rule->value, value);
   if (rule->kind == COUNT || rule->kind == INDEX) return store_number(rule, value, target);
-  *(rule->kind == SETTING ? APPEND(options->settings, options->setting_count) : (const char **)target) =
-      value;
+  Words *words = target;
+  *(rule->kind == WORDS ? APPEND(words->list, words->count) : (const char **)target) = value;
   return OK;
 }
 
-/* getopt takes the first of two rules with one name, so those for this command lead. */
-static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 1]) {
+/* getopt takes the first of two rules with one name, so those for this command lead. It also takes
+ * abbreviations, and scripts may rely on the two of --memory that --merge shares. */
+static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 3]) {
   int count = 0;
   for (int applies = 1; applies >= 0; applies--)
     for (int i = 0; i < RULE_COUNT; i++)
       if (!!(RULES[i].commands & command) == applies)
         list[count++] = (struct option){RULES[i].name, RULES[i].value ? required_argument : no_argument, NULL,
                                         FIRST_RULE + i};
+  for (int i = 0; i < RULE_COUNT; i++)
+    for (int k = 0; k < 2 && RULES[i].offset == AT(memory); k++)
+      list[count++] = (struct option){k ? "me" : "m", required_argument, NULL, FIRST_RULE + i};
   list[count] = (struct option){0};
+}
+
+static Status too_many(const char *argument, const Options *options) {
+  return fail(EXIT_INPUT, "\"%s\" is one argument too many for %s; see prismfem --help", argument,
+              options->command);
 }
 
 static Status store_subject(const char *argument, unsigned command, Options *options) {
   if (!options->command)
     return fail(EXIT_INPUT, "the command goes first, before any option; see prismfem --help");
-  if (options->subject || command == DEVICES)
-    return fail(EXIT_INPUT, "\"%s\" is one argument too many for %s; see prismfem --help", argument,
-                options->command);
-  options->subject = argument;
+  if ((options->subject && command != COMPARE) || command & (DEVICES | STUDY))
+    return too_many(argument, options);
+  *APPEND(options->files.list, options->files.count) = argument;
+  options->subject = options->files.list[0];
   return OK;
+}
+
+static Status check_merge(const Options *options) {
+  if (!options->merge) return options->files.count > 1 ? too_many(options->files.list[1], options) : OK;
+  if (!options->subject)
+    return fail(EXIT_INPUT, "--merge needs files: write prismfem compare --merge A.json B.json");
+  const bool measures = options->settings.count || options->device || options->memory || options->assembly ||
+                        options->solver || options->precision || options->repeat || options->time_limit ||
+                        options->no_solve || options->warm || options->vary || options->petsc_count;
+  return measures ? fail(EXIT_INPUT,
+                         "--merge measures nothing, so it takes only --out, --no-files, --json and --quiet")
+                  : OK;
 }
 
 /* `arguments[0]` is the command, or the program when there is none. */
 static Status read_options(int count, char **arguments, unsigned command, Options *options) {
-  struct option list[RULE_COUNT + 1];
+  struct option list[RULE_COUNT + 3];
   list_for_getopt(command, list);
   optind = 0;
   for (int at = 1, code; (code = getopt_long(count, arguments, "-:h", list, NULL)) != -1; at = optind) {
@@ -198,7 +227,7 @@ static Status read_options(int count, char **arguments, unsigned command, Option
 }
 
 Status options_parse(int count, char **arguments, Options *options) {
-  *options = (Options){.repeat = 5, .element = -1};
+  *options = (Options){.element = -1};
   if (count < 2 || arguments[1][0] == '-') {
     TRY(read_options(count, arguments, DEVICES, options));
     return options->help || options->version ? OK : fail(EXIT_INPUT, "no command given; see prismfem --help");
@@ -209,6 +238,11 @@ Status options_parse(int count, char **arguments, Options *options) {
   options->command = COMMANDS[index].name;
   TRY(read_options(count - 1, arguments + 1, command, options));
   if (options->help || options->version) return OK;
+  TRY(check_merge(options));
+  if (options->repeat && options->time_limit)
+    return fail(EXIT_INPUT, "--repeat fixes the number of runs, so leave out --time-limit");
+  if (command == STUDY && options->petsc_count > 0)
+    return fail(EXIT_INPUT, "study takes no options for PETSc");
   if (command == LAB && !options->subject)
     return fail(EXIT_INPUT, "lab needs a name: integration, matmul or convolution");
   if (command & READS_PROBLEM && !options->subject)
@@ -228,8 +262,11 @@ bool options_ask_for_json(int count, char **arguments) {
 }
 
 void options_free(Options *options) {
-  free(TAKE(options->settings));
-  options->setting_count = 0;
+  FREE(TAKE(options->settings.list), TAKE(options->kernels.list), TAKE(options->files.list));
+}
+
+Sampling options_sampling(const Options *options, double usual_limit) {
+  return (Sampling){options->repeat, options->time_limit ? options->time_limit : usual_limit, g_random_int()};
 }
 
 bool options_ask_for_both_solvers(const Options *options) {
@@ -250,6 +287,7 @@ Status options_apply_compute(const Options *options, ComputeSpec *spec) {
 
 char *options_result_folder(const Options *options) {
   if (options->out) return text_format("%s", options->out);
+  if (options->merge) return text_format("merged.out");
   SCRATCH char *stem = file_stem(basename(options->subject ? options->subject : options->command));
   return text_format("%s.out", stem);
 }

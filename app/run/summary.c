@@ -63,15 +63,19 @@ static json_t *summary_of_kernels(const Backend *backend) {
   return kernels;
 }
 
-static json_t *summary_of_transfers(const Machine *machine, const Communicator *comm) {
-  double bytes[2] = {0};
+Transfers summary_count_transfers(const Machine *machine, const Communicator *comm) {
+  double bytes[2] = {0}, seconds = 0;
   for (int d = 0; d < machine->catalogue.count; d++) {
     const Transfers moved = machine->opened[d] ? machine->opened[d]->transfers : (Transfers){0};
-    bytes[0] += (double)moved.to_device, bytes[1] += (double)moved.to_host;
+    bytes[0] += (double)moved.to_device, bytes[1] += (double)moved.to_host, seconds += moved.seconds;
   }
   comm_sum(comm, bytes, 2);
-  return json_pack("{s:I, s:I}", "to_device_bytes", (json_int_t)bytes[0], "to_host_bytes",
-                   (json_int_t)bytes[1]);
+  return (Transfers){(int64_t)bytes[0], (int64_t)bytes[1], comm_largest(comm, seconds)};
+}
+
+json_t *summary_of_transfers(Transfers moved) {
+  return json_pack("{s:I, s:I}", "to_device_bytes", (json_int_t)moved.to_device, "to_host_bytes",
+                   (json_int_t)moved.to_host);
 }
 
 json_t *summary_of_results(const Problem *problem, const double *values) {
@@ -183,7 +187,9 @@ json_t *summary_create(const Case *solved) {
   document_set(summary, "seconds", summary_of_stages(call->watch->seconds));
   document_set(summary, "system_seconds", summary_of_work(cost.seconds));
   document_set(summary, "solver_kernels", summary_of_kernels(assembler_backend(solved->assembler)));
-  document_set(summary, "transfers", summary_of_transfers(&solved->context->machine, &solved->comm));
+  const Transfers moved = summary_count_transfers(&solved->context->machine, &solved->comm);
+  document_set(summary, "transfers", summary_of_transfers(moved));
+  document_set(summary, "transfer_seconds", document_number(moved.seconds));
   return summary;
 }
 

@@ -13,6 +13,10 @@ json_t *summary_of_results(const Problem *problem, const double *values);
 json_t *summary_of_checks(const Problem *problem, const double *results);
 json_t *summary_of_warnings(const Log *log);
 
+/* All devices' so far. Collective. */
+Transfers summary_count_transfers(const Machine *machine, const Communicator *comm);
+json_t *summary_of_transfers(Transfers moved);
+
 /* With their total. `stages` is [STAGE_COUNT]. */
 json_t *summary_of_stages(const double *stages);
 json_t *summary_of_work(const double work[WORK_KIND_COUNT]);

@@ -1,6 +1,7 @@
 /* JSON documents, as every command prints or saves them. */
 #pragma once
 
+#include "common/statistics.h"
 #include "common/status.h"
 
 #include <jansson.h>
@@ -20,6 +21,23 @@ void document_set(json_t *object, const char *key, json_t *value);
 
 /* What lies at a path of keys such as "mesh.nodes"; null if nothing does. */
 const json_t *document_find(const json_t *object, const char *path);
+
+/* The same as a number, a string or a new list: NaN, "" or empty if there is none. */
+double document_number_at(const json_t *object, const char *path);
+const char *document_text_at(const json_t *object, const char *path);
+Samples document_samples_at(const json_t *object, const char *path);
+
+/* New objects: {median, low, high, samples}, and {share, low, high, tie} or null if there is no share. */
+json_t *document_timing(Samples samples);
+json_t *document_gain(Estimate gain);
+
+/* A new array of arrays, in the order in which they first appear: the items that are alike at all of these
+ * paths, which are separated by spaces. */
+json_t *document_split(const json_t *items, const char *paths);
+
+#define EACH_ITEM(item, array)                                                                  \
+  for (size_t index_of_##item = 0; index_of_##item < json_array_size(array); index_of_##item++) \
+    for (json_t *item = json_array_get(array, index_of_##item); item; (item) = NULL)
 
 /* For SCOPED. */
 void document_destroy(json_t **document);

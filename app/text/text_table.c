@@ -66,7 +66,8 @@ bool text_table_is_numeric(const TextTable *table, int column) {
   int lead = 0;
   for (int row = 1; row < text_table_rows(table); row++) {
     const char *cell = text_table_at(table, row, column), *unsigned_part = cell + strspn(cell, "+-<>~± ");
-    if (*unsigned_part) lead += isdigit((unsigned char)*unsigned_part) ? 1 : -1;
+    if (*unsigned_part && strncmp(cell, "tie (", 5) != 0)
+      lead += isdigit((unsigned char)*unsigned_part) ? 1 : -1;
   }
   return lead > 0 && text_table_first_row(table) == 0;
 }

@@ -238,8 +238,7 @@ uint64_t problem_fingerprint(const Problem *problem) {
   return hash;
 }
 
-/* Of what --set and `pass` can change. */
-static uint64_t parameter_fingerprint(const Problem *problem) {
+uint64_t problem_whole_fingerprint(const Problem *problem) {
   uint64_t hash = problem_fingerprint(problem);
   MIX_NUMBERS(&hash, problem->time.end);
   mix_mesh(&hash, problem);
@@ -247,7 +246,7 @@ static uint64_t parameter_fingerprint(const Problem *problem) {
 }
 
 bool problem_is_same(const Problem *a, const Problem *b) {
-  return strcmp(a->path, b->path) == 0 && parameter_fingerprint(a) == parameter_fingerprint(b);
+  return strcmp(a->path, b->path) == 0 && problem_whole_fingerprint(a) == problem_whole_fingerprint(b);
 }
 
 bool problem_has_same_periodicity(const Problem *a, const Problem *b) {

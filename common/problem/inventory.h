@@ -14,6 +14,9 @@ const Formula **problem_formulas(const Problem *problem, int *count);
  * time and <compute> do not count. Checkpoints hold it, so it must not change between releases. */
 uint64_t problem_fingerprint(const Problem *problem);
 
+/* The same with the end time and the recipe of the mesh. */
+uint64_t problem_whole_fingerprint(const Problem *problem);
+
 /* Whether two problems are one file read with the same values. */
 bool problem_is_same(const Problem *a, const Problem *b);
 bool problem_has_same_periodicity(const Problem *a, const Problem *b);

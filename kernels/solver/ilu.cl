@@ -91,15 +91,15 @@ STEP bool eliminate_spread_out(Entry spread[SPREAD], int row, __global const int
                                __global double *factors) {
 #define AT(k) spread[columns[k] & (SPREAD - 1)]
   bool collides = false;
-  EACH_OF_ROW(k) AT(k) = (Entry){columns[k], factors[k]};
-  EACH_OF_ROW(k) collides |= AT(k).column != columns[k];
+  EACH_OF_ROW (k) AT(k) = (Entry){columns[k], factors[k]};
+  EACH_OF_ROW (k) collides |= AT(k).column != columns[k];
   if (collides) return false;
   for (int own = lower[row]; own < lower[row + 1]; own++) {
     const int pivot = upper[columns[own]], end = upper[columns[own] + 1];
     const double multiple = AT(own).value *= factors[pivot];
     for (int k = pivot + 1; k < end; k++) AT(k).value -= multiple * factors[k] * (AT(k).column == columns[k]);
   }
-  EACH_OF_ROW(k) factors[k] = AT(k).value;
+  EACH_OF_ROW (k) factors[k] = AT(k).value;
   return true;
 }
 

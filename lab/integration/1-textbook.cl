@@ -9,8 +9,7 @@ kernel void integration(int n, global const real *coordinates, global const real
                         global real *results) {
   const int element = get_global_id(0);
   global const real *C = coefficients + 20 * element, *D = C + 16;
-  global real *A = results + 42 * element, *f = A + 36;
-  real x[18], phi[6][4];
+  real x[18], phi[6][4], A[42], *f = A + 36;
   for (int k = 0; k < 18; k++) x[k] = coordinates[18 * element + k];
   for (int k = 0; k < 42; k++) A[k] = 0;
 
@@ -23,4 +22,5 @@ kernel void integration(int n, global const real *coordinates, global const real
       for (int a = 0; a < 4; a++) f[i] += volume * D[a] * phi[i][a];
     }
   }
+  for (int k = 0; k < 42; k++) results[42 * element + k] = A[k];
 }

@@ -204,16 +204,19 @@ static Status check_sensitivity(LinearSolver *solver, LinearSystem system, const
 
 /* Unless the user insists on the device, its first failure moves the rest of the run to the host. */
 static Policy choose_policy(const LinearSolver *solver, const Matrix *matrix) {
+  enum { FEWEST_BESIDE_MULTIGRID = 120000 };
   const SolverOptions *user = solver->options;
   const Policy on_device = {1, {METHOD_DEVICE}};
   if (user->linear.picks_method)
     return (Policy){1, {user->names_multigrid ? METHOD_USERS_OWN_FLEXIBLE : METHOD_USERS_OWN}};
   const bool may_use_device = solver->seat->assembler && !user->linear.has_any &&
                               (solver->seat->is_asked || !has_failed(solver, METHOD_DEVICE));
-  if (may_use_device && !solver->seat->yields_to_ilu) return on_device;
+  if (may_use_device && !solver->seat->may_yield) return on_device;
   const Policy on_host = policy_choose(matrix);
-  const bool suits_ilu = on_host.methods[0] == METHOD_ILU || on_host.methods[0] == METHOD_RELAXED_ILU;
-  return may_use_device && !suits_ilu ? on_device : on_host;
+  const bool host_is_quicker = on_host.methods[0] == METHOD_ILU || on_host.methods[0] == METHOD_RELAXED_ILU ||
+                               (on_host.methods[0] == METHOD_MULTIGRID &&
+                                matrix->sparsity->layout->total_free < FEWEST_BESIDE_MULTIGRID);
+  return may_use_device && !host_is_quicker ? on_device : on_host;
 }
 
 /* The first method of the policy that has not failed, or METHOD_COUNT. What was built for this very matrix is

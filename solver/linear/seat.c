@@ -36,9 +36,8 @@ Status seat_choose(Assembler *assembler, const SolverOptions *options, Log *log,
     return OK;
   }
   seat->assembler = assembler;
-  seat->yields_to_ilu =
-      !seat->is_asked && engine->device->info.type == DEVICE_CPU && engine->device->info.compute_units < 6;
-  if (seat->yields_to_ilu) return OK;
+  seat->may_yield = !seat->is_asked && engine->device->info.type == DEVICE_CPU;
+  if (seat->may_yield) return OK;
   TRY(seat_open(seat));
   seat->backend->is_active = iterates;
   return OK;

@@ -9,7 +9,7 @@ typedef struct {
   Assembler *assembler; /* null if only the host solves */
   Backend *backend;     /* once it is open; not active if it only preconditions PETSc's methods */
   bool is_asked;        /* the user insists on the device, so nothing may take over from it */
-  bool yields_to_ilu;   /* the device is so weak that the host is quicker wherever plain ILU will do */
+  bool may_yield;       /* the device is a CPU, on which the host's own methods are often quicker */
 } SolverSeat;
 
 /* Refuses a wish for the device that cannot be met, and warns if `auto` must do without it. */

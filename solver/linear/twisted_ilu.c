@@ -79,7 +79,7 @@ TwistedIlu *twisted_ilu_create(RowGraph graph) {
 #pragma omp parallel for if (count > THREADED_ROWS)
   for (int32_t row = 0; row < count; row++) {
     int32_t before = 0;
-    EACH_OF_ROW(k, graph, row) before += turn_of(ilu, graph.columns[k]) < turn_of(ilu, row);
+    EACH_OF_ROW (k, graph, row) before += turn_of(ilu, graph.columns[k]) < turn_of(ilu, row);
     lower[row + 1] = before;
   }
   for (int32_t row = 1; row <= count; row++)
@@ -104,30 +104,33 @@ void twisted_ilu_destroy(TwistedIlu **handle) {
  *
  * The row is spread out in w, where fill lands on places that nobody reads. With that fill on the diagonal
  * instead, the factors are exact for a constant, and nearly so for the smooth errors that they would
- * otherwise be slowest to remove. All of it would overshoot (Axelsson and Lindskog 1986). */
+ * otherwise be slowest to remove. All of it would overshoot (Axelsson and Lindskog 1986). Where storage or a
+ * reaction makes up much of a row, smooth errors are no slower than others, and relaxing only does harm. */
 static bool factorise_stretch(TwistedIlu *ilu, Stretch stretch, RowGraph graph, const double *values,
                               double least_pivot) {
-  static const double RELAXATION = 0.9;
+  static const double RELAXATION = 0.9, LARGEST_PIVOT = 1.3, MOST_ROW_SUM = 0.3;
   const Triangle lower = ilu->lower, upper = ilu->upper;
   SCRATCH double *w = NEW(double, ilu->count);
   EACH_ROW (row, stretch) {
     double fill = 0; /* the sum of the whole row, less what is kept of it */
-    EACH_OF_ROW(k, graph, row) fill += w[graph.columns[k]] = values[k];
-    EACH_OF_ROW(earlier, lower, row) {
+    EACH_OF_ROW (k, graph, row) fill += w[graph.columns[k]] = values[k];
+    const bool is_smooth = fabs(fill) < MOST_ROW_SUM * fabs(w[row]);
+    EACH_OF_ROW (earlier, lower, row) {
       const double multiple = w[lower.columns[earlier]];
       double sum = 1;
-      EACH_OF_ROW(k, upper, lower.columns[earlier])
-      w[upper.columns[k]] -= multiple * upper.values[k], sum += upper.values[k];
+      EACH_OF_ROW (k, upper, lower.columns[earlier])
+        w[upper.columns[k]] -= multiple * upper.values[k], sum += upper.values[k];
       fill -= multiple * sum;
     }
-    EACH_OF_ROW(k, upper, row) fill -= w[upper.columns[k]];
+    EACH_OF_ROW (k, upper, row) fill -= w[upper.columns[k]];
     fill -= w[row];
 
-    const double pivot = w[row] * fmax(1 + RELAXATION * fill / w[row], least_pivot);
+    const double pivot =
+        w[row] * (is_smooth ? fmin(fmax(1 + RELAXATION * fill / w[row], least_pivot), LARGEST_PIVOT) : 1);
     const double reciprocal = ilu->reciprocals[row] = 1 / pivot;
     if (!isfinite(reciprocal)) return false;
-    EACH_OF_ROW(k, lower, row) lower.values[k] = reciprocal * w[lower.columns[k]];
-    EACH_OF_ROW(k, upper, row) upper.values[k] = reciprocal * w[upper.columns[k]];
+    EACH_OF_ROW (k, lower, row) lower.values[k] = reciprocal * w[lower.columns[k]];
+    EACH_OF_ROW (k, upper, row) upper.values[k] = reciprocal * w[upper.columns[k]];
   }
   return true;
 }
@@ -143,7 +146,7 @@ bool twisted_ilu_factorise(TwistedIlu *ilu, RowGraph graph, const double *values
 static void sweep_forward(const TwistedIlu *ilu, Stretch stretch, const double *b, double *x) {
   EACH_ROW (row, stretch) {
     double sum = ilu->reciprocals[row] * b[row];
-    EACH_OF_ROW(k, ilu->lower, row) sum -= ilu->lower.values[k] * x[ilu->lower.columns[k]];
+    EACH_OF_ROW (k, ilu->lower, row) sum -= ilu->lower.values[k] * x[ilu->lower.columns[k]];
     x[row] = sum;
   }
 }
@@ -152,7 +155,7 @@ static void sweep_backward(const TwistedIlu *ilu, Stretch stretch, double *x) {
   const Stretch back = reversed(stretch);
   EACH_ROW (row, back) {
     double sum = x[row];
-    EACH_OF_ROW(k, ilu->upper, row) sum -= ilu->upper.values[k] * x[ilu->upper.columns[k]];
+    EACH_OF_ROW (k, ilu->upper, row) sum -= ilu->upper.values[k] * x[ilu->upper.columns[k]];
     x[row] = sum;
   }
 }

@@ -59,13 +59,23 @@ Status iteration_evaluate(Iteration *iteration, const Vector *point) {
   return evaluate(iteration, point, true);
 }
 
+/* An old matrix may be far stiffer than the true one. Its rounding would then hide the residual, and its
+ * steps would look like the last ones. So it serves only while its rounding is below the goal. */
+static bool needs_true_matrix(const Iteration *iteration) {
+  return rounding_floor(iteration->norms, 4 * iteration->solver->plan.epsilon) > iteration_goal(iteration);
+}
+
 Status iteration_evaluate_first(Iteration *iteration) {
+  TRY(evaluate(iteration, iteration->y, !iteration->inherits_matrix));
+  iteration->first_residual = iteration->norms.residual;
+  iteration->inherits_matrix &= !needs_true_matrix(iteration);
   return evaluate(iteration, iteration->y, !iteration->inherits_matrix);
 }
 
 Status iteration_evaluate_residual(Iteration *iteration, const Vector *point) {
   return evaluate(iteration, point,
-                  !(iteration->method.keeps_matrix && iteration->solver->equations->update_residual));
+                  !(iteration->method.keeps_matrix && iteration->solver->equations->update_residual) ||
+                      needs_true_matrix(iteration));
 }
 
 Status iteration_try(Iteration *iteration, const Vector *from, double share, const Vector *step) {
@@ -105,6 +115,9 @@ static bool has_converged(const Iteration *iteration, bool is_first) {
   const double tolerance = iteration->tolerance, epsilon = iteration->solver->plan.epsilon;
   if (!isfinite(norms.size)) return false;
   if (norms.residual <= iteration->solver->options->nonlinear.atol) return true;
+  if ((iteration->has_old_matrix || iteration->used_old_matrix) &&
+      !(norms.residual <= iteration_goal(iteration)))
+    return false;
   const bool balances = norms.excess <= iteration_goal(iteration);
   if (is_first) return balances && iteration->count == 0;
 

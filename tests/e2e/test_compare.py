@@ -1,6 +1,9 @@
 """prismfem compare, and the ways of computing that it sets side by side."""
 import csv
+import json
 import re
+import statistics
+from xml.etree import ElementTree
 
 import pytest
 
@@ -26,6 +29,24 @@ def choices(rows):
     return [(row["compute"]["memory"], row["compute"]["assembly"]) for row in rows]
 
 
+def check_fresh_runs(rows):
+    """Of four models in each of two places, over three rounds."""
+    orders = list(zip(*(row["end_to_end"]["turns"] for row in rows)))
+    assert all(sorted(order) == list(range(1, 9)) for order in orders) and len(set(orders)) > 1
+    for k, row in enumerate(rows):
+        timing, gain, baseline = row["end_to_end"], row["gain"]["end_to_end"], rows[k // 4 * 4]
+        assert timing["low"] <= timing["median"] == statistics.median(timing["samples"]) <= timing["high"]
+        assert timing["stages"]["process"] > 0 and timing["stages"]["compile"] > 0
+        assert sum(row["shares"].values()) == pytest.approx(1) and 0 <= row["copying_share"] < 1
+        assert all((count > 0) == (row is baseline) for count in row["transfers"].values())
+        if row is baseline:
+            assert gain is None
+            continue
+        ratios = [ours / theirs for ours, theirs in zip(timing["samples"], baseline["end_to_end"]["samples"])]
+        assert gain["share"] == pytest.approx(1 - statistics.median(ratios))
+        assert gain["tie"] == (gain["low"] <= 0 <= gain["high"])
+
+
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_every_model_and_place_builds_one_system(prismfem, ranks):
     source = cube(more='<compute memory="mapped" assembly="device"/>')
@@ -46,6 +67,13 @@ def test_every_model_and_place_builds_one_system(prismfem, ranks):
     assert [float(line["seconds.system"]) for line in table] == pytest.approx(
         [row["seconds"]["system"] for row in rows], rel=1e-5)
     assert (prismfem.folder / "case.out" / "compare.html").read_text().count("<svg") == 3
+    assert json.loads((prismfem.folder / "case.out" / "compare.json").read_text())["rows"] == rows
+    charts = [ElementTree.parse(path).getroot() for path in (prismfem.folder / "case.out").glob("*.svg")]
+    assert [chart.tag for chart in charts] == ["{http://www.w3.org/2000/svg}svg"] * 3
+    if ranks == 1:
+        check_fresh_runs(rows)
+    else:
+        assert all(row["end_to_end"] is None and "launcher" in row["end_to_end_reason"] for row in rows)
 
 
 def test_auto_is_what_solve_picks(prismfem):
@@ -53,6 +81,7 @@ def test_auto_is_what_solve_picks(prismfem):
     rows = compare(prismfem, cube(), "--no-solve", *BRIEFLY)
     assert [row["compute"] for row in rows if row.get("auto")] == [picked]
     assert all(row["seconds"]["solve"] == 0 for row in rows if row["status"] == "ok")
+    assert all(row["end_to_end"] is None and "--no-solve" in row["end_to_end_reason"] for row in rows)
     rows = compare(prismfem, cube(), "--device", "auto", "--memory", "auto", "--assembly", "auto", *BRIEFLY)
     assert [row["compute"] for row in rows] == [picked]
     assert not (prismfem.folder / "case.out").exists()
@@ -83,6 +112,42 @@ def test_a_matrix_too_large_for_the_device_is_unsupported(prismfem):
 def test_other_kinds_of_problem(prismfem, source):
     rows = compare(prismfem, source, "--device", "cpu", "--memory", "mapped", "--repeat", "2", "--no-files")
     assert len(rows) == 2 and all(row["difference"] < 1e-13 for row in rows)
+
+
+ONE_ROW = ["--device", "cpu", "--memory", "buffers", "--assembly", "host"]
+
+
+def test_a_fresh_run_is_the_solve_that_a_user_would_type(prismfem):
+    """It gets --set, PETSc's options and the row's own, and an unmet <expect> does not stop it."""
+    source = '<parameter name="n" value="2"/>' + cube("n", more='<time end="n/50" step="0.02"/>').replace(
+        "</results>", '<expect result="total" value="9" tolerance="1"/></results>')
+    options = [*ONE_ROW, "--set", "n=5", "--solver", "device"]
+    row, = compare(prismfem, source, *options, *BRIEFLY, "--", "-ksp_rtol", "1e-3")
+    typed = prismfem.solve(source, *options, "--", "-ksp_rtol", "1e-3", status=1)
+    assert row["steps"] == 5 and row["transfers"] == typed["transfers"]
+    assert row["transfers"]["to_host_bytes"] > 5 * 8 * typed["solver"]["unknowns"]  # read at every step
+
+
+def test_sampling_ends_with_its_time_but_not_before_three_rounds(prismfem):
+    row, = compare(prismfem, cube(), *ONE_ROW, "--time-limit", "1", "--no-files")
+    samples = row["end_to_end"]["samples"]
+    assert len(samples) == 3 or (len(samples) > 3 and sum(samples[:-1]) < 1)
+
+
+def test_a_sweep_keeps_what_came_before_a_value_that_fails(prismfem):
+    source = '<parameter name="n" value="2"/>' + cube("n")
+    document = prismfem.json("compare", prismfem.problem(source), *ONE_ROW, "--repeat", "1", "--set", "n=9",
+                             "--vary", "n=3,2*2,700", status=2)
+    assert [(row["value"], row["elements"]) for row in document["rows"]] == [(3, 54), (4, 128)]
+    moved = [row["transfers"]["to_host_bytes"] for row in document["rows"]]
+    assert moved[0] < moved[1] < 8 * 42 * 2 * 128  # so the fresh runs had these sizes, and not that of --set
+    assert "with n = 700" in document["error"] and document["changes"] == []
+    folder = prismfem.folder / "case.out"
+    assert "Time for each element" in (folder / "compare-1.svg").read_text()
+    assert (folder / "compare-4.svg").exists()
+    compare(prismfem, source, *ONE_ROW, "--repeat", "1", "--no-solve")
+    assert not (folder / "compare-4.svg").exists()
+    assert "twice" in prismfem.refusal(source, "--vary", "n=3,3", command="compare")
 
 
 def test_findings_never_replace_an_input(prismfem):

@@ -168,6 +168,27 @@ def test_a_jacobian_that_outlasts_its_step_leaves_answer_and_resume_alone(prismf
     assert all(resumed[key] == unbroken[key] for key in ("results", "solution", "budget"))
 
 
+@pytest.mark.slow
+def test_a_stiff_jacobian_is_not_kept_after_its_penalty_lets_go(prismfem):
+    """The faces draw until t = 2, and a penalty holds u at 300. Then they give 0.01 in each unit of time."""
+    summary = prismfem.solve("""<mesh><box nx="250" ny="220" z1="0.004"/></mesh>
+      <material><diffusivity value="1e-5"/><source value="1e10*max(300 - u, 0)"/></material>
+      <boundaries><flux on="zmax, zmin" value="2e-5*if(t > 2, 1, -1)"/></boundaries>
+      <initial value="300 - 1e-12"/><time end="4" step="1" scheme="euler"/>
+      <results><average name="rise" value="u - 300"/></results>""")
+    assert summary["results"]["rise"] == approx(0.02, rel=1e-5)
+
+
+def test_ilu_is_not_relaxed_where_a_reaction_jumps_inside_cells(prismfem):
+    """PETSc's own ILU(0) is the yardstick."""
+    source = """<mesh><box nx="20" ny="20" nz="20"/></mesh>
+      <material><diffusivity value="1e-5"/><source value="1"/>
+        <reaction value="1 + 1e8*(sin(20*x)*sin(17*y + 3*z) > 0.2)"/></material>
+      <boundaries><fixed on="xmin" value="0"/></boundaries>"""
+    ours, theirs = prismfem.solve(source)["solver"], prismfem.solve(source, "--", "-pc_type", "ilu")["solver"]
+    assert ours["method"] == "BiCGStab + ILU(0)" and ours["iterations"] <= 1.5 * theirs["iterations"]
+
+
 @pytest.mark.parametrize("order, ranks", [(1, 3), (2, 1)])
 def test_closed_streamlines_need_no_fallback_on_the_host(prismfem, order, ranks):
     """Turned about the centre, the problem becomes that of 1 - u, so the mean is 1/2."""
@@ -186,7 +207,7 @@ def test_closed_streamlines_need_no_fallback_on_the_host(prismfem, order, ranks)
 
 def plate(reaction):
     """Enough nodes for `auto` to pick the device. u'' = reaction u, with u(0) = 1 and u'(1) = 0."""
-    return f"""<mesh><box y1="0.05" z1="1e-3" nx="700" ny="35"/></mesh>
+    return f"""<mesh><box y1="0.05" z1="1e-3" nx="1100" ny="56"/></mesh>
       <material><diffusivity value="1"/><reaction value="{reaction}"/></material>
       <boundaries><fixed on="xmin" value="1"/></boundaries>
       <results><average name="end" on="xmax"/></results>"""

@@ -24,6 +24,9 @@ def test_an_installed_example_solves_and_uninstall_leaves_no_file(prismfem):
     for name in ("share/man/man1/prismfem.1", "share/bash-completion/completions/prismfem",
                  "share/prismfem/prismfem.xsd", "share/doc/prismfem/docs/install.md"):
         assert (prefix / name).is_file()
+    manual = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
+    named = set(re.findall(r"\b(?:inputs|bench|lab)/[a-z0-9/-]+\.(?:xml|geo|csv|cl)\b", manual))
+    assert len(named) > 20 and [name for name in named if not (prefix / "share/prismfem" / name).is_file()] == []
     example = prefix / "share/prismfem/inputs/graetz.xml"
     subprocess.run([prefix / "bin/prismfem", "solve", example, "--no-cache"],
                    cwd=prismfem.folder, env=prismfem.environment, check=True)
@@ -40,7 +43,8 @@ def test_the_man_page_has_every_command_and_option(prismfem):
 
 @pytest.mark.parametrize("typed, offered", [("co", "compare converge"), ("solve --me", "--memory"),
                                             ("solve --memory svm-", "svm-coarse svm-fine"),
-                                            ("lab m", "matmul"), ("solve ca", "case.xml")])
+                                            ("compare --me", "--memory --merge"), ("lab m", "matmul"),
+                                            ("solve ca", "case.xml")])
 def test_completion(prismfem, typed, offered):
     prismfem.write("case.xml", "")
     prismfem.write("case.geo", "")

@@ -91,6 +91,26 @@ def test_the_plainest_kernel_is_right(prismfem):
     assert row["gflops_alone"] * row["alone_seconds"] == pytest.approx(2e-9 * 64**3)
 
 
+def test_each_of_several_kernels_gets_its_own_verdict(prismfem):
+    """The second writes nothing, and must get no credit for what the first left in the output."""
+    prismfem.write("idle.cl", MATMUL.replace("c[row * n + column] = sum;", ""))
+    rows = rows_of(score(prismfem, MATMUL, "--kernel", "idle.cl", status=1))
+    assert [(row["kernel"], row["status"]) for row in rows[3:]] == [("mine.cl", "ok"), ("idle.cl", "wrong")]
+
+
+def test_the_papers_table_and_overhead(prismfem):
+    document = prismfem.json("lab", "integration", "--size", "512", "--repeat", "4", "--no-files")
+    device = next(one for one in document["machine"]["devices"] if one["name"] == document["device"])
+    assert document["setting"] == {
+        "compute_units": device["compute_units"], "global_memory_bytes": device["memory_bytes"],
+        "local_memory_bytes": device["local_memory_bytes"], "elements": 512}
+    buffers, svm = document["rows"][0], document["rows"][2]
+    assert (svm["work_groups"], svm["group_size"], svm["threads"]) == (8, 64, 512)
+    assert svm["paper_overhead"] == pytest.approx(svm["total_seconds"] / buffers["kernel_seconds"] - 1)
+    assert len(svm["total"]["samples"]) == 4 and buffers["gain"] is None
+    assert svm["gain"]["low"] <= svm["gain"]["share"] <= svm["gain"]["high"]
+
+
 def test_the_example_in_the_manual_is_right(prismfem):
     example = re.search(r"```c\n(/\* mine\.cl.*?)```", (ROOT / "docs/lab.md").read_text(), re.S)[1]
     assert rows_of(score(prismfem, example))[-1]["status"] == "ok"

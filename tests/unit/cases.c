@@ -8,7 +8,8 @@ int cases_start(void **fixture) {
   Cases *cases = *fixture = NEW(Cases, 1);
   setenv("PRISMFEM_POISON", "1", true);
   *cases = (Cases){.comm = comm_join(), .log.silent = true, .watch = stopwatch_start()};
-  cases->call = (Invocation){&cases->options, &cases->comm, &cases->log, &cases->watch, "test", NULL};
+  cases->call =
+      (Invocation){&cases->options, &cases->comm, &cases->log, &cases->watch, .command_line = "test"};
   cases->context.call = &cases->call;
   return enter_temporary_folder(&cases->folder);
 }

@@ -42,8 +42,8 @@ static int close_bench(void **fixture) {
 static bool choose(Bench *bench, const Mesh *mesh, Variant variant, Compute *compute) {
   const char *device = getenv("PRISMFEM_TEST_DEVICE");
   const ComputeSpec spec = {device ? device : "auto", MEMORY_BUFFERS, SITE_HOST, PRECISION_DOUBLE, SITE_HOST};
-  assert_ok(compute_choose(&bench->machine, &spec, mesh, false, &(Communicator){.size = 1, .machine_size = 1},
-                           compute));
+  assert_ok(compute_choose(&bench->machine, &spec, mesh, (Effort){0},
+                           &(Communicator){.size = 1, .machine_size = 1}, compute));
   Engine *engine = &compute->engines[0];
   if (variant.as_gpu) engine->width = 1, engine->tile = 32, engine->group = 32;
   engine->batch_bytes = 1 << 14;

@@ -18,9 +18,9 @@ TEST(options_stand_anywhere_after_the_command) {
   SCOPED(options_free) Options options = {0};
   assert_ok(options_parse(COUNT_OF(arguments) - 1, arguments, &options));
   assert_string_equal(options.subject, "in/a.b.xml");
-  assert_int_equal(options.setting_count, 2);
-  assert_string_equal(options.settings[1], "k=1");
-  assert_true(options.json && options.repeat == 5 && options.element == -1);
+  assert_int_equal(options.settings.count, 2);
+  assert_string_equal(options.settings.list[1], "k=1");
+  assert_true(options.json && options.repeat == 0 && options.element == -1);
   assert_int_equal(options.petsc_count, 2);
   assert_string_equal(options.petsc_options[0], "-ksp_type");
   SCRATCH char *folder = options_result_folder(&options);
@@ -32,7 +32,7 @@ TEST(kernel_is_a_flag_for_explain_and_a_file_for_lab) {
   assert_ok(PARSE(&options, "explain", "--kernel", "a.xml", "--element", "7"));
   assert_true(options.show_kernel && options.element == 7);
   assert_ok(PARSE(&options, "lab", "--kernel", "mine.cl", "matmul"));
-  assert_string_equal(options.kernel_path, "mine.cl");
+  assert_string_equal(options.kernels.list[0], "mine.cl");
   assert_string_equal(options.subject, "matmul");
 }
 

@@ -1,5 +1,5 @@
 /* Which rows a comparison has. */
-#include "app/commands/compare/comparison.h"
+#include "app/commands/compare/warm.h"
 #include "app/run/summary.h"
 #include "app/text/document.h"
 #include "common/memory.h"
@@ -33,7 +33,9 @@ static json_t *label_unsupported(const Case *opened, const ComputeSpec *spec) {
 static void add_row(Comparison *comparison, ComputeSpec spec) {
   const Case *opened = comparison->opened;
   Row *row = APPEND(comparison->rows, comparison->row_count);
-  row->device = text_format("%s", spec.device);
+  row->options = json_pack("{so ss ss ss ss}", "device", document_string(spec.device), "memory",
+                           MEMORY_NAMES[spec.memory], "assembly", SITE_NAMES[spec.assembly], "solver",
+                           SITE_NAMES[spec.solver], "precision", PRECISION_NAMES[spec.precision]);
   row->obstacle = choose(opened, spec, &row->compute);
   row->label =
       row->obstacle ? label_unsupported(opened, &spec) : summary_of_compute(&row->compute, &opened->comm);
@@ -84,6 +86,18 @@ static bool is_same_choice(const Compute *a, const Compute *b) {
   return same;
 }
 
+/* Where the solver would run may depend on the matrix, and only a solve shows that. */
+static Status find_automatic(Case *opened, const Options *options, ComputeSpec given, Compute *automatic) {
+  TRY(choose(opened, given, automatic));
+  if (!options_ask_for_both_solvers(options) || options->no_solve || automatic->solver == SITE_HOST)
+    return OK;
+  SCOPED(assembler_destroy) Assembler *assembler = NULL;
+  TRY(case_create_assembler(opened, automatic, &assembler));
+  TRY(case_solve(opened, assembler, (SolveSettings){0}));
+  if (!opened->outcome.statistics.is_on_device) automatic->solver = SITE_HOST;
+  return OK;
+}
+
 Status comparison_plan(Comparison *comparison) {
   Case *opened = comparison->opened;
   stopwatch_enter(opened->context->call->watch, STAGE_STARTUP);
@@ -96,7 +110,7 @@ Status comparison_plan(Comparison *comparison) {
     add_every_device(comparison, given);
 
   Compute automatic;
-  SCRATCH Failure *unable = choose(opened, given, &automatic);
+  SCRATCH Failure *unable = find_automatic(opened, comparison->options, given, &automatic);
   for (Row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++)
     row->is_automatic = !unable && !row->obstacle && is_same_choice(&row->compute, &automatic);
   return OK;
@@ -108,7 +122,9 @@ void comparison_free(Comparison *comparison) {
     matrix_view_free(&row->view);
     assembler_destroy(&row->assembler);
     document_destroy(&row->label);
-    FREE(row->device, row->obstacle, row->samples);
+    document_destroy(&row->options);
+    for (int t = 0; t < TIME_COUNT; t++) samples_free(&row->times[t]);
+    free(row->obstacle);
   }
   free(comparison->rows);
 }

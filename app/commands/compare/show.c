@@ -1,210 +1,160 @@
-/* A comparison as text, JSON, CSV and a page. */
-#include "app/commands/compare/comparison.h"
-#include "app/commands/findings.h"
-#include "app/page/chart.h"
-#include "app/run/summary.h"
-#include "app/text/document.h"
-#include "common/memory.h"
-#include "common/name_list.h"
+/* One comparison as text, a CSV file and a page. */
+#include "app/commands/compare/show.h"
 
-#include <math.h>
+#include "app/commands/compare/rows.h"
+#include "common/memory.h"
+
 #include <string.h>
 
-#define EACH_ROW(row, comparison) \
-  for (const Row *(row) = (comparison)->rows; (row) < (comparison)->rows + (comparison)->row_count; (row)++)
+const char COMPARISON_COLUMNS[] =
+    "compute.device compute.type compute.memory compute.assembly compute.precision compute.ranks status auto "
+    "system_seconds.upload system_seconds.kernel system_seconds.download system_seconds.scatter "
+    "transfer_share first.compile first.system seconds.system seconds.solve seconds.total spread.system "
+    "spread.total gain.system.share gain.system.tie gain.total.share gain.total.tie difference reason "
+    "compute.solver value elements end_to_end.median end_to_end.low end_to_end.high gain.end_to_end.share "
+    "gain.end_to_end.low gain.end_to_end.high gain.end_to_end.tie gain.over_mapped.share "
+    "gain.over_mapped.tie "
+    "transfers.to_device_bytes transfers.to_host_bytes copying_share shares.process shares.startup "
+    "shares.mesh "
+    "shares.pattern shares.compile shares.system shares.solve shares.output";
 
-static const char *const WORK_NAMES[WORK_KIND_COUNT] = {"upload", "kernel", "download", "scatter"};
+static const Column HEADLINE[] = {{"device", "shown.device", 0, 0},
+                                  {"memory", "compute.memory", 0, 0},
+                                  {"assembly", "compute.assembly", 0, 0},
+                                  {"solver", "compute.solver", 0, 0},
+                                  {"status", "shown.status", 0, 0},
+                                  {"time, ms", "shown.time", 1e3, 1},
+                                  {"gain, %", "shown.gain", 100, 1},
+                                  {"over mapped, %", "gain.over_mapped", 100, 1},
+                                  {0}};
 
-static double spread(const Row *row, int time) { return row->times[time].high - row->times[time].low; }
+static const Column CAUSES[] = {{"row", "shown.name", 0, 0},
+                                {"MB in", "transfers.to_device_bytes", 1e-6, 1},
+                                {"MB out", "transfers.to_host_bytes", 1e-6, 1},
+                                {"copies", "copying_share", 100, 1},
+                                {"process", "shares.process", 100, 0},
+                                {"startup", "shares.startup", 100, 0},
+                                {"mesh", "shares.mesh", 100, 0},
+                                {"pattern", "shares.pattern", 100, 0},
+                                {"compile", "shares.compile", 100, 0},
+                                {"system", "shares.system", 100, 0},
+                                {"solve", "shares.solve", 100, 0},
+                                {"output", "shares.output", 100, 0},
+                                {0}};
 
-static json_t *describe_gain(Gain gain) {
-  return isnan(gain.share)
-             ? json_null()
-             : json_pack("{s:o, s:b}", "share", document_number(gain.share), "tie", gain.is_tie);
-}
+static const Column BUILDS[] = {{"row", "shown.name", 0, 0},
+                                {"upload", "system_seconds.upload", 1e3, 2},
+                                {"kernel", "system_seconds.kernel", 1e3, 2},
+                                {"download", "system_seconds.download", 1e3, 2},
+                                {"scatter", "system_seconds.scatter", 1e3, 2},
+                                {"first", "first.system", 1e3, 1},
+                                {"warm", "seconds.system", 1e3, 2},
+                                {"gain, %", "gain.system", 100, 0},
+                                {"difference", "difference", 1, -1},
+                                {0}};
 
-static json_t *describe_row(const Comparison *comparison, const Row *row) {
-  json_t *object =
-      json_pack("{s:s, s:O}", "status", row->obstacle ? "unsupported" : "ok", "compute", row->label);
-  if (row->obstacle) {
-    document_set(object, "reason", document_string(row->obstacle->message));
-    return object;
+json_t *rows_to_show(const json_t *rows) {
+  const Measure measure = rows_measure(rows);
+  const char *gain = measure.samples == END_TO_END.samples ? "gain.end_to_end"
+                     : measure.samples == WARM_RUN.samples ? "gain.total"
+                                                           : "gain.system";
+  json_t *copies = json_deep_copy(rows);
+  EACH_ITEM (row, copies) {
+    SCOPED(samples_free) Samples samples = document_samples_at(row, measure.samples);
+    SCRATCH char *name = row_name(row), *device = row_device(row);
+    const char *status = !json_object_get(row, "seconds")                ? "unsupported"
+                         : json_is_false(json_object_get(row, "agrees")) ? "WRONG"
+                                                                         : NULL;
+    const char *star = json_is_true(json_object_get(row, "auto")) ? " *" : "";
+    document_set(row, "shown",
+                 json_pack("{so ss so* sO* ss*}", "device", json_sprintf("%s%s", device, star), "name", name,
+                           "time", samples.count ? document_timing(samples) : NULL, "gain",
+                           document_find(row, gain), "status", status));
   }
-  double medians[TIME_COUNT];
-  for (int t = 0; t < TIME_COUNT; t++) medians[t] = row->times[t].median;
-  document_set(object, "auto", json_boolean(row->is_automatic));
-  document_set(object, "seconds", summary_of_stages(medians));
-  document_set(object, "system_seconds", summary_of_work(medians + FIRST_WORK));
-  document_set(object, "spread",
-               json_pack("{s:o, s:o}", "system", document_number(spread(row, STAGE_SYSTEM)), "total",
-                         document_number(spread(row, WHOLE_RUN))));
-  document_set(object, "first",
-               json_pack("{s:o, s:o}", "compile", document_number(row->compile_seconds), "system",
-                         document_number(row->first_build_seconds)));
-  document_set(object, "transfer_share", document_number(row_transfer_share(row)));
-  document_set(object, "gain",
-               json_pack("{s:o, s:o}", "system",
-                         describe_gain(gain_over_buffers(comparison, row, STAGE_SYSTEM)), "total",
-                         describe_gain(gain_over_buffers(comparison, row, WHOLE_RUN))));
-  document_set(object, "difference", document_number(row->difference));
-  document_set(object, "agrees", json_boolean(row_agrees(row)));
-  return object;
+  return copies;
 }
 
-static json_t *describe(const Comparison *comparison) {
-  SCRATCH char *verdicts = comparison_verdicts(comparison);
-  json_t *rows = json_array(), *lines = json_array();
-  EACH_ROW (row, comparison) json_array_append_new(rows, describe_row(comparison, row));
-  for (char *rest = NULL, *line = strtok_r(verdicts, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-    json_array_append_new(lines, document_string(line));
-  return json_pack("{s:i, s:o, s:i, s:o, s:o, s:o}", "version", SUMMARY_VERSION, "mesh",
-                   summary_of_mesh(comparison->opened->mesh), "repeat", comparison->options->repeat, "rows",
-                   rows, "verdicts", lines, "warnings",
-                   summary_of_warnings(comparison->opened->context->call->log));
+static void show_value(Outlet outlet, const json_t *rows, const char *parameter) {
+  const json_t *first = json_array_get(rows, 0);
+  const Measure measure = rows_measure(rows);
+  SCOPED(document_destroy) json_t *shown = rows_to_show(rows), *timed = json_array();
+  EACH_ITEM (row, shown)
+    if (document_find(row, measure.samples)) json_array_append(timed, row);
+  SCRATCH char *value = *parameter ? text_format("%s = %s: ", parameter, document_text_at(first, "text"))
+                                   : text_format("%s", "");
+  SCRATCH char *heading = text_format("%s%.0f elements", value, document_number_at(first, "elements"));
+  SCRATCH char *title = text_format("%stime %s", value, measure.words);
+  const size_t rounds = json_array_size(document_find(json_array_get(timed, 0), measure.samples));
+  SCRATCH char *caption =
+      text_format("Time %s: the median of %zu round%s, and the gain over buffers, with 95%% intervals.",
+                  measure.words, rounds, rounds == 1 ? "" : "s");
+
+  outlet_heading(outlet, heading);
+  if (!*parameter) title[0] = 'T';
+  chart_of_times(outlet.page, shown, title);
+  outlet_table(outlet, caption, shown, HEADLINE);
+  if (rounds == 0) return;
+  outlet_table(outlet, "What such a run moves, and the percent of it that copies and each stage take.", timed,
+               CAUSES);
+  outlet_table(outlet, "Building the system, in ms. Upload, kernel, download and scatter overlap.", timed,
+               BUILDS);
+  if (*parameter) return;
+  page_begin_columns(outlet.page);
+  charts_of_builds(outlet.page, shown);
+  page_end_columns(outlet.page);
 }
 
-static void add_gain(TextTable *table, Gain gain) {
-  if (isnan(gain.share) || gain.is_tie)
-    text_table_cell(table, gain.is_tie ? "tie" : "-");
-  else
-    text_table_cell(table, "%+.1f%%", 100 * gain.share);
+static void introduce(Outlet outlet, const char *path, const json_t *document) {
+  const json_t *rows = json_object_get(document, "rows"), *first = json_array_get(rows, 0);
+  SCOPED(text_free) Text text = {0};
+  const double ranks = document_number_at(first, "compute.ranks");
+  text_add(&text, "%s, in %s precision, on %s with %.0f threads", path,
+           document_text_at(first, "compute.precision"), document_text_at(document, "machine.processor"),
+           document_number_at(document, "machine.threads"));
+  if (ranks > 1) text_add(&text, " on each of %.0f ranks", ranks);
+  text_add(&text, ".");
+  SCOPED(document_destroy) json_t *devices = document_split(rows, BY_DEVICE);
+  EACH_ITEM (own, devices)
+    text_add(&text, "\nDevice %s is %s.", document_text_at(json_array_get(own, 0), "options.device"),
+             document_text_at(json_array_get(own, 0), "compute.device"));
+  outlet_paragraph(outlet, text.data);
 }
 
-static void add_figures(TextTable *table, const Comparison *comparison, const Row *row) {
-  for (int t = FIRST_WORK; t < WHOLE_RUN; t++) text_table_cell(table, "%.2f", 1e3 * row->times[t].median);
-  text_table_cell(table, "%.0f%%", 100 * row_transfer_share(row));
-  text_table_cell(table, "%.1f", 1e3 * row->first_build_seconds);
-  text_table_cell(table, "%.2f", 1e3 * row->times[STAGE_SYSTEM].median);
-  text_table_cell(table, "%.2f", 1e3 * spread(row, STAGE_SYSTEM));
-  add_gain(table, gain_over_buffers(comparison, row, STAGE_SYSTEM));
-  text_table_cell(table, "%.1f", 1e3 * row->times[STAGE_SOLVE].median);
-  text_table_cell(table, "%.1f", 1e3 * row->times[WHOLE_RUN].median);
-  text_table_cell(table, "%.1f", 1e3 * spread(row, WHOLE_RUN));
-  add_gain(table, gain_over_buffers(comparison, row, WHOLE_RUN));
-  text_table_cell(table, "%.0e%s", row->difference, row_agrees(row) ? "" : " WRONG");
-}
-
-static TextTable tabulate(const Comparison *comparison) {
-  TextTable table = text_table_create("device", "memory", "assembly", "solver", "upload", "kernel",
-                                      "download", "scatter", "transfer", "first", "system", "spread", "gain",
-                                      "solve", "total", "spread", "gain", "difference", NULL);
-  EACH_ROW (row, comparison) {
-    text_table_cell(&table, "%s%s", row->device, row->is_automatic ? " *" : "");
-    text_table_cell(&table, "%s", row_label(row, "memory"));
-    text_table_cell(&table, "%s", row_label(row, "assembly"));
-    text_table_cell(&table, "%s", row_label(row, "solver"));
-    if (row->obstacle) text_table_cell(&table, "unsupported");
-    if (!row->obstacle) add_figures(&table, comparison, row);
-    text_table_end_row(&table);
-  }
-  return table;
-}
-
-/* The CSV file's columns are paths into a row of the JSON document. */
-static TextTable tabulate_raw(const json_t *rows) {
-  SCOPED(name_list_free)
-  NameList paths = name_list_split(
-      "compute.device compute.type compute.memory compute.assembly compute.precision compute.ranks status "
-      "auto "
-      "system_seconds.upload system_seconds.kernel system_seconds.download system_seconds.scatter "
-      "transfer_share first.compile first.system seconds.system seconds.solve seconds.total spread.system "
-      "spread.total gain.system.share gain.system.tie gain.total.share gain.total.tie difference reason "
-      "compute.solver",
-      " ");
-  TextTable table = {0};
-  for (int c = 0; c < paths.count; c++) text_table_column(&table, "%s", paths.names[c]);
-  for (size_t k = 0; k < json_array_size(rows) * paths.count; k++) {
-    const json_t *value = document_find(json_array_get(rows, k / paths.count), paths.names[k % paths.count]);
-    if (json_is_number(value))
-      text_table_cell(&table, "%.6g", json_number_value(value));
-    else if (json_is_boolean(value))
-      text_table_cell(&table, json_is_true(value) ? "true" : "false");
-    else
-      text_table_cell(&table, "%s", json_is_string(value) ? json_string_value(value) : "");
-  }
-  return table;
-}
-
-static char *describe_run(const Comparison *comparison) {
-  const Case *opened = comparison->opened;
+static char *list_notes(const json_t *document) {
   Text text = {0};
-  text_add(&text,
-           "%s: %lld elements in %s precision on %d rank%s; milliseconds, the median of %d warm run%s.\n",
-           opened->problem->path, (long long)opened->mesh->facts.cell_count,
-           row_label(comparison->rows, "precision"), opened->comm.size, opened->comm.size > 1 ? "s" : "",
-           comparison->options->repeat, comparison->options->repeat > 1 ? "s" : "");
-  EACH_ROW (row, comparison)
-    if (row == comparison->rows || strcmp(row->device, row[-1].device) != 0)
-      text_add(&text, "Device %s is %s.\n", row->device, row_label(row, "device"));
+  text_add(&text, "* is what auto picks. A tie is an interval that holds zero.\n%s",
+           document_text_at(document, "caches"));
+  EACH_ITEM (row, json_object_get(document, "rows")) {
+    const char *reason = document_text_at(row, "reason"),
+               *missing = document_text_at(row, "end_to_end_reason");
+    if (!strstr(text.data, reason)) text_add(&text, "\nUnsupported: %s.", reason);
+    if (!strstr(text.data, missing)) text_add(&text, "\nThere is no time from start to exit: %s.", missing);
+  }
   return text.data;
 }
 
-static char *list_notes(const Comparison *comparison) {
-  Text text = {0};
-  text_add(&text,
-           "* what auto picks. first: the first build. spread: between the quartiles. gain: over buffers.\n"
-           "Upload, kernel, download and scatter overlap. Totals include start-up, mesh and pattern.\n");
-  EACH_ROW (row, comparison)
-    if (row->obstacle && !strstr(text.data, row->obstacle->message))
-      text_add(&text, "Unsupported: %s.\n", row->obstacle->message);
-  return text.data;
-}
-
-/* Bars that stack `part_count` times from `first`, with the quartiles of `whisker` unless that is -1. */
-static void add_chart(Page *page, const Comparison *comparison, BarChart chart, int first, int whisker) {
-  SCOPED(text_table_free) TextTable labels = text_table_create("", NULL);
-  SCRATCH const char **names = NEW(const char *, comparison->row_count);
-  SCRATCH double *values = NEW(double, comparison->row_count *chart.part_count);
-  SCRATCH double *lows = NEW(double, comparison->row_count), *highs = NEW(double, comparison->row_count);
-  EACH_ROW (row, comparison) {
-    if (row->obstacle) continue;
-    const int bar = chart.bar_count++;
-    text_table_cell(&labels, "%s: %s, %s%s", row->device, row_label(row, "memory"),
-                    row_label(row, "assembly"), row->compute.solver == SITE_DEVICE ? ", device solver" : "");
-    names[bar] = text_table_at(&labels, 1 + bar, 0);
-    for (int p = 0; p < chart.part_count; p++)
-      values[bar * chart.part_count + p] = 1e3 * row->times[first + p].median;
-    lows[bar] = whisker < 0 ? 0 : 1e3 * row->times[whisker].low;
-    highs[bar] = whisker < 0 ? 0 : 1e3 * row->times[whisker].high;
-  }
-  page_bar_chart(page,
-                 &(BarChart){chart.title, "ms", chart.bar_count, chart.part_count, names, chart.part_names,
-                             values, whisker < 0 ? NULL : lows, whisker < 0 ? NULL : highs});
-}
-
-static void add_charts(Page *page, const Comparison *comparison) {
-  const char *stages[STAGE_COUNT];
-  for (Stage stage = 0; stage < STAGE_COUNT; stage++) stages[stage] = stage_name(stage);
-  page_begin_columns(page);
-  add_chart(page, comparison, (BarChart){"Building the system, by the wall clock", .part_count = 1},
-            STAGE_SYSTEM, STAGE_SYSTEM);
-  add_chart(
-      page, comparison,
-      (BarChart){"The work in it, which overlaps", .part_count = WORK_KIND_COUNT, .part_names = WORK_NAMES},
-      FIRST_WORK, -1);
-  add_chart(page, comparison, (BarChart){"The whole run", .part_count = STAGE_COUNT, .part_names = stages}, 0,
-            WHOLE_RUN);
-  page_end_columns(page);
-}
-
-Status comparison_show(const Comparison *comparison, const ResultFolder *folder) {
-  SCOPED(document_destroy) json_t *document = describe(comparison);
-  SCOPED(text_table_free) TextTable table = tabulate(comparison);
-  SCRATCH char *run = describe_run(comparison), *notes = list_notes(comparison);
-  SCRATCH char *verdicts = comparison_verdicts(comparison);
-  json_object_update(comparison->opened->context->call->document, document);
-  if (!comparison->options->json) {
-    printf("%s\n", run);
-    text_table_print(&table, stdout);
-    printf("\n%s\n%s", notes, verdicts);
-  }
-  if (!folder) return OK;
-  SCOPED(text_table_free) TextTable raw = tabulate_raw(json_object_get(document, "rows"));
+/* The verdicts come first on the page, and last in a terminal, where that is what stays in view. */
+Status comparison_show(const Invocation *call, const ResultFolder *folder) {
+  const json_t *document = call->document, *rows = json_object_get(document, "rows");
+  const char *parameter = document_text_at(document, "parameter");
   SCOPED(page_free) Page page = page_create("Devices and memory models compared");
-  page_paragraph(&page, "%s", run);
-  page_paragraph(&page, "%s", verdicts);
-  add_charts(&page, comparison);
-  page_table(&page, &table);
+  const Outlet outlet = {!call->options->json, &page};
+  page.keeps_charts = true;
+  introduce(outlet, call->options->subject, document);
+  if (*parameter) charts_of_sweep(&page, rows, parameter);
+  EACH_ITEM (verdict, json_object_get(document, "verdicts"))
+    page_paragraph(&page, "%s", json_string_value(verdict));
+
+  SCOPED(document_destroy) json_t *values = document_split(rows, BY_VALUE);
+  EACH_ITEM (alike, values) show_value(outlet, alike, parameter);
+  SCRATCH char *notes = list_notes(document);
   page_note(&page, "%s", notes);
-  return findings_write(comparison->opened->context->call, folder, &raw, &page);
+  EACH_ITEM (warning, json_object_get(document, "warnings"))
+    page_warning(&page, "%s", json_string_value(warning));
+  if (outlet.prints) printf("\n%s\n\n", notes);
+  EACH_ITEM (verdict, json_object_get(document, "verdicts"))
+    if (outlet.prints) printf("%s\n", json_string_value(verdict));
+
+  SCOPED(text_table_free) TextTable raw = document_table_raw(rows, COMPARISON_COLUMNS);
+  return folder ? findings_write(call, folder, &raw, &page) : OK;
 }

@@ -1,83 +1,149 @@
 /* What the measurements mean. */
-#include "app/commands/compare/comparison.h"
+#include "app/commands/compare/rows.h"
+#include "common/memory.h"
 #include "common/text.h"
 
-#include <glib.h>
 #include <math.h>
 #include <string.h>
 
-bool row_agrees(const Row *row) {
-  return row->difference <= rounding_allowance(row->compute.engines[0].precision);
-}
-
-/* Noise is the two interquartile ranges together, and at least 1%. */
-static Gain gain_over(const Row *row, const Row *baseline, int time) {
-  if (!baseline || baseline == row) return (Gain){NAN, false};
-  const Timing ours = row->times[time], theirs = baseline->times[time];
-  const double saved = theirs.median - ours.median, noise = ours.high - ours.low + theirs.high - theirs.low;
-  return (Gain){saved / theirs.median, fabs(saved) <= fmax(noise, 0.01 * theirs.median)};
-}
-
-/* Of the rows on one device whose memory model and places for assembly and solver start with these words; or
- * null. */
-static const Row *fastest(const Comparison *comparison, const char *device, const char *memory,
-                          const char *assembly, const char *solver) {
-  const Row *best = NULL;
-  for (const Row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++) {
-    const bool fits = !row->obstacle && strcmp(row->device, device) == 0 &&
-                      g_str_has_prefix(row_label(row, "memory"), memory) &&
-                      g_str_has_prefix(row_label(row, "assembly"), assembly) &&
-                      g_str_has_prefix(row_label(row, "solver"), solver);
-    if (fits && (!best || row->times[STAGE_SYSTEM].median < best->times[STAGE_SYSTEM].median)) best = row;
-  }
-  return best;
-}
-
-Gain gain_over_buffers(const Comparison *comparison, const Row *row, int time) {
-  return gain_over(
-      row, fastest(comparison, row->device, "buffers", row_label(row, "assembly"), row_label(row, "solver")),
-      time);
-}
-
-double row_transfer_share(const Row *row) {
-  const Timing *work = row->times + FIRST_WORK;
-  const double transfers = work[WORK_UPLOAD].median + work[WORK_DOWNLOAD].median;
-  return transfers > 0 ? transfers / (transfers + work[WORK_KERNEL].median + work[WORK_SCATTER].median) : 0;
-}
-
-static void add_outcome(Text *text, Gain gain) {
-  if (gain.is_tie)
-    text_add(text, "ties");
+static void add_outcome(Text *text, Estimate gain) {
+  const double sign = gain.value > 0 ? 1 : -1;
+  if (!isfinite(gain.low))
+    text_add(text, "cannot be told apart in one run");
+  else if (gain_is_tie(gain))
+    text_add(text, "ties (a gain of %.1f%% to %.1f%%)", 100 * gain.low, 100 * gain.high);
   else
-    text_add(text, "takes %.0f%% %s time", 100 * fabs(gain.share), gain.share > 0 ? "less" : "more");
+    text_add(text, "takes %.1f%% %s time (%.1f%% to %.1f%%)", 100 * sign * gain.value,
+             sign > 0 ? "less" : "more", 100 * fmin(sign * gain.low, sign * gain.high),
+             100 * fmax(sign * gain.low, sign * gain.high));
 }
 
-static void add_verdict(Text *text, const Comparison *comparison, const char *device) {
-  const Row *best = fastest(comparison, device, "", "", "");
-  if (!best) return;
-  const char *solver = row_label(best, "solver");
-  const Row *svm = fastest(comparison, device, "svm", "", solver),
-            *buffers = fastest(comparison, device, "buffers", "", solver);
-  text_add(text, "%s: %s with assembly on the %s built the system soonest, in %.2f ms.",
-           row_label(best, "device"), row_label(best, "memory"), row_label(best, "assembly"),
-           1e3 * best->times[STAGE_SYSTEM].median);
-  if (svm && buffers) {
-    text_add(text, " Against buffers, each at its best, SVM ");
-    add_outcome(text, gain_over(svm, buffers, STAGE_SYSTEM));
-    text_add(text, " on the system and ");
-    add_outcome(text, gain_over(svm, buffers, WHOLE_RUN));
-    text_add(text, " on the whole run.");
+static bool wins(const json_t *row, const json_t *other, Measure measure) {
+  return row_gain(row, other, measure).low > 0;
+}
+
+static void add_places(Text *text, const json_t *row) {
+  text_add(text, "assembly on the %s and the solver on the %s", document_text_at(row, "compute.assembly"),
+           document_text_at(row, "compute.solver"));
+}
+
+/* `mapped` copies no more than SVM does, so only what SVM gains over it is SVM's own. */
+static void add_contest(Text *text, Contest contest, Measure measure) {
+  text_add(text, " Against buffers, with ");
+  add_places(text, contest.buffers);
+  text_add(text, ", %s ", document_text_at(contest.svm, "compute.memory"));
+  add_outcome(text, row_gain(contest.svm, contest.buffers, measure));
+  if (contest.mapped) {
+    text_add(text, "; mapped, the control, ");
+    add_outcome(text, row_gain(contest.mapped, contest.buffers, measure));
   }
-  text_add(text, "\n");
+  text_add(text, ".");
+  if (contest.mapped && wins(contest.svm, contest.buffers, measure))
+    text_add(text, wins(contest.svm, contest.mapped, measure)
+                       ? " SVM beats mapped too, so some of the gain is its own."
+                   : wins(contest.mapped, contest.buffers, measure)
+                       ? " SVM does not beat mapped, so the gain is due to not copying."
+                       : " These runs cannot tell whether mapped would do as well.");
+  const double in_use = document_number_at(contest.buffers, "shares.system") +
+                        document_number_at(contest.buffers, "shares.solve");
+  text_add(text, " With buffers, copies take %.1f%% of the run, and building and solving %.0f%%.",
+           100 * document_number_at(contest.buffers, "copying_share"), 100 * in_use);
 }
 
-char *comparison_verdicts(const Comparison *comparison) {
-  Text text = {0};
-  text_add(&text, "%s", "");
-  for (int r = 0; r < comparison->row_count; r++)
-    if (r == 0 || strcmp(comparison->rows[r].device, comparison->rows[r - 1].device) != 0)
-      add_verdict(&text, comparison, comparison->rows[r].device);
-  if (comparison->options->repeat < 3)
-    text_add(&text, "Fewer than three runs cannot tell a gain from noise.\n");
-  return text.data;
+static void add_automatic(Text *text, const json_t *row, const json_t *quickest, Measure measure) {
+  if (row == quickest) {
+    text_add(text, " What auto picks is the quickest of all rows.");
+    return;
+  }
+  text_add(text, " Against the quickest of all rows, what auto picks ");
+  add_outcome(text, row_gain(row, quickest, measure));
+  text_add(text, ".");
+}
+
+void rows_add_verdicts(const json_t *rows, const char *prefix, json_t *verdicts) {
+  const Measure measure = rows_measure(rows);
+  SCOPED(document_destroy) json_t *devices = document_split(rows, BY_DEVICE);
+  EACH_ITEM (own, devices) {
+    const json_t *best = rows_quickest(own, measure);
+    if (!best) continue;
+    SCOPED(text_free) Text text = {0};
+    text_add(&text, "%s%s: quickest %s is %s with ", prefix, document_text_at(best, "compute.device"),
+             measure.words, document_text_at(best, "compute.memory"));
+    add_places(&text, best);
+    text_add(&text, ", at %.4g ms.", 1e3 * row_time(best, measure).value);
+    const Contest contest = rows_contest(own, measure);
+    if (contest.svm && contest.buffers) add_contest(&text, contest, measure);
+    EACH_ITEM (row, own)
+      if (json_is_true(json_object_get(row, "auto")) && document_find(row, measure.samples) &&
+          json_array_size(rows) > 1)
+        add_automatic(&text, row, rows_quickest(rows, measure), measure);
+    json_array_append_new(verdicts, document_string(text.data));
+  }
+}
+
+/* ---- Where the winner changes ---- */
+
+/* A race is followed through the values. Its `winner` gives a new string, or null where nothing ran. */
+typedef struct {
+  const char *title;
+  char *(*winner)(const json_t *rows, const char *before);
+} Race;
+
+static char *quickest_memory(const json_t *rows, UNUSED const char *before) {
+  const Measure measure = rows_measure(rows);
+  const Contest contest = rows_contest(rows, measure);
+  if (!contest.svm || !contest.buffers) return NULL;
+  return text_format(wins(contest.svm, contest.buffers, measure)   ? "SVM"
+                     : wins(contest.buffers, contest.svm, measure) ? "buffers"
+                                                                   : "neither");
+}
+
+/* The winner before stays so for as long as it ties with the quickest. */
+static char *quickest_row(const json_t *rows, const char *before) {
+  const Measure measure = rows_measure(rows);
+  const json_t *best = rows_quickest(rows, measure);
+  EACH_ITEM (row, rows) {
+    SCRATCH char *name = row_name(row);
+    if (before && strcmp(name, before) == 0 && document_find(row, measure.samples) &&
+        !wins(best, row, measure))
+      return TAKE(name);
+  }
+  return best ? row_name(best) : NULL;
+}
+
+static void follow(Race race, const json_t *rows, const char *parameter, json_t *changes) {
+  SCOPED(document_destroy) json_t *values = document_split(rows, BY_VALUE);
+  SCRATCH char *before = NULL;
+  const json_t *last = NULL;
+  EACH_ITEM (alike, values) {
+    SCRATCH char *winner = race.winner(alike, before);
+    const json_t *row = json_array_get(alike, 0);
+    if (!winner) continue;
+    if (before && strcmp(winner, before) != 0) {
+      SCRATCH char *words = text_format(
+          "%s changes from \"%s\" to \"%s\" between %s = %s (%.0f elements) and %s = %s (%.0f elements).",
+          race.title, before, winner, parameter, document_text_at(last, "text"),
+          document_number_at(last, "elements"), parameter, document_text_at(row, "text"),
+          document_number_at(row, "elements"));
+      json_array_append_new(changes,
+                            json_pack("{so so sO sO sO so}", "from", document_string(before), "to",
+                                      document_string(winner), "after", json_object_get(last, "value"),
+                                      "value", json_object_get(row, "value"), "elements",
+                                      json_object_get(row, "elements"), "verdict", document_string(words)));
+    }
+    free(before);
+    before = TAKE(winner), last = row;
+  }
+}
+
+json_t *rows_find_changes(const json_t *rows, const char *parameter) {
+  json_t *changes = json_array();
+  SCOPED(document_destroy) json_t *devices = document_split(rows, BY_DEVICE);
+  follow((Race){"The winner of all rows", quickest_row}, rows, parameter, changes);
+  EACH_ITEM (own, devices) {
+    SCRATCH char *title = text_format("On %s, the winner of buffers and SVM",
+                                      document_text_at(json_array_get(own, 0), "compute.device"));
+    follow((Race){title, quickest_memory}, own, parameter, changes);
+  }
+  return changes;
 }

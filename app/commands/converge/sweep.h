@@ -6,9 +6,9 @@
 #include "app/output/output.h"
 
 typedef struct {
-  char *text;   /* the value as it was written */
-  double value; /* NaN for a formula that is no number */
-  Problem *problem;
+  const char *text; /* the value as it was written */
+  double value;     /* NaN for a formula that is no number */
+  const Problem *problem;
   Outcome outcome; /* once it is solved */
   int64_t elements;
   double seconds;
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
   const Invocation *call;
-  char *name;
+  const char *name;
   int level_count, solved_count;
   Level *levels;
 } Sweep;

@@ -1,5 +1,7 @@
-/* Runs the rows: each once to warm up, and then in turns, so that a drift of the machine hits all alike. */
-#include "app/commands/compare/comparison.h"
+/* Runs the rows: each once to warm up, and then in rounds. */
+#include "app/commands/compare/warm.h"
+
+#include "app/run/summary.h"
 #include "app/text/document.h"
 #include "common/memory.h"
 #include "common/numbers.h"
@@ -15,7 +17,6 @@ typedef struct {
   Stopwatch *watch;
   Log *log;
   bool keeps_rows;                  /* or else a row is set up and warmed anew for each run */
-  double shared[STAGE_COMPILE];     /* the stages that are run once for all rows */
   Assembled built;                  /* by the last run */
   double *reference[SYSTEM_ARRAYS]; /* what the first row built */
 } Benchmark;
@@ -23,9 +24,6 @@ typedef struct {
 static void benchmark_free(Benchmark *benchmark) {
   for (int a = 0; a < SYSTEM_ARRAYS; a++) free(benchmark->reference[a]);
 }
-
-/* Some GPU drivers hang when more shared virtual memory than this is in use. */
-static const double MOST_SVM_BYTES = 2e9;
 
 /* Whether all rows that have warmed up can stay set up at once. The host holds sums too, and copies of
  * buffers. */
@@ -37,7 +35,7 @@ static bool has_room_for_all(const Benchmark *benchmark) {
     const Row *row = &benchmark->comparison->rows[r];
     if (row->obstacle) continue;
     bytes += row->device_bytes, host_bytes += sums + row->device_bytes;
-    if (strstr(row_label(row, "memory"), "svm")) svm_bytes += row->device_bytes;
+    if (strstr(document_text_at(row->label, "memory"), "svm")) svm_bytes += row->device_bytes;
     limit = fmin(limit, (double)row->compute.engines[0].device->memory_limit);
   }
   const int ranks = opened->comm.machine_size;
@@ -70,7 +68,9 @@ static Status build(Benchmark *benchmark, Row *row) {
 static Status run(Benchmark *benchmark, Row *row, bool solves, double times[TIME_COUNT]) {
   double before[TIME_COUNT] = {0};
   assembler_forget(row->assembler);
-  comm_any(&benchmark->opened->comm, false); /* all ranks start together */
+  const Machine *machine = &benchmark->opened->context->machine;
+  const Transfers earlier =
+      summary_count_transfers(machine, &benchmark->opened->comm); /* so all ranks start together */
   read_clocks(benchmark, row, before);
   TRY(build(benchmark, row));
   if (solves) TRY(case_solve(benchmark->opened, row->assembler, (SolveSettings){0}));
@@ -79,10 +79,14 @@ static Status run(Benchmark *benchmark, Row *row, bool solves, double times[TIME
   if (solves) document_set(row->label, "solver", document_string(SITE_NAMES[solver]));
   for (int t = 0; t < WHOLE_RUN; t++) times[t] -= before[t];
   if (!solves) times[STAGE_SOLVE] = times[STAGE_OUTPUT] = 0;
-  memcpy(times, benchmark->shared, sizeof benchmark->shared);
+  memcpy(times, benchmark->comparison->shared, sizeof benchmark->comparison->shared);
   comm_maximum(&benchmark->opened->comm, times, WHOLE_RUN);
   times[WHOLE_RUN] = 0;
   for (Stage stage = 0; stage < STAGE_COUNT; stage++) times[WHOLE_RUN] += times[stage];
+  const Transfers now = summary_count_transfers(machine, &benchmark->opened->comm);
+  row->moved = (Transfers){now.to_device - earlier.to_device, now.to_host - earlier.to_host,
+                           now.seconds - earlier.seconds};
+  times[COPYING] = row->moved.seconds;
   return OK;
 }
 
@@ -128,7 +132,6 @@ static Status warm_up(Benchmark *benchmark, Row *row) {
   row->compile_seconds = times[STAGE_COMPILE];
   row->first_build_seconds = times[STAGE_SYSTEM];
   row->difference = difference_from_first(benchmark);
-  row->samples = NEW(double, (size_t)TIME_COUNT * options->repeat);
   for (int e = 0; e < row->compute.engine_count; e++)
     row->device_bytes += (double)row->compute.engines[e].device->held;
   if (is_first && !isfinite(row->difference))
@@ -137,57 +140,53 @@ static Status warm_up(Benchmark *benchmark, Row *row) {
   return must_warm && !options->no_solve ? case_solve(opened, row->assembler, (SolveSettings){0}) : OK;
 }
 
-static Status take_sample(Benchmark *benchmark, Row *row, int turn) {
+static Status take_sample(Benchmark *benchmark, Row *row) {
   const Options *options = benchmark->comparison->options;
   double times[TIME_COUNT] = {0};
   if (!row->assembler) TRY(set_up(benchmark, row, times));
   TRY(run(benchmark, row, !options->no_solve, times));
-  for (int t = 0; t < TIME_COUNT; t++) row->samples[(size_t)t * options->repeat + turn] = times[t];
+  for (int t = 0; t < TIME_COUNT; t++) samples_add(&row->times[t], times[t]);
   return OK;
 }
 
-/* Turn -1 is the warm-up. */
-static Status take_turn(Benchmark *benchmark, int turn) {
-  for (int r = 0; r < benchmark->comparison->row_count; r++) {
-    Row *row = &benchmark->comparison->rows[r];
-    if (row->obstacle) continue;
-    TRY(turn < 0 ? warm_up(benchmark, row) : take_sample(benchmark, row, turn));
-    if (benchmark->keeps_rows) continue;
-    matrix_view_free(&row->view);
-    assembler_destroy(&row->assembler);
-  }
+static Status take_turn(Benchmark *benchmark, Row *row, Status (*turn)(Benchmark *benchmark, Row *row)) {
+  if (!row->obstacle) TRY(turn(benchmark, row));
+  if (benchmark->keeps_rows) return OK;
+  matrix_view_free(&row->view);
+  assembler_destroy(&row->assembler);
   return OK;
 }
 
-static void summarise(Row *row, int count) {
-  for (int t = 0; t < TIME_COUNT; t++) {
-    double *samples = row->samples + (size_t)t * count;
-    numbers_sort(samples, count);
-    row->times[t] = (Timing){numbers_quantile(samples, count, 0.5), numbers_quantile(samples, count, 0.25),
-                             numbers_quantile(samples, count, 0.75)};
-  }
-  row->times[WHOLE_RUN].median = 0; /* so that the stages shown add up to it */
-  for (Stage stage = 0; stage < STAGE_COUNT; stage++)
-    row->times[WHOLE_RUN].median += row->times[stage].median;
+static double uncertainty(const Comparison *comparison) {
+  double largest = 0;
+  for (const Row *row = comparison->rows; row < comparison->rows + comparison->row_count; row++)
+    largest = fmax(largest, fmax(samples_uncertainty(row->times[STAGE_SYSTEM]),
+                                 samples_uncertainty(row->times[WHOLE_RUN])));
+  return largest;
 }
 
-Status comparison_measure(Comparison *comparison) {
+Status comparison_measure(Comparison *comparison, Sampling sampling) {
   Case *opened = comparison->opened;
-  const int repeat = comparison->options->repeat;
   const Invocation *call = opened->context->call;
   SCOPED(benchmark_free) Benchmark benchmark = {comparison, opened, call->watch, .log = call->log};
   stopwatch_enter(call->watch, STAGE_OUTPUT);
-  memcpy(benchmark.shared, call->watch->seconds, sizeof benchmark.shared);
   log_note(call->log, "warming up");
-  TRY(take_turn(&benchmark, -1));
+  for (int r = 0; r < comparison->row_count; r++) TRY(take_turn(&benchmark, &comparison->rows[r], warm_up));
   benchmark.keeps_rows = comparison->row_count == 1 || has_room_for_all(&benchmark);
   if (!benchmark.keeps_rows)
     log_note(call->log, "to save memory, each row is set up and warmed anew for each run");
-  for (int turn = 0; turn < repeat; turn++) {
-    log_note(call->log, "run %d of %d", turn + 1, repeat);
-    TRY(take_turn(&benchmark, turn));
-  }
-  for (int r = 0; r < comparison->row_count; r++)
-    if (!comparison->rows[r].obstacle) summarise(&comparison->rows[r], repeat);
-  return OK;
+
+  comm_broadcast(&opened->comm, 0, &sampling.seed, sizeof sampling.seed);
+  SCOPED(rounds_end)
+  Rounds rounds = rounds_begin(sampling, comparison->row_count, call->log, "timing warm runs");
+  const bool was_quiet = call->log->quiet;
+  Status status = OK;
+  while (!status && comm_any(&opened->comm, rounds_want_more(&rounds, uncertainty(comparison))))
+    for (int turn = 0; turn < comparison->row_count && !status; turn++) {
+      Row *row = &comparison->rows[rounds_next(&rounds)];
+      call->log->quiet = true; /* or each run would give its own notes and progress */
+      status = take_turn(&benchmark, row, take_sample);
+      call->log->quiet = was_quiet;
+    }
+  return status;
 }
