@@ -206,10 +206,10 @@ static Status show(const Invocation *call, const LabResult *result, const Result
   page.keeps_charts = true;
   outlet_paragraph(outlet, run);
   add_charts(&page, result);
-  show_setting(outlet, result, call->document);
   outlet_table(outlet, "Medians, and the 95% interval of the total:", rows, TIMES);
   if (*reasons && outlet.prints) printf("\n%s", reasons);
   if (*reasons) page_preformatted(&page, reasons);
+  show_setting(outlet, result, call->document);
   if (result->experiment->compares_memory) {
     SCOPED(text_table_free) TextTable comparison = tabulate_comparison(result);
     SCRATCH char *caption = text_format("Beside %s:", PAPER);

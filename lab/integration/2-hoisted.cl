@@ -1,5 +1,5 @@
 /* Interchange the loops, and hoist out of each what does not change in it. The sum over b does not depend on
- * i, so with i innermost it is formed once and used six times: a fifth of the arithmetic. Loads and stores
+ * i, so with i innermost it is formed once and used six times: a fifth of the arithmetic. Loads
  * leave the nest altogether, and unrolling lets the arrays that take their place live in registers. */
 kernel void integration(int n, global const real *coordinates, global const real *coefficients,
                         global real *results) {

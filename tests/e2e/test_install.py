@@ -26,7 +26,8 @@ def test_an_installed_example_solves_and_uninstall_leaves_no_file(prismfem):
         assert (prefix / name).is_file()
     manual = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     named = set(re.findall(r"\b(?:inputs|bench|lab)/[a-z0-9/-]+\.(?:xml|geo|csv|cl)\b", manual))
-    assert len(named) > 20 and [name for name in named if not (prefix / "share/prismfem" / name).is_file()] == []
+    assert len(named) > 20
+    assert [name for name in named if not (prefix / "share/prismfem" / name).is_file()] == []
     example = prefix / "share/prismfem/inputs/graetz.xml"
     subprocess.run([prefix / "bin/prismfem", "solve", example, "--no-cache"],
                    cwd=prismfem.folder, env=prismfem.environment, check=True)

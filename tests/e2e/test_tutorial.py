@@ -158,17 +158,15 @@ def memory(lesson, compared):
     rows = table(compared, "device")
     assert number("# elements", compared) == 2 * 20**3
     assert {"buffers", "mapped"} <= set(rows["memory"]) <= set(re.findall(r"^\| `([\w-]+)`", lesson, re.M))
-    assert {"download", "transfer", "spread", "gain", "gain'"} <= set(rows)
-    for row, model in enumerate(rows["memory"]):
-        download, gain = rows["download"][row], rows["gain"][row]
-        if rows["upload"][row] == "unsupported":  # Not every device has SVM.
-            assert model.startswith("svm")
-            continue
-        assert rows["difference"][row] < 1e-12
-        if model == "buffers":
-            assert download > 0 and gain == "-"
+    assert {"gain, %", "over mapped, %"} <= set(rows)
+    causes, builds = table(compared, "row"), table(compared[compared.index("Building the system"):], "row")
+    assert max(builds["difference"]) < 1e-12
+    for name, moved, gain in zip(causes["row"], causes["MB out"], builds["gain, %"]):
+        if "buffers" in name:
+            assert moved > 0 and gain == "-"
         else:
-            assert re.fullmatch(r"tie|[-+][\d.]+%", gain)
+            assert re.fullmatch(r"(tie|[-+]\d+) \(.* to .*\)", gain)
+    assert "copies" in causes
 
 
 def tuning(lesson, matmul, integration):

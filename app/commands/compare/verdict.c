@@ -98,17 +98,29 @@ static char *quickest_memory(const json_t *rows, UNUSED const char *before) {
                                                                    : "neither");
 }
 
+/* What `auto` picks may change with the size, and the row is still the same one. */
+static char *name_by_options(const json_t *row) {
+  SCRATCH char *device = row_device(row);
+  const char *assembly = document_text_at(row, "options.assembly"),
+             *solver = document_text_at(row, "options.solver");
+  Text name = {0};
+  text_add(&name, "%s: %s", device, document_text_at(row, "compute.memory"));
+  if (strcmp(assembly, "auto") != 0) text_add(&name, ", %s", assembly);
+  if (strcmp(solver, "auto") != 0) text_add(&name, ", %s solver", solver);
+  return name.data;
+}
+
 /* The winner before stays so for as long as it ties with the quickest. */
 static char *quickest_row(const json_t *rows, const char *before) {
   const Measure measure = rows_measure(rows);
   const json_t *best = rows_quickest(rows, measure);
   EACH_ITEM (row, rows) {
-    SCRATCH char *name = row_name(row);
+    SCRATCH char *name = name_by_options(row);
     if (before && strcmp(name, before) == 0 && document_find(row, measure.samples) &&
         !wins(best, row, measure))
       return TAKE(name);
   }
-  return best ? row_name(best) : NULL;
+  return best ? name_by_options(best) : NULL;
 }
 
 static void follow(Race race, const json_t *rows, const char *parameter, json_t *changes) {
