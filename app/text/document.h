@@ -37,7 +37,7 @@ json_t *document_split(const json_t *items, const char *paths);
 
 #define EACH_ITEM(item, array)                                                                  \
   for (size_t index_of_##item = 0; index_of_##item < json_array_size(array); index_of_##item++) \
-    for (json_t *item = json_array_get(array, index_of_##item); item; (item) = NULL)
+    for (json_t * (item) = json_array_get(array, index_of_##item); item; (item) = NULL)
 
 /* For SCOPED. */
 void document_destroy(json_t **document);

@@ -1,6 +1,7 @@
 /* Newton's method, and the slower methods that take over where it fails. */
 #include "solver/nonlinear/iteration.h"
 
+#include "assembly/singular.h"
 #include "common/text.h"
 
 #include <limits.h>
@@ -55,6 +56,28 @@ static Status newton_run(Iteration *iteration, int most_iterations) {
                                          : iteration->solver->plan.has_storage_slope ? 100
                                                                                      : 12};
   return iteration_run(iteration, method, most_iterations);
+}
+
+/* A stiff penalty that is about to let go holds y within rounding of its kink. The rounding of its terms can
+ * then hide all that is out of balance. So where a residual as large as the flows has passed for rounding,
+ * the equations are looked at on either side, and solved again from one on which their terms are far smaller.
+ */
+static Status look_past_kink(Iteration *iteration) {
+  const ResidualNorms here = iteration->norms;
+  if (!(here.residual > fmax(1e-2 * here.flows, iteration_goal(iteration)))) return OK;
+  Vector *y = iteration->y;
+  const double reach = 100 * iteration->solver->plan.epsilon * vector_magnitude(y);
+  SCOPED(vector_free) Vector beside = vector_create(y->layout);
+  for (int side = -1; side <= 1; side += 2) {
+    vector_copy(y, &beside);
+    raise_guess(&beside, side * reach);
+    TRY(iteration_evaluate(iteration, &beside));
+    if (!(iteration->norms.size < 0.1 * here.size)) continue;
+    vector_copy(&beside, y);
+    iteration->has_converged = false;
+    return newton_run(iteration, 200);
+  }
+  return iteration_evaluate(iteration, y);
 }
 
 /* Tries the methods in turn. Each named one starts again from the first guess. Picard's iteration is slow
@@ -114,6 +137,7 @@ Status newton_solve(Iteration *iteration, Convergence *convergence) {
     if (has_strayed && !iteration->has_converged) vector_copy(&before, y);
     if (!iteration->has_converged) TRY(iteration_evaluate(iteration, y));
   }
+  if (iteration->has_converged) TRY(look_past_kink(iteration));
   *convergence = iteration_verdict(iteration, story.data);
   return OK;
 }

@@ -168,15 +168,16 @@ def test_a_jacobian_that_outlasts_its_step_leaves_answer_and_resume_alone(prismf
     assert all(resumed[key] == unbroken[key] for key in ("results", "solution", "budget"))
 
 
-@pytest.mark.slow
-def test_a_stiff_jacobian_is_not_kept_after_its_penalty_lets_go(prismfem):
-    """The faces draw until t = 2, and a penalty holds u at 300. Then they give 0.01 in each unit of time."""
-    summary = prismfem.solve("""<mesh><box nx="250" ny="220" z1="0.004"/></mesh>
+@pytest.mark.parametrize("n, rate", [(2, 1e-3), pytest.param(230, 1e-2, marks=pytest.mark.slow)])
+def test_a_stiff_penalty_lets_go(prismfem, n, rate):
+    """It holds u at 300 while the faces draw, and from t = 2 they raise u at the rate. On the small mesh
+    that is below the penalty's rounding, and on the large one Newton's method keeps its Jacobian."""
+    summary = prismfem.solve(f"""<mesh><box nx="{n}" ny="{n}" z1="0.004"/></mesh>
       <material><diffusivity value="1e-5"/><source value="1e10*max(300 - u, 0)"/></material>
-      <boundaries><flux on="zmax, zmin" value="2e-5*if(t > 2, 1, -1)"/></boundaries>
+      <boundaries><flux on="zmax, zmin" value="0.002*{rate}*if(t > 2, 1, -1)"/></boundaries>
       <initial value="300 - 1e-12"/><time end="4" step="1" scheme="euler"/>
       <results><average name="rise" value="u - 300"/></results>""")
-    assert summary["results"]["rise"] == approx(0.02, rel=1e-5)
+    assert summary["results"]["rise"] == approx(2 * rate, rel=1e-5)
 
 
 def test_ilu_is_not_relaxed_where_a_reaction_jumps_inside_cells(prismfem):

@@ -93,8 +93,9 @@ TEST(each_row_has_one_turn_in_a_round_and_each_place_equally_often) {
     }
     assert_int_equal(seen, (1 << ROWS) - 1);
   }
-  for (int k = 0; k < ROWS * ROWS; k++)
-    assert_near(counts[k / ROWS][k % ROWS], TRIALS / (double)ROWS, 4 * sqrt(TRIALS * 3.0 / 16));
+  for (int row = 0; row < ROWS; row++)
+    for (int turn = 0; turn < ROWS; turn++)
+      assert_near(counts[row][turn], TRIALS / (double)ROWS, 4 * sqrt(TRIALS * 3.0 / 16));
 }
 
 int main(void) {
