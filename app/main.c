@@ -28,7 +28,7 @@ static void leave_quietly(int signal_number) { _exit(EXIT_SIGNAL + signal_number
 
 static void leave_with_message(int signal_number) {
   die(EXIT_SIGNAL + signal_number,
-      "\nprismfem: interrupted; earlier results are intact, and a transient run continues with --resume");
+      "\nprismfem: interrupted; earlier results are intact, and a transient solve continues with --resume");
 }
 
 /* A launcher also sends SIGTERM when some rank has failed, and the document is then that rank's to give. */
@@ -93,7 +93,7 @@ int main(int count, char **arguments) {
   const bool json = options_ask_for_json(count, arguments);
   const bool is_child = child_heed_parent();
   memory_take_charge();
-  handle_signals(leave_with_message);
+  handle_signals(is_child ? leave_quietly : leave_with_message);
   g_auto(GStrv) environment = g_get_environ();
   Communicator comm = comm_join();
   last_words_in_json(json, comm.rank);

@@ -34,3 +34,8 @@ Status status_at(Place place, Status status) {
   free(status);
   return placed;
 }
+
+Status status_first(Status first, Status second) {
+  if (first) free(second);
+  return first ? first : second;
+}

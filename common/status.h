@@ -44,3 +44,6 @@ Status status_at(Place place, Status status);
     Status tried = (call);   \
     if (tried) return tried; \
   } while (0)
+
+/* Keeps the first if it is a failure, and frees the other. */
+Status status_first(Status first, Status second);

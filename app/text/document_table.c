@@ -23,7 +23,10 @@ static void add_cell(TextTable *table, const json_t *value, const Column *column
              scale * document_number_at(value, is_gain ? "share" : "median"));
   else
     text_add(&text, "-");
-  if (isfinite(low) && isfinite(high)) text_add(&text, " (%.*f to %.*f)", decimals, low, decimals, high);
+  if (is_gain && low < -10 * scale)
+    text_add(&text, " (up to %.*f)", decimals, high);
+  else if (isfinite(low) && isfinite(high))
+    text_add(&text, " (%.*f to %.*f)", decimals, low, decimals, high);
   text_table_cell(table, "%s", text.data);
 }
 

@@ -138,9 +138,11 @@ static Status solve(void *self, KrylovTask *task, Vector *x, Convergence *reache
   TRY_PETSC(VecNorm(right, NORM_2, &krylov->load));
   krylov->task = task;
 
-  if (!krylov->has_solved && krylov->method->least_pivot > 0)
-    TRY_PETSC(petsc_ilu_install(krylov->ksp, task->matrix->sparsity, krylov->method->least_pivot));
   if (!krylov->has_solved) TRY(solver_options_blame(configure(krylov->ksp), user->given));
+  const Layout *layout = x->layout;
+  const bool is_worth_threads = layout->total_free / layout->comm->size > THREADED_ROWS;
+  if (!krylov->has_solved && krylov->method->least_pivot > 0 && is_worth_threads)
+    TRY_PETSC(petsc_ilu_install(krylov->ksp, task->matrix->sparsity, krylov->method->least_pivot));
   errno = 0;
   const PetscErrorCode code = KSPSolve(krylov->ksp, right, solution);
   if (krylov->backend) TRY(runner_finish(&krylov->backend->runner));

@@ -116,7 +116,5 @@ Policy policy_choose(const Matrix *matrix) {
 char *method_options(const Method *method, const Communicator *comm) {
   const char *ilu = comm->size == 1 ? "-pc_type ilu" : "-pc_type bjacobi -sub_pc_type ilu";
   return text_format("-ksp_divtol 1e8 " ANY_UNITS " %s %s", method->krylov,
-                     method->preconditioner    ? method->preconditioner
-                     : method->least_pivot > 0 ? ""
-                                               : ilu);
+                     method->preconditioner ? method->preconditioner : ilu);
 }

@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support import finish
+
 MODELS = ["buffers", "mapped", "svm-coarse", "svm-fine"]
 TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
 BRIEFLY = ["--repeat", "1", "--no-files"]
@@ -144,10 +146,19 @@ def test_a_sweep_keeps_what_came_before_a_value_that_fails(prismfem):
     assert "with n = 700" in document["error"] and document["changes"] == []
     folder = prismfem.folder / "case.out"
     assert "Time for each element" in (folder / "compare-1.svg").read_text()
-    assert (folder / "compare-4.svg").exists()
+    prismfem.write("case.out/compare-4.svg", "of an earlier run")
     compare(prismfem, source, *ONE_ROW, "--repeat", "1", "--no-solve")
-    assert not (folder / "compare-4.svg").exists()
+    assert sorted(path.name for path in folder.glob("*.svg")) == [f"compare-{k}.svg" for k in (1, 2, 3)]
     assert "twice" in prismfem.refusal(source, "--vary", "n=3,3", command="compare")
+
+
+def test_a_problem_that_is_edited_meanwhile_is_not_timed_as_the_old_one(prismfem):
+    running = prismfem.start("compare", prismfem.problem(cube(3)), *ONE_ROW, "--repeat", "8")
+    next(line for line in running.stderr if "fresh" in line)
+    edited = prismfem.write("new.xml", f'<problem version="1">{cube(4)}</problem>')
+    edited.replace(prismfem.folder / "case.xml")
+    assert "changed while" in finish(running, status=2).stderr
+    assert not list((prismfem.folder / "case.out").iterdir())
 
 
 def test_findings_never_replace_an_input(prismfem):

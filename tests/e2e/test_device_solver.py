@@ -180,9 +180,21 @@ def test_a_stiff_penalty_lets_go(prismfem, n, rate):
     assert summary["results"]["rise"] == approx(2 * rate, rel=1e-5)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_our_ilu_solves_a_periodic_flow(prismfem, ranks):
+    """With a unit speed and source, u = x, which is in the space."""
+    summary = prismfem.solve("""<mesh><box nx="48" ny="48" nz="48"/></mesh>
+      <material><diffusivity value="1e-3"/><velocity x="1" y="0.3"/><source value="1"/></material>
+      <boundaries><fixed on="xmin, xmax" value="x"/><periodic on="ymin" with="ymax"/></boundaries>
+      <results><error name="error" exact="x" norm="max"/></results>""", ranks=ranks)
+    assert summary["solver"]["method"] == "BiCGStab + ILU(0)" and summary["results"]["error"] < 1e-6
+
+
+@pytest.mark.slow
 def test_ilu_is_not_relaxed_where_a_reaction_jumps_inside_cells(prismfem):
     """PETSc's own ILU(0) is the yardstick."""
-    source = """<mesh><box nx="20" ny="20" nz="20"/></mesh>
+    source = """<mesh><box nx="40" ny="40" nz="40"/></mesh>
       <material><diffusivity value="1e-5"/><source value="1"/>
         <reaction value="1 + 1e8*(sin(20*x)*sin(17*y + 3*z) > 0.2)"/></material>
       <boundaries><fixed on="xmin" value="0"/></boundaries>"""

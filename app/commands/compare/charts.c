@@ -99,8 +99,12 @@ void charts_of_sweep(Page *page, const json_t *rows, const char *parameter) {
                                                                                              : NULL;
   SCOPED(curves_free) Curves times = {0}, gains = {0};
   EACH_ITEM (own, devices) {
+    const Contest any = rows_contest(own, rows_measure(own));
     add_curve(&times, own, offsetof(Contest, svm), "SVM", abscissa, false);
     add_curve(&times, own, offsetof(Contest, buffers), "buffers", abscissa, false);
+    if (!any.buffers && !any.svm)
+      add_curve(&times, own, offsetof(Contest, mapped), "mapped", abscissa, false);
+    if (!any.buffers || !(any.svm || any.mapped)) continue;
     add_curve(&gains, own, offsetof(Contest, svm), "SVM", abscissa, true);
     add_curve(&gains, own, offsetof(Contest, mapped), "mapped", abscissa, true);
   }
@@ -108,7 +112,8 @@ void charts_of_sweep(Page *page, const json_t *rows, const char *parameter) {
   SCRATCH char *title = text_format("Time for each element, %s", rows_measure(rows).words);
   page_begin_columns(page);
   page_line_chart(page, &(LineChart){title, x_label, "µs", by_size, true, times.count, times.series});
-  page_line_chart(
-      page, &(LineChart){"The gain over buffers", x_label, "%", by_size, false, gains.count, gains.series});
+  if (gains.count > 0)
+    page_line_chart(
+        page, &(LineChart){"The gain over buffers", x_label, "%", by_size, false, gains.count, gains.series});
   page_end_columns(page);
 }

@@ -25,6 +25,17 @@ static const char *why_not_afresh(const Invocation *call) {
                                     : NULL;
 }
 
+/* What decides the work of a run, besides the machine and the rows' own options. */
+static json_t *hash_problem(const Problem *problem, const Options *options) {
+  Stamp hash = stamp_add(problem_whole_fingerprint(problem), &problem->solver.tolerance,
+                         sizeof problem->solver.tolerance);
+  if (problem->solver.options)
+    hash = stamp_add(hash, problem->solver.options, strlen(problem->solver.options));
+  for (int i = 0; i < options->petsc_count; i++)
+    hash = stamp_add(hash, options->petsc_options[i], strlen(options->petsc_options[i]));
+  return json_sprintf("%016" PRIx64, hash);
+}
+
 /* Appends its rows to the document's. Start-up happens once, and counts for every value. */
 static Status time_warm(Context *context, const Variant *variant, json_t *document) {
   const Invocation *call = context->call;
@@ -43,6 +54,7 @@ static Status time_warm(Context *context, const Variant *variant, json_t *docume
 
   SCOPED(document_destroy) json_t *rows = comparison_describe(&comparison);
   EACH_ITEM (row, rows) {
+    document_set(row, "problem_hash", hash_problem(variant->problem, call->options));
     if (variant->text) document_set(row, "value", document_number(variant->value));
     if (variant->text) document_set(row, "text", document_string(variant->text));
     json_array_append(json_object_get(document, "rows"), row);
@@ -89,20 +101,21 @@ static Status time_all_warm_in_child(const Invocation *call, json_t *document) {
   return failure;
 }
 
-static void finish_value(const Invocation *call, const char *parameter, json_t *rows, json_t *verdicts) {
+static Status finish_value(const Invocation *call, const char *parameter, json_t *rows, json_t *verdicts) {
   const char *text = document_text_at(json_array_get(rows, 0), "text"), *reason = why_not_afresh(call);
   SCRATCH char *setting = parameter ? text_format("%s=%s", parameter, text) : NULL;
   SCRATCH char *prefix = parameter ? text_format("With %s = %s, ", parameter, text) : text_format("%s", "");
   if (parameter && !reason) log_note(call->log, "with %s = %s", parameter, text);
   Sampling sampling = options_sampling(call->options, USUAL_TIME_LIMIT);
   sampling.time_limit *= 1 - WARM_SHARE;
-  if (!reason) rows_time_afresh(call, setting, sampling, rows);
+  Status failure = reason ? OK : rows_time_afresh(call, setting, sampling, rows);
   EACH_ITEM (row, rows) {
     if (!json_object_get(row, "end_to_end")) document_set(row, "end_to_end", json_null());
     if (reason) document_set(row, "end_to_end_reason", document_string(reason));
   }
   rows_add_gains(rows);
   rows_add_verdicts(rows, prefix, verdicts);
+  return failure;
 }
 
 /* The fewest warm rounds of any row. */
@@ -114,30 +127,17 @@ static int count_rounds(const json_t *rows) {
   return fewest < INT32_MAX ? (int)fewest : 0;
 }
 
-/* What decides the work of a run, besides the machine and the rows' own options. */
-static json_t *hash_problem(const Problem *problem, const Options *options) {
-  Stamp hash = stamp_add(problem_whole_fingerprint(problem), &problem->solver.tolerance,
-                         sizeof problem->solver.tolerance);
-  if (problem->solver.options)
-    hash = stamp_add(hash, problem->solver.options, strlen(problem->solver.options));
-  for (int i = 0; i < options->petsc_count; i++)
-    hash = stamp_add(hash, options->petsc_options[i], strlen(options->petsc_options[i]));
-  return json_sprintf("%016" PRIx64, hash);
-}
-
-static void finish(const Invocation *call, const Variation *variation, json_t *document) {
+static Status finish(const Invocation *call, const Variation *variation, json_t *document) {
   const Options *options = call->options;
   json_t *rows = json_object_get(document, "rows"), *verdicts = json_array();
   SCOPED(document_destroy) json_t *values = document_split(rows, BY_VALUE);
-  EACH_ITEM (alike, values) {
-    const Problem *problem = variation->variants[index_of_alike].problem;
-    EACH_ITEM (row, alike) document_set(row, "problem_hash", hash_problem(problem, options));
-    finish_value(call, variation->name, alike, verdicts);
-  }
+  Status failure = OK;
+  EACH_ITEM (alike, values)
+    failure = status_first(failure, finish_value(call, variation->name, alike, verdicts));
   if (variation->name) {
     json_t *changes = rows_find_changes(rows, variation->name);
     EACH_ITEM (change, changes) json_array_append(verdicts, json_object_get(change, "verdict"));
-    if (json_array_size(changes) == 0)
+    if (json_array_size(changes) == 0 && json_array_size(values) > 1)
       json_array_append_new(verdicts, json_string("No winner changes over these values."));
     document_set(document, "parameter", document_string(variation->name));
     document_set(document, "changes", changes);
@@ -149,11 +149,15 @@ static void finish(const Invocation *call, const Variation *variation, json_t *d
   document_set(json_object_get(document, "machine"), "problem_hash", hash_problem(first, options));
   document_set(document, "title", document_string(first->title ? first->title : basename(first->path)));
   document_set(document, "repeat", json_integer(count_rounds(rows)));
-  document_set(document, "caches",
-               json_sprintf("Warm caches: the drivers' compiled kernels, the system's cache of files%s.",
-                            options->no_cache ? "" : ", and the mesh cache"));
+  const char *caches =
+      why_not_afresh(call) ? "Start-up, mesh and pattern ran once, with the caches as they were."
+      : options->no_cache
+          ? "The drivers' compiled kernels and the system's file cache were warm."
+          : "The drivers' compiled kernels, the mesh cache and the system's file cache were warm.";
+  document_set(document, "caches", json_string(caches));
   document_set(document, "verdicts", verdicts);
   document_set(document, "warnings", summary_of_warnings(call->log));
+  return failure;
 }
 
 static Status check_distinct(const Variation *variation) {
@@ -163,6 +167,19 @@ static Status check_distinct(const Variation *variation) {
         return fail(EXIT_INPUT, "--vary gives %s = %s twice; for more runs, use --repeat", variation->name,
                     variation->variants[v].text);
   return OK;
+}
+
+/* Each fresh process has read the files anew. */
+static Status check_unchanged(const Invocation *call, const json_t *rows) {
+  SCOPED(log_free) Log unheard = {.silent = true};
+  Invocation again = *call;
+  again.log = &unheard;
+  SCOPED(variation_free) Variation now = {0};
+  TRY(variation_read(&again, &now));
+  SCOPED(document_destroy) json_t *hash = hash_problem(now.variants[0].problem, call->options);
+  if (json_equal(hash, json_object_get(json_array_get(rows, 0), "problem_hash"))) return OK;
+  return fail_at((Place){call->options->subject, 0},
+                 "it or its inputs changed while it was being timed; run compare again");
 }
 
 static Status judge(const json_t *rows) {
@@ -198,7 +215,8 @@ Status command_compare(const Invocation *call) {
   SCRATCH Failure *failure =
       is_warm_only ? time_all_warm(call, &variation, document) : time_all_warm_in_child(call, document);
   if (json_array_size(rows) == 0) return TAKE(failure);
-  finish(call, &variation, document);
+  failure = status_first(failure, finish(call, &variation, document));
+  if (!is_warm_only) TRY(check_unchanged(call, rows));
   if (!failure) failure = judge(rows);
   summary_add_failure(document, failure);
   json_object_update(call->document, document);

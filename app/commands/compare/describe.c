@@ -2,6 +2,7 @@
 #include "app/commands/compare/rows.h"
 #include "app/commands/compare/warm.h"
 #include "app/run/summary.h"
+#include "common/memory.h"
 
 static json_t *spread(Samples samples) {
   return document_number(samples_quantile(samples, 0.75) - samples_quantile(samples, 0.25));
@@ -28,7 +29,9 @@ static void add_measurements(json_t *object, const Row *row) {
   document_set(object, "agrees",
                json_boolean(row->difference <= rounding_allowance(row->compute.engines[0].precision)));
   document_set(object, "transfers", summary_of_transfers(row->moved));
-  row_set_shares(object, json_object_get(object, "seconds"), medians[COPYING]);
+  SCOPED(document_destroy) json_t *build = json_pack("{sf}", "system", medians[STAGE_SYSTEM]);
+  row_set_shares(object, medians[STAGE_SOLVE] > 0 ? json_object_get(object, "seconds") : build,
+                 medians[COPYING]);
 }
 
 json_t *comparison_describe(const Comparison *comparison) {

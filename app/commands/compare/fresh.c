@@ -65,7 +65,7 @@ static void take_sample(const Invocation *call, Entrant *entrant, int turn) {
     samples_add(&entrant->stages[stage], document_number_at(seconds, stage_name(stage)));
 }
 
-static void describe(const Entrant *entrant, Log *log) {
+static Status describe(const Entrant *entrant, Log *log) {
   json_t *row = entrant->row;
   if (entrant->failure) {
     SCRATCH char *name = row_name(row),
@@ -73,7 +73,8 @@ static void describe(const Entrant *entrant, Log *log) {
     log_warning(log, "%s has no time from start to exit, since %s", name, reason);
     document_set(row, "end_to_end", json_null());
     document_set(row, "end_to_end_reason", document_string(reason));
-    return;
+    const int status = entrant->failure->exit_status;
+    return fail(status > EXIT_SIGNAL ? EXIT_DEVICE : status, "%s: %s", name, reason);
   }
   json_t *timing = document_timing(entrant->wall), *turns = json_array();
   json_t *stages = json_pack("{so}", "process", document_number(samples_quantile(entrant->process, 0.5)));
@@ -87,6 +88,7 @@ static void describe(const Entrant *entrant, Log *log) {
   document_set(row, "transfers", json_incref(json_object_get(entrant->summary, "transfers")));
   document_set(row, "steps", json_deep_copy(document_find(entrant->summary, "solver.steps")));
   row_set_shares(row, stages, samples_quantile(entrant->copying, 0.5));
+  return OK;
 }
 
 static double uncertainty(const Entrants *entrants) {
@@ -98,7 +100,7 @@ static double uncertainty(const Entrants *entrants) {
 
 /* Rows that differ only in their memory model have the same kernels, so one run that does not count fills the
  * caches for all of them. */
-void rows_time_afresh(const Invocation *call, const char *setting, Sampling sampling, json_t *rows) {
+Status rows_time_afresh(const Invocation *call, const char *setting, Sampling sampling, json_t *rows) {
   SCOPED(entrants_free) Entrants entrants = {0};
   SCOPED(document_destroy) json_t *arrangements = document_split(rows, BY_DEVICE " " BY_PLACES);
   EACH_ITEM (alike, arrangements) {
@@ -115,5 +117,8 @@ void rows_time_afresh(const Invocation *call, const char *setting, Sampling samp
   while (rounds_want_more(&rounds, uncertainty(&entrants)))
     for (int turn = 0; turn < entrants.count; turn++)
       take_sample(call, &entrants.list[rounds_next(&rounds)], turn);
-  for (int r = 0; r < entrants.count; r++) describe(&entrants.list[r], call->log);
+  Status first = OK;
+  for (int r = 0; r < entrants.count; r++)
+    first = status_first(first, describe(&entrants.list[r], call->log));
+  return first;
 }

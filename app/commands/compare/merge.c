@@ -31,8 +31,22 @@ static Status require_samples(const json_t *object, const char *path) {
   return are_times ? OK : DAMAGED("\"%s\" is no list of times", path);
 }
 
-static bool is_near(double stated, double found) {
-  return fabs(stated - found) <= 1e-9 * fmax(fabs(found), 1e-3);
+static Status require_timing(const json_t *row, const char *key) {
+  const json_t *timing = json_object_get(row, key);
+  TRY(require_samples(timing, "samples"));
+  SCOPED(samples_free) Samples samples = document_samples_at(timing, "samples");
+  const bool fits = fabs(document_number_at(timing, "median") / samples_quantile(samples, 0.5) - 1) <= 1e-9;
+  return fits ? OK : DAMAGED("a median is not that of its samples");
+}
+
+static Status require_same_rounds(const json_t *rows, const char *path) {
+  size_t rounds = 0;
+  EACH_ITEM (row, rows) {
+    const size_t own = json_array_size(document_find(row, path));
+    if (own && rounds && own != rounds) return DAMAGED("its rows have different numbers of samples");
+    rounds = LARGER(rounds, own);
+  }
+  return OK;
 }
 
 static Status check_row(const json_t *row) {
@@ -40,16 +54,15 @@ static Status check_row(const json_t *row) {
               "status problem_hash compute.device compute.memory compute.assembly compute.solver "
               "compute.precision options.device options.assembly options.solver"));
   TRY(require(row, JSON_INTEGER, "elements"));
+  if (document_number_at(row, "elements") < 1) return DAMAGED("a row has no elements");
   if (strcmp(document_text_at(row, "status"), "ok") != 0) return require(row, JSON_STRING, "reason");
+  if (!json_is_true(json_object_get(row, "agrees"))) return DAMAGED("one of its rows built a wrong system");
   TRY(require(row, JSON_REAL,
               "compute.ranks seconds.system seconds.solve seconds.total copying_share shares.system"));
   TRY(require(row, JSON_OBJECT, "gain"));
   TRY(require_samples(row, WARM_BUILD.samples));
   TRY(require_samples(row, WARM_RUN.samples));
-  if (json_is_null(json_object_get(row, "end_to_end"))) return OK;
-  TRY(require_samples(row, END_TO_END.samples));
-  const bool fits = is_near(document_number_at(row, "end_to_end.median"), row_time(row, END_TO_END).value);
-  return fits ? OK : DAMAGED("a median is not that of its samples");
+  return json_is_null(json_object_get(row, "end_to_end")) ? OK : require_timing(row, "end_to_end");
 }
 
 /* The gains are found again from the samples. */
@@ -60,23 +73,38 @@ static Status check_comparison(const json_t *comparison) {
   if (json_array_size(rows) == 0 || json_array_size(rows) > MOST_ROWS)
     return DAMAGED("it has %zu rows, and may have from 1 to %d", json_array_size(rows), MOST_ROWS);
   EACH_ITEM (row, rows) TRY(check_row(row));
-  EACH_ITEM (row, rows)
-    if (json_is_false(json_object_get(row, "agrees"))) return DAMAGED("one of its rows built a wrong system");
+  const bool is_sweep =
+      json_object_get(comparison, "parameter") || document_find(json_array_get(rows, 0), "text");
+  if (is_sweep) TRY(require(comparison, JSON_STRING, "parameter"));
+  EACH_ITEM (row, rows) TRY(is_sweep ? require(row, JSON_STRING, "text") : OK);
+  if (!rows_quickest(rows, WARM_BUILD)) return DAMAGED("none of its rows could run");
   SCOPED(document_destroy) json_t *values = document_split(rows, BY_VALUE);
-  EACH_ITEM (alike, values) rows_add_gains(alike);
+  EACH_ITEM (alike, values) {
+    TRY(require_same_rounds(alike, rows_measure(alike).samples));
+    rows_add_gains(alike);
+  }
   return OK;
 }
 
+/* Each kernel's first row has buffers, unless it is the only one. */
 static Status check_lab(const json_t *lab) {
   TRY(require(lab, JSON_STRING, "lab device precision machine.processor"));
   TRY(require(lab, JSON_INTEGER, "size"));
-  TRY(require(lab, JSON_ARRAY, "rows"));
-  EACH_ITEM (row, json_object_get(lab, "rows")) {
+  const json_t *rows = json_object_get(lab, "rows"), *buffers = NULL;
+  const Measure total = {"total.samples", "", ""};
+  EACH_ITEM (row, rows) {
     TRY(require(row, JSON_STRING, "kernel memory status"));
-    if (strcmp(document_text_at(row, "status"), "ok") == 0)
-      TRY(require(row, JSON_REAL, "total_seconds transfer_share"));
+    if (strcmp(document_text_at(row, "status"), "wrong") == 0)
+      return DAMAGED("one of its kernels gave a wrong answer");
+    if (strcmp(document_text_at(row, "memory"), "buffers") == 0) buffers = row;
+    if (!json_object_get(row, "total_seconds") && strcmp(document_text_at(row, "status"), "ok") != 0)
+      continue;
+    TRY(require(row, JSON_REAL, "total_seconds transfer_share"));
+    TRY(require_timing(row, "total"));
+    document_set(row, "gain", document_gain(row_gain(row, buffers, total)));
   }
-  return OK;
+  return rows_quickest(rows, total) ? require_same_rounds(rows, total.samples)
+                                    : DAMAGED("none of its rows could run");
 }
 
 /* What is in the bundle already is left out, so that no measurement counts twice. */
@@ -115,9 +143,10 @@ static Status add_file(const char *path, json_t *bundle, Log *log) {
   SCRATCH Failure *damage = contents ? add_contents(path, contents, bundle) : DAMAGED("%s", error.text);
   if (damage)
     return fail_at((Place){path, contents ? 0 : LARGER(error.line, 0)},
-                   "cannot be merged: %s. It is damaged, or no compare.json or study.json; leave it out, or "
-                   "measure again",
+                   "cannot be merged: %s. Leave it out, or make it again with compare or study",
                    damage->message);
+  EACH_ITEM (warning, json_object_get(contents, "warnings"))
+    if (json_is_string(warning)) log_warning(log, "%s: %s", path, json_string_value(warning));
   if (json_array_size(json_object_get(bundle, "comparisons")) +
           json_array_size(json_object_get(bundle, "labs")) ==
       before)

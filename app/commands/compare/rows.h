@@ -49,8 +49,9 @@ void row_set_shares(json_t *row, const json_t *seconds, double copying);
 
 /* These take the rows of one value. */
 
-/* Sets `end_to_end`, and the bytes and shares of those runs. `setting` is that of --vary, or null. */
-void rows_time_afresh(const Invocation *call, const char *setting, Sampling sampling, json_t *rows);
+/* Sets `end_to_end`, and the bytes and shares of those runs. `setting` is that of --vary, or null. A row that
+ * fails does not stop the others. */
+Status rows_time_afresh(const Invocation *call, const char *setting, Sampling sampling, json_t *rows);
 
 /* Sets each `gain`. */
 void rows_add_gains(json_t *rows);

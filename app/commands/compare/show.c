@@ -55,22 +55,23 @@ static const Column BUILDS[] = {{"row", "shown.name", 0, 0},
 
 json_t *rows_to_show(const json_t *rows) {
   const Measure measure = rows_measure(rows);
-  const char *gain = measure.samples == END_TO_END.samples ? "gain.end_to_end"
-                     : measure.samples == WARM_RUN.samples ? "gain.total"
-                                                           : "gain.system";
   json_t *copies = json_deep_copy(rows);
-  EACH_ITEM (row, copies) {
-    SCOPED(samples_free) Samples samples = document_samples_at(row, measure.samples);
-    SCRATCH char *name = row_name(row), *device = row_device(row);
-    const char *status = !json_object_get(row, "seconds")                ? "unsupported"
-                         : json_is_false(json_object_get(row, "agrees")) ? "WRONG"
-                                                                         : NULL;
-    const char *star = json_is_true(json_object_get(row, "auto")) ? " *" : "";
-    document_set(row, "shown",
-                 json_pack("{so ss so* sO* ss*}", "device", json_sprintf("%s%s", device, star), "name", name,
-                           "time", samples.count ? document_timing(samples) : NULL, "gain",
-                           document_find(row, gain), "status", status));
-  }
+  SCOPED(document_destroy)
+  json_t *arrangements = document_split(copies, "comparison " BY_DEVICE " " BY_PLACES);
+  EACH_ITEM (alike, arrangements)
+    EACH_ITEM (row, alike) {
+      json_t *gain = document_gain(row_gain(row, rows_contest(alike, measure).buffers, measure));
+      SCOPED(samples_free) Samples samples = document_samples_at(row, measure.samples);
+      SCRATCH char *name = row_name(row), *device = row_device(row);
+      const char *status = !json_object_get(row, "seconds")                ? "unsupported"
+                           : json_is_false(json_object_get(row, "agrees")) ? "WRONG"
+                                                                           : NULL;
+      const char *star = json_is_true(json_object_get(row, "auto")) ? " *" : "";
+      document_set(row, "shown",
+                   json_pack("{so ss so* so ss*}", "device", json_sprintf("%s%s", device, star), "name", name,
+                             "time", samples.count ? document_timing(samples) : NULL, "gain", gain, "status",
+                             status));
+    }
   return copies;
 }
 
@@ -96,7 +97,7 @@ static void show_value(Outlet outlet, const json_t *rows, const char *parameter)
   if (rounds == 0) return;
   outlet_table(outlet, "What such a run moves, and the percent of it that copies and each stage take.", timed,
                CAUSES);
-  outlet_table(outlet, "Building the system, in ms. Upload, kernel, download and scatter overlap.", timed,
+  outlet_table(outlet, "Building the system, in ms. Upload, kernel, download and scatter overlap.", shown,
                BUILDS);
   if (*parameter) return;
   page_begin_columns(outlet.page);
@@ -128,7 +129,8 @@ static char *list_notes(const json_t *document) {
     const char *reason = document_text_at(row, "reason"),
                *missing = document_text_at(row, "end_to_end_reason");
     if (!strstr(text.data, reason)) text_add(&text, "\nUnsupported: %s.", reason);
-    if (!strstr(text.data, missing)) text_add(&text, "\nThere is no time from start to exit: %s.", missing);
+    if (!strstr(text.data, missing))
+      text_add(&text, "\nA row has no time from start to exit where %s.", missing);
   }
   return text.data;
 }

@@ -46,8 +46,10 @@ static void add_contest(Text *text, Contest contest, Measure measure) {
                        : " These runs cannot tell whether mapped would do as well.");
   const double in_use = document_number_at(contest.buffers, "shares.system") +
                         document_number_at(contest.buffers, "shares.solve");
-  text_add(text, " With buffers, copies take %.1f%% of the run, and building and solving %.0f%%.",
-           100 * document_number_at(contest.buffers, "copying_share"), 100 * in_use);
+  text_add(text, " With buffers, copies take %.1f%% of that time",
+           100 * document_number_at(contest.buffers, "copying_share"));
+  if (!isnan(in_use)) text_add(text, ", and building and solving %.0f%%", 100 * in_use);
+  text_add(text, ".");
 }
 
 static void add_automatic(Text *text, const json_t *row, const json_t *quickest, Measure measure) {
