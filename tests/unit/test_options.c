@@ -28,12 +28,12 @@ TEST(options_stand_anywhere_after_the_command) {
 }
 
 TEST(kernel_is_a_flag_for_explain_and_a_file_for_lab) {
-  Options options;
-  assert_ok(PARSE(&options, "explain", "--kernel", "a.xml", "--element", "7"));
-  assert_true(options.show_kernel && options.element == 7);
-  assert_ok(PARSE(&options, "lab", "--kernel", "mine.cl", "matmul"));
-  assert_string_equal(options.kernels.list[0], "mine.cl");
-  assert_string_equal(options.subject, "matmul");
+  SCOPED(options_free) Options explain = {0}, lab = {0};
+  assert_ok(PARSE(&explain, "explain", "--kernel", "a.xml", "--element", "7"));
+  assert_true(explain.show_kernel && explain.element == 7);
+  assert_ok(PARSE(&lab, "lab", "--kernel", "mine.cl", "matmul"));
+  assert_string_equal(lab.kernels.list[0], "mine.cl");
+  assert_string_equal(lab.subject, "matmul");
 }
 
 TEST(help_and_version_need_nothing_else) {
