@@ -12,7 +12,6 @@ static const double USEFUL_UNCERTAINTY = 0.02;
 Rounds rounds_begin(Sampling sampling, int row_count, const Log *log, const char *activity) {
   Rounds rounds = {sampling,
                    log,
-                   activity,
                    row_count,
                    .order = NEW(int, row_count),
                    .random = {0x330e, sampling.seed & 0xffff, sampling.seed >> 16},
@@ -49,9 +48,9 @@ static double share_done(const Rounds *rounds) {
 int rounds_next(Rounds *rounds) {
   const Sampling *sampling = &rounds->sampling;
   if (rounds->turns == 0 && sampling->repeat > 0)
-    log_note(rounds->log, "%s, %d times over", rounds->activity, sampling->repeat);
+    log_note(rounds->log, "%s, %d times over", rounds->bar.label, sampling->repeat);
   else if (rounds->turns == 0)
-    log_note(rounds->log, "%s, for up to %.3g s but at least %d times over", rounds->activity,
+    log_note(rounds->log, "%s, for up to %.3g s but at least %d times over", rounds->bar.label,
              sampling->time_limit, FEWEST_ROUNDS);
   progress_bar_show(&rounds->bar, share_done(rounds));
 

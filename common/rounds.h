@@ -20,7 +20,6 @@ typedef struct {
 typedef struct {
   Sampling sampling;
   const Log *log;
-  const char *activity;
   int row_count, turns; /* taken so far */
   int *order;           /* [row_count] */
   unsigned short random[3];

@@ -1,6 +1,7 @@
 /* The comparisons and labs of several machines, side by side. */
 #include "app/commands/compare/rows.h"
 #include "app/commands/compare/show.h"
+#include "app/run/summary.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -40,6 +41,15 @@ static const Column LABS[] = {{"machine", "machine", 1, 0},
                               {"overhead, %", "svm.paper_overhead", 100, 1},
                               {0}};
 
+json_t *bundle_create(void) {
+  return json_pack("{si s[] s[]}", "version", SUMMARY_VERSION, "comparisons", "labs");
+}
+
+size_t bundle_count(const json_t *bundle) {
+  return json_array_size(json_object_get(bundle, "comparisons")) +
+         json_array_size(json_object_get(bundle, "labs"));
+}
+
 /* Gives the number of the document's machine, from 1, after adding it to the list if it is new. */
 static json_int_t number_machine(json_t *machines, const json_t *document) {
   json_t *machine = json_deep_copy(json_object_get(document, "machine"));
@@ -67,13 +77,13 @@ static json_t *list_rows(const json_t *comparisons, json_t *machines) {
   EACH_ITEM (comparison, comparisons) {
     const json_int_t machine = number_machine(machines, comparison);
     SCOPED(document_destroy) json_t *own = json_deep_copy(json_object_get(comparison, "rows"));
+    const char *parameter = document_text_at(comparison, "parameter"), *measure = rows_measure(own).words;
     EACH_ITEM (row, own) {
-      const char *parameter = document_text_at(comparison, "parameter");
       if (!*parameter)
         document_set(row, "problem_hash", json_string(document_text_at(comparison, "machine.problem_hash")));
       document_set(row, "machine", json_integer(machine));
       document_set(row, "comparison", json_integer((json_int_t)index_of_comparison));
-      document_set(row, "measure", json_string(rows_measure(own).words));
+      document_set(row, "measure", json_string(measure));
       document_set(row, "problem",
                    *parameter ? json_sprintf("%s, %s = %s", document_text_at(comparison, "title"), parameter,
                                              document_text_at(row, "text"))

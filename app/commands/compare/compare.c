@@ -53,8 +53,9 @@ static Status time_warm(Context *context, const Variant *variant, json_t *docume
   TRY(comparison_measure(&comparison, options_sampling(call->options, USUAL_TIME_LIMIT)));
 
   SCOPED(document_destroy) json_t *rows = comparison_describe(&comparison);
+  SCOPED(document_destroy) json_t *hash = hash_problem(variant->problem, call->options);
   EACH_ITEM (row, rows) {
-    document_set(row, "problem_hash", hash_problem(variant->problem, call->options));
+    json_object_set(row, "problem_hash", hash);
     if (variant->text) document_set(row, "value", document_number(variant->value));
     if (variant->text) document_set(row, "text", document_string(variant->text));
     json_array_append(json_object_get(document, "rows"), row);
@@ -146,7 +147,8 @@ static Status finish(const Invocation *call, const Variation *variation, json_t 
     json_array_append_new(verdicts, json_string("Fewer than three runs cannot tell a gain from noise."));
 
   const Problem *first = variation->variants[0].problem;
-  document_set(json_object_get(document, "machine"), "problem_hash", hash_problem(first, options));
+  json_object_set(json_object_get(document, "machine"), "problem_hash",
+                  json_object_get(json_array_get(rows, 0), "problem_hash"));
   document_set(document, "title", document_string(first->title ? first->title : basename(first->path)));
   document_set(document, "repeat", json_integer(count_rounds(rows)));
   const char *caches =

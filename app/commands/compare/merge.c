@@ -138,8 +138,7 @@ static Status add_file(const char *path, json_t *bundle, Log *log) {
   json_error_t error;
   TRY(text_file_read(path, LARGEST_FILE, &text));
   SCOPED(document_destroy) json_t *contents = json_loads(text, JSON_REJECT_DUPLICATES, &error);
-  const size_t before = json_array_size(json_object_get(bundle, "comparisons")) +
-                        json_array_size(json_object_get(bundle, "labs"));
+  const size_t before = bundle_count(bundle);
   SCRATCH Failure *damage = contents ? add_contents(path, contents, bundle) : DAMAGED("%s", error.text);
   if (damage)
     return fail_at((Place){path, contents ? 0 : LARGER(error.line, 0)},
@@ -147,10 +146,7 @@ static Status add_file(const char *path, json_t *bundle, Log *log) {
                    damage->message);
   EACH_ITEM (warning, json_object_get(contents, "warnings"))
     if (json_is_string(warning)) log_warning(log, "%s: %s", path, json_string_value(warning));
-  if (json_array_size(json_object_get(bundle, "comparisons")) +
-          json_array_size(json_object_get(bundle, "labs")) ==
-      before)
-    log_warning(log, "%s adds nothing to the files before it", path);
+  if (bundle_count(bundle) == before) log_warning(log, "%s adds nothing to the files before it", path);
   return OK;
 }
 
@@ -165,7 +161,7 @@ Status comparisons_merge(const Invocation *call) {
   const Words *files = &call->options->files;
   const bool leads = call->comm->rank == 0;
   SCOPED(document_destroy)
-  json_t *bundle = json_pack("{si s[] s[]}", "version", SUMMARY_VERSION, "comparisons", "labs");
+  json_t *bundle = bundle_create();
   TRY(comm_agree(call->comm, leads ? read_files(call, bundle) : OK));
   const Problem inputs = {.input_count = files->count,
                           .inputs = (char **)files->list}; /* so that none is replaced */

@@ -58,9 +58,10 @@ json_t *rows_to_show(const json_t *rows) {
   json_t *copies = json_deep_copy(rows);
   SCOPED(document_destroy)
   json_t *arrangements = document_split(copies, "comparison " BY_DEVICE " " BY_PLACES);
-  EACH_ITEM (alike, arrangements)
+  EACH_ITEM (alike, arrangements) {
+    const json_t *buffers = rows_contest(alike, measure).buffers;
     EACH_ITEM (row, alike) {
-      json_t *gain = document_gain(row_gain(row, rows_contest(alike, measure).buffers, measure));
+      json_t *gain = document_gain(row_gain(row, buffers, measure));
       SCOPED(samples_free) Samples samples = document_samples_at(row, measure.samples);
       SCRATCH char *name = row_name(row), *device = row_device(row);
       const char *status = !json_object_get(row, "seconds")                ? "unsupported"
@@ -72,6 +73,7 @@ json_t *rows_to_show(const json_t *rows) {
                              "time", samples.count ? document_timing(samples) : NULL, "gain", gain, "status",
                              status));
     }
+  }
   return copies;
 }
 

@@ -6,7 +6,11 @@
 /* Shows the command's document, and writes the files unless `folder` is null. Not collective. */
 Status comparison_show(const Invocation *call, const ResultFolder *folder);
 
-/* The same for a bundle: a document with the arrays `comparisons` and `labs`. It gains `rows`. */
+/* A bundle is a document with the arrays `comparisons` and `labs`. Its count is of both together. */
+json_t *bundle_create(void);
+size_t bundle_count(const json_t *bundle);
+
+/* As comparison_show, where the command's document is a bundle. It gains `rows`. */
 Status bundle_show(const Invocation *call, const ResultFolder *folder);
 
 /* compare --merge. Collective. */

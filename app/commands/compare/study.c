@@ -27,7 +27,6 @@ typedef struct {
   const char *precision; /* or null */
   NameList devices;      /* for the lab */
   json_t *bundle;
-  int done;
   Failure *first_failure;
 } Study;
 
@@ -42,12 +41,13 @@ static void run_part(Study *study, NameList *words, double share, const char *li
   if (study->precision) name_list_add(words, "--precision=%s", study->precision);
   child_add_sampling(words, study->call->options, USUAL_TIME_LIMIT, share);
   SCOPED(document_destroy) json_t *document = NULL;
-  SCRATCH Failure *failure = child_run(study->call, words, true, &document, &(double){0});
+  Status failure = child_run(study->call, words, true, &document, &(double){0});
   if (failure)
     log_warning(study->call->log, "%s %s is left out: %s", words->names[0], basename(words->names[1]),
                 failure->message);
-  if (!failure) json_array_append(json_object_get(study->bundle, list), document), study->done++;
-  if (!study->first_failure) study->first_failure = TAKE(failure);
+  else
+    json_array_append(json_object_get(study->bundle, list), document);
+  study->first_failure = status_first(study->first_failure, failure);
 }
 
 /* Another process asks for the devices, so that this one holds no driver open while the parts are timed. */
@@ -110,14 +110,13 @@ Status command_study(const Invocation *call) {
     return fail(EXIT_INPUT, "study times single processes; start it without mpirun");
   TRY(options_apply_compute(call->options, &(ComputeSpec){0}));
   SCOPED(study_free)
-  Study study = {call, call->options->precision,
-                 .bundle = json_pack("{si s[] s[]}", "version", SUMMARY_VERSION, "comparisons", "labs")};
+  Study study = {call, call->options->precision, .bundle = bundle_create()};
   const Problem no_inputs = {0};
   SCOPED(result_folder_close) ResultFolder *folder = NULL;
   TRY(find_devices(&study));
   TRY(findings_open(call, &no_inputs, &folder));
   TRY(run_parts(&study));
-  if (study.first_failure && study.done == 0) return TAKE(study.first_failure);
+  if (bundle_count(study.bundle) == 0) return TAKE(study.first_failure);
   document_set(study.bundle, "warnings", summary_of_warnings(call->log));
   json_object_update(call->document, study.bundle);
   TRY(bundle_show(call, folder));
