@@ -5,6 +5,18 @@
 
 #include <string.h>
 
+static int compare_faces(const void *first, const void *second) {
+  const Face *a = first, *b = second;
+  return a->cell != b->cell ? a->cell - b->cell : a->side - b->side;
+}
+
+int32_t face_find(const Mesh *mesh, int32_t cell, int side) {
+  if (cell < 0 || mesh->face_count == 0) return -1;
+  const Face key = {cell, .side = (int8_t)side};
+  const Face *face = bsearch(&key, mesh->faces, mesh->face_count, sizeof key, compare_faces);
+  return face ? (int32_t)(face - mesh->faces) : -1;
+}
+
 int face_corners(const Mesh *mesh, int32_t face, int32_t corners[MAX_FACE_NODES]) {
   mesh_face_nodes(mesh, face, corners);
   return cell_info(mesh_face_type(mesh, face))->corner_count;
@@ -32,6 +44,13 @@ CornerKey corner_key(const int32_t *corners, int count, int32_t item) {
 
 int corner_key_compare(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t[4])); }
 
+void corner_keys_pair(CornerKey *keys, int32_t count, int32_t *twins) {
+  qsort(keys, count, sizeof *keys, corner_key_compare);
+  for (int32_t k = 1; k < count; k++)
+    if (corner_key_compare(&keys[k - 1], &keys[k]) == 0)
+      twins[keys[k].item] = keys[k - 1].item, twins[keys[k - 1].item] = keys[k].item;
+}
+
 int32_t *face_twins(const Mesh *mesh) {
   SCRATCH CornerKey *keys = NEW(CornerKey, mesh->face_count);
   int32_t *twins = NEW(int32_t, mesh->face_count), count = 0, corners[MAX_FACE_NODES];
@@ -40,9 +59,6 @@ int32_t *face_twins(const Mesh *mesh) {
     if (mesh->faces[face].interior)
       keys[count++] = corner_key(corners, face_corners(mesh, face, corners), face);
   }
-  qsort(keys, count, sizeof *keys, corner_key_compare);
-  for (int32_t k = 1; k < count; k++)
-    if (corner_key_compare(&keys[k - 1], &keys[k]) == 0)
-      twins[keys[k].item] = keys[k - 1].item, twins[keys[k - 1].item] = keys[k].item;
+  corner_keys_pair(keys, count, twins);
   return twins;
 }

@@ -11,6 +11,7 @@ void mesh_destroy(Mesh **mesh_handle) {
   for (int zone = 0; mesh->zones && zone < mesh->zone_count; zone++) free(mesh->zones[zone].groups);
   FREE(mesh->name, mesh->coordinates, mesh->node_ids, mesh->masters, mesh->node_parts, mesh->cell_zones,
        mesh->cell_tags, mesh->cell_owned, mesh->faces, mesh->groups, mesh->zones);
+  FREE(mesh->lineage.root_cells, mesh->lineage.root_nodes, mesh->lineage.own_cells);
   halo_free(&mesh->halo);
 }
 

@@ -9,10 +9,11 @@
 
 /* A named set of cells (a region) or of faces (a boundary). */
 typedef struct {
-  char *name;     /* its number, written out, when the file gives no name */
-  int32_t number; /* the physical number; -1 when it has none */
-  int dimension;  /* 3 or 2 */
-  int64_t count;  /* cells or faces in the whole mesh; a name in a file may have none */
+  char *name;       /* its number, written out, when the file gives no name */
+  int32_t number;   /* the physical number; -1 when it has none */
+  int dimension;    /* 3 or 2 */
+  int64_t count;    /* cells or faces in the whole mesh; a name in a file may have none */
+  int64_t left_out; /* how many of those a cut mesh lacks */
 } Group;
 
 /* The groups that some cells or faces all belong to. Zone 0 belongs to none. */
@@ -21,14 +22,15 @@ typedef struct {
   int32_t *groups; /* indices in Mesh.groups, ascending */
 } Zone;
 
-/* One side of a cell that is on the exterior or in a boundary group. An interior face is here twice, once for
- * each of its cells. */
+/* One side of a cell that is on the exterior, in a boundary group or, after mesh_add_interfaces, between two
+ * zones. An interior face is here twice, once for each of its cells. */
 typedef struct {
   int32_t cell, zone;
   int8_t side;
   bool interior;
-  bool reverse;  /* interior: the second of the two, left out unless `from` asks for this side */
-  bool periodic; /* joined to another by <periodic> */
+  bool reverse;    /* interior: the second of the two, left out unless `from` asks for this side */
+  bool periodic;   /* joined to another by <periodic> */
+  int16_t contact; /* 0, or one more than the index of its Contact */
 } Face;
 
 /* The cells of one type: those numbered from `first`. */
@@ -46,17 +48,25 @@ typedef struct {
   int64_t unused_nodes;     /* in no cell, so dropped */
   int64_t unmatched_faces;  /* in the file but no side of a cell, so dropped */
   double jacobian_ratio;    /* the least, in any cell, of its smallest determinant over its largest */
-  int32_t part_count;       /* pieces that share no node, after periodic joins */
+  int32_t part_count;       /* pieces that share no node or contact, after periodic joins */
   uint64_t fingerprint;     /* of nodes, cells and groups as loaded: equal for equal meshes */
 } MeshFacts;
 
+/* How a mesh lies in its root, which is the same rank's part of the uncut mesh. See lineage.h. */
 typedef struct {
+  const struct Mesh *root;
+  int32_t *root_cells; /* [cell_count] */
+  int32_t *root_nodes; /* [node_count]: -1 for a node in no local cell */
+  int32_t *own_cells;  /* [root->cell_count]: -1 where absent */
+} Lineage;
+
+typedef struct Mesh {
   char *name; /* for messages: the file, or "the box" */
   MeshFacts facts;
 
   int32_t node_count, owned_node_count; /* owned nodes come first */
   double (*coordinates)[3];             /* [node_count], after scaling */
-  int32_t *node_ids; /* [node_count]: the node's index in the mesh as loaded, whatever the order and ranks */
+  int32_t *node_ids; /* [node_count]: the index in the mesh as loaded or cut, whatever the order and ranks */
   int32_t *masters;  /* [node_count]: the node that carries this one's value: itself unless it is a periodic
                         image. Both have one owner, and the master is always here. */
   int32_t *node_parts; /* [node_count]: below facts.part_count */
@@ -74,7 +84,8 @@ typedef struct {
   Group *groups;
   Zone *zones;
 
-  Halo halo; /* the nodes that mesh_share sends and receives */
+  Halo halo;       /* the nodes that mesh_share sends and receives */
+  Lineage lineage; /* all zero on an ordinary mesh */
 } Mesh;
 
 void mesh_destroy(Mesh **mesh);

@@ -156,6 +156,15 @@ typedef struct {
   const Formula *coefficient; /* transfer */
 } Condition;
 
+/* A surface across which u may jump. The flux from A to B is  conductance (u_A - u_B / ratio). */
+typedef struct {
+  Selection faces; /* what `on` and `where` narrow it to; its place is the contact's */
+  Selection
+      sides[2]; /* the regions A and B, one name each; or no names, for a surface that `on` alone gives */
+  const Formula *conductance, *resistance; /* one of the two */
+  const Formula *ratio;
+} Contact;
+
 typedef struct {
   Selection on, with;
 } Periodicity;

@@ -90,7 +90,8 @@ static uint64_t fingerprint(const Mesh *mesh) {
                                 hash);
   }
   hash = XXH3_64bits_withSeed(mesh->cell_zones, mesh->cell_count * sizeof(int32_t), hash);
-  hash = XXH3_64bits_withSeed(mesh->faces, mesh->face_count * sizeof(Face), hash);
+  for (int32_t f = 0; f < mesh->face_count; f++) /* a Face ends in padding, which may hold anything */
+    hash = XXH3_64bits_withSeed(&mesh->faces[f], offsetof(Face, contact), hash);
   for (int32_t z = 0; z < mesh->zone_count; z++)
     hash = XXH3_64bits_withSeed(mesh->zones[z].groups, mesh->zones[z].group_count * sizeof(int32_t), hash);
   for (const Group *group = mesh->groups; group < mesh->groups + mesh->group_count; group++)

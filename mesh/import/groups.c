@@ -6,7 +6,8 @@
 #include <string.h>
 
 int32_t grouping_add(Grouping *grouping, int dimension, int32_t number, const char *name) {
-  *APPEND(grouping->groups, grouping->group_count) = (Group){text_format("%s", name), number, dimension, 0};
+  *APPEND(grouping->groups, grouping->group_count) =
+      (Group){text_format("%s", name), number, dimension, 0, 0};
   return grouping->group_count - 1;
 }
 

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/root_task.h"
 #include "common/vec3.h"
+#include "mesh/lineage.h"
 #include "mesh/partition/halo.h"
 #include "mesh/partition/order.h"
 #include "mesh/partition/owners.h"
@@ -16,41 +17,49 @@ enum { WIND_SAMPLES = 997 };
 
 typedef struct {
   const Mesh *whole;
-  int rank_count;
-  Part *parts;
+  Mesh **cuts; /* [cut_count] */
+  int cut_count, rank_count;
+  Part **parts; /* [1 + cut_count][rank_count]: of the whole, and then of each cut */
 } Partitioning;
 
 static Status partition(void *context) {
   Partitioning *partitioning = context;
   SCRATCH int32_t *owners = NEW(int32_t, partitioning->whole->node_count);
   TRY(owners_choose(partitioning->whole, partitioning->rank_count, owners));
-  partitioning->parts = parts_cut(partitioning->whole, owners, partitioning->rank_count);
+  partitioning->parts[0] = parts_cut(partitioning->whole, owners, partitioning->rank_count);
+  for (int k = 0; k < partitioning->cut_count; k++) {
+    SCOPED(mesh_destroy) Mesh *cut = TAKE(partitioning->cuts[k]);
+    mesh_relate(cut, partitioning->whole);
+    SCRATCH int32_t *cut_owners = GATHER(owners, cut->lineage.root_nodes, cut->node_count);
+    partitioning->parts[1 + k] = parts_cut(cut, cut_owners, partitioning->rank_count);
+  }
   return OK;
 }
 
-/* Consumes the whole mesh, which is null except on rank 0. */
-static Status split(Mesh **whole, const Communicator *comm, Part *part) {
+/* Consumes the whole mesh and its cuts, which are null except on rank 0. `ours` is [1 + cut_count]. */
+static Status split(Mesh **whole, Mesh **cuts, int cut_count, const Communicator *comm, Part *ours) {
   if (comm->size == 1) {
-    part->mesh = TAKE(*whole);
-    part->owners = NEW(int32_t, part->mesh->node_count);
+    for (int k = 0; k <= cut_count; k++) {
+      ours[k].mesh = k == 0 ? TAKE(*whole) : TAKE(cuts[k - 1]);
+      ours[k].owners = NEW(int32_t, ours[k].mesh->node_count);
+    }
     return OK;
   }
-  Partitioning partitioning = {*whole, comm->size, NULL};
+  SCRATCH Part **parts = NEW(Part *, 1 + cut_count);
+  Partitioning partitioning = {*whole, cuts, cut_count, comm->size, parts};
   RootTask task = {comm, partition, .context = &partitioning};
   root_task_start(&task);
   Status status = root_task_finish(&task);
   mesh_destroy(whole);
-  if (!status) *part = parts_scatter(partitioning.parts, comm);
+  for (int k = 0; k < cut_count; k++) mesh_destroy(&cuts[k]);
+  for (int k = 0; !status && k <= cut_count; k++) ours[k] = parts_scatter(parts[k], comm);
   return status;
 }
 
-Status mesh_distribute(Mesh **whole, const double downwind[3], const Communicator *comm, Mesh **part) {
-  double wind[3] = {downwind[0], downwind[1], downwind[2]};
-  comm_broadcast(comm, 0, wind, sizeof wind);
-  Part ours = {0};
-  TRY(split(whole, comm, &ours));
-  Mesh *mesh = ours.mesh;
-  SCRATCH int32_t *owners = ours.owners;
+/* Consumes a part, and returns its mesh in the solver's order and with a halo. */
+static Mesh *put_in_order(Part part, const double wind[3], const Communicator *comm) {
+  Mesh *mesh = part.mesh;
+  SCRATCH int32_t *owners = part.owners;
   SCRATCH int32_t *sequence = nodes_downwind(mesh, wind);
   mesh_renumber(mesh, sequence, &owners, comm);
 #pragma omp parallel for if (mesh->cell_count > WORTH_THREADS)
@@ -58,8 +67,25 @@ Status mesh_distribute(Mesh **whole, const double downwind[3], const Communicato
     mesh->cell_owned[cell] = mesh_cell_nodes(mesh, cell)[0] < mesh->owned_node_count;
   halo_free(&mesh->halo);
   mesh->halo = halo_of_nodes(mesh, owners, comm);
-  *part = mesh;
+  return mesh;
+}
+
+Status mesh_distribute_with_cuts(Mesh **whole, Mesh **cuts, int cut_count, const double downwind[3],
+                                 const Communicator *comm, Mesh **part) {
+  double wind[3] = {downwind[0], downwind[1], downwind[2]};
+  comm_broadcast(comm, 0, wind, sizeof wind);
+  SCRATCH Part *ours = NEW(Part, 1 + cut_count);
+  TRY(split(whole, cuts, cut_count, comm, ours));
+  *part = put_in_order(ours[0], wind, comm);
+  for (int k = 0; k < cut_count; k++) {
+    cuts[k] = put_in_order(ours[1 + k], wind, comm);
+    mesh_relate(cuts[k], *part);
+  }
   return OK;
+}
+
+Status mesh_distribute(Mesh **whole, const double downwind[3], const Communicator *comm, Mesh **part) {
+  return mesh_distribute_with_cuts(whole, NULL, 0, downwind, comm, part);
 }
 
 /* The k-th cell of a sample. Stepping by the golden ratio spreads it evenly, and never keeps step with rows

@@ -1,9 +1,10 @@
 /* Joins periodic nodes, and finds the connected parts of a mesh. Both merge sets of nodes, with a union-find
  * structure. */
-#include "mesh/partition/distribute.h"
+#include "mesh/partition/join.h"
 
 #include "common/memory.h"
 #include "common/vec3.h"
+#include "mesh/partition/distribute.h"
 #include "mesh/partition/order.h"
 #include "mesh/sample/select.h"
 #include "mesh/search/in_cell.h"
@@ -12,17 +13,6 @@
 
 /* Nodes match within this share of the distance to their nearest neighbour. */
 static const double MATCH_TOLERANCE = 1e-3;
-
-/* The lowest node of a set stands for it, so a parent never comes after its child. */
-static inline int32_t find_root(int32_t *parents, int32_t node) {
-  while (parents[node] != node) node = parents[node] = parents[parents[node]];
-  return node;
-}
-
-static inline int32_t merge_into(int32_t *parents, int32_t root, int32_t node) {
-  const int32_t other = find_root(parents, node);
-  return parents[LARGER(root, other)] = SMALLER(root, other);
-}
 
 /* The nodes of one of two periodic boundaries. */
 typedef struct {
@@ -34,12 +24,6 @@ typedef struct {
 } Boundary;
 
 static void boundary_free(Boundary *boundary) { FREE(boundary->nodes, boundary->points, boundary->spacings); }
-
-static double distance_between(const double a[3], const double b[3]) {
-  double chord[3];
-  vec3_subtract(a, b, chord);
-  return vec3_length(chord);
-}
 
 static void boundary_add_face(Boundary *boundary, const Mesh *mesh, int32_t face) {
   int32_t nodes[MAX_FACE_NODES];
@@ -132,7 +116,9 @@ static Status join_boundaries(Mesh *mesh, const Periodicity *periodicity) {
   return match_boundaries(mesh, forward ? &on : &with, forward ? &with : &on, periodicity->on.place);
 }
 
-static void number_parts(Mesh *mesh) {
+void mesh_settle_joins(Mesh *mesh, const int32_t *twins) {
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    mesh->masters[node] = mesh->masters[mesh->masters[node]];
   int32_t *parents = mesh->node_parts;
   memcpy(parents, mesh->masters, mesh->node_count * sizeof *parents);
   for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
@@ -144,6 +130,10 @@ static void number_parts(Mesh *mesh) {
         if (parents[nodes[i]] != root) root = merge_into(parents, root, nodes[i]);
     }
   }
+  for (int32_t face = 0; twins && face < mesh->face_count; face++)
+    if (mesh->faces[face].contact)
+      merge_into(parents, find_root(parents, *mesh_cell_nodes(mesh, mesh->faces[face].cell)),
+                 *mesh_cell_nodes(mesh, mesh->faces[twins[face]].cell));
   mesh->facts.part_count = 0;
   for (int32_t node = 0; node < mesh->node_count; node++) /* a parent has its part's number by now */
     parents[node] = parents[node] == node ? mesh->facts.part_count++ : parents[parents[node]];
@@ -152,8 +142,6 @@ static void number_parts(Mesh *mesh) {
 Status mesh_join(Mesh *whole, const Problem *problem) {
   for (int p = 0; p < problem->periodicity_count; p++)
     TRY(join_boundaries(whole, &problem->periodicities[p]));
-  for (int32_t node = 0; node < whole->node_count; node++)
-    whole->masters[node] = whole->masters[whole->masters[node]];
-  number_parts(whole);
+  mesh_settle_joins(whole, NULL);
   return OK;
 }

@@ -58,6 +58,7 @@ static void pass_arrays(const Channel *channel, Mesh *mesh) {
 void mesh_send(const Mesh *mesh, const Communicator *comm, int to) {
   Mesh outline = *mesh;
   outline.halo = (Halo){0};
+  outline.lineage = (Lineage){0};
   comm_send(comm, to, &outline, sizeof outline);
   pass_arrays(&(Channel){SEND, comm, to}, &outline);
 }

@@ -1,4 +1,4 @@
-/* Meshes sent between ranks, without their halos. */
+/* Meshes sent between ranks, without their halos and lineages. */
 #pragma once
 
 #include "mesh/mesh.h"

@@ -2,6 +2,7 @@
 
 #include "common/name_list.h"
 #include "common/text.h"
+#include "mesh/faces.h"
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/sieve.h"
 #include "mesh/search/sort.h"
@@ -144,6 +145,20 @@ const Group *selection_passes_over(const Selection *selection, const Mesh *mesh)
   return NULL;
 }
 
+Status selection_mark_zones(const Selection *selection, const Mesh *mesh, bool *named, bool *all) {
+  *all = selection->name_count == 0;
+  const int dimension = selection->faces ? 2 : 3;
+  for (int i = 0, length; i < selection->name_count; i += length) {
+    char *const *names = selection->names + i;
+    const Group *joined = group_with_commas(mesh, dimension, names, selection->name_count - i, &length);
+    if (joined && are_all_groups(mesh, dimension, names, length)) joined = NULL, length = 1;
+    const bool star = !joined && strcmp(*names, "*") == 0;
+    if (!star) TRY(mark_zones(mesh, joined ? joined->name : *names, dimension, selection->place, named));
+    *all |= star;
+  }
+  return OK;
+}
+
 /* The members of one zone that may satisfy a formula, in a new list. A sieve costs about as much as trying a
  * few formulas on every member, so it is made only when that many have come. */
 static Block candidates(const Selector *selector, Index *index, int b, Bounder *where) {
@@ -158,13 +173,13 @@ static Block candidates(const Selector *selector, Index *index, int b, Bounder *
 }
 
 /* `inside` marks the zones of `from`, and is null without that. Unless faces are named, they must be
- * exterior. */
-static void keep_sides(const Mesh *mesh, const bool *inside, bool named, Block *faces) {
+ * exterior, or else contact faces if `contacts` allows those. */
+static void keep_sides(const Mesh *mesh, const bool *inside, bool named, bool contacts, Block *faces) {
   int32_t kept = 0;
   for (int32_t k = 0; k < faces->count; k++) {
     const Face *face = &mesh->faces[faces->members[k]];
     const bool right_side = inside ? inside[mesh->cell_zones[face->cell]] : !face->reverse;
-    if (right_side && (named || (!face->interior && !face->periodic)))
+    if (right_side && (named || face_is_outer(face) || (contacts && face->contact)))
       faces->members[kept++] = faces->members[k];
   }
   faces->count = kept;
@@ -193,10 +208,23 @@ static void sort_members(Members *members) {
   for (int32_t k = 0; k < members->count; k++) members->list[k] = (int32_t)lookup.sorted[k];
 }
 
+Status selection_narrow(const Selection *selection, const State *state, Members *members) {
+  if (!selection->where) return OK;
+  SCOPED(blocks_free) BlockList list = blocks_group(state->mesh, members, NULL);
+  members->count = 0;
+  for (Block *block = list.blocks; block < list.blocks + list.count; block++) {
+    TRY(keep_where_true(selection, state, block));
+    for (int32_t k = 0; k < block->count; k++) members->list[members->count++] = block->members[k];
+  }
+  sort_members(members);
+  return OK;
+}
+
 static int compare_nodes(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t)); }
 static int compare_corners(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t[4])); }
 
-/* `from` cannot tell the sides of a face apart when its region lies on both. */
+/* `from` cannot tell the sides of a face apart when its region lies on both. The sides of a contact face
+ * have the same nodes only in the root. */
 static Status require_one_side(const Selection *selection, const Mesh *mesh, const Members *chosen) {
   SCRATCH int32_t(*corners)[4] = allocate(chosen->count, sizeof *corners);
   int32_t count = 0;
@@ -204,7 +232,9 @@ static Status require_one_side(const Selection *selection, const Mesh *mesh, con
     const int32_t f = chosen->list[k];
     if (!mesh->faces[f].interior) continue;
     int32_t nodes[MAX_FACE_NODES];
-    mesh_face_nodes(mesh, f, nodes);
+    const int node_count = mesh_face_nodes(mesh, f, nodes);
+    for (int i = 0; mesh->lineage.root_nodes && i < node_count; i++)
+      nodes[i] = mesh->lineage.root_nodes[nodes[i]];
     memcpy(corners[count], nodes, cell_info(mesh_face_type(mesh, f))->corner_count * sizeof *nodes);
     qsort(corners[count++], 4, sizeof *nodes, compare_nodes);
   }
@@ -223,16 +253,8 @@ static Status choose(Selector *selector, const Selection *selection, Members *ch
   const bool faces = selection->faces;
   SCRATCH bool *named = NEW(bool, mesh->zone_count);
   SCRATCH bool *inside = faces && selection->from ? NEW(bool, mesh->zone_count) : NULL;
-  bool all = selection->name_count == 0;
-  const int dimension = faces ? 2 : 3;
-  for (int i = 0, length; i < selection->name_count; i += length) {
-    char *const *names = selection->names + i;
-    const Group *joined = group_with_commas(mesh, dimension, names, selection->name_count - i, &length);
-    if (joined && are_all_groups(mesh, dimension, names, length)) joined = NULL, length = 1;
-    const bool star = !joined && strcmp(*names, "*") == 0;
-    if (!star) TRY(mark_zones(mesh, joined ? joined->name : *names, dimension, selection->place, named));
-    all |= star;
-  }
+  bool all;
+  TRY(selection_mark_zones(selection, mesh, named, &all));
   if (inside) TRY(mark_zones(mesh, selection->from, 3, selection->place, inside));
   if (all && !faces && !selection->where) {
     *chosen = members_create(mesh, false, NULL);
@@ -246,7 +268,7 @@ static Status choose(Selector *selector, const Selection *selection, Members *ch
     if (!all && !is_named) continue;
     Block block = candidates(selector, index, b, selection->where ? &where : NULL);
     SCRATCH int32_t *members = block.members;
-    if (faces) keep_sides(mesh, inside, is_named, &block);
+    if (faces) keep_sides(mesh, inside, is_named, inside && selection->name_count == 0, &block);
     if (selection->where && block.count > 0) TRY(keep_where_true(selection, &selector->state, &block));
     for (int32_t k = 0; k < block.count; k++) *APPEND(chosen->list, chosen->count) = members[k];
   }

@@ -1,0 +1,117 @@
+#include "mesh/partition/neighbours.h"
+
+#include "mesh/faces.h"
+#include "mesh/partition/join.h"
+#include "mesh/partition/order.h"
+#include "mesh/search/sort.h"
+
+/* Some sides of cells, with their corners. */
+typedef struct {
+  int32_t count;
+  CornerKey *keys; /* [count]: the item is the cell */
+  int8_t *sides;   /* [count] */
+} SideList;
+
+static void add_marked_sides(const Mesh *mesh, int32_t cell, const bool *marked, bool every, SideList *list) {
+  const CellInfo *info = cell_info(mesh_cell_type(mesh, cell));
+  const int32_t *nodes = mesh_cell_nodes(mesh, cell);
+  bool any = false;
+  for (int i = 0; i < info->corner_count; i++) any |= marked[nodes[i]];
+  for (int s = 0; any && s < info->side_count; s++) {
+    const int corner_count = cell_info(info->sides[s].type)->corner_count;
+    int32_t corners[4], marks = 0, place = list->count;
+    for (int i = 0; i < corner_count; i++) {
+      corners[i] = nodes[info->sides[s].nodes[i]];
+      marks += marked[corners[i]];
+    }
+    if (marks < (every ? corner_count : 1)) continue;
+    *APPEND(list->sides, place) = (int8_t)s;
+    *APPEND(list->keys, list->count) = corner_key(corners, corner_count, cell);
+  }
+}
+
+/* Sides are filed under the first corner of their keys, so that only a few need sorting at a time. */
+SidePair *side_pairs_find(const Mesh *mesh, const bool *marked, bool every, int32_t *count) {
+  SideList list = {0};
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) add_marked_sides(mesh, cell, marked, every, &list);
+  SCRATCH int32_t *firsts = NEW(int32_t, list.count);
+  SCRATCH int32_t *starts = NEW(int32_t, mesh->node_count + 1L);
+  for (int32_t k = 0; k < list.count; k++) firsts[k] = list.keys[k].corners[0];
+  SCRATCH int32_t *order = sort_small_keys(firsts, list.count, mesh->node_count, starts);
+  SCRATCH CornerKey *keys = GATHER(list.keys, order, list.count);
+  for (int32_t k = 0; k < list.count; k++) keys[k].item = order[k];
+#pragma omp parallel for schedule(dynamic, 4096) if (list.count > WORTH_THREADS)
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    qsort(keys + starts[node], starts[node + 1] - starts[node], sizeof *keys, corner_key_compare);
+
+  SidePair *pairs = NEW(SidePair, list.count / 2);
+  *count = 0;
+  for (int32_t k = 1; k < list.count; k++) {
+    if (corner_key_compare(&keys[k - 1], &keys[k]) != 0) continue;
+    const int32_t a = keys[k - 1].item, b = keys[k].item;
+    pairs[(*count)++] = (SidePair){{list.keys[a].item, list.keys[b].item}, {list.sides[a], list.sides[b]}};
+  }
+  FREE(list.keys, list.sides);
+  return pairs;
+}
+
+/* Whether one face is a translate of the other that takes each node to one with the same master. The masters
+ * alone do not tell on a mesh that is one or two cells wide, where other faces have the same ones. */
+static bool match_translate(const Mesh *mesh, PeriodicPair *pair) {
+  static const double TOLERANCE = .1; /* of the least distance between the face's nodes */
+  int32_t from[MAX_FACE_NODES], to[MAX_FACE_NODES];
+  const int count = mesh_face_nodes(mesh, pair->faces[0], from);
+  if (mesh_face_nodes(mesh, pair->faces[1], to) != count) return false;
+  double shift[3] = {0}, spacing = INFINITY;
+  for (int i = 0; i < count; i++) {
+    for (int d = 0; d < 3; d++)
+      shift[d] += (mesh->coordinates[to[i]][d] - mesh->coordinates[from[i]][d]) / count;
+    for (int j = 0; j < i; j++)
+      spacing = fmin(spacing, distance_between(mesh->coordinates[from[i]], mesh->coordinates[from[j]]));
+  }
+  for (int i = 0; i < count; i++) {
+    const double *x = mesh->coordinates[from[i]],
+                 image[3] = {x[0] + shift[0], x[1] + shift[1], x[2] + shift[2]};
+    int j = 0;
+    while (j < count && (mesh->masters[to[j]] != mesh->masters[from[i]] ||
+                         distance_between(mesh->coordinates[to[j]], image) > TOLERANCE * spacing))
+      j++;
+    if (j == count) return false;
+    pair->places[i] = (int8_t)j;
+  }
+  return true;
+}
+
+Status periodic_pairs_find(const Mesh *mesh, Place place, PeriodicPair **pairs, int32_t *count) {
+  SCRATCH CornerKey *keys = NEW(CornerKey, mesh->face_count);
+  int32_t key_count = 0, corners[MAX_FACE_NODES];
+  for (int32_t face = 0; face < mesh->face_count; face++) {
+    if (!mesh->faces[face].periodic) continue;
+    const int corner_count = face_corners(mesh, face, corners);
+    for (int i = 0; i < corner_count; i++) corners[i] = mesh->masters[corners[i]];
+    keys[key_count++] = corner_key(corners, corner_count, face);
+  }
+  qsort(keys, key_count, sizeof *keys, corner_key_compare);
+
+  SCRATCH bool *paired = NEW(bool, key_count);
+  SCRATCH PeriodicPair *found = NULL;
+  *count = 0;
+  for (int32_t a = 0; a < key_count; a++) {
+    for (int32_t b = a + 1; b < key_count && corner_key_compare(&keys[a], &keys[b]) == 0; b++) {
+      PeriodicPair pair = {.faces = {keys[a].item, keys[b].item}};
+      if (!match_translate(mesh, &pair)) continue;
+      *APPEND(found, *count) = pair;
+      paired[a] = paired[b] = true;
+    }
+    if (paired[a]) continue;
+    face_corners(mesh, keys[a].item, corners);
+    const double *x = mesh->coordinates[corners[0]];
+    return fail_at(place,
+                   "regions and contacts need periodic boundaries that match face for face, but a face at "
+                   "(%.10g, %.10g, %.10g) has no partner; mesh one as a translate of the other, as Gmsh's "
+                   "Periodic Surface does",
+                   x[0], x[1], x[2]);
+  }
+  *pairs = TAKE(found);
+  return OK;
+}

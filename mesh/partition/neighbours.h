@@ -1,0 +1,22 @@
+/* Which sides of cells lie against each other in a whole mesh, whether or not Mesh.faces lists them. */
+#pragma once
+
+#include "mesh/mesh.h"
+
+typedef struct {
+  int32_t cells[2];
+  int8_t sides[2];
+} SidePair;
+
+/* A new list of the faces between two cells that have a marked corner, or with `every` only marked corners.
+ * `marked` is [node_count]. */
+SidePair *side_pairs_find(const Mesh *mesh, const bool *marked, bool every, int32_t *count);
+
+/* Two faces that <periodic> joins. */
+typedef struct {
+  int32_t faces[2];
+  int8_t places[MAX_FACE_NODES]; /* for each node of the first, its image among those of the second */
+} PeriodicPair;
+
+/* `*pairs` is a new list. It is an error if the nodes of periodic boundaries match but their faces do not. */
+Status periodic_pairs_find(const Mesh *mesh, Place place, PeriodicPair **pairs, int32_t *count);
