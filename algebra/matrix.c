@@ -103,7 +103,7 @@ void matrix_upwind(const Matrix *matrix, double share, Matrix *upwinded) {
   for (int32_t row = 0; row < sparsity->layout->free_count; row++) {
     double added = 0;
     EACH_ENTRY (k, sparsity, row) {
-      const double mirrored = values[sparsity_find(sparsity, sparsity->columns[k], row)];
+      const double mirrored = share > 0 ? values[sparsity_find(sparsity, sparsity->columns[k], row)] : 0;
       const double diffusion = share * fabs(values[k] - mirrored) / 2;
       result[k] = values[k] - diffusion;
       added += diffusion;

@@ -12,7 +12,8 @@ enum {
   MATRIX_PARTS
 };
 
-/* It is symmetric. An entry's value is complete if we own its row or its column. */
+/* That of one equation is symmetric, and an entry's value is complete if we own its row or its column. That
+ * of several joined has only our free rows. */
 typedef struct {
   const Layout *layout;
   int32_t row_count, entry_count;

@@ -30,6 +30,13 @@ static inline bool layout_owns(const Layout *layout, int32_t row) {
   return row < layout->free_count || (row >= layout->first_fixed && row < layout->end_of_our_fixed);
 }
 
+/* Sets `first_free` and `total_free`. Collective. */
+void layout_count_free(Layout *layout);
+
+/* Sorts the second run of some `items`, [row_count], by their `numbers` among the free rows of all ranks, as
+ * PETSc wants a row's columns. It sets `ghost_numbers`. */
+void layout_sort_ghosts(Layout *layout, const double *numbers, int32_t *items);
+
 /* It is {0} where there is no vector. */
 typedef struct {
   const Layout *layout;
@@ -46,6 +53,10 @@ void vector_free(Vector *vector);
 #define VECTORS_FREE(...) vectors_free((Vector *[]){__VA_ARGS__, NULL})
 void vectors_create(const Layout *layout, Vector *const *vectors);
 void vectors_free(Vector *const *vectors);
+
+/* Copies of `count` vectors, in a new list that ends with {0}. */
+Vector *vector_list_clone(const Vector *originals, int count);
+void vector_list_destroy(Vector **list);
 
 /* The values, for loops on the host: to read them, to set every one, or to change some. */
 static inline const double *vector_read(const Vector *x) { return values_on_host(x->values, INTENT_READ); }

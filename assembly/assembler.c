@@ -1,12 +1,13 @@
 #include "assembly/assembler.h"
 
 #include "algebra/backend.h"
-#include "assembly/point_terms.h"
+#include "assembly/host_terms.h"
 
 #include <float.h>
 
-/* A block's term goes to a changing operator if it uses u, or t in a transient problem. A changing matrix has
- * the constant one added to it. There is a changing stiffness for each linearisation, made when first wanted.
+/* A block's term goes to a changing operator if it uses an unknown or a result, or t in a transient problem.
+ * A changing matrix has the constant one added to it. There is a changing stiffness for each linearisation,
+ * made when first wanted.
  */
 enum {
   STIFFNESS,
@@ -34,13 +35,13 @@ struct Assembler {
 
 /* How a PDE is split must not depend on the linearisation, so the model's usual one decides that. */
 SplitForms split_forms(const Model *model, Pde pde, Linearisation kind) {
-  if (!model->problem->time.transient) pde.mass = (WeakForm){0};
+  if (!model->equation->has_storage) pde.mass = (WeakForm){0};
   const WeakForm usual = pde_linearise(model->pool, &pde, model->linearisation),
                  load = weak_form_load_part(usual);
   SplitForms forms = {.stiffness = usual, .mass = pde.mass};
   if (weak_form_uses(&usual) & USES_SOLUTION)
     forms.stiffness = pde_linearise(model->pool, &pde, kind);
-  else if (weak_form_uses(&load) & USES_TIME)
+  else if (weak_form_uses(&load) & (USES_TIME | USES_COUPLING))
     forms.stiffness = weak_form_matrix_part(usual), forms.load = load;
   forms.stiffness_changes = problem_changes(model->problem, weak_form_uses(&forms.stiffness) |
                                                                 (weak_form_uses(&usual) & USES_SOLUTION));
@@ -70,10 +71,10 @@ static Status compile(Assembler *assembler, Linearisation kind) {
   /* One operator must hold each matrix, even one of zeros. Picard's form may lack a matrix where Newton's has
    * one, and must then hold the sum in its place. */
   const bool usual_holds = assembler->operators[CHANGING_STIFFNESS + model->linearisation].matrix.values;
-  changing->needs_matrix |= usual_holds || point_stiffness_changes(model);
+  changing->needs_matrix |= usual_holds || host_stiffness_changes(model);
   sorted[STIFFNESS].needs_matrix |= !changing->needs_matrix;
   sorted[CHORD].needs_matrix |= model->needs_chord;
-  sorted[MASS].needs_matrix |= model->problem->time.transient && !sorted[CHANGING_MASS].needs_matrix;
+  sorted[MASS].needs_matrix |= model->equation->has_storage && !sorted[CHANGING_MASS].needs_matrix;
 
   Status status = OK;
   for (int k = 0; k < OPERATOR_COUNT; k++) {
@@ -128,7 +129,7 @@ static Status update_sum(Operator *constant, Operator *changing, const Addends *
   return OK;
 }
 
-static Status update(Assembler *assembler, const State *state, Linearisation kind, const PointTerms *points,
+static Status update(Assembler *assembler, const State *state, Linearisation kind, const HostTerms *points,
                      Assembled *assembled) {
   Operator *operators = assembler->operators, *changing = &operators[CHANGING_STIFFNESS + kind];
   AssemblyCost *cost = &assembler->cost;
@@ -157,8 +158,8 @@ Status assemble_state(Assembler *assembler, const State *state, Linearisation ki
   if (!model->is_nonlinear) kind = model->linearisation;
   if (!assembler->operators[CHANGING_STIFFNESS + kind].map) TRY(compile(assembler, kind));
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_SYSTEM);
-  SCOPED(point_terms_free)
-  PointTerms points = point_terms_create(model, assembler->dofs, &assembler->map->sparsity, state, kind);
+  SCOPED(host_terms_free)
+  HostTerms points = host_terms_create(model, assembler->dofs, &assembler->map->sparsity, state, kind);
   TRY(comm_agree(model->comm, update(assembler, state, kind, &points, assembled)));
   stopwatch_enter(assembler->watch, stage);
   return OK;
@@ -172,8 +173,8 @@ Status assemble(Assembler *assembler, double time, const Vector *u, Linearisatio
   return assemble_state(assembler, &state, kind, assembled);
 }
 
-Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, bool is_counted,
-                      Operator *op) {
+Status assemble_integrals(Assembler *assembler, const Integrals *integrals, const State *state,
+                          bool is_counted, Operator *op) {
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
   if (!op->map)
     TRY(operator_create(assembler->compute, assembler->units, assembler->map, integrals, assembler->log, op));

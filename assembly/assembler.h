@@ -53,10 +53,10 @@ const Compute *assembler_compute(const Assembler *assembler);
 const Sparsity *assembler_sparsity(const Assembler *assembler);
 AssemblyCost assembler_cost(const Assembler *assembler);
 
-/* Integrates loads of the caller's own on the assembler's devices, into an operator that starts as {0} and
- * must not outlive the assembler. `is_counted` makes that part of the cost of building the system. */
-Status assemble_loads(Assembler *assembler, const Integrals *integrals, const State *state, bool is_counted,
-                      Operator *op);
+/* Integrates weak forms of the caller's own on the assembler's devices, into an operator that starts as {0}
+ * and must not outlive the assembler. `is_counted` makes that part of the cost of building the system. */
+Status assemble_integrals(Assembler *assembler, const Integrals *integrals, const State *state,
+                          bool is_counted, Operator *op);
 
 /* Makes the next call of `assemble` integrate everything. */
 void assembler_forget(Assembler *assembler);
@@ -64,7 +64,7 @@ void assembler_forget(Assembler *assembler);
 /* A PDE as the weak forms that are integrated for it. */
 typedef struct {
   WeakForm stiffness; /* with the load, unless that is apart */
-  WeakForm load;      /* one that changes in time, beside a stiffness that does not use u */
+  WeakForm load;      /* one that changes, beside a stiffness that does not use u */
   WeakForm mass;
   bool stiffness_changes; /* during the solve */
 } SplitForms;

@@ -1,5 +1,6 @@
 #include "assembly/connectivity.h"
 
+#include <glib.h>
 #include <omp.h>
 
 /* Rows are worked on in chunks, by as many threads as there are. */
@@ -9,6 +10,7 @@ enum { CHUNK = 2048 };
 typedef struct {
   int64_t *starts; /* [row_count + 1] */
   int32_t *cells;
+  GArray **across; /* [row_count], or null: the rows that contacts join each to, or null */
 } Incidence;
 
 /* What one thread needs for one row after another. */
@@ -68,6 +70,29 @@ static Incidence incidence_create(const GatherMap *map) {
   return incidence;
 }
 
+/* At first order a node meets only its own copy, since the quadrature points of a contact are its nodes. */
+static GArray **find_across(const GatherMap *map, const Contacts *contacts) {
+  if (contacts->face_count == 0) return NULL;
+  GArray **across = NEW(GArray *, map->sparsity.row_count);
+  for (const ContactFace *face = contacts->faces; face != contacts->faces + contacts->face_count; face++)
+    for (int side = 0; side < 2; side++)
+      for (int i = 0; i < face->node_count; i++) {
+        GArray **list = &across[map->node_rows[face->nodes[side][i]]];
+        if (!*list) *list = g_array_new(false, false, sizeof(int32_t));
+        for (int j = 0; j < face->node_count; j++)
+          if (j == i || map->mesh->facts.order > 1)
+            g_array_append_vals(*list, &map->node_rows[face->nodes[!side][j]], 1);
+      }
+  return across;
+}
+
+static size_t count_across(const Incidence *incidence, int32_t first, int32_t end) {
+  size_t count = 0;
+  for (int32_t row = first; row < end && incidence->across; row++)
+    count += incidence->across[row] ? incidence->across[row]->len : 0;
+  return count;
+}
+
 /* A cell's nodes and their places. Neighbours are mostly of one type, so the view remembers the last one. */
 typedef struct {
   CellRange range;
@@ -83,7 +108,8 @@ static size_t view_cell(const GatherMap *map, int32_t cell, TypeView *view) {
   return (size_t)(cell - view->range.first) * view->n;
 }
 
-/* Lists the rows of the nodes of each cell that touches `row`, one cell after another. */
+/* Lists the rows of the nodes of each cell that touches `row`, one cell after another; and then those across
+ * contacts. */
 static size_t list_neighbours(const GatherMap *map, const Incidence *incidence, int32_t row, TypeView *view,
                               int32_t *neighbours) {
   const int32_t *node_rows = map->node_rows;
@@ -93,7 +119,9 @@ static size_t list_neighbours(const GatherMap *map, const Incidence *incidence, 
     const int32_t *nodes = view->range.nodes + first;
     for (size_t j = 0; j < n; j++) neighbours[count++] = node_rows[nodes[j]];
   }
-  return count;
+  const size_t across = count_across(incidence, row, row + 1);
+  if (across > 0) memcpy(neighbours + count, incidence->across[row]->data, across * sizeof *neighbours);
+  return count + across;
 }
 
 /* Writes the distinct neighbours in ascending order, and returns how many they are. */
@@ -130,7 +158,8 @@ static void write_places(const GatherMap *map, const Incidence *incidence, int32
 static int32_t *survey_chunk(const GatherMap *map, const Incidence *incidence, int32_t first,
                              Workspace *work) {
   const int32_t row_count = map->sparsity.row_count, end = SMALLER(first + CHUNK, row_count);
-  const size_t most = (size_t)(incidence->starts[end] - incidence->starts[first]) * MAX_CELL_NODES + 1;
+  const size_t most = (size_t)(incidence->starts[end] - incidence->starts[first]) * MAX_CELL_NODES +
+                      count_across(incidence, first, end) + 1;
   if (most > work->capacity) {
     work->columns = reallocate(work->columns, work->capacity = most, sizeof(int32_t));
     work->neighbours = reallocate(work->neighbours, most, sizeof(int32_t));
@@ -153,8 +182,9 @@ static int32_t *survey_chunk(const GatherMap *map, const Incidence *incidence, i
   return COPY(int32_t, work->columns, filled);
 }
 
-static void survey(const GatherMap *map, int32_t **chunks, int32_t chunk_count) {
+static void survey(const GatherMap *map, const Contacts *contacts, int32_t **chunks, int32_t chunk_count) {
   Incidence incidence = incidence_create(map);
+  incidence.across = find_across(map, contacts);
 #pragma omp parallel
   {
     Workspace work = {.seen_by = NEW(int32_t, map->sparsity.row_count),
@@ -165,7 +195,9 @@ static void survey(const GatherMap *map, int32_t **chunks, int32_t chunk_count) 
     for (int32_t c = 0; c < chunk_count; c++) chunks[c] = survey_chunk(map, &incidence, c * CHUNK, &work);
     FREE(work.seen_by, work.places, work.columns, work.neighbours);
   }
-  FREE(incidence.starts, incidence.cells);
+  for (int32_t row = 0; row < map->sparsity.row_count && incidence.across; row++)
+    if (incidence.across[row]) g_array_unref(incidence.across[row]);
+  FREE(incidence.starts, incidence.cells, incidence.across);
 }
 
 static Status lengths_to_starts(GatherMap *map) {
@@ -187,7 +219,7 @@ static void store_chunk(const Sparsity *sparsity, int32_t first, const int32_t *
     EACH_ENTRY (k, sparsity, row) sparsity->columns[k] = *columns++;
 }
 
-Status connectivity_find(const DofMap *dofs, GatherMap *map) {
+Status connectivity_find(const DofMap *dofs, const Contacts *contacts, GatherMap *map) {
   const Mesh *mesh = dofs->mesh;
   const int32_t rows = dofs->layout.row_count, chunk_count = (rows + CHUNK - 1) / CHUNK;
   *map =
@@ -197,7 +229,7 @@ Status connectivity_find(const DofMap *dofs, GatherMap *map) {
     map->places[type] = NEW(uint16_t, (size_t)mesh->ranges[type].count * cell_info(type)->node_count *
                                           cell_info(type)->node_count);
   SCRATCH int32_t **chunks = NEW(int32_t *, chunk_count);
-  survey(map, chunks, chunk_count);
+  survey(map, contacts, chunks, chunk_count);
   Status status = lengths_to_starts(map);
   if (!status) map->sparsity.columns = NEW(int32_t, map->sparsity.entry_count);
 #pragma omp parallel for

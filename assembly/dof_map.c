@@ -1,40 +1,22 @@
 #include "assembly/dof_map.h"
 
-/* Here a "dof" is an index into arrays that are [variables][node_count]. */
-
-/* Adds one of the layout's four runs to `row_dofs`, and returns where it ends. */
-static int32_t add_run(const Mesh *mesh, const int32_t *constraints, int32_t dof_count, bool ours, bool fixed,
-                       int32_t *row_dofs, int32_t row) {
+/* Adds one of the layout's four runs to `row_nodes`, and returns where it ends. */
+static int32_t add_run(const Mesh *mesh, const int32_t *fixed_by, bool ours, bool fixed, int32_t *row_nodes,
+                       int32_t row) {
   const int32_t owned = mesh->owned_node_count;
   for (int32_t node = ours ? 0 : owned; node < (ours ? owned : mesh->node_count); node++)
-    for (int32_t dof = node; dof < dof_count && mesh->masters[node] == node; dof += mesh->node_count)
-      if (fixed ? constraints[dof] >= 0 : constraints[dof] == DOF_FREE) row_dofs[row++] = dof;
+    if (mesh->masters[node] == node && (fixed_by[node] >= 0) == fixed) row_nodes[row++] = node;
   return row;
 }
 
-static int by_number(const void *a, const void *b, void *numbers) {
-  const double first = ((const double *)numbers)[*(const int32_t *)a],
-               second = ((const double *)numbers)[*(const int32_t *)b];
-  return (first > second) - (first < second);
-}
-
-/* Numbers the free rows of all ranks, and sorts our ghosts by those numbers, as PETSc wants a row's columns.
- */
-static void number_globally(const Mesh *mesh, int32_t dof_count, int variable_count, int32_t *row_dofs,
-                            Layout *layout) {
-  layout->first_free = comm_offset(layout->comm, layout->free_count);
-  layout->total_free = (int64_t)comm_total(layout->comm, layout->free_count);
+static void number_globally(const Mesh *mesh, int32_t *row_nodes, Layout *layout) {
+  layout_count_free(layout);
   if (layout->comm->size == 1) return;
-  SCRATCH double *numbers = NEW(double, dof_count);
+  SCRATCH double *numbers = NEW(double, mesh->node_count);
   for (int32_t row = 0; row < layout->free_count; row++)
-    numbers[row_dofs[row]] = (double)(layout->first_free + row);
-  for (int variable = 0; variable < variable_count; variable++)
-    mesh_share(mesh, layout->comm, numbers + variable * mesh->node_count);
-  int32_t *ghosts = row_dofs + layout->free_count;
-  const int32_t count = layout->first_fixed - layout->free_count;
-  qsort_r(ghosts, count, sizeof *ghosts, by_number, numbers);
-  layout->ghost_numbers = NEW(int32_t, count);
-  for (int32_t g = 0; g < count; g++) layout->ghost_numbers[g] = (int32_t)numbers[ghosts[g]];
+    numbers[row_nodes[row]] = (double)(layout->first_free + row);
+  mesh_share(mesh, layout->comm, numbers);
+  layout_sort_ghosts(layout, numbers, row_nodes);
 }
 
 /* The rows of the nodes that the mesh exchanges. */
@@ -43,30 +25,22 @@ static Route route_of_rows(const DofMap *dofs, const Route *nodes) {
   Route route = {.starts = NEW(int, ranks + 1)};
   for (int rank = 0, count = 0; rank < ranks && nodes->starts; route.starts[++rank] = count)
     for (int k = nodes->starts[rank]; k < nodes->starts[rank + 1]; k++)
-      for (int32_t dof = nodes->indices[k]; dof < dofs->dof_count; dof += dofs->mesh->node_count)
-        if (dofs->rows[dof] != NO_ROW) *APPEND(route.indices, count) = dofs->rows[dof];
+      *APPEND(route.indices, count) = dofs->rows[nodes->indices[k]];
   return route;
 }
 
-DofMap dof_map_create(const Mesh *mesh, const int32_t *constraints, int variable_count,
-                      const Communicator *comm) {
-  const int32_t nodes = mesh->node_count, dof_count = variable_count * nodes;
-  int32_t *row_dofs = NEW(int32_t, dof_count);
-  DofMap dofs = {mesh, dof_count, {.comm = comm}, NEW(int32_t, dof_count), row_dofs};
+DofMap dof_map_create(const Mesh *mesh, const int32_t *fixed_by, const Communicator *comm) {
+  int32_t *row_nodes = NEW(int32_t, mesh->node_count);
+  DofMap dofs = {mesh, {.comm = comm}, NEW(int32_t, mesh->node_count), row_nodes};
   Layout *layout = &dofs.layout;
-  layout->free_count = add_run(mesh, constraints, dof_count, true, false, row_dofs, 0);
-  layout->first_fixed = add_run(mesh, constraints, dof_count, false, false, row_dofs, layout->free_count);
-  layout->end_of_our_fixed = add_run(mesh, constraints, dof_count, true, true, row_dofs, layout->first_fixed);
-  layout->row_count = add_run(mesh, constraints, dof_count, false, true, row_dofs, layout->end_of_our_fixed);
-  number_globally(mesh, dof_count, variable_count, row_dofs, layout);
+  layout->free_count = add_run(mesh, fixed_by, true, false, row_nodes, 0);
+  layout->first_fixed = add_run(mesh, fixed_by, false, false, row_nodes, layout->free_count);
+  layout->end_of_our_fixed = add_run(mesh, fixed_by, true, true, row_nodes, layout->first_fixed);
+  layout->row_count = add_run(mesh, fixed_by, false, true, row_nodes, layout->end_of_our_fixed);
+  number_globally(mesh, row_nodes, layout);
 
-  for (int32_t dof = 0; dof < dof_count; dof++) dofs.rows[dof] = NO_ROW;
-  for (int32_t row = 0; row < layout->row_count; row++) {
-    dofs.rows[row_dofs[row]] = row;
-    dofs.row_nodes[row] = row_dofs[row] % nodes;
-  }
-  for (int32_t *rows = dofs.rows; rows < dofs.rows + dof_count; rows += nodes)
-    for (int32_t node = 0; node < nodes; node++) rows[node] = rows[mesh->masters[node]];
+  for (int32_t row = 0; row < layout->row_count; row++) dofs.rows[row_nodes[row]] = row;
+  for (int32_t node = 0; node < mesh->node_count; node++) dofs.rows[node] = dofs.rows[mesh->masters[node]];
   layout->halo = (Halo){route_of_rows(&dofs, &mesh->halo.out), route_of_rows(&dofs, &mesh->halo.in)};
   return dofs;
 }
@@ -79,10 +53,10 @@ void dof_map_free(DofMap *dofs) {
 
 double *dof_map_by_node(const DofMap *dofs, const Vector *vector) {
   const double *values = vector_read(vector);
-  double *nodal = reallocate(NULL, dofs->dof_count, sizeof(double));
-#pragma omp parallel for if (dofs->dof_count > WORTH_THREADS)
-  for (int32_t dof = 0; dof < dofs->dof_count; dof++)
-    nodal[dof] = dofs->rows[dof] == NO_ROW ? NAN : values[dofs->rows[dof]];
+  const int32_t count = dofs->mesh->node_count;
+  double *nodal = reallocate(NULL, count, sizeof(double));
+#pragma omp parallel for if (count > WORTH_THREADS)
+  for (int32_t node = 0; node < count; node++) nodal[node] = values[dofs->rows[node]];
   return nodal;
 }
 
@@ -109,9 +83,5 @@ TimeLevels dof_map_levels(const DofMap *dofs, const TimeStage *stage, const Vect
 
 void dof_map_set_rows(const DofMap *dofs, const double *nodal, int32_t first, Vector *u) {
   double *values = vector_update(u);
-  for (int32_t row = first; row < dofs->layout.row_count; row++) {
-    int32_t dof = dofs->row_nodes[row];
-    while (dofs->rows[dof] != row) dof += dofs->mesh->node_count; /* on to the row's own variable */
-    values[row] = nodal[dof];
-  }
+  for (int32_t row = first; row < dofs->layout.row_count; row++) values[row] = nodal[dofs->row_nodes[row]];
 }

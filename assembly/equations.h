@@ -49,6 +49,10 @@ typedef struct {
   double epsilon;         /* the rounding unit of what changes with y */
   double scale; /* if the first guess is a prediction: the norm of the residual before it, or else 0 */
 
+  /* Where several equations are joined: the size of their flows, which their matrix does not show; and by how
+   * much their exchanges exceed what else moves them. Both are 0 otherwise. */
+  double flows, stiffness;
+
   /* An extrapolated y, or null. Only the first linear solve starts there. Nonlinear equations may have other
    * solutions on that side, as radiation has below zero, so they are first linearised at the y of `begin`. */
   const Vector *ahead;
@@ -89,7 +93,11 @@ typedef struct {
 
   /* Checks at a solution what the stage's equations had to assume of it. Where that was wrong, it changes
    * them, and says that the stage must be solved again. Null if they assume nothing. */
-  bool (*revise)(void *self);
+  bool (*revise)(void *self, const TimeStage *stage, const Vector *y);
+
+  /* For a message about a stage that did not converge: how it stood at the last y, as a new string. Null if
+   * y is just the unknown. */
+  char *(*describe)(void *self);
 
   void (*add_balance)(void *self, const TimeStage *stage, const Vector *y, double weight, RowBalance *sum);
 

@@ -27,25 +27,28 @@ enum {
   SUM_COUNT
 };
 
+static double our_amount(const Point *point) {
+  return sample_owned_share(point->over.state->mesh, point->sample) * point->sample->weight *
+         point->values[0];
+}
+
 /* In each cell or face, the distance between the solver's rule and a higher one bounds the error of the
  * higher one. A total is given as it arrives, by the solver's rule. */
 static void add_load(const Block *block, const State *state, const Formula *load, bool is_total,
                      double sums[SUM_COUNT]) {
   if (!load) return;
   SCRATCH double *differences = NEW(double, block->count);
-  EACH_POINT (point, block, state, is_total ? RULE_SOLVE : RULE_ACCURATE, &load, 1, .owned_only = true) {
-    const double amount = point.sample->weight * point.values[0];
+  EACH_POINT (point, block, state, is_total ? RULE_SOLVE : RULE_ACCURATE, &load, 1) {
+    const double amount = our_amount(&point);
     sums[NET] += amount, sums[GROSS] += fabs(amount), sums[SHAPED] += is_total ? 0 : fabs(amount);
     differences[point.k] += amount;
   }
   if (is_total) return;
-  EACH_POINT (point, block, state, RULE_SOLVE, &load, 1, .owned_only = true)
-    differences[point.k] -= point.sample->weight * point.values[0];
+  EACH_POINT (point, block, state, RULE_SOLVE, &load, 1) differences[point.k] -= our_amount(&point);
   for (int32_t k = 0; k < block->count; k++) sums[DOUBT] += fabs(differences[k]);
 }
 
-static void add_up_loads(const Model *model, double sums[SUM_COUNT]) {
-  const State *state = &model->start;
+static void add_up_loads(const Model *model, const State *state, double sums[SUM_COUNT]) {
   for (int r = 0; r < model->conditions.robin_count; r++) {
     const RobinTerm *term = &model->conditions.robin[r];
     add_load(&term->block, state, term->supply, term->condition->sharing.is_total, sums);
@@ -107,20 +110,22 @@ static double faceting_error(const Model *model) {
   return mesh->facts.order == 1 ? square / 6 : square * square / 900;
 }
 
-Status floating_check(const Model *model, Log *log) {
+Status floating_check(const Model *model, const State *state, Log *log) {
   const double typed_digits = 1e-6, worth_a_warning = 1e-3;
   double sums[SUM_COUNT] = {0};
-  add_up_loads(model, sums);
+  add_up_loads(model, state, sums);
+  if (fabs(sums[NET]) <= typed_digits * sums[GROSS]) return OK;
   const double in = (sums[GROSS] + sums[NET]) / 2, out = (sums[GROSS] - sums[NET]) / 2;
   const double allowed = typed_digits * sums[GROSS] + sums[DOUBT] + faceting_error(model) * sums[SHAPED];
+  SCRATCH char *when = text_format(model->problem->time.transient ? " at t = %s" : "",
+                                   number_beside(state->time, model->start.time).text);
   if (fabs(sums[NET]) > fmin(allowed, sums[GROSS] / 10))
-    return fail_at(
-        (Place){model->problem->path, 0},
-        "the problem is singular: nothing sets the level of u in %s, and its fluxes and sources do "
-        "not balance: %s enters and %s leaves, an imbalance of %.6g; make them balance, or give it "
-        "a <fixed>, <transfer> or <inflow> condition, or a <reaction>",
-        model->mesh->name, number_beside(in, out).text, number_beside(out, in).text, sums[NET]);
-  log_note(log, "only fluxes and sources drive u, and they balance, so it is given a mean of zero");
+    return fail_at(model->equation->place,
+                   "the problem is singular: nothing sets the level of %s in %s, and its fluxes and sources "
+                   "do not balance%s: %s enters and %s leaves, an imbalance of %.6g; make them balance, or "
+                   "give it a <fixed>, <transfer> or <inflow> condition, or a <reaction>",
+                   model->equation->name, model->mesh->name, when, number_beside(in, out).text,
+                   number_beside(out, in).text, sums[NET]);
   if (fabs(sums[NET]) > worth_a_warning * in)
     log_warning(log,
                 "%s enters and %s leaves; the imbalance of %.3g may come from the mesh, so it is spread over "
@@ -139,6 +144,8 @@ typedef struct {
   Vector load;
   int32_t pinned; /* the row p, or NO_ROW if another rank has it */
   double spring, level;
+  bool has_level;      /* in this stage */
+  const Vector *loads; /* b */
 } Floating;
 
 /* The stiffest row, since a spring in a poor conductor would hardly hold the rest. */
@@ -172,6 +179,8 @@ static Status linearise(void *self, const TimeStage *stage, const Vector *y, Lin
   TRY(floating->singular.linearise(floating->singular.self, stage, y, kind, system));
   if (comm_any(y->layout->comm, stamp_renew(&floating->matrix_stamp, matrix_stamp(system->matrix))))
     pin(floating, system->matrix);
+  if (floating->pinned != NO_ROW && !floating->has_level) floating->level = vector_read(y)[floating->pinned];
+  floating->has_level = true, floating->loads = system->load;
   vector_combine(-weighted_sum(NULL, system->load), &floating->weights, 1, system->load, &floating->load);
   if (floating->pinned != NO_ROW)
     vector_update(&floating->load)[floating->pinned] += floating->spring * floating->level;
@@ -179,18 +188,33 @@ static Status linearise(void *self, const TimeStage *stage, const Vector *y, Lin
   return OK;
 }
 
-void floating_centre(const Equations *equations, Vector *u) {
+double floating_centre(const Equations *equations, double mean, Vector *u) {
   Floating *floating = equations->self;
-  const double mean = weighted_sum(&floating->weights, u);
+  const double shift = mean - weighted_sum(&floating->weights, u);
   double *values = vector_update(u);
-  for (int32_t row = 0; row < u->layout->row_count; row++) values[row] -= mean;
-  floating->level -= mean;
-  if (floating->pinned != NO_ROW) vector_update(&floating->load)[floating->pinned] -= floating->spring * mean;
+  for (int32_t row = 0; row < u->layout->row_count; row++) values[row] += shift;
+  floating->level += shift;
+  if (floating->pinned != NO_ROW)
+    vector_update(&floating->load)[floating->pinned] += floating->spring * shift;
+  return shift;
+}
+
+void floating_imbalance(const Equations *equations, double *net, double *gross) {
+  const Vector *loads = ((const Floating *)equations->self)->loads;
+  *net = weighted_sum(NULL, loads), *gross = 0;
+  for (int32_t row = 0; row < loads->layout->free_count; row++) *gross += fabs(vector_read(loads)[row]);
+  *gross = comm_total(loads->layout->comm, *gross);
 }
 
 static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vector *y, StagePlan *plan) {
   const Equations *singular = &((Floating *)self)->singular;
+  ((Floating *)self)->has_level = false;
   return singular->begin(singular->self, stage, solver, y, plan);
+}
+
+static bool revise(void *self, const TimeStage *stage, const Vector *y) {
+  const Equations *singular = &((Floating *)self)->singular;
+  return singular->revise(singular->self, stage, y);
 }
 
 static const char *fall_back(void *self) {
@@ -224,6 +248,7 @@ Equations floating_create(const Model *model, const DofMap *dofs, Equations sing
   return (Equations){.begin = begin,
                      .linearise = linearise,
                      .fall_back = fall_back,
+                     .revise = revise,
                      .add_balance = add_balance,
                      .destroy = destroy,
                      .self = floating,

@@ -6,11 +6,15 @@
 #include "assembly/equations.h"
 #include "physics/model.h"
 
-/* Refuses fluxes and loads that do not balance, and otherwise says that the mean will be zero. */
-Status floating_check(const Model *model, Log *log);
+/* Refuses fluxes and loads that do not balance at a state. */
+Status floating_check(const Model *model, const State *state, Log *log);
 
 /* Equations that have one solution, from those of such a problem, which it takes over. */
 Equations floating_create(const Model *model, const DofMap *dofs, Equations singular);
 
-/* Shifts `u` to a mean of zero, and the equations with it. They must have been made by floating_create. */
-void floating_centre(const Equations *equations, Vector *u);
+/* The rest are for equations that floating_create has made. This one shifts `u` to a given mean, and the
+ * equations with it, and returns by how much. */
+double floating_centre(const Equations *equations, double mean, Vector *u);
+
+/* The sum of the loads as they were last linearised, and that of their magnitudes. */
+void floating_imbalance(const Equations *equations, double *net, double *gross);

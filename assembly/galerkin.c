@@ -7,6 +7,7 @@
 
 #include "assembly/residual.h"
 #include "assembly/singular.h"
+#include "physics/contacts.h"
 
 typedef struct {
   const Model *model;
@@ -31,12 +32,14 @@ static const Vector *find_rate(Galerkin *galerkin, const TimeStage *stage, const
 }
 
 static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) {
-  const double *fixed = vector_read(&((Galerkin *)self)->end), *mean = vector_read(y),
+  const Galerkin *galerkin = self;
+  const double *fixed = vector_read(&galerkin->end), *mean = vector_read(y),
                *last = vector_read(stage->past[0]);
   double *values = vector_write(u);
   for (int32_t row = 0; row < u->layout->row_count; row++)
-    values[row] = row < u->layout->first_fixed ? (mean[row] - (1 - stage->theta) * last[row]) / stage->theta
-                                               : fixed[row];
+    values[row] = dof_is_given(galerkin->dofs, galerkin->model, row)
+                      ? fixed[row]
+                      : (mean[row] - (1 - stage->theta) * last[row]) / stage->theta;
 }
 
 static State state_at(Galerkin *galerkin, const TimeStage *stage, const Vector *y) {
@@ -92,8 +95,12 @@ static Status begin_step(Galerkin *galerkin, const TimeStage *stage, Vector *y) 
   vector_copy(stage->past[0], y);
   vector_copy(stage->past[0], &galerkin->end);
   TRY(dirichlet_apply(galerkin->model, galerkin->dofs, stage->end, &galerkin->end));
-  if (stage->past_count == 1 && theta < 1)
+  if (stage->past_count == 1 && theta < 1) {
     TRY(dirichlet_apply(galerkin->model, galerkin->dofs, stage->start, y));
+    for (int32_t row = y->layout->first_fixed; row < y->layout->row_count; row++)
+      if (!dof_is_given(galerkin->dofs, galerkin->model, row))
+        vector_update(y)[row] = vector_read(stage->past[0])[row];
+  }
   vector_combine(theta, &galerkin->end, 1 - theta, y, y);
   stage_rate(stage, &galerkin->end, &galerkin->rate);
   vector_combine(stage->weights[0] / theta, y, -1, &galerkin->rate, &galerkin->history);
@@ -133,7 +140,7 @@ static Status improve_guess(Galerkin *galerkin, const TimeStage *stage, Vector *
   TRY(is_regular(galerkin, stage, y, &regular));
   if (regular) return OK;
   const double highest = vector_range(y).highest;
-  const double rise = galerkin->model->problem->initial.place.line > 0 ? 1 : highest > 0 ? highest : 100;
+  const double rise = galerkin->model->equation->initial.place.line > 0 ? 1 : highest > 0 ? highest : 100;
   SCOPED(vector_free) Vector raised = vector_clone(y);
   raise_guess(&raised, rise);
   TRY(is_regular(galerkin, stage, &raised, &regular));
@@ -153,7 +160,8 @@ static Status require_anchor(Galerkin *galerkin, const TimeStage *stage, Vector 
     TRY(linearise(galerkin, stage, y, LINEARISE_NEWTON, &system));
     SCRATCH Failure *floating =
         check_anchored(galerkin->model, galerkin->dofs, system.matrix, galerkin->assembled.epsilon);
-    galerkin->is_anchored = !floating && k == 0;
+    galerkin->is_anchored = (!floating && k == 0) || galerkin->model->is_in_loop;
+    if (floating && galerkin->model->is_in_loop) return check_anchorable(galerkin->model);
     if (!floating || k == COUNT_OF(RISES) || !galerkin->model->has_nonlinear_storage) return TAKE(floating);
     if (k == 0 && system_is_met(system, y)) return OK;
     raise_guess(y, RISES[k] * size);
@@ -173,6 +181,17 @@ static Status begin(void *self, const TimeStage *stage, UNUSED GuessSolver solve
                       .epsilon = galerkin->assembled.epsilon};
   if (stage->past_count > 1) plan->ahead = extrapolate(galerkin, stage, y);
   return OK;
+}
+
+bool revise_contacts(const Model *model, const DofMap *dofs, double time, const Vector *y, Log *log) {
+  if (model->equation->contact_count == 0) return false;
+  SCOPED(state_free) State state = dof_map_state(dofs, model, time, y, NULL);
+  return contacts_revise(model, &state, log);
+}
+
+static bool revise(void *self, const TimeStage *stage, const Vector *y) {
+  const Galerkin *galerkin = self;
+  return revise_contacts(galerkin->model, galerkin->dofs, stage->time, y, galerkin->log);
 }
 
 void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vector *rate, double weight,
@@ -212,12 +231,13 @@ static void destroy(void *self) {
 Equations galerkin_create(const Model *model, const DofMap *dofs, Assembler *assembler, Log *log) {
   Galerkin *galerkin = NEW(Galerkin, 1);
   *galerkin = (Galerkin){model, dofs, assembler, log, .residual = residual_create(model, dofs, assembler)};
-  if (model->problem->time.transient)
+  if (model->equation->has_storage)
     VECTORS_CREATE(&dofs->layout, &galerkin->end, &galerkin->history, &galerkin->rate, &galerkin->load,
                    &galerkin->ahead);
   return (Equations){.begin = begin,
                      .linearise = linearise,
                      .update_residual = galerkin->residual ? update_residual : NULL,
+                     .revise = revise,
                      .add_balance = add_balance,
                      .end = end,
                      .destroy = destroy,

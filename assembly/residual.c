@@ -1,6 +1,6 @@
 #include "assembly/residual.h"
 
-#include "assembly/point_terms.h"
+#include "assembly/host_terms.h"
 #include "physics/injections.h"
 
 struct Residual {
@@ -33,14 +33,15 @@ Residual *residual_create(const Model *model, const DofMap *dofs, Assembler *ass
       model->injections->coefficient_uses | (model->sources.uses & USES_SOLUTION ? model->sources.uses : 0);
   for (int p = 0; p < model_part_count(model); p++) {
     ModelPart part = model_part(model, p);
-    if (!model->problem->time.transient) part.pde.mass = (WeakForm){0};
+    if (!model->equation->has_storage) part.pde.mass = (WeakForm){0};
     WeakForm form = {0};
     pde_residual(model->pool, &part.pde, form.load);
     integrals_add(&residual->integrals, part.block, form);
     has_curvature |= weak_form_has_curvature(&part.pde.steady);
     uses |= jacobian_uses(&part.pde);
   }
-  residual->is_autonomous = !comm_any(model->comm, uses & USES_TIME);
+  residual->is_autonomous =
+      !comm_any(model->comm, uses & USES_TIME || (uses & USES_COUPLING && !model->is_joint));
   return comm_any(model->comm, has_curvature) ? NULL : TAKE(residual);
 }
 
@@ -59,13 +60,13 @@ Status residual_update(Residual *residual, const State *state, const Vector *u, 
   const Model *model = residual->model;
   const Sparsity *sparsity = assembler_sparsity(residual->assembler);
   Vector *load = &residual->load;
-  TRY(comm_agree(model->comm, assemble_loads(residual->assembler, &residual->integrals, state, true,
-                                             &residual->integrated)));
+  TRY(comm_agree(model->comm, assemble_integrals(residual->assembler, &residual->integrals, state, true,
+                                                 &residual->integrated)));
   vector_clear(load);
   if (residual->integrated.load.values) vector_combine(0, load, -1, &residual->integrated.load, load);
 
-  SCOPED(point_terms_free)
-  PointTerms points = point_terms_create(model, residual->dofs, sparsity, state, LINEARISE_NEWTON);
+  SCOPED(host_terms_free)
+  HostTerms points = host_terms_create(model, residual->dofs, sparsity, state, LINEARISE_NEWTON);
   const double *values = vector_read(u);
   double *rows = vector_update(load);
   addends_add(&points.load, rows);

@@ -3,6 +3,7 @@
 #include "common/formula/bounds.h"
 #include "common/text.h"
 #include "mesh/search/box_tree.h"
+#include "physics/contacts.h"
 #include "physics/injections.h"
 
 static RowTotals add_up_free_rows(const Matrix *matrix) {
@@ -39,10 +40,10 @@ static Status refuse_loose_parts(const Model *model, double *anchored) {
     if (anchored[part] > 0) continue;
     SCRATCH char *where = describe_part(mesh, part, model->comm);
     return fail_at(
-        (Place){model->problem->path, 0},
-        "the problem is singular: nothing sets the level of u in %s; give it a <fixed>, <transfer> or "
+        model->equation->place,
+        "the problem is singular:  nothing sets the level of %s in %s; give it a <fixed>, <transfer> or "
         "<inflow> condition, or a <reaction>%s",
-        where,
+        model->equation->name, where,
         model->is_nonlinear
             ? "; if a term in u should set it, give an <initial> guess at which that term has a slope"
             : "");
@@ -97,10 +98,11 @@ static Status check_coupled(const Model *model, const DofMap *dofs, const Matrix
   if (!x) return comm_agree(model->comm, OK);
   return comm_agree(
       model->comm,
-      fail_at((Place){model->problem->path, 0},
-              "the problem is singular: cells that conduct nothing cut (%g, %g, %g) off from %s; "
+      fail_at(model->equation->place,
+              "the problem is singular: cells%s that conduct nothing cut (%g, %g, %g) off from %s; "
               "give them a <diffusivity>, however small",
-              x[0], x[1], x[2], floats ? "the rest" : "all that sets the level of u"));
+              model->equation->contact_count > 0 ? " or contacts" : "", x[0], x[1], x[2],
+              floats ? "the rest" : "all that sets the level of u"));
 }
 
 static bool may_vanish(const Formula *k, const State *state) {
@@ -130,12 +132,14 @@ Status check_anchored(const Model *model, const DofMap *dofs, const Matrix *matr
   }
   const bool floats = is_floating(model);
   if (!floats) TRY(refuse_loose_parts(model, anchored));
-  const bool may_be_cut = !model->is_nonlinear && may_insulate(model->media, &model->start);
+  const bool may_be_cut = !model->is_nonlinear &&
+                          (model->equation->contact_count > 0 || may_insulate(model->media, &model->start));
   return may_be_cut ? check_coupled(model, dofs, matrix, epsilon, floats) : OK;
 }
 
 static bool is_zero(const Formula *term, const State *state) {
-  return !(formula_uses(term) & USES_POINT) && formula_value(term, 0, state->slots) == 0;
+  return !(formula_uses(term) & (USES_POINT | USES_TIME | USES_RESULT)) &&
+         formula_value(term, 0, state->slots) == 0;
 }
 
 static void anchor_block(const State *state, const Block *block, const Formula *term, double *anchored) {
@@ -152,6 +156,8 @@ static double *find_anchorable(const Model *model) {
   for (int32_t node = 0; node < mesh->node_count; node++)
     if (model->conditions.fixed_by[node] >= 0) anchored[mesh->node_parts[node]] = 1;
   const Injections *injections = injections_at(model, &model->start);
+  if (model->injections->coefficient_uses & USES_COUPLING) /* their fluid is not known yet */
+    for (int32_t part = 0; part < mesh->facts.part_count; part++) anchored[part] = 1;
   for (int k = 0; k < injections->count; k++) anchored[mesh->node_parts[injections->list[k].node]] = 1;
   for (int s = 0; s < model->conditions.robin_count; s++)
     anchor_block(&model->start, &model->conditions.robin[s].block, model->conditions.robin[s].exchange,
@@ -167,14 +173,14 @@ static double *find_anchorable(const Model *model) {
 }
 
 bool is_floating(const Model *model) {
-  const Problem *problem = model->problem;
+  const Equation *equation = model->equation;
   const State *state = &model->start;
-  if (problem->time.transient || model->is_nonlinear || model->mesh->facts.part_count > 1) return false;
-  bool is_driven = problem->point_source_count > 0, is_carried = false;
-  for (int c = 0; c < problem->condition_count; c++) {
-    if (problem->conditions[c].kind == CONDITION_FIXED) return false;
+  if (equation->has_storage || model->is_nonlinear || model->mesh->facts.part_count > 1) return false;
+  bool is_driven = equation->point_source_count > 0, is_carried = false;
+  for (int c = 0; c < equation->condition_count; c++) {
+    if (equation->conditions[c].kind == CONDITION_FIXED) return false;
     is_driven |=
-        problem->conditions[c].kind == CONDITION_FLUX && !is_zero(problem->conditions[c].value, state);
+        equation->conditions[c].kind == CONDITION_FLUX && !is_zero(equation->conditions[c].value, state);
   }
   for (const Medium *medium = model->media->media; medium < model->media->media + model->media->count;
        medium++) {
@@ -190,7 +196,7 @@ bool is_floating(const Model *model) {
 }
 
 Status check_anchorable(const Model *model) {
-  if (model->is_nonlinear || is_floating(model)) return OK;
+  if (model->is_nonlinear || model->equation->has_storage || is_floating(model)) return OK;
   SCRATCH double *anchored = find_anchorable(model);
   return refuse_loose_parts(model, anchored);
 }
@@ -201,7 +207,7 @@ Status check_rows_present(const Model *model, const DofMap *dofs, const Matrix *
   for (int32_t row = 0; row < dofs->layout.free_count && !status; row++) {
     const double *x = dof_position(dofs, row);
     if (rows.sizes[row] == 0)
-      status = fail_at((Place){model->problem->path, 0},
+      status = fail_at(model->equation->place,
                        "the problem is singular: every coefficient is zero around (%g, %g, %g); give the "
                        "material there a <diffusivity>%s",
                        x[0], x[1], x[2],

@@ -19,7 +19,7 @@ static void mark_mixed_rows(const Model *model, const DofMap *dofs, const State 
     const Medium *medium = &model->media->media[block->medium];
     const Formula *mixing[] = {medium->diffusivity[0][0], medium->diffusivity[1][1],
                                medium->diffusivity[2][2], medium->reaction};
-    bool always = (formulas_use(mixing, COUNT_OF(mixing)) | formula_uses(medium->source)) & USES_SOLUTION;
+    bool always = (formulas_use(mixing, COUNT_OF(mixing)) | formula_uses(medium->source)) & USES_STATE;
     for (int k = 0; k < FORM_SIZE * FORM_SIZE; k++)
       always |= medium->terms[k / FORM_SIZE][k % FORM_SIZE] != NULL;
     EACH_POINT (centre, block, state, RULE_CENTRE, mixing, COUNT_OF(mixing)) {
@@ -127,7 +127,7 @@ static const double *find_eddy(const Model *model, const DofMap *dofs, const Sta
 
 void warn_of_stagnation(const Model *model, const DofMap *dofs, const State *state, const Matrix *matrix,
                         Log *log) {
-  if (model->problem->time.transient || !may_insulate(model->media, state)) return;
+  if (model->equation->has_storage || !matrix || !may_insulate(model->media, state)) return;
   SCOPED(vector_free) Vector marks = vector_create(&dofs->layout);
   mark_mixed_rows(model, dofs, state, vector_update(&marks));
   if (vector_range(&marks).lowest > 0) return;

@@ -13,7 +13,7 @@
 
 #include <stdio.h>
 
-FormulaCode *weak_form_code(const WeakForm *form) {
+FormulaCode *weak_form_code(const WeakForm *form, KernelUnits units) {
   const Formula *list[WEAK_FORM_LENGTH];
   char names[WEAK_FORM_LENGTH][32];
   const char *targets[WEAK_FORM_LENGTH];
@@ -30,7 +30,8 @@ FormulaCode *weak_form_code(const WeakForm *form) {
       snprintf(names[i], sizeof names[i], "terms->K[%d][%d]", k / 3, k % 3);
     targets[i] = names[i];
   }
-  return formula_code_create(list, targets, WEAK_FORM_LENGTH);
+  return formula_code_create(list, targets, WEAK_FORM_LENGTH,
+                             units.overlaps ? units.overlaps->is_nodal : NULL);
 }
 
 int nodal_value_count(const FormulaCode *code) {
@@ -136,6 +137,7 @@ static void add_coefficients(Text *text, const WeakForm *form, const FormulaCode
   define(text, "SYMMETRIC_GRADIENTS", weak_form_has_symmetric_gradients(form));
   define(text, "HAS_CURVATURE", weak_form_has_curvature(form));
   define(text, "NODAL_VALUES", nodal_value_count(code));
+  define(text, "UNKNOWNS", code->unknown_count);
   define(text, "FIELDS", code->field_count);
   text_add(text,
            "\nstatic inline __attribute__((always_inline)) void\n"

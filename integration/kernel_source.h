@@ -3,11 +3,12 @@
 
 #include "common/formula/print.h"
 #include "integration/compute.h"
+#include "integration/units.h"
 #include "physics/weak_form.h"
 
-FormulaCode *weak_form_code(const WeakForm *form);
+FormulaCode *weak_form_code(const WeakForm *form, KernelUnits units);
 
-/* How many numbers the kernel reads at each node: so many of u, du/dt and u at each time level. */
+/* How many of u, du/dt and u at each time level the kernel reads at each node. The code's unknowns follow. */
 int nodal_value_count(const FormulaCode *code);
 
 /* kernels/element.cl and what it expects before it. The caller frees the text. */

@@ -36,7 +36,7 @@ static double decades_of_data(const Model *model) {
     const Formula *node = walk.nodes[k];
     if (formula_is_number(node)) most = fmax(most, decades(node->number));
     if (node->operation == OP_SLOT) most = fmax(most, decades(model->start.slots[node->slot]));
-    if (node->operation == OP_FIELD) *APPEND(fields, field_count) = node;
+    if (node->operation == OP_FIELD && !(node->uses & USES_UNKNOWN)) *APPEND(fields, field_count) = node;
     if (node->operation != OP_TABLE) continue;
     const Table *table = node->lookup.table;
     double largest = 0;
@@ -64,12 +64,13 @@ static bool reads_far_origin(const Model *model, double cell) {
 /* A kernel multiplies three data, two data and a volume, or the four lengths of a squared area. */
 KernelUnits kernel_units(const Model *model, Precision precision) {
   enum { SAFE_DECADES = 34 };
-  if (precision != PRECISION_SINGLE) return PROBLEM_UNITS;
+  const KernelUnits plain = {1, .overlaps = &model->overlaps};
+  if (precision != PRECISION_SINGLE) return plain;
   const double cell = cbrt(model->mesh->facts.volume / (double)model->mesh->facts.cell_count);
   const double data = decades_of_data(model), size = decades(cell);
   if (fmax(fmax(3 * data, 2 * data + 3 * size), 4 * size) <= SAFE_DECADES && !reads_far_origin(model, cell))
-    return PROBLEM_UNITS;
-  return (KernelUnits){ldexp(1, ilogb(cell)), model->pool};
+    return plain;
+  return (KernelUnits){ldexp(1, ilogb(cell)), model->pool, &model->overlaps};
 }
 
 /* Each derivative that a term takes brings a factor of 1 / length, and so does a face. */

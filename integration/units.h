@@ -8,11 +8,12 @@
 #include "physics/model.h"
 
 typedef struct {
-  double length;     /* a power of two. Element matrices come in units of its cube */
-  FormulaPool *pool; /* for the converted formulas; null if the problem's own units will do */
+  double length;            /* a power of two. Element matrices come in units of its cube */
+  FormulaPool *pool;        /* for the converted formulas; null if the problem's own units will do */
+  const Overlaps *overlaps; /* which unknowns of other equations can be given at the nodes; may be null */
 } KernelUnits;
 
-#define PROBLEM_UNITS ((KernelUnits){1, NULL})
+#define PROBLEM_UNITS ((KernelUnits){.length = 1})
 
 /* Collective. */
 KernelUnits kernel_units(const Model *model, Precision precision);

@@ -8,6 +8,8 @@
  * is what both a CPU's vector loads and a GPU's coalesced ones want. */
 
 #define HAS(set, member) (((set) >> (member)) & 1)
+#define PER_NODE (NODAL_VALUES + UNKNOWNS)
+#define VARIABLES (VARIABLE_COUNT + 4 * UNKNOWNS)
 #define MATRIX_SIZE (MATRIX_TERMS ? NODES * NODES : 0)
 #define OUTPUT_SIZE (MATRIX_SIZE + (LOAD_TERMS ? NODES : 0))
 
@@ -97,11 +99,10 @@ STEP void map_shape(__constant const scalar *shape, real inverse[3][3], real map
 }
 
 /* Everything that a formula may ask about a point. What none asks for is never computed. */
-STEP void describe_point(int q, const real origin[3], real x[NODES][3],
-                         real solution[NODES][NODAL_VALUES + 1], real inverse[3][3],
-                         real variable[VARIABLE_COUNT]) {
+STEP void describe_point(int q, const real origin[3], real x[NODES][3], real solution[NODES][PER_NODE + 1],
+                         real inverse[3][3], real variable[VARIABLES]) {
   real slope[3] = {NOTHING, NOTHING, NOTHING}; /* of u, by the reference coordinates */
-  EACH (v, VARIABLE_COUNT) variable[v] = NOTHING;
+  EACH (v, VARIABLES) variable[v] = NOTHING;
   EACH_NODE (i) {
     EACH (d, 3) variable[VAR_X + d] += SHAPE[q][i][0] * x[i][d];
     EACH (k, NODAL_VALUES) variable[k == 0 ? VAR_U : VAR_DUDT + k - 1] += SHAPE[q][i][0] * solution[i][k];
@@ -119,13 +120,28 @@ STEP void describe_point(int q, const real origin[3], real x[NODES][3],
   }
 }
 
+/* The value and the gradient of an unknown of another equation. It may have a high level, as a pressure has,
+ * so its gradient is taken from differences. */
+STEP void describe_unknown(int q, real solution[NODES][PER_NODE + 1], int item, real inverse[3][3],
+                           real variable[4]) {
+  real slope[3] = {NOTHING, NOTHING, NOTHING};
+  EACH_NODE (i) {
+    variable[0] += SHAPE[q][i][0] * solution[i][item];
+    if (i > 0)
+      EACH (r, DIMENSION)
+        slope[r] = add_product(slope[r], SHAPE[q][i][1 + r], solution[i][item] - solution[0][item]);
+  }
+  EACH (d, 3)
+    EACH (r, DIMENSION) variable[1 + d] += slope[r] * inverse[r][d];
+}
+
 /* The inputs and the output of either kernel. */
-#define ARGUMENTS                                                                               \
-  int count, __global const scalar *restrict constants,                                         \
-      __global const int *restrict element_nodes,  /* [tile][NODES][TILE] */                    \
-      __global const scalar *restrict coordinates, /* [node][COORDINATE_PARTS][3] */            \
-      __global const scalar *restrict nodal,       /* [node][NODAL_VALUES]: u, du/dt, levels */ \
-      __global const scalar *restrict fields,      /* [tile][POINTS][FIELDS][TILE] */           \
+#define ARGUMENTS                                                                                     \
+  int count, __global const scalar *restrict constants,                                               \
+      __global const int *restrict element_nodes,  /* [tile][NODES][TILE] */                          \
+      __global const scalar *restrict coordinates, /* [node][COORDINATE_PARTS][3] */                  \
+      __global const scalar *restrict nodal,       /* [node][PER_NODE]: u, du/dt, levels, unknowns */ \
+      __global const scalar *restrict fields,      /* [tile][POINTS][FIELDS][TILE] */                 \
       __global scalar *restrict output             /* [tile][OUTPUT_SIZE][TILE]: A by rows, then f */
 
 /* Where an element's first item lies, if each has `size`. */
@@ -133,22 +149,24 @@ STEP size_t tiled(size_t element, int size) { return element / TILE * size * TIL
 
 typedef struct {
   real origin[3], x[NODES][3]; /* the first node, and the others from there */
-  real solution[NODES][NODAL_VALUES + 1];
+  real solution[NODES][PER_NODE + 1];
 } Element;
 
 STEP void read_element(__global const int *nodes, __global const scalar *coordinates,
                        __global const scalar *nodal, __private Element *element) {
   read_nodes(coordinates, nodes, element->origin, element->x);
   EACH_NODE (i)
-    EACH (k, NODAL_VALUES) element->solution[i][k] = gather(nodal, nodes + i * TILE, NODAL_VALUES, k);
+    EACH (k, PER_NODE) element->solution[i][k] = gather(nodal, nodes + i * TILE, PER_NODE, k);
 }
 
 /* Finds the inverse map and the terms at point q, and returns its weight. */
 STEP real evaluate_point(int q, __private Element *element, __global const scalar *constants,
                          __global const scalar *fields, real inverse[3][3], __private Terms *terms) {
-  real variable[VARIABLE_COUNT], field[FIELDS + 1];
+  real variable[VARIABLES], field[FIELDS + 1];
   const real weight = WEIGHT[q] * invert_map(q, element->x, inverse);
   describe_point(q, element->origin, element->x, element->solution, inverse, variable);
+  EACH (k, UNKNOWNS)
+    describe_unknown(q, element->solution, NODAL_VALUES + k, inverse, &variable[VARIABLE_COUNT + 4 * k]);
   EACH (k, FIELDS) field[k] = LOAD(fields + (q * FIELDS + k) * TILE);
   coefficients(constants, variable, field, terms);
   return weight;

@@ -15,6 +15,10 @@ static inline const Mesh *mesh_root(const Mesh *mesh) {
   return mesh->lineage.root ? mesh->lineage.root : mesh;
 }
 
+static inline int32_t mesh_root_node(const Mesh *mesh, int32_t node) {
+  return mesh->lineage.root_nodes ? mesh->lineage.root_nodes[node] : node;
+}
+
 /* The same cell in a relative, or -1. */
 static inline int32_t mesh_cell_in(const Mesh *from, int32_t cell, const Mesh *to) {
   if (cell >= 0 && from->lineage.root_cells) cell = from->lineage.root_cells[cell];

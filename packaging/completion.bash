@@ -10,7 +10,7 @@ _prismfem() {
     --solver) words="auto host device" && [[ $command == compare ]] && words+=" both" ;;
     --precision) words="double single" ;;
     --out) suffix=/ ;;
-    --set | --vary | --repeat | --time-limit | --element | --size) ;;
+    --set | --vary | --repeat | --time-limit | --element | --equation | --size) ;;
     *)
       if [[ $word == -* ]]; then
         # An option that is only for some commands has their names and a colon before its text.

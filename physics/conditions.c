@@ -1,5 +1,6 @@
 #include "physics/conditions.h"
 
+#include "mesh/lineage.h"
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/select.h"
 #include "physics/totals.h"
@@ -54,13 +55,25 @@ static bool enters_at_nodes(const Condition *condition, const Media *media, cons
          (media_flow_is_computed(media) || !condition->selection.from);
 }
 
+static bool has_our_node(const Mesh *mesh, int32_t face) {
+  int32_t nodes[MAX_FACE_NODES];
+  for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--)
+    if (nodes[i] < mesh->owned_node_count) return true;
+  return false;
+}
+
+/* Another unknown may be that of the cell behind a face, which we hold only if we own one of the face's
+ * nodes. */
 static void add_robin(Conditions *conditions, const Condition *condition, const Media *media,
                       const Mesh *mesh, const bool *sealed, const Members *chosen) {
   const bool is_inflow = condition->kind == CONDITION_INFLOW;
+  const bool looks_behind =
+      (formula_uses(condition->value) | formula_uses(condition->coefficient)) & USES_UNKNOWN;
   for (int is_nodal = 0; is_nodal <= is_inflow; is_nodal++) {
     SCOPED(members_free) Members kept = {true, .list = NEW(int32_t, chosen->count)};
     for (const int32_t *face = chosen->list; face != chosen->list + chosen->count; face++)
       if (!conditions->face_is_fixed[*face] && !(is_inflow && sealed[*face]) &&
+          (!looks_behind || has_our_node(mesh, *face)) &&
           enters_at_nodes(condition, media, &mesh->faces[*face]) == is_nodal)
         kept.list[kept.count++] = *face;
     BlockList list = blocks_of_members(mesh, &kept, is_inflow ? media->cell_media : NULL);
@@ -95,18 +108,28 @@ static void copy_to_masters(const Mesh *mesh, const Block *block, const double *
 }
 
 /* Only a node's owner sees every face that touches it. */
-static void find_fixed_nodes(Conditions *conditions, const Problem *problem, const Mesh *mesh,
+static void find_fixed_nodes(Conditions *conditions, const Equation *equation, const Mesh *mesh,
                              const Communicator *comm) {
   SCRATCH double *winners = NEW(double, mesh->node_count);
   for (const DirichletSet *set = conditions->dirichlet;
        set != conditions->dirichlet + conditions->dirichlet_count; set++)
-    copy_to_masters(mesh, &set->block, NULL, 1 + (double)(set->condition - problem->conditions), winners);
+    copy_to_masters(mesh, &set->block, NULL, 1 + (double)(set->condition - equation->conditions), winners);
   mesh_share(mesh, comm, winners);
   for (int32_t node = 0; node < mesh->node_count; node++)
     conditions->fixed_by[node] = (int32_t)winners[node] - 1;
 }
 
-Status conditions_create(const Problem *problem, const Media *media, const State *state, const bool *sealed,
+/* A value that is fixed on a contact holds on both of its sides, unless `from` names one. */
+static void add_other_sides(const Mesh *mesh, Members *faces) {
+  SCRATCH int32_t *twins = contact_twins(mesh);
+  SCRATCH bool *is_chosen = members_mark(faces, mesh);
+  for (int32_t k = 0; k < faces->count; k++)
+    if (twins[faces->list[k]] >= 0) is_chosen[twins[faces->list[k]]] = true;
+  members_free(faces);
+  *faces = members_create(mesh, true, is_chosen);
+}
+
+Status conditions_create(const Equation *equation, const Media *media, const State *state, const bool *sealed,
                          const Communicator *comm, Conditions *conditions) {
   const Mesh *mesh = state->mesh;
   *conditions = (Conditions){.twins = face_twins(mesh),
@@ -114,13 +137,18 @@ Status conditions_create(const Problem *problem, const Media *media, const State
                              .face_is_fixed = NEW(bool, mesh->face_count),
                              .face_values = NEW(int32_t, mesh->face_count),
                              .fixed_by = NEW(int32_t, mesh->node_count)};
-  for (int32_t face = 0; face < mesh->face_count; face++) conditions->face_values[face] = NO_CONDITION;
+  for (int32_t face = 0; face < mesh->face_count; face++) {
+    conditions->face_values[face] = NO_CONDITION;
+    if (mesh->faces[face].contact) conditions->twins[face] = -1;
+  }
   for (int fixed = 1; fixed >= 0; fixed--) /* fixed faces first, since they shut out the other conditions */
-    for (int c = 0; c < problem->condition_count; c++) {
-      const Condition *condition = &problem->conditions[c];
+    for (int c = 0; c < equation->condition_count; c++) {
+      const Condition *condition = &equation->conditions[c];
       if ((condition->kind == CONDITION_FIXED) != fixed) continue;
       SCOPED(members_free) Members chosen = {0};
       TRY(selector_choose(media->selector, &condition->selection, comm, &chosen));
+      if (fixed && equation->contact_count > 0 && chosen.faces && !condition->selection.from)
+        add_other_sides(mesh, &chosen);
       if (fixed)
         add_dirichlet(conditions, condition, mesh, &chosen);
       else
@@ -129,7 +157,7 @@ Status conditions_create(const Problem *problem, const Media *media, const State
       conditions->uses |= formula_uses(condition->value) | formula_uses(condition->coefficient) |
                           formula_uses(condition->sharing.weight);
     }
-  find_fixed_nodes(conditions, problem, mesh, comm);
+  find_fixed_nodes(conditions, equation, mesh, comm);
   conditions->fixed_faces = list_fixed_faces(conditions, media, mesh);
   return OK;
 }
@@ -197,9 +225,13 @@ static Status check_robin(const RobinTerm *term, const State *state) {
   return OK;
 }
 
-Status conditions_check(const Conditions *conditions, const State *state, const Communicator *comm) {
+Status conditions_check(const Conditions *conditions, const State *state, unsigned skipped,
+                        const Communicator *comm) {
   Status status = OK;
-  for (int s = 0; s < conditions->robin_count && !status; s++)
-    status = check_robin(&conditions->robin[s], state);
+  for (int s = 0; s < conditions->robin_count && !status; s++) {
+    const Condition *condition = conditions->robin[s].condition;
+    if (!((formula_uses(condition->value) | formula_uses(condition->coefficient)) & skipped))
+      status = check_robin(&conditions->robin[s], state);
+  }
   return comm_agree(comm, status);
 }

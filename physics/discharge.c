@@ -1,8 +1,11 @@
 #include "physics/discharge.h"
 
+#include "mesh/lineage.h"
 #include "mesh/sample/integrals.h"
+#include "physics/contacts.h"
 
 #include <math.h>
+#include <string.h>
 
 const Formula *medium_outflux(FormulaPool *pool, const Medium *medium) {
   return formula_along_normal(pool, medium->flux);
@@ -75,6 +78,23 @@ static void pass_robin_terms(const Model *model, const State *state, FaceRates *
   }
 }
 
+static void add_point_sources(const Model *model, const State *state, const Mesh *mesh, double *leaving) {
+  for (int p = 0; p < model->sources.point_count; p++) {
+    const PointWeights *point = &model->sources.points[p], here = point_in_mesh(model->mesh, point, mesh);
+    if (point->is_well || here.cell < 0) continue;
+    const double rate = point_rate(&model->sources, point, state).rate;
+    for (int i = 0; i < here.node_count; i++) leaving[here.nodes[i]] -= rate * here.shapes[i];
+  }
+}
+
+/* What crosses a contact stays in the domain, so no face has it. */
+static void pass_contacts(const Model *model, const State *state, double *rest) {
+  SCRATCH FaceRates *crossing = contact_rates(model, state);
+  for (int32_t face = 0, nodes[MAX_FACE_NODES]; crossing && face < model->mesh->face_count; face++)
+    for (int i = mesh_face_nodes(model->mesh, face, nodes) - 1; i >= 0; i--)
+      rest[model->mesh->masters[nodes[i]]] -= crossing[face][i];
+}
+
 /* The equation of a node says that
  *
  *     integral of flux . grad w  =  what leaves by conditions and point sources  -  integral of w gains.
@@ -95,17 +115,13 @@ Discharge discharge_create(const Model *model, const State *state) {
     block_load(block, state, (const Formula *[]){NULL, flux[0], flux[1], flux[2]}, discharge.at_nodes);
     block_load(block, state, (const Formula *[FORM_SIZE]){gain}, rest);
   }
-  for (int p = 0; p < model->sources.point_count; p++) {
-    const PointWeights *point = &model->sources.points[p];
-    const double rate = point->is_well ? 0 : point_rate(&model->sources, point, state).rate;
-    for (int i = 0; i < point->node_count; i++)
-      discharge.at_points[point->nodes[i]] -= rate * point->shapes[i];
-  }
+  add_point_sources(model, state, mesh, discharge.at_points);
   for (int32_t node = 0; node < mesh->node_count; node++)
     rest[node] += discharge.at_nodes[node] - discharge.at_points[node];
   pass_robin_terms(model, state, discharge.at_faces, rest);
+  pass_contacts(model, state, rest);
 
-  const Condition *given = model->problem->conditions;
+  const Condition *given = model->equation->conditions;
   if (conditions->fixes_regions) discharge.at_regions = NEW(double, mesh->node_count);
   for (int32_t node = 0; discharge.at_regions && node < mesh->owned_node_count; node++)
     if (conditions->fixed_by[node] >= 0 && !given[conditions->fixed_by[node]].selection.faces)
@@ -116,6 +132,23 @@ Discharge discharge_create(const Model *model, const State *state) {
     for (int i = 0; i < MAX_FACE_NODES; i++)
       discharge.at_faces[conditions->fixed_faces.faces[k]][i] += fixed[k][i];
   return discharge;
+}
+
+void discharge_move(Discharge *discharge, const Model *model, const State *state, const Mesh *mesh,
+                    const int32_t *faces) {
+  SCOPED(discharge_free) Discharge old = *discharge;
+  *discharge =
+      (Discharge){NEW(double, mesh->node_count), NEW(double, mesh->node_count),
+                  old.at_regions ? NEW(double, mesh->node_count) : NULL, NEW(FaceRates, mesh->face_count)};
+  SCRATCH int32_t *nodes = mesh_match_nodes(model->mesh, mesh);
+  for (int32_t node = 0; node < model->mesh->owned_node_count; node++) {
+    if (nodes[node] < 0) continue;
+    discharge->at_nodes[mesh->masters[nodes[node]]] += old.at_nodes[node];
+    if (old.at_regions) discharge->at_regions[mesh->masters[nodes[node]]] += old.at_regions[node];
+  }
+  add_point_sources(model, state, mesh, discharge->at_points);
+  for (int32_t face = 0; face < mesh->face_count; face++)
+    if (faces[face] >= 0) memcpy(discharge->at_faces[face], old.at_faces[faces[face]], sizeof(FaceRates));
 }
 
 void discharge_free(Discharge *discharge) {

@@ -26,4 +26,8 @@ typedef struct {
 
 /* Of a state at which the model's equation holds. */
 Discharge discharge_create(const Model *model, const State *state);
+
+/* Carries it over to a relative of its mesh. `faces` is as mesh_match_faces(mesh, model->mesh) gives them. */
+void discharge_move(Discharge *discharge, const Model *model, const State *state, const Mesh *mesh,
+                    const int32_t *faces);
 void discharge_free(Discharge *discharge);

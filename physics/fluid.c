@@ -1,7 +1,9 @@
 #include "physics/fluid.h"
 
 #include "common/vec3.h"
+#include "mesh/lineage.h"
 #include "mesh/sample/integrals.h"
+#include "physics/contacts.h"
 #include "physics/wells.h"
 
 #include <string.h>
@@ -14,11 +16,11 @@ static void add_flow(Fluid *fluid, const Model *model, int field, double times) 
     if (fluid->flows[f].field == field) return;
   if (!solved.model) return;
   Flow *flow = APPEND(fluid->flows, fluid->flow_count);
-  *flow = (Flow){field, solved, discharge_create(solved.model, solved.state), .times = times};
+  *flow = (Flow){field, solved, mesh_match_faces(model->mesh, solved.model->mesh), .times = times};
   for (int g = 0; g < GAIN_COUNT; g++)
     for (int m = 0; m < solved.model->media->count; m++)
       if (solved.model->media->media[m].gains[g])
-        flow->gains[g] = formula_field(model->pool, (FieldTerm){field, FIELD_GAINS + g, 0});
+        flow->gains[g] = field_formula(model->problem, model->pool, (FieldTerm){field, FIELD_GAINS + g, 0});
 }
 
 /* Those that a <velocity from> names, or failing that all that the velocity's formulas use. */
@@ -49,8 +51,13 @@ static void open_interior_faces(Fluid *fluid, const Model *model) {
   const Conditions *conditions = &model->conditions;
   for (int32_t face = 0; face < model->mesh->face_count; face++) {
     fluid->is_open[face] = fluid->computed && conditions->face_has_condition[face];
-    for (int f = 0; f < fluid->flow_count; f++)
-      fluid->is_open[face] |= fluid->flows[f].solved.model->conditions.face_has_condition[face];
+    for (int f = 0; f < fluid->flow_count; f++) {
+      const Flow *flow = &fluid->flows[f];
+      const int32_t sides[] = {flow->faces[face],
+                               conditions->twins[face] < 0 ? -1 : flow->faces[conditions->twins[face]]};
+      for (int k = 0; k < 2; k++)
+        fluid->is_open[face] |= sides[k] >= 0 && flow->solved.model->conditions.face_has_condition[sides[k]];
+    }
   }
   for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
     for (int32_t k = 0; k < term->block.count && term->is_nodal; k++)
@@ -58,16 +65,21 @@ static void open_interior_faces(Fluid *fluid, const Model *model) {
         fluid->is_open[first_side(model, term->block.members[k])] = true;
 }
 
-/* What the named flows' sources, storage and other terms release in the cells. Fixed regions count as other.
- */
+/* Fixed regions count as other. */
+static bool has_gain(const Flow *flow, int gain) {
+  return flow->gains[gain] || (gain == GAIN_OTHER && flow->solved.model->conditions.fixes_regions);
+}
+
+/* What the named flows' sources, storage and other terms release in the cells. */
 static void measure_gains(Fluid *fluid, const Model *model) {
   const Media *media = model->media;
   const int32_t node_count = model->mesh->node_count;
+  for (int g = 0; g < GAIN_COUNT; g++)
+    if (fluid->in_cells[g]) memset(fluid->in_cells[g], 0, node_count * sizeof(double));
   for (const Flow *flow = fluid->flows; flow < fluid->flows + fluid->flow_count; flow++)
     for (int g = 0; g < GAIN_COUNT; g++) {
       const double *regions = g == GAIN_OTHER ? flow->discharge.at_regions : NULL;
-      if (!flow->gains[g] && !regions) continue;
-      if (!fluid->in_cells[g]) fluid->in_cells[g] = NEW(double, node_count);
+      if (!has_gain(flow, g)) continue;
       const Formula *loss[FORM_SIZE] = {
           formula_multiply(model->pool, formula_constant(model->pool, -flow->times), flow->gains[g])};
       for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
@@ -88,9 +100,9 @@ Fluid *fluid_create(const Model *model) {
     for (int d = 0; d < 3; d++)
       if (medium->carried[d]) *APPEND(fluid->formulas, fluid->formula_count) = medium->carried[d];
   fluid->moves = fluid->formula_count > 0;
-  for (int s = 0; s < model->problem->point_source_count; s++)
-    if (model->problem->point_sources[s].is_well)
-      *APPEND(fluid->formulas, fluid->formula_count) = model->problem->point_sources[s].rate;
+  for (int s = 0; s < model->equation->point_source_count; s++)
+    if (model->equation->point_sources[s].is_well)
+      *APPEND(fluid->formulas, fluid->formula_count) = model->equation->point_sources[s].rate;
   if (fluid->moves) fluid->faces = blocks_create(mesh, true, NULL, media->cell_media);
   fluid->is_open = NEW(bool, mesh->face_count);
   fluid->at_nodes = NEW(double, mesh->node_count);
@@ -100,7 +112,9 @@ Fluid *fluid_create(const Model *model) {
   fluid->at_points = allocate(model->sources.point_count, sizeof *fluid->at_points);
   find_flows(fluid, model);
   open_interior_faces(fluid, model);
-  if (fluid->is_named) measure_gains(fluid, model);
+  for (int g = 0; g < GAIN_COUNT && fluid->is_named; g++)
+    for (int f = 0; f < fluid->flow_count && !fluid->in_cells[g]; f++)
+      if (has_gain(&fluid->flows[f], g)) fluid->in_cells[g] = NEW(double, mesh->node_count);
   return fluid;
 }
 
@@ -108,13 +122,33 @@ void fluid_destroy(Fluid **handle) {
   SCRATCH Fluid *fluid = TAKE(*handle);
   if (!fluid) return;
   blocks_free(&fluid->faces);
-  for (int f = 0; f < fluid->flow_count; f++) discharge_free(&fluid->flows[f].discharge);
+  for (int f = 0; f < fluid->flow_count; f++)
+    discharge_free(&fluid->flows[f].discharge), free(fluid->flows[f].faces);
   for (int g = 0; g < GAIN_COUNT; g++) free(fluid->in_cells[g]);
   FREE(fluid->flows, fluid->formulas, fluid->is_open, fluid->at_nodes, fluid->stray, fluid->at_faces,
        fluid->crossing, fluid->at_points, fluid->wrong_well, fluid->missing_well);
 }
 
 /* ---- The rates ---- */
+
+Stamp flows_stamp(const Model *model) {
+  Stamp stamp = STAMP_OF_NOTHING;
+  for (const Flow *flow = model->fluid->flows; flow != model->fluid->flows + model->fluid->flow_count; flow++)
+    if (flow->field >= model->problem->field_count)
+      stamp = stamp_join(stamp, model_stamp(flow->solved.model, flow->solved.state));
+  return stamp;
+}
+
+static void follow_flows(Fluid *fluid, const Model *model) {
+  for (Flow *flow = fluid->flows; flow != fluid->flows + fluid->flow_count; flow++) {
+    const Solved solved = flow->solved;
+    discharge_free(&flow->discharge);
+    flow->discharge = discharge_create(solved.model, solved.state);
+    if (solved.model->mesh != model->mesh)
+      discharge_move(&flow->discharge, solved.model, solved.state, model->mesh, flow->faces);
+  }
+  if (fluid->is_named) measure_gains(fluid, model);
+}
 
 static void measure(Fluid *fluid, const Model *model, const State *state) {
   const Media *media = model->media;
@@ -178,6 +212,18 @@ static void add_both_sides(const Model *model, int32_t face, FaceRates *rates, d
     for (int i = 0; i < n; i++) sum[i] += nodes[i] == others[j] ? factor * rates[twin][j] : 0;
 }
 
+/* A flow knows nothing of the faces at which our regions end and its own go on. */
+static bool flows_know(const Fluid *fluid, const Model *model, int32_t face) {
+  bool know = true;
+  for (const Flow *flow = fluid->flows;
+       flow != fluid->flows + fluid->flow_count && !model->mesh->faces[face].interior; flow++) {
+    const Mesh *theirs = flow->solved.model->mesh;
+    if (mesh_cell_in(model->mesh, model->mesh->faces[face].cell, theirs) >= 0)
+      know &= flow->faces[face] >= 0 && !theirs->faces[flow->faces[face]].interior;
+  }
+  return know;
+}
+
 /* Sets the rates of the faces to those of the flows, or else to the integrals of m v . n. Faces whose rates
  * are only a guess get a weight, for their share of what is then stray. */
 static void pass_faces(Fluid *fluid, const Model *model, double *weights) {
@@ -191,7 +237,8 @@ static void pass_faces(Fluid *fluid, const Model *model, double *weights) {
     const Medium *medium = &media->media[media->cell_media[side->cell]];
     if (twin >= 0 && !medium->given.flow.is_given)
       medium = &media->media[media->cell_media[mesh->faces[twin].cell]];
-    if (fluid->is_named ? medium->given.flow.is_given : fluid->is_solved) {
+    if ((fluid->is_named ? medium->given.flow.is_given : fluid->is_solved) &&
+        flows_know(fluid, model, face)) {
       for (const Flow *flow = fluid->flows; flow < fluid->flows + fluid->flow_count; flow++)
         add_both_sides(model, face, flow->discharge.at_faces, fluid_share(fluid, flow, medium),
                        fluid->at_faces[face]);
@@ -274,16 +321,55 @@ static void absorb_stray(Fluid *fluid, const Model *model, const double *weights
       fluid->at_points[p][i] += fabs(fluid->at_points[p][i]) * shares[sources->points[p].nodes[i]];
 }
 
+/* The smaller of two numbers that have the same sign, and otherwise zero. */
+static double minmod(double a, double b) {
+  return a > 0 && b > 0 ? fmin(a, b) : a < 0 && b < 0 ? fmax(a, b) : 0;
+}
+
+static void hand_over(Fluid *fluid, const ContactFace *pair, int node, double rate) {
+  fluid->at_faces[pair->faces[0]][node] += rate;
+  fluid->at_faces[pair->faces[1]][pair->places[node]] -= rate;
+}
+
+/* What is stray on one side of a contact, and missing on the other, has crossed it. Where contacts meet, it
+ * may have to cross several, so each pass hands on what the last has left. */
+static void pass_contacts(Fluid *fluid, const Model *model) {
+  enum { PASSES = 12 };
+  const Mesh *mesh = model->mesh;
+  const ContactFace *first = model->contacts->faces, *end = first + model->contacts->face_count;
+  SCRATCH double *areas = NEW(double, mesh->node_count), *shares = NEW(double, mesh->node_count);
+  for (const ContactFace *pair = first; pair != end; pair++)
+    for (int i = 0; i < pair->node_count; i++) {
+      const double leaving = fluid->crossing[pair->faces[0]][i],
+                   entering = -fluid->crossing[pair->faces[1]][pair->places[i]];
+      if (!fluid->computed) hand_over(fluid, pair, i, minmod(leaving, entering));
+      for (int side = 0; side < 2 && pair->nodes[0][i] != pair->nodes[1][i]; side++)
+        areas[pair->nodes[side][i]] += pair->area;
+    }
+  for (int pass = 0; pass < (fluid->computed ? PASSES : 1); pass++) {
+    find_stray(fluid, model);
+    for (int32_t node = 0; node < mesh->owned_node_count; node++)
+      shares[node] = areas[node] > 0 ? fluid->stray[node] / areas[node] : 0;
+    mesh_share(mesh, model->comm, shares);
+    for (const ContactFace *pair = first; pair != end; pair++)
+      for (int i = 0; i < pair->node_count; i++)
+        hand_over(fluid, pair, i, pair->area * minmod(shares[pair->nodes[0][i]], -shares[pair->nodes[1][i]]));
+  }
+}
+
 const Fluid *fluid_at(const Model *model, const State *state) {
   Fluid *fluid = model->fluid;
-  const Stamp inputs = state_stamp(state, fluid->formulas, fluid->formula_count);
+  const Stamp flows = flows_stamp(model),
+              inputs = stamp_join(state_stamp(state, fluid->formulas, fluid->formula_count), flows);
   if (!comm_any(model->comm, stamp_renew(&fluid->stamp, inputs))) return fluid;
+  if (comm_any(model->comm, stamp_renew(&fluid->flows_stamp, flows))) follow_flows(fluid, model);
   measure(fluid, model, state);
   if (!fluid->is_named) fluid->is_solved = fluid->flow_count > 0 && fit_flows(fluid, model);
   if (fluid->is_solved) wells_follow_flows(fluid, model, state);
 
   SCRATCH double *weights = NEW(double, model->mesh->face_count);
   pass_faces(fluid, model, weights);
+  if (fluid->moves && model->equation->contact_count > 0) pass_contacts(fluid, model);
   bool are_guessed = fluid->computed && !fluid->is_solved;
   for (int32_t face = 0; face < model->mesh->face_count; face++) are_guessed |= weights[face] > 0;
   if (comm_any(model->comm, are_guessed)) {

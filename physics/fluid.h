@@ -13,11 +13,12 @@
 
 #include "physics/discharge.h"
 
-/* A solved problem whose flux is, or may be, part of the fluid. */
+/* An equation, of this problem or of a field's, whose flux is, or may be, part of the fluid. */
 typedef struct {
   int field;
   Solved solved;
-  Discharge discharge;
+  int32_t *faces;                   /* [face_count]: the same faces in its mesh, or -1 */
+  Discharge discharge;              /* on our mesh */
   double times;                     /* its part in m v */
   const Formula *gains[GAIN_COUNT]; /* its own, as fields here; null where it has none */
 } Flow;
@@ -29,6 +30,7 @@ typedef struct Fluid {
   bool is_solved; /* in some or all media */
   int flow_count;
   Flow *flows;
+  Stamp flows_stamp;
   int formula_count;
   const Formula **formulas; /* all that the rates depend on */
   Stamp stamp;
@@ -37,10 +39,11 @@ typedef struct Fluid {
 
   /* Rates of leaving. Those by node are complete at the nodes for which mesh_counts_node is true, and the
    * others on the faces and points at such nodes. */
-  double *at_nodes;                    /* [node_count]: q */
-  double *stray;                       /* [node_count] */
-  double *in_cells[GAIN_COUNT];        /* [node_count]; null unless a <velocity from> brings such a gain */
-  FaceRates *at_faces;                 /* [face_count]; that of an interior face is on its first side */
+  double *at_nodes;             /* [node_count]: q */
+  double *stray;                /* [node_count] */
+  double *in_cells[GAIN_COUNT]; /* [node_count]; null unless a <velocity from> brings such a gain */
+  FaceRates
+      *at_faces; /* [face_count]; that of an interior face is on its first side, unless it is a contact */
   FaceRates *crossing;                 /* [face_count]: the plain integrals of w m v . n */
   double (*at_points)[MAX_CELL_NODES]; /* [point_count of the sources] */
 
@@ -55,12 +58,17 @@ void fluid_destroy(Fluid **handle);
 /* The model's fluid, with the rates at a state. They are good until the next call. Collective. */
 const Fluid *fluid_at(const Model *model, const State *state);
 
+/* Of all that its flows depend on. */
+Stamp flows_stamp(const Model *model);
+
 /* The part of a flow in the fluid of one medium. */
 double fluid_share(const Fluid *fluid, const Flow *flow, const Medium *medium);
 
+/* Whether it may enter or leave the domain there. */
 static inline bool fluid_may_pass(const Model *model, int32_t face) {
   const Face *side = &model->mesh->faces[face];
-  return model->fluid->moves && !side->periodic && (!side->interior || model->fluid->is_open[face]);
+  return model->fluid->moves && !side->periodic && !side->contact &&
+         (!side->interior || model->fluid->is_open[face]);
 }
 
 /* The side of a face that holds its rates in `at_faces`; -1 if this rank lacks it. */

@@ -14,24 +14,27 @@ static bool needs_correction(const Model *model, const RobinTerm *term) {
 }
 
 Injections *injections_create(const Model *model) {
-  const Problem *problem = model->problem;
+  const Equation *equation = model->equation;
   Injections *injections = NEW(Injections, 1);
   bool is_needed = false;
   for (int r = 0; r < model->conditions.robin_count; r++)
     is_needed |= needs_correction(model, &model->conditions.robin[r]);
   injections->are_possible = injections->at_inflow = comm_any(model->comm, is_needed);
-  for (int c = 0; c < problem->condition_count && injections->at_inflow; c++)
-    if (problem->conditions[c].kind == CONDITION_INFLOW) depend_on(injections, problem->conditions[c].value);
+  for (int c = 0; c < equation->condition_count && injections->at_inflow; c++)
+    if (equation->conditions[c].kind == CONDITION_INFLOW)
+      depend_on(injections, equation->conditions[c].value);
   for (int i = 0; i < model->fluid->formula_count && injections->at_inflow; i++) {
     injections->coefficient_uses |= formula_uses(model->fluid->formulas[i]);
     depend_on(injections, model->fluid->formulas[i]);
   }
-  for (int s = 0; s < problem->point_source_count; s++) {
-    if (!problem->point_sources[s].is_well) continue;
+  for (int s = 0; s < equation->point_source_count; s++) {
+    if (!equation->point_sources[s].is_well) continue;
     injections->are_possible = true;
-    injections->coefficient_uses |= formula_uses(problem->point_sources[s].rate);
-    depend_on(injections, problem->point_sources[s].rate);
-    depend_on(injections, problem->point_sources[s].value);
+    injections->coefficient_uses |= equation->point_sources[s].flow.is_given
+                                        ? model->sources.uses & USES_UNKNOWN
+                                        : formula_uses(equation->point_sources[s].rate);
+    depend_on(injections, equation->point_sources[s].rate);
+    depend_on(injections, equation->point_sources[s].value);
   }
   return injections;
 }
@@ -90,9 +93,10 @@ static void correct_inflow(const Model *model, const RobinTerm *inflow, const St
 
 const Injections *injections_at(const Model *model, const State *state) {
   Injections *injections = model->injections;
-  const Stamp inputs = state_stamp(state, injections->formulas, injections->formula_count);
-  if (!injections->are_possible || !comm_any(model->comm, stamp_renew(&injections->stamp, inputs)))
-    return injections;
+  if (!injections->are_possible) return injections;
+  const Stamp inputs =
+      stamp_join(state_stamp(state, injections->formulas, injections->formula_count), flows_stamp(model));
+  if (!comm_any(model->comm, stamp_renew(&injections->stamp, inputs))) return injections;
   injections->count = 0;
   for (int p = 0; p < model->sources.point_count; p++) {
     const PointWeights *point = &model->sources.points[p];

@@ -69,9 +69,9 @@ static int32_t overridden_entry(Layering *layering, int entry, const Material *m
   return layering->count - 1;
 }
 
-static Status apply_material(Layering *layering, const Problem *problem, int index, Selector *selector,
+static Status apply_material(Layering *layering, const Equation *equation, int index, Selector *selector,
                              const Communicator *comm) {
-  const Material *material = &problem->materials[index];
+  const Material *material = &equation->materials[index];
   SCOPED(members_free) Members chosen = {0};
   TRY(selector_choose(selector, &material->cells, comm, &chosen));
   SCRATCH double *used = entries_in_use(layering, &chosen, comm);
@@ -83,14 +83,14 @@ static Status apply_material(Layering *layering, const Problem *problem, int ind
   return OK;
 }
 
-static Status require_cover(const Layering *layering, const Problem *problem, const Mesh *mesh) {
+static Status require_cover(const Layering *layering, const Equation *equation, const Mesh *mesh) {
   for (int32_t cell = 0; cell < layering->cell_count; cell++) {
     if (layering->cell_entries[cell] > 0) continue;
     const Zone *zone = &mesh->zones[mesh->cell_zones[cell]];
     const double *x = mesh->coordinates[mesh_cell_nodes(mesh, cell)[0]];
     SCRATCH char *region =
         zone->group_count ? text_format(" in the region \"%s\"", mesh->groups[zone->groups[0]].name) : NULL;
-    return fail_at(problem->material_count ? problem->materials[0].cells.place : (Place){problem->path, 0},
+    return fail_at(equation->material_count ? equation->materials[0].cells.place : equation->place,
                    "no material covers element %d%s, near (%.10g, %.10g, %.10g); add a <material> for it, or "
                    "put first one "
                    "without region and where, which covers every cell",
@@ -126,28 +126,32 @@ static void add_dispersion(FormulaPool *pool, Medium *medium) {
   }
 }
 
-static void take_winners(Medium *medium, const Winners *winners, const Problem *problem) {
+static void take_winners(Medium *medium, const Winners *winners, const Equation *equation) {
   for (int p = 0; p < PROPERTY_COUNT; p++) {
-    if (winners->materials[p] < 0 || (p == PROPERTY_STORAGE && !problem->time.transient)) continue;
+    if (winners->materials[p] < 0 || (p == PROPERTY_STORAGE && !equation->has_storage)) continue;
     const Property property = material_property(p);
     memcpy((char *)&medium->given + property.offset,
-           material_coefficients(&problem->materials[winners->materials[p]], p),
+           material_coefficients(&equation->materials[winners->materials[p]], p),
            property.count * sizeof(Coefficient));
   }
   if (winners->materials[PROPERTY_VELOCITY] >= 0)
-    medium->given.flow = problem->materials[winners->materials[PROPERTY_VELOCITY]].flow;
+    medium->given.flow = equation->materials[winners->materials[PROPERTY_VELOCITY]].flow;
   medium->source_material = winners->materials[PROPERTY_SOURCE];
   if (medium->source_material >= 0)
-    medium->given.sharing = problem->materials[medium->source_material].sharing;
+    medium->given.sharing = equation->materials[medium->source_material].sharing;
 }
 
-static bool has_source(const Problem *problem) {
-  bool found = false;
-  for (int m = 0; m < problem->material_count; m++) found |= problem->materials[m].source.formula != NULL;
-  return found;
+static const Formula *added_by_flow(FormulaPool *pool, const Problem *problem, const FlowSpec *flow) {
+  const Equation *equation = flow->is_given ? field_equation(problem, flow->field) : NULL;
+  for (int m = 0; equation && m < equation->material_count; m++)
+    if (equation->materials[m].source.formula)
+      return formula_multiply(
+          pool, formula_constant(pool, flow->times),
+          field_formula(problem, pool, (FieldTerm){flow->field, FIELD_GAINS + GAIN_SOURCE, 0}));
+  return NULL;
 }
 
-static void derive_flow(FormulaPool *pool, const Problem *problem, Medium *medium) {
+static void derive_flow(FormulaPool *pool, Medium *medium) {
   const FlowSpec *flow = &medium->given.flow;
   const Formula *m = medium->capacity;
   for (int d = 0; d < 3; d++) {
@@ -155,14 +159,10 @@ static void derive_flow(FormulaPool *pool, const Problem *problem, Medium *mediu
     medium->carried[d] = flow->is_given ? given : formula_multiply(pool, m, given);
     medium->velocity[d] = flow->is_given ? formula_if(pool, m, formula_divide(pool, given, m), NULL) : given;
   }
-  if (!flow->is_given || !has_source(problem->fields[flow->field].problem)) return;
-  const Formula *added =
-      formula_multiply(pool, formula_constant(pool, flow->times),
-                       formula_field(pool, (FieldTerm){flow->field, FIELD_GAINS + GAIN_SOURCE, 0}));
-  medium->recharge = formula_binary(pool, OP_MAX, added, NULL);
+  medium->recharge = medium->added ? formula_binary(pool, OP_MAX, medium->added, NULL) : NULL;
 }
 
-static void derive_formulas(FormulaPool *pool, const Problem *problem, Medium *medium) {
+static void derive_formulas(FormulaPool *pool, Medium *medium) {
   const Material *given = &medium->given;
   medium->capacity =
       material_gives(given, PROPERTY_CAPACITY) ? given->capacity.formula : formula_literal(pool, 1);
@@ -176,7 +176,7 @@ static void derive_formulas(FormulaPool *pool, const Problem *problem, Medium *m
     for (int j = 0; j < FORM_SIZE; j++) medium->terms[i][j] = given->terms[i][j].formula;
   }
   for (int i = 0; i < 9; i++) medium->diffusivity[i / 3][i % 3] = given->diffusivity[i / 3][i % 3].formula;
-  derive_flow(pool, problem, medium);
+  derive_flow(pool, medium);
   if (material_gives(given, PROPERTY_DISPERSIVITY)) add_dispersion(pool, medium);
 }
 
@@ -211,9 +211,21 @@ static void derive_balance(FormulaPool *pool, bool transient, Medium *medium,
   memcpy(&components[FIELD_GAINS], medium->gains, sizeof medium->gains);
 }
 
+void media_derive(Media *media, const Equation *equation, const Mesh *mesh) {
+  blocks_free(&media->blocks);
+  free(media->flux.formulas);
+  media->blocks = blocks_create(mesh, false, NULL, media->cell_media);
+  media->flux = (PiecewiseVector){media->count, allocate(media->count, sizeof *media->flux.formulas),
+                                  media->cell_media};
+  for (int m = 0; m < media->count; m++) {
+    derive_formulas(media->pool, &media->media[m]);
+    derive_balance(media->pool, equation->has_storage, &media->media[m], media->flux.formulas[m]);
+  }
+}
+
 /* One medium for each entry that is still in use. */
-static Media *media_from_layering(Layering *layering, const Problem *problem, FormulaPool *pool,
-                                  const Communicator *comm) {
+static Media *media_from_layering(Layering *layering, const Problem *problem, const Equation *equation,
+                                  FormulaPool *pool, const Communicator *comm) {
   SCRATCH double *used = entries_in_use(layering, NULL, comm);
   SCRATCH int32_t *entry_media = NEW(int32_t, layering->count);
   Media *media = NEW(Media, 1);
@@ -222,8 +234,8 @@ static Media *media_from_layering(Layering *layering, const Problem *problem, Fo
     if (used[entry] == 0) continue;
     entry_media[entry] = media->count;
     Medium *medium = APPEND(media->media, media->count);
-    take_winners(medium, &layering->entries[entry], problem);
-    derive_formulas(media->pool, problem, medium);
+    take_winners(medium, &layering->entries[entry], equation);
+    medium->added = added_by_flow(pool, problem, &medium->given.flow);
   }
   media->cell_media = TAKE(layering->cell_entries);
   for (int32_t cell = 0; cell < layering->cell_count; cell++)
@@ -231,8 +243,8 @@ static Media *media_from_layering(Layering *layering, const Problem *problem, Fo
   return media;
 }
 
-Status media_create(const Problem *problem, FormulaPool *pool, const State *state, const Communicator *comm,
-                    Media **media_out) {
+Status media_create(const Problem *problem, const Equation *equation, FormulaPool *pool, const State *state,
+                    const Communicator *comm, Media **media_out) {
   const Mesh *mesh = state->mesh;
   SCOPED(selector_destroy) Selector *selector = selector_create(state);
   SCOPED(layering_free)
@@ -242,16 +254,12 @@ Status media_create(const Problem *problem, FormulaPool *pool, const State *stat
       .cell_entries = NEW(int32_t, mesh->cell_count)};
   Winners *nobody = APPEND(layering.entries, layering.count);
   for (int property = 0; property < PROPERTY_COUNT; property++) nobody->materials[property] = -1;
-  for (int index = 0; index < problem->material_count; index++)
-    TRY(apply_material(&layering, problem, index, selector, comm));
-  TRY(comm_agree(comm, require_cover(&layering, problem, mesh)));
-  Media *media = *media_out = media_from_layering(&layering, problem, pool, comm);
+  for (int index = 0; index < equation->material_count; index++)
+    TRY(apply_material(&layering, equation, index, selector, comm));
+  TRY(comm_agree(comm, require_cover(&layering, equation, mesh)));
+  Media *media = *media_out = media_from_layering(&layering, problem, equation, pool, comm);
   media->selector = TAKE(selector);
-  media->blocks = blocks_create(mesh, false, NULL, media->cell_media);
-  media->flux = (PiecewiseVector){media->count, allocate(media->count, sizeof *media->flux.formulas),
-                                  media->cell_media};
-  for (int m = 0; m < media->count; m++)
-    derive_balance(pool, problem->time.transient, &media->media[m], media->flux.formulas[m]);
+  media_derive(media, equation, mesh);
   return OK;
 }
 
@@ -285,7 +293,7 @@ const Formula *formula_along_normal(FormulaPool *pool, const Formula *const vect
 
 bool storage_is_linear(const Medium *medium) {
   if (!medium->has_storage) return !(formula_uses(medium->capacity) & USES_U);
-  return formula_is_affine(medium->storage) && !(formula_uses(medium->storage) & USES_TIME);
+  return formula_is_affine(medium->storage) && !(formula_uses(medium->storage) & (USES_TIME | USES_UNKNOWN));
 }
 
 unsigned media_uses(const Media *media) {

@@ -41,6 +41,7 @@ typedef struct {
   const Formula *source;                   /* per volume, also where it is given in total */
   const Formula *diffusivity[3][3];        /* with dispersion added */
   const Formula *velocity[3], *carried[3]; /* v, and m v */
+  const Formula *added;                    /* by the sources of its flow, per volume */
   const Formula *recharge; /* the fluid that enters per volume; it is part of `reaction` and `source` */
   const Formula *terms[FORM_SIZE][FORM_SIZE], *loads[FORM_SIZE];
   const Formula *flux[3];           /* all that multiplies the test function's gradient, negated */
@@ -51,7 +52,7 @@ typedef struct {
 
 typedef struct {
   FormulaPool *pool;  /* borrowed: it takes all formulas that are derived from the problem's */
-  Selector *selector; /* for all of the problem's selections */
+  Selector *selector; /* for all selections on its mesh */
   int count;
   Medium *media;        /* the same list on every rank */
   int32_t *cell_media;  /* [cell_count] */
@@ -60,8 +61,11 @@ typedef struct {
 } Media;
 
 /* A cell that no material covers is an error.  */
-Status media_create(const Problem *problem, FormulaPool *pool, const State *state, const Communicator *comm,
-                    Media **media);
+Status media_create(const Problem *problem, const Equation *equation, FormulaPool *pool, const State *state,
+                    const Communicator *comm, Media **media);
+
+/* Finds all that follows from `given` and `added` in each medium, and from `cell_media`. */
+void media_derive(Media *media, const Equation *equation, const Mesh *mesh);
 void media_destroy(Media **media);
 
 /* Whether some velocity comes from a field. */

@@ -1,6 +1,9 @@
 #include "physics/model.h"
 
 #include "common/memory.h"
+#include "common/problem/inventory.h"
+#include "mesh/lineage.h"
+#include "physics/contacts.h"
 #include "physics/injections.h"
 
 /* A kernel turns a negative capacity or diagonal diffusivity into NaN. It cannot notice a negative
@@ -18,9 +21,15 @@ static bool needs_check_at_every_point(const Media *media) {
 
 static Status require_flows_on_our_mesh(const Model *model) {
   const Problem *problem = model->problem;
-  for (const Material *material = problem->materials;
-       material != problem->materials + problem->material_count; material++) {
+  const Equation *equation = model->equation;
+  for (const Material *material = equation->materials;
+       material != equation->materials + equation->material_count; material++) {
     if (!material->flow.is_given || model->solved[material->flow.field].model) continue;
+    if (material->flow.field >= problem->field_count)
+      return fail_at(
+          material->velocity->place,
+          "\"%s\" and \"%s\" would carry each other; give one of the velocities as formulas of x, y and z",
+          equation->name, field_name(problem, material->flow.field));
     const FieldSpec *field = &problem->fields[material->flow.field];
     return fail_at(
         material->velocity->place,
@@ -36,39 +45,88 @@ static Status require_flows_on_our_mesh(const Model *model) {
 static bool *find_walls(const Model *model) {
   const Mesh *mesh = model->mesh;
   bool *walls = NEW(bool, mesh->face_count);
-  for (int32_t face = 0; face < mesh->face_count; face++) {
-    const FlowSpec *flow = &model->media->media[model->media->cell_media[mesh->faces[face].cell]].given.flow;
-    walls[face] = flow->is_given && face_is_outer(&mesh->faces[face]) &&
-                  !model->solved[flow->field].model->conditions.face_has_condition[face];
+  for (int field = 0; field < unknown_field(model->problem, model->problem->equation_count); field++) {
+    const Model *flow = model->solved[field].model;
+    SCRATCH int32_t *theirs = NULL;
+    for (int32_t face = 0; face < mesh->face_count && flow; face++) {
+      const FlowSpec *spec =
+          &model->media->media[model->media->cell_media[mesh->faces[face].cell]].given.flow;
+      if (!spec->is_given || spec->field != field) continue;
+      if (!theirs) theirs = mesh_match_faces(mesh, flow->mesh);
+      walls[face] = face_is_outer(&mesh->faces[face]) && theirs[face] >= 0 &&
+                    face_is_outer(&flow->mesh->faces[theirs[face]]) &&
+                    !flow->conditions.face_has_condition[theirs[face]];
+    }
   }
   return walls;
 }
 
-Status model_create(const Problem *problem, const Media *media, const State *start, const Solved *solved,
-                    const Communicator *comm, Model *model) {
-  *model = (Model){problem, start->mesh, comm, media, media->pool, .start = *start, .solved = solved};
+static Status require_unknowns_in_reach(const Model *model) {
+  const Problem *problem = model->problem;
+  const State *state = &model->start;
+  const Conditions *conditions = &model->conditions;
+  for (const DirichletSet *set = conditions->dirichlet;
+       set != conditions->dirichlet + conditions->dirichlet_count; set++)
+    TRY(require_reach(problem, state, &set->block, set->condition->value, set->condition->selection.place,
+                      true));
+  for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count;
+       term++) {
+    TRY(require_reach(problem, state, &term->block, term->condition->value, term->condition->selection.place,
+                      true));
+    TRY(require_reach(problem, state, &term->block, term->condition->coefficient,
+                      term->condition->selection.place, true));
+  }
+  for (PointWeights *point = model->sources.points;
+       point != model->sources.points + model->sources.point_count; point++) {
+    const PointSource *source = &model->equation->point_sources[point->source];
+    const Block cell = {mesh_cell_type(model->mesh, point->cell), .count = 1, &point->cell};
+    TRY(require_reach(problem, state, &cell, source->rate, source->place, false));
+    TRY(require_reach(problem, state, &cell, source->value, source->place, false));
+  }
+  return contacts_require_reach(model);
+}
+
+/* The media have the fluxes and sources of other equations written out. */
+static void list_formulas(Model *model) {
+  model->formulas = equation_formulas(model->equation, &model->formula_count);
+  for (int m = 0; m < model->media->count; m++)
+    for (int c = 0; c < FIELD_COMPONENTS; c++)
+      *APPEND(model->formulas, model->formula_count) = model->media->flux.formulas[m][c];
+}
+
+Status model_create(const Problem *problem, const Equation *equation, const Media *media, const State *start,
+                    double *slots, const Solved *solved, const Communicator *comm, Model *model) {
+  *model =
+      (Model){problem, equation, start->mesh, comm, media, media->pool, .start = *start, .solved = solved};
   model->start.slots = NULL;
   TRY(require_flows_on_our_mesh(model));
-  TRY(media_check(media, start, needs_check_at_every_point(media) ? USES_SOLUTION : USES_POINT, comm));
+  TRY(comm_agree(comm, overlaps_create(problem, media, start, &model->overlaps)));
+  TRY(media_check(media, start, needs_check_at_every_point(media) ? USES_STATE : USES_POINT | USES_RESULT,
+                  comm));
   SCRATCH bool *walls = find_walls(model);
-  TRY(conditions_create(problem, media, start, walls, comm, &model->conditions));
-  TRY(totals_create(problem, media, start, comm, &model->totals));
+  TRY(conditions_create(equation, media, start, walls, comm, &model->conditions));
+  TRY(totals_create(equation, media, start, slots, comm, &model->totals));
   model->start = model_state(model, start->time);
-  TRY(sources_create(problem, model->pool, start, solved, comm, &model->sources));
-  model->uses = media_uses(media) | model->conditions.uses | model->sources.uses;
+  TRY(sources_create(equation, model->pool, start, solved, comm, &model->sources));
+  model->contacts = contacts_create(model);
+  TRY(comm_agree(comm, require_unknowns_in_reach(model)));
+  list_formulas(model);
+
+  model->uses = media_uses(media) | model->conditions.uses | model->sources.uses | model->contacts->uses;
   model->is_nonlinear = model->uses & USES_SOLUTION;
   model->linearisation =
-      problem->stabilization == STABILIZATION_BOUNDED ? LINEARISE_PICARD : LINEARISE_NEWTON;
-  for (int m = 0; m < media->count && problem->time.transient; m++)
+      equation->stabilization == STABILIZATION_BOUNDED ? LINEARISE_PICARD : LINEARISE_NEWTON;
+  for (int m = 0; m < media->count && equation->has_storage; m++)
     model->has_nonlinear_storage |= !storage_is_linear(&media->media[m]);
-  model->needs_chord = model->has_nonlinear_storage && problem->stabilization == STABILIZATION_BOUNDED;
+  model->needs_chord = model->has_nonlinear_storage && equation->stabilization == STABILIZATION_BOUNDED;
   model->fluid = fluid_create(model);
   model->injections = injections_create(model);
   model->pdes = NEW(Pde, media->count * CELL_TYPE_COUNT);
   for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
        block++)
-    model->pdes[block->medium * CELL_TYPE_COUNT + block->type] = pde_in_cells(
-        model->pool, &media->media[block->medium], block->type, problem->stabilization == STABILIZATION_SUPG);
+    model->pdes[block->medium * CELL_TYPE_COUNT + block->type] =
+        pde_in_cells(model->pool, &media->media[block->medium], block->type,
+                     equation->stabilization == STABILIZATION_SUPG);
   return OK;
 }
 
@@ -79,7 +137,9 @@ void model_free(Model *model) {
   sources_free(&model->sources);
   fluid_destroy(&model->fluid);
   injections_destroy(&model->injections);
-  free(TAKE(model->pdes));
+  contacts_destroy(&model->contacts);
+  overlaps_free(&model->overlaps);
+  FREE(TAKE(model->pdes), TAKE(model->formulas));
 }
 
 State model_state(const Model *model, double time) {
@@ -87,11 +147,17 @@ State model_state(const Model *model, double time) {
                  .slots = COPY(double, totals_slots(model->totals, time), model->problem->slot_count)};
 }
 
-Status model_check(const Model *model, const State *state) {
+Stamp model_stamp(const Model *model, const State *state) {
+  const Stamp stamp = state_stamp(state, model->formulas, model->formula_count);
+  return stamp_add(stamp, state->u, state->u ? model->mesh->node_count * sizeof(double) : 0);
+}
+
+Status model_check(const Model *model, const State *state, unsigned skipped) {
   TRY(totals_check(model->totals, state, 0));
-  TRY(media_check(model->media, state, 0, model->comm));
-  TRY(conditions_check(&model->conditions, state, model->comm));
-  return comm_agree(model->comm, sources_check(&model->sources, state));
+  TRY(media_check(model->media, state, skipped, model->comm));
+  TRY(conditions_check(&model->conditions, state, skipped, model->comm));
+  TRY(comm_agree(model->comm, contacts_check(model, state, skipped)));
+  return comm_agree(model->comm, sources_check(&model->sources, state, skipped));
 }
 
 int model_part_count(const Model *model) {
@@ -103,6 +169,7 @@ ModelPart model_part(const Model *model, int index) {
   if (index < cells->count)
     return (ModelPart){&cells->blocks[index], *model_pde(model, &cells->blocks[index])};
   const RobinTerm *term = &model->conditions.robin[index - cells->count];
+  if (robin_is_for_host(term)) return (ModelPart){.block = &term->block};
   return (ModelPart){&term->block,
                      {.steady = weak_form_of_exchange(model->pool, term->exchange, term->supply)}};
 }

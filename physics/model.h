@@ -1,25 +1,33 @@
-/* A problem laid onto its mesh: its materials, conditions and sources, and the weak forms that follow. */
+/* One equation laid onto its mesh: its materials, conditions and sources, and the weak forms that follow. */
 #pragma once
 
 #include "physics/conditions.h"
+#include "physics/overlap.h"
 #include "physics/sources.h"
 #include "physics/totals.h"
 #include "physics/weak_form.h"
 
 typedef struct Model {
   const Problem *problem;
+  const Equation *equation;
   const Mesh *mesh;
   const Communicator *comm;
   const Media *media;
   FormulaPool *pool;    /* for derived formulas */
   State start;          /* the time at the start, the fields and the results of other problems; no solution */
-  const Solved *solved; /* [field_count] */
+  const Solved *solved; /* by field */
+  Overlaps overlaps;
   Conditions conditions;
   Sources sources;
   Totals *totals;
-  Pde *pdes;     /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
-  unsigned uses; /* of everything in the equation and its conditions */
-  bool is_nonlinear;
+  struct Contacts *contacts;
+  int formula_count;
+  const Formula **formulas;    /* all that the equation reads */
+  Pde *pdes;                   /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
+  unsigned uses;               /* of everything in the equation and its conditions */
+  bool is_nonlinear;           /* in its own unknown */
+  bool is_in_loop;             /* what it reads depends on it in turn, and so starts as a guess */
+  bool is_joint;               /* its stages are solved together with those of other equations */
   bool has_nonlinear_storage;  /* which may have no slope at the first state, and yet set the level of u */
   bool needs_chord;            /* flux correction lumps a storage that is not linear */
   Linearisation linearisation; /* the one that its method starts with */
@@ -29,21 +37,25 @@ typedef struct Model {
   struct Injections *injections;
 } Model;
 
-Status model_create(const Problem *problem, const Media *media, const State *start, const Solved *solved,
-                    const Communicator *comm, Model *model);
+/* `slots` are those that all equations share, and those of `start`. The models of its flows must exist. */
+Status model_create(const Problem *problem, const Equation *equation, const Media *media, const State *start,
+                    double *slots, const Solved *solved, const Communicator *comm, Model *model);
 void model_free(Model *model);
 
 /* A new state with no solution. Collective. */
 State model_state(const Model *model, double time);
 
-/* Names the first formula whose value at the state is unphysical. */
-Status model_check(const Model *model, const State *state);
+/* Of a state's solution, and of all else that the equation reads there. */
+Stamp model_stamp(const Model *model, const State *state);
+
+/* Names the first formula whose value at the state is unphysical. `skipped` is a set of USES_ flags. */
+Status model_check(const Model *model, const State *state, unsigned skipped);
 
 static inline const Pde *model_pde(const Model *model, const Block *block) {
   return &model->pdes[block->medium * CELL_TYPE_COUNT + block->type];
 }
 
-/* Everything that is integrated: the blocks of cells, and then those of faces with a Robin term. */
+/* Everything that kernels integrate: the blocks of cells, and then those of faces with a Robin term. */
 typedef struct {
   const Block *block;
   Pde pde;

@@ -58,16 +58,18 @@ static void warn_of_commas(const Selection *selection, const Mesh *mesh, Log *lo
 
 void warn_of_oversights(const Model *model, int64_t unknowns, Log *log) {
   const Problem *problem = model->problem;
+  const Equation *equation = model->equation;
   warn_of_tables(model, log);
-  for (int m = 0; m < problem->material_count; m++)
-    warn_of_commas(&problem->materials[m].cells, model->mesh, log);
-  for (int c = 0; c < problem->condition_count; c++)
-    warn_of_commas(&problem->conditions[c].selection, model->mesh, log);
+  for (int m = 0; m < equation->material_count; m++)
+    warn_of_commas(&equation->materials[m].cells, model->mesh, log);
+  for (int c = 0; c < equation->condition_count; c++)
+    warn_of_commas(&equation->conditions[c].selection, model->mesh, log);
   for (int r = 0; r < problem->result_count; r++)
     warn_of_commas(&problem->results[r].selection, model->mesh, log);
+  SCRATCH char *subject = equation_subject(problem, equation);
   if (unknowns == 0)
     log_warning(log,
                 "%s has no unknowns: every node is fixed, so the equation plays no part. In a mesh one cell "
                 "thick, on=\"*\" also fixes the front and back; name the sides, or refine the mesh",
-                problem->path);
+                subject);
 }

@@ -244,7 +244,7 @@ typedef struct {
  * depends on u. Null if nothing that varies in space is left. */
 static const Formula *shape_of(FormulaPool *pool, const Formula *formula) {
   if (!(formula_uses(formula) & USES_POSITION)) return NULL;
-  if (!(formula->uses & USES_SOLUTION)) return formula;
+  if (!(formula->uses & USES_STATE)) return formula;
   const Formula *a = shape_of(pool, formula->arguments[0]), *b = shape_of(pool, formula->arguments[1]);
   switch (formula->operation) {
   case OP_ADD:
@@ -268,8 +268,8 @@ static Supply *add_supply(Supplies *supplies, Place place, const char *name, boo
 
 static void add_in_cells(Supplies *supplies, const Model *model, int property) {
   const Media *media = model->media;
-  for (int m = 0; m < model->problem->material_count; m++) {
-    const Coefficient *given = material_coefficients(&model->problem->materials[m], property);
+  for (int m = 0; m < model->equation->material_count; m++) {
+    const Coefficient *given = material_coefficients(&model->equation->materials[m], property);
     Supply *supply = add_supply(supplies, given->place, material_property(property).name,
                                 property == PROPERTY_SOURCE, given->formula);
     for (int b = 0; supply && b < media->blocks.count; b++) {
@@ -297,8 +297,8 @@ void warn_of_unresolved(const Model *model, Log *log) {
   add_in_cells(&supplies, model, PROPERTY_SOURCE);
   add_in_cells(&supplies, model, PROPERTY_LOAD + FORM_VALUE);
   add_in_cells(&supplies, model, PROPERTY_REACTION);
-  for (int c = 0; c < model->problem->condition_count; c++) {
-    const Condition *condition = &model->problem->conditions[c];
+  for (int c = 0; c < model->equation->condition_count; c++) {
+    const Condition *condition = &model->equation->conditions[c];
     if (condition->kind == CONDITION_FLUX || condition->kind == CONDITION_TRANSFER)
       add_on_faces(&supplies, model, condition, condition->value);
     add_on_faces(&supplies, model, condition, condition->coefficient);

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 
+#include "mesh/lineage.h"
 #include "mesh/sample/locate.h"
 #include "physics/model.h"
 
@@ -20,6 +21,14 @@ static PointWeights weights_at(const Mesh *mesh, int source, bool is_well, const
     point.shapes[i] = fabs(shapes.value[i]) > 1e-12 ? shapes.value[i] : 0;
   }
   return point;
+}
+
+PointWeights point_in_mesh(const Mesh *from, const PointWeights *point, const Mesh *to) {
+  PointWeights moved = *point;
+  moved.cell = mesh_cell_in(from, point->cell, to);
+  for (int i = 0; i < moved.node_count && moved.cell >= 0; i++)
+    moved.nodes[i] = to->masters[mesh_cell_nodes(to, moved.cell)[i]];
+  return moved;
 }
 
 static Status outside(const PointSource *source, const Mesh *mesh) {
@@ -51,7 +60,7 @@ static Status weigh(Sources *sources, int first, const PointSource *source, cons
 
 static Status add_points(Sources *sources, int index, const SegmentRule *rule, const State *state,
                          const Communicator *comm) {
-  const PointSource *source = &sources->problem->point_sources[index];
+  const PointSource *source = &sources->equation->point_sources[index];
   double inside = 0;
   for (int p = 0; p < rule->count; p++) {
     inside += rule->lengths[p];
@@ -64,45 +73,40 @@ static Status add_points(Sources *sources, int index, const SegmentRule *rule, c
   return weigh(sources, sources->first_points[index], source, state, comm);
 }
 
-/* A well that is a flow's point source has its points, and their rates, which may depend on the flow's
- * solution. They are its shares too, unless nothing flows. */
-static void take_points(Sources *sources, int index, const Solved *solved, const Communicator *comm) {
-  const PointSource *well = &sources->problem->point_sources[index];
-  const Solved flow = solved[well->flow.field];
-  const Sources *theirs = &flow.model->sources;
-  double total = 0;
-  for (int p = theirs->first_points[well->flow_source]; p < theirs->first_points[well->flow_source + 1];
-       p++) {
-    PointWeights *point = APPEND(sources->points, sources->point_count);
-    *point = theirs->points[p];
-    point->flow_rate = well->flow.times * point_rate(theirs, point, flow.state).rate;
-    point->source = index, point->is_well = true;
-    if (point->ours) total += fabs(point->flow_rate);
+/* A well that is a flow's point source has those of its points that lie in our cells. */
+static void take_points(Sources *sources, int index, const Mesh *mesh) {
+  const PointSource *well = &sources->equation->point_sources[index];
+  const Model *flow = sources->solved[well->flow.field].model;
+  const int *firsts = &flow->sources.first_points[well->flow_source];
+  for (const PointWeights *origin = flow->sources.points + firsts[0];
+       origin != flow->sources.points + firsts[1]; origin++) {
+    PointWeights point = point_in_mesh(flow->mesh, origin, mesh);
+    point.source = index, point.is_well = true, point.origin = origin;
+    if (point.cell >= 0) *APPEND(sources->points, sources->point_count) = point;
   }
   sources->first_points[index + 1] = sources->point_count;
-  total = comm_total(comm, total);
-  for (int p = sources->first_points[index]; p < sources->point_count && total > 0; p++)
-    sources->points[p].share = fabs(sources->points[p].flow_rate) / total;
 }
 
-Status sources_create(const Problem *problem, FormulaPool *pool, const State *state, const Solved *solved,
+Status sources_create(const Equation *equation, FormulaPool *pool, const State *state, const Solved *solved,
                       const Communicator *comm, Sources *sources) {
-  const int count = problem->point_source_count;
-  *sources = (Sources){problem, .first_points = NEW(int, count + 1), .tapes = NEW(Tape *, count)};
+  const int count = equation->point_source_count;
+  *sources = (Sources){equation, solved, .first_points = NEW(int, count + 1), .tapes = NEW(Tape *, count)};
   SCRATCH SegmentRule *rules = NEW(SegmentRule, count);
   for (int s = 0; s < count; s++) {
-    const PointSource *source = &problem->point_sources[s];
+    const PointSource *source = &equation->point_sources[s];
     const Formula *formulas[] = {source->rate, formula_partial(pool, source->rate, VAR_U), source->value};
     sources->tapes[s] = tape_create(formulas, COUNT_OF(formulas));
     sources->uses |= sources->tapes[s]->uses;
+    if (source->flow.is_given && solved[source->flow.field].state->fields == state->fields)
+      sources->uses |= USES_UNKNOWN;
     memcpy(rules[s].start, source->start, sizeof source->start);
     memcpy(rules[s].end, source->end, sizeof source->end);
   }
   segment_rules_find(state->mesh, comm, rules, count);
   Status status = OK;
   for (int s = 0; s < count; s++) {
-    if (!status && problem->point_sources[s].flow.is_given)
-      take_points(sources, s, solved, comm);
+    if (!status && equation->point_sources[s].flow.is_given)
+      take_points(sources, s, state->mesh);
     else if (!status)
       status = add_points(sources, s, &rules[s], state, comm);
     segment_rule_free(&rules[s]);
@@ -111,7 +115,7 @@ Status sources_create(const Problem *problem, FormulaPool *pool, const State *st
 }
 
 void sources_free(Sources *sources) {
-  for (int s = 0; sources->tapes && s < sources->problem->point_source_count; s++)
+  for (int s = 0; sources->tapes && s < sources->equation->point_source_count; s++)
     tape_destroy(&sources->tapes[s]);
   FREE(sources->tapes, sources->points, sources->first_points);
   *sources = (Sources){0};
@@ -120,12 +124,17 @@ void sources_free(Sources *sources) {
 PointRate point_rate(const Sources *sources, const PointWeights *point, const State *state) {
   double values[3];
   evaluate_in_cell(state, point->cell, point->reference, sources->tapes[point->source], values);
-  return (PointRate){point->flow_rate + point->share * values[0], point->share * values[1], values[2]};
+  if (!point->origin) return (PointRate){point->share * values[0], point->share * values[1], values[2]};
+  const FlowSpec *spec = &sources->equation->point_sources[point->source].flow;
+  const Solved flow = sources->solved[spec->field];
+  return (PointRate){spec->times * point_rate(&flow.model->sources, point->origin, flow.state).rate, 0,
+                     values[2]};
 }
 
-Status sources_check(const Sources *sources, const State *state) {
+Status sources_check(const Sources *sources, const State *state, unsigned skipped) {
+  if (sources->uses & skipped) return OK;
   for (int p = 0; p < sources->point_count; p++) {
-    const PointSource *source = &sources->problem->point_sources[sources->points[p].source];
+    const PointSource *source = &sources->equation->point_sources[sources->points[p].source];
     const PointRate here = point_rate(sources, &sources->points[p], state);
     if (!isfinite(here.rate) || !isfinite(here.value))
       return fail_at(

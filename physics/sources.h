@@ -4,8 +4,8 @@
 #include "physics/media.h"
 
 /* One such point, in one of our cells, and the weights with which it feeds the cell's nodes. */
-typedef struct {
-  int source; /* in Problem.point_sources */
+typedef struct PointWeights {
+  int source; /* in Equation.point_sources */
   bool is_well;
   int32_t cell;
   double reference[3];
@@ -14,17 +14,21 @@ typedef struct {
   int node_count;
   int32_t nodes[MAX_CELL_NODES]; /* masters */
   double shapes[MAX_CELL_NODES];
-  double flow_rate; /* of a well that is a flow's point source, and has no formula for it */
+  const struct PointWeights *origin; /* of a well that is a flow's point source, and has that one's rate */
 } PointWeights;
 
-/* The problem that a field comes from, if that was solved on this mesh; or else nulls. */
+/* The same point in a relative of its mesh. Its cell is -1 if that lacks it. */
+PointWeights point_in_mesh(const Mesh *from, const PointWeights *point, const Mesh *to);
+
+/* The equation that a field comes from, if that is solved on this mesh or a relative; or else nulls. */
 typedef struct {
   const struct Model *model;
   const State *state;
 } Solved;
 
 typedef struct {
-  const Problem *problem;
+  const Equation *equation;
+  const Solved *solved; /* by field */
   int point_count;
   PointWeights *points;
   int *first_points; /* [point_source_count + 1]: each source's points are those up to the next one's */
@@ -32,8 +36,7 @@ typedef struct {
   unsigned uses;
 } Sources;
 
-/* `solved` is [field_count]. */
-Status sources_create(const Problem *problem, FormulaPool *pool, const State *state, const Solved *solved,
+Status sources_create(const Equation *equation, FormulaPool *pool, const State *state, const Solved *solved,
                       const Communicator *comm, Sources *sources);
 void sources_free(Sources *sources);
 
@@ -45,4 +48,4 @@ typedef struct {
 
 /* These two are not collective. */
 PointRate point_rate(const Sources *sources, const PointWeights *point, const State *state);
-Status sources_check(const Sources *sources, const State *state);
+Status sources_check(const Sources *sources, const State *state, unsigned skipped);

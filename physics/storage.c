@@ -8,6 +8,7 @@ static const Formula *level(FormulaPool *pool, Variable first, int k) {
 
 static const Formula *at_level(FormulaPool *pool, const Formula *formula, int of_u, int of_time) {
   formula = formula_substitute(pool, formula, VAR_U, level(pool, VAR_LEVEL_U, of_u));
+  formula = formula_at_level(pool, formula, of_time);
   return formula_substitute(pool, formula, VAR_T, level(pool, VAR_LEVEL_TIME, of_time));
 }
 

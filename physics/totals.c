@@ -55,11 +55,11 @@ static Total *add_total(Totals *totals, FormulaPool *pool, const Formula *total,
 }
 
 /* A source is shared out among the cells in which it has won. */
-static void add_sources(Totals *totals, const Problem *problem, const Media *media) {
-  SCRATCH int *places = NEW(int, problem->material_count); /* one more than the index in the list */
+static void add_sources(Totals *totals, const Equation *equation, const Media *media) {
+  SCRATCH int *places = NEW(int, equation->material_count); /* one more than the index in the list */
   for (const Medium *medium = media->media; medium != media->media + media->count; medium++) {
     if (!medium->given.sharing.is_total || places[medium->source_material]) continue;
-    const Material *material = &problem->materials[medium->source_material];
+    const Material *material = &equation->materials[medium->source_material];
     add_total(totals, media->pool, material->source.formula, &material->sharing);
     places[medium->source_material] = totals->count;
   }
@@ -73,13 +73,13 @@ static void add_sources(Totals *totals, const Problem *problem, const Media *med
   }
 }
 
-Status totals_create(const Problem *problem, const Media *media, const State *start, const Communicator *comm,
-                     Totals **created) {
+Status totals_create(const Equation *equation, const Media *media, const State *start, double *slots,
+                     const Communicator *comm, Totals **created) {
   Totals *totals = *created = NEW(Totals, 1);
-  *totals = (Totals){comm, .state = *start, .slots = COPY(double, start->slots, problem->slot_count)};
+  *totals = (Totals){comm, .state = *start, .slots = slots};
   totals->state.slots = totals->slots;
-  add_sources(totals, problem, media);
-  for (const Condition *flux = problem->conditions; flux != problem->conditions + problem->condition_count;
+  add_sources(totals, equation, media);
+  for (const Condition *flux = equation->conditions; flux != equation->conditions + equation->condition_count;
        flux++) {
     if (!flux->sharing.is_total) continue;
     SCOPED(members_free) Members chosen = {0};
@@ -88,14 +88,14 @@ Status totals_create(const Problem *problem, const Media *media, const State *st
         blocks_of_members(start->mesh, &chosen, NULL);
   }
   weigh(totals, false);
-  return totals_check(totals, &totals->state, problem->time.transient ? USES_TIME : 0);
+  return totals_check(totals, &totals->state, USES_TIME);
 }
 
 void totals_destroy(Totals **handle) {
   SCRATCH Totals *totals = TAKE(*handle);
   if (!totals) return;
   for (int k = 0; k < totals->count; k++) blocks_free(&totals->list[k].blocks);
-  FREE(totals->list, totals->slots);
+  free(totals->list);
 }
 
 const double *totals_slots(Totals *totals, double time) {

@@ -12,11 +12,12 @@ typedef struct Totals Totals;
 
 const Formula *total_density(FormulaPool *pool, const Formula *total, const Sharing *sharing);
 
-Status totals_create(const Problem *problem, const Media *media, const State *start, const Communicator *comm,
-                     Totals **created);
+/* `slots` are those that all equations share. */
+Status totals_create(const Equation *equation, const Media *media, const State *start, double *slots,
+                     const Communicator *comm, Totals **created);
 void totals_destroy(Totals **handle);
 
-/* The slots of the start, with each W at this time. They hold until the next call. */
+/* The shared slots, once each W in them is that at this time. */
 const double *totals_slots(Totals *totals, double time);
 
 /* Names a weight that is negative, or that no quadrature point sees. `skipped` is a set of USES_ flags. */

@@ -100,21 +100,21 @@ Divergence transport_divergence(const Model *model, const State *state) {
 }
 
 static void warn_of_dry_inflows(const Model *model, const Fluid *fluid, Log *log) {
-  const Problem *problem = model->problem;
+  const Equation *equation = model->equation;
   const Conditions *conditions = &model->conditions;
-  SCRATCH struct { double appearing, crossing; } *sizes = allocate(problem->condition_count, sizeof *sizes);
+  SCRATCH struct { double appearing, crossing; } *sizes = allocate(equation->condition_count, sizeof *sizes);
   for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
     for (int32_t k = 0; k < term->block.count && term->is_nodal; k++) {
       int32_t face = first_side(model, term->block.members[k]), nodes[MAX_FACE_NODES];
       for (int i = face < 0 ? -1 : mesh_face_nodes(model->mesh, face, nodes) - 1; i >= 0; i--) {
         if (nodes[i] >= model->mesh->owned_node_count) continue;
-        sizes[term->condition - problem->conditions].appearing += fabs(fluid->at_faces[face][i]);
-        sizes[term->condition - problem->conditions].crossing += fabs(fluid->crossing[face][i]);
+        sizes[term->condition - equation->conditions].appearing += fabs(fluid->at_faces[face][i]);
+        sizes[term->condition - equation->conditions].crossing += fabs(fluid->crossing[face][i]);
       }
     }
-  comm_sum(model->comm, (double *)sizes, 2 * problem->condition_count);
-  for (int c = 0; c < problem->condition_count; c++) {
-    const Place place = problem->conditions[c].selection.place;
+  comm_sum(model->comm, (double *)sizes, 2 * equation->condition_count);
+  for (int c = 0; c < equation->condition_count; c++) {
+    const Place place = equation->conditions[c].selection.place;
     if (sizes[c].appearing < 1e-6 * sizes[c].crossing)
       log_warning(
           log,
@@ -169,6 +169,10 @@ static bool surely_resolves_flow(const Model *model, const State *state) {
   return !comm_any(model->comm, !is_sure);
 }
 
+bool transport_is_coupled(const Model *model) {
+  return formulas_use(model->fluid->formulas, model->fluid->formula_count) & USES_COUPLING;
+}
+
 bool transport_has_strong_uniform_flow(const Model *model) {
   const Fluid *fluid = model->fluid;
   return fluid->moves && !(formulas_use(fluid->formulas, fluid->formula_count) & USES_POINT) &&
@@ -177,7 +181,7 @@ bool transport_has_strong_uniform_flow(const Model *model) {
 
 void transport_warn_at_start(const Model *model, const State *state, Log *log) {
   if (!model->fluid->moves) return;
-  if (model->problem->stabilization == STABILIZATION_NONE && !surely_resolves_flow(model, state)) {
+  if (model->equation->stabilization == STABILIZATION_NONE && !surely_resolves_flow(model, state)) {
     const PecletNumbers peclet = transport_peclet(model, state);
     if (peclet.share_above_one > 0)
       log_warning(log, "cell Peclet numbers reach %.3g: %s", peclet.largest.value,

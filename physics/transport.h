@@ -32,5 +32,9 @@ void transport_warn(const Model *model, const State *state, Log *log);
 /* The same, and also of a flow that is too fast for the mesh or does not conserve its fluid. */
 void transport_warn_at_start(const Model *model, const State *state, Log *log);
 
+/* Whether the flow depends on other unknowns or on results, so that nothing is known of it before the solve.
+ */
+bool transport_is_coupled(const Model *model);
+
 /* Whether the flow is the same throughout each material, with cell Peclet numbers that may exceed 1. */
 bool transport_has_strong_uniform_flow(const Model *model);

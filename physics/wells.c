@@ -42,18 +42,19 @@ static void add_others(Text *text, int mismatches) {
 /* Looks for point sources of a flow at nodes where we have no well. */
 static void find_missing(Fluid *fluid, const Model *model, const State *state, const Flow *flow,
                          const double *sizes) {
-  const Problem *problem = flow->solved.model->problem;
+  const Equation *equation = flow->solved.model->equation;
   const Sources *sources = &flow->solved.model->sources;
-  SCRATCH Tally *tallies = NEW(Tally, problem->point_source_count);
+  SCRATCH Tally *tallies = NEW(Tally, equation->point_source_count);
   for (const PointWeights *point = sources->points; point != sources->points + sources->point_count;
        point++) {
     const double rate =
         point->is_well ? 0 : flow->times * point_rate(sources, point, flow->solved.state).rate;
+    const PointWeights here = point_in_mesh(flow->solved.model->mesh, point, model->mesh);
     Tally *tally = &tallies[point->source];
-    for (int i = 0; i < point->node_count; i++) {
-      const double part = point->nodes[i] < model->mesh->owned_node_count ? rate * point->shapes[i] : 0;
+    for (int i = 0; i < here.node_count && here.cell >= 0; i++) {
+      const double part = here.nodes[i] < model->mesh->owned_node_count ? rate * here.shapes[i] : 0;
       tally->found += part, tally->size += fabs(part);
-      if (sizes[point->nodes[i]] == 0) tally->difference += fabs(part);
+      if (sizes[here.nodes[i]] == 0) tally->difference += fabs(part);
     }
   }
 
@@ -65,9 +66,9 @@ static void find_missing(Fluid *fluid, const Model *model, const State *state, c
   }
   if (comm_largest(model->comm, own) <= 1e-6 * comm_largest(model->comm, largest)) return;
   int mismatches;
-  const int s = first_mismatch(model, tallies, problem->point_source_count, 0.01, &mismatches);
+  const int s = first_mismatch(model, tallies, equation->point_source_count, 0.01, &mismatches);
   if (s < 0) return;
-  const PointSource *source = &problem->point_sources[s];
+  const PointSource *source = &equation->point_sources[s];
   Text text = {0};
   text_add(&text, "%s:%d: the point source \"%s\" moves fluid at a rate of %g", source->place.file,
            source->place.line, source->name, tallies[s].found);
@@ -75,7 +76,7 @@ static void find_missing(Fluid *fluid, const Model *model, const State *state, c
   text_add(&text, ", but no <well> of %s does so in the same place", model->problem->path);
   add_others(&text, mismatches);
   text_add(&text, "; give it one, or take the flow with its wells by <velocity from=\"%s\">",
-           model->problem->fields[flow->field].name);
+           field_name(model->problem, flow->field));
   fluid->missing_well = text.data;
 }
 
@@ -100,10 +101,10 @@ void wells_follow_flows(Fluid *fluid, const Model *model, const State *state) {
 }
 
 void wells_compare(Fluid *fluid, const Model *model, const State *state) {
-  const Problem *problem = model->problem;
+  const Equation *equation = model->equation;
   const Sources *sources = &model->sources;
   if (fluid->wrong_well) return;
-  SCRATCH Tally *tallies = NEW(Tally, problem->point_source_count);
+  SCRATCH Tally *tallies = NEW(Tally, equation->point_source_count);
   for (int p = 0; p < sources->point_count; p++) {
     const PointWeights *point = &sources->points[p];
     const double rate = point->is_well ? point_rate(sources, point, state).rate : 0;
@@ -117,10 +118,10 @@ void wells_compare(Fluid *fluid, const Model *model, const State *state) {
   }
   int mismatches;
   const double share = fluid->is_solved ? 0.01 : 0.1; /* an estimate also takes in what is stray nearby */
-  const int s = first_mismatch(model, tallies, problem->point_source_count, share, &mismatches);
+  const int s = first_mismatch(model, tallies, equation->point_source_count, share, &mismatches);
   if (s < 0) return;
 
-  const PointSource *well = &problem->point_sources[s];
+  const PointSource *well = &equation->point_sources[s];
   const Tally *tally = &tallies[s];
   Text text = {0};
   text_add(&text, "%s:%d: the well \"%s\" has a rate of %g", well->place.file, well->place.line, well->name,

@@ -71,22 +71,44 @@ static void transfer_vector(Archive *archive, const DofMap *dofs, Vector *vector
   dof_map_set_rows(dofs, nodal, 0, vector);
 }
 
-static void transfer_run(Archive *archive, const DofMap *dofs, Progress *progress, Outcome *outcome) {
-  SolverStatistics *statistics = &outcome->statistics;
+static void transfer_statistics(Archive *archive, SolverStatistics *statistics) {
+  transfer(archive, &statistics->residual, 1);
+  int *counts[] = {&statistics->iterations, &statistics->nonlinear_iterations, &statistics->failed_methods};
+  for (int i = 0; i < COUNT_OF(counts); i++) transfer_count(archive, counts[i]);
+}
+
+/* What a problem of several equations has besides. */
+static void transfer_equations(Archive *archive, const System *system, Progress *progress, Outcome *outcome) {
+  for (int e = 0; e < system->count; e++) {
+    EquationOutcome *one = &outcome->equations[e];
+    transfer_statistics(archive, &one->joined);
+    if (e == 0) continue;
+    transfer_statistics(archive, &one->alone);
+    double *numbers[] = {&progress->controller.ranges[e], &one->seen.lowest, &one->seen.highest,
+                         &one->allowed.lowest, &one->allowed.highest};
+    for (int i = 0; i < COUNT_OF(numbers); i++) transfer(archive, numbers[i], 1);
+    for (int k = 0; k < PAST_LENGTH; k++)
+      transfer_vector(archive, &system->unknowns[e].dofs, &progress->past.u[k][e]);
+  }
+}
+
+static void transfer_run(Archive *archive, const System *system, Progress *progress, Outcome *outcome) {
+  EquationOutcome *first = outcome->equations;
+  SolverStatistics *statistics = &first->alone;
   History *history = &outcome->history;
   Past *past = &progress->past;
   double *numbers[] = {&past->time,
                        &past->steps[0],
                        &past->steps[1],
                        &progress->controller.length,
-                       &progress->controller.range,
-                       &outcome->seen.lowest,
-                       &outcome->seen.highest,
-                       &outcome->allowed.lowest,
-                       &outcome->allowed.highest,
+                       progress->controller.ranges,
+                       &first->seen.lowest,
+                       &first->seen.highest,
+                       &first->allowed.lowest,
+                       &first->allowed.highest,
                        &statistics->residual};
-  int *counts[] = {&past->depth, &statistics->steps, &statistics->rejected_steps, &statistics->iterations,
-                   &statistics->nonlinear_iterations};
+  int *counts[] = {&past->depth, &outcome->statistics.steps, &progress->controller.rejected_steps,
+                   &statistics->iterations, &statistics->nonlinear_iterations};
   for (int i = 0; i < COUNT_OF(numbers); i++) transfer(archive, numbers[i], 1);
   for (int i = 0; i < COUNT_OF(counts); i++) transfer_count(archive, counts[i]);
   const int parts_left_out = archive->version >= 2 ? 0 : history->part_count;
@@ -98,7 +120,8 @@ static void transfer_run(Archive *archive, const DofMap *dofs, Progress *progres
     transfer(archive, history->gains, history->gain_count);
     transfer_count(archive, &statistics->failed_methods);
   }
-  for (int k = 0; k < PAST_LENGTH; k++) transfer_vector(archive, dofs, &past->u[k]);
+  for (int k = 0; k < PAST_LENGTH; k++) transfer_vector(archive, &system->unknowns->dofs, past->u[k]);
+  if (system->count > 1) transfer_equations(archive, system, progress, outcome);
 }
 
 static uint64_t hash_zone(const Mesh *mesh, int32_t zone) {
@@ -140,10 +163,11 @@ static uint64_t hash_mesh(const Mesh *mesh, const Communicator *comm) {
 }
 
 /* The identity must not change between releases: the tests resume a stored checkpoint. */
-CheckpointFile checkpoint_file(const char *path, const Problem *problem, const DofMap *dofs) {
-  return (CheckpointFile){
-      path, dofs,
-      .identity = path ? problem_fingerprint(problem) ^ hash_mesh(dofs->mesh, dofs->layout.comm) : 0};
+CheckpointFile checkpoint_file(const char *path, const System *system) {
+  CheckpointFile file = {path, system, .identity = path ? problem_fingerprint(system->problem) : 0};
+  for (int e = 0; e < system->count && path; e++)
+    file.identity ^= (2 * e + 1) * hash_mesh(system->unknowns[e].dofs.mesh, system->comm);
+  return file;
 }
 
 static Status write_taken(const CheckpointFile *file) {
@@ -162,13 +186,13 @@ static Status write_taken(const CheckpointFile *file) {
 
 void checkpoint_take(CheckpointFile *file, Progress *progress, Outcome *outcome) {
   Archive archive = {.version = FORMAT_VERSION, .numbers = file->taken};
-  transfer_run(&archive, file->dofs, progress, outcome);
+  transfer_run(&archive, file->system, progress, outcome);
   file->taken = archive.numbers, file->taken_count = archive.count;
 }
 
 Status checkpoint_save(CheckpointFile *file) {
   if (!file->taken) return OK;
-  const Communicator *comm = file->dofs->layout.comm;
+  const Communicator *comm = file->system->comm;
   Status status = comm->rank == 0 ? write_taken(file) : OK;
   free(TAKE(file->taken));
   return comm_agree(comm, status);
@@ -200,7 +224,7 @@ static Status read_archive(Archive *archive, const char *path, uint64_t identity
 
 Status checkpoint_load(const CheckpointFile *file, double end, Progress *progress, Outcome *outcome,
                        bool *found) {
-  const Communicator *comm = file->dofs->layout.comm;
+  const Communicator *comm = file->system->comm;
   const char *path = file->path;
   *found = comm_any(comm, comm->rank == 0 && access(path, F_OK) == 0);
   if (!*found) return OK;
@@ -210,7 +234,7 @@ Status checkpoint_load(const CheckpointFile *file, double end, Progress *progres
   comm_broadcast(comm, 0, &archive.count, sizeof archive.count);
   archive.numbers = reallocate(archive.numbers, archive.count, sizeof(double));
   comm_broadcast(comm, 0, archive.numbers, archive.count * sizeof(double));
-  transfer_run(&archive, file->dofs, progress, outcome);
+  transfer_run(&archive, file->system, progress, outcome);
   if (archive.overrun || archive.position != archive.count || outcome->history.row_count == 0)
     return unusable(path, "the checkpoint is damaged");
   return progress->past.time <= end ? OK : unusable(path, "the checkpoint is from after this problem's end");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "assembly/dof_map.h"
+#include "assembly/system.h"
 #include "solver/results/outcome.h"
 #include "solver/time/controller.h"
 
@@ -16,19 +17,20 @@ typedef struct {
 
 static inline void progress_free(Progress *progress) {
   past_free(&progress->past);
+  controller_free(&progress->controller);
   free(progress->frame_times);
 }
 
 typedef struct {
   const char *path; /* null if the run keeps none */
-  const DofMap *dofs;
+  const System *system;
   uint64_t identity; /* a hash of everything that shapes the run, apart from its end and where it computes */
   double saved_at, saving_took; /* by the clock */
   double *taken;                /* [taken_count]: a checkpoint that is not saved yet, or null */
   size_t taken_count;
 } CheckpointFile;
 
-CheckpointFile checkpoint_file(const char *path, const Problem *problem, const DofMap *dofs);
+CheckpointFile checkpoint_file(const char *path, const System *system);
 static inline void checkpoint_file_free(CheckpointFile *file) { free(file->taken); }
 
 /* Takes a checkpoint, in memory; and writes the last one taken, unless that has been done. */

@@ -1,8 +1,6 @@
 #include "solver/solver.h"
 
-#include "assembly/afc/afc.h"
 #include "assembly/floating.h"
-#include "assembly/galerkin.h"
 #include "assembly/singular.h"
 #include "assembly/stagnation.h"
 #include "common/text.h"
@@ -11,12 +9,14 @@
 #include "physics/transport.h"
 #include "solver/results/bounds.h"
 #include "solver/results/imbalance.h"
+#include "solver/system/system_solver.h"
 #include "solver/time/schedule.h"
 #include "solver/transient.h"
 
 static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
-  const Coefficient *initial = &model->problem->initial;
-  if (!initial->formula || !(model->problem->time.transient || model->is_nonlinear)) return OK;
+  const Coefficient *initial = &model->equation->initial;
+  if (!initial->formula || !(model->equation->has_storage || model->is_nonlinear || model->is_in_loop))
+    return OK;
   SCRATCH double *nodal = NEW(double, model->mesh->node_count);
   for (int b = 0; b < model->media->blocks.count; b++)
     block_evaluate_nodes(&model->media->blocks.blocks[b], &model->start, initial->formula, nodal);
@@ -34,152 +34,141 @@ static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
   return comm_agree(model->comm, status);
 }
 
-Status solve_first_guess(const Model *model, const DofMap *dofs, Vector *u) {
-  *u = vector_create(&dofs->layout);
-  TRY(set_initial(model, dofs, u));
-  return model->problem->time.transient ? OK : dirichlet_apply(model, dofs, model->start.time, u);
+Status solve_first_guess(System *system, Vector **u) {
+  *u = NEW(Vector, system->count + 1);
+  for (int e = 0; e < system->count; e++) {
+    Unknown *unknown = &system->unknowns[e];
+    const Model *model = &unknown->model;
+    Vector *own = &(*u)[e];
+    *own = vector_create(&unknown->dofs.layout);
+    TRY(set_initial(model, &unknown->dofs, own));
+    unsigned uses = 0;
+    for (const Condition *c = model->equation->conditions;
+         c != model->equation->conditions + model->equation->condition_count; c++)
+      if (c->kind == CONDITION_FIXED) uses |= formula_uses(c->value);
+    if (!model->equation->has_storage && !(uses & USES_COUPLING))
+      TRY(dirichlet_apply(model, &unknown->dofs, model->start.time, own));
+    state_free(&unknown->state);
+    unknown->state = dof_map_state(&unknown->dofs, model, model->start.time, own, NULL);
+  }
+  return OK;
 }
 
 /* Whether the data let a solve come to an end, and warnings of what would spoil it. */
-static Status check_data(const Model *model, const DofMap *dofs, const Vector *first_guess, Log *log) {
-  SCOPED(state_free) State state = dof_map_state(dofs, model, model->start.time, first_guess, NULL);
-  transport_warn_at_start(model, &state, log);
-  if (model->problem->time.transient) return schedule_check(model->problem, model->start.slots);
-  return is_floating(model) ? floating_check(model, log) : OK;
-}
-
-Status solve_check_only(const Model *model, const DofMap *dofs, Log *log, State *state) {
-  SCOPED(vector_free) Vector u = {0};
-  SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs, NULL);
-  SCOPED(functionals_destroy) Functionals *functionals = NULL;
-  TRY(solve_first_guess(model, dofs, &u));
-  TRY(functionals_create(balance, &functionals));
-  *state = dof_map_state(dofs, model, model->start.time, &u, NULL);
-  TRY(model_check(model, state));
-  TRY(check_data(model, dofs, &u, log));
-  return model->problem->time.transient ? OK : check_anchorable(model);
-}
-
-/* A high level of u or a good conductor swells the right-hand side but not the flows, and then a residual
- * that is small beside the one is not small beside the other. The flows are known only once u roughly is. So
- * a linear solve is carried on, for a few rounds, until the budget balances to the tolerance. */
-static Status solve_steady(NonlinearSolver *solver, Balance *balance, const Functionals *functionals,
-                           Stopwatch *watch, Vector *u, State *state, Outcome *outcome,
-                           Convergence *convergence) {
-  enum { MOST_ROUNDS = 3 };
-  const Equations *equations = solver->equations;
-  const State *start = &balance->model->start;
-  const TimeStage stage = {.time = start->time, .theta = 1};
-  TRY(nonlinear_solve(solver, &stage, u, convergence));
-  if (!convergence->converged) return OK;
-
-  SCOPED(rates_free) Rates rates = {0};
-  const bool floats = is_floating(balance->model);
-  bool moved = true;
-  for (int round = 0; moved; round++) {
-    if (floats) floating_centre(equations, u);
-    stopwatch_enter(watch, STAGE_OUTPUT);
-    SCOPED(row_balance_free) RowBalance rows = row_balance_create(u->layout);
-    equations->add_balance(equations->self, &stage, u, 1, &rows);
-    state_free(state), rates_free(&rates);
-    *state = dof_map_state(balance->dofs, balance->model, start->time, u, NULL);
-    rates = balance_measure(balance, state, &rows);
-    if (solver->plan.iteration != ITERATE_NONE || round == MOST_ROUNDS) break;
-    stopwatch_enter(watch, STAGE_SOLVE);
-    TRY(linear_balance(solver->linear, solver->system, solver->tolerance * rates_scale(balance, &rates), u,
-                       &moved));
+static Status check_data(const SystemSolver *solver) {
+  const Problem *problem = solver->system->problem;
+  for (const Member *member = solver->members; member != solver->members + solver->system->count; member++) {
+    const Model *model = member->model;
+    if (!transport_is_coupled(model)) transport_warn_at_start(model, &member->unknown->state, solver->log);
+    if (member->floats && !(model->uses & USES_COUPLING))
+      TRY(floating_check(model, &model->start, solver->log));
   }
+  return problem->time.transient ? schedule_check(problem, solver->system->slots) : OK;
+}
 
-  stopwatch_enter(watch, STAGE_OUTPUT);
-  functionals_evaluate(functionals, state, &rates, outcome->results);
-  outcome->range = outcome->seen = vector_range(u);
-  outcome->budget = balance_budget(balance, rates.gains, NULL);
+Status solve_check_only(System *system, Stopwatch *watch, Log *log) {
+  SCOPED(vector_list_destroy) Vector *u = NULL;
+  SCOPED(system_solver_free) SystemSolver solver = {0};
+  TRY(solve_first_guess(system, &u));
+  TRY(system_solver_create(system, NULL, watch, log, NULL, &solver));
+  for (int e = 0; e < system->count; e++)
+    TRY(model_check(&system->unknowns[e].model, &system->unknowns[e].state, USES_COUPLING));
+  TRY(check_data(&solver));
+  for (int e = 0; e < system->count; e++) TRY(check_anchorable(&system->unknowns[e].model));
   return OK;
 }
 
-/* No stage has produced the initial state, so its rows are those of the Galerkin matrices, with nothing
- * stored. */
-static Status balance_initial_rows(Assembler *assembler, const Model *model, const Vector *u,
-                                   RowBalance *rows) {
-  Assembled assembled;
-  TRY(assemble(assembler, model->start.time, u, model->linearisation, &assembled));
-  galerkin_add_balance(&assembled, u, NULL, 1, rows);
-  return OK;
-}
-
-/* Not converging is often the symptom of a fault in the input, which is then the better thing to report. `y`
- * is where the solver stopped. */
-static Status diagnose(const Model *model, const DofMap *dofs, const NonlinearSolver *solver, const Vector *y,
-                       const Convergence *convergence) {
-  SCOPED(state_free) State state = dof_map_state(dofs, model, solver->time, y, NULL);
-  TRY(model_check(model, &state));
-  TRY(check_rows_present(model, dofs, solver->system.matrix));
-  warn_of_stagnation(model, dofs, &state, solver->system.matrix, solver->log);
-  return fail(EXIT_DIVERGED, "%s: %s", model->problem->path, convergence->cause);
-}
-
-Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const SolveSettings *settings,
-             State *final, Outcome *outcome) {
-  const Problem *problem = model->problem;
-  Log *log = settings->log;
-  *outcome = (Outcome){.seen = EMPTY_RANGE,
-                       .allowed = EMPTY_RANGE,
-                       .results = COPY(double, model->start.slots, problem->slot_count),
-                       .statistics.unknowns = dofs->layout.total_free};
-
-  /* What is to be measured, so that a wrong result is refused before the work. */
-  SCOPED(vector_free) Vector u = {0};
-  stopwatch_enter(settings->watch, STAGE_SOLVE);
-  TRY(solve_first_guess(model, dofs, &u));
-  stopwatch_enter(settings->watch, STAGE_OUTPUT);
-  SCOPED(balance_destroy) Balance *balance = balance_create(model, dofs, assembler);
-  SCOPED(functionals_destroy) Functionals *functionals = NULL;
-  TRY(functionals_create(balance, &functionals));
-  stopwatch_enter(settings->watch, STAGE_SOLVE);
-  TRY(check_data(model, dofs, &u, log));
-
-  /* The equations and their solvers. The command line's options come last, and so override the file's. */
-  const char *in_file = problem->solver.options, *on_line = settings->petsc_options;
-  SCRATCH char *given =
-      text_format("%s%s%s", in_file ? in_file : "", in_file && on_line ? " " : "", on_line ? on_line : "");
-  SCOPED(solver_options_free) SolverOptions options = {0};
-  TRY(solver_options_read(given, log, &options));
-  SCOPED(seat_leave) SolverSeat seat = {0};
-  TRY(seat_choose(assembler, &options, log, &seat));
-  SCOPED(equations_free)
-  Equations equations = (problem->stabilization == STABILIZATION_BOUNDED ? afc_create : galerkin_create)(
-      model, dofs, assembler, log);
-  if (settings->system) equations.update_residual = NULL; /* the matrix must be that of the answer */
-  if (is_floating(model)) equations = floating_create(model, dofs, equations);
-  SCOPED(linear_destroy)
-  LinearSolver *linear = linear_create(&dofs->layout, &options, &seat, log, &outcome->statistics);
-  SCOPED(nonlinear_free)
-  NonlinearSolver solver = {&equations, linear, problem->solver.tolerance,
-                            &options,   log,    .statistics = &outcome->statistics};
-
+static Status solve_steady(SystemSolver *solver, Stopwatch *watch, Vector *u) {
+  const double time = solver->system->problem->time.start;
+  Outcome *outcome = solver->outcome;
   Convergence convergence;
-  SCOPED(vector_free) Vector y = {0};
-  if (problem->time.transient) {
-    SCOPED(row_balance_free) RowBalance rows = row_balance_create(&dofs->layout);
-    TRY(balance_initial_rows(assembler, model, &u, &rows));
-    y = vector_create(&dofs->layout);
-    const TimeLoop loop = {{problem->time.scheme, &solver, &y}, balance, functionals, settings};
-    TRY(time_loop_run(&loop, &rows, &u, final, outcome, &convergence));
-  } else {
-    if (settings->is_last && !model->is_nonlinear) TRY(assembler_retire(assembler));
-    TRY(solve_steady(&solver, balance, functionals, settings->watch, &u, final, outcome, &convergence));
+  TRY(system_settle(solver, time, u, &convergence));
+  if (!convergence.converged) return system_diagnose(solver, &convergence);
+  stopwatch_enter(watch, STAGE_OUTPUT);
+  system_show(solver, time, u, NULL);
+  TRY(system_tally_settled(solver));
+  system_evaluate(solver, time, outcome->results);
+  for (int e = 0; e < outcome->count; e++) {
+    EquationOutcome *one = &outcome->equations[e];
+    one->range = one->seen = vector_range(&u[e]);
+    one->budget = balance_budget(solver->balances[e], solver->tallies[e].mean.gains, NULL);
   }
-  const Vector *solved = y.values ? &y : &u; /* the unknown of the last stage */
-  if (!convergence.converged) return diagnose(model, dofs, &solver, solved, &convergence);
+  return OK;
+}
 
-  stopwatch_enter(settings->watch, STAGE_OUTPUT);
-  warn_of_stagnation(model, dofs, final, solver.system.matrix, log);
-  outcome->statistics.integrations = (int)comm_largest(model->comm, assembler_cost(assembler).integrations);
-  if (settings->system) *settings->system = system_gather(solver.system, solved);
-  nonlinear_warn_unused(&solver);
-  transport_warn(model, final, log);
+static bool has_matrix_output(const Problem *problem, int equation) {
+  bool found = false;
+  for (int i = 0; i < problem->output_count; i++)
+    found |= problem->outputs[i].kind == OUTPUT_MATRIX && problem->outputs[i].equation == equation;
+  return found;
+}
+
+/* What only the answer shows. */
+static Status review(const Member *member, const Vector *u, EquationOutcome *outcome,
+                     const History *history) {
+  const Model *model = member->model;
+  const State *final = &member->unknown->state;
+  Log *log = member->log;
+  warn_of_stagnation(model, member->dofs, final, member->solver.system.matrix, log);
+  (transport_is_coupled(model) ? transport_warn_at_start : transport_warn)(model, final, log);
   warn_of_steepness(model, final, log);
   warn_of_imbalance(model, final, outcome, log);
-  TRY(warn_of_overshoot(model, assembler, final, &u, outcome, log));
+  return warn_of_overshoot(model, member->equations.uses, member->assembler, final, u, outcome, history, log);
+}
+
+/* An option is of no use only if no solver has had one for it. */
+static void warn_of_unused_options(const SystemSolver *solver) {
+  const NonlinearSolver *busiest = NULL;
+  for (const TierSolver *tier = solver->tiers; tier != solver->tiers + solver->system->structure.tier_count;
+       tier++)
+    for (const GroupSolver *group = tier->groups; group != tier->groups + tier->tier->group_count; group++) {
+      const NonlinearSolver *one =
+          group->joint ? joint_solver(group->joint) : &solver->members[*group->equations.list].solver;
+      if (!busiest || one->statistics->nonlinear_count > 0) busiest = one;
+    }
+  if (busiest) nonlinear_warn_unused(busiest);
+}
+
+Status solve(System *system, Assembler *const *assemblers, const SolveSettings *settings, Outcome *outcome) {
+  const Problem *problem = system->problem;
+  *outcome = outcome_create(problem, system->slots);
+  outcome->statistics.unknowns = system_size(system);
+
+  /* What is to be measured, so that a wrong result is refused before the work. The command line's options
+   * come last, and so override the file's. */
+  const char *in_file = problem->solver.options, *on_line = settings->petsc_options;
+  SCRATCH char *options =
+      text_format("%s%s%s", in_file ? in_file : "", in_file && on_line ? " " : "", on_line ? on_line : "");
+  SCOPED(vector_list_destroy) Vector *u = NULL;
+  SCOPED(system_solver_free) SystemSolver solver = {0};
+  stopwatch_enter(settings->watch, STAGE_SOLVE);
+  TRY(solve_first_guess(system, &u));
+  stopwatch_enter(settings->watch, STAGE_OUTPUT);
+  TRY(system_solver_create(system, assemblers, settings->watch, settings->log, outcome, &solver));
+  stopwatch_enter(settings->watch, STAGE_SOLVE);
+  TRY(check_data(&solver));
+
+  /* The solve. A matrix that is written must be that of the answer. */
+  TRY(system_solver_open(&solver, options));
+  for (int e = 0; e < system->count && settings->systems; e++)
+    solver.members[e].equations.update_residual = NULL;
+  const bool is_solved_once =
+      system->count == 1 && !problem->time.transient && !(system->unknowns->model.uses & USES_STATE);
+  if (settings->is_last && is_solved_once) TRY(assembler_retire(*assemblers));
+  const Status failure = problem->time.transient ? time_loop_run(&solver, settings, u)
+                                                 : solve_steady(&solver, settings->watch, u);
+  outcome_total(outcome);
+  TRY(failure);
+
+  stopwatch_enter(settings->watch, STAGE_OUTPUT);
+  outcome->statistics.integrations =
+      (int)comm_largest(system->comm, assemblers_cost(assemblers).integrations);
+  warn_of_unused_options(&solver);
+  for (int e = 0; e < system->count; e++) {
+    const Member *member = &solver.members[e];
+    if (settings->systems && has_matrix_output(problem, e))
+      settings->systems[e] = system_gather(member->solver.system, &member->y);
+    TRY(review(member, &u[e], &outcome->equations[e], &outcome->history));
+  }
   return results_check(problem, outcome->results);
 }

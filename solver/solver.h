@@ -1,7 +1,9 @@
-/* From a model to its solution and outcome, steady or transient. Every function is collective. */
+/* From a system of equations to its solution and outcome, steady or transient. Every function is collective.
+ */
 #pragma once
 
 #include "assembly/assembler.h"
+#include "assembly/system.h"
 #include "solver/results/outcome.h"
 
 typedef struct {
@@ -10,23 +12,28 @@ typedef struct {
   const char *petsc_options;   /* from the command line, or null */
   const char *checkpoint_path; /* null for none */
   bool resume;
-  bool is_last;           /* the assembler will not be used again, so it may make room for the solver */
-  GatheredSystem *system; /* if not null, receives the last linear system */
+  bool is_last; /* the assemblers will not be used again, so they may make room for the solver */
+  GatheredSystem
+      *systems; /* by equation, or null. Each that a <matrix> is of receives its last linear system */
 
-  /* Called at each output time of a transient run, if not null. `times` is that of every frame so far. */
-  Status (*write_frame)(void *context, const State *state, const double *times, int count);
-  /* Called at each checkpoint, with the history and the budget so far. */
+  /* Called at each output time of a transient run, if not null, with the unknowns in their states of that
+   * time. `times` is that of every frame so far. */
+  Status (*write_frame)(void *context, const double *times, int count);
+
+  /* Called at each checkpoint, with the history and the budgets so far. */
   Status (*write_history)(void *context, const Outcome *outcome);
   void *context;
 } SolveSettings;
 
-/* The caller frees the final state and the outcome, also after a failure. */
-Status solve(const Model *model, const DofMap *dofs, Assembler *assembler, const SolveSettings *settings,
-             State *final, Outcome *outcome);
+/* It leaves the unknowns in their final states. After a failure they are in their last good ones if a
+ * transient run had begun, which `frame_count` then shows. The caller frees the outcome, also after a
+ * failure. */
+Status solve(System *system, Assembler *const *assemblers, const SolveSettings *settings, Outcome *outcome);
 
-/* What a solve starts from, as a new vector: the initial state, or a first guess with the fixed values. */
-Status solve_first_guess(const Model *model, const DofMap *dofs, Vector *u);
+/* What a solve starts from, as a new list by equation: the initial state, or a first guess with the fixed
+ * values. That becomes the unknowns' states. */
+Status solve_first_guess(System *system, Vector **u);
 
-/* Refuses what `solve` would refuse before it integrates: a wrong probe, selection or value. The caller frees
- * the state that this was judged at, which is that of the first guess. */
-Status solve_check_only(const Model *model, const DofMap *dofs, Log *log, State *state);
+/* Refuses what `solve` would refuse before it integrates: a wrong probe, selection or value. The unknowns are
+ * left at their first guess. */
+Status solve_check_only(System *system, Stopwatch *watch, Log *log);

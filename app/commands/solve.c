@@ -13,10 +13,10 @@ typedef struct {
   ResultFolder *folder;
 } Frames;
 
-static Status write_frame(void *context, const State *state, const double *times, int count) {
+static Status write_frame(void *context, const double *times, int count) {
   const Frames *frames = context;
-  return result_folder_write_frame(
-      frames->folder, &(Snapshot){frames->solving->problem, frames->solving->media, *state}, times, count);
+  const Snapshot snapshot = case_snapshot(frames->solving, times[count - 1]);
+  return result_folder_write_frame(frames->folder, &snapshot, times, count);
 }
 
 static Status write_history(void *context, const Outcome *outcome) {
@@ -29,22 +29,31 @@ static bool asks_for(const Problem *problem, OutputKind kind) {
   return found;
 }
 
+/* The time that a solve has come to. */
+static double time_reached(const Case *solved) {
+  const Outcome *outcome = &solved->outcome;
+  return outcome->frame_count > 0 ? *history_row(&outcome->history, outcome->history.row_count - 1)
+                                  : solved->problem->time.start;
+}
+
 /* `folder` is null with --no-files. */
 static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
-  if (!folder) return case_solve(opened, opened->assembler, (SolveSettings){.is_last = true});
+  if (!folder) return case_solve(opened, opened->assemblers, (SolveSettings){.is_last = true});
   Frames frames = {opened, folder};
   SCRATCH char *checkpoint = text_format("%s/checkpoint.bin", path);
-  SCOPED(gathered_system_free) GatheredSystem system = {0};
+  SCRATCH GatheredSystem *systems = NEW(GatheredSystem, opened->system.count);
   const SolveSettings settings = {.is_last = true,
                                   .checkpoint_path = checkpoint,
                                   .resume = opened->context->call->options->resume,
-                                  .system = asks_for(opened->problem, OUTPUT_MATRIX) ? &system : NULL,
+                                  .systems = asks_for(opened->problem, OUTPUT_MATRIX) ? systems : NULL,
                                   .write_frame = write_frame,
                                   .write_history = write_history,
                                   .context = &frames};
-  TRY(case_solve(opened, opened->assembler, settings));
-  if (settings.system) TRY(result_folder_write_system(folder, &system));
-  const Snapshot snapshot = {opened->problem, opened->media, opened->state};
+  Status failure = case_solve(opened, opened->assemblers, settings);
+  if (!failure) failure = result_folder_write_systems(folder, systems);
+  for (int e = 0; e < opened->system.count; e++) gathered_system_free(&systems[e]);
+  TRY(failure);
+  const Snapshot snapshot = case_snapshot(opened, time_reached(opened));
   TRY(result_folder_write_solution(folder, &snapshot, &opened->outcome));
   SCOPED(document_destroy) json_t *so_far = summary_create(opened);
   return result_folder_write_reports(folder, &snapshot, &opened->outcome, so_far);
@@ -66,12 +75,10 @@ static Status report(const Case *solved, ResultFolder *folder, const char *path)
  * its last good state as far as they can be, so that none of an earlier run passes for this one's. */
 static Status report_failure(Case *stopped, ResultFolder *folder, Status failure) {
   const Invocation *call = stopped->context->call;
-  const History *history = &stopped->outcome.history;
-  if (!stopped->problem->time.transient || !stopped->state.u) return failure;
-  stopped->state.time = history_row(history, history->row_count - 1)[0];
-  json_object_update_new(call->document, summary_of_failed_run(stopped, failure));
+  if (stopped->outcome.frame_count == 0) return failure;
+  json_object_update_new(call->document, summary_of_failed_run(stopped, time_reached(stopped), failure));
   if (!folder) return failure;
-  const Snapshot snapshot = {stopped->problem, stopped->media, stopped->state};
+  const Snapshot snapshot = case_snapshot(stopped, time_reached(stopped));
   Status unwritten = result_folder_write_solution(folder, &snapshot, &stopped->outcome);
   if (!unwritten)
     unwritten = result_folder_write_reports(folder, &snapshot, &stopped->outcome, call->document);
@@ -86,7 +93,8 @@ static Status report_failure(Case *stopped, ResultFolder *folder, Status failure
 static void suggest_ranks(const Case *opened) {
   enum { UNKNOWNS_PER_RANK = 50000 };
   const Invocation *call = opened->context->call;
-  const int64_t ranks = SMALLER(comm_cores(call->comm), opened->dofs.layout.total_free / UNKNOWNS_PER_RANK);
+  const int64_t ranks = SMALLER(comm_cores(call->comm),
+                                system_size(&opened->system) / opened->system.count / UNKNOWNS_PER_RANK);
   if (call->comm->size == 1 && ranks > 1 && opened->compute.solver == SITE_HOST)
     log_note(call->log, "more ranks would solve this faster: mpirun -n %d %s", (int)ranks,
              call->command_line);
@@ -112,7 +120,7 @@ Status command_solve(const Invocation *call) {
   TRY(check_resume(call->options, problem));
   TRY(chain_plan(&context, problem, &chain));
   TRY(chain_solve_up_to_last(&chain, &opened));
-  TRY(outputs_check(problem, opened->mesh, call->comm));
+  TRY(outputs_check(&opened->system));
   TRY(case_compile(opened));
   suggest_ranks(opened);
   if (!call->options->no_files) TRY(result_folder_open(path, problem, call->comm, call->log, &folder));

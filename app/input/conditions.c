@@ -1,15 +1,31 @@
-/* Reads <boundaries>, <point-source> and <well>. */
+/* Reads <boundaries>. */
 #include "app/input/reader.h"
+#include "common/formula/operations.h"
 
 #include <string.h>
+
+static const Formula *result_at_end(FormulaPool *pool, const Formula *leaf, const void *problem) {
+  return leaf->uses & USES_RESULT
+             ? formula_result(pool, ((const Problem *)problem)->result_count + leaf->slot)
+             : leaf;
+}
+
+/* A fixed value holds at the end of a step, so it reads the unknowns and the results there. */
+static Status read_fixed(Reader *reader, Element *element, Condition *condition) {
+  FormulaPool *pool = reader->problem->pool;
+  TRY(read_formula(reader, element, "value", MAY_BE_COUPLED | (condition->selection.faces ? USES_NORMAL : 0),
+                   &condition->value));
+  if (reader->problem->equations[reader->equation].has_storage)
+    condition->value =
+        formula_rewrite(pool, formula_at_level(pool, condition->value, 0), result_at_end, reader->problem);
+  return OK;
+}
 
 static Status read_condition(Reader *reader, Element *element, Condition *condition) {
   const unsigned on_faces = MAY_USE_U | USES_NORMAL;
   condition->kind = word_index(element->name, CONDITION_NAMES);
   TRY(read_selection(reader, element, true, &condition->selection));
-  if (condition->kind == CONDITION_FIXED)
-    return read_formula(reader, element, "value", MAY_VARY | (condition->selection.faces ? USES_NORMAL : 0),
-                        &condition->value);
+  if (condition->kind == CONDITION_FIXED) return read_fixed(reader, element, condition);
   if (condition->kind == CONDITION_TRANSFER) {
     TRY(read_not_negative(reader, element, "coefficient", on_faces, &condition->coefficient));
     return read_formula(reader, element, "ambient", on_faces, &condition->value);
@@ -24,100 +40,61 @@ static Status read_periodicity(Reader *reader, Element *element, Periodicity *pe
   return read_names(element, "with", &periodicity->with);
 }
 
-Status read_boundaries(Reader *reader) {
+static Status read_sides(Element *element, Selection sides[2]) {
+  SCOPED(name_list_free) NameList names = name_list_split(element_take(element, "between"), ",");
+  if (names.count != 2)
+    return fail_attribute(element, "between", "name two regions, as in between=\"chip, plate\"");
+  for (int side = 0; side < 2; side++) {
+    sides[side] = (Selection){element_place(element, "between"), .name_count = 1, .names = NEW(char *, 1)};
+    *sides[side].names = TAKE(names.names[side]);
+  }
+  return OK;
+}
+
+static Status read_contact(Reader *reader, Element *element, Contact *contact) {
+  const unsigned allowed = MAY_USE_U | USES_NORMAL | USES_JUMP;
+  const bool has_sides = element_has(element, "between");
+  if (!has_sides && !element_has(element, "on"))
+    return fail_at(element->place,
+                   "<contact> needs between=\"A, B\" for two regions, or \"on\" for a surface inside one");
+  if (!has_sides && element_has(element, "ratio"))
+    return fail_attribute(element, "ratio",
+                          "it needs to know the sides; name their regions with between=\"A, B\"");
+  if (has_sides) TRY(read_sides(element, contact->sides));
+  contact->faces = (Selection){element->place, .faces = true};
+  TRY(read_names(element, "on", &contact->faces));
+  TRY(read_formula(reader, element, "where", USES_POSITION | USES_NORMAL, &contact->faces.where));
+
+  TRY(require_either(element, "conductance", "resistance"));
+  TRY(read_not_negative(reader, element, "conductance", allowed, &contact->conductance));
+  TRY(read_not_negative(reader, element, "resistance", allowed, &contact->resistance));
+  contact->ratio = formula_literal(reader->problem->pool, 1);
+  TRY(read_formula(reader, element, "ratio", allowed, &contact->ratio));
+  if (!formula_is_number(contact->ratio) || formula_number(contact->ratio) > 0) return OK;
+  return fail_attribute(element, "ratio", "it is %g; it must be positive", formula_number(contact->ratio));
+}
+
+/* `equation` is null for the shared <boundaries> of a file with <equation>s. */
+Status read_boundaries(Reader *reader, Element *parent, Equation *equation) {
   Problem *problem = reader->problem;
-  const Element *section = element_child(&reader->root, "boundaries");
+  const Element *section = element_child(parent, "boundaries");
   FOR_CHILDREN (child, section) {
-    if (element_is(child, "periodic"))
+    const bool is_periodic = element_is(child, "periodic");
+    if (is_periodic && parent != &reader->root)
+      return fail_at(
+          child->place,
+          "all equations share the <periodic> boundaries; move this to a <boundaries> of the <problem>");
+    if (!is_periodic && !equation)
+      return fail_at(
+          child->place,
+          "this file has <equation>s, so each condition belongs to one; move this <%s> to its <boundaries>",
+          child->name);
+    if (is_periodic)
       TRY(read_periodicity(reader, child, APPEND(problem->periodicities, problem->periodicity_count)));
+    else if (element_is(child, "contact"))
+      TRY(read_contact(reader, child, APPEND(equation->contacts, equation->contact_count)));
     else
-      TRY(read_condition(reader, child, APPEND(problem->conditions, problem->condition_count)));
+      TRY(read_condition(reader, child, APPEND(equation->conditions, equation->condition_count)));
   }
   return OK;
-}
-
-static Status read_point_source(Reader *reader, Element *element, PointSource *source) {
-  const int number = reader->problem->point_source_count;
-  SCRATCH char *made_up = text_format("%s %d", element->name, number);
-  source->place = element->place;
-  source->name = element_take_copy(element, "name", made_up);
-  source->is_well = element_is(element, "well");
-  TRY(symbol_add(reader, SYMBOL_SOURCE, source->name, element, number - 1));
-  if (source->is_well) source->value = formula_constant(reader->problem->pool, 0);
-  TRY(read_formula(reader, element, "value", MAY_VARY, &source->value));
-  if (!element_has(element, "rate")) {
-    if (element_has(element, "name") && element->attribute_count == 1 + element_has(element, "value"))
-      return OK;
-    return fail_at(element->place, "<well> needs the attribute \"rate\"; only one that has just a name and a "
-                                   "value takes its place and rate from the flow of a <velocity from>");
-  }
-  TRY(read_point(reader, element, "", source->start));
-  memcpy(source->end, source->start, sizeof source->end);
-  TRY(read_point(reader, element, "1", source->end));
-  source->weight = formula_constant(reader->problem->pool, 1);
-  TRY(read_not_negative(reader, element, "weight", MAY_VARY_IN_SPACE, &source->weight));
-  return read_formula(reader, element, "rate", source->is_well ? MAY_VARY : MAY_USE_U, &source->rate);
-}
-
-static PointSource *source_named(const Reader *reader, const char *name) {
-  const Symbol *symbol = symbol_find(reader, SYMBOL_SOURCE, name);
-  return symbol ? &reader->problem->point_sources[symbol->index] : NULL;
-}
-
-/* Makes a well of one of a flow's point sources, unless a <well> of its name has a rate of its own. Where
- * something else has that name, the field's name is put before it. */
-static Status adopt_well(Reader *reader, const Material *material, int index, NameList *names) {
-  Problem *problem = reader->problem;
-  const FieldSpec *field = &problem->fields[material->flow.field];
-  const PointSource *origin = &field->problem->point_sources[index];
-  SCRATCH char *name = text_format("%s", origin->name);
-  PointSource *well = NULL;
-  while ((well = source_named(reader, name)) && (!well->is_well || well->flow.is_given)) {
-    SCRATCH char *taken = name;
-    name = text_format("%s_%s", field->name, taken);
-  }
-  name_list_add(names, "%s", name);
-  if (well && well->rate) return OK;
-  if (!well) {
-    well = APPEND(problem->point_sources, problem->point_source_count);
-    *well = (PointSource){material->velocity->place, TAKE(name), .is_well = true,
-                          .value = formula_constant(problem->pool, 0)};
-    TRY(symbol_add(reader, SYMBOL_SOURCE, well->name, &reader->root, problem->point_source_count - 1));
-  }
-  memcpy(well->start, origin->start, sizeof well->start);
-  memcpy(well->end, origin->end, sizeof well->end);
-  well->flow = material->flow, well->flow_source = index;
-  return OK;
-}
-
-static Status adopt_wells(Reader *reader) {
-  const Problem *problem = reader->problem;
-  SCRATCH bool *is_taken = NEW(bool, problem->field_count);
-  SCOPED(name_list_free) NameList names = {0};
-  for (const Material *material = problem->materials;
-       material != problem->materials + problem->material_count; material++) {
-    if (!material->flow.is_given || is_taken[material->flow.field]) continue;
-    is_taken[material->flow.field] = true;
-    const Problem *flow = problem->fields[material->flow.field].problem;
-    for (int s = 0; s < flow->point_source_count; s++)
-      if (!flow->point_sources[s].is_well) TRY(adopt_well(reader, material, s, &names));
-  }
-  for (int s = 0; s < problem->point_source_count; s++) {
-    const PointSource *well = &problem->point_sources[s];
-    if (!well->rate && !well->flow.is_given)
-      return fail_unknown(well->place, well->name, &names,
-                          "<well> needs the attribute \"rate\", since no flow of a <velocity from> has a "
-                          "<point-source> named \"%s\"",
-                          well->name);
-  }
-  return OK;
-}
-
-Status read_point_sources(Reader *reader) {
-  Problem *problem = reader->problem;
-  Element *root = &reader->root;
-  FOR_CHILDREN (child, root)
-    if (element_is(child, "point-source") || element_is(child, "well"))
-      TRY(read_point_source(reader, child, APPEND(problem->point_sources, problem->point_source_count)));
-  return adopt_wells(reader);
 }

@@ -104,6 +104,9 @@ static Status resolve_field(Reader *reader, const Symbol *symbol) {
   SCRATCH char *path = read_input_path(reader, symbol->element, "problem");
   TRY(status_at(field->place, read_problem(reader->reading, reader, &passed, path, &field->problem)));
   TRY(check_time_of_field(reader, symbol->element, field));
+  field->equation = -1;
+  TRY(read_of(field->problem, symbol->element, &field->equation));
+  if (field->equation < 0) return fail_needs_of(field->problem, symbol->element, "unknown");
   field->first_slot = problem->slot_count;
   problem->slot_count += field->problem->result_count;
   for (int i = 0; i < passed.count; i++)

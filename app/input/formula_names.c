@@ -15,7 +15,8 @@ static const char *const VARIABLE_NAMES[] = {[VAR_X] = "x",
                                              [VAR_U] = "u",
                                              [VAR_NORMAL_X] = "normal_x",
                                              [VAR_NORMAL_Y] = "normal_y",
-                                             [VAR_NORMAL_Z] = "normal_z"};
+                                             [VAR_NORMAL_Z] = "normal_z",
+                                             [VAR_JUMP] = "u_jump"};
 static const char *const DERIVATIVE_NAMES[] = {
     [VAR_X] = "dx", [VAR_Y] = "dy", [VAR_Z] = "dz", [VAR_T] = "dt"};
 
@@ -78,7 +79,7 @@ Status name_evaluate(Vocabulary *vocabulary, const char *name, Place place, cons
     return fail_at(place, "\"%s\" is a function; give its arguments in brackets, as in %s(x)", name, name);
   SCOPED(name_list_free) NameList choices = {0};
   if (vocabulary->list_names) vocabulary->list_names(vocabulary->context, false, &choices);
-  add_names(&choices, VARIABLE_NAMES, COUNT_OF(VARIABLE_NAMES));
+  add_names(&choices, VARIABLE_NAMES, VAR_JUMP);
   name_list_add(&choices, "pi");
   return fail_unknown(place, name, &choices, "unknown name \"%s\" in a formula", name);
 }
@@ -109,7 +110,9 @@ static bool uses_field_gradient(const Formula *formula) {
   int count = 0;
   SCRATCH const Formula **nodes = formula_nodes(&formula, 1, &count);
   for (int i = 0; i < count; i++)
-    if (nodes[i]->operation == OP_FIELD && nodes[i]->field.derivative) return true;
+    if (nodes[i]->operation == OP_FIELD &&
+        (nodes[i]->field.derivative || nodes[i]->field.component >= FIELD_FLUX))
+      return true;
   return false;
 }
 
@@ -117,10 +120,12 @@ static Status call_derivative(FormulaPool *pool, const Call *call, Variable vari
   TRY(check_count(call, 1));
   const Formula *operand = call->arguments[0];
   TRY(formula_check_size(pool, operand, call->place));
-  if (variable == VAR_T && formula_uses(operand) & USES_SOLUTION)
-    return fail_at(call->place, "dt() cannot differentiate u; it takes formulas of x, y, z and t");
+  if (variable == VAR_T && formula_uses(operand) & USES_STATE)
+    return fail_at(
+        call->place,
+        "dt() cannot differentiate u, another unknown or a result; it takes formulas of x, y, z and t");
   if (variable != VAR_T &&
-      (formula_uses(operand) & (USES_GRADIENT | USES_NORMAL) || uses_field_gradient(operand)))
+      (formula_uses(operand) & (USES_GRADIENT | USES_NORMAL | USES_JUMP) || uses_field_gradient(operand)))
     return fail_at(call->place,
                    "%s() cannot differentiate a normal, or a gradient of u or of a field; only their first "
                    "derivatives are known",

@@ -32,10 +32,9 @@ typedef struct {
 extern const ValueType VALUE_TYPES[];
 
 /* Keywords for read_choice, in the order of the values that they stand for. problem.h has the others. */
-extern const char *const INTERPOLATION_NAMES[],
-    *const TERM_PART_NAMES[], *const FLOW_PART_NAMES[], *const AT_NAMES[], *const NORM_NAMES[],
-                                                                               *const OVER_NAMES[],
-                                                                                   *const WEDGE_ORDER_NAMES[];
+extern const char *const INTERPOLATION_NAMES[], *const TERM_PART_NAMES[], *const FLOW_PART_NAMES[];
+extern const char *const AT_NAMES[], *const NORM_NAMES[], *const OVER_NAMES[];
+extern const char *const WEDGE_ORDER_NAMES[], *const TRUTH_NAMES[];
 
 /* Whether a list of names, separated by spaces, has this one. */
 bool has_word(const char *words, const char *word);

@@ -11,6 +11,9 @@ enum {
   MAX_FORMULA_NODES = 20000, /* in one formula, with its parameters and derivatives written out */
   MAX_POOL_NODES = 1000000,  /* in all the formulas of a file */
   MAX_PROBLEM_FILES = 64,    /* reached through <field problem> */
+  MAX_EQUATIONS = 64,
+  MAX_CONTACTS = 10000,
+  MAX_FED_BACK = 100, /* results that formulas of the equations use */
   MAX_CELLS = 1000000000,
   MAX_LAYER_CELLS = 1000000,
   MAX_TIME_STEPS = 10000000,

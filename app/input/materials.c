@@ -23,7 +23,15 @@ static Status read_capacity(Reader *reader, Element *element, Material *material
 }
 
 static Status read_storage(Reader *reader, Element *element, Material *material) {
-  TRY(read_signed(reader, element, "value", &material->storage));
+  material->storage.place = element_place(element, "value");
+  TRY(read_formula(reader, element, "value", MAY_VARY | USES_U | USES_UNKNOWN, &material->storage.formula));
+  int count;
+  SCRATCH const Formula **unknowns = formula_leaves(&material->storage.formula, 1, USES_UNKNOWN, &count);
+  for (int k = 0; k < count; k++)
+    if (unknowns[k]->field.component != 0 || unknowns[k]->field.derivative != 0)
+      return fail_attribute(
+          element, "value",
+          "the amount held may use the values of other unknowns, but not their gradients or fluxes");
   const unsigned uses = formula_uses(material->storage.formula);
   if (uses & USES_U ||
       (formula_is_number(material->storage.formula) && formula_number(material->storage.formula) == 0))
@@ -87,6 +95,13 @@ static Status find_flow(Reader *reader, Element *element, int *field) {
   const Problem *problem = reader->problem;
   const char *name = element_take(element, "from");
   const Symbol *symbol = symbol_find(reader, SYMBOL_VALUE, name);
+  if (symbol && element_is(symbol->element, "equation")) {
+    *field = unknown_field(problem, symbol->index);
+    return symbol->index != reader->equation
+               ? OK
+               : fail_attribute(element, "from",
+                                "an equation cannot be carried by its own flux; name another");
+  }
   if (symbol && element_is(symbol->element, "field")) {
     *field = symbol->index;
     if (problem->fields[*field].problem) return OK;
@@ -98,8 +113,10 @@ static Status find_flow(Reader *reader, Element *element, int *field) {
   SCOPED(name_list_free) NameList choices = {0};
   for (int f = 0; f < problem->field_count; f++)
     if (problem->fields[f].problem) name_list_add(&choices, "%s", problem->fields[f].name);
-  return fail_unknown(element_place(element, "from"), name, &choices, "no <field problem> is named \"%s\"",
-                      name);
+  for (int e = 0; e < problem->equation_count; e++)
+    if (e != reader->equation) name_list_add(&choices, "%s", problem->equations[e].name);
+  return fail_unknown(element_place(element, "from"), name, &choices, "no %s<field problem> is named \"%s\"",
+                      problem_names_equations(problem) ? "<equation> or " : "", name);
 }
 
 static Status read_flow(Reader *reader, Element *element, Material *material) {
@@ -108,7 +125,7 @@ static Status read_flow(Reader *reader, Element *element, Material *material) {
   *flow = (FlowSpec){true, .times = 1};
   TRY(find_flow(reader, element, &flow->field));
   TRY(read_number(reader, element, "times", &flow->times));
-  for (const Material *other = problem->materials; other != material; other++)
+  for (const Material *other = problem->equations[reader->equation].materials; other != material; other++)
     if (other->flow.is_given && other->flow.field == flow->field && other->flow.times != flow->times)
       return fail_at(element_place(element, "times"),
                      "this flow is taken %s times here and %s times on line %d, so its fluid would not be "
@@ -118,11 +135,11 @@ static Status read_flow(Reader *reader, Element *element, Material *material) {
   const Formula *times =
       flow->times == 1 ? formula_literal(problem->pool, 1) : formula_constant(problem->pool, flow->times);
   for (int d = 0; d < 3; d++) {
-    const Formula *flux = formula_field(problem->pool, (FieldTerm){flow->field, FIELD_FLUX + d, 0});
+    const Formula *flux = field_formula(problem, problem->pool, (FieldTerm){flow->field, FIELD_FLUX + d, 0});
     material->velocity[d] = (Coefficient){element->place, formula_multiply(problem->pool, times, flux)};
   }
   material->recharge.place = element_place(element, "recharge");
-  return read_formula(reader, element, "recharge", MAY_VARY, &material->recharge.formula);
+  return read_formula(reader, element, "recharge", MAY_BE_COUPLED, &material->recharge.formula);
 }
 
 static Status read_velocity(Reader *reader, Element *element, Material *material) {
@@ -168,11 +185,9 @@ static Status read_material(Reader *reader, Element *element, Material *material
   return OK;
 }
 
-Status read_materials(Reader *reader) {
-  Problem *problem = reader->problem;
-  Element *root = &reader->root;
-  FOR_CHILDREN (child, root)
+Status read_materials(Reader *reader, Element *parent, Equation *equation) {
+  FOR_CHILDREN (child, parent)
     if (element_is(child, "material"))
-      TRY(read_material(reader, child, APPEND(problem->materials, problem->material_count)));
+      TRY(read_material(reader, child, APPEND(equation->materials, equation->material_count)));
   return OK;
 }

@@ -106,6 +106,10 @@ static Status read_output(Reader *reader, Element *element) {
   int wedge_order = 0;
   TRY(read_choice(element, "wedge-order", WEDGE_ORDER_NAMES, &wedge_order));
   output->mirrored_wedges = wedge_order == 1;
+  output->equation = EVERY_EQUATION;
+  TRY(read_of(reader->problem, element, &output->equation));
+  if (output->equation < 0 && (output->kind == OUTPUT_SLICE || output->kind == OUTPUT_MATRIX))
+    return fail_needs_of(reader->problem, element, output->kind == OUTPUT_SLICE ? "unknown" : "system");
   if (output->kind == OUTPUT_LINE) return read_line(reader, element, output);
   return output->kind == OUTPUT_SLICE ? read_slice(reader, element, output) : OK;
 }

@@ -27,12 +27,11 @@ static Status read_sections(Reader *reader) {
   reader->problem->title = element_take_copy(root, "title", NULL);
   reader->problem->time.transient = element_child(root, "time") != NULL;
   TRY(declare_results(reader));
+  TRY(declare_equations(reader));
   TRY(read_definitions(reader));
   TRY(read_mesh(reader));
+  TRY(read_equations(reader));
   TRY(read_settings(reader));
-  TRY(read_materials(reader));
-  TRY(read_point_sources(reader));
-  TRY(read_boundaries(reader));
   TRY(read_results(reader));
   TRY(read_outputs(reader));
   return element_check_taken(root);
@@ -65,7 +64,14 @@ Status read_problem(Reading *reading, const Reader *referrer, Overrides *passed,
   own->path = text_format("%s", path);
   own->pool = formula_pool_create();
   *APPEND(own->inputs, own->input_count) = text_format("%s", path);
-  SCOPED(reader_free) Reader reader = {reading, referrer, passed, .problem = own, .expected_result = -1};
+  SCOPED(reader_free)
+  Reader reader = {reading,
+                   referrer,
+                   passed,
+                   .problem = own,
+                   .equation = -1,
+                   .visible_results = -1,
+                   .expected_result = -1};
   reader.vocabulary = reader_vocabulary(&reader);
   TRY(check_chain(&reader));
   TRY(text_file_read(path, MAX_PROBLEM_BYTES, &own->text));

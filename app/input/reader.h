@@ -29,8 +29,9 @@ typedef struct {
   int file_count;
 } Reading;
 
-/* Each kind of symbol has its own names, so a table and a result may share one. */
-typedef enum { SYMBOL_VALUE, SYMBOL_TABLE, SYMBOL_RESULT, SYMBOL_SOURCE, SYMBOL_LAYER } SymbolKind;
+/* Each kind of symbol has its own names, so a table and a result may share one. The point sources of
+ * equation e are of the kind SYMBOL_SOURCE + e. */
+typedef enum { SYMBOL_VALUE, SYMBOL_TABLE, SYMBOL_RESULT, SYMBOL_LAYER, SYMBOL_SOURCE } SymbolKind;
 
 typedef struct Symbol Symbol;
 struct Symbol {
@@ -53,7 +54,8 @@ struct Reader {
   void *symbols; /* a tsearch tree */
   Vocabulary vocabulary;
   const Symbol *resolving; /* the innermost one in progress */
-  int visible_results;     /* how many of them a formula may use now */
+  int equation;            /* the one being read, whose name stands for u; or -1 */
+  int visible_results;     /* in a <derived> or an <expect>, how many results it may use; elsewhere -1 */
   int expected_result;     /* the one that an <expect> is about, or -1 */
 };
 
@@ -63,7 +65,8 @@ enum {
   MAY_VARY_IN_TIME = USES_TIME | USES_SLOT,
   MAY_VARY_IN_SPACE = USES_POSITION | USES_FIELD | USES_SLOT,
   MAY_VARY = MAY_VARY_IN_TIME | MAY_VARY_IN_SPACE,
-  MAY_USE_U = MAY_VARY | USES_U,
+  MAY_BE_COUPLED = MAY_VARY | USES_COUPLING,
+  MAY_USE_U = MAY_BE_COUPLED | USES_U | USES_GRADIENT,
 };
 
 /* ---- Attributes (values.c). Each leaves its result alone when the attribute, or the element, is absent. */
@@ -104,6 +107,13 @@ Status symbol_add(Reader *reader, SymbolKind kind, const char *name, Element *el
 Symbol *symbol_find(const Reader *reader, SymbolKind kind, const char *name);
 Vocabulary reader_vocabulary(Reader *reader);
 
+/* The same formula as an equation sees it: with u in place of that one's name. */
+const Formula *formula_within(const Problem *problem, int equation, const Formula *formula);
+
+/* The equation that the attribute "of" names. If that is absent, it is the only one, or else `*equation`. */
+Status read_of(const Problem *problem, Element *element, int *equation);
+MAKES_FAILURE Status fail_needs_of(const Problem *problem, const Element *element, const char *what);
+
 /* ---- Sections ---- */
 
 /* Parses a parameter, or reads a field's problem, unless that is done already. */
@@ -118,9 +128,18 @@ void overrides_free(Overrides *overrides);
 Status read_definitions(Reader *reader);
 Status read_mesh(Reader *reader);
 Status read_settings(Reader *reader);
-Status read_materials(Reader *reader);
-Status read_point_sources(Reader *reader);
-Status read_boundaries(Reader *reader);
+Status declare_equations(Reader *reader);
+Status read_equations(Reader *reader);
+
+/* The parts of an <equation>, or of a <problem> that has none. */
+Status read_method(Reader *reader, Element *parent, Stabilization *stabilization);
+Status read_materials(Reader *reader, Element *parent, Equation *equation);
+Status read_point_sources(Reader *reader, Element *parent, Equation *equation);
+Status read_boundaries(Reader *reader, Element *parent, Equation *equation);
+
+/* Gives the equation a well for each point source of the flows that carry it. */
+Status adopt_wells(Reader *reader, Equation *equation);
+
 Status declare_results(Reader *reader);
 Status read_results(Reader *reader);
 Status read_outputs(Reader *reader);

@@ -1,7 +1,9 @@
 /* Reads <results>. */
 #include "app/input/reader.h"
 
+#include "app/input/limits.h"
 #include "common/formula/operations.h"
+#include "common/problem/inventory.h"
 
 Status declare_results(Reader *reader) {
   Problem *problem = reader->problem;
@@ -16,22 +18,57 @@ Status declare_results(Reader *reader) {
                        .well = -1};
     TRY(symbol_add(reader, SYMBOL_RESULT, result->name, child, problem->result_count - 1));
   }
-  problem->slot_count = problem->result_count;
+  problem->slot_count = 2 * problem->result_count;
   return OK;
 }
 
+/* The index of an equation's well of that name, or -1. */
+static int find_well(const Reader *reader, int equation, const char *name) {
+  const Symbol *symbol = symbol_find(reader, SYMBOL_SOURCE + equation, name);
+  return symbol && reader->problem->equations[equation].point_sources[symbol->index].is_well ? symbol->index
+                                                                                             : -1;
+}
+
 static Status read_well(Reader *reader, Element *element, Result *result) {
-  const Problem *problem = reader->problem;
+  const Equation *equation = &reader->problem->equations[result->equation];
   const char *name = element_take(element, "well");
-  const Symbol *symbol = symbol_find(reader, SYMBOL_SOURCE, name);
-  if (symbol && problem->point_sources[symbol->index].is_well) {
-    result->well = symbol->index;
-    return OK;
-  }
+  if (!name || (result->well = find_well(reader, result->equation, name)) >= 0) return OK;
   SCOPED(name_list_free) NameList choices = {0};
-  for (int i = 0; i < problem->point_source_count; i++)
-    if (problem->point_sources[i].is_well) name_list_add(&choices, "%s", problem->point_sources[i].name);
-  return fail_unknown(element_place(element, "well"), name, &choices, "no <well> is named \"%s\"", name);
+  for (int i = 0; i < equation->point_source_count; i++)
+    if (equation->point_sources[i].is_well) name_list_add(&choices, "%s", equation->point_sources[i].name);
+  SCRATCH char *of =
+      text_format(problem_names_equations(reader->problem) ? " of \"%s\"" : "", equation->name);
+  return fail_unknown(element_place(element, "well"), name, &choices, "no <well>%s is named \"%s\"", of,
+                      name);
+}
+
+/* Without "of", a result belongs to the only equation with its well. Unless it speaks of u or a flow, any
+ * equation will do that has the right cells: best one whose unknown it uses, and of those one that is limited
+ * to some regions. */
+static Status choose_equation(Reader *reader, Element *element, Result *result) {
+  const Problem *problem = reader->problem;
+  result->equation = -1;
+  TRY(read_of(problem, element, &result->equation));
+  if (result->equation >= 0) return OK;
+
+  const Formula *formulas[] = {result->value, result->weight};
+  const bool means_u = result->kind == RESULT_ERROR || formulas_use(formulas, 2) & USES_SOLUTION;
+  const char *well = element_take(element, "well");
+  int count, best = -1, with_well = 0;
+  SCRATCH const Formula **leaves = formula_leaves(formulas, 2, USES_UNKNOWN, &count);
+  for (int e = 0; e < problem->equation_count; e++) {
+    bool is_used = false;
+    for (int k = 0; k < count; k++) is_used |= leaves[k]->field.field == unknown_field(problem, e);
+    const bool has_well = well && find_well(reader, e, well) >= 0,
+               is_limited = problem->equations[e].regions.name_count > 0;
+    const int merit = 4 * has_well + 2 * is_used + (is_used == is_limited);
+    if (merit > best) best = merit, result->equation = e;
+    with_well += has_well;
+  }
+  const bool lacks_cells = best == 0 && result->kind != RESULT_DERIVED && result->selection.name_count == 0;
+  if (means_u ? !well || with_well > 1 : lacks_cells)
+    return fail_needs_of(problem, element, result->kind == RESULT_FLOW ? "flow" : means_u ? "u" : "cells");
+  return OK;
 }
 
 static Status read_toward(Reader *reader, Element *element, Selection *selection) {
@@ -54,7 +91,7 @@ static Status read_toward(Reader *reader, Element *element, Selection *selection
 
 static Status read_location(Reader *reader, Element *element, Result *result) {
   if (result->kind == RESULT_PROBE) return read_point(reader, element, "", result->point);
-  if (element_has(element, "well")) return read_well(reader, element, result);
+  if (element_has(element, "well")) return OK;
   TRY(read_choice(element, "part", FLOW_PART_NAMES, (int *)&result->part));
   TRY(read_selection(reader, element, result->kind == RESULT_FLOW, &result->selection));
   return read_toward(reader, element, &result->selection);
@@ -70,32 +107,51 @@ static Status read_over(Reader *reader, Element *element, Result *result) {
   return OK;
 }
 
+/* A parameter may hide a later result. */
+static Status read_derived(Reader *reader, Element *element, int index) {
+  const Problem *problem = reader->problem;
+  const Formula **value = &problem->results[index].value;
+  reader->visible_results = index;
+  TRY(read_formula(reader, element, "value", MAY_VARY_IN_TIME | USES_RESULT, value));
+  reader->visible_results = -1;
+  int count;
+  SCRATCH const Formula **used = formula_leaves(value, 1, USES_RESULT, &count);
+  for (int k = 0; k < count; k++)
+    if (used[k]->slot >= index)
+      return fail_attribute(element, "value",
+                            "it uses \"%s\", the result on line %d; a <derived> can use only those before it",
+                            problem->results[used[k]->slot].name, problem->results[used[k]->slot].place.line);
+  return OK;
+}
+
 static Status read_result(Reader *reader, Element *element, int index) {
-  Result *result = &reader->problem->results[index];
+  const Problem *problem = reader->problem;
+  Result *result = &problem->results[index];
   TRY(read_over(reader, element, result));
   TRY(read_location(reader, element, result));
-  result->value = formula_variable(reader->problem->pool, VAR_U);
-  result->weight = formula_literal(reader->problem->pool, 1);
-  if (result->kind == RESULT_ERROR) {
-    TRY(read_choice(element, "norm", NORM_NAMES, (int *)&result->norm));
-    return read_formula(reader, element, "exact", MAY_VARY, &result->value);
-  }
-  const bool derived = result->kind == RESULT_DERIVED;
-  const unsigned allowed =
-      derived ? MAY_VARY_IN_TIME : MAY_USE_U | USES_GRADIENT | (result->selection.faces ? USES_NORMAL : 0);
-  reader->visible_results = derived ? index : 0;
+  result->value = formula_variable(problem->pool, VAR_U);
+  result->weight = formula_literal(problem->pool, 1);
+  if (result->kind == RESULT_DERIVED) return read_derived(reader, element, index);
+
+  const unsigned allowed = (MAY_USE_U & ~USES_RESULT) | (result->selection.faces ? USES_NORMAL : 0);
+  TRY(read_choice(element, "norm", NORM_NAMES, (int *)&result->norm));
+  TRY(read_formula(reader, element, "exact", MAY_VARY, &result->value));
   TRY(read_formula(reader, element, "value", allowed, &result->value));
-  reader->visible_results = 0;
-  return read_formula(reader, element, "weight", allowed, &result->weight);
+  TRY(read_formula(reader, element, "weight", allowed, &result->weight));
+  TRY(choose_equation(reader, element, result));
+  result->value = formula_within(problem, result->equation, result->value);
+  result->weight = formula_within(problem, result->equation, result->weight);
+  return read_well(reader, element, result);
 }
 
 static Status read_bounds(Reader *reader, Element *element, Expectation *expectation) {
+  const unsigned allowed = MAY_VARY_IN_TIME | USES_RESULT;
   if (element_has(element, "value") && element_has(element, "tolerance")) {
-    TRY(read_formula(reader, element, "value", MAY_VARY_IN_TIME, &expectation->value));
-    return read_not_negative(reader, element, "tolerance", MAY_VARY_IN_TIME, &expectation->tolerance);
+    TRY(read_formula(reader, element, "value", allowed, &expectation->value));
+    return read_not_negative(reader, element, "tolerance", allowed, &expectation->tolerance);
   }
-  TRY(read_formula(reader, element, "min", MAY_VARY_IN_TIME, &expectation->minimum));
-  TRY(read_formula(reader, element, "max", MAY_VARY_IN_TIME, &expectation->maximum));
+  TRY(read_formula(reader, element, "min", allowed, &expectation->minimum));
+  TRY(read_formula(reader, element, "max", allowed, &expectation->maximum));
   if (expectation->minimum || expectation->maximum) return OK;
   return fail_at(element->place,
                  "<expect> needs both \"value\" and \"tolerance\", or else \"min\" or \"max\"");
@@ -114,9 +170,31 @@ static Status read_expectation(Reader *reader, Element *element, Expectation *ex
   expectation->result = reader->expected_result = symbol->index;
   reader->visible_results = problem->result_count;
   Status status = read_bounds(reader, element, expectation);
-  reader->visible_results = 0;
-  reader->expected_result = -1;
+  reader->visible_results = reader->expected_result = -1;
   return status;
+}
+
+/* Equations get a result's value at the same time, and what it has been before is no part of that. */
+static Status check_fed_back(const Problem *problem) {
+  int count = 0, leaf_count;
+  SCRATCH const Formula **formulas = problem_equation_formulas(problem, &count);
+  SCRATCH const Formula **leaves = formula_leaves(formulas, count, USES_RESULT, &leaf_count);
+  SCRATCH bool *is_needed = NEW(bool, problem->result_count);
+  for (int k = 0; k < leaf_count; k++) is_needed[leaves[k]->slot % problem->result_count] = true;
+  for (int r = problem->result_count - 1, needed = 0; r >= 0; r--) {
+    const Result *result = &problem->results[r];
+    if (!is_needed[r]) continue;
+    if (++needed > MAX_FED_BACK)
+      return fail_at(result->place, "the equations use more results than the limit of %d", MAX_FED_BACK);
+    if (result->over != OVER_FINAL)
+      return fail_at(result->place,
+                     "an equation uses \"%s\", and gets its value at each moment, which over=\"%s\" is not; "
+                     "use a second result without \"over\"",
+                     result->name, OVER_NAMES[result->over]);
+    SCRATCH const Formula **earlier = formula_leaves(&result->value, 1, USES_RESULT, &leaf_count);
+    for (int k = 0; k < leaf_count; k++) is_needed[earlier[k]->slot] = true;
+  }
+  return OK;
 }
 
 Status read_results(Reader *reader) {
@@ -129,5 +207,5 @@ Status read_results(Reader *reader) {
     else
       TRY(read_result(reader, child, index++));
   }
-  return OK;
+  return check_fed_back(problem);
 }

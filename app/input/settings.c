@@ -1,4 +1,4 @@
-/* Reads <compute>, <method>, <solver>, <time> and <initial>. */
+/* Reads <compute>, <method>, <solver> and <time>. */
 #include "app/input/reader.h"
 
 #include "app/input/limits.h"
@@ -34,12 +34,17 @@ static Status read_compute(Problem *problem, Element *element) {
   return OK;
 }
 
-static Status read_method(Reader *reader, Element *element) {
+Status read_method(Reader *reader, Element *parent, Stabilization *stabilization) {
   Problem *problem = reader->problem;
+  Element *element = element_child(parent, "method");
+  if (parent != &reader->root && element_has(element, "order"))
+    return fail_attribute(
+        element, "order",
+        "all equations share the mesh and its order; give it in a <method> of the <problem>");
   TRY(read_count(reader, element, "order", 1, 2, &problem->mesh.order));
-  TRY(read_choice(element, "stabilization", STABILIZATION_NAMES, (int *)&problem->stabilization));
-  if (problem->stabilization != STABILIZATION_BOUNDED || problem->mesh.order != 2) return OK;
-  return fail_attribute(element, "order",
+  TRY(read_choice(element, "stabilization", STABILIZATION_NAMES, (int *)stabilization));
+  if (*stabilization != STABILIZATION_BOUNDED || problem->mesh.order != 2) return OK;
+  return fail_attribute(element, element_has(element, "order") ? "order" : "stabilization",
                         "stabilization=\"bounded\" needs order 1; lower the order, or use supg");
 }
 
@@ -74,7 +79,11 @@ static Status check_steps(const Element *element, const TimeSpec *time) {
 
 static Status read_time(Reader *reader, Element *element) {
   TimeSpec *time = &reader->problem->time;
-  const bool bounded = reader->problem->stabilization == STABILIZATION_BOUNDED;
+  bool bounded = false;
+  for (int e = 0; e < reader->problem->equation_count; e++) {
+    const Equation *equation = &reader->problem->equations[e];
+    bounded |= equation->has_storage && equation->stabilization == STABILIZATION_BOUNDED;
+  }
   time->place = element->place;
   time->scheme = bounded ? SCHEME_CRANK_NICOLSON : SCHEME_BDF2;
   TRY(read_number(reader, element, "start", &time->start));
@@ -91,11 +100,8 @@ static Status read_time(Reader *reader, Element *element) {
 
 Status read_settings(Reader *reader) {
   Problem *problem = reader->problem;
-  Element *time = element_child(&reader->root, "time"), *initial = element_child(&reader->root, "initial");
+  Element *time = element_child(&reader->root, "time");
   TRY(read_compute(problem, element_child(&reader->root, "compute")));
-  TRY(read_method(reader, element_child(&reader->root, "method")));
   TRY(read_solver(reader, element_child(&reader->root, "solver")));
-  if (time) TRY(read_time(reader, time));
-  if (initial) problem->initial.place = initial->place;
-  return read_formula(reader, initial, "value", MAY_VARY, &problem->initial.formula);
+  return time ? read_time(reader, time) : OK;
 }

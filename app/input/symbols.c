@@ -60,13 +60,29 @@ static Status find_field_part(Reader *reader, Symbol *symbol, const char *part, 
   return is_axis && !*value ? use_field(reader, symbol->index, part[0] - 'x', place, value) : OK;
 }
 
+/* EQUATION_flux_x, or null. */
+static const Formula *find_flux(const Problem *problem, const char *name) {
+  for (int e = 0; e < problem->equation_count && problem_names_equations(problem); e++)
+    for (int axis = 0; axis < 3; axis++) {
+      SCRATCH char *spelling = text_format("%s_flux_%c", problem->equations[e].name, 'x' + axis);
+      if (strcmp(name, spelling) == 0)
+        return formula_unknown(problem->pool, (FieldTerm){unknown_field(problem, e), FIELD_FLUX + axis, 0});
+    }
+  return NULL;
+}
+
 static Status find_defined(Reader *reader, const char *name, Place place, const Formula **value) {
   Symbol *symbol = symbol_find(reader, SYMBOL_VALUE, name);
   if (symbol && element_is(symbol->element, "field"))
     return use_field(reader, symbol->index, -1, place, value);
-  if (symbol) {
+  if (symbol && element_is(symbol->element, "equation")) {
+    *value = formula_unknown(reader->problem->pool,
+                             (FieldTerm){.field = unknown_field(reader->problem, symbol->index)});
+  } else if (symbol) {
     TRY(definition_resolve(reader, symbol));
     *value = reader->problem->parameters[symbol->index].formula;
+  } else {
+    *value = find_flux(reader->problem, name);
   }
   for (int i = 0; i < reader->problem->field_count && !*value; i++) {
     const char *field = reader->problem->fields[i].name;
@@ -83,18 +99,17 @@ static Status find_value(void *context, const char *name, Place place, const For
   TRY(find_defined(reader, name, place, value));
   const Symbol *result = symbol_find(reader, SYMBOL_RESULT, name);
   if (!result) return OK;
-  const bool visible = result->index < reader->visible_results;
+  const bool is_in_results = reader->visible_results >= 0, visible = result->index < reader->visible_results;
   if (*value && (!visible || result->index == reader->expected_result)) return OK;
   if (*value)
-    return fail_at(
-        place,
-        "\"%s\" is ambiguous: it is the result on line %d, and also a parameter or a field; rename one", name,
-        result->element->place.line);
-  if (!visible)
     return fail_at(place,
-                   "\"%s\" is the result on line %d; only an <expect>, or a <derived> after it, can use it",
+                   "\"%s\" is ambiguous: it is the result on line %d, and also a parameter, a field or an "
+                   "unknown; rename one",
                    name, result->element->place.line);
-  *value = formula_slot(reader->problem->pool, result->index);
+  if (is_in_results && !visible)
+    return fail_at(place, "\"%s\" is the result on line %d; a <derived> can use only those before it", name,
+                   result->element->place.line);
+  *value = formula_result(reader->problem->pool, result->index);
   return OK;
 }
 
@@ -119,7 +134,12 @@ static void list_names(void *context, bool tables, NameList *names) {
     for (int i = 0; i < problem->table_count; i++) name_list_add(names, "%s", problem->tables[i]->name);
     return;
   }
-  for (int i = 0; i < reader->visible_results; i++) name_list_add(names, "%s", problem->results[i].name);
+  for (int i = 0; i < (reader->visible_results < 0 ? problem->result_count : reader->visible_results); i++)
+    name_list_add(names, "%s", problem->results[i].name);
+  for (int e = 0; e < problem->equation_count && problem_names_equations(problem); e++) {
+    name_list_add(names, "%s", problem->equations[e].name);
+    name_list_add(names, "%s_flux_x", problem->equations[e].name);
+  }
   for (int i = 0; i < problem->parameter_count; i++) name_list_add(names, "%s", problem->parameters[i].name);
   for (int i = 0; i < problem->field_count; i++) list_field_names(&problem->fields[i], names);
 }

@@ -9,13 +9,16 @@ static const struct {
   unsigned uses;
   const char *name, *reason;
 } DEPENDENCIES[] = {
-    {USES_GRADIENT, "the gradient of u", " (only results can)"},
+    {USES_JUMP, "u_jump", " (only a <contact> can)"},
+    {USES_GRADIENT, "the gradient of u", ""},
     {USES_NORMAL, "the normal", " (only formulas on faces can)"},
     {USES_U, "u", ""},
     {USES_POSITION, "x, y, z", ""},
     {USES_TIME, "t", ""},
+    {USES_UNKNOWN, "other unknowns", ""},
+    {USES_RESULT, "this problem's results", ""},
     {USES_FIELD, "fields", ""},
-    {USES_SLOT, "results", ""},
+    {USES_SLOT, "the results of fields", ""},
 };
 
 static Status check_uses(const Element *element, const char *attribute, unsigned uses, unsigned allowed) {
@@ -30,12 +33,24 @@ static Status check_uses(const Element *element, const char *attribute, unsigned
   return OK;
 }
 
+static Status refuse_own_flux(const Reader *reader, const Element *element, const char *attribute,
+                              const Formula *formula) {
+  int count;
+  SCRATCH const Formula **leaves = formula_leaves(&formula, 1, USES_UNKNOWN, &count);
+  for (int k = 0; k < count; k++)
+    if (field_unknown(reader->problem, leaves[k]->field.field) == reader->equation)
+      return fail_attribute(element, attribute,
+                            "an equation cannot use its own flux; write that out, as in -k*dx(u)");
+  return OK;
+}
+
 Status read_formula(Reader *reader, Element *element, const char *attribute, unsigned allowed,
                     const Formula **formula) {
   const char *text = element_take(element, attribute);
   if (!text) return OK;
   TRY(formula_parse(&reader->vocabulary, text, element_place(element, attribute), formula));
-  const Formula *parsed = *formula;
+  const Formula *parsed = *formula = formula_within(reader->problem, reader->equation, *formula);
+  TRY(refuse_own_flux(reader, element, attribute, parsed));
   TRY(check_uses(element, attribute, parsed->uses, allowed));
   if (parsed->uses & USES_TIME && !reader->problem->time.transient)
     return fail_attribute(element, attribute,
@@ -166,6 +181,6 @@ Status read_total(Reader *reader, Element *element, unsigned weight_may_use, con
                                 "it shares out a \"total\"; write that in place of \"value\"")
                : OK;
   *sharing = (Sharing){true, element_place(element, "weight"), .slot = reader->problem->slot_count++};
-  TRY(read_formula(reader, element, "total", MAY_VARY_IN_TIME, total));
+  TRY(read_formula(reader, element, "total", MAY_VARY_IN_TIME | USES_RESULT, total));
   return read_not_negative(reader, element, "weight", weight_may_use, &sharing->weight);
 }

@@ -8,14 +8,8 @@ static void write_numbers(const double *numbers, int count, FILE *stream) {
   for (int i = 0; i < count; i++) fprintf(stream, ",%s", number_exact(numbers[i]).text);
 }
 
-void csv_write_row(double first, const double *others, int count, FILE *stream) {
-  fputs(number_exact(first).text, stream);
-  write_numbers(others, count, stream);
-  fputc('\n', stream);
-}
-
-static void add_heading(Text *header, const char *name, const char *suffix) {
-  SCRATCH char *heading = text_format("%s%s", name, suffix);
+static void add_heading(Text *header, const char *start, const char *end) {
+  SCRATCH char *heading = text_format("%s%s", start, end);
   text_add(header, ",");
   escape_csv(header, heading);
 }
@@ -39,14 +33,22 @@ static Status write_columns(const ResultFolder *folder, const char *name, const 
 Status history_write(const ResultFolder *folder, const Outcome *outcome) {
   const Problem *problem = folder->problem;
   const History *history = &outcome->history;
-  const Budget *budget = &outcome->budget;
   SCOPED(text_free) Text results = {0};
   SCOPED(text_free) Text accounts = {0};
   for (int i = 0; i < problem->result_count; i++) add_heading(&results, problem->results[i].name, "");
   for (int i = 0; i < problem->result_count; i++)
     if (problem->results[i].over == OVER_INTEGRAL) add_heading(&results, problem->results[i].name, ":total");
-  for (int i = 0; i < budget->count; i++) add_heading(&accounts, budget->accounts[i].name, "");
+
+  /* The accounts of all equations follow the results in each row, in the order of the equations. */
+  int account_count = 0;
+  for (int e = 0; e < outcome->count; e++) {
+    const Budget *budget = &outcome->equations[e].budget;
+    SCRATCH char *owner = text_format("%s: ", problem->equations[e].name);
+    for (int i = 0; i < budget->count; i++)
+      add_heading(&accounts, problem_names_equations(problem) ? owner : "", budget->accounts[i].name);
+    account_count += budget->count;
+  }
   TRY(write_columns(folder, "history.csv", &results, history, 1, problem->result_count,
                     history->integral_count));
-  return write_columns(folder, "budget.csv", &accounts, history, 1 + problem->result_count, budget->count, 0);
+  return write_columns(folder, "budget.csv", &accounts, history, 1 + problem->result_count, account_count, 0);
 }

@@ -1,7 +1,10 @@
 #include "app/output/line.h"
 
+#include "app/output/mesh_data.h"
 #include "app/output/writers.h"
+#include "app/text/escape.h"
 #include "common/memory.h"
+#include "common/numbers.h"
 #include "common/vec3.h"
 #include "mesh/sample/locate.h"
 
@@ -39,17 +42,66 @@ Line line_sample(const Output *output, const State *state, const Communicator *c
 
 void line_free(Line *line) { free(TAKE(line->rows)); }
 
+/* The line of each unknown that an output shows. */
+typedef struct {
+  int count;
+  Line *lines;
+} Columns;
+
+static void columns_free(Columns *columns) {
+  for (int c = 0; c < columns->count; c++) line_free(&columns->lines[c]);
+  free(columns->lines);
+}
+
+static bool has_value(const Columns *columns, int point) {
+  for (int c = 0; c < columns->count; c++)
+    if (!isnan(columns->lines[c].rows[point][LINE_U])) return true;
+  return false;
+}
+
+static void write_header(const Problem *problem, const Output *output, FILE *stream) {
+  SCRATCH char *distance = name_beside_unknowns(problem, "s");
+  SCOPED(text_free) Text header = {0};
+  text_add(&header, "%s,x,y,z", distance);
+  for (int e = 0; e < problem->equation_count; e++) {
+    if (!output_shows(output, e)) continue;
+    text_add(&header, ",");
+    escape_csv(&header, problem->equations[e].name);
+  }
+  fprintf(stream, "%s\n", header.data);
+}
+
+static void write_row(const Columns *columns, int point, FILE *stream) {
+  for (int k = LINE_S; k < LINE_U; k++)
+    fprintf(stream, "%s%s", k == LINE_S ? "" : ",", number_exact(columns->lines->rows[point][k]).text);
+  for (int c = 0; c < columns->count; c++) {
+    const double value = columns->lines[c].rows[point][LINE_U];
+    fputc(',', stream);
+    if (!isnan(value)) fputs(number_exact(value).text, stream);
+  }
+  fputc('\n', stream);
+}
+
 Status line_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
-  SCOPED(line_free) Line line = line_sample(output, &snapshot->state, folder->comm);
-  if (line.outside > 0)
-    log_warning(folder->log, "%s:%d: %d of the line's %d points are outside the mesh; %s leaves them out",
-                output->place.file, output->place.line, line.outside, line.count, output->path);
+  const Problem *problem = snapshot->problem;
+  SCOPED(columns_free) Columns columns = {0, NEW(Line, problem->equation_count)};
+  bool covers_mesh = false;
+  for (int e = 0; e < problem->equation_count; e++) {
+    if (!output_shows(output, e)) continue;
+    columns.lines[columns.count++] = line_sample(output, &snapshot->system->unknowns[e].state, folder->comm);
+    covers_mesh |= problem->equations[e].regions.name_count == 0;
+  }
+  int outside = 0;
+  for (int i = 0; i < output->points; i++) outside += !has_value(&columns, i);
+  if (outside > 0)
+    log_warning(folder->log, "%s:%d: %d of the line's %d points are outside the %s; %s leaves them out",
+                output->place.file, output->place.line, outside, output->points,
+                covers_mesh ? "mesh" : "regions of what it shows", output->path);
+
   SCOPED(draft_discard) Draft draft = {0};
   TRY(folder_draft(folder, output->path, folder->comm->rank == 0, &draft));
-  if (draft.stream) fputs("s,x,y,z,u\n", draft.stream);
-  for (int i = 0; draft.stream && i < line.count; i++) {
-    const double *row = line.rows[i];
-    if (!isnan(row[LINE_U])) csv_write_row(row[LINE_S], row + LINE_X, LINE_WIDTH - 1, draft.stream);
-  }
+  if (draft.stream) write_header(problem, output, draft.stream);
+  for (int i = 0; draft.stream && i < output->points; i++)
+    if (has_value(&columns, i)) write_row(&columns, i, draft.stream);
   return folder_commit(folder, &draft);
 }

@@ -1,4 +1,4 @@
-/* The solution at evenly spaced points of a segment. */
+/* An unknown at evenly spaced points of a segment. */
 #pragma once
 
 #include "app/output/output.h"
@@ -7,7 +7,7 @@ enum { LINE_S, LINE_X, LINE_Y, LINE_Z, LINE_U, LINE_WIDTH };
 
 typedef struct {
   int count, outside;
-  double (*rows)[LINE_WIDTH]; /* [count], on every rank; u is NaN outside the mesh */
+  double (*rows)[LINE_WIDTH]; /* [count], on every rank; u is NaN outside the state's mesh */
 } Line;
 
 /* Collective. */

@@ -1,9 +1,10 @@
-/* The mesh, u and the flux as binary MSH 4.1. Each zone is an entity; nodes and cells keep their numbers. */
-#include "app/output/cell_data.h"
+/* The mesh and the solution as binary MSH 4.1. Each zone is an entity; nodes and cells keep their numbers. */
 #include "app/output/listing.h"
+#include "app/output/mesh_data.h"
 #include "app/output/writers.h"
 #include "app/text/escape.h"
 #include "common/memory.h"
+#include "mesh/lineage.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -77,16 +78,21 @@ static void msh_file_free(MshFile *file) {
 
 static int dimension_of(const Section *section) { return cell_info(section->type)->dimension; }
 
-static void write_names(const MshFile *file) {
+/* In quotes, and at the end of a line. */
+static void put_name(const MshFile *file, const char *name) {
   enum { LONGEST_NAME = 250 }; /* what Gmsh reads */
+  SCOPED(text_free) Text line = {0};
+  escape_line(&line, name);
+  for (char *quote; (quote = strchr(line.data, '"'));) *quote = '\'';
+  put_text(file, "\"%.*s\"\n", LONGEST_NAME, line.data);
+}
+
+static void write_names(const MshFile *file) {
   const Mesh *mesh = file->mesh;
   put_text(file, "$PhysicalNames\n%d\n", mesh->group_count);
   for (int32_t group = 0; group < mesh->group_count; group++) {
-    SCOPED(text_free) Text name = {0};
-    escape_line(&name, mesh->groups[group].name);
-    for (char *quote; (quote = strchr(name.data, '"'));) *quote = '\'';
-    put_text(file, "%d %d \"%.*s\"\n", mesh->groups[group].dimension, group_number(mesh, group), LONGEST_NAME,
-             name.data);
+    put_text(file, "%d %d ", mesh->groups[group].dimension, group_number(mesh, group));
+    put_name(file, mesh->groups[group].name);
   }
   put_text(file, "$EndPhysicalNames\n");
 }
@@ -188,15 +194,52 @@ static void make_value(const void *source, int32_t item, void *record) {
          sizeof(double) * view->components);
 }
 
-static void write_view(const MshFile *file, const View *view, double time, bool per_cell) {
-  const size_t size = sizeof(int32_t) + sizeof(double) * view->components;
-  put_text(file, "$%s\n1\n\"%s\"\n1\n%.17g\n3\n0\n%d\n%" PRId64 "\n", view->section, view->name, time,
-           view->components, per_cell ? file->mesh->facts.cell_count : file->nodes.total);
-  if (!per_cell) listing_write(&file->nodes, make_value, view, size, file->stream);
-  for (int i = 0; per_cell && i < file->section_count; i++)
-    if (dimension_of(&file->sections[i]) == 3)
-      listing_write(&file->sections[i].members, make_value, view, size, file->stream);
+/* `lists` hold the nodes or cells that have values. */
+static void write_view(const MshFile *file, const View *view, double time, const Listing *lists, int count) {
+  int64_t total = 0;
+  for (int i = 0; i < count; i++) total += lists[i].total;
+  put_text(file, "$%s\n1\n", view->section);
+  put_name(file, view->name);
+  put_text(file, "1\n%.17g\n3\n0\n%d\n%" PRId64 "\n", time, view->components, total);
+  for (int i = 0; i < count; i++)
+    listing_write(&lists[i], make_value, view, sizeof(int32_t) + sizeof(double) * view->components,
+                  file->stream);
   put_text(file, "\n$End%s\n", view->section);
+}
+
+/* Gmsh draws a view only on the elements that have values, whereas a NaN would spoil its range. So what lies
+ * outside an equation's regions is left out. */
+static void write_unknown(const MshFile *file, const Snapshot *snapshot, int equation) {
+  const Mesh *mesh = file->mesh;
+  const Equation *own = &snapshot->problem->equations[equation];
+  SCRATCH double *made = NULL;
+  const View view = {"NodeData", own->name, mesh->node_ids, 1, 1, node_values(snapshot, equation, &made)};
+  const bool is_partial = own->regions.name_count > 0;
+  int32_t *nodes = NULL, count = 0;
+  for (int32_t node = 0; is_partial && node < mesh->owned_node_count; node++)
+    if (!isnan(view.values[node])) *APPEND(nodes, count) = node;
+  SCOPED(listing_free) Listing inside = {0};
+  if (is_partial) inside = listing_create(nodes, count, mesh->node_ids, file->comm);
+  write_view(file, &view, snapshot->time, is_partial ? &inside : &file->nodes, 1);
+}
+
+/* Regions are made of zones, so an equation has all the cells of a section or none. */
+static bool has_section(const MshFile *file, const Mesh *own, const Section *section) {
+  const Listing *cells = &section->members;
+  return dimension_of(section) == 3 &&
+         comm_any(file->comm, cells->count > 0 && mesh_cell_in(file->mesh, *cells->items, own) >= 0);
+}
+
+static void write_vector(const MshFile *file, const Snapshot *snapshot, int equation, CellVector which) {
+  SCRATCH Listing *lists = NEW(Listing, file->section_count); /* borrowed from the sections */
+  int count = 0;
+  for (int i = 0; i < file->section_count; i++)
+    if (has_section(file, snapshot->system->unknowns[equation].state.mesh, &file->sections[i]))
+      lists[count++] = file->sections[i].members;
+  SCRATCH char *name = cell_vector_name(snapshot->problem, equation, which);
+  SCRATCH double *vectors = cell_vectors(snapshot, equation, which);
+  write_view(file, &(View){"ElementData", name, file->mesh->cell_tags, 0, 3, vectors}, snapshot->time, lists,
+             count);
 }
 
 static int64_t last_cell_tag(const Mesh *mesh, const Communicator *comm) {
@@ -206,8 +249,8 @@ static int64_t last_cell_tag(const Mesh *mesh, const Communicator *comm) {
 }
 
 Status msh_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
-  const State *state = &snapshot->state;
-  const Mesh *mesh = state->mesh;
+  const Problem *problem = snapshot->problem;
+  const Mesh *mesh = snapshot->mesh;
   const Communicator *comm = folder->comm;
   SCOPED(draft_discard) Draft draft = {0};
   TRY(folder_draft(folder, output->path, comm->rank == 0, &draft));
@@ -222,8 +265,10 @@ Status msh_write(const ResultFolder *folder, const Output *output, const Snapsho
   write_entities(&file);
   write_nodes(&file);
   write_elements(&file);
-  SCRATCH double *flux = cell_vectors(snapshot, VECTOR_FLUX, comm->threads);
-  write_view(&file, &(View){"NodeData", "u", mesh->node_ids, 1, 1, state->u}, state->time, false);
-  write_view(&file, &(View){"ElementData", "flux", mesh->cell_tags, 0, 3, flux}, state->time, true);
+  for (int e = 0; e < problem->equation_count; e++) write_unknown(&file, snapshot, e);
+  for (int e = 0; e < problem->equation_count; e++) {
+    write_vector(&file, snapshot, e, VECTOR_FLUX);
+    if (problem_names_equations(problem)) write_vector(&file, snapshot, e, VECTOR_VELOCITY);
+  }
   return folder_commit(folder, &draft);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algebra/matrix.h"
+#include "assembly/system.h"
 #include "common/log.h"
 #include "physics/media.h"
 #include "solver/results/outcome.h"
@@ -11,9 +12,23 @@
 /* The solution at one time. */
 typedef struct {
   const Problem *problem;
-  const Media *media;
-  State state;
+  const System *system; /* with the unknowns in their states of that time */
+  const Mesh *mesh;     /* all cells, cut along every contact */
+  double time;
 } Snapshot;
+
+/* An unknown on its equation's own mesh. One that never changes was last solved at the start, so the time is
+ * the snapshot's. */
+static inline State snapshot_state(const Snapshot *snapshot, int equation) {
+  State state = snapshot->system->unknowns[equation].state;
+  state.time = snapshot->time;
+  return state;
+}
+
+/* Whether a <line> or <slice> is of this equation's unknown. */
+static inline bool output_shows(const Output *output, int equation) {
+  return output->equation == equation || output->equation == EVERY_EQUATION;
+}
 
 typedef struct ResultFolder ResultFolder;
 
@@ -23,16 +38,17 @@ Status result_folder_open(const char *path, const Problem *problem, const Commun
                           ResultFolder **folder);
 void result_folder_close(ResultFolder **folder);
 
-/* Refuses lines and slices that miss the mesh, so that this is known before the solve. */
-Status outputs_check(const Problem *problem, const Mesh *mesh, const Communicator *comm);
+/* Refuses lines and slices that miss the mesh or their equation's regions, so that this is known before the
+ * solve. */
+Status outputs_check(const System *system);
 
 /* One output time of a transient run: the next file of each .vtu series, and its .pvd. `times` is that of
  * every frame so far, this one last. */
 Status result_folder_write_frame(ResultFolder *folder, const Snapshot *snapshot, const double *times,
                                  int count);
 
-/* Every <matrix>. */
-Status result_folder_write_system(ResultFolder *folder, const GatheredSystem *system);
+/* Every <matrix>. `systems` is by equation. */
+Status result_folder_write_systems(ResultFolder *folder, const GatheredSystem *systems);
 
 /* The files of the final solution: every <vtu> of a steady run, <msh>, <line> and <slice>, and history.csv
  * and budget.csv of a transient one. */

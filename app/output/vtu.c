@@ -34,11 +34,11 @@ static char *sibling_stem(const char *stem) {
   return escaped.data;
 }
 
-static void list_pieces(const char *stem, int count, FILE *stream) {
+static void list_pieces(const Problem *problem, const char *stem, int count, FILE *stream) {
   SCRATCH char *sibling = sibling_stem(stem);
   vtk_begin("PUnstructuredGrid", stream);
   fputs("<PUnstructuredGrid GhostLevel=\"0\">\n", stream);
-  vtu_grid_declare(stream);
+  vtu_grid_declare(problem, stream);
   for (int rank = 0; rank < count; rank++)
     fprintf(stream, "<Piece Source=\"" PIECE_NAME "\"/>\n", sibling, rank);
   fputs("</PUnstructuredGrid>\n</VTKFile>\n", stream);
@@ -51,12 +51,12 @@ static Status write_pieces(const ResultFolder *folder, const char *stem, const O
   TRY(write_grid(folder, piece, false, output, snapshot));
   SCOPED(draft_discard) Draft draft = {0};
   TRY(folder_draft(folder, name, folder->comm->rank == 0, &draft));
-  if (draft.stream) list_pieces(stem, folder->comm->size, draft.stream);
+  if (draft.stream) list_pieces(folder->problem, stem, folder->comm->size, draft.stream);
   return folder_commit(folder, &draft);
 }
 
 Status vtu_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
-  if (!in_pieces(snapshot->state.mesh, folder->comm))
+  if (!in_pieces(snapshot->mesh, folder->comm))
     return write_grid(folder, output->path, true, output, snapshot);
   SCRATCH char *stem = file_stem(output->path);
   log_note(folder->log, "The mesh is large, so each rank writes a piece: open %s/%s.pvtu", folder->path,
@@ -91,7 +91,7 @@ Status vtu_write_series(const ResultFolder *folder, const Output *output, const 
  * length. */
 Status vtu_write_frame(const ResultFolder *folder, const Output *output, const Snapshot *snapshot,
                        const double *times, int count) {
-  const Mesh *mesh = snapshot->state.mesh;
+  const Mesh *mesh = snapshot->mesh;
   SCRATCH char *stem = file_stem(output->path), *frame = text_format(FRAME_NAME, stem, count - 1);
   SCRATCH char *grid = text_format("%s.vtu", frame);
   TRY(in_pieces(mesh, folder->comm) ? write_pieces(folder, frame, output, snapshot)

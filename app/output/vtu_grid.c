@@ -1,7 +1,8 @@
 #include "app/output/vtu_grid.h"
 
-#include "app/output/cell_data.h"
 #include "app/output/listing.h"
+#include "app/output/mesh_data.h"
+#include "app/text/escape.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -30,20 +31,17 @@ static const struct {
     [CELL_HEXAHEDRON27] = {29, HEXAHEDRON},
 };
 
-typedef enum { POINTS, U, FLUX, VELOCITY, REGION, CONNECTIVITY, OFFSETS, TYPES, ARRAY_COUNT } ArrayKind;
+typedef enum { POINTS, UNKNOWN, VECTOR, REGION, CONNECTIVITY, OFFSETS, TYPES, KIND_COUNT } ArrayKind;
 
+/* A file has the arrays of each kind in this order. The unknowns and the vectors have names of their own. */
 static const struct {
   const char *name, *type;
   int components, size;       /* the size of one entry */
-  const char *opens, *closes; /* the XML elements that start before it and end after it */
-} ARRAYS[ARRAY_COUNT] = {
-    {"points", "Float64", 3, 24, "Points", "Points"},
-    {"u", "Float64", 1, 8, "PointData Scalars=\"u\"", "PointData"},
-    {"flux", "Float64", 3, 24, "CellData", NULL},
-    {"velocity", "Float64", 3, 24, NULL, NULL},
-    {"region", "Int32", 1, 4, NULL, "CellData"},
-    {"connectivity", "Int32", 1, 4, "Cells", NULL},
-    {"offsets", "Int64", 1, 8, NULL, NULL},
+  const char *opens, *closes; /* the XML elements that start before them and end after them */
+} ARRAYS[KIND_COUNT] = {
+    {"points", "Float64", 3, 24, "Points", "Points"}, {NULL, "Float64", 1, 8, "PointData", "PointData"},
+    {NULL, "Float64", 3, 24, "CellData", NULL},       {"region", "Int32", 1, 4, NULL, "CellData"},
+    {"connectivity", "Int32", 1, 4, "Cells", NULL},   {"offsets", "Int64", 1, 8, NULL, NULL},
     {"types", "UInt8", 1, 1, NULL, "Cells"},
 };
 
@@ -88,7 +86,7 @@ static void grid_free(Grid *grid) {
 }
 
 static uint64_t array_bytes(const Grid *grid, ArrayKind kind) {
-  const int64_t count = kind <= U              ? grid->nodes.total
+  const int64_t count = kind <= UNKNOWN        ? grid->nodes.total
                         : kind == CONNECTIVITY ? grid->corner_total
                                                : grid->cell_total;
   return (uint64_t)count * ARRAYS[kind].size;
@@ -101,28 +99,55 @@ void vtk_begin(const char *type, FILE *stream) {
           type, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian");
 }
 
-static void declare_array(ArrayKind kind, const char *prefix, const char *attributes, FILE *stream) {
-  if (ARRAYS[kind].opens) fprintf(stream, "<%s%s>\n", prefix, ARRAYS[kind].opens);
-  fprintf(stream, "  <%sDataArray Name=\"%s\" type=\"%s\" NumberOfComponents=\"%d\"%s/>\n", prefix,
-          ARRAYS[kind].name, ARRAYS[kind].type, ARRAYS[kind].components, attributes);
-  if (ARRAYS[kind].closes) fprintf(stream, "</%s%s>\n", prefix, ARRAYS[kind].closes);
+static int array_count(const Problem *problem, ArrayKind kind) {
+  return kind == UNKNOWN  ? problem->equation_count
+         : kind == VECTOR ? VECTOR_COUNT * problem->equation_count
+                          : 1;
 }
 
-void vtu_grid_declare(FILE *stream) {
-  for (ArrayKind kind = POINTS; kind < CONNECTIVITY; kind++) declare_array(kind, "P", "", stream);
+/* As a new string, escaped for XML. VTK finds the arrays of <Cells> by name, and looks nowhere else for them.
+ */
+static char *array_name(const Problem *problem, ArrayKind kind, int index) {
+  SCRATCH char *name = kind == UNKNOWN ? text_format("%s", problem->equations[index].name)
+                       : kind == VECTOR
+                           ? cell_vector_name(problem, index / VECTOR_COUNT, index % VECTOR_COUNT)
+                       : kind >= CONNECTIVITY ? text_format("%s", ARRAYS[kind].name)
+                                              : name_beside_unknowns(problem, ARRAYS[kind].name);
+  Text escaped = {0};
+  escape_markup(&escaped, name);
+  return escaped.data;
 }
 
-static void write_header(const Grid *grid, FILE *stream) {
+static void declare_array(const Problem *problem, ArrayKind kind, int index, const char *prefix,
+                          const char *attributes, FILE *stream) {
+  SCRATCH char *name = array_name(problem, kind, index);
+  if (index == 0 && kind == UNKNOWN)
+    fprintf(stream, "<%s%s Scalars=\"%s\">\n", prefix, ARRAYS[kind].opens, name);
+  else if (index == 0 && ARRAYS[kind].opens)
+    fprintf(stream, "<%s%s>\n", prefix, ARRAYS[kind].opens);
+  fprintf(stream, "  <%sDataArray Name=\"%s\" type=\"%s\" NumberOfComponents=\"%d\"%s/>\n", prefix, name,
+          ARRAYS[kind].type, ARRAYS[kind].components, attributes);
+  if (index == array_count(problem, kind) - 1 && ARRAYS[kind].closes)
+    fprintf(stream, "</%s%s>\n", prefix, ARRAYS[kind].closes);
+}
+
+void vtu_grid_declare(const Problem *problem, FILE *stream) {
+  for (ArrayKind kind = POINTS; kind < CONNECTIVITY; kind++)
+    for (int i = 0; i < array_count(problem, kind); i++) declare_array(problem, kind, i, "P", "", stream);
+}
+
+static void write_header(const Problem *problem, const Grid *grid, FILE *stream) {
   vtk_begin("UnstructuredGrid", stream);
   fprintf(stream,
           "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
           grid->nodes.total, grid->cell_total);
   uint64_t offset = 0;
-  for (ArrayKind kind = POINTS; kind < ARRAY_COUNT; kind++) {
-    SCRATCH char *attributes = text_format(" format=\"appended\" offset=\"%" PRIu64 "\"", offset);
-    declare_array(kind, "", attributes, stream);
-    offset += sizeof(uint64_t) + array_bytes(grid, kind);
-  }
+  for (ArrayKind kind = POINTS; kind < KIND_COUNT; kind++)
+    for (int i = 0; i < array_count(problem, kind); i++) {
+      SCRATCH char *attributes = text_format(" format=\"appended\" offset=\"%" PRIu64 "\"", offset);
+      declare_array(problem, kind, i, "", attributes, stream);
+      offset += sizeof(uint64_t) + array_bytes(grid, kind);
+    }
   fputs("</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_", stream);
 }
 
@@ -142,6 +167,11 @@ static void make_connectivity(const void *source, int32_t cell, void *record) {
   const int32_t *nodes = mesh_cell_nodes(grid->mesh, cell);
   for (int i = 0, count = cell_info(grid->type)->node_count; i < count; i++)
     ((int32_t *)record)[i] = grid->whole ? grid->mesh->node_ids[nodes[order[i]]] : nodes[order[i]];
+}
+
+static void write_point_array(const Grid *grid, ArrayKind kind, const void *values, FILE *stream) {
+  begin_array(grid, kind, stream);
+  listing_write_array(&grid->nodes, values, (size_t)ARRAYS[kind].size, stream);
 }
 
 static void write_cell_array(Grid *grid, ArrayKind kind, const double *vectors, FILE *stream) {
@@ -174,17 +204,17 @@ void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, 
                     FILE *stream) {
   const Communicator alone = comm_alone(comm);
   SCOPED(grid_free)
-  Grid grid = grid_create(snapshot->state.mesh, mirrored_wedges, whole, whole ? comm : &alone);
-  if (stream) write_header(&grid, stream);
-  for (ArrayKind kind = POINTS; kind <= U; kind++) {
-    const double *values = kind == U ? snapshot->state.u : (const double *)grid.mesh->coordinates;
-    begin_array(&grid, kind, stream);
-    listing_write_array(&grid.nodes, values, (size_t)ARRAYS[kind].size, stream);
+  Grid grid = grid_create(snapshot->mesh, mirrored_wedges, whole, whole ? comm : &alone);
+  const Problem *problem = snapshot->problem;
+  if (stream) write_header(problem, &grid, stream);
+  write_point_array(&grid, POINTS, grid.mesh->coordinates, stream);
+  for (int e = 0; e < array_count(problem, UNKNOWN); e++) {
+    SCRATCH double *made = NULL;
+    write_point_array(&grid, UNKNOWN, node_values(snapshot, e, &made), stream);
   }
-  for (ArrayKind kind = FLUX; kind <= VELOCITY; kind++) {
-    SCRATCH double *vectors =
-        cell_vectors(snapshot, kind == FLUX ? VECTOR_FLUX : VECTOR_VELOCITY, comm->threads);
-    write_cell_array(&grid, kind, vectors, stream);
+  for (int i = 0; i < array_count(problem, VECTOR); i++) {
+    SCRATCH double *vectors = cell_vectors(snapshot, i / VECTOR_COUNT, i % VECTOR_COUNT);
+    write_cell_array(&grid, VECTOR, vectors, stream);
   }
   write_cell_array(&grid, REGION, NULL, stream);
   write_cell_array(&grid, CONNECTIVITY, NULL, stream);

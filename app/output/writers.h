@@ -15,6 +15,3 @@ Status mtx_write(const ResultFolder *folder, const Output *output, const Gathere
 
 /* history.csv and budget.csv. */
 Status history_write(const ResultFolder *folder, const Outcome *outcome);
-
-/* A row of numbers that read back exactly. Not collective. */
-void csv_write_row(double first, const double *others, int count, FILE *stream);

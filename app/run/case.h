@@ -3,6 +3,8 @@
 
 #include "app/run/context.h"
 
+#include "app/output/output.h"
+#include "app/run/cuts.h"
 #include "solver/solver.h"
 
 typedef struct Case Case;
@@ -10,23 +12,16 @@ struct Case {
   Context *context;
   const Problem *problem;
   Communicator comm;
-  const Mesh *mesh;
-  Mesh *own_mesh;       /* null when the mesh is that of the case that reads this one */
+  const Mesh *mesh; /* uncut */
+  Mesh *own_mesh;   /* null when that is the mesh of the case that reads this one */
+  Cuts cuts;
   const Mesh *read_on;  /* the mesh of the case that reads this one, or null */
   const Case **sources; /* [field_count]: the cases whose solutions are fields here, or null */
-  Solved *solved;       /* [field_count]: those of them that share our mesh */
-  Field **fields;       /* [field_count] */
-  double *slots;        /* [slot_count]: holds the results of the sources */
-  FormulaPool *pool;    /* for the formulas that the run derives */
-  Media *media;
-  Model model;
-  DofMap dofs;
-  GatherMap map;
+  System system;        /* after a solve, its unknowns are in their final states */
   Effort effort;
   Compute compute;
-  Assembler *assembler;
+  Assembler **assemblers;
   Outcome outcome;
-  State state; /* the final one, after a solve */
 };
 
 /* Its mesh and its sources are for the caller to set. */
@@ -42,12 +37,15 @@ Status case_compile(Case *opened);
 /* Frees all that the cases which read this one do not need. They do need its model, for its flows. */
 void case_keep_only_solution(Case *solved);
 
-/* An assembler for this case on other devices than its own. `compute` must outlive it. */
-Status case_create_assembler(Case *opened, const Compute *compute, Assembler **assembler);
+/* Assemblers for this case on other devices than its own. `compute` must outlive them. */
+Status case_create_assemblers(Case *opened, const Compute *compute, Assembler ***assemblers);
 
-/* Fills `outcome` and `state`. The log, the stopwatch and the command line's PETSc options are added to the
+/* The unknowns' states as files show them, under this time. */
+Snapshot case_snapshot(const Case *opened, double time);
+
+/* Fills `outcome`. The log, the stopwatch and the command line's PETSc options are added to the
  * settings. */
-Status case_solve(Case *opened, Assembler *assembler, SolveSettings settings);
+Status case_solve(Case *opened, Assembler *const *assemblers, SolveSettings settings);
 
 /* Resolves every `auto` for this case, once the context has started. Not collective. */
 Status case_choose_compute(const Case *opened, const ComputeSpec *spec, Compute *compute);

@@ -5,7 +5,7 @@
 #include "app/run/meshing.h"
 #include "common/memory.h"
 #include "common/problem/inventory.h"
-#include "mesh/partition/distribute.h"
+#include "mesh/lineage.h"
 
 static Status apply_options(const Options *options, Problem *problem) {
   for (int f = 0; f < problem->field_count; f++)
@@ -25,10 +25,16 @@ Status chain_read_problem(const Invocation *call, const char *setting, Problem *
 
 /* Orders the mesh for the problem's flow, and hands out the parts. */
 static Status take_mesh(Case *planned, Mesh **whole) {
-  double downwind[3] = {0};
-  if (*whole) mesh_downwind(*whole, planned->problem, downwind);
-  TRY(mesh_distribute(whole, downwind, &planned->comm, &planned->own_mesh));
+  TRY(cuts_distribute(planned->problem, whole, &planned->comm, &planned->own_mesh, &planned->cuts));
   planned->mesh = planned->own_mesh;
+  return OK;
+}
+
+/* The partition is the same, so only the cuts are kept. */
+static Status cut_readers_mesh(Case *source, Mesh **whole) {
+  SCOPED(mesh_destroy) Mesh *part = NULL;
+  TRY(cuts_distribute(source->problem, whole, &source->comm, &part, &source->cuts));
+  for (int k = 0; k < source->cuts.count; k++) mesh_relate(source->cuts.meshes[k], source->mesh);
   return OK;
 }
 
@@ -40,7 +46,8 @@ static Status choose_mesh(Case *source, const Case *reader) {
   const bool same = whole && whole->facts.fingerprint == reader->mesh->facts.fingerprint &&
                     problem_has_same_periodicity(reader->problem, source->problem);
   source->mesh = source->read_on = reader->mesh;
-  if (comm_any(&source->comm, same)) return OK;
+  if (comm_any(&source->comm, same))
+    return problem_cuts_mesh(source->problem) ? cut_readers_mesh(source, &whole) : OK;
   source->comm = comm_alone(&reader->comm);
   if (!whole) TRY(meshing_load(source->context, source->problem, &source->comm, true, &whole));
   return take_mesh(source, &whole);
@@ -92,7 +99,7 @@ static Status solve_source(Case *source) {
   log_note(log, "solving %s first", source->problem->path);
   TRY(case_open(source));
   TRY(case_compile(source));
-  TRY(case_solve(source, source->assembler, (SolveSettings){0}));
+  TRY(case_solve(source, source->assemblers, (SolveSettings){0}));
   SCRATCH Failure *unmet = checks_verdict(source->problem, source->outcome.results);
   if (unmet) log_warning(log, "%s", unmet->message);
   case_keep_only_solution(source);

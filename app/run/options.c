@@ -68,6 +68,7 @@ static const OptionRule RULES[] = {
     {"merge", NULL, AT(merge), FLAG, COMPARE,
      "compare: join the .json files of several machines, given in place of FILE"},
     {"element", "N", AT(element), INDEX, EXPLAIN, "explain: the element's number"},
+    {"equation", "NAME", AT(equation), WORD, EXPLAIN, "explain: the equation to follow"},
     {"kernel", NULL, AT(show_kernel), FLAG, EXPLAIN, "explain: print the OpenCL source"},
     {"kernel", "FILE.cl", AT(kernels), WORDS, LAB, "lab: score your own kernel too; repeatable"},
     {"size", "N", AT(size), INDEX, LAB | STUDY, "lab, study: the size of the lab's problem"},
@@ -165,8 +166,9 @@ static Status store(const OptionRule *rule, const char *value, Options *options)
 }
 
 /* getopt takes the first of two rules with one name, so those for this command lead. It also takes
- * abbreviations, and scripts may rely on the two of --memory that --merge shares. */
-static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 3]) {
+ * abbreviations, and scripts may rely on those that --memory shares with --merge, and --element with
+ * --equation. */
+static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 4]) {
   int count = 0;
   for (int applies = 1; applies >= 0; applies--)
     for (int i = 0; i < RULE_COUNT; i++)
@@ -176,6 +178,9 @@ static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 3]
   for (int i = 0; i < RULE_COUNT; i++)
     for (int k = 0; k < 2 && RULES[i].offset == AT(memory); k++)
       list[count++] = (struct option){k ? "me" : "m", required_argument, NULL, FIRST_RULE + i};
+  for (int i = 0; i < RULE_COUNT; i++)
+    if (RULES[i].offset == AT(element))
+      list[count++] = (struct option){"e", required_argument, NULL, FIRST_RULE + i};
   list[count] = (struct option){0};
 }
 
@@ -208,7 +213,7 @@ static Status check_merge(const Options *options) {
 
 /* `arguments[0]` is the command, or the program when there is none. */
 static Status read_options(int count, char **arguments, unsigned command, Options *options) {
-  struct option list[RULE_COUNT + 3];
+  struct option list[RULE_COUNT + 4];
   list_for_getopt(command, list);
   optind = 0;
   for (int at = 1, code; (code = getopt_long(count, arguments, "-:h", list, NULL)) != -1; at = optind) {

@@ -19,10 +19,11 @@ typedef struct {
   bool no_files, no_cache, json, quiet, resume, no_solve, warm, merge, help, version;
   int repeat, time_limit; /* 0 unless given */
   const char *vary;
-  long element;     /* -1 unless given */
-  bool show_kernel; /* explain --kernel */
-  Words kernels;    /* lab --kernel FILE.cl */
-  long size;        /* 0 unless given */
+  const char *equation; /* null unless given */
+  long element;         /* -1 unless given */
+  bool show_kernel;     /* explain --kernel */
+  Words kernels;        /* lab --kernel FILE.cl */
+  long size;            /* 0 unless given */
   int petsc_count;
   char **petsc_options; /* what follows "--" */
 } Options;

@@ -4,27 +4,45 @@
 #include "app/output/writers.h"
 #include "app/text/document.h"
 #include "common/memory.h"
+#include "mesh/lineage.h"
 
-static bool misses_mesh(const Output *output, const State *state, const Communicator *comm) {
+static bool misses_mesh(const Output *output, const Mesh *mesh, const Communicator *comm) {
   enum { FEW_PIXELS = 64 };
+  const State *state = &(State){.mesh = mesh};
   if (output->kind == OUTPUT_LINE) {
     SCOPED(line_free) Line line = line_sample(output, state, comm);
     return line.outside == line.count;
   }
-  if (output->kind != OUTPUT_SLICE) return false;
   SCOPED(slice_free) Slice slice = slice_create(state, output->axis, output->level, FEW_PIXELS, comm);
   return slice_is_empty(&slice);
 }
 
-Status outputs_check(const Problem *problem, const Mesh *mesh, const Communicator *comm) {
-  SCRATCH char *extent = mesh_extent(mesh);
-  for (int i = 0; i < problem->output_count; i++) {
-    const Output *output = &problem->outputs[i];
-    if (misses_mesh(output, &(State){.mesh = mesh}, comm))
-      return fail_at(output->place,
-                     "the %s for %s misses the mesh, which spans %s; give its coordinates after scaling",
-                     output->kind == OUTPUT_LINE ? "line" : "slice", output->path, extent);
-  }
+static Status check_view(const System *system, const Output *output) {
+  const Problem *problem = system->problem;
+  const char *kind = output->kind == OUTPUT_LINE ? "line" : "slice";
+  for (int e = 0; e < system->count; e++)
+    if (output_shows(output, e) && !misses_mesh(output, system->unknowns[e].state.mesh, system->comm))
+      return OK;
+
+  const Mesh *own = system->unknowns[LARGER(output->equation, 0)].state.mesh;
+  const bool is_outside = misses_mesh(output, mesh_root(own), system->comm);
+  SCRATCH char *extent = mesh_extent(is_outside ? mesh_root(own) : own);
+  if (is_outside)
+    return fail_at(output->place,
+                   "the %s for %s misses the mesh, which spans %s; give its coordinates after scaling", kind,
+                   output->path, extent);
+  if (output->equation == EVERY_EQUATION)
+    return fail_at(output->place, "the %s for %s misses the regions of every equation; move it into one",
+                   kind, output->path);
+  return fail_at(output->place,
+                 "the %s for %s misses the regions of \"%s\", which span %s; move it into them", kind,
+                 output->path, problem->equations[output->equation].name, extent);
+}
+
+Status outputs_check(const System *system) {
+  const Problem *problem = system->problem;
+  for (const Output *output = problem->outputs; output != problem->outputs + problem->output_count; output++)
+    if (output->kind == OUTPUT_LINE || output->kind == OUTPUT_SLICE) TRY(check_view(system, output));
   return OK;
 }
 
@@ -37,10 +55,11 @@ Status result_folder_write_frame(ResultFolder *folder, const Snapshot *snapshot,
   return OK;
 }
 
-Status result_folder_write_system(ResultFolder *folder, const GatheredSystem *system) {
+Status result_folder_write_systems(ResultFolder *folder, const GatheredSystem *systems) {
   const Problem *problem = folder->problem;
   for (int i = 0; i < problem->output_count; i++)
-    if (problem->outputs[i].kind == OUTPUT_MATRIX) TRY(mtx_write(folder, &problem->outputs[i], system));
+    if (problem->outputs[i].kind == OUTPUT_MATRIX)
+      TRY(mtx_write(folder, &problem->outputs[i], &systems[problem->outputs[i].equation]));
   return OK;
 }
 
@@ -48,9 +67,9 @@ static Status write_final(const ResultFolder *folder, const Output *output, cons
                           const Outcome *outcome) {
   switch (output->kind) {
   case OUTPUT_VTU:
-    return folder->problem->time.transient ? vtu_write_series(folder, output, snapshot->state.mesh,
-                                                              outcome->frame_times, outcome->frame_count)
-                                           : vtu_write(folder, output, snapshot);
+    return folder->problem->time.transient
+               ? vtu_write_series(folder, output, snapshot->mesh, outcome->frame_times, outcome->frame_count)
+               : vtu_write(folder, output, snapshot);
   case OUTPUT_MSH: return msh_write(folder, output, snapshot);
   case OUTPUT_LINE: return line_write(folder, output, snapshot);
   case OUTPUT_SLICE: return slice_write(folder, output, snapshot);

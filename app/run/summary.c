@@ -108,27 +108,37 @@ static json_t *budget_line(const Problem *problem, const char *kind, const char 
   return line;
 }
 
-static json_t *summary_of_parts(const Problem *problem, const Account *account) {
+static json_t *summary_of_parts(const Problem *problem, const Equation *equation, const Account *account) {
   json_t *parts = json_array();
   for (const AccountPart *part = account->parts; part != account->parts + account->part_count; part++) {
-    SCRATCH char *name = part_name(problem, part);
-    json_t *line = budget_line(problem, part_kind(problem, part), name, part->rate, part->total);
+    SCRATCH char *name = part_name(equation, part);
+    json_t *line = budget_line(problem, part_kind(equation, part), name, part->rate, part->total);
     if (part->condition != NO_CONDITION)
-      document_set(line, "line", json_integer(problem->conditions[part->condition].selection.place.line));
+      document_set(line, "line", json_integer(equation->conditions[part->condition].selection.place.line));
     json_array_append_new(parts, line);
   }
   return parts;
 }
 
-static json_t *summary_of_budget(const Problem *problem, const Budget *budget) {
+static json_t *summary_of_budget(const Problem *problem, const Equation *equation, const Budget *budget) {
   static const char *const kinds[] = {"storage", "boundary", "source", "well", "reaction", "unconserved"};
   json_t *lines = json_array();
   for (const Account *account = budget->accounts; account < budget->accounts + budget->count; account++) {
     json_t *line = budget_line(problem, kinds[account->kind], account->name, account->rate, account->total);
-    if (account->kind == ACCOUNT_BOUNDARY) document_set(line, "parts", summary_of_parts(problem, account));
+    if (account->kind == ACCOUNT_BOUNDARY)
+      document_set(line, "parts", summary_of_parts(problem, equation, account));
     json_array_append_new(lines, line);
   }
   return lines;
+}
+
+static json_t *summary_of_equation(const Case *solved, int e) {
+  const EquationOutcome *outcome = &solved->outcome.equations[e];
+  return json_pack("{s:I, s:{s:o, s:o}, s:{s:o}, s:o}", "unknowns",
+                   (json_int_t)solved->system.unknowns[e].dofs.layout.total_free, "solution", "min",
+                   document_number(outcome->range.lowest), "max", document_number(outcome->range.highest),
+                   "balance", "relative", document_number(outcome->budget.relative), "budget",
+                   summary_of_budget(solved->problem, &solved->problem->equations[e], &outcome->budget));
 }
 
 json_t *summary_of_warnings(const Log *log) {
@@ -165,7 +175,11 @@ json_t *summary_create(const Case *solved) {
   const Invocation *call = solved->context->call;
   const Problem *problem = solved->problem;
   const Outcome *outcome = &solved->outcome;
-  const AssemblyCost cost = assembler_cost(solved->assembler);
+  const AssemblyCost cost = assemblers_cost(solved->assemblers);
+  json_t *equations = json_object();
+  for (int e = 0; e < problem->equation_count; e++)
+    document_set(equations, problem->equations[e].name, summary_of_equation(solved, e));
+  const json_t *first = json_object_get(equations, problem->equations->name);
   json_t *summary =
       json_pack("{s:i, s:o}", "version", SUMMARY_VERSION, "title", document_string(problem->title));
   document_set(summary, "mesh", summary_of_mesh(solved->mesh));
@@ -173,31 +187,30 @@ json_t *summary_create(const Case *solved) {
   compute.solver = outcome->statistics.is_on_device ? SITE_DEVICE : SITE_HOST;
   document_set(summary, "compute", summary_of_compute(&compute, &solved->comm));
   document_set(summary, "solver", summary_of_solver(&outcome->statistics));
-  document_set(summary, "solution",
-               json_pack("{s:o, s:o}", "min", document_number(outcome->range.lowest), "max",
-                         document_number(outcome->range.highest)));
+  document_set(summary, "solution", json_deep_copy(json_object_get(first, "solution")));
   document_set(summary, "results", summary_of_results(problem, outcome->results));
   document_set(summary, "checks", summary_of_checks(problem, outcome->results));
-  document_set(summary, "balance", json_pack("{s:o}", "relative", document_number(outcome->budget.relative)));
-  document_set(summary, "budget", summary_of_budget(problem, &outcome->budget));
+  document_set(summary, "balance", json_deep_copy(json_object_get(first, "balance")));
+  document_set(summary, "budget", json_deep_copy(json_object_get(first, "budget")));
+  document_set(summary, "equations", equations);
   document_set(summary, "warnings", summary_of_warnings(call->log));
   document_set(summary, "peak_memory_mib",
                document_number(round(comm_total(&solved->comm, memory_peak()) / (1 << 20))));
   stopwatch_enter(call->watch, STAGE_OUTPUT);
   document_set(summary, "seconds", summary_of_stages(call->watch->seconds));
   document_set(summary, "system_seconds", summary_of_work(cost.seconds));
-  document_set(summary, "solver_kernels", summary_of_kernels(assembler_backend(solved->assembler)));
+  document_set(summary, "solver_kernels", summary_of_kernels(assembler_backend(*solved->assemblers)));
   const Transfers moved = summary_count_transfers(&solved->context->machine, &solved->comm);
   document_set(summary, "transfers", summary_of_transfers(moved));
   document_set(summary, "transfer_seconds", document_number(moved.seconds));
   return summary;
 }
 
-json_t *summary_of_failed_run(const Case *stopped, const Failure *failure) {
+json_t *summary_of_failed_run(const Case *stopped, double reached, const Failure *failure) {
   json_t *summary = summary_create(stopped);
   json_object_del(summary, "results");
   json_object_del(summary, "checks");
-  document_set(summary, "reached", document_number(stopped->state.time));
+  document_set(summary, "reached", document_number(reached));
   summary_add_failure(summary, failure);
   return summary;
 }

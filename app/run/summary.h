@@ -28,7 +28,7 @@ void summary_add_failure(json_t *document, const Failure *failure);
 json_t *summary_create(const Case *solved);
 
 /* That of a transient run that failed on its way. It has no results or checks, since those are of the end. */
-json_t *summary_of_failed_run(const Case *stopped, const Failure *failure);
+json_t *summary_of_failed_run(const Case *stopped, double reached, const Failure *failure);
 
 /* `folder` is where the files are, or null. */
 void summary_print(const Case *solved, const json_t *summary, const char *folder);

@@ -68,10 +68,12 @@ static void print_results(const Problem *problem, const double *results) {
 
 /* Lines that are no more than noise are left to the JSON. */
 /* Only what is not zero: the accounts, and the parts of one that has several such. */
-static void print_budget(const Problem *problem, const Budget *budget) {
+static void print_budget(const Problem *problem, const Equation *equation, const Budget *budget) {
   const bool transient = problem->time.transient;
+  SCRATCH char *heading =
+      text_format(problem_names_equations(problem) ? "budget of %s" : "budget", equation->name);
   SCOPED(text_table_free)
-  TextTable table = text_table_create("budget", transient ? "gain in all" : "rate of gain", NULL);
+  TextTable table = text_table_create(heading, transient ? "gain in all" : "rate of gain", NULL);
   double largest = 0;
   for (const Account *account = budget->accounts; account != budget->accounts + budget->count; account++)
     largest = fmax(largest, fabs(transient ? account->total : account->rate));
@@ -87,7 +89,7 @@ static void print_budget(const Problem *problem, const Budget *budget) {
     text_table_cell(&table, "%s", account->name);
     text_table_cell(&table, "%.6g", fabs(amount) > 1e-9 * largest ? amount : 0);
     for (int k = 0; k < count && count > 1; k++) {
-      SCRATCH char *name = part_name(problem, shown[k]);
+      SCRATCH char *name = part_name(equation, shown[k]);
       text_table_cell(&table, "  %s", name);
       text_table_cell(&table, "%.6g", transient ? shown[k]->total : shown[k]->rate);
     }
@@ -106,10 +108,15 @@ void summary_print(const Case *solved, const json_t *summary, const char *folder
          word(compute, "device"), word(compute, "memory"), word(compute, "assembly"), word(compute, "solver"),
          word(compute, "precision"), solved->comm.size, solved->comm.size == 1 ? "" : "s");
   print_solver(&solved->outcome.statistics);
-  printf("  solution  %.10g to %.10g, balanced to %.1e\n", solved->outcome.range.lowest,
-         solved->outcome.range.highest, solved->outcome.budget.relative);
+  for (int e = 0; e < problem->equation_count; e++) {
+    const EquationOutcome *one = &solved->outcome.equations[e];
+    printf("  %-9s %.10g to %.10g, balanced to %.1e\n",
+           problem_names_equations(problem) ? problem->equations[e].name : "solution", one->range.lowest,
+           one->range.highest, one->budget.relative);
+  }
   print_seconds(json_object_get(summary, "seconds"));
   if (folder) printf("  files     %s\n", folder);
-  print_budget(problem, &solved->outcome.budget);
+  for (int e = 0; e < problem->equation_count; e++)
+    print_budget(problem, &problem->equations[e], &solved->outcome.equations[e].budget);
   if (problem->result_count) print_results(problem, solved->outcome.results);
 }

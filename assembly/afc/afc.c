@@ -10,6 +10,7 @@
 #include "assembly/afc/chord.h"
 #include "assembly/afc/limiter.h"
 #include "assembly/afc/substeps.h"
+#include "assembly/galerkin.h"
 #include "assembly/singular.h"
 
 #include <float.h>
@@ -20,6 +21,7 @@ typedef struct {
   Assembler *assembler;
   Log *log;
   bool is_anchored;    /* the first stage has shown that something sets the level of u */
+  bool has_revised;    /* the multipliers of the contacts, so that the load is out of date */
   Assembled assembled; /* the Galerkin matrices that `low` follows */
   LowOrder low;
   Limiter limiter;
@@ -31,6 +33,9 @@ typedef struct {
   Vector predicted, rate; /* the estimates of y and du/dt whose fluxes Zalesak's limiter sees */
   Chord chord;            /* if the model needs it */
 } Afc;
+
+/* Whether the coefficients change while a stage is solved. */
+static bool follows_iterate(const Afc *afc) { return afc->model->is_nonlinear || afc->model->is_joint; }
 
 /* Assembles at y. In a step that ends at `u`, nonlinear storage sees that too. */
 static Status assemble_stage(Afc *afc, const TimeStage *stage, const Vector *y, const Vector *u) {
@@ -106,9 +111,9 @@ static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) 
                *fixed = vector_read(&afc->end);
   double *values = vector_write(u);
   for (int32_t row = 0; row < u->layout->row_count; row++)
-    values[row] = row < u->layout->first_fixed
-                      ? mean[row] + (1 - theta[row]) / theta[row] * (mean[row] - old[row])
-                      : fixed[row];
+    values[row] = dof_is_given(afc->dofs, afc->model, row)
+                      ? fixed[row]
+                      : mean[row] + (1 - theta[row]) / theta[row] * (mean[row] - old[row]);
 }
 
 /* Follows coefficients that use u. Theta depends on L, and the chord on the end of the step and so on theta.
@@ -129,7 +134,11 @@ static Status update_for_iterate(Afc *afc, const TimeStage *stage, const Vector 
 static Status linearise(void *self, const TimeStage *stage, const Vector *y, UNUSED Linearisation kind,
                         LinearSystem *system) {
   Afc *afc = self;
-  if (afc->model->is_nonlinear) TRY(update_for_iterate(afc, stage, y));
+  if (follows_iterate(afc))
+    TRY(update_for_iterate(afc, stage, y));
+  else if (afc->has_revised)
+    TRY(assemble_stage(afc, stage, y, NULL));
+  afc->has_revised = false;
   if (afc->limiter.any_starved) limit_by_neighbours(&afc->limiter, y);
   *system = system_of(afc, stage);
   if (afc->model->needs_chord)
@@ -196,11 +205,15 @@ static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vect
   }
   SCRATCH Failure *floating =
       afc->is_anchored ? OK : check_anchored(model, afc->dofs, &afc->low.matrix, afc->assembled.epsilon);
+  if (floating && model->is_in_loop) {
+    free(TAKE(floating));
+    TRY(check_anchorable(model));
+  }
   if (floating && !model->has_nonlinear_storage) return TAKE(floating);
   afc->is_anchored = !floating;
   *plan =
-      (StagePlan){model->is_nonlinear || afc->limiter.any_starved ? ITERATE_PICARD : ITERATE_NONE,
-                  model->needs_chord, .epsilon = model->is_nonlinear ? afc->assembled.epsilon : DBL_EPSILON};
+      (StagePlan){follows_iterate(afc) || afc->limiter.any_starved ? ITERATE_PICARD : ITERATE_NONE,
+                  model->needs_chord, .epsilon = follows_iterate(afc) ? afc->assembled.epsilon : DBL_EPSILON};
   if (floating) { /* as in galerkin.c, the storage has no slope yet */
     vector_copy(&afc->end, y), vector_copy(&afc->end, &afc->predicted);
     LinearSystem system;
@@ -213,9 +226,11 @@ static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vect
   return OK;
 }
 
-static bool revise(void *self) {
+static bool revise(void *self, const TimeStage *stage, const Vector *y) {
   Afc *afc = self;
-  return afc->model->needs_chord && chord_revise_mass(&afc->chord, &afc->low);
+  if (afc->model->needs_chord && chord_revise_mass(&afc->chord, &afc->low)) return true;
+  afc->has_revised = revise_contacts(afc->model, afc->dofs, stage->time, y, afc->log);
+  return afc->has_revised;
 }
 
 static const char *fall_back(void *self) {

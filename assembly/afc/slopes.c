@@ -10,6 +10,10 @@ Slopes slopes_create(const DofMap *dofs, const Sparsity *sparsity) {
   double *repeats = vector_update(&has_images), *on_seam = vector_update(&slopes.on_seam);
   for (int32_t node = 0; node < dofs->mesh->node_count; node++)
     if (dofs->mesh->masters[node] != node) repeats[dofs->rows[node]] = 1;
+  for (int32_t face = 0, nodes[MAX_FACE_NODES]; face < dofs->mesh->face_count;
+       face++) /* no plane fits a jump either */
+    for (int i = dofs->mesh->faces[face].contact ? mesh_face_nodes(dofs->mesh, face, nodes) : 0; i > 0; i--)
+      repeats[dofs->rows[nodes[i - 1]]] = 1;
   vector_share(&has_images);
   for (int32_t row = 0; row < dofs->layout.row_count; row++)
     EACH_ENTRY (k, sparsity, row)

@@ -170,7 +170,7 @@ Bounds bounder_run_within(Bounder *bounder, const double lower[3], const double 
 
 Bounds formula_bounds_in_box(const Formula *formula, const double lower[3], const double upper[3],
                              double time, const double *slots) {
-  if (formula_uses(formula) & USES_POINT & ~USES_POSITION) return NO_BOUNDS;
+  if (formula_uses(formula) & (USES_POINT | USES_RESULT) & ~USES_POSITION) return NO_BOUNDS;
   SCOPED(bounder_free) Bounder bounder = bounder_create(formula);
   return bounder_run_within(&bounder, lower, upper, bounds_of(time), slots);
 }

@@ -83,22 +83,28 @@ static const Formula *chain_rule(FormulaPool *pool, const Formula *f, const Form
   case OP_TABLE:
     return SUM(PRODUCT(formula_table_slope(pool, f, TABLE_SLOPE_FIRST), d[0]),
                PRODUCT(formula_table_slope(pool, f, TABLE_SLOPE_SECOND), d[1]));
+  case OP_INTEGRAND:
+  case OP_MEAN: { /* under the integral sign, with the limits held */
+    const Formula inside = {f->operation, f->uses & USES_SWEPT, .arguments = {d[0], b, f->arguments[2]}};
+    return d[0] ? formula_branch(pool, inside) : NULL;
+  }
   default: return PRODUCT(unary_slope(pool, f, a), d[0]);
   }
 }
 
-/* With `total`, `variable` is a coordinate, and u and the fields vary along it. */
-static const Formula *leaf_derivative(FormulaPool *pool, const Formula *leaf, Variable variable, bool total) {
-  if (leaf->operation == OP_VARIABLE && leaf->variable == variable) return NUMBER(1);
+/* With `total`, `by` is a coordinate, and u and the fields vary along it. */
+static const Formula *leaf_derivative(FormulaPool *pool, const Formula *leaf, const Formula *by, bool total) {
+  if (is_same_leaf(leaf, by)) return NUMBER(1);
   if (!total) return NULL;
-  const int axis = (int)variable - VAR_X;
+  const int axis = (int)by->variable - VAR_X;
   if (leaf->operation == OP_VARIABLE && leaf->variable == VAR_U)
     return formula_variable(pool, VAR_DUDX + axis);
   if (leaf->operation != OP_FIELD || leaf->field.derivative) return NULL;
-  return formula_field(pool, (FieldTerm){leaf->field.field, leaf->field.component, axis + 1});
+  const FieldTerm slope = {leaf->field.field, leaf->field.component, axis + 1};
+  return (leaf->uses & USES_UNKNOWN ? formula_unknown : formula_field)(pool, slope);
 }
 
-static const Formula *differentiate(FormulaPool *pool, const Formula *formula, Variable variable,
+static const Formula *differentiate(FormulaPool *pool, const Formula *formula, const Formula *by,
                                     bool total) {
   SCOPED(walk_free) Walk walk = walk_create(&formula, 1);
   SCRATCH const Formula **derivatives = NEW(const Formula *, walk.count + 1);
@@ -106,17 +112,21 @@ static const Formula *differentiate(FormulaPool *pool, const Formula *formula, V
     const Formula *node = walk.nodes[i], *d[3];
     for (int k = 0; k < 3; k++) d[k] = derivatives[walk_place(&walk, node->arguments[k])];
     derivatives[i + 1] =
-        d[0] || d[1] || d[2] ? chain_rule(pool, node, d) : leaf_derivative(pool, node, variable, total);
+        d[0] || d[1] || d[2] ? chain_rule(pool, node, d) : leaf_derivative(pool, node, by, total);
   }
   return derivatives[walk.count];
 }
 
+const Formula *formula_derivative(FormulaPool *pool, const Formula *formula, const Formula *leaf) {
+  return formula_uses(formula) & leaf->uses ? differentiate(pool, formula, leaf, false) : NULL;
+}
+
 const Formula *formula_partial(FormulaPool *pool, const Formula *formula, Variable variable) {
-  return differentiate(pool, formula, variable, false);
+  return formula_derivative(pool, formula, formula_variable(pool, variable));
 }
 
 const Formula *formula_gradient(FormulaPool *pool, const Formula *formula, int axis) {
-  return differentiate(pool, formula, VAR_X + axis, true);
+  return differentiate(pool, formula, formula_variable(pool, VAR_X + axis), true);
 }
 
 bool formula_is_affine(const Formula *formula) {

@@ -74,6 +74,11 @@ const Formula *formula_slot(FormulaPool *pool, int slot) {
   return leaf(pool, (Formula){.operation = OP_SLOT, .uses = USES_SLOT, .slot = slot}, (uint64_t)slot);
 }
 
+const Formula *formula_result(FormulaPool *pool, int slot) {
+  return leaf(pool, (Formula){.operation = OP_SLOT, .uses = USES_SLOT | USES_RESULT, .slot = slot},
+              (uint64_t)slot);
+}
+
 static unsigned variable_uses(Variable variable) {
   static const struct {
     Variable end;
@@ -85,10 +90,11 @@ static unsigned variable_uses(Variable variable) {
               {VAR_LEVEL_U, USES_RATE},
               {VAR_NORMAL_X, USES_LEVELS},
               {VAR_CORNER_GRADIENT, USES_NORMAL},
-              {VAR_LEVEL_TIME, USES_CORNERS}};
+              {VAR_LEVEL_TIME, USES_CORNERS},
+              {VAR_JUMP, USES_SCHEME}};
   for (int k = 0; k < COUNT_OF(RUNS); k++)
     if (variable < RUNS[k].end) return RUNS[k].uses;
-  return USES_SCHEME;
+  return USES_JUMP;
 }
 
 const Formula *formula_variable(FormulaPool *pool, Variable variable) {
@@ -101,9 +107,15 @@ const Formula *formula_swept(FormulaPool *pool) {
   return leaf(pool, (Formula){.operation = OP_SWEPT, .uses = USES_SWEPT}, 0);
 }
 
-const Formula *formula_field(FormulaPool *pool, FieldTerm term) {
+static const Formula *field_leaf(FormulaPool *pool, FieldTerm term, unsigned uses) {
   const uint64_t identity = (uint64_t)term.field << 32 | (uint64_t)term.component << 16 | term.derivative;
-  return leaf(pool, (Formula){.operation = OP_FIELD, .uses = USES_FIELD, .field = term}, identity);
+  return leaf(pool, (Formula){.operation = OP_FIELD, .uses = uses, .field = term}, identity);
+}
+
+const Formula *formula_field(FormulaPool *pool, FieldTerm term) { return field_leaf(pool, term, USES_FIELD); }
+
+const Formula *formula_unknown(FormulaPool *pool, FieldTerm term) {
+  return field_leaf(pool, term, USES_FIELD | USES_UNKNOWN);
 }
 
 /* Numbers fold: into a literal if all are literals, and otherwise into a constant. */
@@ -209,8 +221,8 @@ const Formula *formula_dot(FormulaPool *pool, const Formula *const a[3], const F
   return sum;
 }
 
-const Formula *formula_substitute(FormulaPool *pool, const Formula *formula, Variable variable,
-                                  const Formula *replacement) {
+const Formula *formula_rewrite(FormulaPool *pool, const Formula *formula, LeafRule *replace,
+                               const void *context) {
   SCOPED(walk_free) Walk walk = walk_create(&formula, 1);
   SCRATCH const Formula **copies = NEW(const Formula *, walk.count + 1);
   for (int i = 0; i < walk.count; i++) {
@@ -218,9 +230,32 @@ const Formula *formula_substitute(FormulaPool *pool, const Formula *formula, Var
     Formula copy = *node;
     copy.uses = 0;
     for (int k = 0; k < 3; k++) copy.arguments[k] = copies[walk_place(&walk, node->arguments[k])];
-    copies[i + 1] = node->operation == OP_VARIABLE && node->variable == variable ? replacement
-                    : node->depth > 0                                            ? formula_branch(pool, copy)
-                                                                                 : node;
+    copies[i + 1] = node->depth == 0 ? replace(pool, node, context)
+                    : memcmp(copy.arguments, node->arguments, sizeof copy.arguments)
+                        ? formula_branch(pool, copy)
+                        : node;
   }
   return copies[walk.count];
+}
+
+/* The context is the leaf to replace, and then its replacement. */
+static const Formula *swap_leaf(UNUSED FormulaPool *pool, const Formula *leaf, const void *context) {
+  const Formula *const *pair = context;
+  return is_same_leaf(leaf, pair[0]) ? pair[1] : leaf;
+}
+
+const Formula *formula_substitute(FormulaPool *pool, const Formula *formula, Variable variable,
+                                  const Formula *replacement) {
+  return formula_rewrite(pool, formula, swap_leaf,
+                         (const Formula *[]){formula_variable(pool, variable), replacement});
+}
+
+static const Formula *unknown_at_level(FormulaPool *pool, const Formula *leaf, const void *level) {
+  if (!(leaf->uses & USES_UNKNOWN) || leaf->field.component != 0) return leaf;
+  return formula_unknown(
+      pool, (FieldTerm){leaf->field.field, FIELD_LEVEL + *(const int *)level, leaf->field.derivative});
+}
+
+const Formula *formula_at_level(FormulaPool *pool, const Formula *formula, int level) {
+  return formula_rewrite(pool, formula, unknown_at_level, &level);
 }

@@ -31,7 +31,8 @@ typedef enum {
   VAR_CORNER_GRADIENT, /* [MAX_CORNERS][3]: gradients of the cell's first-order shape functions, for SUPG */
   VAR_LEVEL_TIME = VAR_CORNER_GRADIENT + 3 * MAX_CORNERS, /* [TIME_LEVELS] */
   VAR_LEVEL_WEIGHT = VAR_LEVEL_TIME + TIME_LEVELS,        /* [TIME_LEVELS]: in the scheme's derivative */
-  VARIABLE_COUNT = VAR_LEVEL_WEIGHT + TIME_LEVELS
+  VAR_JUMP = VAR_LEVEL_WEIGHT + TIME_LEVELS, /* of u across a contact, from side A down to side B */
+  VARIABLE_COUNT
 } Variable;
 
 typedef enum {
@@ -98,9 +99,12 @@ enum { GAIN_SOURCE, GAIN_STORAGE, GAIN_OTHER, GAIN_COUNT };
 /* After the three components of its view, the field of a solved problem has its flux and its gains. */
 enum { FIELD_FLUX = 3, FIELD_GAINS = 6, FIELD_COMPONENTS = FIELD_GAINS + GAIN_COUNT };
 
-/* One number that a <field> gives at a point. */
+/* The unknown of another equation also has its value at each time level. */
+enum { FIELD_LEVEL = FIELD_COMPONENTS };
+
+/* One number that a field gives at a point. */
 typedef struct {
-  int field;      /* index in Problem.fields */
+  int field;      /* index in Problem.fields; past those come the unknowns of the problem's own equations */
   int component;  /* 0 for a scalar */
   int derivative; /* 0 for the value; 1, 2, 3 for d/dx, d/dy, d/dz */
 } FieldTerm;
@@ -119,7 +123,12 @@ enum {
   USES_LEVELS = 1 << 9,  /* u at the time levels */
   USES_SCHEME = 1 << 10, /* their times and weights */
   USES_SWEPT = 1 << 11,
-  USES_SOLUTION = USES_U | USES_GRADIENT | USES_RATE | USES_LEVELS,
+  USES_JUMP = 1 << 12,
+  USES_UNKNOWN = 1 << 13, /* a field that is an equation's unknown, and so changes during the solve */
+  USES_RESULT = 1 << 14,  /* a slot that is a result of this problem, which does too */
+  USES_SOLUTION = USES_U | USES_GRADIENT | USES_RATE | USES_LEVELS | USES_JUMP,
+  USES_COUPLING = USES_UNKNOWN | USES_RESULT,
+  USES_STATE = USES_SOLUTION | USES_COUPLING, /* It is not known before the solve. */
   /* It varies in space. */
   USES_POINT = USES_POSITION | USES_SOLUTION | USES_NORMAL | USES_CORNERS | USES_FIELD | USES_SWEPT,
 };
@@ -157,6 +166,8 @@ const Formula *formula_constant(FormulaPool *pool, double number);
 const Formula *formula_slot(FormulaPool *pool, int slot);
 const Formula *formula_variable(FormulaPool *pool, Variable variable);
 const Formula *formula_field(FormulaPool *pool, FieldTerm term);
+const Formula *formula_unknown(FormulaPool *pool, FieldTerm term); /* a field with USES_UNKNOWN */
+const Formula *formula_result(FormulaPool *pool, int slot);        /* a slot with USES_RESULT */
 const Formula *formula_table(FormulaPool *pool, const Table *table, const Formula *first,
                              const Formula *second);
 
@@ -185,12 +196,23 @@ static inline unsigned formulas_use(const Formula *const *formulas, int count) {
   return uses;
 }
 
+/* The same formula with each leaf replaced by what `replace` makes of it. */
+typedef const Formula *LeafRule(FormulaPool *pool, const Formula *leaf, const void *context);
+const Formula *formula_rewrite(FormulaPool *pool, const Formula *formula, LeafRule *replace,
+                               const void *context);
+
+/* The same formula with the unknowns of other equations taken at a time level. */
+const Formula *formula_at_level(FormulaPool *pool, const Formula *formula, int level);
+
 /* The same formula with another in the place of a variable. */
 const Formula *formula_substitute(FormulaPool *pool, const Formula *formula, Variable variable,
                                   const Formula *replacement);
 
 /* The derivative by one variable, with every other variable and all fields held still. */
 const Formula *formula_partial(FormulaPool *pool, const Formula *formula, Variable variable);
+
+/* The same by a variable or a field, such as the unknown of another equation. */
+const Formula *formula_derivative(FormulaPool *pool, const Formula *formula, const Formula *leaf);
 
 /* The derivative along an axis (0, 1, 2), through u and fields too. Their second derivatives count as zero;
  * the parser refuses a user's formula that would need them. */
@@ -199,6 +221,9 @@ const Formula *formula_gradient(FormulaPool *pool, const Formula *formula, int a
 /* The distinct nodes under `roots`, each after its arguments, in an order that depends on the structure
  * alone. The caller frees the list. */
 const Formula **formula_nodes(const Formula *const *roots, int root_count, int *count);
+
+/* Those of the leaves that have any of these `uses`. */
+const Formula **formula_leaves(const Formula *const *roots, int root_count, unsigned uses, int *count);
 
 /* Whether the structure shows a formula to be a + b u + c . grad u, where a, b and c are free of u. */
 bool formula_is_affine(const Formula *formula);

@@ -81,7 +81,7 @@ static void switches_of(FormulaPool *pool, const Formula *node, Switch found[2])
 /* An argument with no slope changes only where the switches within it do. */
 static bool moves_with_time(FormulaPool *pool, const Formula *argument) {
   const unsigned uses = formula_uses(argument);
-  return uses & USES_TIME && !(uses & USES_POINT) && formula_partial(pool, argument, VAR_T);
+  return uses & USES_TIME && !(uses & (USES_POINT | USES_RESULT)) && formula_partial(pool, argument, VAR_T);
 }
 
 Switches *switches_create(const Formula *const *formulas, int count, const double *slots, bool all_bends) {
@@ -93,7 +93,7 @@ Switches *switches_create(const Formula *const *formulas, int count, const doubl
     const Formula *node = walk.nodes[n];
     if (node->uses & USES_TIME) switches_of(switches.pool, node, found[n]);
     const bool jumps = found[n]->jumps && node->operation != OP_DIVIDE && node->operation != OP_IF &&
-                       !(node->uses & USES_POINT);
+                       !(node->uses & (USES_POINT | USES_RESULT));
     for (int k = 0; k < 3; k++)
       is_within_jump[walk_place(&walk, node->arguments[k])] |= jumps || is_within_jump[n + 1];
   }

@@ -4,6 +4,7 @@
 #include "common/formula/formula.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
   const char *name; /* of the function in a problem file; null for an operator */
@@ -54,6 +55,13 @@ static inline double formula_number(const Formula *number) { return number ? num
 
 /* The pool's node for an operation and its arguments, with no rule applied but that numbers fold. */
 const Formula *formula_branch(FormulaPool *pool, Formula node);
+
+/* Whether a node is this variable or field, in whichever pool. */
+static inline bool is_same_leaf(const Formula *node, const Formula *leaf) {
+  if (node->operation != leaf->operation) return false;
+  if (leaf->operation == OP_VARIABLE) return node->variable == leaf->variable;
+  return memcmp(&node->field, &leaf->field, sizeof leaf->field) == 0;
+}
 const Formula *formula_swept(FormulaPool *pool);
 
 /* The derivative of a table lookup along `slopes`, with the same arguments. */

@@ -25,6 +25,7 @@ struct CodeConstants {
 
 typedef struct {
   FormulaCode *code;
+  const bool *is_nodal;
   Walk walk;
   Text text;
   int statement_count;
@@ -62,6 +63,17 @@ static bool is_given(const Formula *node) {
   return node->operation == OP_FIELD || node->operation == OP_ON_HOST;
 }
 
+static bool is_interpolated(const Printer *printer, const Formula *node) {
+  return node->operation == OP_FIELD && printer->is_nodal && printer->is_nodal[node->field.field] &&
+         (node->field.component == 0 || node->field.component >= FIELD_LEVEL);
+}
+
+static int unknown_variable(FormulaCode *code, FieldTerm term) {
+  const FieldTerm value = {term.field, term.component, 0};
+  return VARIABLE_COUNT + 4 * field_term_index(&code->unknowns, &code->unknown_count, value) +
+         term.derivative;
+}
+
 static int field_index(FormulaCode *code, const Formula *node) {
   for (int i = 0; i < code->field_count; i++)
     if (code->fields[i] == node) return i;
@@ -77,6 +89,8 @@ static void print_operand(Printer *printer, const Formula *node) {
     text_add(text, "variable[%d]", (int)node->variable);
   else if (node->operation == OP_SWEPT)
     text_add(text, "sweep.at");
+  else if (is_interpolated(printer, node))
+    text_add(text, "variable[%d]", unknown_variable(printer->code, node->field));
   else if (is_given(node))
     text_add(text, "field[%d]", field_index(printer->code, node));
   else
@@ -165,13 +179,14 @@ static int table_size(const Table *table) {
   return TABLE_HEADER + table->counts[0] + table->counts[1] + table->counts[0] * table->counts[1];
 }
 
-FormulaCode *formula_code_create(const Formula *const *formulas, const char *const *targets, int count) {
+FormulaCode *formula_code_create(const Formula *const *formulas, const char *const *targets, int count,
+                                 const bool *is_nodal) {
   FormulaCode *code = NEW(FormulaCode, 1);
   code->constants = NEW(struct CodeConstants, 1);
   SCOPED(walk_free) Walk walk = walk_create(formulas, count);
   SCRATCH int *statements = NEW(int, walk.count + 1);
   SCRATCH int(*constants)[2] = allocate((size_t)walk.count + 1, sizeof *constants);
-  Printer printer = {.code = code, .walk = walk, .statements = statements, .constants = constants};
+  Printer printer = {code, is_nodal, walk, .statements = statements, .constants = constants};
   text_add(&printer.text, "%s", "");
   print_nodes(&printer, formulas, count);
   for (int i = 0; i < count; i++) {
@@ -192,7 +207,7 @@ FormulaCode *formula_code_create(const Formula *const *formulas, const char *con
 void formula_code_destroy(FormulaCode **code) {
   SCRATCH FormulaCode *old = TAKE(*code);
   if (!old) return;
-  FREE(old->statements, old->fields, old->constants->entries, old->constants);
+  FREE(old->statements, old->fields, old->unknowns, old->constants->entries, old->constants);
 }
 
 static void lay_out_table(const Table *table, double *numbers) {

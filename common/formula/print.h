@@ -3,7 +3,8 @@
  * The statements are written against kernels/real.cl and kernels/formula.cl, and expect in scope:
  *
  *   __global const scalar *constants   what formula_code_constants gives
- *   real variable[VARIABLE_COUNT]      only those that the formulas use are read; t is among the constants
+ *   real variable[]                    VARIABLE_COUNT, of which t is among the constants; then the value and
+ *                                      the gradient of each of `unknowns`
  *   real field[]                       the values of `fields`
  */
 #pragma once
@@ -15,12 +16,17 @@ typedef struct {
   unsigned uses;    /* of all the formulas together */
   int field_count;
   const Formula **fields; /* [field_count]: what the host evaluates at each point: OP_FIELD and OP_ON_HOST */
-  int constant_count;     /* numbers in `constants`, tables included */
+  int unknown_count;
+  FieldTerm
+      *unknowns; /* [unknown_count]: those of other equations, which a kernel interpolates from the nodes */
+  int constant_count; /* numbers in `constants`, tables included */
   struct CodeConstants *constants;
 } FormulaCode;
 
-/* Code that assigns each formula that is present to its target, such as "C[1][1]". */
-FormulaCode *formula_code_create(const Formula *const *formulas, const char *const *targets, int count);
+/* Code that assigns each formula that is present to its target, such as "C[1][1]". `is_nodal` is by field,
+ * and marks the unknowns that can be given at the nodes. It may be null. */
+FormulaCode *formula_code_create(const Formula *const *formulas, const char *const *targets, int count,
+                                 const bool *is_nodal);
 void formula_code_destroy(FormulaCode **code);
 
 /* Evaluates the branches that do not vary in space, and lays out the tables. `constants` is [constant_count].

@@ -57,3 +57,13 @@ int field_term_index(FieldTerm **terms, int *count, FieldTerm term) {
   *APPEND(*terms, *count) = term;
   return *count - 1;
 }
+
+const Formula **formula_leaves(const Formula *const *roots, int root_count, unsigned uses, int *count) {
+  int node_count = 0;
+  const Formula **nodes =
+      formula_nodes(roots, formulas_use(roots, root_count) & uses ? root_count : 0, &node_count);
+  *count = 0;
+  for (int k = 0; k < node_count; k++)
+    if (nodes[k]->depth == 0 && nodes[k]->uses & uses) nodes[(*count)++] = nodes[k];
+  return nodes;
+}

@@ -34,19 +34,28 @@ static void add_material(List *list, const Material *material) {
   add(list, material->sharing.weight);
 }
 
+static void add_equation(List *list, const Equation *equation) {
+  for (int m = 0; m < equation->material_count; m++) add_material(list, &equation->materials[m]);
+  for (const Condition *c = equation->conditions; c != equation->conditions + equation->condition_count; c++)
+    add(list, c->value), add(list, c->coefficient), add(list, c->sharing.weight);
+  for (const Contact *c = equation->contacts; c != equation->contacts + equation->contact_count; c++)
+    add(list, c->conductance), add(list, c->resistance), add(list, c->ratio);
+  for (int s = 0; s < equation->point_source_count; s++) {
+    const PointSource *source = &equation->point_sources[s];
+    add(list, source->rate), add(list, source->value), add(list, source->weight);
+  }
+}
+
+const Formula **equation_formulas(const Equation *equation, int *count) {
+  List list = {0};
+  add_equation(&list, equation);
+  *count = list.count;
+  return list.formulas;
+}
+
 const Formula **problem_equation_formulas(const Problem *problem, int *count) {
   List list = {0};
-  for (int m = 0; m < problem->material_count; m++) add_material(&list, &problem->materials[m]);
-  for (int c = 0; c < problem->condition_count; c++) {
-    add(&list, problem->conditions[c].value);
-    add(&list, problem->conditions[c].coefficient);
-    add(&list, problem->conditions[c].sharing.weight);
-  }
-  for (int s = 0; s < problem->point_source_count; s++) {
-    add(&list, problem->point_sources[s].rate);
-    add(&list, problem->point_sources[s].value);
-    add(&list, problem->point_sources[s].weight);
-  }
+  for (int e = 0; e < problem->equation_count; e++) add_equation(&list, &problem->equations[e]);
   *count = list.count;
   return list.formulas;
 }
@@ -54,11 +63,14 @@ const Formula **problem_equation_formulas(const Problem *problem, int *count) {
 const Formula **problem_formulas(const Problem *problem, int *count) {
   List list = {0};
   list.formulas = problem_equation_formulas(problem, &list.count);
-  add(&list, problem->initial.formula);
+  for (const Equation *one = problem->equations; one != problem->equations + problem->equation_count; one++) {
+    add(&list, one->initial.formula);
+    for (int m = 0; m < one->material_count; m++) add(&list, one->materials[m].cells.where);
+    for (int c = 0; c < one->condition_count; c++) add(&list, one->conditions[c].selection.where);
+  }
   add(&list, problem->mesh.bottom);
   for (int l = 0; l < problem->mesh.layer_count; l++) add(&list, problem->mesh.layers[l].top);
-  for (int m = 0; m < problem->material_count; m++) add(&list, problem->materials[m].cells.where);
-  for (int c = 0; c < problem->condition_count; c++) add(&list, problem->conditions[c].selection.where);
+
   for (const Result *result = problem->results; result != problem->results + problem->result_count; result++)
     add(&list, result->value), add(&list, result->weight), add(&list, result->selection.where);
   *count = list.count;
@@ -94,9 +106,10 @@ static void mix_table(uint64_t *hash, const Table *table) {
 
 static const char *word_for(const Formula *node) {
   static const char *const variables[VARIABLE_COUNT] = {
-      [VAR_X] = "x",     [VAR_Y] = "y",         [VAR_Z] = "z",         [VAR_T] = "t",
-      [VAR_U] = "u",     [VAR_DUDX] = "ux",     [VAR_DUDY] = "uy",     [VAR_DUDZ] = "uz",
-      [VAR_DUDT] = "ut", [VAR_NORMAL_X] = "nx", [VAR_NORMAL_Y] = "ny", [VAR_NORMAL_Z] = "nz"};
+      [VAR_X] = "x",      [VAR_Y] = "y",         [VAR_Z] = "z",         [VAR_T] = "t",
+      [VAR_U] = "u",      [VAR_DUDX] = "ux",     [VAR_DUDY] = "uy",     [VAR_DUDZ] = "uz",
+      [VAR_DUDT] = "ut",  [VAR_NORMAL_X] = "nx", [VAR_NORMAL_Y] = "ny", [VAR_NORMAL_Z] = "nz",
+      [VAR_JUMP] = "jump"};
   static const char *const operators[OP_COUNT] = {
       [OP_NEGATE] = "negate", [OP_NOT] = "not",      [OP_ADD] = "+",   [OP_SUBTRACT] = "-",
       [OP_MULTIPLY] = "*",    [OP_DIVIDE] = "/",     [OP_LESS] = "<",  [OP_LESS_EQUAL] = "<=",
@@ -107,7 +120,7 @@ static const char *word_for(const Formula *node) {
 
 /* A slot counts by the name of the result that it holds. */
 static void mix_slot(uint64_t *hash, const Problem *problem, int slot) {
-  if (slot < problem->result_count) mix_text(hash, problem->results[slot].name);
+  if (slot < 2 * problem->result_count) mix_text(hash, problem->results[slot % problem->result_count].name);
   for (const FieldSpec *field = problem->fields; field != problem->fields + problem->field_count; field++)
     if (field->problem && slot >= field->first_slot &&
         slot - field->first_slot < field->problem->result_count)
@@ -181,6 +194,7 @@ static void mix_field(uint64_t *hash, const FieldSpec *field) {
   if (!field->problem) return;
   mix(hash, &(uint64_t){problem_fingerprint(field->problem)}, sizeof *hash);
   MIX_NUMBERS(hash, field->problem->time.end);
+  if (field->equation > 0) MIX_NUMBERS(hash, field->equation);
   mix_mesh(hash, field->problem);
 }
 
@@ -208,6 +222,12 @@ static void mix_condition(uint64_t *hash, const Problem *problem, const Conditio
   MIX_FORMULAS(hash, problem, condition->value, condition->coefficient, condition->sharing.weight);
 }
 
+static void mix_contact(uint64_t *hash, const Problem *problem, const Contact *contact) {
+  mix_selection(hash, problem, &contact->faces);
+  for (int side = 0; side < 2; side++) mix_selection(hash, problem, &contact->sides[side]);
+  MIX_FORMULAS(hash, problem, contact->conductance, contact->resistance, contact->ratio);
+}
+
 static void mix_point_source(uint64_t *hash, const Problem *problem, const PointSource *source) {
   for (int d = 0; d < 3; d++) MIX_NUMBERS(hash, source->is_well, source->start[d], source->end[d]);
   MIX_FORMULAS(hash, problem, source->rate, source->value, source->weight);
@@ -217,22 +237,33 @@ static void mix_result(uint64_t *hash, const Problem *problem, const Result *res
   mix_text(hash, RESULT_NAMES[result->kind]);
   MIX_NUMBERS(hash, result->well, result->part == FLOW_DIFFUSIVE, result->part == FLOW_ADVECTIVE,
               result->norm == NORM_H1, result->norm == NORM_MAX);
+  if (result->equation > 0) MIX_NUMBERS(hash, result->equation);
   mix_numbers(hash, result->point, 3);
   mix_selection(hash, problem, &result->selection);
   MIX_FORMULAS(hash, problem, result->value, result->weight);
 }
 
+static void mix_equation(uint64_t *hash, const Problem *problem, const Equation *equation) {
+  if (problem_names_equations(problem)) {
+    mix_text(hash, STABILIZATION_NAMES[equation->stabilization]);
+    mix_selection(hash, problem, &equation->regions);
+    MIX_NUMBERS(hash, equation->has_storage);
+  }
+  mix_formula(hash, problem, equation->initial.formula);
+  for (int m = 0; m < equation->material_count; m++) mix_material(hash, problem, &equation->materials[m]);
+  for (int c = 0; c < equation->condition_count; c++) mix_condition(hash, problem, &equation->conditions[c]);
+  for (int c = 0; c < equation->contact_count; c++) mix_contact(hash, problem, &equation->contacts[c]);
+  for (int s = 0; s < equation->point_source_count; s++)
+    mix_point_source(hash, problem, &equation->point_sources[s]);
+}
+
 uint64_t problem_fingerprint(const Problem *problem) {
   uint64_t hash = periodicity_fingerprint(problem);
   const TimeSpec *time = &problem->time;
-  mix_text(&hash, STABILIZATION_NAMES[problem->stabilization]);
+  mix_text(&hash, STABILIZATION_NAMES[problem->equations->stabilization]);
   mix_text(&hash, SCHEME_NAMES[time->scheme]);
   MIX_NUMBERS(&hash, time->start, time->step, time->tolerance, problem->output_interval);
-  mix_formula(&hash, problem, problem->initial.formula);
-  for (int m = 0; m < problem->material_count; m++) mix_material(&hash, problem, &problem->materials[m]);
-  for (int c = 0; c < problem->condition_count; c++) mix_condition(&hash, problem, &problem->conditions[c]);
-  for (int s = 0; s < problem->point_source_count; s++)
-    mix_point_source(&hash, problem, &problem->point_sources[s]);
+  for (int e = 0; e < problem->equation_count; e++) mix_equation(&hash, problem, &problem->equations[e]);
   for (int f = 0; f < problem->field_count; f++) mix_field(&hash, &problem->fields[f]);
   for (int r = 0; r < problem->result_count; r++) mix_result(&hash, problem, &problem->results[r]);
   return hash;

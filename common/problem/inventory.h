@@ -5,6 +5,9 @@
 
 /* Every coefficient, boundary value and source, absent ones too, in a fixed order. The caller frees the list.
  */
+const Formula **equation_formulas(const Equation *equation, int *count);
+
+/* The same for all of a problem's equations. */
 const Formula **problem_equation_formulas(const Problem *problem, int *count);
 
 /* The same, and after them all others that can vary in space. */

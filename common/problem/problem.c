@@ -1,6 +1,7 @@
 #include "common/problem/problem.h"
 
 #include "common/memory.h"
+#include "common/text.h"
 
 const char *const MEMORY_NAMES[] = {"auto", "buffers", "mapped", "svm-coarse", "svm-fine", "svm", NULL};
 const char *const SITE_NAMES[] = {"auto", "host", "device", NULL};
@@ -46,18 +47,26 @@ static void definitions_free(Problem *problem) {
   free(problem->fields);
 }
 
+static void equation_free(Equation *equation) {
+  selection_free(&equation->regions);
+  for (int i = 0; i < equation->material_count; i++) selection_free(&equation->materials[i].cells);
+  for (int i = 0; i < equation->condition_count; i++) selection_free(&equation->conditions[i].selection);
+  for (int i = 0; i < equation->contact_count; i++) {
+    selection_free(&equation->contacts[i].faces);
+    for (int side = 0; side < 2; side++) selection_free(&equation->contacts[i].sides[side]);
+  }
+  for (int i = 0; i < equation->point_source_count; i++) free(equation->point_sources[i].name);
+  FREE(equation->name, equation->materials, equation->conditions, equation->contacts,
+       equation->point_sources);
+}
+
 static void physics_free(Problem *problem) {
-  for (int i = 0; i < problem->material_count; i++) selection_free(&problem->materials[i].cells);
-  free(problem->materials);
-  for (int i = 0; i < problem->condition_count; i++) selection_free(&problem->conditions[i].selection);
-  free(problem->conditions);
+  for (int i = 0; i < problem->equation_count; i++) equation_free(&problem->equations[i]);
   for (int i = 0; i < problem->periodicity_count; i++) {
     selection_free(&problem->periodicities[i].on);
     selection_free(&problem->periodicities[i].with);
   }
-  free(problem->periodicities);
-  for (int i = 0; i < problem->point_source_count; i++) free(problem->point_sources[i].name);
-  free(problem->point_sources);
+  FREE(problem->equations, problem->periodicities);
 }
 
 static void results_free(Problem *problem) {
@@ -82,4 +91,23 @@ void problem_destroy(Problem **problem) {
   formula_pool_destroy(&old->pool);
   strings_free(old->inputs, old->input_count);
   FREE(old->solver.options, old->device_text, old->path, old->title, old->text);
+}
+
+char *equation_subject(const Problem *problem, const Equation *equation) {
+  if (!problem_names_equations(problem)) return text_format("%s", problem->path);
+  return text_format("%s:%d: the equation \"%s\"", problem->path, equation->place.line, equation->name);
+}
+
+const Equation *field_equation(const Problem *problem, int field) {
+  if (field >= problem->field_count) return &problem->equations[field_unknown(problem, field)];
+  const FieldSpec *spec = &problem->fields[field];
+  return spec->problem ? &spec->problem->equations[spec->equation] : NULL;
+}
+
+const char *field_name(const Problem *problem, int field) {
+  return field < problem->field_count ? problem->fields[field].name : field_equation(problem, field)->name;
+}
+
+const Formula *field_formula(const Problem *problem, FormulaPool *pool, FieldTerm term) {
+  return (term.field < problem->field_count ? formula_field : formula_unknown)(pool, term);
 }

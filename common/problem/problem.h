@@ -122,10 +122,10 @@ typedef struct {
 /* The four things a weak form can take from a test or trial function. */
 enum { FORM_VALUE, FORM_DX, FORM_DY, FORM_DZ, FORM_SIZE };
 
-/* A <velocity from>: m v is `times` the flux of a field's problem. */
+/* A <velocity from>: m v is `times` the flux of another equation, of this problem or of a field's. */
 typedef struct {
   bool is_given;
-  int field; /* index in Problem.fields */
+  int field; /* as in a FieldTerm */
   double times;
 } FlowSpec;
 
@@ -146,7 +146,7 @@ typedef enum { CONDITION_FIXED, CONDITION_FLUX, CONDITION_TRANSFER, CONDITION_IN
 
 extern const char *const CONDITION_NAMES[];
 
-enum { NO_CONDITION = -1 }; /* in place of an index in Problem.conditions */
+enum { NO_CONDITION = -1 }; /* in place of an index in Equation.conditions */
 
 typedef struct {
   ConditionKind kind;
@@ -178,8 +178,29 @@ typedef struct {
   const Formula *rate;     /* a well's does not use u */
   const Formula *value;    /* what a well injects; does not use u */
   FlowSpec flow;           /* given for a well that has the place and rate of a flow's point source: */
-  int flow_source;         /* that one's index in the flow problem */
+  int flow_source;         /* that one's index in the flow's equation */
 } PointSource;
+
+/* One unknown, and the equation for it. A file without <equation> has one, named u. Its formulas have VAR_U
+ * for its own unknown, and fields for those of the others. */
+typedef struct {
+  Place place; /* line 0 in a file without <equation> */
+  char *name;
+  Selection regions;
+  bool has_storage; /* the problem is transient, and the equation is not steady */
+  Stabilization stabilization;
+  Coefficient initial;
+  int material_count, condition_count, contact_count, point_source_count;
+  Material *materials;
+  Condition *conditions;
+  Contact *contacts;
+  PointSource *point_sources;
+} Equation;
+
+/* Whether it needs a mesh of its own: see mesh/partition/cut.h. */
+static inline bool equation_cuts_mesh(const Equation *equation) {
+  return equation->regions.name_count > 0 || equation->contact_count > 0;
+}
 
 /* ---- Results and files ---- */
 
@@ -203,7 +224,8 @@ typedef struct {
   char *name;
   ResultKind kind;
   Selection selection;
-  int well;              /* flow, average: index in Problem.point_sources, or -1 */
+  int equation;          /* whose u, flow, well and cells it means */
+  int well;              /* flow, average: index in that one's point_sources, or -1 */
   double point[3];       /* probe */
   const Formula *value;  /* u unless given; for an error, the exact solution */
   const Formula *weight; /* average; 1 unless given */
@@ -219,12 +241,15 @@ typedef struct {
   const Formula *minimum, *maximum; /* either may be absent; all four may use results */
 } Expectation;
 
+enum { EVERY_EQUATION = -1 };
+
 typedef enum { OUTPUT_VTU, OUTPUT_MSH, OUTPUT_LINE, OUTPUT_SLICE, OUTPUT_MATRIX, OUTPUT_REPORT } OutputKind;
 
 typedef struct {
   Place place;
   OutputKind kind;
   char *path;
+  int equation;            /* line, slice, matrix; for a line, EVERY_EQUATION unless one is named */
   bool mirrored_wedges;    /* vtu */
   double start[3], end[3]; /* line */
   int points;              /* line */
@@ -241,6 +266,7 @@ typedef struct {
   char *name, *view;
   char *path;       /* a .msh file, or: */
   Problem *problem; /* one to solve first */
+  int equation;     /* of that problem */
   int first_slot;   /* where formulas here find the results of that problem */
   int components;   /* how formulas use it: 1 as a scalar, 3 as a vector, 0 not at all */
 } FieldSpec;
@@ -257,23 +283,21 @@ struct Problem {
   MeshSpec mesh;
   ComputeSpec compute;
   char *device_text; /* holds compute.device, until an option overrides that */
-  Stabilization stabilization;
   SolverSpec solver;
   TimeSpec time;
-  Coefficient initial;
   double output_interval; /* 0 for the start and the end alone */
 
-  int parameter_count, table_count, field_count, material_count, condition_count, periodicity_count;
-  int point_source_count, result_count, expectation_count, output_count;
+  int parameter_count, table_count, field_count, equation_count, periodicity_count;
+  int result_count, expectation_count, output_count;
   Parameter *parameters;
   Table **tables;
   FieldSpec *fields;
-  Material *materials;
-  Condition *conditions;
+  Equation *equations;
   Periodicity *periodicities;
-  PointSource *point_sources;
   Result *results;
-  int slot_count; /* our own results, then those of each field's problem, then the integrals of weights */
+  /* The slots are our own results; the same at the end of a step, where fixed values read them; those of each
+   * field's problem; and the integrals of weights. */
+  int slot_count;
   Expectation *expectations;
   Output *outputs; /* with the default files filled in */
 
@@ -283,7 +307,26 @@ struct Problem {
 
 void problem_destroy(Problem **problem);
 
+/* Whether the file has <equation>s, so that messages and files go by their names. */
+static inline bool problem_names_equations(const Problem *problem) {
+  return problem->equations->place.line > 0;
+}
+
+/* What a message about an equation starts with, as a new string: FILE, or FILE:LINE: the equation "NAME". */
+char *equation_subject(const Problem *problem, const Equation *equation);
+
+/* Formulas read the unknown of an equation as the field with this index. */
+static inline int unknown_field(const Problem *problem, int equation) {
+  return problem->field_count + equation;
+}
+static inline int field_unknown(const Problem *problem, int field) { return field - problem->field_count; }
+
+/* The equation that a field is the solution of, here or in another problem; null for one from a file. */
+const Equation *field_equation(const Problem *problem, int field);
+const char *field_name(const Problem *problem, int field);
+const Formula *field_formula(const Problem *problem, FormulaPool *pool, FieldTerm term);
+
 /* Whether a formula that has these `uses` can change during the solve. */
 static inline bool problem_changes(const Problem *problem, unsigned uses) {
-  return uses & (USES_SOLUTION | (problem->time.transient ? USES_TIME : 0));
+  return uses & (USES_STATE | (problem->time.transient ? USES_TIME : 0));
 }

@@ -21,7 +21,8 @@ typedef struct {
 /* Everything about the work that does not depend on the device. */
 typedef struct {
   State state;
-  double length;        /* the unit of the coordinates that kernels get */
+  double length; /* the unit of the coordinates that kernels get */
+  const Overlaps *overlaps;
   const GatherMap *map; /* null when assembly is on the host */
   Values *sums[SUM_COUNT];
   bool sums_in_place; /* one device sums in double precision, so straight into those */

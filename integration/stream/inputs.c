@@ -2,6 +2,7 @@
 #include "integration/stream/batch.h"
 
 #include "integration/kernel_source.h"
+#include "mesh/sample/field.h"
 #include "mesh/sample/quadrature.h"
 
 Inputs inputs_empty(MemoryModel memory) {
@@ -31,7 +32,8 @@ size_t inputs_bytes(const Plan *plan, const Batch *batch, const Engine *engine) 
   const size_t nodes = SMALLER(visits, (size_t)plan->state.mesh->node_count);
   const size_t for_sums =
       nodes * sizeof(RowRecord) + visits * (sizeof(int32_t) + task->node_count * sizeof(uint16_t));
-  return visits * sizeof(int32_t) + nodes * (3 + nodal_value_count(task->code)) * sizeof(double) +
+  return visits * sizeof(int32_t) +
+         nodes * (3 + nodal_value_count(task->code) + task->code->unknown_count) * sizeof(double) +
          (plan->map ? for_sums : 0) +
          padded_count(engine, batch->count) * rule.count * task->code->field_count * sizeof(double);
 }
@@ -124,18 +126,26 @@ static Status load_fields(Inputs *inputs, const Plan *plan, const Engine *engine
   return array_close_upload(&inputs->fields, queue);
 }
 
-static Status load_solution(Inputs *inputs, const State *state, int count, Precision precision,
+static Status load_solution(Inputs *inputs, const Plan *plan, const FormulaCode *code, Precision precision,
                             Queue *queue) {
+  const int own = nodal_value_count(code), count = own + code->unknown_count;
+  if (count == 0) return OK;
   TRY(array_resize(&inputs->nodal, queue, (size_t)inputs->node_count * count * scalar_size(precision)));
   TRY(array_acquire_for_host(&inputs->nodal, queue, INTENT_OVERWRITE));
-  const double *values[2 + TIME_LEVELS];
-  for (int item = 0; item < count; item++)
-    values[item] = state_values(state, item == 0 ? VAR_U : VAR_DUDT + item - 1);
+  const double *values[count];
+  const int32_t *their_nodes[count];
+  for (int item = 0; item < count; item++) {
+    const FieldTerm *term = item < own ? NULL : &code->unknowns[item - own];
+    values[item] = term ? field_nodal(plan->state.fields[term->field], term->component)
+                        : state_values(&plan->state, item == 0 ? VAR_U : VAR_DUDT + item - 1);
+    their_nodes[item] = term ? plan->overlaps->nodes[term->field] : NULL;
+  }
 #pragma omp parallel for if (inputs->node_count > 5 * WORTH_THREADS)
   for (size_t k = 0; k < (size_t)inputs->node_count; k++)
-    for (int item = 0; item < count; item++)
-      scalar_put(inputs->nodal.host, precision, count * k + item,
-                 values[item] ? values[item][inputs->nodes[k]] : 0);
+    for (int item = 0; item < count; item++) {
+      const int32_t node = their_nodes[item] ? their_nodes[item][inputs->nodes[k]] : inputs->nodes[k];
+      scalar_put(inputs->nodal.host, precision, count * k + item, values[item] ? values[item][node] : 0);
+    }
   return OK;
 }
 
@@ -148,8 +158,7 @@ Status inputs_load(Inputs *inputs, const Plan *plan, const Batch *batch, const E
     TRY(load_coordinates(inputs, plan, engine->precision, queue));
     if (plan->map) TRY(inputs_load_rows(inputs, plan, queue));
   }
-  if (is_new || formulas_use(code->fields, code->field_count) & (USES_TIME | USES_SOLUTION))
+  if (is_new || formulas_use(code->fields, code->field_count) & (USES_TIME | USES_STATE))
     TRY(load_fields(inputs, plan, engine, queue));
-  const int count = nodal_value_count(code);
-  return count > 0 ? load_solution(inputs, &plan->state, count, engine->precision, queue) : OK;
+  return load_solution(inputs, plan, code, engine->precision, queue);
 }

@@ -14,13 +14,13 @@ struct Integrator {
   int front, back; /* the batches between these are not launched yet */
 };
 
-static void add_task(Plan *plan, const Integral *integral, const Compute *compute) {
+static void add_task(Plan *plan, const Integral *integral, KernelUnits units, const Compute *compute) {
   const int n = cell_info(integral->block->type)->node_count;
   const int matrix_size = weak_form_matrix_terms(&integral->form) ? n * n : 0;
   const int output_size = matrix_size + (weak_form_load_terms(&integral->form) ? n : 0);
 
   if (output_size == 0) return;
-  FormulaCode *code = weak_form_code(&integral->form);
+  FormulaCode *code = weak_form_code(&integral->form, units);
   *APPEND(plan->tasks, plan->task_count) =
       (Task){*integral, code, NEW(double, code->constant_count), n, matrix_size, output_size};
 
@@ -42,6 +42,7 @@ Status integrator_create(const Compute *compute, const Mesh *mesh, KernelUnits u
   *plan =
       (Plan){.state.mesh = mesh,
              .length = units.length,
+             .overlaps = units.overlaps,
              .map = sums ? sums->map : NULL,
              .sums_in_place = compute->engine_count == 1 && compute->engines[0].precision == PRECISION_DOUBLE,
              .numbers = NEW(int32_t, mesh->node_count)};
@@ -52,7 +53,7 @@ Status integrator_create(const Compute *compute, const Mesh *mesh, KernelUnits u
     add_task(
         plan,
         &(Integral){block, weak_form_in_units(integrals[i].form, cell_info(block->type)->dimension, units)},
-        compute);
+        units, compute);
   }
   for (int e = 0; e < compute->engine_count; e++)
     TRY(worker_open(&integrator->workers[integrator->worker_count++], &compute->engines[e], plan));

@@ -121,8 +121,10 @@ void mesh_downwind(const Mesh *whole, const Problem *problem, double downwind[3]
   const State state = {.mesh = whole, .time = (2 * problem->time.start + problem->time.end) / 3};
   double velocities[WIND_SAMPLES][3] = {0}, speed = 0;
   SCOPED(selector_destroy) Selector *selector = selector_create(&state);
-  for (int m = 0; whole && m < problem->material_count; m++)
-    sample_velocities(&problem->materials[m], selector, &state, velocities);
+  for (const Equation *one = problem->equations; whole && one != problem->equations + problem->equation_count;
+       one++)
+    for (int m = 0; m < one->material_count; m++)
+      sample_velocities(&one->materials[m], selector, &state, velocities);
   memset(downwind, 0, sizeof(double[3]));
   for (int k = 0; k < WIND_SAMPLES; k++) {
     if (!isfinite(vec3_length(velocities[k]))) continue;

@@ -103,9 +103,10 @@ Status field_read(const FieldSpec *spec, const Mesh *target, const Communicator 
   field->per_cell = view.per_cell;
   field->own_values = same ? scatter_values(&view, target, comm) : copy_to_all(&view, comm);
   if (!same) field->own_mesh = TAKE(view.mesh);
-  field->source.mesh = same ? target : field->own_mesh;
+  field->own_state.mesh = same ? target : field->own_mesh;
+  field->source = &field->own_state;
   for (int c = 0; c < view.components; c++)
-    field->values[c] = field->own_values + (size_t)c * item_count(&view, field->source.mesh);
+    field->values[c] = field->own_values + (size_t)c * item_count(&view, field->source->mesh);
   TRY(field_attach(field, spec, target, comm));
   *field_out = TAKE(field);
   return OK;

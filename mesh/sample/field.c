@@ -2,6 +2,7 @@
 #include "mesh/sample/field_data.h"
 
 #include "common/memory.h"
+#include "mesh/lineage.h"
 
 #include <omp.h>
 #include <string.h>
@@ -33,13 +34,13 @@ static Status check_components(const Field *field, const FieldSpec *spec) {
 }
 
 static bool covers(const Field *field, const double point[3]) {
-  const MeshFacts *facts = &field->source.mesh->facts;
+  const MeshFacts *facts = &field->source->mesh->facts;
   for (int d = 0; d < 3; d++) {
     const double margin = MOST_EXTENT_AWAY * (facts->upper[d] - facts->lower[d]);
     if (point[d] < facts->lower[d] - margin || point[d] > facts->upper[d] + margin) return false;
   }
   double cells_away;
-  locate_nearest(field->source.mesh, field->cells, point, &cells_away);
+  locate_nearest(field->source->mesh, field->cells, point, &cells_away);
   return cells_away <= MOST_CELLS_AWAY;
 }
 
@@ -50,18 +51,44 @@ static Status check_cover(const Field *field, const FieldSpec *spec, const Mesh 
     if (node < first && !covers(field, target->coordinates[node])) first = node;
   if (first == INT32_MAX) return OK;
   const double *x = target->coordinates[first];
-  SCRATCH char *extent = mesh_extent(field->source.mesh);
+  SCRATCH char *extent = mesh_extent(field->source->mesh);
   return fail_at(spec->place,
                  "the field \"%s\" does not cover %s: (%.10g, %.10g, %.10g) is outside its mesh, which spans "
                  "%s; give both the same domain and units",
                  spec->name, target->name, x[0], x[1], x[2], extent);
 }
 
+static CornerKey side_key(const Mesh *mesh, int32_t cell, int side, int32_t item) {
+  const Side *face = &cell_info(mesh_cell_type(mesh, cell))->sides[side];
+  const int count = cell_info(face->type)->corner_count;
+  int32_t corners[MAX_FACE_NODES];
+  for (int i = 0; i < count; i++)
+    corners[i] = mesh_root_node(mesh, mesh_cell_nodes(mesh, cell)[face->nodes[i]]);
+  return corner_key(corners, count, item);
+}
+
+static void list_border(Field *field) {
+  const Mesh *mesh = field->source->mesh;
+  for (int32_t f = 0; f < mesh->face_count && mesh->lineage.root; f++)
+    if (!mesh->faces[f].interior)
+      *APPEND(field->border, field->border_count) =
+          side_key(mesh, mesh->faces[f].cell, mesh->faces[f].side, f);
+  if (field->border) qsort(field->border, field->border_count, sizeof *field->border, corner_key_compare);
+}
+
 Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target, const Communicator *comm) {
   TRY(check_components(field, spec));
-  if (field->source.mesh == target) return OK;
-  field->cells = cell_tree_create(field->source.mesh);
+  if (mesh_root(field->source->mesh) == target) return OK;
+  field->cells = cell_tree_create(field->source->mesh);
   return comm_agree(comm, check_cover(field, spec, target));
+}
+
+Field *field_of_unknown(const State *state, const PiecewiseVector *flux) {
+  Field *field = COPY(Field, (&(Field){state, .components = 1, .flux = flux}), 1);
+  field->tape_count = TAPE_SETS * tape_set_size(flux);
+  field->tapes = allocate(field->tape_count, sizeof *field->tapes);
+  list_border(field);
+  return field;
 }
 
 Status field_of_solution(const FieldSpec *spec, const State *state, const PiecewiseVector *flux,
@@ -69,10 +96,8 @@ Status field_of_solution(const FieldSpec *spec, const State *state, const Piecew
   const bool is_flux = spec->view && strcmp(spec->view, "flux") == 0;
   if (spec->view && !is_flux && strcmp(spec->view, "u") != 0)
     return fail_at(spec->place, "a solved problem has no view \"%s\". It has: u, flux", spec->view);
-  SCOPED(field_destroy) Field *field = NEW(Field, 1);
-  *field = (Field){.source = *state, .components = is_flux ? 3 : 1, .values = {state->u}, .flux = flux};
-  field->tape_count = TAPE_SETS * tape_set_size(flux);
-  field->tapes = allocate(field->tape_count, sizeof *field->tapes);
+  SCOPED(field_destroy) Field *field = field_of_unknown(state, flux);
+  field->components = is_flux ? 3 : 1;
   TRY(field_attach(field, spec, target, comm));
   *field_out = TAKE(field);
   return OK;
@@ -85,7 +110,57 @@ void field_destroy(Field **field_handle) {
   free((void *)field->tapes);
   box_tree_destroy(&field->cells);
   mesh_destroy(&field->own_mesh);
-  free(field->own_values);
+  FREE(field->own_values, field->border);
+}
+
+const State *field_state(const Field *field) { return field->source; }
+
+const double *field_nodal(const Field *field, int component) {
+  if (!field->flux) return field->values[component];
+  return state_values(field->source, component < FIELD_LEVEL ? VAR_U : VAR_LEVEL_U + component - FIELD_LEVEL);
+}
+
+const Formula *field_piece(const Field *field, int32_t cell, int component) {
+  return field->flux->formulas[field->flux->cell_pieces[cell]][component];
+}
+
+Stamp field_stamp(const Field *field, int component) {
+  if (component >= FIELD_FLUX && component < FIELD_LEVEL)
+    return state_stamp(field->source, *field->flux->formulas, field->flux->piece_count * FIELD_COMPONENTS);
+  const double *values = field_nodal(field, component);
+  return stamp_add(STAMP_OF_NOTHING, values, values ? field->source->mesh->node_count * sizeof(double) : 0);
+}
+
+/* The source's cell behind a side of a cell that it lacks, or -1. */
+static int32_t cell_behind(const Field *field, const Mesh *mesh, int32_t cell, int side) {
+  if (side < 0 || !field->border) return -1;
+  const CornerKey key = side_key(mesh, cell, side, 0);
+  const CornerKey *found = bsearch(&key, field->border, field->border_count, sizeof key, corner_key_compare);
+  return found ? field->source->mesh->faces[found->item].cell : -1;
+}
+
+bool field_reaches(const Field *field, const Mesh *mesh, int32_t cell, int side) {
+  return field->cells || mesh_cell_in(mesh, cell, field->source->mesh) >= 0 ||
+         cell_behind(field, mesh, cell, side) >= 0;
+}
+
+bool field_locate(const Field *field, const Mesh *mesh, const Sample *sample, Shapes *shapes, Sample *there) {
+  const Mesh *source = field->source->mesh;
+  if (field->cells) {
+    double cells_away;
+    const Location location = locate_nearest(source, field->cells, sample->position, &cells_away);
+    sample_cell(source, location.cell, location.reference, shapes, there);
+    return true;
+  }
+  int32_t cell = mesh_cell_in(mesh, sample->cell, source);
+  if (cell >= 0) {
+    *there = *sample;
+    there->cell = cell, there->nodes = mesh_cell_nodes(source, cell);
+    return true;
+  }
+  cell = cell_behind(field, mesh, sample->cell, sample->side);
+  if (cell >= 0) sample_behind(mesh, sample, source, cell, shapes, there);
+  return cell >= 0;
 }
 
 /* A tape is taken out of its slot while it runs, so threads that share a slot never share a tape. */
@@ -95,7 +170,7 @@ static void evaluate_flux(Field *field, const Sample *sample, int vector, double
                                         (size_t)piece * VECTORS + vector];
   Tape *tape = atomic_exchange(slot, NULL);
   if (!tape) tape = tape_create(&field->flux->formulas[piece][3 * vector], 3);
-  sample_evaluate(sample, &field->source, tape, flux);
+  sample_evaluate(sample, field->source, tape, flux);
   tape = atomic_exchange(slot, tape);
   tape_destroy(&tape);
 }
@@ -111,7 +186,7 @@ static void differentiate_flux(Field *field, const Sample *sample, int vector, d
       for (int s = 0; s < 3; s++) reference[s] = sample->reference[s] + (s == r) * sign * step;
       Shapes shapes;
       Sample beside;
-      sample_cell(field->source.mesh, sample->cell, reference, &shapes, &beside);
+      sample_cell(field->source->mesh, sample->cell, reference, &shapes, &beside);
       evaluate_flux(field, &beside, vector, flux);
       for (int c = 0; c < 3; c++) by_reference[c][r] += sign * flux[c] / (2 * step);
     }
@@ -119,7 +194,8 @@ static void differentiate_flux(Field *field, const Sample *sample, int vector, d
 }
 
 static double stored_term(const Field *field, const Sample *sample, FieldTerm term) {
-  const double *values = field->values[term.component];
+  const double *values = field_nodal(field, term.component);
+  if (!values) return 0;
   if (field->per_cell) return term.derivative ? 0 : values[sample->cell];
   if (!term.derivative) return sample_interpolate(sample, values);
   double gradient[3];
@@ -127,20 +203,20 @@ static double stored_term(const Field *field, const Sample *sample, FieldTerm te
   return gradient[term.derivative - 1];
 }
 
-void field_sample(Field *field, const Sample *sample, const FieldTerm *terms, int count, double *values) {
+void field_sample(Field *field, const Mesh *mesh, const Sample *sample, const FieldTerm *terms, int count,
+                  double *values) {
   Shapes shapes;
   Sample in_source;
-  if (field->cells) {
-    double cells_away;
-    const Location location = locate_nearest(field->source.mesh, field->cells, sample->position, &cells_away);
-    sample_cell(field->source.mesh, location.cell, location.reference, &shapes, &in_source);
+  if (mesh != field->source->mesh) {
+    for (int t = 0; t < count; t++) values[t] = NAN;
+    if (!field_locate(field, mesh, sample, &shapes, &in_source)) return;
     sample = &in_source;
   }
   double vectors[VECTORS][3], slopes[VECTORS][3][3];
   bool has_vector[VECTORS] = {0}, has_slopes[VECTORS] = {0};
   for (int t = 0; t < count; t++) {
     const int vector = terms[t].component / 3, d = terms[t].component % 3;
-    if (!field->flux || (vector == 0 && field->components != 3)) {
+    if (!field->flux || vector >= VECTORS || (vector == 0 && field->components != 3)) {
       values[t] = stored_term(field, sample, terms[t]);
     } else if (terms[t].derivative) {
       if (!has_slopes[vector]) differentiate_flux(field, sample, vector, slopes[vector]);

@@ -18,12 +18,35 @@ typedef struct {
   const int32_t *cell_pieces;                   /* [cell_count] */
 } PiecewiseVector;
 
-/* The view "u" or "flux" of a solved problem. The field borrows `flux` and what `state` points to. When
- * `target` is the state's own mesh, values are exact at every point; otherwise the state's mesh must be
- * whole. */
+/* The view "u" or "flux" of a solved problem. The field borrows `state` and `flux`. When `target` is the
+ * state's own mesh or its root, values are exact at every point; otherwise the state's mesh must be whole. */
 Status field_of_solution(const FieldSpec *spec, const State *state, const PiecewiseVector *flux,
                          const Mesh *target, const Communicator *comm, Field **field);
+
+/* The unknown of an equation that is still being solved: it shows whatever `state` holds at the time. */
+Field *field_of_unknown(const State *state, const PiecewiseVector *flux);
+
 void field_destroy(Field **field);
 
-/* Several terms of one field at a point of its target mesh. Safe in threads. */
-void field_sample(Field *field, const Sample *sample, const FieldTerm *terms, int count, double *values);
+const State *field_state(const Field *field);
+
+/* Whether it has values in a cell of `mesh`; or, with a `side` that is not -1, on that side of the cell. */
+bool field_reaches(const Field *field, const Mesh *mesh, int32_t cell, int side);
+
+/* The same point in the field's own mesh, or false if that lacks it. `shapes` is storage for the result. */
+bool field_locate(const Field *field, const Mesh *mesh, const Sample *sample, Shapes *shapes, Sample *there);
+
+/* Several terms of one field at a point of its target mesh, or of a relative of that. They are NaN where it
+ * does not reach. Safe in threads. */
+void field_sample(Field *field, const Mesh *mesh, const Sample *sample, const FieldTerm *terms, int count,
+                  double *values);
+
+/* The values of an unknown, or of one of its time levels, at the nodes of its own mesh. Null reads as zero.
+ */
+const double *field_nodal(const Field *field, int component);
+
+/* The formula that gives any other component in a cell of its own mesh. */
+const Formula *field_piece(const Field *field, int32_t cell, int component);
+
+/* Of all that a component of an unknown depends on. */
+Stamp field_stamp(const Field *field, int component);

@@ -1,20 +1,25 @@
 /* The inside of a Field, shared by the code that samples one and the code that reads one from a file. */
 #pragma once
 
+#include "mesh/faces.h"
 #include "mesh/sample/field.h"
 #include "mesh/sample/locate.h"
 
 #include <stdatomic.h>
 
 struct Field {
-  State source;   /* its mesh is the target itself, unless there is a tree of cells */
-  BoxTree *cells; /* of the source's mesh */
+  const State *source; /* its mesh is the target or a relative of that, unless there is a tree of cells */
+  BoxTree *cells;      /* of the source's mesh */
   int components;
   bool per_cell;
   const double *values[3];     /* each [nodes or cells of the source] */
   const PiecewiseVector *flux; /* of the source, if that is a solved problem */
   _Atomic(Tape *) *tapes;      /* of that flux, by thread, piece and vector; null while in use */
   size_t tape_count;
+  int32_t border_count;
+  CornerKey
+      *border; /* [border_count]: the exterior faces of a source that is cut, by the root's nodes; sorted */
+  State own_state;
   Mesh *own_mesh;
   double *own_values;
 };

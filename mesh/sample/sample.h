@@ -47,11 +47,20 @@ typedef struct {
   double inverse[3][3]; /* [r][d]: derivative of reference coordinate r by x, y, z */
   double determinant;
   double weight;    /* the volume or area that the point stands for in its rule */
+  int side;         /* that it lies on, or -1 */
   double normal[3]; /* outward, on a face */
 } Sample;
 
 /* One point of one cell. `shapes` is storage that must outlive the sample. */
 void sample_cell(const Mesh *mesh, int32_t cell, const double reference[3], Shapes *shapes, Sample *sample);
+
+/* A point on a side, seen from the cell behind that side. This is a cell of `to`, which is `mesh` or a
+ * relative. */
+void sample_behind(const Mesh *mesh, const Sample *sample, const Mesh *to, int32_t cell, Shapes *shapes,
+                   Sample *behind);
+
+/* The part of a point that belongs to the nodes which we own. Over the ranks it adds up to one. */
+double sample_owned_share(const Mesh *mesh, const Sample *sample);
 
 /* Turns derivatives by the reference coordinates into those by x, y, z. */
 static inline void sample_transform(const Sample *sample, const double g[3], double gradient[3]) {
@@ -70,6 +79,9 @@ void sample_slope(const Sample *sample, const double *values, double gradient[3]
 
 /* Runs a tape at the point, computing only what it uses. Safe in threads that each have their own tape. */
 void sample_evaluate(const Sample *sample, const State *state, Tape *tape, double *results);
+
+/* The same on a contact, where all that jumps counts by the mean of its two `sides`. */ void
+sample_evaluate_across(const Sample *sides, const State *state, Tape *tape, double *results);
 
 /* The same at a point that is given by its cell and its reference coordinates there. */
 void evaluate_in_cell(const State *state, int32_t cell, const double reference[3], Tape *tape,

@@ -73,7 +73,7 @@ static void tabulate(const Sampler *sampler, CellType type, int side, Tabulation
   for (int q = 0; q < rule->count; q++) {
     Sample *sample = &table->samples[q];
     Shapes *shapes = &table->shapes[q];
-    *sample = (Sample){.type = type, .node_count = node_count, .shapes = shapes};
+    *sample = (Sample){.type = type, .node_count = node_count, .shapes = shapes, .side = faces ? side : -1};
     memcpy(sample->reference, rule->points[q], sizeof sample->reference);
     if (faces) cell_side_point(type, side, rule->points[q], sample->reference);
     cell_shapes(type, sample->reference, shapes);

@@ -193,7 +193,7 @@ static Transect surroundings(const Mesh *mesh, const bool *chosen) {
       uint32_t bits = 0;
       for (int i = 0; i < cell_info(info->sides[s].type)->corner_count; i++)
         bits |= 1U << info->sides[s].nodes[i];
-      if (face_is_outer(&side) || !(bits & touched)) continue;
+      if (face_is_outer(&side) || side.contact || !(bits & touched)) continue;
       *(int32_t *)append_item(&transect.faces, count, sizeof(int32_t)) = is_face ? next - 1 : -1;
       *APPEND(sides, count) = side;
     }

@@ -18,7 +18,8 @@ typedef struct {
   Members cells;
   uint32_t *inside; /* [cells.count]: bit i says that the cell is on the inner side at its node i */
 
-  /* The mesh with other faces, and borrowing all else: every side at those nodes, but for outer faces. */
+  /* The mesh with other faces, and borrowing all else: every side at those nodes, but for outer faces and
+   * contacts. */
   Mesh sides;
   int32_t *faces; /* [sides.face_count]: the side's index in the faces of the mesh, or -1 */
   int32_t *twins; /* [sides.face_count] */

@@ -35,7 +35,7 @@ typedef struct {
   int integrations, factorisations; /* passes over the elements, and preconditioner set-ups */
   double residual;                  /* relative and true, after the last solve */
   bool at_rounding_floor;           /* accepted because rounding allows no less */
-  char method[64];
+  char method[128];
   bool is_on_device;  /* that method, or its preconditioner */
   int failed_methods; /* a set of MethodId: these are not tried again */
   int linear_count, nonlinear_count;

@@ -41,6 +41,19 @@ static inline KrylovVerdict krylov_judge(KrylovTask *task, int iteration, double
   return has_stalled || iteration >= task->most_iterations ? KRYLOV_STALLED : KRYLOV_GOES_ON;
 }
 
+/* The equations that a joined system is made of. */
+typedef struct {
+  int count;
+  const char **names;
+  int32_t *sizes, **rows; /* of each: our free rows, ascending */
+  bool is_stiff;          /* their exchanges outweigh all else */
+  bool are_wanted;        /* the user asks for the device, which only their own solvers run on */
+
+  /* Solves roughly with the block of one on the diagonal. Both arrays are by its `rows`. Collective. */
+  Status (*solve)(void *self, int split, const double *load, double *x);
+  void *self;
+} FieldSplits;
+
 /* It is {0} where there is none. */
 typedef struct {
   /* Sets the task's `iterations`. If it did not converge, `reached` says why, in words that follow its name.
@@ -56,8 +69,9 @@ static inline void krylov_free(Krylov *krylov) {
   if (krylov->self) krylov->destroy(TAKE(krylov->self));
 }
 
-/* The back end is for -pc_type prismfem, and may be null. The caller frees the result after a failure too. */
+/* The back end is for -pc_type prismfem, and the splits for -pc_type fieldsplit; either may be null. The
+ * caller frees the result after a failure too. */
 Status petsc_krylov_create(const Method *method, const Communicator *comm, const SolverOptions *user,
-                           Backend *backend, Log *log, Krylov *created);
+                           Backend *backend, const FieldSplits *splits, Log *log, Krylov *created);
 
 Krylov device_krylov_create(Backend *backend);

@@ -10,7 +10,8 @@ struct LinearSolver {
   SolverStatistics *statistics;
   const SolverOptions *options;
   SolverSeat *seat;
-  bool keeps_old; /* preconditioners may outlive their matrix */
+  const FieldSplits *splits; /* or null */
+  bool keeps_old;            /* preconditioners may outlive their matrix */
 
   Policy policy;    /* empty until a solve needs one */
   Stamp chosen_for; /* the matrix that it was chosen for */
@@ -42,6 +43,8 @@ void linear_destroy(LinearSolver **handle) {
   krylov_free(&solver->krylov);
   VECTORS_FREE(&solver->residual, &solver->trial);
 }
+
+void linear_use_splits(LinearSolver *solver, const FieldSplits *splits) { solver->splits = splits; }
 
 bool linear_keeps_old(const LinearSolver *solver) { return solver->keeps_old; }
 
@@ -209,6 +212,8 @@ static Policy choose_policy(const LinearSolver *solver, const Matrix *matrix) {
   const Policy on_device = {1, {METHOD_DEVICE}};
   if (user->linear.picks_method)
     return (Policy){1, {user->names_multigrid ? METHOD_USERS_OWN_FLEXIBLE : METHOD_USERS_OWN}};
+  if (solver->splits)
+    return policy_for_joint(matrix->sparsity->layout, solver->splits->is_stiff, solver->splits->are_wanted);
   const bool may_use_device = solver->seat->assembler && !user->linear.has_any &&
                               (solver->seat->is_asked || !has_failed(solver, METHOD_DEVICE));
   if (may_use_device && !solver->seat->may_yield) return on_device;
@@ -230,7 +235,8 @@ static MethodId next_method(LinearSolver *solver, const Matrix *matrix) {
     if (!is_same) solver->policy.count = 0;
   }
   solver->must_renew = false;
-  if (solver->policy.count == 0) solver->policy = choose_policy(solver, matrix), solver->chosen_for = stamp;
+  if (solver->policy.count == 0 || solver->splits)
+    solver->policy = choose_policy(solver, matrix), solver->chosen_for = stamp;
   for (int k = 0; k < solver->policy.count; k++)
     if (!has_failed(solver, solver->policy.methods[k])) return solver->policy.methods[k];
   return METHOD_COUNT;
@@ -252,7 +258,7 @@ static Status start_method(LinearSolver *solver, MethodId method, const Communic
   solver->method = method, solver->wear = (Wear){0};
   if (method != METHOD_DEVICE)
     return petsc_krylov_create(&METHODS[method], comm, solver->options,
-                               solver->options->names_multigrid ? backend : NULL, solver->log,
+                               solver->options->names_multigrid ? backend : NULL, solver->splits, solver->log,
                                &solver->krylov);
   solver->krylov = device_krylov_create(backend);
   return OK;

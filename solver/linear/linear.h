@@ -4,6 +4,7 @@
 #include "algebra/matrix.h"
 #include "common/log.h"
 #include "solver/linear/convergence.h"
+#include "solver/linear/krylov.h"
 #include "solver/linear/options.h"
 #include "solver/linear/seat.h"
 
@@ -13,6 +14,9 @@ typedef struct LinearSolver LinearSolver;
 LinearSolver *linear_create(const Layout *layout, const SolverOptions *options, SolverSeat *seat, Log *log,
                             SolverStatistics *statistics);
 void linear_destroy(LinearSolver **handle);
+
+/* Makes it a solver of several equations joined. The splits must outlive it. */
+void linear_use_splits(LinearSolver *solver, const FieldSplits *splits);
 
 /* Whether a solve may use what was built for an earlier matrix, so that its last bits depend on the past. */
 bool linear_keeps_old(const LinearSolver *solver);

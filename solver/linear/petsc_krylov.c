@@ -4,6 +4,7 @@
 #include "algebra/petsc_view.h"
 #include "solver/linear/petsc_ilu.h"
 #include "solver/linear/petsc_multigrid.h"
+#include "solver/linear/petsc_splits.h"
 
 #include <errno.h>
 #include <petscksp.h>
@@ -12,6 +13,7 @@ typedef struct {
   const Method *method;
   const SolverOptions *user;
   Backend *backend;
+  SplitSolvers splits;
   Log *log;
   PetscOptions options;
   KSP ksp;
@@ -57,6 +59,7 @@ static void destroy(void *self) {
   matrix_view_free(&krylov->view);
   matrix_view_free(&krylov->upwinded_view);
   matrix_free(&krylov->copy);
+  split_solvers_free(&krylov->splits);
   matrix_free(&krylov->upwinded);
 }
 
@@ -143,8 +146,12 @@ static Status solve(void *self, KrylovTask *task, Vector *x, Convergence *reache
   const bool is_worth_threads = layout->total_free / layout->comm->size > THREADED_ROWS;
   if (!krylov->has_solved && krylov->method->least_pivot > 0 && is_worth_threads)
     TRY_PETSC(petsc_ilu_install(krylov->ksp, task->matrix->sparsity, krylov->method->least_pivot));
+  if (!krylov->has_solved && krylov->splits.splits)
+    TRY(solver_options_blame(
+        petsc_splits_install(krylov->ksp, layout, !user->linear.picks_method, &krylov->splits), user->given));
   errno = 0;
   const PetscErrorCode code = KSPSolve(krylov->ksp, right, solution);
+  TRY(TAKE(krylov->splits.failure));
   if (krylov->backend) TRY(runner_finish(&krylov->backend->runner));
   if (code == PETSC_ERR_MEM) return petsc_check(code);
   if (code && user->linear.has_any && !is_numerical(code)) return solver_options_blame(code, user->given);
@@ -173,9 +180,9 @@ static bool is_direct(const void *self) {
 }
 
 Status petsc_krylov_create(const Method *method, const Communicator *comm, const SolverOptions *user,
-                           Backend *backend, Log *log, Krylov *created) {
+                           Backend *backend, const FieldSplits *splits, Log *log, Krylov *created) {
   PetscKrylov *krylov = NEW(PetscKrylov, 1);
-  *krylov = (PetscKrylov){method, user, backend, .log = log};
+  *krylov = (PetscKrylov){method, user, backend, {.splits = splits}, .log = log};
   *created = (Krylov){solve, is_direct, destroy, krylov};
   SCRATCH char *defaults = method_options(method, comm);
   TRY(solver_options_create(defaults, user->linear.passed, &krylov->options));

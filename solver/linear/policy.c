@@ -28,6 +28,9 @@
 #define LU "-pc_type redundant -redundant_pc_type lu"
 #endif
 
+/* Block Gauss-Seidel. petsc_splits.c gives each block to the solver of its own equation. */
+#define FIELD_SPLIT "-pc_type fieldsplit -pc_fieldsplit_type multiplicative"
+
 /* PETSc takes any pivot below 2e-14 for zero, and in SI units a whole matrix may be smaller than that. Its
  * factorisations go by these prefixes. */
 #define ANY_UNITS                                                                       \
@@ -47,6 +50,11 @@ const Method METHODS[] = {
     [METHOD_UPWIND_ILU] = {"GMRES + upwinded ILU(0)", GMRES, CAUTIOUS_ILU, 0.3, 400, 10},
     [METHOD_MULTIGRID] = {"BiCGStab + " AMG_NAME, BICGSTAB, AMG, .patience = 40, .setup_cost = 8},
     [METHOD_UPWIND_MULTIGRID] = {"GMRES + upwinded " AMG_NAME, GMRES, AMG, .upwinding = 1, 200, 15},
+    [METHOD_FIELD_SPLIT] = {"FGMRES + field split", "-ksp_type fgmres", FIELD_SPLIT, .patience = 30},
+    [METHOD_JOINT_ILU] = {"BiCGStab + ILU(0) of all fields", BICGSTAB, .patience = 300, .setup_cost = 5},
+    [METHOD_JOINT_FILL] = {"GMRES + ILU(1) of all fields",
+                           GMRES " -pc_factor_levels 1 -sub_pc_factor_levels 1", .patience = 400,
+                           .setup_cost = 20},
     [METHOD_USERS_OWN] = {"as the options say", BICGSTAB, .patience = 10000},
     [METHOD_USERS_OWN_FLEXIBLE] = {"as the options say", "-ksp_type fgmres", .patience = 10000},
 };
@@ -110,6 +118,18 @@ Policy policy_choose(const Matrix *matrix) {
   if (unknowns <= SMALL_SYSTEM) return (Policy){2, {METHOD_DIRECT, METHOD_UPWIND_ILU}};
   Policy policy = iterative_policy(matrix);
   if (unknowns <= LARGEST_DIRECT) policy.methods[policy.count++] = METHOD_DIRECT;
+  return policy;
+}
+
+/* Solving one equation after another gains nothing on an exchange that outweighs all else. The unknowns at a
+ * node are neighbours in the joined rows, so an incomplete factorisation solves such an exchange exactly. */
+Policy policy_for_joint(const Layout *layout, bool is_stiff, bool wants_splits) {
+  if (layout->total_free <= SMALL_SYSTEM && !wants_splits)
+    return (Policy){2, {METHOD_DIRECT, METHOD_JOINT_FILL}};
+  Policy policy = is_stiff && !wants_splits
+                      ? (Policy){3, {METHOD_JOINT_ILU, METHOD_JOINT_FILL, METHOD_FIELD_SPLIT}}
+                      : (Policy){3, {METHOD_FIELD_SPLIT, METHOD_JOINT_ILU, METHOD_JOINT_FILL}};
+  if (layout->total_free <= LARGEST_DIRECT) policy.methods[policy.count++] = METHOD_DIRECT;
   return policy;
 }
 

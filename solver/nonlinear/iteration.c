@@ -88,6 +88,8 @@ Status iteration_try(Iteration *iteration, const Vector *from, double share, con
 
 Status iteration_solve(Iteration *iteration, const Matrix *matrix, const Vector *residual, double tolerance,
                        Vector *step) {
+  const double stiffness = iteration->solver->plan.stiffness;
+  if (stiffness > 0) tolerance = fmax(tolerance / stiffness, 1e-11);
   TRY(linear_solve(iteration->solver->linear, (LinearSystem){matrix, residual}, tolerance, 0, step,
                    &iteration->progress));
   iteration->update = vector_magnitude(step);
@@ -96,8 +98,11 @@ Status iteration_solve(Iteration *iteration, const Matrix *matrix, const Vector 
 
 /* ---- Convergence ---- */
 
-/* A wild first guess or one stiff row must not make the goal easy, so the flows count if they are smaller. */
+/* A wild first guess or one stiff row must not make the goal easy, so the flows count if they are smaller. A
+ * stiff exchange between equations swells their flows, and does nothing to damp an error that they share. */
 static double reference(const Iteration *iteration) {
+  const StagePlan *plan = &iteration->solver->plan;
+  if (plan->flows > 0) return plan->flows / plan->stiffness;
   const double flows = iteration->norms.flows;
   return fmax(fmin(iteration->first_residual, flows), iteration->least_share * flows);
 }
@@ -168,6 +173,16 @@ void iteration_start(Iteration *iteration) {
   record(iteration, true);
 }
 
+static char *describe(const Iteration *iteration) {
+  const ResidualNorms norms = iteration->norms;
+  const Range range = vector_range(iteration->y);
+  SCRATCH char *balance = isfinite(norms.size) ? text_format("what is out of balance was %.2g of the flows",
+                                                             norms.residual / norms.flows)
+                                               : text_format("the equations were NaN or too large");
+  return text_format("u lay between %s and %s, and %s", number_beside(range.lowest, range.highest).text,
+                     number_beside(range.highest, range.lowest).text, balance);
+}
+
 Convergence iteration_verdict(const Iteration *iteration, const char *tried) {
   const ResidualNorms norms = iteration->norms;
   const bool is_cut_short =
@@ -177,15 +192,11 @@ Convergence iteration_verdict(const Iteration *iteration, const char *tried) {
         true, .doubt = is_cut_short ? "-snes_atol ended an iteration whose residual was not yet small beside "
                                       "its flows; it has the units of a flow, so lower it or use -snes_rtol"
                                     : iteration->progress.doubt};
-  const Range range = vector_range(iteration->y);
-  SCRATCH char *balance = isfinite(norms.size) ? text_format("what is out of balance was %.2g of the flows",
-                                                             norms.residual / norms.flows)
-                                               : text_format("the equations were NaN or too large");
+  const Equations *equations = iteration->solver->equations;
+  SCRATCH char *last = equations->describe ? equations->describe(equations->self) : describe(iteration);
   return not_converged(
-      "no convergence after %d iteration%s of %s. At the last, u lay between %s and %s, and %s; %s",
-      iteration->count, iteration->count == 1 ? "" : "s", tried,
-      number_beside(range.lowest, range.highest).text, number_beside(range.highest, range.lowest).text,
-      balance,
+      "no convergence after %d iteration%s of %s. At the last, %s; %s", iteration->count,
+      iteration->count == 1 ? "" : "s", tried, last,
       iteration->stage->past_count > 0
           ? "check that the solution does not blow up, and give any jump or steep root in a formula of u a "
             "ramp"

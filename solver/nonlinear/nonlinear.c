@@ -28,15 +28,20 @@ static Status solve_as_planned(NonlinearSolver *solver, const TimeStage *stage, 
                                                                                        convergence);
 }
 
-Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence) {
+Status nonlinear_begin(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence) {
   const Equations *equations = solver->equations;
   *convergence = CONVERGED;
   solver->time = stage->time;
-  TRY(equations->begin(equations->self, stage,
-                       (GuessSolver){solve_for_guess, &(GuessContext){solver->linear, convergence}}, y,
-                       &solver->plan));
+  return equations->begin(equations->self, stage,
+                          (GuessSolver){solve_for_guess, &(GuessContext){solver->linear, convergence}}, y,
+                          &solver->plan);
+}
+
+Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence) {
+  const Equations *equations = solver->equations;
+  TRY(nonlinear_begin(solver, stage, y, convergence));
   do TRY(solve_as_planned(solver, stage, y, convergence));
-  while (convergence->converged && equations->revise && equations->revise(equations->self));
+  while (convergence->converged && equations->revise && equations->revise(equations->self, stage, y));
   if (convergence->converged && convergence->doubt) log_warning(solver->log, "%s", convergence->doubt);
   return OK;
 }

@@ -28,6 +28,9 @@ typedef struct {
  * where the iteration stopped. Collective. */
 Status nonlinear_solve(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence);
 
+/* Only its first part, after which the equations can be linearised. */
+Status nonlinear_begin(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence);
+
 /* Forgets all that the solvers keep from stage to stage. */
 void nonlinear_renew(NonlinearSolver *solver);
 

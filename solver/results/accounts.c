@@ -2,6 +2,7 @@
 #include "solver/results/balance.h"
 
 #include "common/text.h"
+#include "physics/contacts.h"
 #include "physics/fluid.h"
 
 static int open_account(Balance *balance, AccountKind kind, char *name) {
@@ -18,7 +19,9 @@ static void open_boundaries(Balance *balance) {
   SCRATCH double *used = NEW(double, mesh->group_count + 1); /* the first is for faces in no group */
   SCRATCH int *accounts = NEW(int, mesh->group_count + 1);
   for (int32_t face = 0; face < mesh->face_count; face++)
-    used[1 + zone_main_group(mesh, mesh->faces[face].zone)] = 1;
+    if (mesh->faces[face].zone != 0 || !mesh->faces[face].interior ||
+        model->conditions.face_has_condition[face] || fluid_may_pass(model, face))
+      used[1 + zone_main_group(mesh, mesh->faces[face].zone)] = 1;
   comm_maximum(model->comm, used, mesh->group_count + 1);
   for (int32_t g = 0; g < mesh->group_count; g++)
     if (used[1 + g] > 0)
@@ -35,10 +38,10 @@ static char *name_after(const char *what, const Selection *selection, Place plac
 }
 
 static void open_fixed_regions(Balance *balance) {
-  const Problem *problem = balance->model->problem;
-  balance->condition_accounts = NEW(int, problem->condition_count);
-  for (int c = 0; c < problem->condition_count; c++) {
-    const Selection *selection = &problem->conditions[c].selection;
+  const Equation *equation = balance->model->equation;
+  balance->condition_accounts = NEW(int, equation->condition_count);
+  for (int c = 0; c < equation->condition_count; c++) {
+    const Selection *selection = &equation->conditions[c].selection;
     balance->condition_accounts[c] =
         selection->faces
             ? -1
@@ -77,14 +80,14 @@ static const Formula *gain_of_terms(FormulaPool *pool, const Medium *medium) {
 }
 
 static void open_volumes(Balance *balance) {
-  const Problem *problem = balance->model->problem;
+  const Equation *equation = balance->model->equation;
   const Media *media = balance->model->media;
-  for (int k = 0; k < problem->material_count; k++) {
+  for (int k = 0; k < equation->material_count; k++) {
     const Formula **sources = NEW(const Formula *, media->count);
     for (int m = 0; m < media->count; m++)
       sources[m] = media->media[m].source_material == k ? media->media[m].gains[GAIN_SOURCE] : NULL;
     open_volume(balance, ACCOUNT_SOURCE,
-                name_after("source", &problem->materials[k].cells, problem->materials[k].source.place),
+                name_after("source", &equation->materials[k].cells, equation->materials[k].source.place),
                 sources);
   }
   const Formula **reactions = NEW(const Formula *, media->count),
@@ -146,7 +149,7 @@ static void open_parts(Balance *balance) {
   const Face *faces = model->mesh->faces;
   SCRATCH AccountPart *ours = NULL;
   int64_t count = 0;
-  for (int c = 0; c < model->problem->condition_count; c++)
+  for (int c = 0; c < model->equation->condition_count; c++)
     if (balance->condition_accounts[c] >= 0)
       *APPEND(ours, count) = (AccountPart){balance->condition_accounts[c], .condition = c};
   for (int32_t face = 0; face < model->mesh->face_count; face++)
@@ -156,7 +159,7 @@ static void open_parts(Balance *balance) {
   for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count; term++)
     for (int32_t k = 0; k < term->block.count; k++)
       *APPEND(ours, count) = (AccountPart){balance->zone_accounts[faces[term->block.members[k]].zone],
-                                           .condition = (int)(term->condition - model->problem->conditions)};
+                                           .condition = (int)(term->condition - model->equation->conditions)};
   balance->parts = comm_gather_all(model->comm, ours, keep_distinct(ours, count), sizeof *ours, &count);
   balance->part_count = keep_distinct(balance->parts, count);
 }
@@ -164,7 +167,7 @@ static void open_parts(Balance *balance) {
 /* ---- The whole ---- */
 
 Balance *balance_create(const Model *model, const DofMap *dofs, Assembler *assembler) {
-  const Problem *problem = model->problem;
+  const Equation *equation = model->equation;
   Balance *balance = NEW(Balance, 1);
   *balance = (Balance){model,
                        dofs,
@@ -175,15 +178,15 @@ Balance *balance_create(const Model *model, const DofMap *dofs, Assembler *assem
   open_boundaries(balance);
   open_fixed_regions(balance);
   balance->first_point_source = balance->account_count;
-  for (int s = 0; s < problem->point_source_count; s++)
-    open_account(balance, problem->point_sources[s].is_well ? ACCOUNT_WELL : ACCOUNT_SOURCE,
-                 text_format("%s", problem->point_sources[s].name));
+  for (int s = 0; s < equation->point_source_count; s++)
+    open_account(balance, equation->point_sources[s].is_well ? ACCOUNT_WELL : ACCOUNT_SOURCE,
+                 text_format("%s", equation->point_sources[s].name));
   open_volumes(balance);
   open_fluids(balance);
-  if (problem->time.transient)
+  if (equation->has_storage)
     balance->storage = open_account(balance, ACCOUNT_STORAGE, text_format("storage"));
   bool has_fluid = model->fluid->moves;
-  for (int s = 0; s < problem->point_source_count; s++) has_fluid |= problem->point_sources[s].is_well;
+  for (int s = 0; s < equation->point_source_count; s++) has_fluid |= equation->point_sources[s].is_well;
   if (has_fluid)
     balance->unconserved = open_account(balance, ACCOUNT_UNCONSERVED, text_format("unconserved"));
   open_parts(balance);
@@ -206,12 +209,14 @@ void balance_destroy(Balance **handle) {
 Rates rates_create(const Balance *balance) {
   const Model *model = balance->model;
   const size_t faces = model->mesh->face_count, nodes = model->mesh->node_count;
-  const size_t fixed = (size_t)model->conditions.fixed_faces.count * MAX_FACE_NODES,
+  const size_t fixed = ((size_t)model->conditions.fixed_faces.count + 2 * model->contacts->face_count) *
+                       MAX_FACE_NODES,
                regions = model->conditions.fixes_regions ? nodes : 0;
   Rates rates = {.length = 2 * faces + fixed + regions + 1 + nodes + balance_gain_count(balance)};
   rates.diffusive = rates.values = NEW(double, rates.length);
   rates.advective = rates.diffusive + faces;
   rates.fixed = (FaceRates *)(rates.advective + faces);
+  rates.contacts = rates.fixed + model->conditions.fixed_faces.count;
   rates.into_regions = rates.advective + faces + fixed;
   rates.time = rates.into_regions + regions;
   rates.u = rates.time + 1;

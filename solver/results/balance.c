@@ -3,6 +3,7 @@
 
 #include "common/last_words.h"
 #include "mesh/sample/integrals.h"
+#include "physics/contacts.h"
 #include "physics/injections.h"
 
 #include <float.h>
@@ -57,17 +58,39 @@ static void book_dirichlet(Sheet *sheet, const RowBalance *rows) {
 }
 
 static int index_of(const Sheet *sheet, const Condition *condition) {
-  return (int)(condition - sheet->balance->model->problem->conditions);
+  return (int)(condition - sheet->balance->model->equation->conditions);
 }
 
 static void book_robin(Sheet *sheet, const RobinTerm *term) {
   const Formula *formulas[] = {term->exchange, term->supply};
-  EACH_POINT (point, &term->block, sheet->state, RULE_SOLVE, formulas, COUNT_OF(formulas),
-              .owned_only = true) {
+  EACH_POINT (point, &term->block, sheet->state, RULE_SOLVE, formulas, COUNT_OF(formulas)) {
     const double exchange = point.values[0], supply = point.values[1];
     const double outflux = exchange * sample_interpolate(point.sample, sheet->state->u) - supply;
     leave_by_face(sheet, sheet->rates.diffusive, point.member, index_of(sheet, term->condition),
-                  point.sample->weight * outflux);
+                  sample_owned_share(sheet->state->mesh, point.sample) * point.sample->weight * outflux);
+  }
+}
+
+/* What crosses a contact stays in the domain, so it has no account. The fluid carries the value upstream. */
+static void book_contacts(Sheet *sheet) {
+  const Model *model = sheet->balance->model;
+  const Fluid *fluid = model->fluid->moves ? fluid_at(model, sheet->state) : NULL;
+  SCRATCH FaceRates *diffusing = contact_rates(model, sheet->state);
+  for (int f = 0; f < model->contacts->face_count; f++) {
+    const ContactFace *pair = &model->contacts->faces[f];
+    for (int i = 0; i < pair->node_count; i++) {
+      const double rate = fluid ? fluid->at_faces[pair->faces[0]][i] : 0,
+                   crossing = diffusing[pair->faces[0]][i];
+      const double u[2] = {sheet->state->u[pair->nodes[0][i]], sheet->state->u[pair->nodes[1][i]]},
+                   upstream = u[rate < 0];
+      for (int side = 0; side < 2 && pair->nodes[side][i] < model->mesh->owned_node_count; side++) {
+        const double sign = side ? -1 : 1;
+        sheet->rates.diffusive[pair->faces[side]] += sign * crossing;
+        sheet->rates.advective[pair->faces[side]] += sign * rate * upstream;
+        sheet->rates.contacts[2 * f + side][side ? pair->places[i] : i] =
+            sign * (crossing + rate * (upstream - u[side]));
+      }
+    }
   }
 }
 
@@ -86,8 +109,8 @@ static void load_on_device(const Balance *balance, const State *state, VolumeTer
   SCRATCH Integral *list = NEW(Integral, term->count);
   for (int b = 0; b < term->count; b++)
     list[b] = (Integral){&term->blocks[b], {.load[FORM_VALUE] = term->formulas[b]}};
-  const Failure *failure = assemble_loads(balance->assembler, &(Integrals){list, .count = term->count}, state,
-                                          false, &term->kernels);
+  const Failure *failure = assemble_integrals(balance->assembler, &(Integrals){list, .count = term->count},
+                                              state, false, &term->kernels);
   if (failure) die(failure->exit_status, failure->message);
   const double *rows = vector_read(&term->kernels.load);
   for (int32_t row = 0; row < balance->dofs->layout.row_count; row++)
@@ -182,6 +205,7 @@ Rates balance_measure(Balance *balance, const State *state, const RowBalance *ro
   for (int r = 0; r < model->conditions.robin_count; r++) book_robin(&sheet, &model->conditions.robin[r]);
   for (int v = 0; v < balance->volume_count; v++) book_volume(&sheet, &balance->volumes[v]);
   book_points(&sheet);
+  if (model->equation->contact_count > 0) book_contacts(&sheet);
   if (balance->unconserved >= 0) book_advection(&sheet);
   const double *stored = vector_read(&rows->storage);
   for (int32_t row = 0; balance->storage >= 0 && row < layout->row_count; row++)

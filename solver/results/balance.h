@@ -14,6 +14,7 @@ typedef struct {
   double *values;
   double *diffusive, *advective; /* [face_count]: our share of what leaves through each face */
   FaceRates *fixed;              /* [count of the model's fixed_faces]: what leaves at each node of them */
+  FaceRates *contacts;           /* [2 * face_count of the model's contacts]: the same, by pair and side */
   double *into_regions;          /* [node_count] if regions are fixed: what leaves into those */
   double *time, *u;              /* [1] and [node_count]: the state */
   double *gains;                 /* [balance_gain_count], over all ranks */

@@ -129,11 +129,16 @@ static Status find_bound(Search *search, const Model *model, const State *final,
 }
 
 /* General terms, unless they are plain loads, need not obey a maximum principle. Nor does a stored amount
- * that changes by itself. */
-static bool has_maximum_principle(const Media *media) {
+ * that changes by itself, or a contact with a ratio. */
+static bool has_maximum_principle(const Model *model) {
+  const Media *media = model->media;
   bool broken = false;
+  for (int c = 0; c < model->equation->contact_count; c++) {
+    const Formula *ratio = model->equation->contacts[c].ratio;
+    broken |= ratio->uses || ratio->number != 1;
+  }
   for (const Medium *medium = media->media; medium < media->media + media->count; medium++) {
-    broken |= (formula_uses(medium->storage) & USES_TIME) != 0;
+    broken |= (formula_uses(medium->storage) & (USES_TIME | USES_UNKNOWN)) != 0;
     for (int a = 0; a < FORM_SIZE; a++) {
       broken |= a != FORM_VALUE && medium->loads[a];
       for (int b = 0; b < FORM_SIZE; b++) broken |= medium->terms[a][b] != NULL;
@@ -148,7 +153,7 @@ static Status may_ring(const Model *model, Assembler *assembler, const State *fi
                        const History *history, bool *rings) {
   const TimeSpec *run = &model->problem->time;
   *rings = false;
-  if (!run->transient || run->scheme == SCHEME_EULER) return OK;
+  if (!model->equation->has_storage || run->scheme == SCHEME_EULER) return OK;
   double step = 0;
   for (int row = 1; row < history->row_count; row++)
     step = fmax(step, *history_row(history, row) - *history_row(history, row - 1));
@@ -165,7 +170,7 @@ static Status may_ring(const Model *model, Assembler *assembler, const State *fi
 
 static char *name_cure(const Model *model, bool rings) {
   SCOPED(text_free) Text cure = {0};
-  const bool is_bounded = model->problem->stabilization == STABILIZATION_BOUNDED;
+  const bool is_bounded = model->equation->stabilization == STABILIZATION_BOUNDED;
   if (rings || is_bounded)
     text_add(&cure, "steps this long can make %s ring, so take shorter ones or scheme=\"euler\"%s",
              SCHEME_NAMES[model->problem->time.scheme],
@@ -183,11 +188,12 @@ static double margin_of(const Problem *problem, Range seen, double share) {
 }
 
 static Status warn_of_bounds(const Model *model, Assembler *assembler, const State *final, const Vector *u,
-                             const Outcome *outcome, Log *log, bool *warned) {
+                             const EquationOutcome *outcome, const History *history, Log *log, bool *warned) {
   const Problem *problem = model->problem;
-  const bool may_extrapolate = problem->time.transient && problem->time.scheme != SCHEME_EULER;
-  if (!has_maximum_principle(model->media)) return OK;
-  if (problem->stabilization == STABILIZATION_BOUNDED && !(may_extrapolate && model->is_nonlinear)) return OK;
+  const bool may_extrapolate = model->equation->has_storage && problem->time.scheme != SCHEME_EULER;
+  if (!has_maximum_principle(model)) return OK;
+  if (model->equation->stabilization == STABILIZATION_BOUNDED && !(may_extrapolate && model->is_nonlinear))
+    return OK;
 
   const Range seen = outcome->seen;
   const double margin = margin_of(problem, seen, 1e-3);
@@ -197,31 +203,34 @@ static Status warn_of_bounds(const Model *model, Assembler *assembler, const Sta
     const double other = side < 0 ? seen.highest : seen.lowest;
     const double initial = side < 0 ? outcome->allowed.lowest : outcome->allowed.highest;
     Search search = {side, fmax(side * initial, side * other), side * extreme - margin, levels, model->start};
-    search.state.u = levels;
-    TRY(find_bound(&search, model, final, &outcome->history));
+    search.state.u = levels, search.state.slots = final->slots;
+    TRY(find_bound(&search, model, final, history));
     if (search.bound >= search.enough) continue;
 
     bool rings;
-    TRY(may_ring(model, assembler, final, u, &outcome->history, &rings));
+    TRY(may_ring(model, assembler, final, u, history, &rings));
     SCRATCH char *cure = name_cure(model, rings);
     const double bound = fabs(search.bound) < 1e-9 * margin ? 0 : side * search.bound;
-    log_warning(log, "u reaches %s, %s the %s that its data allow; %s", number_beside(extreme, bound).text,
-                side < 0 ? "below" : "above", number_beside(bound, extreme).text, cure);
+    log_warning(log, "%s reaches %s, %s the %s that its data allow; %s", model->equation->name,
+                number_beside(extreme, bound).text, side < 0 ? "below" : "above",
+                number_beside(bound, extreme).text, cure);
     *warned = true;
     break;
   }
   return OK;
 }
 
-/* Where a source leaves u no bound, ringing still shows as a swing. */
-Status warn_of_overshoot(const Model *model, Assembler *assembler, const State *final, const Vector *u,
-                         const Outcome *outcome, Log *log) {
+/* Where a source leaves u no bound, ringing still shows as a swing. Data that follow other unknowns or
+ * results through time cannot be read again after the run. */
+Status warn_of_overshoot(const Model *model, unsigned uses, Assembler *assembler, const State *final,
+                         const Vector *u, const EquationOutcome *outcome, const History *history, Log *log) {
   bool warned = false;
-  TRY(warn_of_bounds(model, assembler, final, u, outcome, log, &warned));
+  if (!(model->problem->time.transient && uses & USES_COUPLING))
+    TRY(warn_of_bounds(model, assembler, final, u, outcome, history, log, &warned));
   if (!warned && outcome->swing > margin_of(model->problem, outcome->seen, 0.05))
     log_warning(log,
-                "u swings to and fro by %.3g from step to step; steps this long make crank-nicolson ring, so "
-                "take shorter ones or another scheme",
-                outcome->swing);
+                "%s swings to and fro by %.3g from step to step; steps this long make crank-nicolson ring, "
+                "so take shorter ones or another scheme",
+                model->equation->name, outcome->swing);
   return OK;
 }

@@ -70,10 +70,14 @@ static Status place_probes(Functionals *functionals) {
     if (probe->kind != RESULT_PROBE) continue;
     one->spot = *next++;
     if (one->spot.found) continue;
-    SCRATCH char *extent = mesh_extent(model->mesh);
+    SCRATCH char *extent = mesh_extent(model->mesh),
+                 *domain = model->equation->regions.name_count > 0
+                               ? text_format("the part of %s that has \"%s\"", model->mesh->name,
+                                             model->equation->name)
+                               : text_format("%s", model->mesh->name);
     return fail_at(probe->place,
                    "the probe \"%s\" at (%.10g, %.10g, %.10g) is outside %s, which spans %s; move it inside",
-                   probe->name, probe->point[0], probe->point[1], probe->point[2], model->mesh->name, extent);
+                   probe->name, probe->point[0], probe->point[1], probe->point[2], domain, extent);
   }
   return OK;
 }
@@ -125,15 +129,56 @@ static void weigh_nodes(const Functionals *functionals, const Functional *functi
                                       functional->formulas[i], functionals->zeros);
 }
 
+/* A result is taken on its equation's mesh, and must not silently leave out what that lacks. */
+static Status require_whole_groups(const Model *model, const Result *result) {
+  const Mesh *mesh = model->mesh;
+  SCRATCH bool *named = NEW(bool, mesh->zone_count);
+  bool all;
+  TRY(selection_mark_zones(&result->selection, mesh, named, &all));
+  for (int32_t g = 0; g < mesh->group_count; g++) {
+    const Group *group = &mesh->groups[g];
+    bool is_named =
+        group->dimension == (result->selection.faces ? 2 : 3) &&
+        (group->dimension == 3 ? group->left_out > 0 : group->left_out == group->count && group->count > 0);
+    for (int32_t z = 0; z < mesh->zone_count && is_named; z++)
+      for (int32_t k = 0; k < mesh->zones[z].group_count; k++)
+        is_named &= mesh->zones[z].groups[k] != g || named[z];
+    if (is_named)
+      return fail_at(result->place,
+                     "the result \"%s\" uses \"%s\" in \"%s\", which is outside its regions; leave that out, "
+                     "or add it to the <equation>",
+                     result->name, model->equation->name, group->name);
+  }
+  return OK;
+}
+
+static Status require_unknowns(const Model *model, const Functional *functional, const Block *blocks,
+                               int count) {
+  Status status = OK;
+  for (int b = 0; b < count; b++)
+    for (int i = 0; i < 2 && !status; i++)
+      status = require_reach(model->problem, &model->start, &blocks[b], functional->formulas[i],
+                             functional->result->place, false);
+  return comm_agree(model->comm, status);
+}
+
 static Status place(Functionals *functionals, Functional *functional) {
   const Result *result = functional->result;
   const Model *model = functionals->balance->model;
   choose_formulas(model->pool, functional);
-  if (result->kind == RESULT_DERIVED || result->kind == RESULT_PROBE || result->well >= 0) return OK;
+  if (result->kind == RESULT_PROBE) {
+    int32_t *cell = &functional->spot.location.cell;
+    const Block block = {functional->spot.ours ? mesh_cell_type(model->mesh, *cell) : 0, .count = 1, cell};
+    return require_unknowns(model, functional, &block, functional->spot.ours);
+  }
+  if (result->well >= 0) return OK;
+  if (model->equation->regions.name_count > 0) TRY(require_whole_groups(model, result));
   if (result->kind == RESULT_FLOW) return place_flow(functional, functionals->balance);
   SCOPED(members_free) Members chosen = {0};
   TRY(selector_choose(model->media->selector, &result->selection, model->comm, &chosen));
   functional->support = support_of(functionals, &chosen);
+  TRY(require_unknowns(model, functional, functional->support->blocks.blocks,
+                       functional->support->blocks.count));
   if (is_extreme(result) && !functional->support->nodes)
     list_nodes(functional->support, model->mesh, functionals->zeros);
   if (model->problem->time.transient) weigh_nodes(functionals, functional, functional->kept);
@@ -144,11 +189,13 @@ Status functionals_create(const Balance *balance, Functionals **created) {
   const Problem *problem = balance->model->problem;
   const int count = problem->result_count;
   SCOPED(functionals_destroy) Functionals *functionals = NEW(Functionals, 1);
-  *functionals = (Functionals){balance, count, .list = NEW(Functional, count), NEW(Support, count),
+  *functionals = (Functionals){balance, .list = NEW(Functional, count), NEW(Support, count),
                                NEW(double, balance->model->mesh->node_count)};
-  for (int r = 0; r < count; r++) functionals->list[r].result = &problem->results[r];
+  for (const Result *result = problem->results; result != problem->results + count; result++)
+    if (result->kind != RESULT_DERIVED && &problem->equations[result->equation] == balance->model->equation)
+      functionals->list[functionals->count++].result = result;
   TRY(place_probes(functionals));
-  for (int r = 0; r < count; r++) TRY(place(functionals, &functionals->list[r]));
+  for (int r = 0; r < functionals->count; r++) TRY(place(functionals, &functionals->list[r]));
   *created = TAKE(functionals);
   return OK;
 }
@@ -178,17 +225,24 @@ static double probe(const Functional *functional, const Model *model, const Stat
   return comm_total(model->comm, value);
 }
 
-static void add_along_well(const Functional *functional, const Sources *sources, const State *state,
+/* The points of a flow's well count by their rates, which may depend on the flow's solution, unless nothing
+ * flows. */
+static void add_along_well(const Functional *functional, const Model *model, const State *state,
                            double sums[2]) {
   SCOPED(tape_destroy) Tape *tape = tape_create(functional->formulas, 2);
-  const int well = functional->result->well;
-  for (int p = sources->first_points[well]; p < sources->first_points[well + 1]; p++) {
-    const PointWeights *point = &sources->points[p];
+  const Sources *sources = &model->sources;
+  const int *firsts = &sources->first_points[functional->result->well];
+  double by_rate[2] = {0}, total = 0;
+  for (const PointWeights *point = sources->points + firsts[0]; point != sources->points + firsts[1];
+       point++) {
     if (!point->ours) continue;
+    const double rate = point->origin ? fabs(point_rate(sources, point, state).rate) : 0;
     double values[2];
     evaluate_in_cell(state, point->cell, point->reference, tape, values);
-    for (int i = 0; i < 2; i++) sums[i] += point->share * values[i];
+    for (int i = 0; i < 2; i++) sums[i] += point->share * values[i], by_rate[i] += rate * values[i];
+    total += rate;
   }
+  if (comm_total(model->comm, total) > 0) memcpy(sums, by_rate, sizeof by_rate);
 }
 
 /* A steady run needs its nodal weights only once, so it does not keep them. */
@@ -213,7 +267,7 @@ static double integral(const Functionals *functionals, const Functional *functio
   if (functional->support)
     add_over_support(functionals, functional, state, rule, sums);
   else
-    add_along_well(functional, &model->sources, state, sums);
+    add_along_well(functional, model, state, sums);
   comm_sum(model->comm, sums, 2);
   return functional->result->kind == RESULT_AVERAGE ? sums[0] / sums[1] : sums[0];
 }
@@ -256,7 +310,7 @@ static double flow(const Functional *functional, const Balance *balance, const S
 }
 
 static double evaluate(const Functionals *functionals, const Functional *functional, const State *state,
-                       const Rates *rates, const double *slots) {
+                       const Rates *rates) {
   const Balance *balance = functionals->balance;
   const Model *model = balance->model;
   switch (functional->result->kind) {
@@ -266,18 +320,26 @@ static double evaluate(const Functionals *functionals, const Functional *functio
   case RESULT_MINIMUM: return -maximum(functional, model, state);
   case RESULT_MAXIMUM: return maximum(functional, model, state);
   case RESULT_FLOW: return flow(functional, balance, state, rates);
-  case RESULT_ERROR:
+  default:
     return functional->result->norm == NORM_MAX
                ? maximum(functional, model, state)
                : sqrt(integral(functionals, functional, state, RULE_ACCURATE));
-  default: return formula_value(functional->result->value, state->time, slots);
   }
 }
 
+/* Adding 0 turns -0 into 0. */
 void functionals_evaluate(const Functionals *functionals, const State *state, const Rates *rates,
-                          double *slots) {
-  for (int r = 0; r < functionals->count; r++)
-    slots[r] = evaluate(functionals, &functionals->list[r], state, rates, slots) + 0.0; /* never -0 */
+                          const bool *is_wanted, double *slots) {
+  for (const Functional *one = functionals->list; one != functionals->list + functionals->count; one++) {
+    const ptrdiff_t r = one->result - functionals->balance->model->problem->results;
+    if (!is_wanted || is_wanted[r]) slots[r] = evaluate(functionals, one, state, rates) + 0.0;
+  }
+}
+
+void results_derive(const Problem *problem, double time, const bool *is_wanted, double *slots) {
+  for (int r = 0; r < problem->result_count; r++)
+    if (problem->results[r].kind == RESULT_DERIVED && (!is_wanted || is_wanted[r]))
+      slots[r] = formula_value(problem->results[r].value, time, slots) + 0.0;
 }
 
 Status results_check(const Problem *problem, const double *values) {

@@ -4,16 +4,16 @@
 
 #include <string.h>
 
-History history_create(const Problem *problem, const Balance *balance) {
-  const int results = problem->result_count, gains = balance_gain_count(balance), count = results + gains;
-  History history = {results,
-                     1 + results + balance->account_count,
-                     count,
-                     .totals = {NEW(double, count), NEW(double, count)},
-                     gains,
-                     balance->part_count,
-                     NEW(double, gains),
-                     .so_far = NEW(double, results)};
+History history_create(const Problem *problem, Balance *const *balances) {
+  const int results = problem->result_count;
+  History history = {results, .part_count = balances[0]->part_count, .so_far = NEW(double, results)};
+  int accounts = 0;
+  for (int e = 0; e < problem->equation_count; history.gain_count += balance_gain_count(balances[e++]))
+    for (int a = 0; a < balances[e]->account_count; a++)
+      *APPEND(history.account_gains, accounts) = history.gain_count + a;
+  history.width = 1 + results + accounts, history.total_count = results + history.gain_count;
+  history.gains = NEW(double, history.gain_count);
+  for (int k = 0; k < 2; k++) history.totals[k] = NEW(double, history.total_count);
   for (int r = 0; r < results; r++) history.integral_count += problem->results[r].over == OVER_INTEGRAL;
   return history;
 }
@@ -61,24 +61,25 @@ static void add_row(History *history, const Problem *problem, const StepRecord *
       means_so_far[r] = result->over == OVER_FINAL ? means[r] : mean_of(history->so_far[r], so_far[r]);
   }
   memcpy(history->so_far, so_far, problem->result_count * sizeof(double));
-  memcpy(history->gains, step->rates->gains, history->gain_count * sizeof(double));
-  memcpy(row + 1 + history->result_count, step->rates->gains,
-         (history->width - 1 - history->result_count) * sizeof(double));
+  memcpy(history->gains, step->gains, history->gain_count * sizeof(double));
+  for (int a = 0; a < history->width - 1 - history->result_count; a++)
+    row[1 + history->result_count + a] = step->gains[history->account_gains[a]];
 }
 
-void history_begin(History *history, const Problem *problem, const double *results, const Rates *rates) {
+void history_begin(History *history, const Problem *problem, const double *results, const double *gains) {
   SCRATCH double *now = COPY(double, results, problem->slot_count);
-  add_row(history, problem, &(StepRecord){.end = problem->time.start, .rates = rates}, now, NULL);
+  add_row(history, problem, &(StepRecord){.end = problem->time.start, .gains = gains}, now, NULL);
 }
 
 /* The flows of Crank-Nicolson belong to the middle of its step. The line through those of two steps gives the
  * end's, unless the last step was so short that the line's slope would be mostly noise. */
-static void extrapolate_flows(const History *history, const Problem *problem, const TimeStage *stage,
+static void extrapolate_flows(const History *history, const Problem *problem, const StepRecord *step,
                               double *slots) {
+  const TimeStage *stage = step->stage;
   if (stage->past_count < 2 || stage->length >= 100 * stage->past_length) return;
   for (int r = 0; r < problem->result_count; r++) {
     const double last = (history->totals[0][r] - history->totals[1][r]) / stage->past_length;
-    if (problem->results[r].kind == RESULT_FLOW)
+    if (problem->results[r].kind == RESULT_FLOW && step->rates_lag[problem->results[r].equation])
       slots[r] += (slots[r] - last) * stage->length / (stage->length + stage->past_length);
   }
 }
@@ -92,11 +93,11 @@ void history_add_step(History *history, const Problem *problem, const StepRecord
   const double *w = step->stage->weights;
   SCRATCH double *now = COPY(double, step->after, problem->slot_count),
                  *means = COPY(double, step->after, problem->slot_count);
-  if (step->rates_lag) extrapolate_flows(history, problem, step->stage, now);
+  if (step->rates_lag) extrapolate_flows(history, problem, step, now);
   double *last = history->totals[0], *total = history->totals[1];
   for (int k = 0; k < history->total_count; k++) {
     const bool is_result = k < problem->result_count;
-    const double rate = is_result ? step->after[k] : step->rates->gains[k - problem->result_count];
+    const double rate = is_result ? step->after[k] : step->gains[k - problem->result_count];
     total[k] = (rate - w[1] * last[k] - w[2] * total[k]) / w[0];
     if (is_result)
       means[k] = problem->results[k].kind == RESULT_FLOW ? (total[k] - last[k]) / step->stage->length
@@ -108,23 +109,23 @@ void history_add_step(History *history, const Problem *problem, const StepRecord
 }
 
 /* Takes the rows through the scheme again, as though the run had just measured them. */
-static History replay(const History *old, const Problem *problem, const Balance *balance,
+static History replay(const History *old, const Problem *problem, Balance *const *balances,
                       Schedule *schedule) {
-  History history = history_create(problem, balance);
-  SCRATCH double *results = COPY(double, balance->model->start.slots, problem->slot_count);
-  SCOPED(rates_free) Rates rates = rates_create(balance);
+  History history = history_create(problem, balances);
+  SCRATCH double *results = COPY(double, balances[0]->model->start.slots, problem->slot_count),
+                 *gains = NEW(double, history.gain_count);
   Past past = {.time = problem->time.start, .start = problem->time.start};
   for (int row = 0; row < old->row_count; row++) {
     const double *values = history_values(old, row), time = history_row(old, row)[0];
     memcpy(results, values, old->result_count * sizeof(double));
-    memcpy(rates.gains, values + old->result_count, (old->width - 1 - old->result_count) * sizeof(double));
-    if (row == 0) history_begin(&history, problem, results, &rates);
+    memcpy(gains, values + old->result_count, (old->width - 1 - old->result_count) * sizeof(double));
+    if (row == 0) history_begin(&history, problem, results, gains);
     if (row == 0) continue;
     const Stop stop = schedule_next(schedule, past.time);
     const Step step = {time - past.time, time, stop.is_jump && stop.time == time};
     const TimeStage stage = step_stage(problem->time.scheme, &past, &step);
     history_add_step(&history, problem,
-                     &(StepRecord){&stage, time, values - old->width, results, &rates, false});
+                     &(StepRecord){&stage, time, values - old->width, results, gains, NULL});
     past = (Past){time, !step.ends_on_jump, .steps = {step.length}, .start = past.start};
   }
   return history;
@@ -132,10 +133,10 @@ static History replay(const History *old, const Problem *problem, const Balance 
 
 /* A checkpoint of version 1 has no parts, and of the running totals only the last. The rows give the others
  * exactly, unless their flows were extrapolated or a result itself jumped. */
-void history_resume(History *history, const Balance *balance, Schedule *schedule, Log *log) {
-  const Problem *problem = balance->model->problem;
+void history_resume(History *history, Balance *const *balances, Schedule *schedule, Log *log) {
+  const Problem *problem = balances[0]->model->problem;
   if (history->running_count < history->row_count) {
-    History again = replay(history, problem, balance, schedule);
+    History again = replay(history, problem, balances, schedule);
     double *last = again.running + (size_t)(again.running_count - 1) * again.integral_count;
     for (int r = 0; again.running && r < problem->result_count; r++) {
       if (problem->results[r].over != OVER_INTEGRAL) continue;
@@ -157,8 +158,16 @@ void history_resume(History *history, const Balance *balance, Schedule *schedule
       history->so_far[r] = value_so_far(history, problem->results[r].over, r, row);
 }
 
-Budget history_budget(const History *history, const Balance *balance) {
-  return balance_budget(balance, history->gains, history->totals[0] + history->result_count);
+void history_budgets(Outcome *outcome, Balance *const *balances) {
+  const History *history = &outcome->history;
+  for (int e = 0, gain = 0, column = 1 + history->result_count; e < outcome->count; e++) {
+    EquationOutcome *one = &outcome->equations[e];
+    budget_free(&one->budget);
+    one->budget =
+        balance_budget(balances[e], history->gains + gain, history->totals[0] + history->result_count + gain);
+    one->first_column = column;
+    gain += balance_gain_count(balances[e]), column += balances[e]->account_count;
+  }
 }
 
 void history_conclude(const History *history, const Problem *problem, double *slots) {

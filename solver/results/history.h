@@ -5,10 +5,11 @@
 #include "solver/time/schedule.h"
 #include "solver/time/schemes.h"
 
-History history_create(const Problem *problem, const Balance *balance);
+/* `balances` is by equation. The gains of a run are those of them all, one after another. */
+History history_create(const Problem *problem, Balance *const *balances);
 
 /* The first row. `results` is [slot_count]. */
-void history_begin(History *history, const Problem *problem, const double *results, const Rates *rates);
+void history_begin(History *history, const Problem *problem, const double *results, const double *gains);
 
 /* The results in one row, followed by the rates of the accounts. */
 static inline double *history_values(const History *history, int row) {
@@ -20,18 +21,19 @@ typedef struct {
   const TimeStage *stage; /* of the whole step */
   double end;
   const double *before, *after; /* the results at its start, to the right of any jump, and at its end */
-  const Rates *rates;
-  bool rates_lag; /* the rates are those of the stage's own time, to be carried on to the step's end */
+  const double *gains;
+  const bool *rates_lag; /* by equation, or null: its flows are those of the stage's own time, to be carried
+                            on to the step's end */
 } StepRecord;
 
 /* Adds the step's row, and its part of the integrals. */
 void history_add_step(History *history, const Problem *problem, const StepRecord *step);
 
 /* Completes a history that was read from a checkpoint. */
-void history_resume(History *history, const Balance *balance, Schedule *schedule, Log *log);
+void history_resume(History *history, Balance *const *balances, Schedule *schedule, Log *log);
 
-/* The budget so far. */
-Budget history_budget(const History *history, const Balance *balance);
+/* Writes the budgets so far to the outcome that has the history. */
+void history_budgets(Outcome *outcome, Balance *const *balances);
 
 /* Writes each result as its `over` asks, up to the last row. `slots` is as in functionals_evaluate. */
 void history_conclude(const History *history, const Problem *problem, double *slots);

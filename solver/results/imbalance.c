@@ -14,7 +14,7 @@ static double amount_of(const Problem *problem, double rate, double total) {
 
 /* In one connected body, a difference in u drives a flow, unless a load such as buoyancy holds it up. */
 static bool differences_drive(const Model *model) {
-  bool drive = model->mesh->facts.part_count == 1;
+  bool drive = model->mesh->facts.part_count == 1 && model->equation->contact_count == 0;
   for (const Medium *medium = model->media->media; medium != model->media->media + model->media->count;
        medium++)
     for (int d = 0; d < 3; d++) {
@@ -26,7 +26,7 @@ static bool differences_drive(const Model *model) {
 }
 
 /* Whether more flows than the errors in u make. A load that does not depend on u does, however small. */
-static bool anything_flows(const Model *model, const Outcome *outcome) {
+static bool anything_flows(const Model *model, const EquationOutcome *outcome) {
   const Problem *problem = model->problem;
   const Budget *budget = &outcome->budget;
   bool is_driven = false;
@@ -35,9 +35,9 @@ static bool anything_flows(const Model *model, const Outcome *outcome) {
                  amount_of(problem, account->rate, account->total) != 0;
   for (const AccountPart *part = budget->parts; part != budget->parts + budget->part_count; part++)
     is_driven |= part->condition != NO_CONDITION &&
-                 problem->conditions[part->condition].kind == CONDITION_FLUX &&
+                 model->equation->conditions[part->condition].kind == CONDITION_FLUX &&
                  fabs(amount_of(problem, part->rate, part->total)) > 0;
-  if (is_driven && !model->is_nonlinear) return true;
+  if (is_driven && !(model->uses & USES_STATE)) return true;
 
   const double epsilon = problem->compute.precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON;
   const double level = fmax(fabs(outcome->seen.lowest), fabs(outcome->seen.highest));
@@ -64,7 +64,7 @@ static double amount_held(const Model *model, const State *state) {
   return comm_total(model->comm, sum);
 }
 
-void warn_of_imbalance(const Model *model, const State *final, Outcome *outcome, Log *log) {
+void warn_of_imbalance(const Model *model, const State *final, EquationOutcome *outcome, Log *log) {
   const Problem *problem = model->problem;
   Budget *budget = &outcome->budget;
   double sum = 0, size = 0, unconserved = 0;
@@ -80,10 +80,11 @@ void warn_of_imbalance(const Model *model, const State *final, Outcome *outcome,
   /* Rounding swells the scale, and so does a plume that travels, which is stored and released many times
    * over. */
   double flows = budget->scale;
-  if (problem->time.transient)
+  if (model->equation->has_storage)
     flows = fmin(flows, size + amount_held(model, final));
   else if (flows < 100 * budget->noise)
     flows = size;
+  SCRATCH char *subject = equation_subject(problem, model->equation);
   const bool is_explained = is_floating(model); /* its sum is that of its data, which were checked before */
   if (fabs(sum) > LARGE * flows && !is_explained)
     log_warning(
@@ -91,14 +92,13 @@ void warn_of_imbalance(const Model *model, const State *final, Outcome *outcome,
         "%s: the budget is out of balance by %.3g, beside flows of %.3g, so the equations are not solved "
         "well enough to trust; tighten <solver tolerance>, %smeasure u from a nearby level, or lessen the "
         "contrast between coefficients, as by <fixed> in place of a huge transfer",
-        problem->path, sum, flows,
-        problem->compute.precision == PRECISION_SINGLE ? "use double precision, " : "");
+        subject, sum, flows, problem->compute.precision == PRECISION_SINGLE ? "use double precision, " : "");
   if (fabs(unconserved) > LARGE * flows)
     log_warning(
         log,
         "%s: the flow itself %s %.3g (\"unconserved\" in the budget), beside flows of %.3g, because m v is "
         "not divergence-free; %s",
-        problem->path, unconserved > 0 ? "creates" : "loses", fabs(unconserved), flows,
+        subject, unconserved > 0 ? "creates" : "loses", fabs(unconserved), flows,
         model->fluid->computed && !model->fluid->is_named
             ? "<velocity from> takes a flow problem's flux with its wells, recharge and storage"
             : "`prismfem check` says where: correct the velocity, the capacity or the wells");

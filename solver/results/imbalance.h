@@ -6,4 +6,4 @@
 #include "solver/results/outcome.h"
 
 /* Warns if the accounts do not add up to zero, or `unconserved` is needed to make them. Collective. */
-void warn_of_imbalance(const Model *model, const State *final, Outcome *outcome, Log *log);
+void warn_of_imbalance(const Model *model, const State *final, EquationOutcome *outcome, Log *log);

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/vec3.h"
+#include "mesh/lineage.h"
 #include "mesh/sample/select.h"
 #include "physics/fluid.h"
 
@@ -80,6 +81,24 @@ static Status require_direction(const Model *model, const Selection *selection, 
                                    "from=\"REGION\" to say which side it leaves, or toward=\"1, 0, 0\"");
 }
 
+/* Each side of a contact knows what leaves it. Without a direction that is side A, if the contact names one.
+ */
+static Status orient_contacts(const Model *model, const Selection *selection, bool *own) {
+  const Mesh *mesh = model->mesh;
+  if (model->equation->contact_count == 0 || selection->from) return OK;
+  SCRATCH int32_t *twins = contact_twins(mesh);
+  SCRATCH bool *chosen = NEW(bool, mesh->face_count);
+  for (int32_t face = 0; face < mesh->face_count; face++) {
+    if (!own[face] || !mesh->faces[face].contact) continue;
+    chosen[face] = selection_has_toward(selection) ||
+                   model->equation->contacts[mesh->faces[face].contact - 1].sides->name_count == 0;
+    own[face] = !chosen[face];
+  }
+  TRY(transect_orient(selection, mesh, twins, model->comm, chosen));
+  for (int32_t face = 0; face < mesh->face_count; face++) own[face] |= chosen[face];
+  return OK;
+}
+
 Status interior_flux_create(const Balance *balance, const Selection *selection, Members *faces,
                             InteriorFlux **flux) {
   const Model *model = balance->model;
@@ -100,10 +119,12 @@ Status interior_flux_create(const Balance *balance, const Selection *selection, 
   bool any = false;
   for (const int32_t *face = faces->list; face != faces->list + faces->count; face++) {
     const bool takes = model->conditions.face_has_condition[*face] || model->fluid->is_open[*face];
-    any |= surface[*face] = !face_is_outer(&mesh->faces[*face]) && (has_side || !takes);
+    any |= surface[*face] =
+        !face_is_outer(&mesh->faces[*face]) && !mesh->faces[*face].contact && (has_side || !takes);
     own[*face] = !surface[*face];
     if (own[*face] && model->conditions.twins[*face] >= 0) own[model->conditions.twins[*face]] = true;
   }
+  TRY(orient_contacts(model, selection, own));
   members_free(faces);
   *faces = members_create(mesh, true, own);
   if (!comm_any(model->comm, any)) return OK;

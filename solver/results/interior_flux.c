@@ -2,7 +2,9 @@
 
 #include "common/vec3.h"
 #include "integration/reference.h"
+#include "mesh/lineage.h"
 #include "mesh/sample/integrals.h"
+#include "physics/contacts.h"
 #include "physics/injections.h"
 #include "solver/results/inner_side.h"
 
@@ -72,8 +74,9 @@ static void subtract_curvature(const InteriorFlux *flux, const Block *block, con
 }
 
 /* Takes off what a problem's fixed regions take at each node, where they lie on the inner side. */
-static void subtract_regions(const InteriorFlux *flux, const Conditions *conditions, double factor,
-                             const double *taken, double *leaving) {
+static void subtract_regions(const InteriorFlux *flux, const Model *model, double factor, const double *taken,
+                             double *leaving) {
+  const Conditions *conditions = &model->conditions;
   const Members *cells = &flux->transect.cells;
   double ones[MAX_CELL_NODES];
   for (int i = 0; i < MAX_CELL_NODES; i++) ones[i] = 1;
@@ -81,7 +84,8 @@ static void subtract_regions(const InteriorFlux *flux, const Conditions *conditi
   for (int c = 0; c < conditions->dirichlet_count; c++) {
     const Block *block = &conditions->dirichlet[c].block;
     for (int32_t k = 0; k < cells->count && !block_has_faces(block); k++)
-      if (members_find(&(Members){false, block->count, block->members}, cells->list[k]) >= 0)
+      if (members_find(&(Members){false, block->count, block->members},
+                       mesh_cell_in(flux->model->mesh, cells->list[k], model->mesh)) >= 0)
         add_cell(flux, cells->list[k], 1, ones, held);
   }
   for (int32_t k = 0; k < flux->nodes.count; k++)
@@ -101,8 +105,9 @@ static void subtract_conditions(const InteriorFlux *flux, const State *state, co
   }
   for (const int32_t *k = flux->fixed.list; k != flux->fixed.list + flux->fixed.count; k++)
     subtract_face(flux, model->conditions.fixed_faces.faces[*k], rates->fixed[*k], leaving);
-  if (model->conditions.fixes_regions)
-    subtract_regions(flux, &model->conditions, 1, rates->into_regions, leaving);
+  for (int k = 0; k < 2 * model->contacts->face_count; k++)
+    subtract_face(flux, model->contacts->faces[k / 2].faces[k % 2], rates->contacts[k], leaving);
+  if (model->conditions.fixes_regions) subtract_regions(flux, model, 1, rates->into_regions, leaving);
   const Injections *injections = injections_at(model, state);
   for (const Injection *one = injections->list; one != injections->list + injections->count; one++)
     if (one->face >= 0)
@@ -151,8 +156,7 @@ static void find_fluid(const InteriorFlux *flux, const Fluid *fluid, const State
   }
   for (const Flow *flow = flows; flow != end && fluid->is_solved; flow++)
     if (flow->discharge.at_regions)
-      subtract_regions(flux, &flow->solved.model->conditions, flow->times, flow->discharge.at_regions,
-                       leaving);
+      subtract_regions(flux, flow->solved.model, flow->times, flow->discharge.at_regions, leaving);
   for (const int32_t *face = flux->outlets.list; face != flux->outlets.list + flux->outlets.count; face++)
     subtract_face(flux, *face, fluid->at_faces[*face], leaving);
   for (int p = 0; p < model->sources.point_count; p++)

@@ -38,7 +38,7 @@ static bool varies_by_u_alone(const Formula *formula) {
 }
 
 bool nodal_weights_suit(const Formula *formula, bool transient) {
-  return !(formula_uses(formula) & (USES_TIME | USES_SLOT)) && formula_is_affine(formula) &&
+  return !(formula_uses(formula) & (USES_TIME | USES_SLOT | USES_UNKNOWN)) && formula_is_affine(formula) &&
          (transient || varies_by_u_alone(formula));
 }
 

@@ -44,12 +44,13 @@ typedef struct {
 /* A row for the start and for each step of a transient run. */
 typedef struct {
   int result_count;
-  int width; /* 1 + results + accounts */
+  int width; /* 1 + results + the accounts of every equation */
   int total_count;
   double *totals[2]; /* [total_count]: integrals over time, now and one step ago, of the results and then the
                         gains */
   int gain_count, part_count;
-  double *gains; /* [gain_count]: those of the last row. Here and in `totals`, the parts come last */
+  double *gains;      /* [gain_count]: those of the last row, by equation. Each one's parts come last */
+  int *account_gains; /* for each account in a row: its place among those */
   int row_count;
   double *rows; /* [row_count][width]: t, each result, each account's rate */
   int integral_count, running_count;
@@ -62,21 +63,34 @@ static inline double *history_row(const History *history, int row) {
   return history->rows + (size_t)row * history->width;
 }
 
+/* What is found of one equation. */
 typedef struct {
-  Range range, seen; /* of u: at the end, and over the whole run */
+  Range range, seen; /* of its unknown: at the end, and over the whole run */
   Range allowed;     /* what the data surely allow: that of the initial state, or more */
-  double *results;   /* [slot_count]: final, or as `over` asks; then those of the fields' problems */
   Budget budget;
-  SolverStatistics statistics;
-  double swing; /* the most by which u has gone to and fro in three steps running */
+  int first_column;               /* of its accounts in a row of the history */
+  double swing;                   /* the most by which it has gone to and fro in three steps running */
+  SolverStatistics alone, joined; /* of its own solver, and of that of the group which it is the first of */
+} EquationOutcome;
+
+typedef struct {
+  int count;
+  EquationOutcome *equations;
+  double *results;             /* [slot_count]: final, or as `over` asks; then the other slots */
+  SolverStatistics statistics; /* of the run. Its lists are those of one of the solvers */
   int frame_count;
   double *frame_times; /* [frame_count], once a transient run has ended */
   History history;
 } Outcome;
 
+Outcome outcome_create(const Problem *problem, const double *slots);
+
+/* Adds up the solvers' statistics. */
+void outcome_total(Outcome *outcome);
+
 /* "flux", and as a new string "flux on line 12". */
-const char *part_kind(const Problem *problem, const AccountPart *part);
-char *part_name(const Problem *problem, const AccountPart *part);
+const char *part_kind(const Equation *equation, const AccountPart *part);
+char *part_name(const Equation *equation, const AccountPart *part);
 
 void budget_free(Budget *budget);
 void history_free(History *history);

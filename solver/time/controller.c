@@ -1,11 +1,13 @@
 #include "solver/time/controller.h"
+#include "common/memory.h"
 
 /* Adaptive steps are never so few that a smooth pulse in the data is likely to fall between two. */
 enum { FEWEST_ADAPTIVE_STEPS = 20 };
 
-Controller controller_create(const TimeSpec *time) {
+Controller controller_create(const TimeSpec *time, int unknown_count) {
   const double span = time->end - time->start;
-  return (Controller){time->tolerance, span, time->step > 0 ? time->step : 1e-3 * span, 0};
+  return (Controller){time->tolerance, span, time->step > 0 ? time->step : 1e-3 * span,
+                      .ranges = NEW(double, unknown_count)};
 }
 
 /* The first of equal steps up to the stop. One that differs from the last only by rounding takes its length,
@@ -25,6 +27,20 @@ static Step plan_step(const Past *past, double wanted, Stop stop) {
   return (Step){length, counts_back ? stop.time - (count - 1) * length : past->time + left / count, false};
 }
 
+/* Each unknown's error counts beside its own range, so a trace of one species matters as much as a pressure.
+ */
+static double find_excess(Controller *controller, int count, const Range *seen, const Vector *u,
+                          const double *errors) {
+  double excess = 0;
+  for (int e = 0; e < count; e++) {
+    const Range range = range_union(seen[e], vector_range(&u[e]));
+    const double level = fmax(-range.lowest, range.highest);
+    controller->ranges[e] = fmax(controller->ranges[e], fmax(range.highest - range.lowest, 1e-6 * level));
+    if (errors[e] > 0) excess = fmax(excess, errors[e] / (controller->tolerance * controller->ranges[e]));
+  }
+  return excess;
+}
+
 /* The elementary controller (Hairer, Norsett and Wanner, Solving ODEs I, section II.4). With p the scheme's
  * order,
  *
@@ -32,24 +48,19 @@ static Step plan_step(const Past *past, double wanted, Stop stop) {
  *
  * and a step whose excess is above 1 is taken again. So is one whose nonlinear equations do not converge. */
 Status controller_step(Controller *controller, const Stepper *stepper, const Past *past, Stop stop,
-                       Range seen, const StepObserver *observer, Step *step, Vector *u,
-                       Convergence *convergence) {
+                       const Range *seen, Step *step, Vector *u, Convergence *convergence) {
   const bool is_adaptive = controller->tolerance > 0;
   if (is_adaptive) controller->length = fmin(controller->length, controller->span / FEWEST_ADAPTIVE_STEPS);
-  for (;; stepper->solver->statistics->rejected_steps++) {
+  SCRATCH double *errors = NEW(double, past->count);
+  for (;; controller->rejected_steps++) {
     *step = plan_step(past, controller->length, stop);
-    TRY(step_take(stepper, past, step, observer, u, convergence));
+    TRY(step_take(stepper, past, step, true, u, convergence));
     if (!is_adaptive) return OK;
 
-    double error = 0, excess = INFINITY;
-    if (convergence->converged) TRY(step_error(stepper, past, step, u, &error, convergence));
-    if (!convergence->converged && !(stepper->solver->equations->uses & USES_SOLUTION)) return OK;
-    if (convergence->converged) {
-      const Range range = range_union(seen, vector_range(u));
-      const double level = fmax(-range.lowest, range.highest);
-      controller->range = fmax(controller->range, fmax(range.highest - range.lowest, 1e-6 * level));
-      excess = error > 0 ? error / (controller->tolerance * controller->range) : 0;
-    }
+    if (convergence->converged) TRY(step_error(stepper, past, step, u, errors, convergence));
+    if (!convergence->converged && !(stepper->uses & USES_STATE)) return OK;
+    const double excess =
+        convergence->converged ? find_excess(controller, past->count, seen, u, errors) : INFINITY;
 
     /* A new length costs a new preconditioner, so small gains are passed over. */
     const int order = step_formula(stepper->scheme, past, step->length).order;

@@ -8,13 +8,15 @@ typedef struct {
   double tolerance; /* 0 for fixed steps */
   double span;      /* of the whole run */
   double length;    /* of the next step, unless a stop shortens it */
-  double range;     /* of u in all adaptive steps so far, rejected ones too: what errors are relative to */
+  double *ranges; /* by unknown, in all adaptive steps so far, rejected ones too: what its errors are relative
+                     to */
+  int rejected_steps;
 } Controller;
 
-Controller controller_create(const TimeSpec *time);
+Controller controller_create(const TimeSpec *time, int unknown_count);
+static inline void controller_free(Controller *controller) { free(controller->ranges); }
 
-/* Takes the next step towards the stop, as often as it must be tried. `seen` is the range that u has had in
- * the steps that were accepted. The step goes to `step` and its result to `u`. Collective. */
+/* Takes the next step towards the stop, as often as it must be tried. `seen` is the range that each unknown
+ * has had in the steps that were accepted. The step goes to `step` and its result to `u`. Collective. */
 Status controller_step(Controller *controller, const Stepper *stepper, const Past *past, Stop stop,
-                       Range seen, const StepObserver *observer, Step *step, Vector *u,
-                       Convergence *convergence);
+                       const Range *seen, Step *step, Vector *u, Convergence *convergence);

@@ -63,36 +63,37 @@ TimeStage step_stage(Scheme scheme, const Past *past, const Step *step) {
   double time = past->time;
   for (int k = 0; k < STAGE_PAST; time -= past->steps[k++]) {
     const bool is_on_jump = past->depth == k && past->steps[k] > 0;
-    stage.past[k] = &past->u[k];
+    stage.past[k] = past->u[k];
     stage.past_times[k] = is_on_jump ? instant_beside(past->start, time, -past->steps[k]) : time;
   }
   return stage;
 }
 
-Past past_create(const Vector *u, double time) {
-  Past past = {.time = time, .start = time};
-  for (int k = 0; k < PAST_LENGTH; k++) past.u[k] = vector_clone(u);
+Past past_create(const Vector *u, int count, double time) {
+  Past past = {.time = time, .count = count, .start = time};
+  for (int k = 0; k < PAST_LENGTH; k++) past.u[k] = vector_list_clone(u, count);
   return past;
 }
 
 Past past_clone(const Past *original) {
   Past past = *original;
-  for (int k = 0; k < PAST_LENGTH; k++) past.u[k] = vector_clone(&original->u[k]);
+  for (int k = 0; k < PAST_LENGTH; k++) past.u[k] = vector_list_clone(original->u[k], past.count);
   return past;
 }
 
 void past_free(Past *past) {
-  for (int k = 0; k < PAST_LENGTH; k++) vector_free(&past->u[k]);
+  for (int k = 0; k < PAST_LENGTH; k++) vector_list_destroy(&past->u[k]);
 }
 
 void past_push(Past *past, const Step *step, const Vector *u) {
   Past next = {step->end,
                step->ends_on_jump ? 0 : SMALLER(past->depth + 1, PAST_LENGTH),
                {step->length},
+               past->count,
                {past->u[PAST_LENGTH - 1]},
                past->start};
   memcpy(next.steps + 1, past->steps, sizeof next.steps - sizeof *next.steps);
   memcpy(next.u + 1, past->u, sizeof next.u - sizeof *next.u);
-  vector_copy(u, &next.u[0]);
+  for (int e = 0; e < past->count; e++) vector_copy(&u[e], &next.u[0][e]);
   *past = next;
 }

@@ -22,8 +22,9 @@ typedef struct {
   double time;
   int depth;                     /* steps since the start or the last jump, up to PAST_LENGTH */
   double steps[PAST_LENGTH - 1]; /* between them */
-  Vector u[PAST_LENGTH];
-  double start; /* of the run */
+  int count;                     /* of unknowns */
+  Vector *u[PAST_LENGTH];        /* each [count] */
+  double start;                  /* of the run */
 } Past;
 
 typedef struct {
@@ -44,11 +45,17 @@ typedef struct {
 
 StepFormula step_formula(Scheme scheme, const Past *past, double length);
 
-/* It points into the past. */
+/* It points into the past, at the first unknown. */
 TimeStage step_stage(Scheme scheme, const Past *past, const Step *step);
 
-/* The past of a run that starts from `u`; and a copy of any. */
-Past past_create(const Vector *u, double time);
+/* The same stage for another unknown. */
+static inline TimeStage stage_of_unknown(TimeStage stage, int unknown) {
+  for (int k = 0; k < STAGE_PAST && stage.past_count > 0; k++) stage.past[k] += unknown;
+  return stage;
+}
+
+/* The past of a run that starts from `u`, which is [count]; and a copy of any. */
+Past past_create(const Vector *u, int count, double time);
 Past past_clone(const Past *original);
 void past_free(Past *past);
 

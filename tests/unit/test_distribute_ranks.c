@@ -159,7 +159,10 @@ TEST(the_wind_leaves_out_what_circulates) {
   Material material = {0};
   for (int d = 0; d < 3; d++) material.velocity[d].formula = lattice_formula(pool, texts[d]);
   double wind[3];
-  mesh_downwind(mesh, &(Problem){.material_count = 1, .materials = &material}, wind);
+  mesh_downwind(
+      mesh,
+      &(Problem){.equation_count = 1, .equations = &(Equation){.material_count = 1, .materials = &material}},
+      wind);
   for (int d = 0; d < 3; d++) assert_near(wind[d], -(d == 2), .02 * (d == 2));
 }
 

@@ -30,10 +30,10 @@ static void find_residual(const Equations *equations, const TimeStage *stage, co
 static void check_jacobian(Case *opened, const TimeStage *stage, uint64_t *seed) {
   const double step = 1e-5;
   SCOPED(equations_free)
-  Equations equations =
-      galerkin_create(&opened->model, &opened->dofs, opened->assembler, opened->context->call->log);
+  Equations equations = galerkin_create(&opened->system.unknowns->model, &opened->system.unknowns->dofs,
+                                        *opened->assemblers, opened->context->call->log);
   Vector y, direction, moved, ahead, behind, product;
-  VECTORS_CREATE(&opened->dofs.layout, &y, &direction, &moved, &ahead, &behind, &product);
+  VECTORS_CREATE(&opened->system.unknowns->dofs.layout, &y, &direction, &moved, &ahead, &behind, &product);
   vector_randomize(&y, 0.5, 1.5, seed);
   StagePlan plan;
   assert_ok(equations.begin(equations.self, stage, (GuessSolver){0}, &y, &plan));
@@ -66,8 +66,8 @@ TEST(a_steady_jacobian_is_the_derivative_of_the_residual) {
 TEST(so_is_that_of_a_stage_of_each_scheme) {
   uint64_t seed = 2;
   Case *opened = cases_open(*fixture, TRANSIENT);
-  SCOPED(vector_free) Vector u = vector_create(&opened->dofs.layout);
-  SCOPED(past_free) Past past = past_create(&u, 0);
+  SCOPED(vector_free) Vector u = vector_create(&opened->system.unknowns->dofs.layout);
+  SCOPED(past_free) Past past = past_create(&u, 1, 0);
   for (int n = 0; n < 2; n++) {
     vector_randomize(&u, 0.5, 1.5, &seed);
     past_push(&past, &(Step){0.1, past.time + 0.1, false}, &u);
@@ -80,7 +80,7 @@ TEST(so_is_that_of_a_stage_of_each_scheme) {
 
 static Assembled assemble_at(Case *opened, double time) {
   Assembled assembled;
-  assert_ok(assemble(opened->assembler, time, NULL, LINEARISE_NEWTON, &assembled));
+  assert_ok(assemble(*opened->assemblers, time, NULL, LINEARISE_NEWTON, &assembled));
   return assembled;
 }
 
@@ -108,7 +108,7 @@ TEST(a_matrix_changes_when_its_data_do_and_only_then) {
     for (int time = 3; time >= 0; time--)
       assert_near(sum_of_our_rows(assemble_at(opened, time).stiffness), time > 2 ? 8 : 6, 1e-13);
     assert_true(comm_any(&opened->comm, matrix_stamp(assemble_at(opened, 0).stiffness) != first));
-    assert_int_equal(assembler_cost(opened->assembler).integrations, 2);
+    assert_int_equal(assembler_cost(*opened->assemblers).integrations, 2);
   }
 }
 
@@ -126,7 +126,7 @@ TEST(all_that_stays_on_the_device_is_within_one_budget) {
   assert_near(sum_of_our_rows(assemble_at(opened, 0).mass), 1, 1e-12);
   assert_near(sum_of_our_rows(assemble_at(opened, 1).mass), 1.5, 1e-12);
   assert_in_range(device->held, 1 << 18, 1 << 20);
-  assembler_destroy(&opened->assembler);
+  assemblers_destroy(&opened->assemblers);
   assert_true(device->held == 0 && device->reserved == 0);
 }
 
@@ -137,10 +137,11 @@ TEST(a_solve_does_not_write_to_the_problem) {
                 "<results><average name='mean'/><derived name='twice' value='2*mean'/></results>");
   const int nodes = formula_pool_size(opened->problem->pool);
   SCRATCH unsigned char *before = COPY(unsigned char, opened->problem, sizeof(Problem));
-  assert_ok(case_solve(opened, opened->assembler, (SolveSettings){0}));
+  assert_ok(case_solve(opened, opened->assemblers, (SolveSettings){0}));
   assert_true(opened->outcome.results[0] > 0 && opened->outcome.results[1] == 2 * opened->outcome.results[0]);
   assert_memory_equal(before, opened->problem, sizeof(Problem));
-  assert_true(formula_pool_size(opened->problem->pool) == nodes && formula_pool_size(opened->pool) > nodes);
+  assert_true(formula_pool_size(opened->problem->pool) == nodes &&
+              formula_pool_size(opened->system.pool) > nodes);
 }
 
 int main(void) {

@@ -186,7 +186,7 @@ TEST(depth_and_expansion_are_limited) {
 
 static FormulaCode *code_of(FormulaPool *pool, const char *text) {
   const Formula *formula = parse_text(pool, text);
-  return formula_code_create(&formula, (const char *[]){"out"}, 1);
+  return formula_code_create(&formula, (const char *[]){"out"}, 1, NULL);
 }
 
 TEST(printed_code_depends_on_structure_alone) {

@@ -151,7 +151,7 @@ static FormulaCode *print_trial(const Trial *trial) {
     snprintf(names[i], sizeof names[i], "value[%d]", i);
     targets[i] = names[i];
   }
-  return formula_code_create(trial->formulas, targets, trial->count);
+  return formula_code_create(trial->formulas, targets, trial->count, NULL);
 }
 
 /* `data` holds the points, then the values, then the constants. */

@@ -174,7 +174,7 @@ static void supg_on_curved_second_order_cells(void **fixture) {
 static void tables_fit_in_64_kib(void **fixture) {
   Bench *bench = *fixture;
   const WeakForm form = stabilised_form(bench->pool, CELL_HEXAHEDRON27);
-  SCOPED(formula_code_destroy) FormulaCode *code = weak_form_code(&form);
+  SCOPED(formula_code_destroy) FormulaCode *code = weak_form_code(&form, PROBLEM_UNITS);
   SCRATCH char *source =
       element_kernel_source(&(Engine){.width = 1, .tile = 32}, CELL_HEXAHEDRON27, &form, code);
   size_t numbers = 0;

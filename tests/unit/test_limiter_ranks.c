@@ -13,8 +13,8 @@ static const char PROBLEM[] = "<mesh><box nx='5' ny='4' nz='3' z1='0.3'/></mesh>
 
 static LowOrder low_order_of(Case *opened) {
   Assembled assembled;
-  assert_ok(assemble(opened->assembler, 0, NULL, LINEARISE_PICARD, &assembled));
-  LowOrder low = low_order_create(&opened->dofs, &opened->map.sparsity);
+  assert_ok(assemble(*opened->assemblers, 0, NULL, LINEARISE_PICARD, &assembled));
+  LowOrder low = low_order_create(&opened->system.unknowns->dofs, &opened->system.unknowns->map.sparsity);
   low_order_update(&low, assembled.mass, assembled.stiffness);
   return low;
 }
@@ -41,7 +41,7 @@ TEST(the_low_order_matrix_is_monotone_and_keeps_a_constant) {
   SCOPED(low_order_free) LowOrder low = low_order_of(opened);
   const Sparsity *sparsity = low.matrix.sparsity;
   double mass = 0;
-  for (int32_t row = 0; row < opened->dofs.layout.free_count; row++) {
+  for (int32_t row = 0; row < opened->system.unknowns->dofs.layout.free_count; row++) {
     double sum = 0;
     EACH_ENTRY (k, sparsity, row) {
       assert_true(sparsity->columns[k] == row || matrix_read(&low.matrix)[k] <= 0);
@@ -62,7 +62,7 @@ TEST(zalesak_keeps_each_row_between_its_neighbours) {
   SCOPED(low_order_free) LowOrder low = low_order_of(opened);
   SCOPED(limiter_free) Limiter limiter = limiter_create(&low);
   Vector old, thetas, state, rate, flow;
-  VECTORS_CREATE(&opened->dofs.layout, &old, &thetas, &state, &rate, &flow);
+  VECTORS_CREATE(&opened->system.unknowns->dofs.layout, &old, &thetas, &state, &rate, &flow);
   vector_randomize(&thetas, theta, theta, &seed);
   limiter_find_starved(&limiter, length);
   assert_false(limiter.any_starved);
@@ -89,7 +89,7 @@ TEST(the_limiter_by_neighbours_never_feeds_an_extremum) {
   Case *opened = cases_open(*fixture, PROBLEM);
   SCOPED(low_order_free) LowOrder low = low_order_of(opened);
   SCOPED(limiter_free) Limiter limiter = limiter_create(&low);
-  SCOPED(vector_free) Vector state = vector_create(&opened->dofs.layout);
+  SCOPED(vector_free) Vector state = vector_create(&opened->system.unknowns->dofs.layout);
   int extrema = 0;
   for (int trial = 0; trial < 2 * TRIALS; trial++) {
     limiter.is_gentle = trial % 2;

@@ -119,8 +119,8 @@ RANKS_TEST(a_solution_gives_its_value_and_flux_on_another_mesh) {
   Material material = {0};
   for (int d = 0; d < 3; d++) material.diffusivity[d][d].formula = lattice_formula(pool, "3");
   SCOPED(media_destroy) Media *media = NULL;
-  assert_ok(media_create(&(Problem){.pool = pool, .material_count = 1, .materials = &material}, pool, &state,
-                         &alone, &media));
+  assert_ok(media_create(&(Problem){0}, &(Equation){.material_count = 1, .materials = &material}, pool,
+                         &state, &alone, &media));
   SCOPED(field_destroy) Field *value = NULL;
   SCOPED(field_destroy) Field *flux = NULL;
   assert_fails_with(field_of_solution(&(FieldSpec){.name = "q", .view = "flux", .components = 1}, &state,

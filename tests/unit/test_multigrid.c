@@ -59,9 +59,9 @@ static int open_bench(void **fixture) {
   bench->mesh = lattice_distribute(lattice_box(CELLS, CELLS, CELLS, (double[]){1, 1, 1}), bench->comm);
   SCRATCH int32_t *constraints = NEW(int32_t, bench->mesh->node_count);
   for (int32_t node = 0; node < bench->mesh->node_count; node++)
-    constraints[node] = bench->mesh->coordinates[node][2] == 0 ? 0 : DOF_FREE;
-  bench->dofs = dof_map_create(bench->mesh, constraints, 1, bench->comm);
-  assert_ok(connectivity_find(&bench->dofs, &bench->map));
+    constraints[node] = bench->mesh->coordinates[node][2] == 0 ? 0 : -1;
+  bench->dofs = dof_map_create(bench->mesh, constraints, bench->comm);
+  assert_ok(connectivity_find(&bench->dofs, &(Contacts){0}, &bench->map));
 
   const char *choice = getenv("PRISMFEM_TEST_DEVICE");
   const DeviceInfo *found;

@@ -143,7 +143,7 @@ TEST(parameters_that_double_do_not_expand) {
   text_add(&body, "<initial value='p200'/><parameter name='p0' value='x'/>");
   for (int i = 200; i > 0; i--) text_add(&body, "<parameter name='p%d' value='p%d + p%d'/>", i, i - 1, i - 1);
   assert_ok(read_body(body.data, &problem));
-  assert_int_equal(problem->initial.formula->depth, 200);
+  assert_int_equal(problem->equations->initial.formula->depth, 200);
   for (int i = 2000; i > 200; i--) text_add(&body, "<parameter name='p%d' value='p%d'/>", i, i - 1);
   assert_fails_with(read_body(body.data, &problem), "nested too deep");
 }

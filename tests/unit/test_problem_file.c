@@ -17,7 +17,8 @@ TEST(defaults_are_filled_in) {
   assert_ok(read_body("", &p));
   assert_true(p->mesh.kind == MESH_BOX && p->mesh.upper[2] == 1 && p->mesh.divisions[0] == 1 &&
               !p->mesh.order);
-  assert_true(p->stabilization == STABILIZATION_SUPG && p->solver.tolerance == 1e-8 && !p->time.transient);
+  assert_true(p->equations->stabilization == STABILIZATION_SUPG && p->solver.tolerance == 1e-8 &&
+              !p->time.transient);
   assert_string_equal(p->compute.device, "auto");
   assert_int_equal(p->output_count, 2);
   assert_string_equal(p->outputs[0].path, "solution.vtu");
@@ -41,7 +42,7 @@ TEST(materials_give_whole_coefficients) {
                       "<dispersivity longitudinal='5' transverse='6'/>"
                       "<term test='x' trial='value' value='7'/><term test='z' value='8'/></material>",
                       &p));
-  const Material *first = &p->materials[0], *second = &p->materials[1];
+  const Material *first = &p->equations->materials[0], *second = &p->equations->materials[1];
   assert_true(first->diffusivity[0][0].formula == first->diffusivity[2][2].formula &&
               first->sharing.is_total);
   assert_true(first->diffusivity[0][1].place.line && !first->diffusivity[0][1].formula);
@@ -63,9 +64,9 @@ TEST(where_alone_selects_faces_in_conditions_and_flows) {
                 "with='b'/></boundaries>"
                 "<results><flow name='a' where='x' part='advective'/><average name='b' where='x'/></results>",
                 &p));
-  assert_true(p->conditions[0].selection.faces && !p->conditions[1].selection.faces);
-  assert_string_equal(p->conditions[2].selection.from, "a");
-  assert_value(p->conditions[2].value, 2);
+  assert_true(p->equations->conditions[0].selection.faces && !p->equations->conditions[1].selection.faces);
+  assert_string_equal(p->equations->conditions[2].selection.from, "a");
+  assert_value(p->equations->conditions[2].value, 2);
   assert_string_equal(p->periodicities[0].with.names[0], "b");
   assert_true(p->results[0].selection.faces && p->results[0].part == FLOW_ADVECTIVE &&
               !p->results[1].selection.faces);
@@ -81,7 +82,7 @@ TEST(results_reach_later_formulas_through_slots) {
       "<derived name='b' value='2*a'/><derived name='q' value='q'/>"
       "<expect result='q' value='q' tolerance='0'/></results>",
       &p));
-  assert_memory_equal(p->point_sources[1].end, ((double[]){1, 2, 3}), 3 * sizeof(double));
+  assert_memory_equal(p->equations->point_sources[1].end, ((double[]){1, 2, 3}), 3 * sizeof(double));
   assert_true(p->results[0].well == 1 && p->expectations[0].result == 1 && !p->expectations[0].minimum);
 
   assert_value(p->results[1].value, 8);
@@ -119,12 +120,12 @@ TEST(a_field_reads_another_problem) {
                 "<material><velocity x='q_y' y='dz(h)'/><source value='a'/></material>",
                 &p));
   assert_true(p->fields[0].components == 3 && p->fields[1].components == 1 && p->input_count == 3);
-  assert_memory_equal(&p->materials[0].velocity[0].formula->field, (&(FieldTerm){0, 1, 0}),
+  assert_memory_equal(&p->equations->materials[0].velocity[0].formula->field, (&(FieldTerm){0, 1, 0}),
                       sizeof(FieldTerm));
-  assert_memory_equal(&p->materials[0].velocity[1].formula->field, (&(FieldTerm){1, 0, 3}),
+  assert_memory_equal(&p->equations->materials[0].velocity[1].formula->field, (&(FieldTerm){1, 0, 3}),
                       sizeof(FieldTerm));
   assert_true(p->slot_count == 1 && p->fields[0].first_slot == 0);
-  assert_near(formula_value(p->materials[0].source.formula, 1, (double[]){21}), 42, 1e-14);
+  assert_near(formula_value(p->equations->materials[0].source.formula, 1, (double[]){21}), 42, 1e-14);
   assert_ok(reread_problem("case.xml", "m=7", &p));
   assert_memory_equal(p->fields[0].problem->mesh.divisions, ((int32_t[]){5, 7, 1}), 3 * sizeof(int32_t));
   assert_fails_with(
@@ -178,7 +179,7 @@ TEST(every_encoding_gives_the_same_problem) {
         "<method stabilization=' None'/></Problem>\r\n");
     assert_ok(reread_problem("case.xml", NULL, &p));
     assert_string_equal(p->title, "W\u00e4rme & <b>");
-    assert_true(p->mesh.divisions[0] == 4 && p->stabilization == STABILIZATION_NONE);
+    assert_true(p->mesh.divisions[0] == 4 && p->equations->stabilization == STABILIZATION_NONE);
   }
 }
 

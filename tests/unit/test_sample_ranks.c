@@ -156,19 +156,20 @@ RANKS_TEST(later_materials_override_one_coefficient_at_a_time) {
       {.reaction = given(pool, "2"), .source = given(pool, "6"), .sharing.is_total = true},
       {.cells.where = lattice_formula(pool, "x<0.5"), .source = given(pool, "9")},
       {.cells = {.name_count = 1, .names = &high}, .source = given(pool, "1")}};
-  Problem problem = {.pool = pool, .material_count = 3, .materials = materials, .slot_count = 1};
+  Equation equation = {.material_count = 3, .materials = materials};
+  double slot = 0;
   SCOPED(media_destroy) Media *media = NULL;
-  assert_ok(media_create(&problem, pool, &(State){.mesh = mesh}, comm, &media));
+  assert_ok(media_create(&(Problem){0}, &equation, pool, &(State){.mesh = mesh}, comm, &media));
   assert_int_equal(media->count, 3);
   SCOPED(totals_destroy) Totals *totals = NULL;
-  assert_ok(totals_create(&problem, media, &(State){.mesh = mesh, .slots = &(double){0}}, comm, &totals));
+  assert_ok(totals_create(&equation, media, &(State){.mesh = mesh}, &slot, comm, &totals));
   for (const Medium *medium = media->media; medium < media->media + 3; medium++) {
     assert_ptr_equal(medium->reaction, materials[0].reaction.formula);
     assert_near(formula_value(medium->source, 0, totals_slots(totals, 0)),
                 ((double[]){24, 9, 1})[medium->source_material], 1e-12);
   }
-  problem = (Problem){.pool = pool, .material_count = 1, .materials = &materials[2]};
-  assert_fails_with(media_create(&problem, pool, &(State){.mesh = mesh}, comm, &media),
+  equation = (Equation){.material_count = 1, .materials = &materials[2]};
+  assert_fails_with(media_create(&(Problem){0}, &equation, pool, &(State){.mesh = mesh}, comm, &media),
                     "in the region \"low\"");
 }
 
@@ -176,7 +177,7 @@ static Status check_material(Material *material, FormulaPool *pool, const Commun
                              Medium *medium) {
   SCOPED(mesh_destroy) Mesh *mesh = lattice_distribute(lattice_create((Lattice){CELL_PRISM6, .n = 2}), comm);
   SCOPED(media_destroy) Media *media = NULL;
-  TRY(media_create(&(Problem){.pool = pool, .material_count = 1, .materials = material}, pool,
+  TRY(media_create(&(Problem){0}, &(Equation){.material_count = 1, .materials = material}, pool,
                    &(State){.mesh = mesh}, comm, &media));
   *medium = media->media[0];
   return media_check(media, &(State){.mesh = mesh}, USES_U, comm);

@@ -2,6 +2,7 @@
  *
  *     du/dt + u^2 = f(t),      with f such that  u = 2 + sin t. */
 #include "algebra/petsc_start.h"
+#include "solver/nonlinear/nonlinear.h"
 #include "solver/time/controller.h"
 #include "tests/unit/unit.h"
 
@@ -50,6 +51,20 @@ static Status linearise(void *self, const TimeStage *stage, const Vector *y, Lin
   return OK;
 }
 
+static Status solve_stage(void *self, const TimeStage *stage, Vector *u, Convergence *convergence) {
+  Scalar *s = self;
+  TRY(nonlinear_solve(&s->solver, stage, &s->y, convergence));
+  end(s, stage, &s->y, u);
+  return OK;
+}
+
+static void measure_nothing(UNUSED void *self, UNUSED int substep, UNUSED int count) {}
+
+static Stepper stepper_of(Scalar *s, Scheme scheme) {
+  static const bool HAS_STORAGE = true;
+  return (Stepper){scheme, USES_U | USES_TIME, &HAS_STORAGE, &s->log, NULL, solve_stage, measure_nothing, s};
+}
+
 static int set_up(void **fixture) {
   Scalar *s = *fixture = NEW(Scalar, 1);
   *s = (Scalar){comm_join(), .starts = {0, 1, 1, 1}, .log.silent = true};
@@ -90,12 +105,12 @@ static const struct {
 /* The error at t = 1, after pairs of steps whose lengths are as 1 to `ratio`. */
 static double final_error(Scalar *s, Scheme scheme, int pairs, double ratio) {
   *vector_write(&s->u) = exact(0);
-  SCOPED(past_free) Past past = past_create(&s->u, 0);
+  SCOPED(past_free) Past past = past_create(&s->u, 1, 0);
   for (int k = 0; k < 2 * pairs; k++) {
     const double length = (k % 2 ? ratio : 1) / (1 + ratio) / pairs;
     const Step step = {length, past.time + length, false};
     Convergence convergence;
-    assert_ok(step_take(&(Stepper){scheme, &s->solver, &s->y}, &past, &step, NULL, &s->u, &convergence));
+    assert_ok(step_take((Stepper[]){stepper_of(s, scheme)}, &past, &step, false, &s->u, &convergence));
     assert_true(convergence.converged);
     past_push(&past, &step, &s->u);
   }
@@ -119,8 +134,8 @@ TEST(the_estimate_of_a_step_is_its_local_error) {
   Scalar *s = *fixture;
   s->iteration = ITERATE_NEWTON;
   for (int k = 0; k < 2; k++) {
-    const Stepper stepper = {SCHEMES[k].scheme, &s->solver, &s->y};
-    SCOPED(past_free) Past past = past_create(&s->u, 0.5);
+    const Stepper stepper = stepper_of(s, SCHEMES[k].scheme);
+    SCOPED(past_free) Past past = past_create(&s->u, 1, 0.5);
     for (int n = 0; n < PAST_LENGTH; n++) {
       const Step step = {1e-3 * (n + 2), past.time + 1e-3 * (n + 2), false};
       *vector_write(&s->u) = exact(step.end);
@@ -129,7 +144,7 @@ TEST(the_estimate_of_a_step_is_its_local_error) {
     const Step step = {2e-3, past.time + 2e-3, false};
     Convergence convergence;
     double estimate = 0;
-    assert_ok(step_take(&stepper, &past, &step, NULL, &s->u, &convergence));
+    assert_ok(step_take(&stepper, &past, &step, false, &s->u, &convergence));
     const double error = fabs(*vector_read(&s->u) - exact(step.end));
     *vector_write(&s->u) = exact(step.end);
     assert_ok(step_error(&stepper, &past, &step, &s->u, &estimate, &convergence));
@@ -139,14 +154,15 @@ TEST(the_estimate_of_a_step_is_its_local_error) {
 
 static int adaptive_steps(Scalar *s, Scheme scheme, double tolerance) {
   *vector_write(&s->u) = exact(0);
-  SCOPED(past_free) Past past = past_create(&s->u, 0);
-  Controller controller = controller_create(&(TimeSpec){.end = 10, .tolerance = tolerance});
+  SCOPED(past_free) Past past = past_create(&s->u, 1, 0);
+  SCOPED(controller_free)
+  Controller controller = controller_create(&(TimeSpec){.end = 10, .tolerance = tolerance}, 1);
   int count = 0;
   for (; past.time < 10; count++) {
     Step step;
     Convergence convergence;
-    assert_ok(controller_step(&controller, &(Stepper){scheme, &s->solver, &s->y}, &past, (Stop){.time = 10},
-                              (Range){1, 3}, NULL, &step, &s->u, &convergence));
+    assert_ok(controller_step(&controller, (Stepper[]){stepper_of(s, scheme)}, &past, (Stop){.time = 10},
+                              &(Range){1, 3}, &step, &s->u, &convergence));
     assert_true(convergence.converged);
     past_push(&past, &step, &s->u);
   }
@@ -171,16 +187,17 @@ TEST(not_converging_is_a_value_and_the_controller_works_around_it) {
   s->iteration = ITERATE_NEWTON;
   s->sink = 100;
   *vector_write(&s->u) = exact(0);
-  SCOPED(past_free) Past past = past_create(&s->u, 0);
-  const Stepper stepper = {SCHEME_EULER, &s->solver, &s->y};
+  SCOPED(past_free) Past past = past_create(&s->u, 1, 0);
+  const Stepper stepper = stepper_of(s, SCHEME_EULER);
   Convergence convergence;
   Step step = {1, 1, false};
-  assert_ok(step_take(&stepper, &past, &step, NULL, &s->u, &convergence));
+  assert_ok(step_take(&stepper, &past, &step, false, &s->u, &convergence));
   assert_false(convergence.converged);
 
-  Controller controller = controller_create(&(TimeSpec){.end = 20, .step = 1, .tolerance = 1e-2});
-  assert_ok(controller_step(&controller, &stepper, &past, (Stop){.time = 20}, (Range){1, 3}, NULL, &step,
-                            &s->u, &convergence));
+  SCOPED(controller_free)
+  Controller controller = controller_create(&(TimeSpec){.end = 20, .step = 1, .tolerance = 1e-2}, 1);
+  assert_ok(controller_step(&controller, &stepper, &past, (Stop){.time = 20}, &(Range){1, 3}, &step, &s->u,
+                            &convergence));
   assert_true(convergence.converged && step.length < 0.05);
 }
 

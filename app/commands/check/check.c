@@ -15,12 +15,10 @@ static Status inspect_problem(Context *context, const Problem *problem, Mesh **w
   TRY(chain_plan_on(context, problem, whole, &chain));
   TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(inspect_selections(opened, document));
-  document_set(document, "equations",
-               json_pack("{s:I, s:b, s:b}", "unknowns", (json_int_t)opened->dofs.layout.total_free,
-                         "transient", problem->time.transient, "nonlinear", opened->model.is_nonlinear));
-  TRY(solve_check_only(&opened->model, &opened->dofs, call->log, &opened->state));
-  inspect_flow(&opened->model, &opened->state, document);
-  return outputs_check(problem, opened->mesh, call->comm);
+  inspect_equations(&opened->system, document);
+  TRY(solve_check_only(&opened->system, call->watch, call->log));
+  inspect_flows(&opened->system, document);
+  return outputs_check(&opened->system);
 }
 
 Status command_check(const Invocation *call) {

@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "app/commands/check/inspection.h"
 #include "app/text/document.h"
+#include "app/text/order_text.h"
 #include "app/text/text_table.h"
 #include "common/memory.h"
 
@@ -42,19 +43,66 @@ static void print_mesh(json_t *mesh) {
         number(mesh, "reoriented"), number(mesh, "dropped_nodes"), number(mesh, "dropped_faces"));
 }
 
-static void print_equations(const json_t *document) {
-  const json_t *peclet = json_object_get(document, "peclet"),
-               *equations = json_object_get(document, "equations");
-  if (equations)
-    printf("  equations       %.0f unknowns, %s, %s\n", number(equations, "unknowns"),
-           json_is_true(json_object_get(equations, "transient")) ? "transient" : "steady",
-           json_is_true(json_object_get(equations, "nonlinear")) ? "nonlinear" : "linear");
+static void print_flow(const json_t *owner) {
+  const json_t *peclet = json_object_get(owner, "peclet");
+  if (json_is_false(json_object_get(owner, "flow_is_known")))
+    printf("  flow            known only after solving\n");
   if (!peclet) return;
   print_worst("cell Peclet", peclet);
   printf("  %-15s above 1 in %.3g%% of the cells: %s\n", "", 100 * number(peclet, "share_above_one"),
          json_string_value(json_object_get(peclet, "advice")));
   printf("  divergence      of m v: %.2g of the throughput, which is %.6g\n",
-         number(document, "divergence.relative"), number(document, "divergence.throughput"));
+         number(owner, "divergence.relative"), number(owner, "divergence.throughput"));
+}
+
+static bool is_set(const json_t *object, const char *key) {
+  return json_is_true(json_object_get(object, key));
+}
+
+static void print_couplings(const Problem *problem, const json_t *by_name) {
+  SCOPED(structure_free) Structure structure = structure_create(problem);
+  for (int t = 0; t < structure.tier_count; t++) {
+    SCRATCH char *step = describe_tier(problem, &structure.tiers[t]);
+    printf("  %-15s %d. %s\n", t ? "" : "order", t + 1, step);
+  }
+  for (int e = 0; e < problem->equation_count; e++) {
+    const json_t *one = json_object_get(by_name, problem->equations[e].name);
+    SCRATCH char *uses = describe_uses(problem, &structure, e);
+    printf("\nEquation \"%s\": %.0f unknowns, %s, %s%s\n", problem->equations[e].name,
+           number(one, "unknowns"), is_set(one, "steady") ? "steady" : "transient",
+           is_set(one, "nonlinear") ? "nonlinear" : "linear",
+           problem->time.transient && is_set(one, "solved_once") ? ", solved once" : "");
+    if (uses) printf("  uses            %s\n", uses);
+    print_flow(one);
+  }
+}
+
+static void print_equations(const Problem *problem, const json_t *document) {
+  const json_t *equations = json_object_get(document, "equations"),
+               *by_name = json_object_get(equations, "by_name");
+  if (!equations) return;
+  printf("  equations       %.0f unknowns, %s, %s\n", number(equations, "unknowns"),
+         is_set(equations, "transient") ? "transient" : "steady",
+         is_set(equations, "nonlinear") ? "nonlinear" : "linear");
+  if (by_name)
+    print_couplings(problem, by_name);
+  else
+    print_flow(document);
+}
+
+static void print_selections(const json_t *selections) {
+  if (json_array_size(selections) == 0) return;
+  const bool has_names = json_object_get(json_array_get(selections, 0), "equation");
+  SCOPED(text_table_free)
+  TextTable table = text_table_create("line", "element", "selects", has_names ? "equation" : NULL, NULL);
+  EACH_ITEM (selection, selections) {
+    text_table_cell(&table, "%.0f", number(selection, "line"));
+    text_table_cell(&table, "%s", document_text_at(selection, "kind"));
+    text_table_cell(&table, "%.0f %s", number(selection, "count"), document_text_at(selection, "of"));
+    if (has_names) text_table_cell(&table, "%s", document_text_at(selection, "equation"));
+  }
+  printf("\n");
+  text_table_print(&table, stdout);
 }
 
 static char *list_given(const json_t *group, const char *otherwise) {
@@ -62,8 +110,9 @@ static char *list_given(const json_t *group, const char *otherwise) {
   Text text = {0};
   for (size_t k = 0; k < json_array_size(list); k++) {
     const json_t *given = json_array_get(list, k);
-    text_add(&text, "%s%s (line %.0f", k ? ", " : "", json_string_value(json_object_get(given, "kind")),
-             number(given, "line"));
+    const char *equation = document_text_at(given, "equation");
+    text_add(&text, "%s%s%s%s (line %.0f", k ? ", " : "", equation, *equation ? ": " : "",
+             document_text_at(given, "kind"), number(given, "line"));
     if (number(given, "count") < number(group, "count")) text_add(&text, ", on %.0f", number(given, "count"));
     text_add(&text, ")");
   }
@@ -123,9 +172,10 @@ void inspection_print(const Problem *problem, const json_t *document) {
   print_mesh(json_object_get(document, "mesh"));
   print_worst("aspect ratio", document_find(document, "quality.aspect_ratio"));
   print_worst("Jacobian ratio", document_find(document, "quality.jacobian_ratio"));
-  print_equations(document);
+  print_equations(problem, document);
   print_groups(json_object_get(document, "regions"), false, is_laid_out);
   print_groups(json_object_get(document, "boundaries"), true, is_laid_out);
+  print_selections(json_object_get(document, "selections"));
   print_parts(json_object_get(document, "parts"));
   if (json_object_get(document, "error"))
     printf("\n");

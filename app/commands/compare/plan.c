@@ -91,9 +91,9 @@ static Status find_automatic(Case *opened, const Options *options, ComputeSpec g
   TRY(choose(opened, given, automatic));
   if (!options_ask_for_both_solvers(options) || options->no_solve || automatic->solver == SITE_HOST)
     return OK;
-  SCOPED(assembler_destroy) Assembler *assembler = NULL;
-  TRY(case_create_assembler(opened, automatic, &assembler));
-  TRY(case_solve(opened, assembler, (SolveSettings){0}));
+  SCOPED(assemblers_destroy) Assembler **assemblers = NULL;
+  TRY(case_create_assemblers(opened, automatic, &assemblers));
+  TRY(case_solve(opened, assemblers, (SolveSettings){0}));
   if (!opened->outcome.statistics.is_on_device) automatic->solver = SITE_HOST;
   return OK;
 }
@@ -119,8 +119,7 @@ Status comparison_plan(Comparison *comparison) {
 void comparison_free(Comparison *comparison) {
   for (int r = 0; r < comparison->row_count; r++) {
     Row *row = &comparison->rows[r];
-    matrix_view_free(&row->view);
-    assembler_destroy(&row->assembler);
+    row_take_down(row);
     document_destroy(&row->label);
     document_destroy(&row->options);
     for (int t = 0; t < TIME_COUNT; t++) samples_free(&row->times[t]);

@@ -16,20 +16,30 @@ typedef struct {
   Case *opened;
   Stopwatch *watch;
   Log *log;
-  bool keeps_rows;                  /* or else a row is set up and warmed anew for each run */
-  Assembled built;                  /* by the last run */
-  double *reference[SYSTEM_ARRAYS]; /* what the first row built */
+  bool keeps_rows;    /* or else a row is set up and warmed anew for each run */
+  Assembled *built;   /* by equation, by the last run */
+  double **reference; /* [equations][SYSTEM_ARRAYS]: what the first row built */
 } Benchmark;
 
 static void benchmark_free(Benchmark *benchmark) {
-  for (int a = 0; a < SYSTEM_ARRAYS; a++) free(benchmark->reference[a]);
+  for (int a = 0; a < benchmark->opened->system.count * SYSTEM_ARRAYS; a++) free(benchmark->reference[a]);
+  FREE(benchmark->built, benchmark->reference);
+}
+
+void row_take_down(Row *row) {
+  for (int e = 0; row->assemblers && row->assemblers[e]; e++) matrix_view_free(&row->views[e]);
+  free(TAKE(row->views));
+  assemblers_destroy(&row->assemblers);
 }
 
 /* Whether all rows that have warmed up can stay set up at once. The host holds sums too, and copies of
  * buffers. */
 static bool has_room_for_all(const Benchmark *benchmark) {
   const Case *opened = benchmark->opened;
-  const double sums = 8.0 * opened->map.sparsity.entry_count * (opened->problem->time.transient ? 2 : 1);
+  double sums = 0;
+  for (const Unknown *one = opened->system.unknowns; one != opened->system.unknowns + opened->system.count;
+       one++)
+    sums += 8.0 * one->map.sparsity.entry_count * (one->model.equation->has_storage ? 2 : 1);
   double bytes = 0, svm_bytes = 0, host_bytes = 0, limit = INFINITY;
   for (int r = 0; r < benchmark->comparison->row_count; r++) {
     const Row *row = &benchmark->comparison->rows[r];
@@ -44,36 +54,41 @@ static bool has_room_for_all(const Benchmark *benchmark) {
 }
 
 static void read_clocks(const Benchmark *benchmark, const Row *row, double times[TIME_COUNT]) {
-  const AssemblyCost cost = assembler_cost(row->assembler);
+  const AssemblyCost cost = assemblers_cost(row->assemblers);
   stopwatch_enter(benchmark->watch, benchmark->watch->current);
   memcpy(times, benchmark->watch->seconds, sizeof benchmark->watch->seconds);
   memcpy(times + FIRST_WORK, cost.seconds, sizeof cost.seconds);
 }
 
 /* Builds the system at the first guess and hands it to PETSc, if that solves. That is all of the stage
- * "system". */
-static Status build(Benchmark *benchmark, Row *row) {
-  const Model *model = &benchmark->opened->model;
-  SCOPED(vector_free) Vector u = {0};
-  bool moved;
+ * "system". A solve would have no use for what reads other unknowns or results at their guess. */
+static Status build(Benchmark *benchmark, Row *row, bool solves) {
+  System *system = &benchmark->opened->system;
+  SCOPED(vector_list_destroy) Vector *u = NULL;
   stopwatch_enter(benchmark->watch, STAGE_SOLVE);
-  TRY(solve_first_guess(model, &benchmark->opened->dofs, &u));
+  TRY(solve_first_guess(system, &u));
   stopwatch_enter(benchmark->watch, STAGE_SYSTEM);
-  TRY(assemble(row->assembler, model->start.time, &u, model->linearisation, &benchmark->built));
-  return row->compute.solver == SITE_HOST ? matrix_view_update(&row->view, benchmark->built.stiffness, &moved)
-                                          : OK;
+  for (int e = 0; e < system->count; e++) {
+    const Model *model = &system->unknowns[e].model;
+    bool moved;
+    if (solves && model->uses & USES_COUPLING) continue;
+    TRY(assemble(row->assemblers[e], model->start.time, &u[e], model->linearisation, &benchmark->built[e]));
+    if (row->compute.solver == SITE_HOST)
+      TRY(matrix_view_update(&row->views[e], benchmark->built[e].stiffness, &moved));
+  }
+  return OK;
 }
 
 /* Integrates every element again, and perhaps solves. */
 static Status run(Benchmark *benchmark, Row *row, bool solves, double times[TIME_COUNT]) {
   double before[TIME_COUNT] = {0};
-  assembler_forget(row->assembler);
+  for (Assembler **one = row->assemblers; *one; one++) assembler_forget(*one);
   const Machine *machine = &benchmark->opened->context->machine;
   const Transfers earlier =
       summary_count_transfers(machine, &benchmark->opened->comm); /* so all ranks start together */
   read_clocks(benchmark, row, before);
-  TRY(build(benchmark, row));
-  if (solves) TRY(case_solve(benchmark->opened, row->assembler, (SolveSettings){0}));
+  TRY(build(benchmark, row, solves));
+  if (solves) TRY(case_solve(benchmark->opened, row->assemblers, (SolveSettings){0}));
   read_clocks(benchmark, row, times);
   const Site solver = benchmark->opened->outcome.statistics.is_on_device ? SITE_DEVICE : SITE_HOST;
   if (solves) document_set(row->label, "solver", document_string(SITE_NAMES[solver]));
@@ -93,23 +108,30 @@ static Status run(Benchmark *benchmark, Row *row, bool solves, double times[TIME
 /* Gives the row its assembler, and builds once. `times` receives those of that build. */
 static Status set_up(Benchmark *benchmark, Row *row, double times[TIME_COUNT]) {
   const double start = clock_now();
-  TRY(case_create_assembler(benchmark->opened, &row->compute, &row->assembler));
+  row->views = NEW(MatrixView, benchmark->opened->system.count);
+  TRY(case_create_assemblers(benchmark->opened, &row->compute, &row->assemblers));
   const double compiling = comm_largest(&benchmark->opened->comm, clock_now() - start);
   TRY(run(benchmark, row, false, times));
   times[STAGE_COMPILE] = compiling;
   return OK;
 }
 
-static double difference_from_first(Benchmark *benchmark) {
-  const Assembled *built = &benchmark->built;
+/* A formula of another unknown need make no sense at that one's first guess, which leaves nothing to compare.
+ */
+static double difference_in(Benchmark *benchmark, int equation) {
+  const Assembled *built = &benchmark->built[equation];
+  double **reference = &benchmark->reference[equation * SYSTEM_ARRAYS];
+  const bool is_coupled = benchmark->opened->system.unknowns[equation].model.uses & USES_COUPLING;
   Values *arrays[SYSTEM_ARRAYS] = {built->stiffness->values, built->load->values,
                                    built->mass ? built->mass->values : NULL};
   double difference = 0;
   for (int a = 0; a < SYSTEM_ARRAYS && arrays[a]; a++) {
     const double *values = values_on_host(arrays[a], INTENT_READ);
-    if (!benchmark->reference[a]) benchmark->reference[a] = COPY(double, values, arrays[a]->count);
+    if (!reference[a]) reference[a] = COPY(double, values, arrays[a]->count);
+    bool is_senseless = false;
+    for (size_t k = 0; k < arrays[a]->count && is_coupled; k++) is_senseless |= !isfinite(reference[a][k]);
     double largest[2] = {0}; /* difference and entry */
-    numbers_compare(values, benchmark->reference[a], arrays[a]->count, largest);
+    if (!is_senseless) numbers_compare(values, reference[a], arrays[a]->count, largest);
     comm_maximum(&benchmark->opened->comm, largest, 2);
     if (largest[0] > 0) difference = fmax(difference, largest[0] / largest[1]);
   }
@@ -131,19 +153,20 @@ static Status warm_up(Benchmark *benchmark, Row *row) {
   TRY(status);
   row->compile_seconds = times[STAGE_COMPILE];
   row->first_build_seconds = times[STAGE_SYSTEM];
-  row->difference = difference_from_first(benchmark);
+  for (int e = 0; e < opened->system.count; e++)
+    row->difference = fmax(row->difference, difference_in(benchmark, e));
   for (int e = 0; e < row->compute.engine_count; e++)
     row->device_bytes += (double)row->compute.engines[e].device->held;
   if (is_first && !isfinite(row->difference))
-    TRY(solve_check_only(&opened->model, &opened->dofs, benchmark->log, &opened->state));
+    TRY(solve_check_only(&opened->system, benchmark->watch, benchmark->log));
   const bool must_warm = is_first || row->compute.solver == SITE_DEVICE;
-  return must_warm && !options->no_solve ? case_solve(opened, row->assembler, (SolveSettings){0}) : OK;
+  return must_warm && !options->no_solve ? case_solve(opened, row->assemblers, (SolveSettings){0}) : OK;
 }
 
 static Status take_sample(Benchmark *benchmark, Row *row) {
   const Options *options = benchmark->comparison->options;
   double times[TIME_COUNT] = {0};
-  if (!row->assembler) TRY(set_up(benchmark, row, times));
+  if (!row->assemblers) TRY(set_up(benchmark, row, times));
   TRY(run(benchmark, row, !options->no_solve, times));
   for (int t = 0; t < TIME_COUNT; t++) samples_add(&row->times[t], times[t]);
   return OK;
@@ -151,9 +174,7 @@ static Status take_sample(Benchmark *benchmark, Row *row) {
 
 static Status take_turn(Benchmark *benchmark, Row *row, Status (*turn)(Benchmark *benchmark, Row *row)) {
   if (!row->obstacle) TRY(turn(benchmark, row));
-  if (benchmark->keeps_rows) return OK;
-  matrix_view_free(&row->view);
-  assembler_destroy(&row->assembler);
+  if (!benchmark->keeps_rows) row_take_down(row);
   return OK;
 }
 
@@ -168,7 +189,13 @@ static double uncertainty(const Comparison *comparison) {
 Status comparison_measure(Comparison *comparison, Sampling sampling) {
   Case *opened = comparison->opened;
   const Invocation *call = opened->context->call;
-  SCOPED(benchmark_free) Benchmark benchmark = {comparison, opened, call->watch, .log = call->log};
+  SCOPED(benchmark_free)
+  Benchmark benchmark = {comparison,
+                         opened,
+                         call->watch,
+                         call->log,
+                         .built = NEW(Assembled, opened->system.count),
+                         NEW(double *, opened->system.count *SYSTEM_ARRAYS)};
   stopwatch_enter(call->watch, STAGE_OUTPUT);
   log_note(call->log, "warming up");
   for (int r = 0; r < comparison->row_count; r++) TRY(take_turn(&benchmark, &comparison->rows[r], warm_up));

@@ -17,9 +17,9 @@ typedef struct {
   Failure *obstacle; /* why the row is unsupported, or null */
   bool is_automatic; /* what is left open by the options would be chosen like this */
 
-  Assembler *assembler; /* kept between its runs, if there is room for all rows */
-  MatrixView view;      /* of its stiffness */
-  double device_bytes;  /* that it holds on its devices once it has run */
+  Assembler **assemblers; /* kept between its runs, if there is room for all rows */
+  MatrixView *views;      /* of their stiffness */
+  double device_bytes;    /* that it holds on its devices once it has run */
 
   double compile_seconds, first_build_seconds;
   double difference; /* from the first row's system, relative to its largest entry */
@@ -44,3 +44,6 @@ Status comparison_measure(Comparison *comparison, Sampling sampling);
 
 /* A new array with an object for each row. */
 json_t *comparison_describe(const Comparison *comparison);
+
+/* Frees what a row has set up. */
+void row_take_down(Row *row);

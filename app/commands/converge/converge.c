@@ -17,7 +17,7 @@ static Status solve_level(Context *context, Level *level) {
   TRY(chain_plan(context, level->problem, &chain));
   TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(case_compile(opened));
-  TRY(case_solve(opened, opened->assembler, (SolveSettings){0}));
+  TRY(case_solve(opened, opened->assemblers, (SolveSettings){0}));
   level->outcome = opened->outcome;
   opened->outcome = (Outcome){0};
   level->elements = opened->mesh->facts.cell_count;

@@ -9,20 +9,33 @@
 
 #include <math.h>
 
+static json_t *describe_range(Range range) {
+  return json_pack("{s:o, s:o}", "min", document_number(range.lowest), "max", document_number(range.highest));
+}
+
+static json_t *describe_equations(const Level *level) {
+  json_t *equations = json_object();
+  for (int e = 0; e < level->problem->equation_count; e++)
+    document_set(equations, level->problem->equations[e].name,
+                 describe_range(level->outcome.equations[e].range));
+  return equations;
+}
+
 static json_t *describe_level(const Sweep *sweep, int index) {
   const Level *level = &sweep->levels[index];
   const Problem *problem = level->problem;
   SCRATCH double *orders = NEW(double, problem->result_count);
   for (int r = 0; r < problem->result_count; r++) orders[r] = sweep_order(sweep, index, r).order;
-  return json_pack(
-      "{s:o, s:o, s:I, s:I, s:i, s:i, s:{s:o, s:o}, s:o, s:o, s:o, s:o}", "text",
-      document_string(level->text), "value", document_number(level->value), "elements",
-      (json_int_t)level->elements, "unknowns", (json_int_t)level->outcome.statistics.unknowns, "steps",
-      level->outcome.statistics.steps, "iterations", level->outcome.statistics.iterations, "solution", "min",
-      document_number(level->outcome.range.lowest), "max", document_number(level->outcome.range.highest),
+  json_t *row = json_pack(
+      "{s:o, s:o, s:I, s:I, s:i, s:i, s:o, s:o, s:o, s:o, s:o}", "text", document_string(level->text),
+      "value", document_number(level->value), "elements", (json_int_t)level->elements, "unknowns",
+      (json_int_t)level->outcome.statistics.unknowns, "steps", level->outcome.statistics.steps, "iterations",
+      level->outcome.statistics.iterations, "solution", describe_range(level->outcome.equations[0].range),
       "results", summary_of_results(problem, level->outcome.results), "orders",
       summary_of_results(problem, orders), "checks", summary_of_checks(problem, level->outcome.results),
       "seconds", document_number(level->seconds));
+  if (problem_names_equations(problem)) document_set(row, "equations", describe_equations(level));
+  return row;
 }
 
 static json_t *describe(const Sweep *sweep) {
@@ -66,8 +79,10 @@ static void add_level(TextTable *table, const Sweep *sweep, int index, bool raw)
     text_table_cell(table, "%s", level->text);
   text_table_cell(table, "%lld", (long long)level->outcome.statistics.unknowns);
   if (level->problem->time.transient) text_table_cell(table, "%d", level->outcome.statistics.steps);
-  add_number(table, raw, 6, level->outcome.range.lowest);
-  add_number(table, raw, 6, level->outcome.range.highest);
+  for (int e = 0; e < level->problem->equation_count; e++) {
+    add_number(table, raw, 6, level->outcome.equations[e].range.lowest);
+    add_number(table, raw, 6, level->outcome.equations[e].range.highest);
+  }
   for (int r = 0; r < level->problem->result_count; r++) {
     const double order = sweep_order(sweep, index, r).order;
     add_number(table, raw, level->problem->results[r].kind == RESULT_ERROR ? 5 : 9,
@@ -86,8 +101,10 @@ static TextTable tabulate(const Sweep *sweep, bool raw) {
   const Problem *problem = sweep->levels->problem;
   TextTable table =
       text_table_create(sweep->name, "unknowns", problem->time.transient ? "steps" : NULL, NULL);
-  text_table_column(&table, "min u");
-  text_table_column(&table, "max u");
+  for (int e = 0; e < problem->equation_count; e++) {
+    text_table_column(&table, "min %s", problem->equations[e].name);
+    text_table_column(&table, "max %s", problem->equations[e].name);
+  }
   for (int r = 0; r < problem->result_count; r++) {
     text_table_column(&table, "%s", problem->results[r].name);
     text_table_column(&table, "%s%sorder", raw ? problem->results[r].name : "", raw ? " " : "");

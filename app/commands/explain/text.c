@@ -114,17 +114,32 @@ static void print_system(const json_t *system, const char *corner, const json_t 
   finish_table(&table);
 }
 
+static void print_both(const json_t *both) {
+  print_system(json_object_get(both, "device"), "device", NULL);
+  print_system(json_object_get(both, "reference"), "reference", NULL);
+}
+
 static void print_matrices(const json_t *trace) {
-  static const char *const kinds[][2] = {
+  const bool is_named = json_object_get(trace, "equation");
+  const char *const kinds[][2] = {
       {"stiffness", "The element matrix and load: the sum over all points"},
-      {"varying_load", "The load, which is apart because it changes with time"},
+      {"varying_load",
+       is_named ? "The load, which is apart because it changes with time, other unknowns or results"
+                : "The load, which is apart because it changes with time"},
       {"mass", "The mass matrix, which multiplies du/dt"}};
   for (int k = 0; k < COUNT_OF(kinds); k++) {
     const json_t *both = json_object_get(trace, kinds[k][0]);
     if (!both) continue;
     printf("%s%s, from the kernel and from plain C.\n\n", k ? "   " : "8. ", kinds[k][1]);
-    print_system(json_object_get(both, "device"), "device", NULL);
-    print_system(json_object_get(both, "reference"), "reference", NULL);
+    print_both(both);
+  }
+  const char *other = NULL;
+  const json_t *block = NULL;
+  json_object_foreach (json_object_get(trace, "cross"), other, block) {
+    printf(
+        "   The derivative of these rows by \"%s\" at the same nodes, from the kernel and from plain C.\n\n",
+        other);
+    print_both(block);
   }
   const json_t *difference = json_object_get(trace, "difference");
   printf("   They %s: the largest difference is %.1e of the largest entry.\n\n",
@@ -138,6 +153,9 @@ void trace_print(const json_t *trace) {
          json_string_value(json_object_get(trace, "type")),
          json_string_value(document_find(trace, "compute.device")),
          json_string_value(document_find(trace, "compute.precision")));
+  if (json_object_get(trace, "equation"))
+    printf("Here u is \"%s\". Any other unknowns are at their first guess, and results are 0.\n\n",
+           document_text_at(trace, "equation"));
   print_geometry(trace);
   print_coefficients(trace);
   print_matrices(trace);

@@ -1,9 +1,11 @@
 #include "app/commands/explain/trace.h"
 
 #include "app/text/document.h"
+#include "assembly/coupling.h"
 #include "common/numbers.h"
 #include "integration/reference.h"
 #include "mesh/frame.h"
+#include "mesh/lineage.h"
 #include "physics/supg.h"
 
 /* `stride` is in doubles from one row to the next. */
@@ -15,8 +17,8 @@ static json_t *rows_of(const void *values, int rows, int columns, int stride) {
 }
 
 static json_t *describe_nodes(const TracedCell *traced) {
-  const Mesh *mesh = traced->opened->mesh;
-  const DofMap *dofs = &traced->opened->dofs;
+  const Mesh *mesh = traced->state.mesh;
+  const DofMap *dofs = &traced->unknown->dofs;
   const int32_t *nodes = mesh_cell_nodes(mesh, traced->cell);
   json_t *list = json_array();
   for (int i = 0; i < cell_info(traced->block.type)->node_count; i++) {
@@ -40,9 +42,8 @@ static json_t *evaluate(const TracedCell *traced, const Sample *sample, const vo
 }
 
 static void add_coefficients(const TracedCell *traced, const Sample *sample, json_t *point) {
-  const Case *opened = traced->opened;
-  const Medium *medium = &opened->media->media[traced->block.medium];
-  const Formula *peclet = cell_peclet(opened->media->pool, medium, traced->block.type);
+  const Medium *medium = &traced->unknown->media->media[traced->block.medium];
+  const Formula *peclet = cell_peclet(traced->unknown->media->pool, medium, traced->block.type);
   const WeakForm *form = &traced->forms.stiffness, *apart = &traced->forms.load;
   const struct {
     const char *key;
@@ -54,7 +55,7 @@ static void add_coefficients(const TracedCell *traced, const Sample *sample, jso
                {"reaction", &medium->reaction, 1, 1},
                {"source", &medium->source, 1, 1},
                {"peclet", &peclet, 1, 1},
-               {"tau", &model_pde(&opened->model, &traced->block)->tau, 1, 1},
+               {"tau", &model_pde(&traced->unknown->model, &traced->block)->tau, 1, 1},
                {"matrix_terms", form->matrix, FORM_SIZE, FORM_SIZE},
                {"load_terms", (weak_form_load_terms(apart) ? apart : form)->load, 1, FORM_SIZE}};
   for (int k = 0; k < COUNT_OF(items); k++)
@@ -63,7 +64,7 @@ static void add_coefficients(const TracedCell *traced, const Sample *sample, jso
 }
 
 static json_t *describe_point(const TracedCell *traced, const double reference[3], double weight) {
-  const Mesh *mesh = traced->opened->mesh;
+  const Mesh *mesh = traced->state.mesh;
   Shapes shapes;
   Sample sample;
   Frame frame;
@@ -90,8 +91,8 @@ static Status integrate_on_device(const TracedCell *traced, const Integral *inte
   const int n = cell_info(traced->block.type)->node_count;
   SCOPED(integrator_destroy) Integrator *integrator = NULL;
   ElementBatch batch;
-  const KernelUnits units = kernel_units(&traced->opened->model, traced->compute.engines[0].precision);
-  TRY(integrator_create(&traced->compute, traced->opened->mesh, units, integral, 1, NULL, &integrator));
+  const KernelUnits units = kernel_units(&traced->unknown->model, traced->compute.engines[0].precision);
+  TRY(integrator_create(&traced->compute, traced->state.mesh, units, integral, 1, NULL, &integrator));
   TRY(integrator_start(integrator, &traced->state));
   TRY(integrator_next(integrator, &batch));
   for (int k = 0; k < batch.matrix_size; k++) element->matrix[k / n][k % n] = batch_value(&batch, 0, k);
@@ -100,11 +101,32 @@ static Status integrate_on_device(const TracedCell *traced, const Integral *inte
   return OK;
 }
 
-/* Against the reference's largest entry. */
-static double relative_difference(const double *values, const double *reference, int count) {
+/* How large the terms are that a kernel adds up: the element matrix's largest entry, times the largest value
+ * of any unknown in the cell if that is above 1. */
+static double size_of_terms(const TracedCell *traced) {
+  const System *system = traced->system;
+  const int n = cell_info(traced->block.type)->node_count;
+  ElementSystem element;
+  reference_integrate(&(Integral){&traced->block, traced->forms.stiffness}, 0, &traced->state, &element);
+  double entry = 0, value = 1;
+  for (int k = 0; k < n * n; k++) entry = fmax(entry, fabs(element.matrix[k / n][k % n]));
+  for (const Unknown *unknown = system->unknowns; unknown != system->unknowns + system->count; unknown++) {
+    const State *state = &unknown->state;
+    const int32_t cell = mesh_cell_in(traced->state.mesh, traced->cell, state->mesh);
+    for (int i = 0; i < n && cell >= 0; i++)
+      value = fmax(value, fabs(state->u[mesh_cell_nodes(state->mesh, cell)[i]]));
+  }
+  return entry * value;
+}
+
+/* Against the reference's largest entry. The gradient of a uniform first guess is exactly zero there, but is
+ * rounding in a kernel. So a reference that is all zeros is replaced by the size of the terms. */
+static double relative_difference(const TracedCell *traced, const double *values, const double *reference,
+                                  int count) {
   double largest[2] = {0};
   numbers_compare(values, reference, count, largest);
-  return largest[0] > 0 ? largest[0] / largest[1] : 0;
+  if (largest[0] == 0 || isinf(largest[0])) return largest[0];
+  return largest[0] / (largest[1] > 0 ? largest[1] : size_of_terms(traced));
 }
 
 static json_t *describe_system(const ElementSystem *element, int n) {
@@ -120,18 +142,43 @@ static Status add_integral(const TracedCell *traced, WeakForm form, const char *
   ElementSystem device = {0}, reference;
   TRY(integrate_on_device(traced, &integral, &device));
   reference_integrate(&integral, 0, &traced->state, &reference);
-  *difference = fmax(*difference, relative_difference(device.load, reference.load, n));
-  *difference =
-      fmax(*difference, relative_difference((const double *)device.matrix, (const double *)reference.matrix,
-                                            MAX_CELL_NODES * MAX_CELL_NODES));
+  *difference = fmax(*difference, relative_difference(traced, device.load, reference.load, n));
+  *difference = fmax(*difference,
+                     relative_difference(traced, (const double *)device.matrix,
+                                         (const double *)reference.matrix, MAX_CELL_NODES * MAX_CELL_NODES));
   document_set(trace, key,
                json_pack("{s:o, s:o}", "device", describe_system(&device, n), "reference",
                          describe_system(&reference, n)));
   return OK;
 }
 
+static EquationGroup group_of(const Structure *structure, int equation) {
+  for (const Tier *tier = structure->tiers; tier != structure->tiers + structure->tier_count; tier++)
+    for (int g = 0; g < tier->group_count; g++)
+      if (indices_have(tier->groups[g], equation)) return tier->groups[g];
+  return (EquationGroup){0};
+}
+
+/* Adds the derivative of the equation by each unknown that it is solved together with, unless that vanishes
+ * in this cell. The solver takes a stage of Crank-Nicolson halfway through its step. */
+static Status add_cross_blocks(const TracedCell *traced, double *difference, json_t *trace) {
+  const Problem *problem = traced->system->problem;
+  const Model *model = &traced->unknown->model;
+  const double theta = problem->time.transient && problem->time.scheme == SCHEME_CRANK_NICOLSON ? 0.5 : 1;
+  const EquationGroup group = group_of(&traced->system->structure, traced->equation);
+  json_t *blocks = json_object();
+  document_set(trace, "cross", blocks);
+  for (const int *other = group.list; other != group.list + group.count; other++) {
+    if (*other == traced->equation) continue;
+    const WeakForm form = cross_form(model, *model_pde(model, &traced->block), *other, theta);
+    if (weak_form_matrix_terms(&form))
+      TRY(add_integral(traced, form, problem->equations[*other].name, difference, blocks));
+  }
+  return OK;
+}
+
 Status trace_create(const TracedCell *traced, json_t *trace) {
-  const Model *model = &traced->opened->model;
+  const Model *model = &traced->unknown->model;
   Rule rule;
   cell_rule(traced->block.type, RULE_SOLVE, &rule);
   json_t *points = json_array();
@@ -149,7 +196,8 @@ Status trace_create(const TracedCell *traced, json_t *trace) {
     TRY(add_integral(traced, forms->load, "varying_load", &difference, trace));
   if (weak_form_matrix_terms(&forms->mass))
     TRY(add_integral(traced, forms->mass, "mass", &difference, trace));
-  if (isinf(difference)) TRY(model_check(model, &traced->state));
+  if (model->is_joint) TRY(add_cross_blocks(traced, &difference, trace));
+  if (isinf(difference)) TRY(model_check(model, &traced->state, 0));
   document_set(trace, "difference", document_number(difference));
   document_set(trace, "agrees",
                json_boolean(difference <= rounding_allowance(traced->compute.engines->precision)));

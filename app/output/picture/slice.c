@@ -186,9 +186,9 @@ Slice slice_create(const State *state, int axis, double level, int size, const C
 
 void slice_free(Slice *slice) { raster_free(&slice->raster); }
 
-char *slice_title(const Slice *slice, const double *time) {
+char *slice_title(const Slice *slice, const char *unknown, const double *time) {
   Text title = {0};
-  text_add(&title, "u on %s = %.10g", axis_name(slice->axis), slice->level);
+  text_add(&title, "%s on %s = %.10g", unknown, axis_name(slice->axis), slice->level);
   if (time) text_add(&title, " at t = %.15g", *time);
   const double factor = fmax(slice->stretch, 1 / slice->stretch);
   if (factor > 1)

@@ -20,6 +20,6 @@ void slice_free(Slice *slice);
 static inline bool slice_is_empty(const Slice *slice) { return slice->minimum > slice->maximum; }
 
 /* "u on z = 0.5", with the time of a transient problem and any stretching, as a new string. */
-char *slice_title(const Slice *slice, const double *time);
+char *slice_title(const Slice *slice, const char *unknown, const double *time);
 
 static inline const char *axis_name(int axis) { return (const char *[]){"x", "y", "z"}[axis]; }

@@ -1,6 +1,7 @@
 /* The file of a <slice>: the cut with its axes, title and colour bar, drawn by Cairo. */
 #include "app/output/picture/colour.h"
 #include "app/output/writers.h"
+#include "app/text/escape.h"
 #include "common/memory.h"
 
 enum {
@@ -68,7 +69,7 @@ static void draw_horizontal_axis(cairo_t *cairo, const Axis *axis, Box box) {
 }
 
 static cairo_surface_t *draw_figure(const Slice *slice, const MeshFacts *facts, const Axis *scale,
-                                    const char *title) {
+                                    const char *unknown, const char *title) {
   const Raster *raster = &slice->raster;
   const Axis across =
       axis_exact(facts->lower[slice->across], facts->upper[slice->across], LARGER(raster->width / 100, 2));
@@ -76,8 +77,9 @@ static cairo_surface_t *draw_figure(const Slice *slice, const MeshFacts *facts, 
       axis_exact(facts->lower[slice->up], facts->upper[slice->up], LARGER(raster->height / 70, 3));
   const Box box = {48 + CHARACTER * axis_longest_label(&up), TOP, raster->width, raster->height};
   const Box bar = {box.left + box.width + GAP, TOP, BAR_WIDTH, box.height};
-  const int width =
-      LARGER((int)bar.left + BAR_WIDTH + GAP + CHARACTER * axis_longest_label(scale), LEAST_WIDTH);
+  const int name_width = CHARACTER * (utf8_length(unknown) - 1); /* beyond that of "u" */
+  const int right = GAP + LARGER(CHARACTER * axis_longest_label(scale), name_width / 2);
+  const int width = LARGER((int)bar.left + BAR_WIDTH + right, LEAST_WIDTH + name_width);
   cairo_surface_t *figure =
       cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, TOP + raster->height + BOTTOM);
   cairo_t *cairo = cairo_create(figure);
@@ -93,7 +95,7 @@ static cairo_surface_t *draw_figure(const Slice *slice, const MeshFacts *facts, 
   draw_vertical_axis(cairo, scale, bar, 1);
   draw_text(cairo, box.left + box.width / 2, TOP + box.height + 42, 0.5, axis_name(slice->across));
   draw_text(cairo, 20, TOP + box.height / 2, 0.5, axis_name(slice->up));
-  draw_text(cairo, bar.left + BAR_WIDTH / 2.0, TOP - 14, 0.5, "u");
+  draw_text(cairo, bar.left + BAR_WIDTH / 2.0, TOP - 14, 0.5, unknown);
   draw_text(cairo, width / 2.0, 20, 0.5, title);
   cairo_destroy(cairo);
   return figure;
@@ -107,15 +109,18 @@ static double largest_magnitude(const State *state, const Communicator *comm) {
 }
 
 Status slice_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
-  const State *state = &snapshot->state;
+  const State *state = &snapshot->system->unknowns[output->equation].state;
+  const char *unknown = snapshot->problem->equations[output->equation].name;
   const Communicator *comm = folder->comm;
   SCOPED(slice_free) Slice slice = slice_create(state, output->axis, output->level, SIZE, comm);
   const Axis scale = colour_scale(&slice, largest_magnitude(state, comm));
-  SCRATCH char *title = slice_title(&slice, snapshot->problem->time.transient ? &state->time : NULL);
+  SCRATCH char *title =
+      slice_title(&slice, unknown, snapshot->problem->time.transient ? &snapshot->time : NULL);
   SCOPED(encoded_image_free) Png png = {0};
-  TRY(comm_agree(comm, comm->rank == 0
-                           ? image_encode(draw_figure(&slice, &state->mesh->facts, &scale, title), &png)
-                           : OK));
+  TRY(comm_agree(comm,
+                 comm->rank == 0
+                     ? image_encode(draw_figure(&slice, &state->mesh->facts, &scale, unknown, title), &png)
+                     : OK));
   SCOPED(draft_discard) Draft draft = {0};
   TRY(folder_draft(folder, output->path, comm->rank == 0, &draft));
   if (draft.stream) fwrite(png.bytes, 1, png.size, draft.stream);

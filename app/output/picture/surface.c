@@ -1,6 +1,6 @@
 #include "app/output/picture/surface.h"
 
-#include "app/output/cell_data.h"
+#include "app/output/mesh_data.h"
 #include "app/output/picture/colour.h"
 #include "common/memory.h"
 #include "common/vec3.h"

@@ -40,12 +40,14 @@ PRINTF_LIKE(2) static void put(Printer *printer, const char *format, ...) {
   if (!printer->cut) TEXT_ADD_ARGUMENTS(printer->text, format);
 }
 
+/* Another unknown goes by its name at every time level, as the user wrote it. */
 static void print_field(Printer *printer, FieldTerm term) {
-  const FieldSpec *field = &printer->problem->fields[term.field];
+  const Problem *problem = printer->problem;
+  const bool is_flux = term.component >= FIELD_FLUX && term.component < FIELD_LEVEL;
+  const bool is_vector = term.field < problem->field_count && problem->fields[term.field].components == 3;
   if (term.derivative) put(printer, "d%c(", "xyz"[term.derivative - 1]);
-  put(printer, "%s", field->name);
-  if (term.component >= FIELD_FLUX) put(printer, "_flux");
-  if (term.component >= FIELD_FLUX || field->components == 3) put(printer, "_%c", "xyz"[term.component % 3]);
+  put(printer, "%s%s", field_name(problem, term.field), is_flux ? "_flux" : "");
+  if (is_flux || is_vector) put(printer, "_%c", "xyz"[term.component % 3]);
   if (term.derivative) put(printer, ")");
 }
 
@@ -69,10 +71,24 @@ static void print_operator(Printer *printer, const Formula *formula) {
 }
 
 static void print_bare(Printer *printer, const Formula *formula) {
-  static const char *const VARIABLES[VARIABLE_COUNT] = {
-      "x", "y", "z", "t", "u", "dx(u)", "dy(u)", "dz(u)", "dt(u)", "normal_x", "normal_y", "normal_z"};
+  static const char *const VARIABLES[VARIABLE_COUNT] = {[VAR_X] = "x",
+                                                        [VAR_Y] = "y",
+                                                        [VAR_Z] = "z",
+                                                        [VAR_T] = "t",
+                                                        [VAR_U] = "u",
+                                                        [VAR_DUDX] = "dx(u)",
+                                                        [VAR_DUDY] = "dy(u)",
+                                                        [VAR_DUDZ] = "dz(u)",
+                                                        [VAR_DUDT] = "dt(u)",
+                                                        [VAR_NORMAL_X] = "normal_x",
+                                                        [VAR_NORMAL_Y] = "normal_y",
+                                                        [VAR_NORMAL_Z] = "normal_z",
+                                                        [VAR_JUMP] = "u_jump"};
+  const Problem *problem = printer->problem;
   if (formula_is_number(formula))
     put(printer, formula_number(formula) == M_PI ? "pi" : "%.8g", formula_number(formula));
+  else if (formula->operation == OP_SLOT && formula->uses & USES_RESULT)
+    put(printer, "%s", problem->results[formula->slot % problem->result_count].name);
   else if (formula->operation == OP_SLOT)
     put(printer, "%.8g", printer->slots[formula->slot]);
   else if (formula->operation == OP_VARIABLE)
@@ -100,12 +116,12 @@ static void print(Printer *printer, const Formula *formula, int least_binding) {
   if (bracketed) put(printer, ")");
 }
 
-void text_add_formula(Text *text, const Formula *formula, const Snapshot *snapshot) {
-  print(&(Printer){text, snapshot->problem, snapshot->state.slots, text->length + LONGEST_FORMULA, false},
+void text_add_formula(Text *text, const Formula *formula, const Unknown *within) {
+  print(&(Printer){text, within->model.problem, within->state.slots, text->length + LONGEST_FORMULA, false},
         formula, 0);
 }
 
-void text_add_selection(Text *text, const Selection *selection, const Snapshot *snapshot) {
+void text_add_selection(Text *text, const Selection *selection, const Unknown *within) {
   if (selection->name_count == 0) text_add(text, "%s", selection->faces ? "exterior faces" : "all cells");
   for (int i = 0; i < selection->name_count; i++) {
     const char *name = selection->names[i];
@@ -114,5 +130,5 @@ void text_add_selection(Text *text, const Selection *selection, const Snapshot *
   if (selection->from) text_add(text, " from %s", selection->from);
   if (!selection->where) return;
   text_add(text, " where ");
-  text_add_formula(text, selection->where, snapshot);
+  text_add_formula(text, selection->where, within);
 }

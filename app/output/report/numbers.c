@@ -81,10 +81,10 @@ void report_results(const Report *report) {
 }
 
 /* Charts the rates of the budget's largest accounts over time, as many as there are colours. */
-static void add_budget_history(const Report *report) {
-  const Budget *budget = &report->outcome->budget;
+static void add_budget_history(const Report *report, const EquationOutcome *outcome) {
+  const Budget *budget = &outcome->budget;
   const History *history = &report->outcome->history;
-  const int first = 1 + report->problem->result_count;
+  const int first = outcome->first_column;
   SCRATCH double *sizes = NEW(double, budget->count);
   for (size_t row = 0; row < (size_t)history->row_count; row++)
     for (int i = 0; i < budget->count; i++) sizes[i] += fabs(history->rows[row * history->width + first + i]);
@@ -100,8 +100,8 @@ static void add_budget_history(const Report *report) {
     page_line_chart(report->page, &(LineChart){"Rates", "t", .series_count = count, .series = series});
 }
 
-void report_budget(const Report *report) {
-  const Budget *budget = &report->outcome->budget;
+static void add_budget(const Report *report, const Equation *equation, const EquationOutcome *outcome) {
+  const Budget *budget = &outcome->budget;
   const bool transient = report->problem->time.transient;
   if (budget->count == 0) return;
   SCOPED(text_table_free)
@@ -111,18 +111,26 @@ void report_budget(const Report *report) {
     report_fact(&table, account->name, "%.6g", account->rate + 0.0);
     if (transient) text_table_cell(&table, "%.6g", account->total + 0.0);
     for (int p = 0; p < account->part_count && account->part_count > 1; p++) {
-      SCRATCH char *part = part_name(report->problem, &account->parts[p]), *name = text_format("↳ %s", part);
+      SCRATCH char *part = part_name(equation, &account->parts[p]), *name = text_format("↳ %s", part);
       report_fact(&table, name, "%.6g", account->parts[p].rate + 0.0);
       if (transient) text_table_cell(&table, "%.6g", account->parts[p].total + 0.0);
     }
   }
-  page_heading(report->page, "Budget");
+  if (problem_names_equations(report->problem))
+    page_heading(report->page, "Budget of %s", equation->name);
+  else
+    page_heading(report->page, "Budget");
   page_note(report->page, "Gains are positive, and storing counts as a loss. Relative imbalance: %.2g.",
             budget->relative);
   page_begin_columns(report->page);
   page_table(report->page, &table);
-  if (report->outcome->history.row_count > 1) add_budget_history(report);
+  if (report->outcome->history.row_count > 1) add_budget_history(report, outcome);
   page_end_columns(report->page);
+}
+
+void report_budgets(const Report *report) {
+  for (int e = 0; e < report->problem->equation_count; e++)
+    add_budget(report, &report->problem->equations[e], &report->outcome->equations[e]);
 }
 
 static void add_run_facts(const Report *report) {
@@ -135,8 +143,11 @@ static void add_run_facts(const Report *report) {
               string_at(compute, "memory"), string_at(compute, "assembly"));
   report_fact(&table, "Solved on", "the %s", string_at(compute, "solver"));
   report_fact(&table, "Ranks", "%.0f", number_at(compute, "ranks"));
-  report_fact(&table, "Method", "order %d, stabilization %s", report->snapshot->state.mesh->facts.order,
-              STABILIZATION_NAMES[report->problem->stabilization]);
+  if (problem_names_equations(report->problem)) /* each then states its own stabilization */
+    report_fact(&table, "Method", "order %d", report->snapshot->mesh->facts.order);
+  else
+    report_fact(&table, "Method", "order %d, stabilization %s", report->snapshot->mesh->facts.order,
+                STABILIZATION_NAMES[report->problem->equations->stabilization]);
   if (time->transient)
     report_fact(&table, "Time", "%.15g to %.15g by %s in %d steps; %d rejected", time->start, time->end,
                 SCHEME_NAMES[time->scheme], statistics->steps, statistics->rejected_steps);

@@ -2,19 +2,22 @@
 #include "app/output/picture/colour.h"
 #include "app/output/report/report.h"
 #include "common/memory.h"
+#include "mesh/lineage.h"
 
 #include <inttypes.h>
 
 enum { LEVELS = 32, MOST_GROUPS = 40 }; /* few colours show contours, and keep the page small */
 
-static Status add_slice(const Report *report, const Slice *slice, const Png *colour_bar) {
-  const State *state = &report->snapshot->state;
-  const double *lower = state->mesh->facts.lower, *upper = state->mesh->facts.upper;
-  const Axis scale =
-      colour_scale(slice, fmax(fabs(report->outcome->range.lowest), fabs(report->outcome->range.highest)));
+static Status add_slice(const Report *report, const SliceView *view, const Png *colour_bar) {
+  const Slice *slice = &view->slice;
+  const Mesh *mesh = report->snapshot->system->unknowns[view->equation].state.mesh;
+  const double *lower = mesh->facts.lower, *upper = mesh->facts.upper;
+  const Range range = report->outcome->equations[view->equation].range;
+  const Axis scale = colour_scale(slice, fmax(fabs(range.lowest), fabs(range.highest)));
   SCOPED(encoded_image_free) Png png = {0};
   TRY(image_encode(image_of_values(&slice->raster, &scale, LEVELS), &png));
-  SCRATCH char *title = slice_title(slice, report->problem->time.transient ? &state->time : NULL);
+  SCRATCH char *title = slice_title(slice, report->problem->equations[view->equation].name,
+                                    report->problem->time.transient ? &report->snapshot->time : NULL);
   page_map_chart(report->page, &(MapChart){title,
                                            axis_name(slice->across),
                                            axis_name(slice->up),
@@ -28,19 +31,19 @@ static Status add_slice(const Report *report, const Slice *slice, const Png *col
 }
 
 /* A line that runs along an axis is plotted over that coordinate. */
-static void add_line(Page *page, const Line *line) {
+static void add_line(Page *page, const Line *line, const char *unknown) {
   const double *start = line->rows[0] + LINE_X, *end = line->rows[line->count - 1] + LINE_X;
   int changing = 0, axis = 0;
   for (int d = 0; d < 3; d++)
     if (start[d] != end[d]) changing++, axis = d;
-  SCRATCH char *title = text_format("u from (%.8g, %.8g, %.8g) to (%.8g, %.8g, %.8g)", start[0], start[1],
-                                    start[2], end[0], end[1], end[2]);
+  SCRATCH char *title = text_format("%s from (%.8g, %.8g, %.8g) to (%.8g, %.8g, %.8g)", unknown, start[0],
+                                    start[1], start[2], end[0], end[1], end[2]);
   const Series series = {.count = line->count,
                          .x = line->rows[0] + (changing == 1 ? LINE_X + axis : LINE_S),
                          .y = line->rows[0] + LINE_U,
                          .stride = LINE_WIDTH,
                          .markers = line->count < 25};
-  page_line_chart(page, &(LineChart){title, changing == 1 ? axis_name(axis) : "distance", "u",
+  page_line_chart(page, &(LineChart){title, changing == 1 ? axis_name(axis) : "distance", unknown,
                                      .series_count = 1, .series = &series});
 }
 
@@ -51,7 +54,8 @@ Status report_solution(const Report *report) {
   page_heading(report->page, "Solution");
   page_begin_columns(report->page);
   for (int i = 0; i < views->slice_count; i++) TRY(add_slice(report, &views->slices[i], &colour_bar));
-  for (int i = 0; i < views->line_count; i++) add_line(report->page, &views->lines[i]);
+  for (int i = 0; i < views->line_count; i++)
+    add_line(report->page, &views->lines[i].line, report->problem->equations[views->lines[i].equation].name);
   page_end_columns(report->page);
   return OK;
 }
@@ -99,7 +103,7 @@ Status report_mesh(const Report *report) {
   page_begin_columns(report->page);
   page_keyed_image(report->page, &png, caption.data, surface->regions,
                    SMALLER(surface->region_count, MOST_GROUPS));
-  add_mesh_facts(report->page, report->snapshot->state.mesh);
+  add_mesh_facts(report->page, mesh_root(report->snapshot->mesh));
   page_end_columns(report->page);
   return OK;
 }

@@ -14,17 +14,22 @@ void report_fact(TextTable *facts, const char *name, const char *format, ...) {
 }
 
 static void add_opening(const Report *report) {
-  const Range range = report->outcome->range;
-  page_note(report->page, "%s · %s · %" PRId64 " cells · u from %s to %s", report->problem->path,
+  SCOPED(text_free) Text ranges = {0};
+  for (int e = 0; e < report->problem->equation_count; e++) {
+    const Range range = report->outcome->equations[e].range;
+    text_add(&ranges, " · %s from %s to %s", report->problem->equations[e].name,
+             number_beside(range.lowest, range.highest).text,
+             number_beside(range.highest, range.lowest).text);
+  }
+  page_note(report->page, "%s · %s · %" PRId64 " cells%s", report->problem->path,
             report->problem->time.transient ? "transient" : "steady",
-            report->snapshot->state.mesh->facts.cell_count, number_beside(range.lowest, range.highest).text,
-            number_beside(range.highest, range.lowest).text);
+            report->snapshot->mesh->facts.cell_count, ranges.data);
   const json_t *checks = json_object_get(report->summary, "checks"),
                *warnings = json_object_get(report->summary, "warnings");
   const char *error = json_string_value(json_object_get(report->summary, "error"));
   if (error)
     page_warning(report->page, "The run failed, and this page shows it only as far as t = %s: %s",
-                 number_beside(report->snapshot->state.time, report->problem->time.start).text, error);
+                 number_beside(report->snapshot->time, report->problem->time.start).text, error);
   size_t failed = 0;
   for (size_t i = 0; i < json_array_size(checks); i++)
     failed += !json_is_true(json_object_get(json_array_get(checks, i), "passed"));
@@ -43,7 +48,7 @@ static Status write_report(const ResultFolder *folder, Report report) {
   add_opening(&report);
   TRY(report_solution(&report));
   report_results(&report);
-  report_budget(&report);
+  report_budgets(&report);
   report_problem(&report);
   TRY(report_mesh(&report));
   report_run(&report);

@@ -1,6 +1,7 @@
 /* The section of a report that states the problem as it was understood. */
 #include "app/output/report/formula_text.h"
 #include "app/output/report/report.h"
+#include "app/text/order_text.h"
 #include "common/formula/operations.h"
 #include "common/memory.h"
 
@@ -10,11 +11,11 @@ static bool any_present(const Formula *const *formulas, int count) {
   return false;
 }
 
-static void add_equation(const Report *report) {
-  const Media *media = report->snapshot->media;
-  const bool transient = report->problem->time.transient;
+static void add_terms(Page *page, const Unknown *unknown) {
+  const Media *media = unknown->media;
+  const bool transient = unknown->model.equation->has_storage;
   bool advection = false, diffusion = false, reaction = false, recharge = false,
-       source = report->problem->point_source_count > 0, terms = false;
+       source = unknown->model.equation->point_source_count > 0, terms = false;
   for (const Medium *medium = media->media; medium < media->media + media->count; medium++) {
     advection |= any_present(medium->velocity, 3);
     reaction |= any_present(&medium->given.reaction.formula, 1);
@@ -34,12 +35,12 @@ static void add_equation(const Report *report) {
   if (terms) text_add(&text, "%sweak-form terms", text.length ? " + " : "");
   text_add(&text, " = %s", source ? "f" : "0");
   if (recharge) text_add(&text, " + recharge (u_r − u)");
-  page_equation(report->page, text.data);
+  page_equation(page, text.data);
 }
 
 /* A table of things, each with some labelled formulas. */
 typedef struct {
-  const Snapshot *snapshot;
+  const Unknown *within;
   TextTable table;
   Text subject; /* shown in the next row only */
 } Listed;
@@ -53,7 +54,7 @@ static void add_row(Listed *list, const char *label, const Formula *const *formu
   SCOPED(text_free) Text value = {0};
   for (int i = 0; i < count; i++) {
     text_add(&value, "%s", i ? ", " : count > 1 ? "(" : "");
-    text_add_formula(&value, formulas[i], list->snapshot);
+    text_add_formula(&value, formulas[i], list->within);
   }
   text_table_cell(&list->table, "%s", list->subject.data ? list->subject.data : "");
   text_table_cell(&list->table, "%s", label);
@@ -79,7 +80,7 @@ static void add_diffusivity(Listed *list, const Coefficient k[3][3]) {
 static void add_material(Listed *list, const Material *material) {
   static const char *const FORMS[FORM_SIZE] = {"value", "x", "y", "z"};
   text_free(&list->subject);
-  text_add_selection(&list->subject, &material->cells, list->snapshot);
+  text_add_selection(&list->subject, &material->cells, list->within);
   add_coefficients(list, "capacity m", &material->capacity, 1);
   add_coefficients(list, "storage S", &material->storage, 1);
   add_diffusivity(list, material->diffusivity);
@@ -102,7 +103,7 @@ static void add_condition(Listed *list, const Condition *condition) {
                                        [CONDITION_FLUX] = "entering flux",
                                        [CONDITION_TRANSFER] = "transfer to ambient",
                                        [CONDITION_INFLOW] = "inflow at u"};
-  text_add_selection(&list->subject, &condition->selection, list->snapshot);
+  text_add_selection(&list->subject, &condition->selection, list->within);
   add_row(list, condition->sharing.is_total ? "entering, in total" : LABELS[condition->kind],
           &condition->value, 1);
   if (condition->sharing.weight) add_row(list, "shared out by", &condition->sharing.weight, 1);
@@ -110,10 +111,30 @@ static void add_condition(Listed *list, const Condition *condition) {
     add_row(list, "transfer coefficient", &condition->coefficient, 1);
 }
 
+static void add_contact(Listed *list, const Contact *contact) {
+  const Selection *faces = &contact->faces;
+  const bool has_sides = contact->sides->name_count > 0;
+  if (has_sides)
+    text_add(&list->subject, "between %s and %s", *contact->sides[0].names, *contact->sides[1].names);
+  if (faces->name_count > 0) {
+    text_add(&list->subject, "%s", has_sides ? ", on " : "");
+    text_add_selection(&list->subject, faces, list->within);
+  } else if (faces->where) {
+    text_add(&list->subject, " where ");
+    text_add_formula(&list->subject, faces->where, list->within);
+  }
+  if (contact->conductance)
+    add_row(list, "contact conductance", &contact->conductance, 1);
+  else
+    add_row(list, "contact resistance", &contact->resistance, 1);
+  if (!formula_is_number(contact->ratio) || formula_number(contact->ratio) != 1)
+    add_row(list, "partition ratio", &contact->ratio, 1);
+}
+
 static void add_periodicity(Listed *list, const Periodicity *periodicity) {
-  text_add_selection(&list->subject, &periodicity->on, list->snapshot);
+  text_add_selection(&list->subject, &periodicity->on, list->within);
   text_add(&list->subject, " with ");
-  text_add_selection(&list->subject, &periodicity->with, list->snapshot);
+  text_add_selection(&list->subject, &periodicity->with, list->within);
   add_row(list, "periodic", NULL, 0);
 }
 
@@ -123,26 +144,28 @@ static void add_point_source(Listed *list, const Problem *problem, const PointSo
   if (start[0] != end[0] || start[1] != end[1] || start[2] != end[2])
     text_add(&list->subject, " to (%.10g, %.10g, %.10g)", end[0], end[1], end[2]);
   if (source->flow.is_given)
-    text_add(&list->subject, ", a well of %s", problem->fields[source->flow.field].name);
+    text_add(&list->subject, ", a well of %s", field_name(problem, source->flow.field));
   else
     add_row(list, source->is_well ? "fluid rate" : "source rate", &source->rate, 1);
   if (source->is_well && source->value) add_row(list, "injected u", &source->value, 1);
 }
 
-static void add_materials_and_conditions(Page *page, const Snapshot *snapshot) {
-  const Problem *problem = snapshot->problem;
+static void add_materials_and_conditions(Page *page, const Unknown *unknown) {
+  const Problem *problem = unknown->model.problem;
+  const Equation *equation = unknown->model.equation;
   SCOPED(listed_free)
-  Listed materials = {snapshot, text_table_create("Material in", "Coefficient", "Value", NULL), {0}};
+  Listed materials = {unknown, text_table_create("Material in", "Coefficient", "Value", NULL), {0}};
   SCOPED(listed_free)
-  Listed conditions = {snapshot, text_table_create("Condition on", "Kind", "Value", NULL), {0}};
-  for (int i = 0; i < problem->material_count; i++) add_material(&materials, &problem->materials[i]);
-  for (int i = 0; i < problem->condition_count; i++) add_condition(&conditions, &problem->conditions[i]);
+  Listed conditions = {unknown, text_table_create("Condition on", "Kind", "Value", NULL), {0}};
+  for (int i = 0; i < equation->material_count; i++) add_material(&materials, &equation->materials[i]);
+  for (int i = 0; i < equation->condition_count; i++) add_condition(&conditions, &equation->conditions[i]);
+  for (int i = 0; i < equation->contact_count; i++) add_contact(&conditions, &equation->contacts[i]);
   for (int i = 0; i < problem->periodicity_count; i++)
     add_periodicity(&conditions, &problem->periodicities[i]);
-  for (int i = 0; i < problem->point_source_count; i++)
-    add_point_source(&conditions, problem, &problem->point_sources[i]);
+  for (int i = 0; i < equation->point_source_count; i++)
+    add_point_source(&conditions, problem, &equation->point_sources[i]);
   text_add(&conditions.subject, "all cells");
-  add_coefficients(&conditions, problem->time.transient ? "initial u" : "first guess", &problem->initial, 1);
+  add_coefficients(&conditions, equation->has_storage ? "initial u" : "first guess", &equation->initial, 1);
   page_table(page, &materials.table);
   page_table(page, &conditions.table);
 }
@@ -164,13 +187,45 @@ static void add_parameters(Page *page, const Problem *problem) {
   page_table(page, &table);
 }
 
+static void add_order(Page *page, const Problem *problem, const Structure *structure) {
+  SCOPED(text_table_free) TextTable table = text_table_create("Step", "Solves for", NULL);
+  for (int t = 0; t < structure->tier_count; t++) {
+    SCRATCH char *step = describe_tier(problem, &structure->tiers[t]);
+    text_table_cell(&table, "%d", t + 1);
+    text_table_cell(&table, "%s", step);
+  }
+  page_table(page, &table);
+}
+
+static void add_named_equation(Page *page, const System *system, int e) {
+  const Unknown *unknown = &system->unknowns[e];
+  const Equation *equation = &system->problem->equations[e];
+  SCOPED(text_free) Text regions = {0};
+  text_add_selection(&regions, &equation->regions, unknown);
+  SCRATCH char *uses = describe_uses(system->problem, &system->structure, e);
+  page_heading(page, "Equation for %s", equation->name);
+  page_note(page, "u is %s · in %s · %s · stabilization %s%s%s", equation->name, regions.data,
+            equation->has_storage ? "transient" : "steady", STABILIZATION_NAMES[equation->stabilization],
+            uses ? " · uses " : "", uses ? uses : "");
+  add_terms(page, unknown);
+  page_begin_columns(page);
+  add_materials_and_conditions(page, unknown);
+  page_end_columns(page);
+}
+
+/* What all equations share comes first. A lone equation without a name has no section of its own. */
 void report_problem(const Report *report) {
+  const System *system = report->snapshot->system;
+  const bool has_names = problem_names_equations(report->problem);
   page_heading(report->page, "Problem");
-  add_equation(report);
+  if (!has_names) add_terms(report->page, system->unknowns);
   page_begin_columns(report->page);
-  add_materials_and_conditions(report->page, report->snapshot);
+  if (!has_names) add_materials_and_conditions(report->page, system->unknowns);
+  if (order_is_worth_showing(report->problem, &system->structure))
+    add_order(report->page, report->problem, &system->structure);
   add_parameters(report->page, report->problem);
   page_end_columns(report->page);
+  for (int e = 0; e < system->count && has_names; e++) add_named_equation(report->page, system, e);
   page_note(report->page,
             "A later material overrides an earlier one. A face with no condition has no diffusive flux.");
   page_folded(report->page, "The problem file", report->problem->text);

@@ -1,6 +1,7 @@
 #include "app/output/report/views.h"
 
 #include "common/memory.h"
+#include "mesh/lineage.h"
 
 enum { SLICE_SIZE = 300, LINE_POINTS = 201, MOST_OF_A_KIND = 12 };
 
@@ -8,11 +9,9 @@ static const double NEGLIGIBLE = 0.01; /* of the largest variation along any axi
 
 /* Chooses the point that default slices and lines pass through: the centroid of (u - mean)^2, which lies
  * where the solution has its features. It is rounded to numbers that read well in a title. */
-static void find_focus(const State *state, const Outcome *outcome, const Communicator *comm,
-                       double focus[3]) {
+static void find_focus(const State *state, Range values, const Communicator *comm, double focus[3]) {
   const Mesh *mesh = state->mesh;
-  const double *lower = mesh->facts.lower, *upper = mesh->facts.upper,
-               range = outcome->range.highest - outcome->range.lowest;
+  const double *lower = mesh->facts.lower, *upper = mesh->facts.upper, range = values.highest - values.lowest;
   double mean = 0, moments[4] = {0};
   for (int32_t node = 0; node < mesh->owned_node_count; node++) mean += state->u[node];
   mean = comm_total(comm, mean) / (double)mesh->facts.node_count;
@@ -56,68 +55,83 @@ static void measure_variations(const State *state, const double focus[3], const 
   }
 }
 
-static void add_slice(Views *views, const State *state, int axis, double level, const Communicator *comm) {
+static void add_slice(Views *views, const System *system, int equation, int axis, double level) {
   if (views->slice_count == MOST_OF_A_KIND) return;
-  Slice slice = slice_create(state, axis, level, SLICE_SIZE, comm);
+  Slice slice = slice_create(&system->unknowns[equation].state, axis, level, SLICE_SIZE, system->comm);
   if (slice_is_empty(&slice))
     slice_free(&slice);
   else
-    *APPEND(views->slices, views->slice_count) = slice;
+    *APPEND(views->slices, views->slice_count) = (SliceView){equation, slice};
 }
 
-static void add_line(Views *views, const State *state, const Output *output, const Communicator *comm) {
+static void add_line(Views *views, const System *system, int equation, const Output *output) {
   if (views->line_count == MOST_OF_A_KIND) return;
-  Line line = line_sample(output, state, comm);
+  Line line = line_sample(output, &system->unknowns[equation].state, system->comm);
   if (line.outside == line.count)
     line_free(&line);
   else
-    *APPEND(views->lines, views->line_count) = line;
+    *APPEND(views->lines, views->line_count) = (LineView){equation, line};
 }
 
 /* Adds a slice across each axis. If u is constant along some axis, the one slice across that shows
- * everything. */
-static void add_default_slices(Views *views, const State *state, const double focus[3],
-                               const double variations[3], double largest, const Communicator *comm) {
-  int constant_axis = 2;
-  while (constant_axis >= 0 && variations[constant_axis] > NEGLIGIBLE * largest) constant_axis--;
+ * everything. Where many unknowns share the page, each gets the one across which it varies least. */
+static void add_default_slices(Views *views, const System *system, int equation, const double focus[3],
+                               const double variations[3], double largest) {
+  int only = 2;
+  while (only >= 0 && variations[only] > NEGLIGIBLE * largest) only--;
+  if (only < 0 && views->slice_count + 3 + (system->count - 1 - equation) > MOST_OF_A_KIND)
+    for (int axis = only = 2; axis >= 0; axis--)
+      if (variations[axis] < (1 - NEGLIGIBLE) * variations[only]) only = axis;
   for (int axis = 2; axis >= 0; axis--)
-    if (constant_axis < 0 || axis == constant_axis) add_slice(views, state, axis, focus[axis], comm);
+    if (only < 0 || axis == only) add_slice(views, system, equation, axis, focus[axis]);
 }
 
-static void add_default_line(Views *views, const State *state, const double focus[3], int axis,
-                             const Communicator *comm) {
+static void add_default_line(Views *views, const System *system, int equation, const double focus[3],
+                             int axis) {
+  const MeshFacts *box = &system->unknowns[equation].state.mesh->facts;
   Output line = {.points = LINE_POINTS};
   for (int d = 0; d < 3; d++) {
-    line.start[d] = d == axis ? state->mesh->facts.lower[d] : focus[d];
-    line.end[d] = d == axis ? state->mesh->facts.upper[d] : focus[d];
+    line.start[d] = d == axis ? box->lower[d] : focus[d];
+    line.end[d] = d == axis ? box->upper[d] : focus[d];
   }
-  add_line(views, state, &line, comm);
+  add_line(views, system, equation, &line);
 }
 
-Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Communicator *comm) {
-  const State *state = &snapshot->state;
-  Views views = {.surface = surface_create(state->mesh, comm)};
-  for (int i = 0; i < snapshot->problem->output_count; i++) {
-    const Output *output = &snapshot->problem->outputs[i];
-    if (output->kind == OUTPUT_SLICE) add_slice(&views, state, output->axis, output->level, comm);
-    if (output->kind == OUTPUT_LINE) add_line(&views, state, output, comm);
-  }
-  if (views.slice_count > 0 && views.line_count > 0) return views;
+/* Chooses slices for an unknown that has none, and a line likewise. */
+static void add_defaults(Views *views, const System *system, int equation, Range range) {
+  bool needs_slices = views->slice_count < MOST_OF_A_KIND, needs_line = views->line_count < MOST_OF_A_KIND;
+  for (int i = 0; i < views->slice_count; i++) needs_slices &= views->slices[i].equation != equation;
+  for (int i = 0; i < views->line_count; i++) needs_line &= views->lines[i].equation != equation;
+  if (!needs_slices && !needs_line) return;
+
+  const State *state = &system->unknowns[equation].state;
   double focus[3], variations[3] = {0};
-  find_focus(state, outcome, comm, focus);
-  measure_variations(state, focus, comm, variations);
+  find_focus(state, range, system->comm, focus);
+  measure_variations(state, focus, system->comm, variations);
   int most_varied = 0;
   for (int d = 1; d < 3; d++)
     if (variations[d] > (1 + NEGLIGIBLE) * variations[most_varied]) most_varied = d;
-  if (views.slice_count == 0)
-    add_default_slices(&views, state, focus, variations, variations[most_varied], comm);
-  if (views.line_count == 0) add_default_line(&views, state, focus, most_varied, comm);
+  if (needs_slices) add_default_slices(views, system, equation, focus, variations, variations[most_varied]);
+  if (needs_line) add_default_line(views, system, equation, focus, most_varied);
+}
+
+Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Communicator *comm) {
+  const System *system = snapshot->system;
+  Views views = {.surface = surface_create(mesh_root(snapshot->mesh), comm)};
+  for (int i = 0; i < snapshot->problem->output_count; i++) {
+    const Output *output = &snapshot->problem->outputs[i];
+    if (output->kind == OUTPUT_SLICE)
+      add_slice(&views, system, output->equation, output->axis, output->level);
+    for (int e = 0; e < system->count && output->kind == OUTPUT_LINE; e++)
+      if (output_shows(output, e)) add_line(&views, system, e, output);
+  }
+  for (int e = 0; e < system->count; e++) add_defaults(&views, system, e, outcome->equations[e].range);
   return views;
 }
 
 void views_free(Views *views) {
   surface_free(&views->surface);
-  for (int i = 0; i < views->slice_count; i++) slice_free(&views->slices[i]);
-  for (int i = 0; i < views->line_count; i++) line_free(&views->lines[i]);
+  for (int i = 0; i < views->slice_count; i++) slice_free(&views->slices[i].slice);
+  for (int i = 0; i < views->line_count; i++) line_free(&views->lines[i].line);
   FREE(views->slices, views->lines);
 }

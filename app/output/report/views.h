@@ -7,10 +7,20 @@
 #include "app/output/picture/surface.h"
 
 typedef struct {
+  int equation;
+  Slice slice;
+} SliceView;
+
+typedef struct {
+  int equation;
+  Line line;
+} LineView;
+
+typedef struct {
   Surface surface;
   int slice_count, line_count;
-  Slice *slices;
-  Line *lines;
+  SliceView *slices;
+  LineView *lines;
 } Views;
 
 /* Collective. */

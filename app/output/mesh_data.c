@@ -1,0 +1,80 @@
+#include "app/output/mesh_data.h"
+
+#include "common/text.h"
+#include "mesh/lineage.h"
+#include "mesh/sample/quadrature.h"
+
+#include <string.h>
+
+const double *node_values(const Snapshot *snapshot, int equation, double **made) {
+  const Mesh *mesh = snapshot->mesh;
+  const State *state = &snapshot->system->unknowns[equation].state;
+  if (state->mesh == mesh) return state->u;
+  SCRATCH int32_t *matches = mesh_match_nodes(mesh, state->mesh);
+  double *values = *made = NEW(double, mesh->node_count);
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    values[node] = matches[node] < 0 ? NAN : state->u[matches[node]];
+
+  /* Only a node's owner has all its cells, so ghosts take the owner's value. Periodic images keep their own,
+   * since the equation's regions may hold an image and not its master. */
+  SCRATCH double *shared = COPY(double, values, mesh->node_count);
+  mesh_share(mesh, snapshot->system->comm, shared);
+  for (int32_t node = mesh->owned_node_count; node < mesh->node_count; node++)
+    if (mesh->masters[node] == node) values[node] = shared[node];
+  return values;
+}
+
+/* A new array [cell_count][3] on the state's own mesh. */
+static double *evaluate_at_centres(const Media *media, const State *state, CellVector which, int threads) {
+  double *vectors = NEW(double, 3 * (size_t)state->mesh->cell_count);
+  for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
+       block++) {
+    const Formula *const *formulas =
+        which == VECTOR_FLUX ? media->flux.formulas[block->medium] : media->media[block->medium].velocity;
+#pragma omp parallel num_threads(threads) if (block->count > WORTH_THREADS)
+    EACH_POINT (centre, block, state, RULE_CENTRE, formulas, 3, .values_only = true, .in_threads = true)
+      for (int d = 0; d < 3; d++) vectors[3 * (size_t)centre.member + d] = centre.values[d];
+  }
+  return vectors;
+}
+
+double *cell_vectors(const Snapshot *snapshot, int equation, CellVector which) {
+  const System *system = snapshot->system;
+  const Mesh *mesh = snapshot->mesh;
+  const State state = snapshot_state(snapshot, equation);
+  SCRATCH double *own =
+      evaluate_at_centres(system->unknowns[equation].media, &state, which, system->comm->threads);
+  if (state.mesh == mesh) return TAKE(own);
+  double *vectors = NEW(double, 3 * (size_t)mesh->cell_count);
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    const int32_t same = mesh_cell_in(mesh, cell, state.mesh);
+    for (int d = 0; d < 3; d++) vectors[3 * (size_t)cell + d] = same < 0 ? NAN : own[3 * (size_t)same + d];
+  }
+  return vectors;
+}
+
+static bool is_unknown(const Problem *problem, const char *name) {
+  for (int e = 0; e < problem->equation_count; e++)
+    if (strcmp(problem->equations[e].name, name) == 0) return true;
+  return false;
+}
+
+char *name_beside_unknowns(const Problem *problem, const char *name) {
+  Text text = {0};
+  text_add(&text, "%s", name);
+  while (is_unknown(problem, text.data)) text_add(&text, "_");
+  return text.data;
+}
+
+char *cell_vector_name(const Problem *problem, int equation, CellVector which) {
+  const char *kind = which == VECTOR_FLUX ? "flux" : "velocity";
+  SCRATCH char *own = text_format("%s_%s", problem->equations[equation].name, kind);
+  return name_beside_unknowns(problem, problem_names_equations(problem) ? own : kind);
+}
+
+int32_t group_number(const Mesh *mesh, int32_t group) {
+  if (mesh->groups[group].number > 0) return mesh->groups[group].number;
+  int64_t highest = 0;
+  for (int32_t g = 0; g < mesh->group_count; g++) highest = LARGER(highest, mesh->groups[g].number);
+  return (int32_t)((highest + 1 + group) % INT32_MAX);
+}

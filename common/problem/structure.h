@@ -1,0 +1,41 @@
+/* In what order a problem's equations can be solved, and which must be solved together.
+ *
+ * An equation depends on each unknown and each result that its formulas use. A result depends on its own
+ * equation, and on what its formulas use. Whatever depends on itself through others forms a loop with them.
+ */
+#pragma once
+
+#include "common/problem/problem.h"
+
+typedef struct {
+  int count;
+  int *list;
+} Indices;
+
+/* Equations that depend on each other's unknowns; or one that is in no such loop. */
+typedef Indices EquationGroup;
+
+/* The groups that results join into one loop; or one group or result that is in no such loop. Once the
+ * results have values, the groups can be solved in turn. */
+typedef struct {
+  int group_count;
+  EquationGroup *groups;
+  Indices results; /* ascending, so that each comes after those that it is derived from */
+} Tier;
+
+typedef struct {
+  int tier_count;
+  Tier *tiers;   /* each after those that it depends on. They hold only the results that equations need */
+  int size;      /* equations and then results, which are the items of `uses` */
+  Indices *uses; /* [size]: the items that each one's formulas use */
+  bool *changes; /* [size]: with time, by itself or through what it depends on */
+  Indices slots; /* those of the results that the equations read */
+} Structure;
+
+Structure structure_create(const Problem *problem);
+void structure_free(Structure *structure);
+
+bool indices_have(Indices indices, int index);
+
+/* The unknowns or results of these items in quotes, as in "h" and "c". The caller frees the text. */
+char *structure_names(const Problem *problem, Indices items, bool are_results);

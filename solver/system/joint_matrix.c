@@ -1,0 +1,235 @@
+#include "solver/system/joint_matrix.h"
+
+#include "assembly/connectivity.h"
+
+#include <string.h>
+
+/* ---- The entries of one row ---- */
+
+/* The couplings' lists of entries, in joint rows and columns, scaled, and sorted by row. */
+typedef struct {
+  int32_t *starts; /* [free_count + 1] */
+  Triplet *list;
+} Extras;
+
+static void extras_free(Extras *extras) { FREE(extras->starts, extras->list); }
+
+/* A row that follows other unknowns has the equation  y - theta g(unknowns) = what the past gives. */
+static Extras extras_create(const JointMatrix *joint, bool lower_only) {
+  const JointRows *rows = joint->rows;
+  const int32_t count = rows->layout.free_count;
+  SCRATCH Triplet *found = NULL;
+  int64_t length = 0;
+  Extras extras = {.starts = NEW(int32_t, count + 2)};
+  for (int m = 0; m < rows->count; m++)
+    for (int is_fixed = 0; is_fixed < 2; is_fixed++) {
+      const Member *member = joint->members[m];
+      const CrossEntries *entries =
+          is_fixed ? &joint->couplings[m].fixed_entries : &joint->couplings[m].entries;
+      const double factor =
+          is_fixed ? -member->stage.theta / joint->scales[m].size : 1 / joint->scales[m].flows;
+      for (const CrossEntry *entry = entries->list; entry != entries->list + entries->count; entry++) {
+        const int32_t row = rows->rows[m][entry->row];
+        if (row >= count || (entry->row >= member->dofs->layout.first_fixed) != is_fixed) continue;
+        const int other = joint->places[entry->equation];
+        const double value = lower_only && other > m ? 0 : factor * entry->value * joint->scales[other].size;
+        *APPEND(found, length) = (Triplet){row, rows->rows[other][entry->column], value};
+        extras.starts[row + 2]++;
+      }
+    }
+  for (int32_t row = 0; row < count; row++) extras.starts[row + 2] += extras.starts[row + 1];
+  extras.list = NEW(Triplet, length);
+  for (int64_t k = 0; k < length; k++) extras.list[extras.starts[found[k].row + 1]++] = found[k];
+  return extras;
+}
+
+/* The blocks' values are fetched before any thread reads them. */
+typedef struct {
+  const JointMatrix *joint;
+  bool lower_only;
+  Extras extras;
+  const double *
+      *values; /* [members][1 + members]: its own, and then those of its cross blocks; null for none */
+} Blocks;
+
+static Blocks blocks_fetch(const JointMatrix *joint, bool lower_only) {
+  const int count = joint->rows->count;
+  Blocks blocks = {joint, lower_only, extras_create(joint, lower_only),
+                   NEW(const double *, count *(1 + count))};
+  for (int m = 0; m < count; m++) {
+    blocks.values[m * (1 + count)] = matrix_read(joint->members[m]->solver.system.matrix);
+    for (int b = 0; b < joint->couplings[m].block_count; b++) {
+      const Matrix *cross = &joint->couplings[m].blocks[b].op.matrix;
+      if (cross->values) blocks.values[m * (1 + count) + 1 + b] = matrix_read(cross);
+    }
+  }
+  return blocks;
+}
+
+static void blocks_release(Blocks *blocks) { extras_free(&blocks->extras), free(blocks->values); }
+
+/* Calls `take` for each term of a row. A column may come several times. */
+static inline __attribute__((always_inline)) void
+visit_row(const Blocks *blocks, int32_t row, void (*take)(void *context, int32_t column, double value),
+          void *context) {
+  const JointMatrix *joint = blocks->joint;
+  const JointRows *rows = joint->rows;
+  const int m = rows->members[row];
+  const int32_t origin = rows->origins[row];
+  const Sparsity *sparsity = &joint->members[m]->unknown->map.sparsity;
+  const double *const *values = &blocks->values[m * (1 + rows->count)];
+  for (int32_t k = blocks->extras.starts[row]; k < blocks->extras.starts[row + 1]; k++)
+    take(context, blocks->extras.list[k].column, blocks->extras.list[k].value);
+  if (origin >= sparsity->layout->first_fixed) {
+    take(context, row, 1);
+    return;
+  }
+  const double own = joint->scales[m].size / joint->scales[m].flows;
+  EACH_ENTRY (k, sparsity, origin) take(context, rows->rows[m][sparsity->columns[k]], own * values[0][k]);
+  for (int b = 0; b < joint->couplings[m].block_count; b++) {
+    const CrossBlock *block = &joint->couplings[m].blocks[b];
+    const int other = joint->places[block->equation];
+    const double factor = joint->scales[other].size / joint->scales[m].flows;
+    const bool is_left_out = blocks->lower_only && other > m;
+    if (!values[1 + b]) continue;
+    EACH_ENTRY (k, sparsity, origin) {
+      const int32_t column = block->columns[sparsity->columns[k]];
+      if (column != NO_ROW)
+        take(context, rows->rows[other][column], is_left_out ? 0 : factor * values[1 + b][k]);
+    }
+  }
+}
+
+/* ---- The sparsity ---- */
+
+typedef struct {
+  int32_t row, count;
+  int32_t *seen_by, *columns; /* [row_count] */
+} Collector;
+
+/* Terms come in a few ascending runs, so sorting by insertion is quick. */
+static void collect(void *context, int32_t column, UNUSED double value) {
+  Collector *collector = context;
+  if (collector->seen_by[column] == collector->row + 1) return;
+  collector->seen_by[column] = collector->row + 1;
+  int32_t k = collector->count++;
+  for (; k > 0 && collector->columns[k - 1] > column; k--) collector->columns[k] = collector->columns[k - 1];
+  collector->columns[k] = column;
+}
+
+/* The first pass leaves the length of each run in `starts`, and the second writes the columns. */
+static void survey(const Blocks *blocks, Sparsity *sparsity) {
+  const Layout *layout = sparsity->layout;
+#pragma omp parallel if (layout->free_count > THREADED_ROWS)
+  {
+    SCRATCH int32_t *seen_by = NEW(int32_t, layout->row_count), *columns = NEW(int32_t, layout->row_count);
+#pragma omp for
+    for (int32_t row = 0; row < layout->free_count; row++) {
+      Collector collector = {row, 0, seen_by, columns};
+      visit_row(blocks, row, collect, &collector);
+      for (int32_t k = 0; k < collector.count && !sparsity->columns; k++)
+        sparsity->starts[(size_t)sparsity_part(layout, row, columns[k]) * layout->row_count + row]++;
+      if (!sparsity->columns) continue;
+      const int32_t *next = columns;
+      EACH_ENTRY (k, sparsity, row) sparsity->columns[k] = *next++;
+    }
+  }
+}
+
+static Status find_sparsity(const Blocks *blocks, Sparsity *sparsity) {
+  const Layout *layout = &blocks->joint->rows->layout;
+  const size_t runs = (size_t)MATRIX_PARTS * layout->row_count;
+  *sparsity = (Sparsity){layout, layout->row_count, .starts = NEW(int32_t, runs + 1)};
+  survey(blocks, sparsity);
+  int64_t total = 0;
+  for (size_t run = 0; run <= runs; run++) {
+    const int32_t length = sparsity->starts[run];
+    sparsity->starts[run] = (int32_t)total;
+    total += length;
+  }
+  TRY(comm_agree(layout->comm, connectivity_check_size((double)total, (double)layout->total_free)));
+  sparsity->entry_count = (int32_t)total;
+  sparsity->columns = NEW(int32_t, total);
+  survey(blocks, sparsity);
+  return OK;
+}
+
+/* ---- The values ---- */
+
+static void add_to_column(void *context, int32_t column, double value) {
+  ((double *)context)[column] += value;
+}
+
+Status joint_matrix_fill(JointMatrix *joint, bool lower_only) {
+  SCOPED(blocks_release) Blocks blocks = blocks_fetch(joint, lower_only);
+  const Sparsity *sparsity = &joint->sparsity;
+  if (!joint->matrix.values) {
+    TRY(find_sparsity(&blocks, &joint->sparsity));
+    joint->matrix = matrix_create(sparsity);
+  }
+  double *entries = matrix_write(&joint->matrix);
+#pragma omp parallel if (sparsity->row_count > THREADED_ROWS)
+  {
+    SCRATCH double *dense = NEW(double, sparsity->row_count); /* one row, all zeros between rows */
+#pragma omp for
+    for (int32_t row = 0; row < sparsity->layout->free_count; row++) {
+      visit_row(&blocks, row, add_to_column, dense);
+      EACH_ENTRY (k, sparsity, row) entries[k] = dense[sparsity->columns[k]], dense[sparsity->columns[k]] = 0;
+    }
+  }
+  return OK;
+}
+
+void joint_matrix_free(JointMatrix *joint) {
+  matrix_free(&joint->matrix);
+  FREE(joint->sparsity.starts, joint->sparsity.columns);
+}
+
+/* ---- Stiffness ---- */
+
+/* A smooth error sees the sums of each row by unknown, and a little of the diffusion on its diagonal. Those
+ * make a small matrix at the node. Where eliminating the other unknowns changes a pivot by a large factor,
+ * the unknown is mostly moved through them. */
+static double stiffness_at_node(const JointMatrix *joint, const double *entries, int32_t first,
+                                double smoothness) {
+  const JointRows *rows = joint->rows;
+  const int count = rows->count;
+  const int32_t node = joint_node(rows, joint->members, first);
+  double sums[count][count], alone[count], stiffness = 1;
+  memset(sums, 0, sizeof sums), memset(alone, 0, sizeof alone);
+  for (int32_t row = first; row < rows->layout.free_count && joint_node(rows, joint->members, row) == node;
+       row++) {
+    const int m = rows->members[row];
+    if (alone[m] != 0) continue; /* the other side of a contact */
+    EACH_ENTRY (k, &joint->sparsity, row) {
+      const int32_t column = joint->sparsity.columns[k];
+      sums[m][rows->members[column]] += entries[k] * (column == row ? 1 + smoothness : 1);
+    }
+    alone[m] = sums[m][m];
+  }
+  for (int k = 0; k < count; k++) {
+    if (alone[k] == 0) continue;
+    const double change = fmax(fabs(sums[k][k] / alone[k]), DBL_EPSILON);
+    stiffness = fmax(stiffness, fmax(change, 1 / change));
+    for (int i = k + 1; i < count && sums[k][k] != 0; i++)
+      for (int j = k + 1; j < count; j++) sums[i][j] -= sums[i][k] * sums[k][j] / sums[k][k];
+  }
+  return stiffness;
+}
+
+/* The smallest eigenvalue of diffusion on a cube of n nodes is about 5 n^(-2/3) of its diagonal. */
+double joint_matrix_stiffness(const JointMatrix *joint) {
+  enum { SAMPLES = 4000 };
+  const JointRows *rows = joint->rows;
+  const Layout *layout = &rows->layout;
+  const double *entries = matrix_read(&joint->matrix);
+  const double smoothness = fmin(5 * pow((double)layout->total_free / rows->count, -2.0 / 3), 1e-2);
+  double stiffness = 1;
+  for (int32_t row = 0; row < layout->free_count; row += 1 + (int32_t)(layout->total_free / SAMPLES)) {
+    int32_t first = row;
+    while (first > 0 && joint_node(rows, joint->members, first - 1) == joint_node(rows, joint->members, row))
+      first--;
+    stiffness = fmax(stiffness, stiffness_at_node(joint, entries, first, smoothness));
+  }
+  return fmin(comm_largest(layout->comm, stiffness), 1 / DBL_EPSILON);
+}
