@@ -199,11 +199,14 @@ double floating_centre(const Equations *equations, double mean, Vector *u) {
   return shift;
 }
 
-void floating_imbalance(const Equations *equations, double *net, double *gross) {
-  const Vector *loads = ((const Floating *)equations->self)->loads;
-  *net = weighted_sum(NULL, loads), *gross = 0;
-  for (int32_t row = 0; row < loads->layout->free_count; row++) *gross += fabs(vector_read(loads)[row]);
-  *gross = comm_total(loads->layout->comm, *gross);
+Imbalance floating_imbalance(const Equations *equations) {
+  const Floating *floating = equations->self;
+  const Vector *loads = floating->loads;
+  double gross = 0;
+  for (int32_t row = 0; row < loads->layout->free_count; row++) gross += fabs(vector_read(loads)[row]);
+  gross = comm_total(loads->layout->comm, gross);
+  return (Imbalance){weighted_sum(NULL, loads), gross,
+                     gross / comm_largest(loads->layout->comm, floating->spring)};
 }
 
 static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vector *y, StagePlan *plan) {

@@ -16,5 +16,10 @@ Equations floating_create(const Model *model, const DofMap *dofs, Equations sing
  * equations with it, and returns by how much. */
 double floating_centre(const Equations *equations, double mean, Vector *u);
 
-/* The sum of the loads as they were last linearised, and that of their magnitudes. */
-void floating_imbalance(const Equations *equations, double *net, double *gross);
+typedef struct {
+  double net, gross; /* the sum of the loads, and that of their magnitudes */
+  double rise;       /* of u, if they all bore on one row and the others were held */
+} Imbalance;
+
+/* Of the loads as they were last linearised. */
+Imbalance floating_imbalance(const Equations *equations);

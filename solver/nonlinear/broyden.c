@@ -42,17 +42,21 @@ static double product(int count, const Evaluation *first, const Evaluation *a, c
   return sum;
 }
 
-/* By forward differences. An x that has no size yet is taken to move only its own residual. */
-static Status difference(Broyden *broyden, const Evaluation *here, Evaluation *beside) {
+/* By forward differences, from the last x to the first. One that has no size yet takes that which it shows
+ * while a later one moves. If it shows none, it is taken to move only its own residual. */
+static Status difference(Broyden *broyden, Evaluation *here, Evaluation *beside) {
   const int n = broyden->count;
   double(*jacobian)[n] = (void *)(broyden->jacobian = NEW(double, n *n));
   SCRATCH double *step = NEW(double, n);
-  for (int j = 0; j < n; j++) {
+  for (int j = n - 1; j >= 0; j--) {
     step[j] = copysign(1e-3 * here->reach[j], here->residual[j]);
     if (step[j] != 0) TRY(evaluate_at(broyden, here->x, 1, step, beside));
     for (int i = 0; i < n; i++)
       jacobian[i][j] =
           step[j] != 0 && beside->is_valid ? (beside->residual[i] - here->residual[i]) / step[j] : -(i == j);
+    for (int i = 0; i < j && step[j] != 0 && beside->is_valid; i++)
+      if (beside->sizes[i] > 1e6 * here->sizes[i])
+        here->sizes[i] = beside->sizes[i], here->reach[i] = beside->reach[i];
     step[j] = 0;
   }
   return OK;

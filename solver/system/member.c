@@ -38,6 +38,9 @@ Status member_create(System *system, int equation, Assembler *assembler, Stopwat
     for (int k = 0; k < tier->results.count; k++)
       member->is_read |= indices_have(structure->uses[system->count + tier->results.list[k]], equation);
   for (int e = 0; e < system->count; e++) member->is_read |= indices_have(structure->uses[e], equation);
+  if (member->floats && !(member->model->uses & USES_RESULT))
+    log_note(log, "only fluxes and sources drive %s, so it is given a mean of zero",
+             member->model->equation->name);
   member->has_levels =
       member->changes && (member->model->has_nonlinear_storage || reads_levels(system->problem));
   member->balance = balance_create(member->model, member->dofs, assembler);
@@ -51,11 +54,7 @@ Status member_open(Member *member, const SolverOptions *options, SolverStatistic
   member->equations = (model->equation->stabilization == STABILIZATION_BOUNDED
                            ? afc_create
                            : galerkin_create)(model, member->dofs, member->assembler, member->log);
-  if (member->floats) {
-    member->equations = floating_create(model, member->dofs, member->equations);
-    log_note(member->log, "only fluxes and sources drive %s, so it is given a mean of zero",
-             model->equation->name);
-  }
+  if (member->floats) member->equations = floating_create(model, member->dofs, member->equations);
   statistics->unknowns = model->is_joint ? 0 : layout->total_free;
   member->solver = (NonlinearSolver){&member->equations,
                                      linear_create(layout, options, &member->seat, member->log, statistics),

@@ -110,9 +110,10 @@ static Status evaluate(void *context, Evaluation *at) {
   }
   for (int k = slots; k < solver->broyden.count; k++) {
     const Member *member = &solver->members[solver->levels.list[k - slots]];
-    floating_imbalance(&member->equations, &at->residual[k], &at->sizes[k]);
-    at->sizes[k] = solver->largest[k] = fmax(at->sizes[k], solver->largest[k]);
-    at->reach[k] = vector_magnitude(&member->y) > 0 ? vector_magnitude(&member->y) : 1;
+    const Imbalance loads = floating_imbalance(&member->equations);
+    at->residual[k] = loads.net;
+    at->sizes[k] = solver->largest[k] = fmax(loads.gross, solver->largest[k]);
+    at->reach[k] = fmax(vector_magnitude(&member->y), loads.rise);
   }
   return OK;
 }

@@ -58,7 +58,7 @@ TEST(what_a_formula_may_use) {
       {MATERIAL("<source total='x'/>"), "cannot depend on x"},
       {"<parameter name='a' value='t'/>" MATERIAL("<source value='a'/>"), "the problem is steady"},
       {MATERIAL("<source value='normal_x'/>"), "on faces"},
-      {MATERIAL("<source value='dx(u)'/>"), "only results"},
+      {"<initial value='dx(u)'/>", "cannot depend on"},
       {RESULTS("<derived name='a' value='b'/><probe name='b'/>"), "a <derived> after it"},
       {RESULTS("<probe name='a'/><probe name='b' value='a'/>"), "a <derived> after it"},
       {"<parameter name='a' value='1'/>" RESULTS("<probe name='a'/><derived name='b' value='a'/>"),
