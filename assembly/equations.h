@@ -46,6 +46,7 @@ typedef struct {
   IterationKind iteration;
   bool has_storage_slope; /* that matrix has the slope of a nonlinear storage, so a whole step may be far off
                            */
+  bool pauses_at_zero;    /* see pause_at_zero */
   double epsilon;         /* the rounding unit of what changes with y */
   double scale; /* if the first guess is a prediction: the norm of the residual before it, or else 0 */
 
@@ -57,6 +58,16 @@ typedef struct {
    * solutions on that side, as radiation has below zero, so they are first linearised at the y of `begin`. */
   const Vector *ahead;
 } StagePlan;
+
+/* Kinetics such as u / (K + u) have false solutions below zero, which a long step would land among. So a
+ * value that would fall past zero, on the way from `from` to `to`, stops there. The next step may take it on.
+ */
+static inline void pause_at_zero(const Vector *from, Vector *to) {
+  const double *before = vector_read(from);
+  double *after = vector_update(to);
+  for (int32_t row = 0; row < to->layout->first_fixed; row++)
+    if (before[row] > 0 && after[row] < 0) after[row] = 0;
+}
 
 /* Lends a linear solver, for making a first guess. See linear_solve for the arguments. */
 typedef struct {

@@ -65,6 +65,26 @@ static void add_robin(const Model *model, const RobinTerm *term, const Sum *sum)
   }
 }
 
+/* They are linearised as a point source is. */
+static void add_kinetics(const Model *model, const Block *block, const Sum *sum) {
+  const Kinetics kinetics = model->kinetics[block->medium];
+  if (!kinetics.gain) return;
+  SCRATCH struct { double load, sink; } *rows = allocate(sum->sparsity->row_count, sizeof *rows);
+  const Formula *formulas[] = {kinetics.gain, kinetics.slope};
+  EACH_POINT (point, block, sum->state, RULE_LUMPED, formulas, COUNT_OF(formulas)) {
+    const int32_t node = point.sample->nodes[point.q];
+    const double u = sum->state->u ? sum->state->u[node] : 0, gain = point.values[0];
+    double sink = point.values[1] < 0 && isfinite(point.values[1]) ? -point.values[1] : 0;
+    rows[sum->rows[node]].load += point.sample->weight * (gain + sink * u);
+    rows[sum->rows[node]].sink += point.sample->weight * sink;
+  }
+  for (int32_t row = 0; row < sum->sparsity->row_count; row++) {
+    if (rows[row].load != 0) add(&sum->terms->load, row, rows[row].load);
+    if (rows[row].sink != 0)
+      add(&sum->terms->stiffness, sparsity_find(sum->sparsity, row, row), rows[row].sink);
+  }
+}
+
 /* The flux leaves the nodes of side A, and enters those of side B. */
 static void add_contact(void *context, const ContactPoint *point) {
   const Sum *sum = context;
@@ -114,6 +134,8 @@ HostTerms host_terms_create(const Model *model, const DofMap *dofs, const Sparsi
   const Sum sum = {dofs->rows, sparsity, state, kind, &terms};
   for (int r = 0; r < model->conditions.robin_count; r++)
     if (robin_is_for_host(&model->conditions.robin[r])) add_robin(model, &model->conditions.robin[r], &sum);
+  for (int b = 0; b < model->media->blocks.count; b++)
+    add_kinetics(model, &model->media->blocks.blocks[b], &sum);
   contacts_visit(model, state, add_contact, (void *)&sum);
   if (model->equation->contact_count > 0 && model->fluid->moves)
     add_crossing_fluid(model, fluid_at(model, state), &sum);
@@ -129,6 +151,8 @@ bool host_stiffness_changes(const Model *model) {
        term != model->conditions.robin + model->conditions.robin_count; term++)
     if (robin_is_for_host(term))
       uses |= formula_uses(term->exchange) | (formula_uses(term->supply) & USES_SOLUTION);
+  for (int m = 0; m < model->media->count; m++)
+    uses |= formula_uses(model->kinetics[m].slope) | (formula_uses(model->kinetics[m].gain) & USES_U);
   if (model->equation->contact_count > 0)
     uses |= formulas_use(model->fluid->formulas, model->fluid->formula_count);
   return problem_changes(model->problem, uses);

@@ -1,5 +1,5 @@
-/* What no kernel integrates: point sources, wells, computed inflows, contacts, and the conditions that read
- * the cells beside their faces. */
+/* What no kernel integrates: point sources, wells, computed inflows, contacts, lumped kinetics, and the
+ * conditions that read the cells beside their faces. */
 #pragma once
 
 #include "algebra/matrix.h"

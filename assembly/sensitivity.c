@@ -181,6 +181,16 @@ void sensitivity_of_terms(Sensitivity *sensitivity, CrossEntries *entries) {
       add_tested(sensitivity, point.sample, point.sample->weight, entries);
     }
   }
+  const BlockList *cells = &model->media->blocks;
+  for (const Block *block = cells->blocks; block != cells->blocks + cells->count; block++) {
+    const Formula *gain = model->kinetics[block->medium].gain;
+    if (!(formula_uses(gain) & USES_UNKNOWN)) continue;
+    EACH_POINT (point, block, state, RULE_LUMPED) {
+      forget_gradient(sensitivity);
+      differentiate(sensitivity, state, -1, point.sample, 1, gain, -1);
+      add_tested(sensitivity, point.sample, point.sample->weight, entries);
+    }
+  }
   if (model->contacts->uses & USES_UNKNOWN)
     contacts_visit(model, state, add_contact, &(Visit){sensitivity, entries});
   for (int p = 0; p < model->sources.point_count; p++)

@@ -1,9 +1,10 @@
-"""How prismfem's own times grow with ranks, size and cell type. Needs no peer.
+"""How prismfem's own times grow with ranks, size, cell type and equations. Needs no peer.
 
 usage: scaling.py ranks N DEVICE RANKS...   cases A and B on the cube of 2 N^3 prisms, stage by stage
        scaling.py growth N DEVICE           diffusion and aquifer at that size and with ten times the unknowns
        scaling.py kernels N DEVICE          the device solver's kernels, beside the device's copy bandwidth
        scaling.py types DEVICE SIZE         the kernel's rate for each cell type, and on an unstructured mesh
+       scaling.py coupling N DEVICE         a chain of four species, and a coupled pair, beside one equation
 """
 import sys
 from typing import Iterator, Sequence
@@ -81,6 +82,18 @@ def growth_rows(n: int, device: str) -> Iterator[Row]:
                    1e6 * found["wall"] / unknowns, round(2**20 * found["peak_memory_mib"] / unknowns)]
 
 
+def coupling_rows(n: int, device: str) -> Iterator[Row]:
+    def run(name: str) -> Document:
+        return prismfem("solve", BENCH / "coupling" / f"{name}.xml", "--set", f"n={n}", "--device", device)
+
+    for names in ("species", "chain"), ("nonlinear", "pair"):
+        rounds = [[run(name) for name in names] for _ in range(4)][1:]  # the first compiles
+        one, several = (median_run(runs) for runs in zip(*rounds))
+        for name, found in zip(names, (one, several)):
+            yield [name, found["solver"]["unknowns"], found["wall"], found["wall"] / one["wall"],
+                   round(found["peak_memory_mib"]), found["peak_memory_mib"] / one["peak_memory_mib"]]
+
+
 def kernel_table(n: int, device: str) -> None:
     """Those that take a hundredth of the time or more."""
     lab = timed([PRISMFEM, "lab", "integration", "--json", "--no-files", "--repeat", 1, "--device", device,
@@ -104,6 +117,9 @@ def main(arguments: list[str]) -> None:
             print_table("For each unknown",
                         ["problem", "unknowns", "iterations", "solve, us", "whole run, us", "bytes"],
                         growth_rows(int(n), device))
+        case ["coupling", n, device]:
+            print_table("Whole runs", ["problem", "unknowns", "s", "times one", "MiB", "times one"],
+                        coupling_rows(int(n), device))
         case ["kernels", n, device]:
             kernel_table(int(n), device)
         case ["types", device, n]:

@@ -142,9 +142,11 @@ void cell_rule(CellType type, RuleKind kind, Rule *rule) {
     gauss_rule(info, kind == RULE_ACCURATE, rule);
     return;
   }
-  const int count = kind == RULE_NODES ? info->node_count : 1;
+  const int count = kind == RULE_CENTRE ? 1 : info->node_count;
+  const double inward = kind == RULE_NODES ? 0 : kind == RULE_LUMPED ? 0.5 : 1;
   for (int i = 0; i < count; i++) {
-    const double *point = kind == RULE_NODES ? info->nodes[i] : info->centre;
+    double point[3];
+    for (int d = 0; d < 3; d++) point[d] = (1 - inward) * info->nodes[i][d] + inward * info->centre[d];
     add_point(rule, point[0], point[1], point[2], MEASURES[info->linear] / count);
   }
 }

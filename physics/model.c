@@ -94,6 +94,21 @@ static void list_formulas(Model *model) {
       *APPEND(model->formulas, model->formula_count) = model->media->flux.formulas[m][c];
 }
 
+static void write_pdes(Model *model) {
+  const Media *media = model->media;
+  model->kinetics = NEW(Kinetics, media->count);
+  for (int m = 0; m < media->count; m++)
+    model->kinetics[m] = kinetics_of(model->problem, model->equation, model->pool, &media->media[m]);
+  model->pdes = NEW(Pde, media->count * CELL_TYPE_COUNT);
+  for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
+       block++) {
+    const Medium medium =
+        medium_without(model->pool, &media->media[block->medium], model->kinetics[block->medium]);
+    model->pdes[block->medium * CELL_TYPE_COUNT + block->type] =
+        pde_in_cells(model->pool, &medium, block->type, model->equation->stabilization == STABILIZATION_SUPG);
+  }
+}
+
 Status model_create(const Problem *problem, const Equation *equation, const Media *media, const State *start,
                     double *slots, const Solved *solved, const Communicator *comm, Model *model) {
   *model =
@@ -121,12 +136,7 @@ Status model_create(const Problem *problem, const Equation *equation, const Medi
   model->needs_chord = model->has_nonlinear_storage && equation->stabilization == STABILIZATION_BOUNDED;
   model->fluid = fluid_create(model);
   model->injections = injections_create(model);
-  model->pdes = NEW(Pde, media->count * CELL_TYPE_COUNT);
-  for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
-       block++)
-    model->pdes[block->medium * CELL_TYPE_COUNT + block->type] =
-        pde_in_cells(model->pool, &media->media[block->medium], block->type,
-                     equation->stabilization == STABILIZATION_SUPG);
+  write_pdes(model);
   return OK;
 }
 
@@ -139,7 +149,7 @@ void model_free(Model *model) {
   injections_destroy(&model->injections);
   contacts_destroy(&model->contacts);
   overlaps_free(&model->overlaps);
-  FREE(TAKE(model->pdes), TAKE(model->formulas));
+  FREE(TAKE(model->pdes), TAKE(model->kinetics), TAKE(model->formulas));
 }
 
 State model_state(const Model *model, double time) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "physics/conditions.h"
+#include "physics/kinetics.h"
 #include "physics/overlap.h"
 #include "physics/sources.h"
 #include "physics/totals.h"
@@ -23,6 +24,7 @@ typedef struct Model {
   struct Contacts *contacts;
   int formula_count;
   const Formula **formulas;    /* all that the equation reads */
+  Kinetics *kinetics;          /* by medium */
   Pde *pdes;                   /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
   unsigned uses;               /* of everything in the equation and its conditions */
   bool is_nonlinear;           /* in its own unknown */

@@ -214,6 +214,9 @@ static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vect
   *plan =
       (StagePlan){follows_iterate(afc) || afc->limiter.any_starved ? ITERATE_PICARD : ITERATE_NONE,
                   model->needs_chord, .epsilon = follows_iterate(afc) ? afc->assembled.epsilon : DBL_EPSILON};
+  for (int m = 0; m < model->media->count; m++)
+    plan->pauses_at_zero |=
+        plan->iteration == ITERATE_PICARD && formula_uses(model->kinetics[m].slope) & (USES_U | USES_UNKNOWN);
   if (floating) { /* as in galerkin.c, the storage has no slope yet */
     vector_copy(&afc->end, y), vector_copy(&afc->end, &afc->predicted);
     LinearSystem system;
@@ -221,6 +224,7 @@ static Status begin(void *self, const TimeStage *stage, GuessSolver solver, Vect
     if (!system_is_met(system, y)) raise_guess(y, 1);
   } else if (stage->past_count > 0) {
     TRY(predict(afc, stage, solver, y, plan));
+    if (plan->pauses_at_zero) pause_at_zero(stage->past[0], y);
   }
   if (model->needs_chord) chord_guess_mass(&afc->chord, &afc->low);
   return OK;

@@ -25,6 +25,7 @@ struct Sampler {
   const Mesh *mesh;
   const Block *block;
   Rule rule;
+  Sampler *weigher; /* for RULE_LUMPED: by the solver's rule */
   Tabulation tables[CELL_TYPE_COUNT][MAX_SIDES];
 };
 
@@ -33,11 +34,13 @@ Sampler *sampler_create(const Mesh *mesh, const Block *block, RuleKind rule) {
   sampler->mesh = mesh;
   sampler->block = block;
   cell_rule(block->type, rule, &sampler->rule);
+  if (rule == RULE_LUMPED) sampler->weigher = sampler_create(mesh, block, RULE_SOLVE);
   return sampler;
 }
 
 void sampler_destroy(Sampler **sampler_handle) {
   SCRATCH Sampler *sampler = TAKE(*sampler_handle);
+  if (sampler) sampler_destroy(&sampler->weigher);
   for (int type = 0; sampler && type < CELL_TYPE_COUNT; type++)
     for (int side = 0; side < MAX_SIDES; side++) {
       FREE(sampler->tables[type][side].samples, sampler->tables[type][side].shapes,
@@ -81,6 +84,7 @@ static void tabulate(const Sampler *sampler, CellType type, int side, Tabulation
     for (int i = 0; i < node_count; i++)
       for (int k = 0; k < 4; k++)
         table->pairs[q / 2 * node_count + i][k][q % 2] = k ? shapes->gradient[i][k - 1] : shapes->value[i];
+    for (int i = 0; i < node_count && sampler->weigher; i++) shapes->value[i] = i == q;
   }
 }
 
@@ -128,6 +132,15 @@ static double side_normal(const Tabulation *table, Sample *sample) {
   return length * sample->determinant;
 }
 
+static void lump(Sampler *weigher, int32_t k, Sample *nodal) {
+  int count;
+  const Sample *samples = sampler_visit(weigher, k, &count);
+  for (int i = 0; i < samples->node_count; i++) {
+    nodal[i].weight = 0;
+    for (int q = 0; q < count; q++) nodal[i].weight += samples[q].weight * samples[q].shapes->value[i];
+  }
+}
+
 const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count) {
   const Mesh *mesh = sampler->mesh;
   const bool faces = block_has_faces(sampler->block);
@@ -146,5 +159,6 @@ const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count) {
     sample->nodes = nodes;
     sample->weight = sampler->rule.weights[q] * (faces ? side_normal(table, sample) : sample->determinant);
   }
+  if (sampler->weigher) lump(sampler->weigher, k, table->samples);
   return table->samples;
 }

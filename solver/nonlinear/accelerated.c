@@ -16,6 +16,13 @@ typedef struct {
   double last_residual;
 } Picard;
 
+static void shorten(const Iteration *iteration, const Vector *from, Vector *step) {
+  if (!iteration->solver->plan.pauses_at_zero) return;
+  vector_combine(1, from, -1, step, step);
+  pause_at_zero(from, step);
+  vector_combine(1, from, -1, step, step);
+}
+
 /* The plain step solves  J(y) step = R(y)  with the frozen matrix. The accelerated one mixes in the earlier
  * steps. */
 static Status find_step(Iteration *iteration, const Vector *residual, Vector *step) {
@@ -31,6 +38,7 @@ static Status find_step(Iteration *iteration, const Vector *residual, Vector *st
 
   /* Past a kink of the storage the matrix is another, and what was learnt of the old one is of no use. */
   SCOPED(vector_free) Vector from = vector_clone(&iteration->point);
+  shorten(iteration, &from, step);
   double to_beat = 10 * now;
   if (iteration->solver->plan.has_storage_slope) {
     double share;
@@ -43,6 +51,7 @@ static Status find_step(Iteration *iteration, const Vector *residual, Vector *st
 
   /* A mixture may lie where the coefficients make no sense. The plain step, being bounded, seldom does. */
   SCOPED(vector_free) Vector mixed = anderson_mix(&picard->anderson, &from, step);
+  shorten(iteration, &from, &mixed);
   TRY(iteration_try(iteration, &from, 1, &mixed));
   if (isfinite(iteration->norms.size) && iteration->norms.residual <= to_beat)
     vector_copy(&mixed, step);

@@ -133,8 +133,7 @@ static int find_worst(const Broyden *broyden, const Evaluation *here, double tol
 
 /* Broyden's method with a line search (Dennis and Schnabel 1983, chapter 8):
  *
- *     J step = -r(x),      x <- x + share step,      J <- J + (change of r - J change of x) change of x' /
- * |change of x|^2.
+ *     J step = -r(x),      dx = share step,      J <- J + (dr - J dx) dx' / |dx|^2.
  *
  * J starts as differences, and is taken anew when a step fails with an old one. A residual that is only noise
  * has no size to be small beside. It shows in that a step as long as itself moves nothing. */

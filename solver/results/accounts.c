@@ -49,11 +49,12 @@ static void open_fixed_regions(Balance *balance) {
   }
 }
 
-/* `formulas` is by medium. */
-static void add_volume(Balance *balance, int account, bool times_u, const Formula *const *formulas) {
+/* `formulas` is by medium. Of a source or a reaction, `kinetics` is the model's; else it is null. */
+static void add_volume(Balance *balance, int account, bool times_u, const Kinetics *kinetics,
+                       const Formula *const *formulas) {
   const BlockList *cells = &balance->model->media->blocks;
   VolumeTerm *term = APPEND(balance->volumes, balance->volume_count);
-  *term = (VolumeTerm){account, .times_u = times_u};
+  *term = (VolumeTerm){account, .times_u = times_u, kinetics};
   for (const Block *block = cells->blocks; block != cells->blocks + cells->count; block++) {
     if (!formulas[block->medium]) continue;
     *(Block *)append_item(&term->blocks, term->count, sizeof *block) = *block;
@@ -62,11 +63,13 @@ static void add_volume(Balance *balance, int account, bool times_u, const Formul
 }
 
 /* Takes `formulas` and `name`, and opens an account if any medium has a formula. */
-static void open_volume(Balance *balance, AccountKind kind, char *name, const Formula **formulas) {
+static void open_volume(Balance *balance, AccountKind kind, char *name, const Formula **formulas,
+                        const Kinetics *kinetics) {
   bool present = false;
   for (int m = 0; m < balance->model->media->count; m++) present |= formulas[m] != NULL;
   if (present)
-    add_volume(balance, open_account(balance, kind, TAKE(name)), kind == ACCOUNT_REACTION, formulas);
+    add_volume(balance, open_account(balance, kind, TAKE(name)), kind == ACCOUNT_REACTION, kinetics,
+               formulas);
   FREE(formulas, name);
 }
 
@@ -88,7 +91,7 @@ static void open_volumes(Balance *balance) {
       sources[m] = media->media[m].source_material == k ? media->media[m].gains[GAIN_SOURCE] : NULL;
     open_volume(balance, ACCOUNT_SOURCE,
                 name_after("source", &equation->materials[k].cells, equation->materials[k].source.place),
-                sources);
+                sources, balance->model->kinetics);
   }
   const Formula **reactions = NEW(const Formula *, media->count),
                 **terms = NEW(const Formula *, media->count);
@@ -96,8 +99,8 @@ static void open_volumes(Balance *balance) {
     reactions[m] = media->media[m].given.reaction.formula;
     terms[m] = gain_of_terms(media->pool, &media->media[m]);
   }
-  open_volume(balance, ACCOUNT_REACTION, text_format("reaction"), reactions);
-  open_volume(balance, ACCOUNT_SOURCE, text_format("general terms"), terms);
+  open_volume(balance, ACCOUNT_REACTION, text_format("reaction"), reactions, balance->model->kinetics);
+  open_volume(balance, ACCOUNT_SOURCE, text_format("general terms"), terms, NULL);
 }
 
 /* What a flow releases in the cells has the local u. Recharge then adds R (u_r - u) to that. */
@@ -115,8 +118,8 @@ static void open_fluids(Balance *balance) {
     rates[m] = model->media->media[m].recharge;
     loads[m] = formula_multiply(model->pool, rates[m], model->media->media[m].given.recharge.formula);
   }
-  add_volume(balance, balance->fluid_accounts[GAIN_SOURCE], true, rates);
-  add_volume(balance, balance->fluid_accounts[GAIN_SOURCE], false, loads);
+  add_volume(balance, balance->fluid_accounts[GAIN_SOURCE], true, NULL, rates);
+  add_volume(balance, balance->fluid_accounts[GAIN_SOURCE], false, NULL, loads);
 }
 
 /* ---- Parts ---- */

@@ -94,11 +94,27 @@ static void book_contacts(Sheet *sheet) {
   }
 }
 
+static bool is_lumped(const VolumeTerm *term, int b) {
+  return term->kinetics && term->kinetics[term->blocks[b].medium].gain;
+}
+
+static void load_on_host(const VolumeTerm *term, int b, const State *state, double *nodal) {
+  if (!is_lumped(term, b)) {
+    block_load(&term->blocks[b], state, (const Formula *[FORM_SIZE]){term->formulas[b]}, nodal);
+    return;
+  }
+  EACH_POINT (point, &term->blocks[b], state, RULE_LUMPED, &term->formulas[b], 1)
+    nodal[state->mesh->masters[point.sample->nodes[point.q]]] += point.sample->weight * point.values[0];
+}
+
 /* A load that differs from point to point and from step to step repays a kernel, if it has cells enough. */
 static bool is_worth_a_device(const Model *model, const VolumeTerm *term) {
   enum { FEWEST_CELLS = 100000 };
   int64_t cells = 0;
-  for (int b = 0; b < term->count; b++) cells += term->blocks[b].count;
+  for (int b = 0; b < term->count; b++) {
+    if (is_lumped(term, b)) return false;
+    cells += term->blocks[b].count;
+  }
   const unsigned uses = formulas_use(term->formulas, term->count);
   return model->problem->time.transient && uses & USES_POINT && problem_changes(model->problem, uses) &&
          cells >= FEWEST_CELLS;
@@ -123,9 +139,7 @@ static void book_volume(Sheet *sheet, VolumeTerm *term) {
     if (is_worth_a_device(sheet->balance->model, term))
       load_on_device(sheet->balance, state, term);
     else
-      for (int b = 0; b < term->count; b++)
-        block_load(&term->blocks[b], state, (const Formula *[FORM_SIZE]){term->formulas[b]},
-                   sheet->balance->zeros);
+      for (int b = 0; b < term->count; b++) load_on_host(term, b, state, sheet->balance->zeros);
     nodal_values_free(&term->nodal);
     term->nodal = nodal_values_take(state->mesh, term->blocks, term->count, sheet->balance->zeros);
   }

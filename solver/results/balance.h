@@ -27,7 +27,8 @@ enum { BALANCE_SCALE, BALANCE_NOISE, BALANCE_EXTRAS };
 /* A load in the cells that belongs to one account. */
 typedef struct {
   int account;
-  bool times_u; /* it is a loss of u times the load, not a gain of the load */
+  bool times_u;             /* it is a loss of u times the load, not a gain of the load */
+  const Kinetics *kinetics; /* by medium, if the load is part of them; or null */
   int count;
   Block *blocks;            /* [count]: ours that have it; their members are the media's */
   const Formula **formulas; /* [count] */

@@ -40,10 +40,10 @@ static void subtract_face(const InteriorFlux *flux, int32_t face, const FaceRate
 }
 
 /* As block_load. */
-static void add_load(const InteriorFlux *flux, const Block *block, const State *state, double factor,
-                     const Formula *const load[FORM_SIZE], double *leaving) {
+static void add_load(const InteriorFlux *flux, const Block *block, const State *state, RuleKind rule,
+                     double factor, const Formula *const load[FORM_SIZE], double *leaving) {
   double amounts[MAX_CELL_NODES] = {0};
-  EACH_POINT (point, block, state, RULE_SOLVE, load, FORM_SIZE) {
+  EACH_POINT (point, block, state, rule, load, FORM_SIZE) {
     const Sample *sample = point.sample;
     for (int i = 0; i < sample->node_count; i++) {
       double gradient[3];
@@ -124,7 +124,9 @@ static void find_diffusing(const InteriorFlux *flux, const State *state, const R
     const Formula *residual[FORM_SIZE];
     const Pde *pde = model_pde(model, block);
     pde_residual(model->pool, pde, residual);
-    add_load(flux, block, state, -1, residual, leaving);
+    add_load(flux, block, state, RULE_SOLVE, -1, residual, leaving);
+    const Formula *lumped[FORM_SIZE] = {model->kinetics[block->medium].gain};
+    if (*lumped) add_load(flux, block, state, RULE_LUMPED, 1, lumped, leaving);
     if (weak_form_has_curvature(&pde->steady)) subtract_curvature(flux, block, &pde->steady, state, leaving);
   }
   subtract_conditions(flux, state, rates, leaving);
@@ -148,11 +150,13 @@ static void find_fluid(const InteriorFlux *flux, const Fluid *fluid, const State
   for (const Block *block = flux->cells.blocks; block != flux->cells.blocks + flux->cells.count; block++) {
     const Medium *medium = &model->media->media[block->medium];
     const Formula *const *carried = medium->carried;
-    add_load(flux, block, state, 1, (const Formula *[]){NULL, carried[0], carried[1], carried[2]}, leaving);
+    add_load(flux, block, state, RULE_SOLVE, 1, (const Formula *[]){NULL, carried[0], carried[1], carried[2]},
+             leaving);
     for (const Flow *flow = flows; flow != end; flow++)
       for (int g = 0; g < GAIN_COUNT; g++)
         if (flow->gains[g] && fluid_share(fluid, flow, medium) != 0)
-          add_load(flux, block, state, flow->times, (const Formula *[FORM_SIZE]){flow->gains[g]}, leaving);
+          add_load(flux, block, state, RULE_SOLVE, flow->times, (const Formula *[FORM_SIZE]){flow->gains[g]},
+                   leaving);
   }
   for (const Flow *flow = flows; flow != end && fluid->is_solved; flow++)
     if (flow->discharge.at_regions)

@@ -11,7 +11,7 @@
 GroupSolver group_create(const System *system, Member *members, EquationGroup equations,
                          const SolverOptions *options, Outcome *outcome) {
   GroupSolver group = {equations, members, .is_steady = true};
-  EACH_MEMBER(member, &group) group.is_steady &= !member->model->equation->has_storage;
+  EACH_MEMBER (member, &group) group.is_steady &= !member->model->equation->has_storage;
   if (equations.count > 1)
     group.joint =
         joint_create(system, members, equations, options, &outcome->equations[*equations.list].joined);
@@ -23,7 +23,7 @@ void group_free(GroupSolver *group) { joint_destroy(&group->joint); }
 static Member *first_member(const GroupSolver *group) { return &group->members[*group->equations.list]; }
 
 void group_renew(GroupSolver *group) {
-  EACH_MEMBER(member, group) nonlinear_renew(&member->solver);
+  EACH_MEMBER (member, group) nonlinear_renew(&member->solver);
   if (group->joint) joint_renew(group->joint);
   if (first_member(group)->changes) group->solved = 0;
 }
@@ -40,7 +40,7 @@ bool group_has_memory(const GroupSolver *group) {
 
 static Stamp inputs_at(const GroupSolver *group, double time) {
   Stamp stamp = STAMP_OF_NOTHING;
-  EACH_MEMBER(member, group) {
+  EACH_MEMBER (member, group) {
     const Model *model = member->model;
     State state = member->unknown->state;
     state.time = time, state.slots = totals_slots(model->totals, time), state.u = NULL;
@@ -53,7 +53,7 @@ static Stamp inputs_at(const GroupSolver *group, double time) {
 /* Solves each member once, roughly, with the others as they are. That gives every unknown about its size, and
  * Newton's method a start. One that cannot be solved yet stays as it was. */
 static Status sweep(GroupSolver *group) {
-  EACH_MEMBER(member, group) {
+  EACH_MEMBER (member, group) {
     if (member_is_held(member)) continue;
     Convergence convergence;
     TRY(nonlinear_solve(&member->solver, &member->stage, &member->y, &convergence));
@@ -73,7 +73,7 @@ static Status sweep(GroupSolver *group) {
 static void guess(GroupSolver *group) {
   for (int attempt = 0; attempt < 2; attempt++) {
     bool is_finite = true;
-    EACH_MEMBER(member, group) {
+    EACH_MEMBER (member, group) {
       const Equation *equation = member->model->equation;
       if (equation->has_storage || equation->initial.place.line > 0) continue;
       const double *values = vector_read(&member->y);
@@ -83,8 +83,8 @@ static void guess(GroupSolver *group) {
       comm_sum(member->model->comm, sums, 2);
       raise_guess(&member->y, attempt == 0 ? sums[0] / fmax(sums[1], 1) : sums[0] == 0 ? 100 : 0);
     }
-    EACH_MEMBER(member, group) member_publish(member);
-    EACH_MEMBER(member, group) {
+    EACH_MEMBER (member, group) member_publish(member);
+    EACH_MEMBER (member, group) {
       SCRATCH Failure *unphysical = model_check(member->model, &member->unknown->state, 0);
       is_finite &= !unphysical;
     }
@@ -97,9 +97,20 @@ static void guess(GroupSolver *group) {
 static Status settle_by_sweeps(GroupSolver *group, Convergence *convergence) {
   enum { MOST_SWEEPS = 200 };
   const double tolerance = first_member(group)->model->problem->solver.tolerance;
-  for (int sweeps = 0, moved = 2; moved > 1 && sweeps < MOST_SWEEPS; sweeps++) {
-    moved = 0;
-    EACH_MEMBER(member, group) {
+  int steady_count = 0;
+  EACH_MEMBER (member, group) steady_count += !member_is_held(member);
+  const Member *moved = NULL;
+  for (int sweeps = 0; sweeps == 0 || (moved && steady_count > 1); sweeps++) {
+    if (sweeps == MOST_SWEEPS) {
+      *convergence = not_converged(
+          "no convergence of the steady equations at the start: \"%s\" still changed after each was "
+          "solved %d times in turn; give it an <initial> guess, or a small capacity in place of "
+          "steady=\"true\"",
+          moved->model->equation->name, sweeps);
+      break;
+    }
+    moved = NULL;
+    EACH_MEMBER (member, group) {
       if (member_is_held(member)) continue;
       SCOPED(vector_free) Vector before = vector_clone(&member->y);
       const double rough = member->solver.tolerance;
@@ -107,7 +118,8 @@ static Status settle_by_sweeps(GroupSolver *group, Convergence *convergence) {
       TRY(member_solve(member, convergence));
       member->solver.tolerance = rough;
       if (!convergence->converged) return OK;
-      moved += vector_distance(&before, &member->y) > 100 * tolerance * vector_magnitude(&member->y);
+      if (vector_distance(&before, &member->y) > 100 * tolerance * vector_magnitude(&member->y))
+        moved = member;
       member_publish(member);
     }
   }
@@ -116,9 +128,9 @@ static Status settle_by_sweeps(GroupSolver *group, Convergence *convergence) {
 
 static int count_zeros(const GroupSolver *group, const Vector *u) {
   int count = 0;
-  EACH_MEMBER(member, group)
-  count +=
-      vector_magnitude(u && member->stage.past_count > 0 ? &u[member - group->members] : &member->y) == 0;
+  EACH_MEMBER (member, group)
+    count +=
+        vector_magnitude(u && member->stage.past_count > 0 ? &u[member - group->members] : &member->y) == 0;
   return count;
 }
 
@@ -127,8 +139,8 @@ static Status solve_together(GroupSolver *group, const TimeStage *step, const Ve
                              Convergence *convergence) {
   const bool is_first = step->past_count == 0 ? !first_member(group)->has_answer : step->past_count == 1;
   if (step->past_count == 0 && is_first) guess(group);
-  EACH_MEMBER(member, group)
-  member_show(member, step->time, step->past_count > 0 ? &u[member - group->members] : &member->y, NULL);
+  EACH_MEMBER (member, group)
+    member_show(member, step->time, step->past_count > 0 ? &u[member - group->members] : &member->y, NULL);
   if (step->past_count == 0 && !group->is_steady) return settle_by_sweeps(group, convergence);
 
   const bool has_sizes = !is_first && count_zeros(group, u) == 0;
@@ -138,8 +150,8 @@ static Status solve_together(GroupSolver *group, const TimeStage *step, const Ve
     joint_renew(group->joint);
     before = zeros;
   }
-  EACH_MEMBER(member, group)
-  if (has_sizes) TRY(nonlinear_begin(&member->solver, &member->stage, &member->y, convergence));
+  EACH_MEMBER (member, group)
+    if (has_sizes) TRY(nonlinear_begin(&member->solver, &member->stage, &member->y, convergence));
   return joint_solve(group->joint, convergence);
 }
 
@@ -150,7 +162,7 @@ Status group_solve(GroupSolver *group, const TimeStage *step, const Vector *u, C
   const bool is_known =
       group->solved && !comm_any(first->model->comm, inputs_at(group, step->time) != group->solved);
   group->solved = 0;
-  EACH_MEMBER(member, group) {
+  EACH_MEMBER (member, group) {
     const int e = (int)(member - group->members);
     if (is_known)
       member->step = stage_of_unknown(*step, e);
@@ -160,10 +172,10 @@ Status group_solve(GroupSolver *group, const TimeStage *step, const Vector *u, C
 
   if (!is_known && group->joint) TRY(solve_together(group, step, u, convergence));
   if (!is_known && !group->joint && !member_is_held(first)) TRY(member_solve(first, convergence));
-  EACH_MEMBER(member, group) member->has_answer = convergence->converged;
+  EACH_MEMBER (member, group) member->has_answer = convergence->converged;
   if (!convergence->converged) return OK;
-  EACH_MEMBER(member, group)
-  if (member->is_read || member->floats || (group->is_steady && member->changes)) member_publish(member);
+  EACH_MEMBER (member, group)
+    if (member->is_read || member->floats || (group->is_steady && member->changes)) member_publish(member);
   if (group->is_steady) group->solved = inputs_at(group, step->time);
   return OK;
 }

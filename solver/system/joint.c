@@ -114,6 +114,7 @@ static Status begin(void *self, UNUSED const TimeStage *stage, UNUSED GuessSolve
     const StagePlan *own = &member->solver.plan;
     if (member->equations.is_monotone) plan->iteration = ITERATE_PICARD;
     plan->has_storage_slope |= own->has_storage_slope;
+    plan->pauses_at_zero |= own->pauses_at_zero;
     plan->epsilon = fmax(plan->epsilon, own->epsilon);
     joint->equations.is_autonomous &= member->equations.is_autonomous;
     gather(joint, m, &member->y, y);

@@ -18,6 +18,7 @@ typedef struct {
   bool changes;    /* with time */
   bool floats;     /* nothing but `mean` sets its level: see floating.h */
   double mean;
+  bool is_balanced; /* by that mean, which has been solved for */
 
   SolverSeat seat;
   Equations equations;

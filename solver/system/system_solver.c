@@ -78,7 +78,8 @@ static Status check_balances(const SystemSolver *solver, const TierSolver *tier)
     for (int k = 0; k < group->equations.count; k++) {
       const Member *member = &solver->members[group->equations.list[k]];
       const bool is_new = member->changes || member->step.past_count == 0;
-      if (member->floats && is_new && member->model->uses & (USES_TIME | USES_COUPLING))
+      if (member->floats && !member->is_balanced && is_new &&
+          member->model->uses & (USES_TIME | USES_COUPLING))
         TRY(floating_check(member->model, &member->unknown->state, solver->log));
     }
   return OK;

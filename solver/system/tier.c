@@ -169,6 +169,8 @@ static Status solve_loop(TierSolver *solver) {
   int worst;
   double miss;
   TRY(broyden_solve(&solver->broyden, x, &worst, &miss));
+  for (int k = 0; k < solver->levels.count; k++)
+    solver->members[solver->levels.list[k]].is_balanced = worst < 0;
   bool is_held = false;
   for (int g = 0; g < solver->tier->group_count; g++)
     is_held |= solver->step->past_count == 0 && !solver->groups[g].is_steady;

@@ -9,10 +9,12 @@ from pytest import approx
 
 from mishaps import files_of, interrupt
 from support import INPUTS
+from test_coupled_files import MESH, SQUARE
 
 ROD = '<parameter name="n" value="40"/><mesh><box nx="n" y1="0.01" z1="0.01" ny="1" nz="1"/></mesh>'
 AREA = 1e-4
 CUBE = '<parameter name="n" value="4"/><mesh><box nx="n" ny="n" nz="n"/></mesh>'
+BOUNDED = '<method stabilization="bounded"/>'
 
 
 def equation(name, material, boundaries="", more="", attributes=""):
@@ -41,7 +43,7 @@ def trapping(method="", steps='step="0.02"'):
 
 
 @pytest.mark.parametrize("ranks, method, steps", [(1, "", 'step="0.02"'), (3, "", 'tolerance="1e-4"'),
-                                                  (2, '<method stabilization="bounded"/>', 'step="0.1"')])
+                                                  (2, BOUNDED, 'step="0.1"')])
 def test_trapping_delays_the_flow(prismfem, ranks, method, steps):
     summary = prismfem.json("solve", prismfem.problem(trapping(method, steps)), "--set", "n=100", ranks=ranks)
     history = np.loadtxt(prismfem.folder / "case.out/history.csv", delimiter=",", skiprows=1)
@@ -62,7 +64,7 @@ def mixer(profile, method=""):
 
 @pytest.mark.parametrize("profile, method, ranks, used", [
     ("1e-3", "", 1, 0.353), ("6e-3*(y/2e-4)*(1 - y/2e-4)", "", 3, 0.412),
-    ("1e-3", '<method stabilization="bounded"/>', 2, 0.353)])
+    ("1e-3", BOUNDED, 2, 0.353)])
 def test_two_streams_react_where_they_mix(prismfem, profile, method, ranks, used):
     summary = prismfem.solve(mixer(profile, method), ranks=ranks)
     assert summary["results"]["used"] == approx(used, abs=3e-3)
@@ -95,7 +97,7 @@ def seasons(method, slug="exp(-((x - 100)/10)^2)", scheme=""):
 
 
 @pytest.mark.parametrize("method, scheme, ranks", [("", "", 1), ("", 'scheme="crank-nicolson"', 2),
-                                                   ('<method stabilization="bounded"/>', "", 3)])
+                                                   (BOUNDED, "", 3)])
 def test_a_slug_follows_the_seasons(prismfem, method, scheme, ranks):
     summary = prismfem.solve(seasons(method, scheme=scheme), ranks=ranks)
     assert summary["results"] == approx({"centre": 140 + 40 / math.pi, "head": 2}, abs=0.03)
@@ -129,8 +131,137 @@ def doublet(method="", scheme=""):
 
 
 @pytest.mark.parametrize("method, scheme, ranks", [("", "", 1), ("", 'scheme="crank-nicolson"', 2),
-                                                   ('<method stabilization="bounded"/>', "", 3)])
+                                                   (BOUNDED, "", 3)])
 def test_a_doublet_keeps_its_mass(prismfem, method, scheme, ranks):
     summary = prismfem.solve(doublet(method, scheme), ranks=ranks)
     assert [summary["results"][name] for name in ("least", "most")] == approx([1, 1], abs=1e-6)
     assert summary["equations"]["c"]["solution"] == approx({"min": 1, "max": 1}, abs=2e-3)
+
+
+# ---- Scales and stiffness ----
+
+def radiating_pair(big, small):
+    """With p = P / big and q = Q / small:  p'' = p q - f  and  q'' = p q - g,  where p = 1 + x and q = 2 - x."""
+    rate = f"((P/{big})*(Q/{small}) - (1 + x)*(2 - x))*100"
+    return (ROD + equation("P", conducts(1, f"-{big}*{rate}"), ends(big, f"2*{big}"))
+            + equation("Q", conducts(1, f"-{small}*{rate}"), ends(f"2*{small}", small))
+            + f'<results><probe name="p" value="P/{big}" x="0.3"/><probe name="q" value="Q/{small}" x="0.3"/></results>')
+
+
+def test_each_unknown_has_its_own_scale(prismfem):
+    summary = prismfem.solve(radiating_pair("1e5", "1e-9"))
+    assert summary["results"] == approx({"p": 1.3, "q": 1.7}, rel=1e-7)
+    assert summary["solver"]["nonlinear_iterations"] <= 8
+
+
+def test_a_tiny_species_sets_the_step_as_it_would_alone(prismfem):
+    tiny = equation("c", '<reaction value="5"/>' + conducts(1), more='<initial value="1e-9"/>')
+    big = equation("p", conducts(1), more='<initial value="1e5"/>')
+    rest = '<time end="1" tolerance="1e-5"/><results><average name="left" value="1e9*c"/></results>'
+    alone, beside = (prismfem.solve(CUBE + some + rest)["results"]["left"] for some in (tiny, big + tiny))
+    assert beside == approx(alone, rel=1e-6) and beside == approx(math.exp(-5), rel=1e-2)
+
+
+def test_robertsons_stiff_kinetics(prismfem):
+    """Hairer and Wanner (1996) give these values at t = 40."""
+    rates = {"a": "-0.04*a + 1e4*b*c", "b": "0.04*a - 1e4*b*c - 3e7*b^2", "c": "3e7*b^2"}
+    problem = (CUBE + "".join(equation(name, conducts(1, rate), more='<initial value="1"/>' * (name == "a"))
+                              for name, rate in rates.items())
+               + '<time end="40" tolerance="1e-5"/><results>'
+               + "".join(f'<average name="mean_{name}" value="{name}"/>' for name in rates) + "</results>")
+    assert list(prismfem.solve(problem, "--set", "n=1")["results"].values()) == approx(
+        [0.7158271, 9.185535e-6, 0.2841637], rel=1e-3)
+
+
+@pytest.mark.parametrize("rate, scheme", [("1e4*A*B", "crank-nicolson"), ("50*A/(0.01 + A)*B/(0.01 + B)", "euler")])
+def test_bounded_species_stay_non_negative(prismfem, rate, scheme):
+    summary = prismfem.solve(
+        ROD + BOUNDED + f'<parameter name="r" value="{rate}"/>'
+        + equation("A", '<velocity x="1"/>' + conducts(1e-3, "-r"), '<inflow on="xmin" value="1"/>')
+        + equation("B", conducts(1e-4, "-r"), more='<initial value="1"/>') + equation("C", '<source value="r"/>')
+        + f'<time end="0.3" step="0.01" scheme="{scheme}"/>'
+        + '<results><average name="both" value="B + C"/><average name="entered" value="A + C"/></results>', "--set", "n=20")
+    assert min(one["solution"]["min"] for one in summary["equations"].values()) > -1e-9
+    assert summary["results"] == approx({"both": 1, "entered": 0.3}, abs=1e-5)
+    assert summary["equations"]["B"]["solution"]["min"] < 1e-3  # it is used up behind the front
+    assert_budgets_close(summary)
+
+
+# ---- Any formula may use any unknown ----
+
+def linked(order):
+    """a = 1 + x and b = 2 - x solve these, through every kind of term."""
+    return (f'<mesh><box nx="3" ny="2" nz="1"/></mesh><method order="{order}"/>'
+            + equation("a", conducts("b", "-dx(b)*dx(a)"), '<fixed on="xmin" value="b - 1"/><flux on="xmax" value="b^2"/>')
+            + equation("b", '<velocity x="a"/>' + conducts("1", "-a + 3*(a + b - 3) + a_flux_x + b"),
+                       '<fixed on="xmin" value="2"/><transfer on="xmax" coefficient="a" value="0.5"/>')
+            + '<results><probe name="at_a" value="a" x="0.4"/><probe name="at_b" value="b" x="0.4"/></results>')
+
+
+@pytest.mark.parametrize("order, ranks, options", [
+    (1, 1, ""), (2, 2, ""), (1, 1, "-- -pc_type fieldsplit"), (1, 1, "--memory svm-coarse"),
+    (1, 1, "--memory buffers --assembly device --solver device")])
+def test_newtons_method_has_every_cross_derivative(prismfem, order, ranks, options):
+    summary = prismfem.solve(linked(order), *options.split(), ranks=ranks)
+    assert summary["results"] == approx({"at_a": 1.4, "at_b": 1.6}, rel=1e-6)
+    assert summary["solver"]["nonlinear_iterations"] <= 8
+    assert_budgets_close(summary)
+
+
+@pytest.mark.parametrize("method", ["", BOUNDED])
+def test_uniform_stays_uniform_in_a_flow_that_stores_water(prismfem, method):
+    summary = prismfem.solve(
+        CUBE + equation("h", '<capacity value="0.1"/>' + conducts("1 + y*z"), ends("sin(5*t)", 0),
+                        '<point-source x="0.4" y="0.4" z="0.4" rate="-t"/>')
+        + equation("c", '<velocity from="h"/>' + conducts(1e-3), '<inflow on="xmin, xmax" value="3"/>',
+                   f'<initial value="3"/>{method}') + '<time end="1" step="0.2"/>')
+    assert summary["equations"]["c"]["solution"] == approx({"min": 3, "max": 3}, rel=1e-7)
+    assert_budgets_close(summary)
+
+
+def test_an_outlet_is_fed_back_to_the_inlet(prismfem):
+    """Plug flow gains 1 on its way, and the inlet has 0.9 of the outlet."""
+    problem = (ROD + '<material><velocity x="1"/><source value="1"/></material><boundaries><fixed on="xmin" '
+               'value="0.9*outlet"/></boundaries><results><average name="outlet" on="xmax"/></results>')
+    assert prismfem.solve(problem)["results"]["outlet"] == approx(10, rel=1e-7)
+
+
+def test_a_ring_of_32_equations(prismfem):
+    """2 u_k = u_(k-1) + [k = 0]."""
+    ring = "".join(equation(f"u{k}", '<reaction value="2"/>' + conducts(1, f"u{(k - 1) % 32} + {int(k == 0)}"))
+                   for k in range(32))
+    found = prismfem.solve(CUBE + ring, "--set", "n=1")["equations"]
+    assert [found[f"u{k}"]["solution"]["max"] for k in range(32)] == approx(
+        [2.0 ** -(k + 1) / (1 - 2.0 ** -32) for k in range(32)], rel=1e-6)
+
+
+@pytest.mark.parametrize("problem", [trapping(steps='step="0.25"').replace('every="1"/>', 'every="1"><vtu/></output>'),
+                                     doublet(BOUNDED)], ids=["trapping", "doublet"])
+def test_a_killed_run_resumes_to_the_very_same_files(prismfem, problem):
+    path = prismfem.problem(problem)
+    prismfem.run("solve", path, "--out", "unbroken", "--set", "end=6")
+    interrupt(prismfem, path, 2, signal.SIGKILL, "--resume", "--set", "end=6")
+    assert "resuming from" in prismfem.run("solve", path, "--resume", "--set", "end=6").stderr
+    assert files_of(prismfem.folder / "case.out") == files_of(prismfem.folder / "unbroken")
+
+
+# ---- Bad input ----
+
+@pytest.mark.parametrize("equations, words", [
+    (equation("a", '<reaction value="1"/>', attributes='region="high"')
+     + "\n" + equation("b", conducts(1, "a"), ends(0, 1)), ['"a"', "region"]),
+    (equation("a", conducts(1), ends(0, 1)) + "\n" + equation("a", conducts(1), ends(0, 1)), ['"a"', "name"]),
+    (equation("a", conducts(1), ends(0, 1)) + equation("b", conducts(1), ends(0, 1))
+     + '\n<results><flow name="q" on="xmin"/></results>', ["of="]),
+    (equation("a", conducts(1), ends(0, 1)) + "\n" + equation("b", conducts(1), '<flux on="xmin" value="1 + a"/>'),
+     ["do not balance", "<fixed>"])], ids=["outside", "twice", "of", "unbalanced"])
+def test_bad_input_has_a_line_and_a_cure(prismfem, equations, words):
+    (prismfem.folder / "square.geo").write_text(SQUARE)
+    message = prismfem.refusal(MESH.replace("\n", "") + equations)
+    assert all(word in message for word in ["case.xml:2:", *words]), message
+
+
+def test_a_failure_names_the_equation_and_the_place(prismfem):
+    message = prismfem.refusal(ROD + equation("calm", conducts("1 + 0.01*sin(hot)"), ends(0, 1))
+                               + equation("hot", conducts(1, "(10 + calm)*exp(hot)"), ends(0, 0)), "--set", "n=8", status=4)
+    assert '"hot"' in message and " near (" in message

@@ -1,0 +1,22 @@
+#include "physics/kinetics.h"
+
+/* A total is shared out by the kernel's rule, and so must be integrated by it. */
+Kinetics kinetics_of(const Problem *problem, const Equation *equation, FormulaPool *pool,
+                     const Medium *medium) {
+  const Formula *source = medium->gains[GAIN_SOURCE], *reaction = medium->given.reaction.formula;
+  if (equation->stabilization != STABILIZATION_BOUNDED || problem->equation_count == 1 ||
+      medium->given.sharing.is_total ||
+      !((formula_uses(source) | formula_uses(reaction)) & (USES_UNKNOWN | USES_U)))
+    return (Kinetics){0};
+  const Formula *gain =
+      formula_subtract(pool, source, formula_multiply(pool, reaction, formula_variable(pool, VAR_U)));
+  return (Kinetics){gain, formula_partial(pool, gain, VAR_U)};
+}
+
+Medium medium_without(FormulaPool *pool, const Medium *medium, Kinetics kinetics) {
+  Medium rest = *medium;
+  if (!kinetics.gain) return rest;
+  rest.source = formula_multiply(pool, medium->recharge, medium->given.recharge.formula);
+  rest.reaction = medium->recharge;
+  return rest;
+}
