@@ -7,8 +7,9 @@
 
 #include <string.h>
 
-/* The limit G, as a multiple of the conductance of the cells. */
-static const double STIFFEST = 1e4;
+/* The limit G, as a multiple of the conductance of the cells. The poorer side sets the flux, which rounding
+ * at G must not drown; but it may be fixed, and then G must outweigh the better side. */
+static const double TIMES_POORER = 1e4, TIMES_BETTER = 1e2;
 
 enum { LAW_H, LAW_R, LAW_BY_U, LAW_BY_JUMP = LAW_BY_U + 2, LAW_COUNT = LAW_BY_JUMP + 2 };
 
@@ -132,7 +133,7 @@ void contacts_destroy(Contacts **handle) {
 
 /* It is infinite where the cells have no stiffness to compare with. */
 static double find_limit(const Model *model, const State *state, const ContactFace *pair) {
-  double stiffest = 0;
+  double sides[2];
   for (int side = 0; side < 2; side++) {
     const int32_t cell = model->mesh->faces[pair->faces[side]].cell;
     Shapes shapes;
@@ -142,10 +143,11 @@ static double find_limit(const Model *model, const State *state, const ContactFa
     memcpy(centre.normal, pair->normal, sizeof centre.normal);
     sample_evaluate(&centre, state, model->contacts->stiffness[model->media->cell_media[cell]], parts);
     const double depth = pair->depths[side];
-    stiffest = fmax(stiffest, parts[0] / depth + fabs(parts[1]) +
-                                  (fabs(parts[2]) + parts[3] * model->contacts->pace) * depth);
+    sides[side] =
+        parts[0] / depth + fabs(parts[1]) + (fabs(parts[2]) + parts[3] * model->contacts->pace) * depth;
   }
-  return stiffest > 0 ? STIFFEST * stiffest : INFINITY;
+  const double limit = fmax(TIMES_POORER * fmin(sides[0], sides[1]), TIMES_BETTER * fmax(sides[0], sides[1]));
+  return limit > 0 ? limit : INFINITY;
 }
 
 static void sample_sides(const Mesh *mesh, ContactPoint *point, Shapes shapes[2]) {
@@ -185,10 +187,10 @@ static void find_flux(const Model *model, const State *state, const double law[L
   point->by_law[LAW_H] = is_limited ? 0 : gap;
   point->by_law[LAW_R] = g * u[1] / (r * r);
   for (int side = 0; side < 2; side++)
-    for (int k = LAW_H; k <= LAW_R; k++)
-      if (point->by_law[k] != 0)
-        point->by_value[side] +=
-            point->by_law[k] * (law[LAW_BY_U + k] / 2 + (side ? -1 : 1) * law[LAW_BY_JUMP + k]);
+    for (int k = LAW_H; k <= LAW_R; k++) {
+      const double slope = law[LAW_BY_U + k] / 2 + (side ? -1 : 1) * law[LAW_BY_JUMP + k];
+      if (point->by_law[k] != 0 && slope != 0) point->by_value[side] += point->by_law[k] * slope;
+    }
 }
 
 void contacts_visit(const Model *model, const State *state,

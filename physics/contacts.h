@@ -6,7 +6,7 @@
  *
  *     q = G (u_A - u_B / r) + (1 - G / h) q_last.
  *
- * Once q is q_last, that is the contact's own law, whatever G is. Each solve gains about four digits. */
+ * Once q is q_last, that is the contact's own law, whatever G is. Each solve gains two to four digits. */
 #pragma once
 
 #include "physics/discharge.h"

@@ -1,5 +1,6 @@
 #include "physics/discharge.h"
 
+#include "common/vec3.h"
 #include "mesh/lineage.h"
 #include "mesh/sample/integrals.h"
 #include "physics/contacts.h"
@@ -134,6 +135,18 @@ Discharge discharge_create(const Model *model, const State *state) {
   return discharge;
 }
 
+/* Where `mesh` has a contact around a fixed region, what the region takes leaves on the inside of it. */
+static void match_in_fixed_regions(const Model *model, const Mesh *mesh, int32_t *nodes) {
+  for (int s = 0; s < model->conditions.dirichlet_count; s++) {
+    const Block *block = &model->conditions.dirichlet[s].block;
+    for (int32_t k = 0; k < block->count && !block_has_faces(block); k++) {
+      const int32_t cell = block->members[k], same = mesh_cell_in(model->mesh, cell, mesh);
+      for (int i = 0; same >= 0 && i < cell_info(block->type)->node_count; i++)
+        nodes[mesh_cell_nodes(model->mesh, cell)[i]] = mesh_cell_nodes(mesh, same)[i];
+    }
+  }
+}
+
 void discharge_move(Discharge *discharge, const Model *model, const State *state, const Mesh *mesh,
                     const int32_t *faces) {
   SCOPED(discharge_free) Discharge old = *discharge;
@@ -141,6 +154,7 @@ void discharge_move(Discharge *discharge, const Model *model, const State *state
       (Discharge){NEW(double, mesh->node_count), NEW(double, mesh->node_count),
                   old.at_regions ? NEW(double, mesh->node_count) : NULL, NEW(FaceRates, mesh->face_count)};
   SCRATCH int32_t *nodes = mesh_match_nodes(model->mesh, mesh);
+  match_in_fixed_regions(model, mesh, nodes);
   for (int32_t node = 0; node < model->mesh->owned_node_count; node++) {
     if (nodes[node] < 0) continue;
     discharge->at_nodes[mesh->masters[nodes[node]]] += old.at_nodes[node];
@@ -149,6 +163,21 @@ void discharge_move(Discharge *discharge, const Model *model, const State *state
   add_point_sources(model, state, mesh, discharge->at_points);
   for (int32_t face = 0; face < mesh->face_count; face++)
     if (faces[face] >= 0) memcpy(discharge->at_faces[face], old.at_faces[faces[face]], sizeof(FaceRates));
+}
+
+void discharge_measure_in(Discharge *discharge, const Model *model, const State *state, const Mesh *mesh) {
+  const BlockList *list = &model->media->blocks;
+  memset(discharge->at_nodes, 0, mesh->node_count * sizeof(double));
+  for (const Block *block = list->blocks; block != list->blocks + list->count; block++)
+    EACH_POINT (point, block, state, RULE_SOLVE, model->media->media[block->medium].flux, 3) {
+      const int32_t cell = mesh_cell_in(model->mesh, point.member, mesh);
+      for (int i = 0; cell >= 0 && i < point.sample->node_count; i++) {
+        double gradient[3];
+        sample_gradient(point.sample, i, gradient);
+        discharge->at_nodes[mesh->masters[mesh_cell_nodes(mesh, cell)[i]]] +=
+            point.sample->weight * vec3_dot(point.values, gradient);
+      }
+    }
 }
 
 void discharge_free(Discharge *discharge) {

@@ -30,4 +30,8 @@ Discharge discharge_create(const Model *model, const State *state);
 /* Carries it over to a relative of its mesh. `faces` is as mesh_match_faces(mesh, model->mesh) gives them. */
 void discharge_move(Discharge *discharge, const Model *model, const State *state, const Mesh *mesh,
                     const int32_t *faces);
+
+/* Integrates `at_nodes` again over the cells of that relative. Moving is wrong where it splits or ends at a
+ * node. */
+void discharge_measure_in(Discharge *discharge, const Model *model, const State *state, const Mesh *mesh);
 void discharge_free(Discharge *discharge);

@@ -2,6 +2,7 @@
 
 #include "common/vec3.h"
 #include "mesh/lineage.h"
+#include "mesh/partition/join.h"
 #include "mesh/sample/integrals.h"
 #include "physics/contacts.h"
 #include "physics/wells.h"
@@ -146,6 +147,8 @@ static void follow_flows(Fluid *fluid, const Model *model) {
     flow->discharge = discharge_create(solved.model, solved.state);
     if (solved.model->mesh != model->mesh)
       discharge_move(&flow->discharge, solved.model, solved.state, model->mesh, flow->faces);
+    if (solved.model->mesh != model->mesh && !fluid->is_named && equation_cuts_mesh(model->equation))
+      discharge_measure_in(&flow->discharge, solved.model, solved.state, model->mesh);
   }
   if (fluid->is_named) measure_gains(fluid, model);
 }
@@ -229,7 +232,6 @@ static bool flows_know(const Fluid *fluid, const Model *model, int32_t face) {
 static void pass_faces(Fluid *fluid, const Model *model, double *weights) {
   const Mesh *mesh = model->mesh;
   const Media *media = model->media;
-  memset(fluid->at_faces, 0, mesh->face_count * sizeof(FaceRates));
   for (int32_t face = 0; face < mesh->face_count; face++) {
     const Face *side = &mesh->faces[face];
     if (side->reverse || !fluid_may_pass(model, face)) continue;
@@ -331,30 +333,108 @@ static void hand_over(Fluid *fluid, const ContactFace *pair, int node, double ra
   fluid->at_faces[pair->faces[1]][pair->places[node]] -= rate;
 }
 
-/* What is stray on one side of a contact, and missing on the other, has crossed it. Where contacts meet, it
- * may have to cross several, so each pass hands on what the last has left. */
-static void pass_contacts(Fluid *fluid, const Model *model) {
-  enum { PASSES = 12 };
-  const Mesh *mesh = model->mesh;
-  const ContactFace *first = model->contacts->faces, *end = first + model->contacts->face_count;
-  SCRATCH double *areas = NEW(double, mesh->node_count), *shares = NEW(double, mesh->node_count);
-  for (const ContactFace *pair = first; pair != end; pair++)
-    for (int i = 0; i < pair->node_count; i++) {
-      const double leaving = fluid->crossing[pair->faces[0]][i],
-                   entering = -fluid->crossing[pair->faces[1]][pair->places[i]];
-      if (!fluid->computed) hand_over(fluid, pair, i, minmod(leaving, entering));
-      for (int side = 0; side < 2 && pair->nodes[0][i] != pair->nodes[1][i]; side++)
-        areas[pair->nodes[side][i]] += pair->area;
+/* Hands over what the flows pass where they have a contact too. Returns a new array [face_count of the
+ * contacts] that says where all of them have one, so that nothing is left to guess. */
+static bool *pass_contacts_of_flows(Fluid *fluid, const Model *model) {
+  const Contacts *contacts = model->contacts;
+  const Media *media = model->media;
+  bool *is_known = memset(NEW(bool, contacts->face_count), fluid->is_solved, contacts->face_count);
+  SCRATCH FaceRates *sums = NEW(FaceRates, contacts->face_count);
+  for (const Flow *flow = fluid->flows; flow != fluid->flows + fluid->flow_count && fluid->is_solved;
+       flow++) {
+    SCRATCH FaceRates *rates = contact_rates(flow->solved.model, flow->solved.state);
+    for (int f = 0; f < contacts->face_count; f++) {
+      const ContactFace *pair = &contacts->faces[f];
+      const int32_t theirs = flow->faces[pair->faces[0]];
+      double shares[2];
+      for (int side = 0; side < 2; side++) {
+        const int32_t cell = model->mesh->faces[pair->faces[side]].cell;
+        shares[side] = fluid_share(fluid, flow, &media->media[media->cell_media[cell]]);
+      }
+      if (shares[0] == 0 && shares[1] == 0) continue;
+      is_known[f] &=
+          shares[0] == shares[1] && rates && theirs >= 0 && flow->solved.model->mesh->faces[theirs].contact;
+      for (int i = 0; i < pair->node_count && is_known[f]; i++) sums[f][i] += shares[0] * rates[theirs][i];
     }
-  for (int pass = 0; pass < (fluid->computed ? PASSES : 1); pass++) {
-    find_stray(fluid, model);
-    for (int32_t node = 0; node < mesh->owned_node_count; node++)
-      shares[node] = areas[node] > 0 ? fluid->stray[node] / areas[node] : 0;
-    mesh_share(mesh, model->comm, shares);
-    for (const ContactFace *pair = first; pair != end; pair++)
-      for (int i = 0; i < pair->node_count; i++)
-        hand_over(fluid, pair, i, pair->area * minmod(shares[pair->nodes[0][i]], -shares[pair->nodes[1][i]]));
   }
+  for (int f = 0; f < contacts->face_count; f++) {
+    const ContactFace *pair = &contacts->faces[f];
+    const Medium *medium = &media->media[media->cell_media[model->mesh->faces[pair->faces[0]].cell]];
+    is_known[f] &= !fluid->is_named || medium->given.flow.is_given;
+    for (int i = 0; i < pair->node_count && is_known[f]; i++) hand_over(fluid, pair, i, sums[f][i]);
+  }
+  return is_known;
+}
+
+/* Two copies of a node, on either side of one face of a contact. */
+typedef struct {
+  const ContactFace *pair;
+  int place;
+  int32_t a, b;
+} Link;
+
+/* A new array [node_count] of what can cross: the part of each stray that is missing at linked copies. */
+static double *find_surplus(const Fluid *fluid, const Mesh *mesh, const Link *links, int count) {
+  SCRATCH int32_t *parents = NEW(int32_t, mesh->node_count);
+  SCRATCH double(*totals)[2] = allocate(mesh->node_count, sizeof *totals); /* too much, and too little */
+  double *surplus = NEW(double, mesh->node_count);
+  for (int32_t node = 0; node < mesh->node_count; node++) parents[node] = node;
+  for (int k = 0; k < count; k++) merge_into(parents, find_root(parents, links[k].a), links[k].b);
+  for (int32_t node = 0; node < mesh->owned_node_count; node++)
+    totals[find_root(parents, node)][fluid->stray[node] < 0] += fabs(fluid->stray[node]);
+  for (int32_t node = 0; node < mesh->owned_node_count; node++) {
+    const double *total = totals[find_root(parents, node)], stray = fluid->stray[node];
+    if (stray != 0) surplus[node] = stray * (fmin(total[0], total[1]) / total[stray < 0]);
+  }
+  return surplus;
+}
+
+/* What is stray on one side of a contact, and missing on the other, has crossed it. Where contacts meet it
+ * may have to cross several, so it diffuses among the copies of a node until none is left. One rank owns them
+ * all. `pressures` is the sum of the surplus over the passes, and so gives all that a link has passed. */
+static void even_out(Fluid *fluid, const Model *model, const Link *links, int count) {
+  enum { MOST_PASSES = 1000 };
+  const Mesh *mesh = model->mesh;
+  const Link *end = links + count;
+  find_stray(fluid, model);
+  SCRATCH double *surplus = find_surplus(fluid, mesh, links, count), *moved = NEW(double, count);
+  SCRATCH double *degrees = NEW(double, mesh->node_count), *pressures = NEW(double, mesh->node_count);
+  for (const Link *link = links; link != end; link++) degrees[link->a]++, degrees[link->b]++;
+  mesh_share(mesh, model->comm, degrees);
+  double first = 0, largest = 1;
+  for (int pass = 0; pass < MOST_PASSES && largest > 1e-14 * first; pass++) {
+    largest = 0;
+    for (int k = 0; k < count; k++) {
+      const int32_t a = links[k].a, b = links[k].b;
+      moved[k] = (surplus[a] - surplus[b]) / (degrees[a] + degrees[b]);
+      pressures[a] += surplus[a] / degrees[a], pressures[b] += surplus[b] / degrees[b];
+      largest = fmax(largest, fabs(moved[k]));
+    }
+    for (int k = 0; k < count; k++) surplus[links[k].a] -= moved[k], surplus[links[k].b] += moved[k];
+    first = fmax(first, largest);
+  }
+  mesh_share(mesh, model->comm, pressures);
+  for (const Link *link = links; link != end; link++)
+    hand_over(fluid, link->pair, link->place,
+              (pressures[link->a] - pressures[link->b]) / (degrees[link->a] + degrees[link->b]));
+}
+
+/* Where no flow tells what crosses, the integrals of m v . n on the two sides give the first guess. */
+static void pass_contacts(Fluid *fluid, const Model *model) {
+  SCRATCH bool *is_known = pass_contacts_of_flows(fluid, model);
+  SCRATCH Link *links = NULL;
+  int count = 0;
+  for (int f = 0; f < model->contacts->face_count; f++) {
+    const ContactFace *pair = &model->contacts->faces[f];
+    for (int i = 0; i < pair->node_count && !is_known[f]; i++) {
+      const Link link = {pair, i, pair->nodes[0][i], pair->nodes[1][i]};
+      hand_over(
+          fluid, pair, i,
+          minmod(fluid->crossing[pair->faces[0]][i], -fluid->crossing[pair->faces[1]][pair->places[i]]));
+      if (link.a != link.b) *APPEND(links, count) = link;
+    }
+  }
+  even_out(fluid, model, links, count);
 }
 
 const Fluid *fluid_at(const Model *model, const State *state) {
@@ -368,9 +448,12 @@ const Fluid *fluid_at(const Model *model, const State *state) {
   if (fluid->is_solved) wells_follow_flows(fluid, model, state);
 
   SCRATCH double *weights = NEW(double, model->mesh->face_count);
-  pass_faces(fluid, model, weights);
-  if (fluid->moves && model->equation->contact_count > 0) pass_contacts(fluid, model);
   bool are_guessed = fluid->computed && !fluid->is_solved;
+  memset(fluid->at_faces, 0, model->mesh->face_count * sizeof(FaceRates));
+  /* Walls are told by what is stray at them, so contacts must not pass on what walls only seem to leak. */
+  if (!are_guessed) pass_faces(fluid, model, weights);
+  if (fluid->moves && model->equation->contact_count > 0) pass_contacts(fluid, model);
+  if (are_guessed) pass_faces(fluid, model, weights);
   for (int32_t face = 0; face < model->mesh->face_count; face++) are_guessed |= weights[face] > 0;
   if (comm_any(model->comm, are_guessed)) {
     if (fluid->computed) seal_walls(fluid, model, weights);

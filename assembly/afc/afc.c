@@ -59,9 +59,9 @@ static Status update_for_step(Afc *afc, const TimeStage *stage) {
 static Status count_substeps(void *self, const TimeStage *step, int *count) {
   Afc *afc = self;
   if (step->theta < 1) TRY(update_for_step(afc, step));
-  *count = step->theta < 1 ? substeps_needed(&afc->low, afc->assembled.stiffness, step->length,
-                                             &afc->model->problem->time, afc->log)
-                           : 1;
+  *count = step->theta < 1
+               ? substeps_needed(&afc->low, afc->assembled.stiffness, step->length, afc->model, afc->log)
+               : 1;
   return OK;
 }
 

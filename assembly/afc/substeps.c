@@ -1,9 +1,25 @@
 #include "assembly/afc/substeps.h"
 
+#include "physics/contacts.h"
+
 enum { USUAL_SUBSTEPS = 20, MANY_SUBSTEPS = 100, MOST_SUBSTEPS = 10000 };
 
 /* Fronts smear quickly beyond this Courant number, long before positivity is lost at 2. */
 static const double COURANT = 0.6;
+
+/* A new array [row_count]. A ratio makes the rows of a contact look like a flow on both sides, and growth on
+ * one. */
+static bool *rows_with_ratio(const Model *model, const DofMap *dofs) {
+  const Contacts *contacts = model->contacts;
+  bool *has_ratio = NEW(bool, dofs->layout.row_count);
+  for (const ContactFace *pair = contacts->faces; pair != contacts->faces + contacts->face_count; pair++) {
+    const Formula *ratio = model->equation->contacts[model->mesh->faces[pair->faces[0]].contact - 1].ratio;
+    if (!ratio->uses && ratio->number == 1) continue;
+    for (int i = 0; i < pair->node_count; i++)
+      has_ratio[dofs->rows[pair->nodes[0][i]]] = has_ratio[dofs->rows[pair->nodes[1][i]]] = true;
+  }
+  return has_ratio;
+}
 
 /* Three things each ask for a pace, in substeps per unit of time:
  *
@@ -11,8 +27,10 @@ static const double COURANT = 0.6;
  *   the flow     the mean Courant number is at most COURANT. Rows count by the fluid that they pass, so that
  *                neither still regions nor a few tiny cells set the pace;
  *   growth       a negative reaction must not raise u by more than about half, or u would change sign. */
-int substeps_needed(const LowOrder *low, const Matrix *stiffness, double length, const TimeSpec *run,
+int substeps_needed(const LowOrder *low, const Matrix *stiffness, double length, const Model *model,
                     Log *log) {
+  const TimeSpec *run = &model->problem->time;
+  SCRATCH bool *has_ratio = rows_with_ratio(model, low->dofs);
   const Layout *layout = &low->dofs->layout;
   const double *mass = vector_read(&low->mass), *diagonal = vector_read(&low->diagonal);
   const double *throughput = vector_read(&low->throughput), *entries = matrix_read(stiffness);
@@ -22,6 +40,7 @@ int substeps_needed(const LowOrder *low, const Matrix *stiffness, double length,
     double gain = 0;
     EACH_ENTRY (k, stiffness->sparsity, row) gain -= entries[k];
     positivity = LARGER(positivity, diagonal[row] / (2 * mass[row]));
+    if (has_ratio[row]) continue;
     if (gain > 1e-5 * fabs(diagonal[row])) growth = LARGER(growth, 2 * gain / mass[row]);
     flow[0] += throughput[row], flow[1] += throughput[row] * throughput[row] / mass[row];
   }

@@ -3,8 +3,8 @@
 
 #include "assembly/afc/low_order.h"
 #include "common/log.h"
-#include "common/problem/problem.h"
+#include "physics/model.h"
 
 /* `stiffness` is the Galerkin matrix that `low` follows. Collective. */
-int substeps_needed(const LowOrder *low, const Matrix *stiffness, double length, const TimeSpec *run,
+int substeps_needed(const LowOrder *low, const Matrix *stiffness, double length, const Model *model,
                     Log *log);

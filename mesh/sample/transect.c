@@ -215,8 +215,10 @@ static bool is_behind(const Mesh *mesh, int32_t cell, int32_t node, const double
 /* The cells around a node fall into sets that only named faces part. A set is on the inner side if it has a
  * cell with an inner side of the surface. At the surface's rim one set reaches round to the outer side too,
  * and is cut by the region, or else by the surface's plane. So all parts of a named surface have the same
- * inner side where they meet, and their flows add up to the whole. */
-static void keep_inner_side(Transect *transect, const bool *chosen, const bool *region) {
+ * inner side where they meet, and their flows add up to the whole. At a contact only the surface parts the
+ * cells, since what passes a node at the contact's end passes no face of the contact. */
+static void keep_inner_side(Transect *transect, const bool *chosen, const bool *region,
+                            const bool *on_contact) {
   enum { INNER = 1, OUTER = 2 };
   const Mesh *mesh = &transect->sides;
   const Members *cells = &transect->cells;
@@ -235,7 +237,7 @@ static void keep_inner_side(Transect *transect, const bool *chosen, const bool *
       const int32_t here = members_find(cells, cell) * MAX_CELL_NODES + place_in_cell(mesh, cell, nodes[i]),
                     there =
                         members_find(cells, other) * MAX_CELL_NODES + place_in_cell(mesh, other, nodes[i]);
-      if (face < 0) join(parents, here, there);
+      if (face < 0 || (on_contact[nodes[i]] && !chosen[face])) join(parents, here, there);
       if (face < 0 || !chosen[face]) continue;
       own[here] |= INNER, own[there] |= twin < 0 ? 0 : OUTER;
       for (int d = 0; d < 3; d++) normals[nodes[i]][d] += vector[d];
@@ -257,7 +259,11 @@ static void keep_inner_side(Transect *transect, const bool *chosen, const bool *
 
 Transect transect_create(const Mesh *mesh, const bool *chosen, const bool *region) {
   Transect transect = surroundings(mesh, chosen);
-  keep_inner_side(&transect, chosen, region);
+  SCRATCH bool *on_contact = NEW(bool, mesh->node_count);
+  for (int32_t face = 0, nodes[MAX_FACE_NODES]; face < mesh->face_count; face++)
+    for (int i = mesh->faces[face].contact ? mesh_face_nodes(mesh, face, nodes) : 0; i > 0; i--)
+      on_contact[nodes[i - 1]] = true;
+  keep_inner_side(&transect, chosen, region, on_contact);
   return transect;
 }
 

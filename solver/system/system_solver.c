@@ -136,14 +136,15 @@ static void add_to_mean(const Member *member, Tally *tally, bool is_first, doubl
 }
 
 /* While an equation's coefficients stand still, its rates are linear in its state. It is then measured only
- * once in a step, at the mean of the stages. */
+ * once in a step, at the mean of the stages. The multipliers of contacts are no part of that state. */
 static void measure_stage(void *self, int substep, int count) {
   SystemSolver *solver = self;
   for (int e = 0; e < solver->system->count; e++) {
     Member *member = &solver->members[e];
     Tally *tally = &solver->tallies[e];
     const Equations *equations = &member->equations;
-    if (count == 1 || !solver->has_storage[e] || equations->uses & (USES_TIME | USES_STATE)) {
+    if (count == 1 || !solver->has_storage[e] || equations->uses & (USES_TIME | USES_STATE) ||
+        member->model->equation->contact_count > 0) {
       member_measure_solved(member);
       add_to_mean(member, tally, substep == 0, 1.0 / count, &member->rates);
       continue;
