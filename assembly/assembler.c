@@ -2,6 +2,7 @@
 
 #include "algebra/backend.h"
 #include "assembly/host_terms.h"
+#include "physics/feeds.h"
 
 #include <float.h>
 
@@ -28,6 +29,8 @@ struct Assembler {
   Log *log;
   KernelUnits units;
   Operator operators[OPERATOR_COUNT];
+  Operator *feeds; /* by field: the matrices that take other unknowns to our load */
+  bool sheds;      /* what only another pass over the constant operators would need */
   Vector load;
   AssemblyCost cost;
   Backend *backend;
@@ -49,9 +52,15 @@ SplitForms split_forms(const Model *model, Pde pde, Linearisation kind) {
 }
 
 static void sort_integrals(const Model *model, ModelPart part, Linearisation kind,
-                           Integrals sorted[OPERATOR_COUNT]) {
+                           Integrals sorted[OPERATOR_COUNT], Integrals *feeds) {
   const Block *block = part.block;
-  const SplitForms forms = split_forms(model, part.pde, kind);
+  SplitForms forms = split_forms(model, part.pde, kind);
+  for (int field = 0; field < model->overlaps.count && !block_has_faces(block); field++) {
+    WeakForm feed = {0};
+    for (int a = 0; a < FORM_SIZE; a++)
+      feed.matrix[a][FORM_VALUE] = feed_take(model, field, &forms.load.load[a]);
+    if (weak_form_matrix_terms(&feed)) integrals_add(&feeds[field], block, feed);
+  }
   const bool mass_changes = problem_changes(model->problem, weak_form_uses(&forms.mass));
   integrals_add(&sorted[forms.stiffness_changes ? CHANGING_STIFFNESS + kind : STIFFNESS], block,
                 forms.stiffness);
@@ -66,7 +75,9 @@ static Status compile(Assembler *assembler, Linearisation kind) {
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_COMPILE);
   const Model *model = assembler->model;
   Integrals sorted[OPERATOR_COUNT] = {0}, *changing = &sorted[CHANGING_STIFFNESS + kind];
-  for (int p = 0; p < model_part_count(model); p++) sort_integrals(model, model_part(model, p), kind, sorted);
+  SCRATCH Integrals *feeds = NEW(Integrals, model->overlaps.count);
+  for (int p = 0; p < model_part_count(model); p++)
+    sort_integrals(model, model_part(model, p), kind, sorted, feeds);
 
   /* One operator must hold each matrix, even one of zeros. Picard's form may lack a matrix where Newton's has
    * one, and must then hold the sum in its place. */
@@ -84,6 +95,12 @@ static Status compile(Assembler *assembler, Linearisation kind) {
                                assembler->log, &assembler->operators[k]);
     free(sorted[k].list);
   }
+  for (int field = 0; field < model->overlaps.count; field++) {
+    if (feeds[field].count > 0 && !assembler->feeds[field].map && !status)
+      status = operator_create(assembler->compute, assembler->units, assembler->map, &feeds[field],
+                               assembler->log, &assembler->feeds[field]);
+    free(feeds[field].list);
+  }
   stopwatch_enter(assembler->watch, stage);
   return comm_agree(model->comm, status);
 }
@@ -92,6 +109,7 @@ Status assembler_create(const Model *model, const DofMap *dofs, GatherMap *map, 
                         Stopwatch *watch, Log *log, Assembler **created) {
   SCOPED(assembler_destroy) Assembler *assembler = NEW(Assembler, 1);
   *assembler = (Assembler){model, dofs, map, compute, watch, log, .load = vector_create(&dofs->layout)};
+  assembler->feeds = NEW(Operator, model->overlaps.count);
   assembler->units = kernel_units(model, compute->engines[0].precision);
   if (assembler->units.pool)
     log_note(
@@ -106,6 +124,9 @@ void assembler_destroy(Assembler **handle) {
   SCRATCH Assembler *assembler = TAKE(*handle);
   if (!assembler) return;
   for (int k = 0; k < OPERATOR_COUNT; k++) operator_free(&assembler->operators[k]);
+  for (int field = 0; field < assembler->model->overlaps.count; field++)
+    operator_free(&assembler->feeds[field]);
+  free(assembler->feeds);
   vector_free(&assembler->load);
   if (assembler->map->sparsity.backend == assembler->backend) assembler->map->sparsity.backend = NULL;
   backend_destroy(&assembler->backend);
@@ -129,6 +150,24 @@ static Status update_sum(Operator *constant, Operator *changing, const Addends *
   return OK;
 }
 
+static void shed(const Assembler *assembler, const Operator *constant) {
+  if (assembler->sheds && constant->integrator) integrator_shed(constant->integrator);
+}
+
+static Status add_feed(Assembler *assembler, int field, const State *state) {
+  Operator *feed = &assembler->feeds[field];
+  const DofMap *dofs = assembler->dofs;
+  bool is_new;
+  TRY(operator_update(feed, state, STAMP_OF_NOTHING, INTENT_READ, &assembler->cost, &is_new));
+  shed(assembler, feed);
+  const double *values = field_nodal(state->fields[field], 0);
+  double *rows = vector_write(&feed->load); /* which a matrix alone leaves unused */
+  for (int32_t row = 0; row < dofs->layout.row_count; row++)
+    rows[row] = feed_value(assembler->model, field, values, dofs->row_nodes[row]);
+  matrix_multiply(&feed->matrix, &feed->load, &assembler->load, &assembler->load);
+  return OK;
+}
+
 static Status update(Assembler *assembler, const State *state, Linearisation kind, const HostTerms *points,
                      Assembled *assembled) {
   Operator *operators = assembler->operators, *changing = &operators[CHANGING_STIFFNESS + kind];
@@ -138,6 +177,7 @@ static Status update(Assembler *assembler, const State *state, Linearisation kin
   TRY(update_sum(&operators[STIFFNESS], changing, &points->stiffness, state, cost, &assembled->stiffness));
   TRY(update_sum(&operators[MASS], &operators[CHANGING_MASS], &(Addends){0}, state, cost, &assembled->mass));
   TRY(operator_update(&operators[CHORD], state, STAMP_OF_NOTHING, INTENT_READ, cost, &is_new));
+  shed(assembler, &operators[STIFFNESS]), shed(assembler, &operators[MASS]);
   assembled->chord = assembler->model->needs_chord ? &operators[CHORD].matrix : NULL;
 
   const Vector *loads[] = {&operators[STIFFNESS].load, &changing->load, &operators[CHANGING_LOAD].load,
@@ -146,6 +186,8 @@ static Status update(Assembler *assembler, const State *state, Linearisation kin
   for (int k = 0; k < COUNT_OF(loads); k++)
     if (loads[k]->values) vector_combine(1, &assembler->load, 1, loads[k], &assembler->load);
   addends_add(&points->load, vector_update(&assembler->load));
+  for (int field = 0; field < assembler->model->overlaps.count; field++)
+    if (assembler->feeds[field].map) TRY(add_feed(assembler, field, state));
   assembled->load = &assembler->load;
   assembled->mass_load = operators[CHANGING_MASS].load.values ? &operators[CHANGING_MASS].load : NULL;
   assembled->epsilon =
@@ -208,7 +250,10 @@ AssemblyCost assembler_cost(const Assembler *assembler) { return assembler->cost
 
 void assembler_forget(Assembler *assembler) {
   for (int k = 0; k < OPERATOR_COUNT; k++) assembler->operators[k].stamp = 0;
+  for (int field = 0; field < assembler->model->overlaps.count; field++) assembler->feeds[field].stamp = 0;
 }
+
+void assembler_save_memory(Assembler *assembler) { assembler->sheds = true; }
 
 Status assembler_retire(Assembler *assembler) {
   const Model *model = assembler->model;

@@ -61,6 +61,9 @@ Status assemble_integrals(Assembler *assembler, const Integrals *integrals, cons
 /* Makes the next call of `assemble` integrate everything. */
 void assembler_forget(Assembler *assembler);
 
+/* From now on, what does not change keeps no inputs on the device once it is integrated. */
+void assembler_save_memory(Assembler *assembler);
+
 /* A PDE as the weak forms that are integrated for it. */
 typedef struct {
   WeakForm stiffness; /* with the load, unless that is apart */

@@ -152,6 +152,7 @@ Status solve(System *system, Assembler *const *assemblers, const SolveSettings *
   TRY(system_solver_open(&solver, options));
   for (int e = 0; e < system->count && settings->systems; e++)
     solver.members[e].equations.update_residual = NULL;
+  for (int e = 0; e < system->count && settings->is_last; e++) assembler_save_memory(assemblers[e]);
   const bool is_solved_once =
       system->count == 1 && !problem->time.transient && !(system->unknowns->model.uses & USES_STATE);
   if (settings->is_last && is_solved_once) TRY(assembler_retire(*assemblers));

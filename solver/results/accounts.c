@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "physics/contacts.h"
+#include "physics/feeds.h"
 #include "physics/fluid.h"
 
 static int open_account(Balance *balance, AccountKind kind, char *name) {
@@ -50,15 +51,28 @@ static void open_fixed_regions(Balance *balance) {
 }
 
 /* `formulas` is by medium. Of a source or a reaction, `kinetics` is the model's; else it is null. */
-static void add_volume(Balance *balance, int account, bool times_u, const Kinetics *kinetics,
-                       const Formula *const *formulas) {
+static VolumeTerm *add_volume(Balance *balance, int account, bool times_u, const Kinetics *kinetics,
+                              const Formula *const *formulas) {
   const BlockList *cells = &balance->model->media->blocks;
   VolumeTerm *term = APPEND(balance->volumes, balance->volume_count);
-  *term = (VolumeTerm){account, .times_u = times_u, kinetics};
+  *term = (VolumeTerm){account, .times_u = times_u, .feeder = -1, kinetics};
   for (const Block *block = cells->blocks; block != cells->blocks + cells->count; block++) {
     if (!formulas[block->medium]) continue;
     *(Block *)append_item(&term->blocks, term->count, sizeof *block) = *block;
     *APPEND(term->formulas, term->count) = formulas[block->medium];
+  }
+  return term;
+}
+
+/* Takes the feeds out of a source, and gives each a term of its own. */
+static void add_feeds(Balance *balance, int account, const Kinetics *kinetics, const Formula **formulas) {
+  const Model *model = balance->model;
+  SCRATCH const Formula **slopes = NEW(const Formula *, model->media->count);
+  for (int field = 0; field < model->overlaps.count; field++) {
+    bool present = false;
+    for (int m = 0; m < model->media->count; m++)
+      present |= (slopes[m] = feed_take(model, field, &formulas[m])) != NULL;
+    if (present) add_volume(balance, account, false, kinetics, slopes)->feeder = field;
   }
 }
 
@@ -67,9 +81,11 @@ static void open_volume(Balance *balance, AccountKind kind, char *name, const Fo
                         const Kinetics *kinetics) {
   bool present = false;
   for (int m = 0; m < balance->model->media->count; m++) present |= formulas[m] != NULL;
-  if (present)
-    add_volume(balance, open_account(balance, kind, TAKE(name)), kind == ACCOUNT_REACTION, kinetics,
-               formulas);
+  if (present) {
+    const int account = open_account(balance, kind, TAKE(name));
+    if (kind == ACCOUNT_SOURCE) add_feeds(balance, account, kinetics, formulas);
+    add_volume(balance, account, kind == ACCOUNT_REACTION, kinetics, formulas);
+  }
   FREE(formulas, name);
 }
 

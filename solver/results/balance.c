@@ -4,6 +4,7 @@
 #include "common/last_words.h"
 #include "mesh/sample/integrals.h"
 #include "physics/contacts.h"
+#include "physics/feeds.h"
 #include "physics/injections.h"
 
 #include <float.h>
@@ -143,9 +144,13 @@ static void book_volume(Sheet *sheet, VolumeTerm *term) {
     nodal_values_free(&term->nodal);
     term->nodal = nodal_values_take(state->mesh, term->blocks, term->count, sheet->balance->zeros);
   }
+  const double *fed = term->feeder < 0 ? NULL : field_nodal(state->fields[term->feeder], 0);
   for (int32_t k = 0; k < term->nodal.count; k++) {
-    const double load = term->nodal.values[k];
-    gain(sheet, term->account, term->times_u ? -load * state->u[term->nodal.nodes[k]] : load);
+    const int32_t node = term->nodal.nodes[k];
+    const double factor = term->times_u      ? -state->u[node]
+                          : term->feeder < 0 ? 1
+                                             : feed_value(sheet->balance->model, term->feeder, fed, node);
+    gain(sheet, term->account, factor * term->nodal.values[k]);
   }
 }
 

@@ -28,6 +28,7 @@ enum { BALANCE_SCALE, BALANCE_NOISE, BALANCE_EXTRAS };
 typedef struct {
   int account;
   bool times_u;             /* it is a loss of u times the load, not a gain of the load */
+  int feeder;               /* or it is the slope of a feed: the field of that unknown. Else -1 */
   const Kinetics *kinetics; /* by medium, if the load is part of them; or null */
   int count;
   Block *blocks;            /* [count]: ours that have it; their members are the media's */

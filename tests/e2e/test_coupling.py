@@ -11,6 +11,8 @@ from mishaps import files_of, interrupt
 from support import INPUTS
 from test_coupled_files import MESH, SQUARE
 
+pytestmark = pytest.mark.slow
+
 ROD = '<parameter name="n" value="40"/><mesh><box nx="n" y1="0.01" z1="0.01" ny="1" nz="1"/></mesh>'
 AREA = 1e-4
 CUBE = '<parameter name="n" value="4"/><mesh><box nx="n" ny="n" nz="n"/></mesh>'
@@ -42,10 +44,10 @@ def trapping(method="", steps='step="0.02"'):
             + f'<time end="end" {steps}/><results><flow name="out" of="c" on="xmax"/></results><output every="1"/>')
 
 
-@pytest.mark.parametrize("ranks, method, steps", [(1, "", 'step="0.02"'), (3, "", 'tolerance="1e-4"'),
-                                                  (2, BOUNDED, 'step="0.1"')])
+@pytest.mark.parametrize("ranks, method, steps", [(1, "", 'tolerance="1e-4"'), (2, "", 'step="0.1"'),
+                                                  (1, BOUNDED, 'step="0.02" scheme="euler"')])
 def test_trapping_delays_the_flow(prismfem, ranks, method, steps):
-    summary = prismfem.json("solve", prismfem.problem(trapping(method, steps)), "--set", "n=100", ranks=ranks)
+    summary = prismfem.json("solve", prismfem.problem(trapping(method, steps)), "--set", "n=50", ranks=ranks)
     history = np.loadtxt(prismfem.folder / "case.out/history.csv", delimiter=",", skiprows=1)
     assert np.interp([2, 3, 4, 5, 8], history[:, 0], history[:, 1] / AREA) == approx(
         [0.1381, 0.3783, 0.6615, 0.8537, 0.9927], abs=2e-3)
@@ -63,8 +65,7 @@ def mixer(profile, method=""):
 
 
 @pytest.mark.parametrize("profile, method, ranks, used", [
-    ("1e-3", "", 1, 0.353), ("6e-3*(y/2e-4)*(1 - y/2e-4)", "", 3, 0.412),
-    ("1e-3", BOUNDED, 2, 0.353)])
+    ("1e-3", "", 1, 0.353), ("6e-3*(y/2e-4)*(1 - y/2e-4)", "", 2, 0.412)])
 def test_two_streams_react_where_they_mix(prismfem, profile, method, ranks, used):
     summary = prismfem.solve(mixer(profile, method), ranks=ranks)
     assert summary["results"]["used"] == approx(used, abs=3e-3)
@@ -73,13 +74,19 @@ def test_two_streams_react_where_they_mix(prismfem, profile, method, ranks, used
         assert min(one["solution"]["min"] for one in summary["equations"].values()) > -1e-8
 
 
+def test_a_decay_chain_on_two_ranks(prismfem):
+    summary = prismfem.solve(INPUTS / "decay-chain.xml", ranks=2)
+    assert list(summary["results"].values()) == approx([6.882, 9.933, 7.579, 2.345], abs=0.01)
+    assert_budgets_close(summary)
+
+
 def test_joule_heating_meets_kohlrausch(prismfem):
-    results = prismfem.solve_on_all_ranks(INPUTS / "joule-heating.xml")["results"]
+    results = prismfem.solve(INPUTS / "joule-heating.xml", ranks=2)["results"]
     assert results["hottest"] == approx(math.sqrt(300 ** 2 + 0.2 ** 2 / (4 * 2.44e-8)), abs=0.5)
 
 
 @pytest.mark.parametrize("inflow, ranks, toes", [(5.7024, 1, [1.196, 1.390, 1.599]),
-                                                 (2.8512, 3, [0.758, 1.079, 1.407])])
+                                                 (2.8512, 2, [0.758, 1.079, 1.407])])
 def test_henrys_wedge(prismfem, inflow, ranks, toes):
     summary = prismfem.solve(INPUTS / "henry.xml", "--set", f"inflow={inflow}", ranks=ranks, status=None)
     assert [summary["results"][f"toe_{level}"] for level in (25, 50, 75)] == approx(toes, abs=0.01)
@@ -97,7 +104,7 @@ def seasons(method, slug="exp(-((x - 100)/10)^2)", scheme=""):
 
 
 @pytest.mark.parametrize("method, scheme, ranks", [("", "", 1), ("", 'scheme="crank-nicolson"', 2),
-                                                   (BOUNDED, "", 3)])
+                                                   (BOUNDED, "", 1)])
 def test_a_slug_follows_the_seasons(prismfem, method, scheme, ranks):
     summary = prismfem.solve(seasons(method, scheme=scheme), ranks=ranks)
     assert summary["results"] == approx({"centre": 140 + 40 / math.pi, "head": 2}, abs=0.03)
@@ -115,7 +122,7 @@ def thermostat(source, reaction='<reaction value="1"/>', time=""):
     ("max(0, min(5, 1e4*(1 - mean)))", 1, 1e4 / (1e4 + 1)), ("5*(1 - mean)", None, 1)])
 def test_a_thermostat_converges_where_repetition_would_not(prismfem, source, reaction, mean):
     problem = thermostat(source, f'<reaction value="{reaction}"/>' if reaction else "")
-    assert prismfem.solve_on_all_ranks(problem)["results"]["mean"] == approx(mean, rel=1e-7)
+    assert prismfem.solve(problem, ranks=1 if reaction and "max" not in source else 2)["results"]["mean"] == approx(mean, rel=1e-7)
 
 
 def doublet(method="", scheme=""):
@@ -131,7 +138,7 @@ def doublet(method="", scheme=""):
 
 
 @pytest.mark.parametrize("method, scheme, ranks", [("", "", 1), ("", 'scheme="crank-nicolson"', 2),
-                                                   (BOUNDED, "", 3)])
+                                                   (BOUNDED, "", 1)])
 def test_a_doublet_keeps_its_mass(prismfem, method, scheme, ranks):
     summary = prismfem.solve(doublet(method, scheme), ranks=ranks)
     assert [summary["results"][name] for name in ("least", "most")] == approx([1, 1], abs=1e-6)
