@@ -26,6 +26,11 @@ typedef struct {
   CrossEntries fixed_entries; /* the derivatives of fixed values */
 } Coupling;
 
+/* That of the scheme's usual stage. Where a stage has another, the blocks are only near the derivatives. */
+static inline double cross_theta(const Problem *problem) {
+  return problem->time.transient && problem->time.scheme == SCHEME_CRANK_NICOLSON ? 0.5 : 1;
+}
+
 /* The derivative of the equation in one medium by another unknown, in stages with this theta. */
 WeakForm cross_form(const Model *model, Pde pde, int other, double theta);
 

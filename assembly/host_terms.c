@@ -71,10 +71,11 @@ static void add_kinetics(const Model *model, const Block *block, const Sum *sum)
   if (!kinetics.gain) return;
   SCRATCH struct { double load, sink; } *rows = allocate(sum->sparsity->row_count, sizeof *rows);
   const Formula *formulas[] = {kinetics.gain, kinetics.slope};
+  const bool is_exact = sum->kind == LINEARISE_NEWTON || !model->is_nonlinear;
   EACH_POINT (point, block, sum->state, RULE_LUMPED, formulas, COUNT_OF(formulas)) {
     const int32_t node = point.sample->nodes[point.q];
     const double u = sum->state->u ? sum->state->u[node] : 0, gain = point.values[0];
-    double sink = point.values[1] < 0 && isfinite(point.values[1]) ? -point.values[1] : 0;
+    const double slope = point.values[1], sink = is_exact || (slope < 0 && isfinite(slope)) ? -slope : 0;
     rows[sum->rows[node]].load += point.sample->weight * (gain + sink * u);
     rows[sum->rows[node]].sink += point.sample->weight * sink;
   }

@@ -40,6 +40,7 @@ Residual *residual_create(const Model *model, const DofMap *dofs, Assembler *ass
     has_curvature |= weak_form_has_curvature(&part.pde.steady);
     uses |= jacobian_uses(&part.pde);
   }
+  for (int m = 0; m < model->media->count; m++) uses |= formula_uses(model->kinetics[m].slope);
   residual->is_autonomous =
       !comm_any(model->comm, uses & USES_TIME || (uses & USES_COUPLING && !model->is_joint));
   return comm_any(model->comm, has_curvature) ? NULL : TAKE(residual);

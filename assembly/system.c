@@ -94,7 +94,8 @@ static void mark_loops(System *system) {
       for (int k = 0; k < group->count; k++) {
         Model *model = &system->unknowns[group->list[k]].model;
         model->is_joint = group->count > 1;
-        model->is_in_loop = model->is_joint || tier->results.count > 0;
+        model->is_fed_back = tier->results.count > 0;
+        model->is_in_loop = model->is_joint || model->is_fed_back;
       }
 }
 

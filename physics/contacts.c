@@ -129,6 +129,36 @@ void contacts_destroy(Contacts **handle) {
   FREE(contacts->faces, contacts->laws, contacts->stiffness);
 }
 
+/* From two points just inside the cell, which is exact for a linear formula. */
+static double limit_in_cell(const Model *model, Tape *tape, int32_t cell, int corner) {
+  const CellInfo *info = cell_info(mesh_cell_type(model->mesh, cell));
+  double values[2];
+  for (int k = 0; k < 2; k++) {
+    double reference[3];
+    for (int d = 0; d < 3; d++)
+      reference[d] = info->nodes[corner][d] + 1e-6 * (k + 1) * (info->centre[d] - info->nodes[corner][d]);
+    Shapes shapes;
+    Sample sample;
+    sample_cell(model->mesh, cell, reference, &shapes, &sample);
+    sample_evaluate(&sample, &model->start, tape, &values[k]);
+  }
+  return 2 * values[0] - values[1];
+}
+
+void contacts_take_limits(const Model *model, const Formula *formula, double *nodal) {
+  const Contacts *contacts = model->contacts;
+  SCOPED(tape_destroy) Tape *tape = tape_create(&formula, 1);
+  for (const ContactFace *pair = contacts->faces; pair != contacts->faces + contacts->face_count; pair++)
+    for (int side = 0; side < 2; side++) {
+      const Face *face = &model->mesh->faces[pair->faces[side]];
+      const int8_t *corners = cell_info(mesh_cell_type(model->mesh, face->cell))->sides[face->side].nodes;
+      for (int i = 0; i < pair->node_count; i++)
+        if (pair->nodes[0][i] != pair->nodes[1][i])
+          nodal[pair->nodes[side][i]] =
+              limit_in_cell(model, tape, face->cell, corners[side ? pair->places[i] : i]);
+    }
+}
+
 /* ---- The flux ---- */
 
 /* It is infinite where the cells have no stiffness to compare with. */
@@ -282,6 +312,20 @@ Status contacts_require_reach(const Model *model) {
       TRY(require_reach(model->problem, &model->start, &face, formulas[k], contact->faces.place, true));
   }
   return OK;
+}
+
+void contacts_warn(const Model *model, Log *log) {
+  const Contacts *contacts = model->contacts;
+  for (int c = 0; c < model->equation->contact_count; c++) {
+    bool parts = false;
+    for (const ContactFace *pair = contacts->faces; pair != contacts->faces + contacts->face_count; pair++)
+      parts |= model->mesh->faces[pair->faces[0]].contact == c + 1 &&
+               memcmp(pair->nodes[0], pair->nodes[1], pair->node_count * sizeof **pair->nodes) != 0;
+    if (!comm_any(model->comm, parts))
+      log_failure(log, fail_at(model->equation->contacts[c].faces.place,
+                               "this <contact> does nothing: all of its nodes lie on its rim, where there "
+                               "can be no jump; refine the mesh there"));
+  }
 }
 
 static void check_flux(void *context, const ContactPoint *point) {

@@ -60,6 +60,10 @@ void contacts_visit(const Model *model, const State *state,
 /* A new array [face_count] of what leaves each side at each of its nodes; null if there are no contacts. */
 FaceRates *contact_rates(const Model *model, const State *state);
 
+/* Gives each copy of a node the formula's limit from its own side, so that  x < 1  jumps at a contact there.
+ * `nodal` is [node_count]. */
+void contacts_take_limits(const Model *model, const Formula *formula, double *nodal);
+
 /* Forgets the multipliers, before a stage of this length, or a steady one with 0. */
 void contacts_open_stage(const Model *model, double length);
 
@@ -69,3 +73,6 @@ bool contacts_revise(const Model *model, const State *state, Log *log);
 /* These two refuse an unknown that reaches neither side, and a law that is not physical. */
 Status contacts_require_reach(const Model *model);
 Status contacts_check(const Model *model, const State *state, unsigned skipped);
+
+/* Warns of a contact that parts no node, because all of them lie on its rim. Collective. */
+void contacts_warn(const Model *model, Log *log);

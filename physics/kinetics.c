@@ -1,11 +1,12 @@
 #include "physics/kinetics.h"
 
 /* A total is shared out by the kernel's rule, and so must be integrated by it. */
-Kinetics kinetics_of(const Problem *problem, const Equation *equation, FormulaPool *pool,
-                     const Medium *medium) {
+Kinetics kinetics_of(const Problem *problem, FormulaPool *pool, const Medium *medium) {
+  bool is_bounded = false;
+  for (int e = 0; e < problem->equation_count; e++)
+    is_bounded |= problem->equations[e].stabilization == STABILIZATION_BOUNDED;
   const Formula *source = medium->gains[GAIN_SOURCE], *reaction = medium->given.reaction.formula;
-  if (equation->stabilization != STABILIZATION_BOUNDED || problem->equation_count == 1 ||
-      medium->given.sharing.is_total ||
+  if (!is_bounded || problem->equation_count == 1 || medium->given.sharing.is_total ||
       !((formula_uses(source) | formula_uses(reaction)) & (USES_UNKNOWN | USES_U)))
     return (Kinetics){0};
   const Formula *gain =

@@ -1,6 +1,7 @@
 /* Under flux correction, the rates that pass between several equations are lumped at the nodes, as the mass
  * is. A rate that vanishes with a species then takes nothing from a node that has none, and an exchange that
- * is stiff couples no neighbours. The host sums them, with RULE_LUMPED. */
+ * is stiff couples no neighbours. One equation that is bounded makes all do so, or what one gains would not
+ * be what another loses. The host sums them, with RULE_LUMPED. */
 #pragma once
 
 #include "physics/media.h"
@@ -11,8 +12,7 @@ typedef struct {
   const Formula *slope; /* its derivative by u */
 } Kinetics;
 
-Kinetics kinetics_of(const Problem *problem, const Equation *equation, FormulaPool *pool,
-                     const Medium *medium);
+Kinetics kinetics_of(const Problem *problem, FormulaPool *pool, const Medium *medium);
 
 /* What is left of a medium for the kernel. */
 Medium medium_without(FormulaPool *pool, const Medium *medium, Kinetics kinetics);

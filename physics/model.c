@@ -98,7 +98,7 @@ static void write_pdes(Model *model) {
   const Media *media = model->media;
   model->kinetics = NEW(Kinetics, media->count);
   for (int m = 0; m < media->count; m++)
-    model->kinetics[m] = kinetics_of(model->problem, model->equation, model->pool, &media->media[m]);
+    model->kinetics[m] = kinetics_of(model->problem, model->pool, &media->media[m]);
   model->pdes = NEW(Pde, media->count * CELL_TYPE_COUNT);
   for (const Block *block = media->blocks.blocks; block != media->blocks.blocks + media->blocks.count;
        block++) {

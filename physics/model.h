@@ -28,6 +28,7 @@ typedef struct Model {
   Pde *pdes;                   /* [media->count][CELL_TYPE_COUNT]; set for the blocks that we hold */
   unsigned uses;               /* of everything in the equation and its conditions */
   bool is_nonlinear;           /* in its own unknown */
+  bool is_fed_back;            /* results of it come back to it */
   bool is_in_loop;             /* what it reads depends on it in turn, and so starts as a guess */
   bool is_joint;               /* its stages are solved together with those of other equations */
   bool has_nonlinear_storage;  /* which may have no slope at the first state, and yet set the level of u */

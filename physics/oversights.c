@@ -4,6 +4,7 @@
 #include "common/formula/walk.h"
 #include "common/memory.h"
 #include "common/problem/inventory.h"
+#include "physics/contacts.h"
 
 /* Over the mesh's box and the run; NO_BOUNDS unless it varies with position or time, and with nothing else.
  */
@@ -60,6 +61,7 @@ void warn_of_oversights(const Model *model, int64_t unknowns, Log *log) {
   const Problem *problem = model->problem;
   const Equation *equation = model->equation;
   warn_of_tables(model, log);
+  contacts_warn(model, log);
   for (int m = 0; m < equation->material_count; m++)
     warn_of_commas(&equation->materials[m].cells, model->mesh, log);
   for (int c = 0; c < equation->condition_count; c++)

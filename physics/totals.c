@@ -76,8 +76,8 @@ static void add_sources(Totals *totals, const Equation *equation, const Media *m
 Status totals_create(const Equation *equation, const Media *media, const State *start, double *slots,
                      const Communicator *comm, Totals **created) {
   Totals *totals = *created = NEW(Totals, 1);
-  *totals = (Totals){comm, .state = *start, .slots = slots};
-  totals->state.slots = totals->slots;
+  *totals = (Totals){comm, .state = *start};
+  totals->state.slots = totals->slots = slots;
   add_sources(totals, equation, media);
   for (const Condition *flux = equation->conditions; flux != equation->conditions + equation->condition_count;
        flux++) {

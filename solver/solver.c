@@ -5,6 +5,7 @@
 #include "assembly/stagnation.h"
 #include "common/text.h"
 #include "mesh/sample/integrals.h"
+#include "physics/contacts.h"
 #include "physics/steepness.h"
 #include "physics/transport.h"
 #include "solver/results/bounds.h"
@@ -12,6 +13,7 @@
 #include "solver/system/system_solver.h"
 #include "solver/time/schedule.h"
 #include "solver/transient.h"
+#include "string.h"
 
 static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
   const Coefficient *initial = &model->equation->initial;
@@ -20,6 +22,7 @@ static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
   SCRATCH double *nodal = NEW(double, model->mesh->node_count);
   for (int b = 0; b < model->media->blocks.count; b++)
     block_evaluate_nodes(&model->media->blocks.blocks[b], &model->start, initial->formula, nodal);
+  contacts_take_limits(model, initial->formula, nodal);
   Status status = OK;
   for (int32_t node = 0; node < model->mesh->owned_node_count && !status; node++) {
     const double *x = model->mesh->coordinates[node];
@@ -36,11 +39,13 @@ static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
 
 Status solve_first_guess(System *system, Vector **u) {
   *u = NEW(Vector, system->count + 1);
+  memset(system->slots, 0, 2 * system->problem->result_count * sizeof *system->slots);
   for (int e = 0; e < system->count; e++) {
     Unknown *unknown = &system->unknowns[e];
     const Model *model = &unknown->model;
     Vector *own = &(*u)[e];
     *own = vector_create(&unknown->dofs.layout);
+    contacts_open_stage(model, 0);
     TRY(set_initial(model, &unknown->dofs, own));
     unsigned uses = 0;
     for (const Condition *c = model->equation->conditions;

@@ -53,7 +53,7 @@ static Status record_start(TimeLoop *loop) {
   Outcome *outcome = loop->outcome;
   TRY(system_tally_settled(loop->solver));
   for (int e = 0; e < outcome->count; e++)
-    if (loop->solver->has_storage[e]) outcome->equations[e].allowed = outcome->equations[e].range;
+    if (loop->solver->members[e].changes) outcome->equations[e].allowed = outcome->equations[e].range;
   system_evaluate(loop->solver, loop->problem->time.start, outcome->results);
   SCRATCH double *gains = list_gains(loop);
   history_begin(&outcome->history, loop->problem, outcome->results, gains);

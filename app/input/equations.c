@@ -36,7 +36,7 @@ Status fail_needs_of(const Problem *problem, const Element *element, const char 
   text_add_names(&list, (const char *const *)names.names, names.count);
   return fail_at(element->place,
                  "this <%s> does not say whose %s it means; add of=\"%s\", or another of the equations: %s",
-                 element->name, what, names.names[0], list.data);
+                 element->name, what, problem->equations->name, list.data);
 }
 
 Status declare_equations(Reader *reader) {

@@ -36,9 +36,9 @@ static Status read_storage(Reader *reader, Element *element, Material *material)
   if (uses & USES_U ||
       (formula_is_number(material->storage.formula) && formula_number(material->storage.formula) == 0))
     return OK;
-  return fail_attribute(
-      element, "value",
-      "the amount held must be a formula of u, such as 2*u, or 0; a coefficient of du/dt is a <capacity>");
+  return fail_attribute(element, "value",
+                        "the amount held must be a formula of the equation's own unknown u, such as 2*u, or "
+                        "0; a coefficient of du/dt is a <capacity>");
 }
 
 static Status read_reaction(Reader *reader, Element *element, Material *material) {

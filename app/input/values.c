@@ -16,7 +16,7 @@ static const struct {
     {USES_POSITION, "x, y, z", ""},
     {USES_TIME, "t", ""},
     {USES_UNKNOWN, "other unknowns", ""},
-    {USES_RESULT, "this problem's results", ""},
+    {USES_RESULT, "this problem's results", " (equations can use one, and so can a <derived> after it)"},
     {USES_FIELD, "fields", ""},
     {USES_SLOT, "the results of fields", ""},
 };

@@ -35,17 +35,17 @@ static bool cuts_same(Recipe a, Recipe b) {
 }
 
 /* The index of a recipe in a list, to which it is added if new. */
-static int find_recipe(Recipe **list, int *count, Recipe recipe) {
+static int find_recipe(Recipe *list, int *count, Recipe recipe) {
   if (recipe.regions->name_count == 0 && recipe.contact_count == 0) return UNCUT;
   for (int k = 0; k < *count; k++)
-    if (cuts_same((*list)[k], recipe)) return k;
-  *APPEND(*list, *count) = recipe;
-  return *count - 1;
+    if (cuts_same(list[k], recipe)) return k;
+  list[*count] = recipe;
+  return (*count)++;
 }
 
 Status cuts_distribute(const Problem *problem, Mesh **whole, const Communicator *comm, Mesh **part,
                        Cuts *cuts) {
-  SCRATCH Recipe *recipes = NULL;
+  SCRATCH Recipe *recipes = NEW(Recipe, problem->equation_count + 1);
   SCRATCH Contact *all_contacts = NULL;
   int contact_count = 0;
   cuts->of_equations = NEW(int, problem->equation_count);
@@ -53,12 +53,12 @@ Status cuts_distribute(const Problem *problem, Mesh **whole, const Communicator 
     const Equation *one = &problem->equations[e];
     const int known = cuts->count;
     cuts->of_equations[e] =
-        find_recipe(&recipes, &cuts->count, (Recipe){&one->regions, one->contact_count, one->contacts});
+        find_recipe(recipes, &cuts->count, (Recipe){&one->regions, one->contact_count, one->contacts});
     for (int c = 0; c < one->contact_count && cuts->count > known; c++)
       *APPEND(all_contacts, contact_count) = one->contacts[c];
   }
   const Selection everywhere = {.place = {problem->path, 0}};
-  cuts->of_files = find_recipe(&recipes, &cuts->count, (Recipe){&everywhere, contact_count, all_contacts});
+  cuts->of_files = find_recipe(recipes, &cuts->count, (Recipe){&everywhere, contact_count, all_contacts});
   cuts->meshes = NEW(Mesh *, cuts->count);
 
   double downwind[3] = {0};

@@ -7,7 +7,7 @@
 
 /* Residuals come from solves, so they are noisy. One that stops falling is accepted this far above the goal.
  */
-static const double NOISE = 1e3;
+static const double NOISE = 10;
 
 static Evaluation evaluation_create(int count) {
   double *numbers = NEW(double, 4 * count);
@@ -151,13 +151,13 @@ Status broyden_solve(Broyden *broyden, double *x, int *worst, double *miss) {
                is_near = find_worst(broyden, &here, NOISE * broyden->tolerance) < 0;
     if (is_new) TRY(difference(broyden, &here, &there));
     find_step(broyden, &here, step);
-    TRY(search(broyden, &here, step, is_new && !is_near, &there, &is_current));
+    TRY(search(broyden, &here, step, is_new, &there, &is_current));
     if (is_current) {
       update(broyden, &here, &there);
       swap(&here, &there);
       continue;
     }
-    if (is_near) break;
+    if (is_near && is_new) break;
     broyden_forget(broyden);
     if (!is_new) continue;
     TRY(evaluate_at(broyden, here.x, 0, NULL, &there));

@@ -4,6 +4,7 @@
 #include "mesh/sample/locate.h"
 #include "mesh/sample/select.h"
 
+#include "assert.h"
 #include "solver/results/interior_flux.h"
 #include "solver/results/nodal_weights.h"
 
@@ -93,6 +94,7 @@ static Support *support_of(Functionals *functionals, const Members *members) {
 }
 
 static void list_nodes(Support *support, const Mesh *mesh, double *zeros) {
+  assert(support->node_count == 0);
   int32_t buffer[MAX_FACE_NODES];
   for (int b = 0; b < support->blocks.count; b++) {
     const Block *block = &support->blocks.blocks[b];

@@ -40,9 +40,12 @@ static bool anything_flows(const Model *model, const EquationOutcome *outcome) {
   if (is_driven && !(model->uses & USES_STATE)) return true;
 
   const double epsilon = problem->compute.precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON;
-  const double level = fmax(fabs(outcome->seen.lowest), fabs(outcome->seen.highest));
-  const bool is_level = outcome->seen.highest - outcome->seen.lowest <=
-                        fmax(10 * problem->solver.tolerance, 100 * epsilon) * level;
+  /* A steady unknown, or one whose storage follows another, can move with time while nothing flows. */
+  const Range range =
+      model->equation->has_storage && !(model->uses & USES_UNKNOWN) ? outcome->seen : outcome->range;
+  const double level = fmax(fabs(range.lowest), fabs(range.highest));
+  const bool is_level =
+      range.highest - range.lowest <= fmax(10 * problem->solver.tolerance, 100 * epsilon) * level;
   if (!is_level && differences_drive(model)) return true;
   const double error = is_level ? fmax(problem->solver.tolerance, epsilon) : epsilon;
   return budget->scale > 10 * budget->noise * (error / DBL_EPSILON);

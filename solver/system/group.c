@@ -4,9 +4,10 @@
 #include "solver/time/schemes.h"
 #include <limits.h>
 
-#define EACH_MEMBER(member, group)                                                       \
-  for (int k_of_##member = 0; k_of_##member < (group)->equations.count; k_of_##member++) \
-    for (Member *member = &(group)->members[(group)->equations.list[k_of_##member]]; member; member = NULL)
+#define EACH_MEMBER(member, group)                                                                \
+  for (int k_of_##member = 0; k_of_##member < (group)->equations.count; k_of_##member++)          \
+    for (Member * (member) = &(group)->members[(group)->equations.list[k_of_##member]]; (member); \
+         (member) = NULL)
 
 GroupSolver group_create(const System *system, Member *members, EquationGroup equations,
                          const SolverOptions *options, Outcome *outcome) {
@@ -51,10 +52,11 @@ static Stamp inputs_at(const GroupSolver *group, double time) {
 }
 
 /* Solves each member once, roughly, with the others as they are. That gives every unknown about its size, and
- * Newton's method a start. One that cannot be solved yet stays as it was. */
-static Status sweep(GroupSolver *group) {
+ * Newton's method a start. One that cannot be solved yet stays as it was. Later sweeps are for those that are
+ * still zero. */
+static Status sweep(GroupSolver *group, bool is_first) {
   EACH_MEMBER (member, group) {
-    if (member_is_held(member)) continue;
+    if (member_is_held(member) || (!is_first && vector_magnitude(&member->y) > 0)) continue;
     Convergence convergence;
     TRY(nonlinear_solve(&member->solver, &member->stage, &member->y, &convergence));
     if (!convergence.converged) {
@@ -146,7 +148,7 @@ static Status solve_together(GroupSolver *group, const TimeStage *step, const Ve
   const bool has_sizes = !is_first && count_zeros(group, u) == 0;
   for (int before = INT_MAX, zeros = group->equations.count; !has_sizes && zeros > 0 && zeros < before;
        zeros = count_zeros(group, NULL)) {
-    TRY(sweep(group));
+    TRY(sweep(group, before == INT_MAX));
     joint_renew(group->joint);
     before = zeros;
   }

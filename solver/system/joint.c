@@ -229,7 +229,7 @@ Joint *joint_create(const System *system, Member *members, EquationGroup group, 
                     SolverStatistics *statistics) {
   const Problem *problem = system->problem;
   const int count = group.count;
-  const double theta = problem->time.transient && problem->time.scheme == SCHEME_CRANK_NICOLSON ? 0.5 : 1;
+  const double theta = cross_theta(problem);
   Joint *joint = NEW(Joint, 1);
   *joint = (Joint){count,
                    NEW(Member *, count),
@@ -261,7 +261,7 @@ Joint *joint_create(const System *system, Member *members, EquationGroup group, 
   Log *log = joint->members[0]->log;
   joint->solver = (NonlinearSolver){&joint->equations,
                                     linear_create(layout, options, &joint->seat, log, statistics),
-                                    problem->solver.tolerance,
+                                    member_tolerance(joint->members[0]),
                                     options,
                                     log,
                                     .statistics = statistics};

@@ -5,6 +5,7 @@
 #include "assembly/galerkin.h"
 #include "assembly/singular.h"
 #include "common/text.h"
+#include "mesh/sample/quadrature.h"
 #include "physics/contacts.h"
 
 #include <string.h>
@@ -47,6 +48,12 @@ Status member_create(System *system, int equation, Assembler *assembler, Stopwat
   return functionals_create(member->balance, &member->functionals);
 }
 
+/* A result must reproduce itself to the tolerance, so the solves behind it are finer. */
+double member_tolerance(const Member *member) {
+  const double asked = member->model->problem->solver.tolerance;
+  return member->model->is_fed_back ? fmax(1e-2 * asked, fmin(asked, 1e-12)) : asked;
+}
+
 Status member_open(Member *member, const SolverOptions *options, SolverStatistics *statistics) {
   const Model *model = member->model;
   const Layout *layout = &member->dofs->layout;
@@ -56,9 +63,11 @@ Status member_open(Member *member, const SolverOptions *options, SolverStatistic
                            : galerkin_create)(model, member->dofs, member->assembler, member->log);
   if (member->floats) member->equations = floating_create(model, member->dofs, member->equations);
   statistics->unknowns = model->is_joint ? 0 : layout->total_free;
+  /* Joined equations are solved alone only for a guess. */
+  const double tolerance = model->is_joint ? 1e-3 : member_tolerance(member);
   member->solver = (NonlinearSolver){&member->equations,
                                      linear_create(layout, options, &member->seat, member->log, statistics),
-                                     model->is_joint ? 1e-3 : model->problem->solver.tolerance,
+                                     tolerance,
                                      options,
                                      model->is_joint ? &member->muted : member->log,
                                      .statistics = statistics};
@@ -160,20 +169,57 @@ void member_measure_solved(Member *member) {
   member->rates = member_rates(member, &member->y, &rows);
 }
 
-/* No stage has produced a held state, so its rows are those of the Galerkin matrices. */
+/* No stage has produced such a state, so its rows are those of the Galerkin matrices. */
+Status member_measure_guess(Member *member) {
+  SCOPED(row_balance_free) RowBalance rows = row_balance_create(member->y.layout);
+  Assembled assembled;
+  TRY(assemble(member->assembler, member->stage.time, &member->y, member->model->linearisation, &assembled));
+  galerkin_add_balance(&assembled, &member->y, NULL, 1, &rows);
+  member->rates = member_rates(member, &member->y, &rows);
+  return OK;
+}
+
 Status member_measure(Member *member) {
   const Stage stage = stopwatch_enter(member->watch, STAGE_OUTPUT);
-  if (member_is_held(member) && !member->rates.values) {
-    SCOPED(row_balance_free) RowBalance rows = row_balance_create(member->y.layout);
-    Assembled assembled;
-    TRY(assemble(member->assembler, member->stage.time, &member->y, member->model->linearisation,
-                 &assembled));
-    galerkin_add_balance(&assembled, &member->y, NULL, 1, &rows);
-    member->rates = member_rates(member, &member->y, &rows);
-  }
+  if (member_is_held(member) && !member->rates.values) TRY(member_measure_guess(member));
   member_measure_solved(member);
   stopwatch_enter(member->watch, stage);
   return OK;
+}
+
+/* A gradient is as uncertain as the value over the size of a cell. A few cells are enough for an estimate. */
+static double noise_in(const Member *member, const Block *block) {
+  enum { MOST_CELLS = 32 };
+  FormulaPool *pool = member->model->pool;
+  const Medium *medium = &member->model->media->media[block->medium];
+  int count;
+  SCRATCH const Formula **leaves = formula_leaves(&medium->source, 1, USES_UNKNOWN, &count);
+  const Formula *parts[] = {NULL, NULL, medium->capacity}; /* by values, and by gradients */
+  for (int k = 0; k < count; k++) {
+    const FieldTerm term = leaves[k]->field;
+    const Formula *size = formula_multiply(pool, formula_derivative(pool, medium->source, leaves[k]),
+                                           formula_unknown(pool, (FieldTerm){term.field, term.component, 0}));
+    parts[term.derivative != 0] =
+        formula_add(pool, parts[term.derivative != 0], formula_unary(pool, OP_ABS, size));
+  }
+  int32_t cells[MOST_CELLS];
+  const Block few = {block->type, block->medium, .count = count > 0 ? SMALLER(block->count, MOST_CELLS) : 0,
+                     cells};
+  for (int k = 0; k < few.count; k++) cells[k] = block->members[(int64_t)k * block->count / few.count];
+  double largest = 0;
+  EACH_POINT (centre, &few, &member->unknown->state, RULE_CENTRE, parts, COUNT_OF(parts)) {
+    const double size =
+        (centre.values[0] + centre.values[1] / cbrt(centre.sample->weight)) / centre.values[2];
+    if (isfinite(size)) largest = fmax(largest, size);
+  }
+  return largest;
+}
+
+double member_noise(const Member *member) {
+  const BlockList *cells = &member->model->media->blocks;
+  double largest = 0;
+  for (int b = 0; b < cells->count; b++) largest = fmax(largest, noise_in(member, &cells->blocks[b]));
+  return 1e3 * DBL_EPSILON * comm_largest(member->model->comm, largest);
 }
 
 char *member_worst_place(const Member *member) {

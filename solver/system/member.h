@@ -45,6 +45,9 @@ Status member_create(System *system, int equation, Assembler *assembler, Stopwat
 Status member_open(Member *member, const SolverOptions *options, SolverStatistics *statistics);
 void member_free(Member *member);
 
+/* What its equation is solved to, alone or with others. */
+double member_tolerance(const Member *member);
+
 /* Outside a step, an equation with storage keeps its state while the steady ones are solved. */
 static inline bool member_is_held(const Member *member) {
   return member->model->equation->has_storage && member->step.past_count == 0;
@@ -73,6 +76,12 @@ Rates member_rates(const Member *member, const Vector *y, const RowBalance *rows
  * rates of a state with nothing stored. */
 void member_measure_solved(Member *member);
 Status member_measure(Member *member);
+
+/* The same for a y that is only a guess. */
+Status member_measure_guess(Member *member);
+
+/* By how much rounding in the other unknowns may move this one in unit time, through its source. */
+double member_noise(const Member *member);
 
 /* Where the last linearisation is most out of balance, as a new string: "(x, y, z)". */
 char *member_worst_place(const Member *member);

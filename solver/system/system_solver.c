@@ -19,7 +19,7 @@ Status system_solver_create(System *system, Assembler *const *assemblers, Stopwa
                            NEW(Tally, count),
                            NEW(bool, count),
                            .tiers = NEW(TierSolver, system->structure.tier_count)};
-  memset(system->slots, 0, 2 * system->problem->result_count * sizeof *system->slots);
+
   for (int e = 0; e < count; e++) {
     TRY(member_create(system, e, assemblers ? assemblers[e] : NULL, watch, log, &solver->members[e]));
     solver->balances[e] = solver->members[e].balance;
@@ -162,6 +162,10 @@ static void measure_stage(void *self, int substep, int count) {
   }
 }
 
+static double noise_of(void *self, int unknown) {
+  return member_noise(&((SystemSolver *)self)->members[unknown]);
+}
+
 Stepper system_stepper(SystemSolver *solver) {
   Stepper stepper = {solver->system->problem->time.scheme,
                      0,
@@ -170,7 +174,8 @@ Stepper system_stepper(SystemSolver *solver) {
                      NULL,
                      solve_stage,
                      measure_stage,
-                     solver};
+                     solver,
+                     solver->system->count > 1 ? noise_of : NULL};
   for (int e = 0; e < solver->system->count; e++) {
     stepper.uses |= solver->members[e].equations.uses;
     if (solver->has_storage[e] && solver->members[e].equations.count_substeps)

@@ -24,6 +24,12 @@ static bool is_measured(const TierSolver *solver, int equation) {
   return found;
 }
 
+static void evaluate_results(const TierSolver *solver, double time, const bool *is_wanted, double *values) {
+  for (const Member *member = solver->members; member != solver->members + solver->system->count; member++)
+    functionals_evaluate(member->functionals, &member->unknown->state, &member->rates, is_wanted, values);
+  results_derive(solver->system->problem, time, is_wanted, values);
+}
+
 /* Writes the tier's results, at the states that the unknowns have, to `values`, which is [slot_count]. */
 static Status find_results(TierSolver *solver, double time, double *values) {
   const Problem *problem = solver->system->problem;
@@ -31,12 +37,7 @@ static Status find_results(TierSolver *solver, double time, double *values) {
     const Result *result = &problem->results[solver->tier->results.list[k]];
     if (result->kind == RESULT_FLOW) TRY(member_measure(&solver->members[result->equation]));
   }
-  for (int e = 0; e < solver->system->count; e++) {
-    const Member *member = &solver->members[e];
-    functionals_evaluate(member->functionals, &member->unknown->state, &member->rates, solver->is_wanted,
-                         values);
-  }
-  results_derive(problem, time, solver->is_wanted, values);
+  evaluate_results(solver, time, solver->is_wanted, values);
   return OK;
 }
 
@@ -154,11 +155,40 @@ void tier_free(TierSolver *solver) {
        solver->before);
 }
 
+/* The results of the first guess. Flows come last, since the coefficients that they need may use the others.
+ */
+static Status guess_slots(TierSolver *solver) {
+  const Problem *problem = solver->system->problem;
+  double *slots = solver->system->slots;
+  SCRATCH double *values = COPY(double, slots, problem->slot_count);
+  SCRATCH bool *is_wanted = NEW(bool, problem->result_count);
+  for (int with_flows = 0; with_flows < 2; with_flows++) {
+    for (const int *r = solver->tier->results.list;
+         r != solver->tier->results.list + solver->tier->results.count; r++) {
+      const Result *result = &problem->results[*r];
+      is_wanted[*r] = with_flows || result->kind != RESULT_FLOW;
+      if (!with_flows || result->kind != RESULT_FLOW) continue;
+      Member *member = &solver->members[result->equation];
+      if (member->has_answer) TRY(member_measure(member));
+      if (member->rates.values) continue;
+      member_enter(member, solver->step, &solver->u[result->equation]);
+      TRY(member_measure_guess(member));
+    }
+    evaluate_results(solver, solver->step->time, is_wanted, values);
+    for (const int *slot = solver->slots.list; slot != solver->slots.list + solver->slots.count; slot++)
+      if (isfinite(values[*slot % problem->result_count]))
+        slots[*slot] = values[*slot % problem->result_count];
+  }
+  return OK;
+}
+
 /* Outside a step, a state that is held need not fit its results, which then only have to be good for a guess.
  */
 static Status solve_loop(TierSolver *solver) {
   const Problem *problem = solver->system->problem;
   const int slots = solver->slots.count;
+  if (!solver->has_begun) TRY(guess_slots(solver));
+  solver->has_begun = true;
   SCRATCH double *x = NEW(double, solver->broyden.count);
   for (int k = 0; k < solver->broyden.count; k++) {
     x[k] = k < slots ? solver->system->slots[solver->slots.list[k]]

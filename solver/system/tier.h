@@ -25,6 +25,7 @@ typedef struct {
   Convergence *convergence;
   double *largest; /* of each x so far */
   Vector *before;  /* by equation: y at the last evaluation */
+  bool has_begun;
 } TierSolver;
 
 /* It must not move from here on. */

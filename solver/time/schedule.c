@@ -21,8 +21,9 @@ Schedule schedule_create(const Problem *problem, const double *slots, Log *log) 
   const TimeSpec *time = &problem->time;
   int count;
   SCRATCH const Formula **formulas = problem_equation_formulas(problem, &count);
+  const bool feeds_back = formulas_use(formulas, count) & USES_RESULT;
   for (const Result *result = problem->results; result != problem->results + problem->result_count; result++)
-    if (result->over == OVER_INTEGRAL) *APPEND(formulas, count) = result->value;
+    if (result->over == OVER_INTEGRAL || feeds_back) *APPEND(formulas, count) = result->value;
   return (Schedule){time->start,
                     time->end,
                     problem,

@@ -93,7 +93,7 @@ void past_push(Past *past, const Step *step, const Vector *u) {
                {past->u[PAST_LENGTH - 1]},
                past->start};
   memcpy(next.steps + 1, past->steps, sizeof next.steps - sizeof *next.steps);
-  memcpy(next.u + 1, past->u, sizeof next.u - sizeof *next.u);
+  for (int k = 1; k < COUNT_OF(next.u); k++) next.u[k] = past->u[k - 1];
   for (int e = 0; e < past->count; e++) vector_copy(&u[e], &next.u[0][e]);
   *past = next;
 }

@@ -21,6 +21,7 @@ typedef struct {
   /* Measures the stage just solved, which is one of `count` in its step, counted from 0. */
   void (*measure)(void *self, int substep, int count);
   void *self;
+  double (*noise)(void *self, int unknown); /* by how much rounding may move it in unit time; or null */
 } Stepper;
 
 /* Writes the state at the end of the step to `u`. */

@@ -1,4 +1,7 @@
 """Contacts, across which u jumps, and equations that live on some regions only."""
+import json
+import math
+
 import pytest
 from pytest import approx
 
@@ -219,3 +222,34 @@ IN_A = equation("a", LEFT, attributes='region="A"')
 def test_faults_are_refused_with_their_line(prismfem, before, faulty, after, words):
     message = prismfem.refusal(f"{SLABS}{before}\n{faulty}\n{after}")
     assert "case.xml:2:" in message and words in message
+
+
+def test_two_bodies_at_different_levels_come_into_contact(prismfem):
+    """Where they conduct well, their difference decays as exp(-2 h t)."""
+    results = prismfem.solve(
+        SLABS + f'<material><diffusivity value="1e5"/></material><boundaries>{joint()}</boundaries>'
+        '<initial value="x &lt; 1"/><time end="0.5" step="0.01"/>'
+        '<results><integral name="all"/><average name="warm" region="A"/></results>')["results"]
+    assert results == approx({"all": 1, "warm": (1 + math.exp(-1)) / 2}, rel=3e-4)
+
+
+def test_a_contact_that_parts_no_node_is_pointed_out(prismfem):
+    patch = '<contact on="joint" where="between(y, 0.25, 0.5)" resistance="1"/>'
+    problem = SLABS + CONDUCTS + f'<boundaries>{LEFT}{RIGHT}{patch}</boundaries>'
+    assert "does nothing" in prismfem.run("check", prismfem.problem(problem)).stderr
+
+
+@pytest.mark.slow
+def test_a_run_with_a_contact_resumes_and_compares(prismfem):
+    path = prismfem.problem(
+        SLABS + '<parameter name="end" value="1.5"/>'
+        + equation("a", LEFT, joint('resistance="0" ratio="2 + b"'))
+        + equation("b", RIGHT, '<transfer on="left" coefficient="1" ambient="a"/>')
+        + '<time end="end" step="0.1"/><results><average name="mean" value="a"/></results>')
+    unbroken = prismfem.json("solve", path, "--no-files")["results"]
+    prismfem.run("solve", path, "--set", "end=1")
+    resumed = prismfem.run("solve", path, "--resume", "--json")
+    assert "resuming from t = 1\n" in resumed.stderr
+    assert json.loads(resumed.stdout)["results"] == approx(unbroken, rel=1e-6)
+    rows = prismfem.json("compare", path, "--no-files", "--repeat", 1, "--assembly", "host")["rows"]
+    assert len(rows) > 1  # and a row that disagreed would have ended with another status

@@ -109,7 +109,7 @@ def test_infiltration_into_dry_soil(prismfem, method):
     assert results["water"] - results["first"] == approx(-results["out"], rel=1e-6)
 
 
-@pytest.mark.parametrize("value, cause", [("2", "must be a formula of u"), ("-u", "falls as u rises"),
+@pytest.mark.parametrize("value, cause", [("2", "must be a formula of"), ("-u", "falls as u rises"),
                                           ("u + dx(u)", "gradient of u")])
 def test_a_storage_that_makes_no_sense_is_refused(prismfem, value, cause):
     assert cause in prismfem.refusal(f'''<mesh><box/></mesh><time end="1" step="1"/>

@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   SCOPED(switches_destroy) Switches *switches = switches_create(formulas, 1, NULL, true);
   switches_next(switches, 0, 1, 0.1);
   SCOPED(formula_code_destroy)
-  FormulaCode *code = formula_code_create(formulas, (const char *[]){"a", "b"}, 2);
+  FormulaCode *code = formula_code_create(formulas, (const char *[]){"a", "b"}, 2, NULL);
   SCRATCH double *constants = NEW(double, code->constant_count);
   formula_code_constants(code, (double[VARIABLE_COUNT]){[VAR_T] = 1}, NULL, constants);
   return 0;

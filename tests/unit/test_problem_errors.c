@@ -59,7 +59,7 @@ TEST(what_a_formula_may_use) {
       {"<parameter name='a' value='t'/>" MATERIAL("<source value='a'/>"), "the problem is steady"},
       {MATERIAL("<source value='normal_x'/>"), "on faces"},
       {"<initial value='dx(u)'/>", "cannot depend on"},
-      {RESULTS("<derived name='a' value='b'/><probe name='b'/>"), "a <derived> after it"},
+      {RESULTS("<derived name='a' value='b'/><probe name='b'/>"), "only those before it"},
       {RESULTS("<probe name='a'/><probe name='b' value='a'/>"), "a <derived> after it"},
       {"<parameter name='a' value='1'/>" RESULTS("<probe name='a'/><derived name='b' value='a'/>"),
        "ambiguous"},

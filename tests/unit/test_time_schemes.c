@@ -62,7 +62,8 @@ static void measure_nothing(UNUSED void *self, UNUSED int substep, UNUSED int co
 
 static Stepper stepper_of(Scalar *s, Scheme scheme) {
   static const bool HAS_STORAGE = true;
-  return (Stepper){scheme, USES_U | USES_TIME, &HAS_STORAGE, &s->log, NULL, solve_stage, measure_nothing, s};
+  return (Stepper){scheme, USES_U | USES_TIME, &HAS_STORAGE, &s->log, NULL, solve_stage, measure_nothing, s,
+                   NULL};
 }
 
 static int set_up(void **fixture) {

@@ -164,7 +164,7 @@ static EquationGroup group_of(const Structure *structure, int equation) {
 static Status add_cross_blocks(const TracedCell *traced, double *difference, json_t *trace) {
   const Problem *problem = traced->system->problem;
   const Model *model = &traced->unknown->model;
-  const double theta = problem->time.transient && problem->time.scheme == SCHEME_CRANK_NICOLSON ? 0.5 : 1;
+  const double theta = cross_theta(problem);
   const EquationGroup group = group_of(&traced->system->structure, traced->equation);
   json_t *blocks = json_object();
   document_set(trace, "cross", blocks);
