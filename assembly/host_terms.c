@@ -9,26 +9,7 @@ static void add(Addends *addends, int32_t index, double value) {
   *APPEND(addends->list, addends->count) = (Addend){index, value};
 }
 
-/* A rate q(u) becomes q - slope u in the load and -slope in the matrix. Only Newton's method takes the slope
- * as it is; the others take that of a sink, which keeps the matrix diagonally dominant. */
-static void add_point_source(const Model *model, const PointWeights *point, const int32_t *rows,
-                             const Sparsity *sparsity, const State *state, Linearisation kind,
-                             HostTerms *terms) {
-  const PointRate here = point_rate(&model->sources, point, state);
-  const bool is_sink = here.slope < 0 && isfinite(here.slope);
-  const double slope = kind == LINEARISE_NEWTON || is_sink ? here.slope : 0;
-  double u = 0;
-  for (int i = 0; i < point->node_count && state->u; i++) u += point->shapes[i] * state->u[point->nodes[i]];
-  for (int i = 0; i < point->node_count; i++) {
-    const int32_t row = rows[point->nodes[i]];
-    add(&terms->load, row, point->shapes[i] * (here.rate - slope * u));
-    for (int j = 0; j < point->node_count && slope != 0; j++)
-      add(&terms->stiffness, sparsity_find(sparsity, row, rows[point->nodes[j]]),
-          -slope * point->shapes[i] * point->shapes[j]);
-  }
-}
-
-/* What the visitors of faces add to. */
+/* What every term adds to. */
 typedef struct {
   const int32_t *rows;
   const Sparsity *sparsity;
@@ -41,6 +22,25 @@ static void add_entry(const Sum *sum, int32_t test_node, int32_t trial_node, dou
   if (value != 0)
     add(&sum->terms->stiffness, sparsity_find(sum->sparsity, sum->rows[test_node], sum->rows[trial_node]),
         value);
+}
+
+/* A rate q(u) becomes q - slope u in the load and -slope in the matrix. Only Newton's method takes the slope
+ * as it is; the others take that of a sink, which keeps the matrix diagonally dominant. */
+static double slope_taken(double slope, bool is_exact) {
+  return is_exact || (slope < 0 && isfinite(slope)) ? slope : 0;
+}
+
+static void add_point_source(const Model *model, const PointWeights *point, const Sum *sum) {
+  const State *state = sum->state;
+  const PointRate here = point_rate(&model->sources, point, state);
+  const double slope = slope_taken(here.slope, sum->kind == LINEARISE_NEWTON);
+  double u = 0;
+  for (int i = 0; i < point->node_count && state->u; i++) u += point->shapes[i] * state->u[point->nodes[i]];
+  for (int i = 0; i < point->node_count; i++) {
+    add(&sum->terms->load, sum->rows[point->nodes[i]], point->shapes[i] * (here.rate - slope * u));
+    for (int j = 0; j < point->node_count; j++)
+      add_entry(sum, point->nodes[i], point->nodes[j], -slope * point->shapes[i] * point->shapes[j]);
+  }
 }
 
 static void add_robin(const Model *model, const RobinTerm *term, const Sum *sum) {
@@ -65,7 +65,6 @@ static void add_robin(const Model *model, const RobinTerm *term, const Sum *sum)
   }
 }
 
-/* They are linearised as a point source is. */
 static void add_kinetics(const Model *model, const Block *block, const Sum *sum) {
   const Kinetics kinetics = model->kinetics[block->medium];
   if (!kinetics.gain) return;
@@ -75,7 +74,7 @@ static void add_kinetics(const Model *model, const Block *block, const Sum *sum)
   EACH_POINT (point, block, sum->state, RULE_LUMPED, formulas, COUNT_OF(formulas)) {
     const int32_t node = point.sample->nodes[point.q];
     const double u = sum->state->u ? sum->state->u[node] : 0, gain = point.values[0];
-    const double slope = point.values[1], sink = is_exact || (slope < 0 && isfinite(slope)) ? -slope : 0;
+    const double sink = -slope_taken(point.values[1], is_exact);
     rows[sum->rows[node]].load += point.sample->weight * (gain + sink * u);
     rows[sum->rows[node]].sink += point.sample->weight * sink;
   }
@@ -121,9 +120,9 @@ static void add_crossing_fluid(const Model *model, const Fluid *fluid, const Sum
 HostTerms host_terms_create(const Model *model, const DofMap *dofs, const Sparsity *sparsity,
                             const State *state, Linearisation kind) {
   HostTerms terms = {0};
+  const Sum sum = {dofs->rows, sparsity, state, kind, &terms};
   for (int p = 0; p < model->sources.point_count; p++)
-    if (!model->sources.points[p].is_well)
-      add_point_source(model, &model->sources.points[p], dofs->rows, sparsity, state, kind, &terms);
+    if (!model->sources.points[p].is_well) add_point_source(model, &model->sources.points[p], &sum);
   const Injections *injections = injections_at(model, state);
   for (int k = 0; k < injections->count; k++) {
     const Injection *injection = &injections->list[k];
@@ -132,7 +131,6 @@ HostTerms host_terms_create(const Model *model, const DofMap *dofs, const Sparsi
     add(&terms.stiffness, sparsity_find(sparsity, row, row), injection->coefficient);
   }
 
-  const Sum sum = {dofs->rows, sparsity, state, kind, &terms};
   for (int r = 0; r < model->conditions.robin_count; r++)
     if (robin_is_for_host(&model->conditions.robin[r])) add_robin(model, &model->conditions.robin[r], &sum);
   for (int b = 0; b < model->media->blocks.count; b++)

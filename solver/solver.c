@@ -13,7 +13,9 @@
 #include "solver/system/system_solver.h"
 #include "solver/time/schedule.h"
 #include "solver/transient.h"
-#include "string.h"
+
+#include "common/problem/inventory.h"
+#include <string.h>
 
 static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
   const Coefficient *initial = &model->equation->initial;
@@ -47,11 +49,7 @@ Status solve_first_guess(System *system, Vector **u) {
     *own = vector_create(&unknown->dofs.layout);
     contacts_open_stage(model, 0);
     TRY(set_initial(model, &unknown->dofs, own));
-    unsigned uses = 0;
-    for (const Condition *c = model->equation->conditions;
-         c != model->equation->conditions + model->equation->condition_count; c++)
-      if (c->kind == CONDITION_FIXED) uses |= formula_uses(c->value);
-    if (!model->equation->has_storage && !(uses & USES_COUPLING))
+    if (!model->equation->has_storage && !(equation_fixed_uses(model->equation) & USES_COUPLING))
       TRY(dirichlet_apply(model, &unknown->dofs, model->start.time, own));
     state_free(&unknown->state);
     unknown->state = dof_map_state(&unknown->dofs, model, model->start.time, own, NULL);

@@ -46,6 +46,13 @@ static void add_equation(List *list, const Equation *equation) {
   }
 }
 
+unsigned equation_fixed_uses(const Equation *equation) {
+  unsigned uses = 0;
+  for (int c = 0; c < equation->condition_count; c++)
+    if (equation->conditions[c].kind == CONDITION_FIXED) uses |= formula_uses(equation->conditions[c].value);
+  return uses;
+}
+
 const Formula **equation_formulas(const Equation *equation, int *count) {
   List list = {0};
   add_equation(&list, equation);

@@ -13,6 +13,9 @@ const Formula **problem_equation_formulas(const Problem *problem, int *count);
 /* The same, and after them all others that can vary in space. */
 const Formula **problem_formulas(const Problem *problem, int *count);
 
+/* What an equation's <fixed> values use: a set of USES_ flags. */
+unsigned equation_fixed_uses(const Equation *equation);
+
 /* Equal for problems that give the same history on the same mesh, however their files are worded. The end
  * time and <compute> do not count. Checkpoints hold it, so it must not change between releases. */
 uint64_t problem_fingerprint(const Problem *problem);

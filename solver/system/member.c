@@ -4,6 +4,7 @@
 #include "assembly/floating.h"
 #include "assembly/galerkin.h"
 #include "assembly/singular.h"
+#include "common/problem/inventory.h"
 #include "common/text.h"
 #include "mesh/sample/quadrature.h"
 #include "physics/contacts.h"
@@ -15,8 +16,7 @@ static bool reads_levels(const Problem *problem) {
   unsigned uses = 0;
   for (const Equation *one = problem->equations; one != problem->equations + problem->equation_count; one++) {
     for (int m = 0; m < one->material_count; m++) uses |= formula_uses(one->materials[m].storage.formula);
-    for (int c = 0; c < one->condition_count; c++)
-      if (one->conditions[c].kind == CONDITION_FIXED) uses |= formula_uses(one->conditions[c].value);
+    uses |= equation_fixed_uses(one);
   }
   return uses & USES_UNKNOWN;
 }

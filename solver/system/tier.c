@@ -5,11 +5,11 @@
 
 #include <string.h>
 
-static Status solve_groups(TierSolver *solver, const Vector *u) {
+static Status solve_groups(TierSolver *solver) {
   solver->failed = NULL;
   *solver->convergence = CONVERGED;
   for (int g = 0; g < solver->tier->group_count && !solver->failed; g++) {
-    TRY(group_solve(&solver->groups[g], solver->step, u, solver->convergence));
+    TRY(group_solve(&solver->groups[g], solver->step, solver->u, solver->convergence));
     if (!solver->convergence->converged) solver->failed = &solver->groups[g];
   }
   return OK;
@@ -97,7 +97,7 @@ static Status evaluate(void *context, Evaluation *at) {
   for (int k = 0; k < slots; k++) solver->system->slots[solver->slots.list[k]] = at->x[k];
   for (int k = 0; k < solver->levels.count; k++)
     solver->members[solver->levels.list[k]].mean = at->x[slots + k];
-  TRY(solve_groups(solver, solver->u));
+  TRY(solve_groups(solver));
   at->is_valid = !solver->failed;
   if (!at->is_valid) return OK;
   at->moved = note_movement(solver);
@@ -222,7 +222,7 @@ static Status solve_loop(TierSolver *solver) {
 Status tier_solve(TierSolver *solver, const TimeStage *step, const Vector *u, Convergence *convergence) {
   solver->step = step, solver->u = u, solver->convergence = convergence;
   const bool is_loop = solver->tier->group_count > 0 && solver->tier->results.count > 0;
-  TRY(is_loop ? solve_loop(solver) : solve_groups(solver, u));
+  TRY(is_loop ? solve_loop(solver) : solve_groups(solver));
   if (solver->tier->results.count == 0 || !convergence->converged) return OK;
 
   /* Later tiers may read any of the results, and not only those that the equations here have read. */

@@ -25,6 +25,9 @@ Mesh *lattice_distribute(Mesh *whole, const Communicator *comm);
 
 const Formula *lattice_formula(FormulaPool *pool, const char *text);
 
+/* Makes the unit cube periodic along its first `axis_count` axes. */
+Status lattice_make_periodic(Mesh *mesh, int axis_count);
+
 /* A test in a group that starts with lattice_join and ends with lattice_leave. */
 #define RANKS_TEST(name)                                    \
   static void name##_on(const Communicator *comm);          \

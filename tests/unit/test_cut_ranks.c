@@ -17,14 +17,7 @@ static const Selection EVERYWHERE = {0};
 
 /* Joins the first `axis_count` axes, and lists the interfaces. */
 static Mesh *prepare(Mesh *mesh, int axis_count) {
-  static const char *const SIDES[3][2] = {
-      {"x<1e-9", "x>1-1e-9"}, {"y>1-1e-9", "y<1e-9"}, {"z<1e-9", "z>1-1e-9"}};
-  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
-  Periodicity joins[3];
-  for (int d = 0; d < 3; d++)
-    joins[d] = (Periodicity){{.faces = true, .where = lattice_formula(pool, SIDES[d][0])},
-                             {.faces = true, .where = lattice_formula(pool, SIDES[d][1])}};
-  assert_ok(mesh_join(mesh, &(Problem){.periodicity_count = axis_count, .periodicities = joins}));
+  assert_ok(lattice_make_periodic(mesh, axis_count));
   mesh_add_interfaces(mesh);
   return mesh;
 }

@@ -7,17 +7,6 @@
 
 static const double UNIT[3] = {1, 1, 1};
 
-static Status join_axes(Mesh *mesh, int axis_count) {
-  static const char *const SIDES[3][2] = {
-      {"x<1e-9", "x>1-1e-9"}, {"y>1-1e-9", "y<1e-9"}, {"z<1e-9", "z>1-1e-9"}};
-  SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
-  Periodicity joins[3];
-  for (int d = 0; d < 3; d++)
-    joins[d] = (Periodicity){{.faces = true, .where = lattice_formula(pool, SIDES[d][0])},
-                             {.faces = true, .where = lattice_formula(pool, SIDES[d][1])}};
-  return mesh_join(mesh, &(Problem){.periodicity_count = axis_count, .periodicities = joins});
-}
-
 /* A new array [node_count] of how many cells have each master, directly or through an image. */
 static double *count_cells_at_masters(const Mesh *mesh) {
   double *counts = NEW(double, mesh->node_count);
@@ -73,7 +62,7 @@ RANKS_TEST(parts_make_up_the_whole) {
       Mesh *copies[2];
       for (int i = 0; i < 2; i++) {
         copies[i] = lattice_create((Lattice){type, .n = variant < 4 ? 1 : 4});
-        assert_ok(join_axes(copies[i], variant % 4));
+        assert_ok(lattice_make_periodic(copies[i], variant % 4));
       }
       SCOPED(mesh_destroy) Mesh *whole = copies[0];
       SCOPED(mesh_destroy) Mesh *part = lattice_distribute(copies[1], comm);
@@ -85,7 +74,7 @@ RANKS_TEST(parts_make_up_the_whole) {
 TEST(periodic_masters_fill_a_torus) {
   for (int axes = 0; axes <= 3; axes++) {
     SCOPED(mesh_destroy) Mesh *mesh = lattice_create((Lattice){CELL_PRISM18, .n = 2});
-    assert_ok(join_axes(mesh, axes));
+    assert_ok(lattice_make_periodic(mesh, axes));
     int masters = 0;
     for (int32_t node = 0; node < mesh->node_count; node++) {
       masters += mesh_counts_node(mesh, node);
@@ -101,7 +90,7 @@ TEST(periodic_masters_fill_a_torus) {
 
 TEST(boundaries_that_are_not_translates_are_refused) {
   SCOPED(mesh_destroy) Mesh *mesh = lattice_create((Lattice){CELL_HEXAHEDRON8, .n = 3, .warp = .3});
-  assert_fails_with(join_axes(mesh, 1), "has no partner");
+  assert_fails_with(lattice_make_periodic(mesh, 1), "has no partner");
 }
 
 TEST(cells_that_share_no_node_are_parts_of_their_own) {
@@ -109,7 +98,7 @@ TEST(cells_that_share_no_node_are_parts_of_their_own) {
   int32_t *nodes = mesh->ranges[CELL_HEXAHEDRON8].nodes;
   for (int i = 9 * 8; i < 18 * 8; i++)
     nodes[i] = nodes[i - 9 * 8]; /* the middle layer falls into the first */
-  assert_ok(join_axes(mesh, 0));
+  assert_ok(lattice_make_periodic(mesh, 0));
   assert_int_equal(mesh->facts.part_count, 2);
   for (int32_t node = 0; node < mesh->node_count; node++)
     assert_int_equal(mesh->node_parts[node], mesh->coordinates[node][2] > .5);
