@@ -3,6 +3,7 @@
  * right-hand side, and gives the flows at fixed nodes. */
 #pragma once
 
+#include "algebra/twisted_order.h"
 #include "algebra/vector.h"
 
 enum {
@@ -17,10 +18,16 @@ enum {
 typedef struct {
   const Layout *layout;
   int32_t row_count, entry_count;
-  int32_t *starts;  /* [MATRIX_PARTS][row_count], then entry_count */
-  int32_t *columns; /* [entry_count], ascending in each run */
-  Backend *backend; /* where its matrices can be worked on besides the host, or null */
+  int32_t *starts;       /* [MATRIX_PARTS][row_count], then entry_count */
+  int32_t *columns;      /* [entry_count], ascending in each run */
+  Backend *backend;      /* where its matrices can be worked on besides the host, or null */
+  TwistedOrder *twisted; /* of one equation's first part: room for it, which copies of the sparsity share */
 } Sparsity;
+
+static inline void sparsity_free(Sparsity *sparsity) {
+  if (sparsity->twisted) twisted_order_free(sparsity->twisted);
+  FREE(sparsity->starts, sparsity->columns, sparsity->twisted);
+}
 
 /* [row_count + 1]: where each row's run in one part begins. */
 static inline const int32_t *sparsity_starts(const Sparsity *sparsity, int part) {

@@ -1,6 +1,7 @@
 #include "assembly/assembler.h"
 
 #include "algebra/backend.h"
+#include "assembly/feed_operator.h"
 #include "assembly/host_terms.h"
 #include "physics/feeds.h"
 
@@ -29,9 +30,9 @@ struct Assembler {
   Log *log;
   KernelUnits units;
   Operator operators[OPERATOR_COUNT];
-  Operator *feeds; /* by field: the matrices that take other unknowns to our load */
-  bool sheds;      /* what only another pass over the constant operators would need */
-  Vector load;
+  FeedOperator *feeds; /* by field */
+  bool sheds;          /* what only another pass over the constant operators would need */
+  Vector load, fed;
   AssemblyCost cost;
   Backend *backend;
 };
@@ -96,9 +97,11 @@ static Status compile(Assembler *assembler, Linearisation kind) {
     free(sorted[k].list);
   }
   for (int field = 0; field < model->overlaps.count; field++) {
-    if (feeds[field].count > 0 && !assembler->feeds[field].map && !status)
+    FeedOperator *feed = &assembler->feeds[field];
+    if (feeds[field].count > 0 && !feed->is_present && !status)
       status = operator_create(assembler->compute, assembler->units, assembler->map, &feeds[field],
-                               assembler->log, &assembler->feeds[field]);
+                               assembler->log, &feed->op);
+    feed->is_present = feeds[field].count > 0;
     free(feeds[field].list);
   }
   stopwatch_enter(assembler->watch, stage);
@@ -109,7 +112,7 @@ Status assembler_create(const Model *model, const DofMap *dofs, GatherMap *map, 
                         Stopwatch *watch, Log *log, Assembler **created) {
   SCOPED(assembler_destroy) Assembler *assembler = NEW(Assembler, 1);
   *assembler = (Assembler){model, dofs, map, compute, watch, log, .load = vector_create(&dofs->layout)};
-  assembler->feeds = NEW(Operator, model->overlaps.count);
+  assembler->feeds = NEW(FeedOperator, model->overlaps.count);
   assembler->units = kernel_units(model, compute->engines[0].precision);
   if (assembler->units.pool)
     log_note(
@@ -125,9 +128,9 @@ void assembler_destroy(Assembler **handle) {
   if (!assembler) return;
   for (int k = 0; k < OPERATOR_COUNT; k++) operator_free(&assembler->operators[k]);
   for (int field = 0; field < assembler->model->overlaps.count; field++)
-    operator_free(&assembler->feeds[field]);
+    operator_free(&assembler->feeds[field].op);
   free(assembler->feeds);
-  vector_free(&assembler->load);
+  VECTORS_FREE(&assembler->load, &assembler->fed);
   if (assembler->map->sparsity.backend == assembler->backend) assembler->map->sparsity.backend = NULL;
   backend_destroy(&assembler->backend);
 }
@@ -150,21 +153,31 @@ static Status update_sum(Operator *constant, Operator *changing, const Addends *
   return OK;
 }
 
-static void shed(const Assembler *assembler, const Operator *constant) {
-  if (assembler->sheds && constant->integrator) integrator_shed(constant->integrator);
+static void shed(const Assembler *assembler, const Operator *op) {
+  if (assembler->sheds && op->integrator &&
+      !problem_changes(assembler->model->problem, formulas_use(op->formulas, op->formula_count)))
+    integrator_shed(op->integrator);
 }
 
-static Status add_feed(Assembler *assembler, int field, const State *state) {
-  Operator *feed = &assembler->feeds[field];
-  const DofMap *dofs = assembler->dofs;
-  bool is_new;
-  TRY(operator_update(feed, state, STAMP_OF_NOTHING, INTENT_READ, &assembler->cost, &is_new));
-  shed(assembler, feed);
-  const double *values = field_nodal(state->fields[field], 0);
-  double *rows = vector_write(&feed->load); /* which a matrix alone leaves unused */
-  for (int32_t row = 0; row < dofs->layout.row_count; row++)
-    rows[row] = feed_value(assembler->model, field, values, dofs->row_nodes[row]);
-  matrix_multiply(&feed->matrix, &feed->load, &assembler->load, &assembler->load);
+/* Flux correction lumps the mass matrix, and so needs the whole of b in the load. */
+static Status add_feeds(Assembler *assembler, const State *state, Assembled *assembled) {
+  const Model *model = assembler->model;
+  const bool may_use_mass = assembled->mass == &assembler->operators[MASS].matrix &&
+                            model->equation->stabilization != STABILIZATION_BOUNDED;
+  if (assembler->fed.values) vector_clear(&assembler->fed);
+  for (int field = 0; field < model->overlaps.count; field++) {
+    FeedOperator *feed = &assembler->feeds[field];
+    bool is_new = false;
+    if (feed->op.map)
+      TRY(operator_update(&feed->op, state, STAMP_OF_NOTHING, INTENT_READ, &assembler->cost, &is_new));
+    shed(assembler, &feed->op);
+    if (is_new && may_use_mass) feed_compare(feed, assembled->mass, assembled->epsilon);
+    if (is_new && !feed->op.map && !assembler->fed.values)
+      assembler->fed = vector_create(&assembler->dofs->layout);
+    if (feed->is_present)
+      feed_apply(feed, model, assembler->dofs, state, field, &assembler->load, &assembler->fed);
+  }
+  assembled->fed = assembler->fed.values ? &assembler->fed : NULL;
   return OK;
 }
 
@@ -177,7 +190,7 @@ static Status update(Assembler *assembler, const State *state, Linearisation kin
   TRY(update_sum(&operators[STIFFNESS], changing, &points->stiffness, state, cost, &assembled->stiffness));
   TRY(update_sum(&operators[MASS], &operators[CHANGING_MASS], &(Addends){0}, state, cost, &assembled->mass));
   TRY(operator_update(&operators[CHORD], state, STAMP_OF_NOTHING, INTENT_READ, cost, &is_new));
-  shed(assembler, &operators[STIFFNESS]), shed(assembler, &operators[MASS]);
+  for (int k = STIFFNESS; k <= CHANGING_LOAD; k++) shed(assembler, &operators[k]);
   assembled->chord = assembler->model->needs_chord ? &operators[CHORD].matrix : NULL;
 
   const Vector *loads[] = {&operators[STIFFNESS].load, &changing->load, &operators[CHANGING_LOAD].load,
@@ -186,13 +199,12 @@ static Status update(Assembler *assembler, const State *state, Linearisation kin
   for (int k = 0; k < COUNT_OF(loads); k++)
     if (loads[k]->values) vector_combine(1, &assembler->load, 1, loads[k], &assembler->load);
   addends_add(&points->load, vector_update(&assembler->load));
-  for (int field = 0; field < assembler->model->overlaps.count; field++)
-    if (assembler->feeds[field].map) TRY(add_feed(assembler, field, state));
+
   assembled->load = &assembler->load;
   assembled->mass_load = operators[CHANGING_MASS].load.values ? &operators[CHANGING_MASS].load : NULL;
   assembled->epsilon =
       assembler->compute->engines[0].precision == PRECISION_SINGLE ? FLT_EPSILON : DBL_EPSILON;
-  return OK;
+  return add_feeds(assembler, state, assembled);
 }
 
 Status assemble_state(Assembler *assembler, const State *state, Linearisation kind, Assembled *assembled) {
@@ -250,7 +262,7 @@ AssemblyCost assembler_cost(const Assembler *assembler) { return assembler->cost
 
 void assembler_forget(Assembler *assembler) {
   for (int k = 0; k < OPERATOR_COUNT; k++) assembler->operators[k].stamp = 0;
-  for (int field = 0; field < assembler->model->overlaps.count; field++) assembler->feeds[field].stamp = 0;
+  for (int field = 0; field < assembler->model->overlaps.count; field++) assembler->feeds[field].op.stamp = 0;
 }
 
 void assembler_save_memory(Assembler *assembler) { assembler->sheds = true; }

@@ -17,6 +17,7 @@ typedef struct {
   const Matrix *mass; /* null in a steady problem */
   const Matrix *stiffness;
   const Vector *load;
+  const Vector *fed; /* or null: the mass matrix times this is part of b, and not of `load` */
 
   /* Where storage is not linear in u, M has its slope. Both of these may be null. */
   const Vector *mass_load; /* the rows store M du/dt less this, which is part of `load` */

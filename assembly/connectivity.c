@@ -224,7 +224,8 @@ Status connectivity_find(const DofMap *dofs, const Contacts *contacts, GatherMap
   const int32_t rows = dofs->layout.row_count, chunk_count = (rows + CHUNK - 1) / CHUNK;
   *map =
       (GatherMap){mesh, dofs->rows,
-                  .sparsity = {&dofs->layout, rows, .starts = NEW(int32_t, (size_t)MATRIX_PARTS * rows + 1)}};
+                  .sparsity = {&dofs->layout, rows, .starts = NEW(int32_t, (size_t)MATRIX_PARTS * rows + 1),
+                               .twisted = NEW(TwistedOrder, 1)}};
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
     map->places[type] = NEW(uint16_t, (size_t)mesh->ranges[type].count * cell_info(type)->node_count *
                                           cell_info(type)->node_count);

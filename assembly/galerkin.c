@@ -63,7 +63,9 @@ static LinearSystem system_of(Galerkin *galerkin, const TimeStage *stage) {
   if (!galerkin->matrix.values) galerkin->matrix = matrix_create(parts->mass->sparsity);
   if (stamp_renew(&galerkin->matrix_stamp, inputs))
     matrix_combine(shift, parts->mass, parts->stiffness, &galerkin->matrix);
-  matrix_multiply(parts->mass, &galerkin->history, parts->load, &galerkin->load);
+  SCOPED(vector_free) Vector with_fed = parts->fed ? vector_create(parts->fed->layout) : (Vector){0};
+  if (parts->fed) vector_combine(1, &galerkin->history, 1, parts->fed, &with_fed);
+  matrix_multiply(parts->mass, parts->fed ? &with_fed : &galerkin->history, parts->load, &galerkin->load);
   return (LinearSystem){&galerkin->matrix, &galerkin->load};
 }
 
@@ -199,6 +201,9 @@ void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vec
   const Layout *layout = u->layout;
   const int32_t first = layout->first_fixed, end = layout->end_of_our_fixed;
   SCOPED(row_totals_free) RowTotals fixed = matrix_add_up_rows(assembled->stiffness, u, first, end);
+  SCOPED(row_totals_free)
+  RowTotals fed =
+      assembled->fed ? matrix_add_up_rows(assembled->mass, assembled->fed, first, end) : (RowTotals){0};
   SCOPED(vector_free) Vector storage = vector_create(layout);
   if (rate) {
     matrix_multiply(assembled->mass, rate, NULL, &storage);
@@ -212,6 +217,7 @@ void galerkin_add_balance(const Assembled *assembled, const Vector *u, const Vec
   for (int32_t row = first; row < end; row++) {
     supplied[row] += weight * (stored[row] + fixed.sums[row - first] - load[row]);
     size += fixed.sizes[row - first];
+    if (assembled->fed) supplied[row] -= weight * fed.sums[row - first], size += fed.sizes[row - first];
   }
   sum->size += weight * size;
 }

@@ -78,6 +78,6 @@ Status residual_update(Residual *residual, const State *state, const Vector *u, 
 
   matrix_multiply(assembled->stiffness, u, load, load);
   if (rate) matrix_multiply(assembled->mass, rate, load, load);
-  assembled->load = load;
+  assembled->load = load, assembled->fed = NULL;
   return OK;
 }

@@ -90,7 +90,8 @@ def coupling_rows(n: int, device: str) -> Iterator[Row]:
         rounds = [[run(name) for name in names] for _ in range(4)][1:]  # the first compiles
         one, several = (median_run(runs) for runs in zip(*rounds))
         for name, found in zip(names, (one, several)):
-            yield [name, found["solver"]["unknowns"], found["wall"], found["wall"] / one["wall"],
+            yield [name, found["solver"]["unknowns"], found["solver"]["iterations"],
+                   found["wall"], found["wall"] / one["wall"],
                    round(found["peak_memory_mib"]), found["peak_memory_mib"] / one["peak_memory_mib"]]
 
 
@@ -118,7 +119,8 @@ def main(arguments: list[str]) -> None:
                         ["problem", "unknowns", "iterations", "solve, us", "whole run, us", "bytes"],
                         growth_rows(int(n), device))
         case ["coupling", n, device]:
-            print_table("Whole runs", ["problem", "unknowns", "s", "times one", "MiB", "times one"],
+            print_table("Whole runs",
+                        ["problem", "unknowns", "iterations", "s", "times one", "MiB", "times one"],
                         coupling_rows(int(n), device))
         case ["kernels", n, device]:
             kernel_table(int(n), device)

@@ -15,6 +15,6 @@ const uint16_t *gather_face_places(const GatherMap *map, int32_t face,
 
 void gather_map_free(GatherMap *map) {
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) free(map->places[type]);
-  FREE(map->sparsity.starts, map->sparsity.columns);
+  sparsity_free(&map->sparsity);
   *map = (GatherMap){0};
 }

@@ -4,7 +4,7 @@
 #include "solver/linear/twisted_ilu.h"
 
 typedef struct {
-  RowGraph graph;
+  const Sparsity *sparsity;
   double least_pivot;
   TwistedIlu *ilu;
 } Preconditioner;
@@ -16,9 +16,13 @@ static PetscErrorCode set_up(PC pc) {
   PetscCall(PCShellGetContext(pc, &own));
   PetscCall(PCGetOperators(pc, NULL, &whole));
   PetscCall(MatGetDiagonalBlock(whole, &block));
-  if (!own->ilu) own->ilu = twisted_ilu_create(own->graph);
+  const Sparsity *sparsity = own->sparsity;
+  if (!sparsity->twisted->graph.starts)
+    *sparsity->twisted =
+        twisted_order_find((RowGraph){sparsity->layout->free_count, sparsity->starts, sparsity->columns});
+  if (!own->ilu) own->ilu = twisted_ilu_create(sparsity->twisted);
   PetscCall(MatSeqAIJGetArrayRead(block, &values));
-  const bool is_regular = twisted_ilu_factorise(own->ilu, own->graph, values, own->least_pivot);
+  const bool is_regular = twisted_ilu_factorise(own->ilu, values, own->least_pivot);
   PetscCall(MatSeqAIJRestoreArrayRead(block, &values));
   return PCSetFailedReason(pc, is_regular ? PC_NOERROR : PC_FACTOR_NUMERIC_ZEROPIVOT);
 }
@@ -54,7 +58,6 @@ PetscErrorCode petsc_ilu_install(KSP ksp, const Sparsity *sparsity, double least
   PetscCall(PCShellSetApply(pc, apply));
   PetscCall(PCShellSetDestroy(pc, destroy));
   Preconditioner *own = NEW(Preconditioner, 1);
-  *own = (Preconditioner){{sparsity->layout->free_count, sparsity->starts, sparsity->columns},
-                          .least_pivot = least_pivot};
+  *own = (Preconditioner){sparsity, .least_pivot = least_pivot};
   return PCShellSetContext(pc, own);
 }

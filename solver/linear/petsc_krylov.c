@@ -1,12 +1,14 @@
 /* PETSc's Krylov methods and preconditioners. */
 #include "solver/linear/krylov.h"
 
+#include "algebra/petsc_blocks.h"
 #include "algebra/petsc_view.h"
 #include "solver/linear/petsc_ilu.h"
 #include "solver/linear/petsc_multigrid.h"
 #include "solver/linear/petsc_splits.h"
 
 #include <errno.h>
+#include <petsc/private/kspimpl.h>
 #include <petscksp.h>
 
 typedef struct {
@@ -18,8 +20,9 @@ typedef struct {
   PetscOptions options;
   KSP ksp;
   bool has_solved;
-  Matrix copy;     /* what PETSc is shown if the user gave options, since some change a matrix in place */
-  Matrix upwinded; /* what the preconditioner is built from, if the method asks for that */
+  PetscInt work_count; /* of the method's work vectors, while they are given back */
+  Matrix copy;         /* what PETSc is shown if the user gave options, since some change a matrix in place */
+  Matrix upwinded;     /* what the preconditioner is built from, if the method asks for that */
   MatrixView view, upwinded_view;
 
   /* Of the solve in hand: */
@@ -77,6 +80,7 @@ static Status set_operators(PetscKrylov *krylov, const Matrix *matrix, bool keep
   bool moved;
   TRY(matrix_view_update(&krylov->view, is_copied ? &krylov->copy : matrix, &moved));
   if (moved && krylov->backend) TRY_PETSC(petsc_multigrid_offer(krylov->view.mat, krylov->backend));
+  if (moved && krylov->splits.splits && !is_copied) TRY_PETSC(petsc_blocks_lend(krylov->view.mat, matrix));
   if (is_upwinded && !keeps) derive(matrix, krylov->method->upwinding, &krylov->upwinded);
   if (is_upwinded) TRY(matrix_view_update(&krylov->upwinded_view, &krylov->upwinded, &moved));
   TRY_PETSC(KSPSetOperators(krylov->ksp, krylov->view.mat,
@@ -127,6 +131,16 @@ static Status describe_end(KSP ksp, int iterations, Convergence *reached) {
   return OK;
 }
 
+/* Equations take turns, so a large one holds its work vectors only while it solves. */
+static PetscErrorCode solve_in_turn(PetscKrylov *krylov, Vec load, Vec x) {
+  KSP ksp = krylov->ksp;
+  if (krylov->work_count > 0) PetscCall(KSPSetWorkVecs(ksp, krylov->work_count));
+  PetscCall(KSPSolve(ksp, load, x));
+  krylov->work_count = ksp->nwork;
+  ksp->nwork = 0;
+  return VecDestroyVecs(krylov->work_count, &ksp->work);
+}
+
 static Status solve(void *self, KrylovTask *task, Vector *x, Convergence *reached) {
   PetscKrylov *krylov = self;
   const SolverOptions *user = krylov->user;
@@ -150,7 +164,9 @@ static Status solve(void *self, KrylovTask *task, Vector *x, Convergence *reache
     TRY(solver_options_blame(
         petsc_splits_install(krylov->ksp, layout, !user->linear.picks_method, &krylov->splits), user->given));
   errno = 0;
-  const PetscErrorCode code = KSPSolve(krylov->ksp, right, solution);
+  const PetscErrorCode code = is_worth_threads && !user->linear.has_any
+                                  ? solve_in_turn(krylov, right, solution)
+                                  : KSPSolve(krylov->ksp, right, solution);
   TRY(TAKE(krylov->splits.failure));
   if (krylov->backend) TRY(runner_finish(&krylov->backend->runner));
   if (code == PETSC_ERR_MEM) return petsc_check(code);

@@ -182,7 +182,7 @@ Status joint_matrix_fill(JointMatrix *joint, bool lower_only) {
 
 void joint_matrix_free(JointMatrix *joint) {
   matrix_free(&joint->matrix);
-  FREE(joint->sparsity.starts, joint->sparsity.columns);
+  sparsity_free(&joint->sparsity);
 }
 
 /* ---- Stiffness ---- */

@@ -26,7 +26,9 @@ static Banded banded_create(int32_t count, int near, int far, double left, doubl
   return a;
 }
 
-static RowGraph graph_of(const Banded *a) { return (RowGraph){a->count, a->starts, a->columns}; }
+static TwistedOrder order_of(const Banded *a) {
+  return twisted_order_find((RowGraph){a->count, a->starts, a->columns});
+}
 
 /* The largest error in x, when A x is solved for. */
 static double error_of_solve(const Banded *a, double unit) {
@@ -34,8 +36,9 @@ static double error_of_solve(const Banded *a, double unit) {
   for (int32_t row = 0; row < a->count; row++)
     for (int32_t k = a->starts[row]; k < a->starts[row + 1]; k++)
       b[row] += (a->values[k] *= unit) * sin(a->columns[k]);
-  SCOPED(twisted_ilu_destroy) TwistedIlu *ilu = twisted_ilu_create(graph_of(a));
-  assert_true(twisted_ilu_factorise(ilu, graph_of(a), a->values, 0.8));
+  SCOPED(twisted_order_free) TwistedOrder order = order_of(a);
+  SCOPED(twisted_ilu_destroy) TwistedIlu *ilu = twisted_ilu_create(&order);
+  assert_true(twisted_ilu_factorise(ilu, a->values, 0.8));
   twisted_ilu_solve(ilu, b, x);
   double error = 0;
   for (int32_t row = 0; row < a->count; row++)
@@ -66,8 +69,9 @@ TEST(a_zero_pivot_is_reported_wherever_it_lies) {
   for (int32_t row = 0; row < 9; row++) {
     SCOPED(banded_free) Banded a = banded_create(9, 1, 1, 1, 1, row);
     for (int32_t k = a.starts[row]; k < a.starts[row + 1]; k++) a.values[k] = 0;
-    SCOPED(twisted_ilu_destroy) TwistedIlu *ilu = twisted_ilu_create(graph_of(&a));
-    assert_false(twisted_ilu_factorise(ilu, graph_of(&a), a.values, 1));
+    SCOPED(twisted_order_free) TwistedOrder order = order_of(&a);
+    SCOPED(twisted_ilu_destroy) TwistedIlu *ilu = twisted_ilu_create(&order);
+    assert_false(twisted_ilu_factorise(ilu, a.values, 1));
   }
 }
 
