@@ -56,7 +56,7 @@ static void sort_integrals(const Model *model, ModelPart part, Linearisation kin
                            Integrals sorted[OPERATOR_COUNT], Integrals *feeds) {
   const Block *block = part.block;
   SplitForms forms = split_forms(model, part.pde, kind);
-  for (int field = 0; field < model->overlaps.count && !block_has_faces(block); field++) {
+  for (int field = 0; field < model->overlaps.count && !block_has_faces(model->mesh, block); field++) {
     WeakForm feed = {0};
     for (int a = 0; a < FORM_SIZE; a++)
       feed.matrix[a][FORM_VALUE] = feed_take(model, field, &forms.load.load[a]);

@@ -38,7 +38,7 @@ const uint16_t *gather_face_places(const GatherMap *map, int32_t face,
  * `buffer`. */
 static inline const uint16_t *gather_places(const GatherMap *map, const Block *block, int32_t k, size_t n,
                                             uint16_t buffer[MAX_FACE_NODES * MAX_FACE_NODES]) {
-  if (block_has_faces(block)) return gather_face_places(map, block->members[k], buffer);
+  if (block_has_faces(map->mesh, block)) return gather_face_places(map, block->members[k], buffer);
   return map->places[block->type] +
          (size_t)(block->members[k] - map->mesh->ranges[block->type].first) * n * n;
 }

@@ -40,12 +40,15 @@ int nodal_value_count(const FormulaCode *code) {
                                   : (code->uses & USES_SOLUTION) != 0;
 }
 
-static bool is_large(CellType type) { return cell_info(type)->node_count > 8; }
+/* Only large_element.cl takes second derivatives. */
+static bool is_large(CellType type, const WeakForm *form) {
+  return cell_info(type)->node_count > 8 || weak_form_has_curvature(form);
+}
 
 /* Three columns for each work-item fill about half of a GPU's registers. */
-Teams element_teams(const Engine *engine, CellType type) {
+Teams element_teams(const Engine *engine, CellType type, const WeakForm *form) {
   enum { COLUMNS = 3, SIDE = 16 };
-  if (engine->group == 1 || !is_large(type)) return (Teams){1, 1};
+  if (engine->group == 1 || !is_large(type, form)) return (Teams){1, 1};
   return (Teams){(cell_info(type)->node_count + COLUMNS - 1) / COLUMNS, SIDE};
 }
 
@@ -122,6 +125,9 @@ static void add_tables(Text *text, Precision precision, CellType type, const Rul
   text_add(text, "__constant scalar WEIGHT[POINTS] = {");
   add_numbers(text, precision, rule->weights, rule->count);
   text_add(text, "};\n");
+  text_add(text, "__constant scalar ACROSS[2][3] = {");
+  for (int r = 0; r < 2; r++) add_numbers(text, precision, cell_info(type)->across[r], 3);
+  text_add(text, "};\n");
   add_shape_table(text, precision, "SHAPE", type, rule);
   if (cell_info(type)->linear == type)
     text_add(text, "#define CORNER_SHAPE SHAPE\n");
@@ -147,7 +153,7 @@ static void add_coefficients(Text *text, const WeakForm *form, const FormulaCode
            weak_form_has_curvature(form) ? "  *terms = (Terms){0};\n" : "", code->statements);
 }
 
-char *element_kernel_source(const Engine *engine, CellType type, const WeakForm *form,
+char *element_kernel_source(const Engine *engine, const Mesh *mesh, CellType type, const WeakForm *form,
                             const FormulaCode *code) {
   Rule rule;
   cell_rule(type, RULE_SOLVE, &rule);
@@ -155,13 +161,17 @@ char *element_kernel_source(const Engine *engine, CellType type, const WeakForm 
   add_number_types(&text, engine->precision, engine->width);
   text_add(&text, "%s\n", KERNELS_FORMULA_CL);
   add_sizes(&text, engine, cell_info(type), &rule, code);
-  if (is_large(type)) {
-    define(&text, "TEAM", element_teams(engine, type).size);
-    define(&text, "SIDE", element_teams(engine, type).side_by_side);
+  define(&text, "IS_REVOLVED", mesh_is_revolved(mesh));
+  text_add(&text, engine->precision == PRECISION_SINGLE ? "#define GIRTH %.9gf\n" : "#define GIRTH %.17g\n",
+           2 * M_PI);
+  if (is_large(type, form)) {
+    define(&text, "TEAM", element_teams(engine, type, form).size);
+    define(&text, "SIDE", element_teams(engine, type, form).side_by_side);
   }
   add_tables(&text, engine->precision, type, &rule, weak_form_has_curvature(form));
   add_coefficients(&text, form, code);
-  text_add(&text, "%s\n%s", KERNELS_POINT_CL, is_large(type) ? KERNELS_LARGE_ELEMENT_CL : KERNELS_ELEMENT_CL);
+  text_add(&text, "%s\n%s", KERNELS_POINT_CL,
+           is_large(type, form) ? KERNELS_LARGE_ELEMENT_CL : KERNELS_ELEMENT_CL);
   return text.data;
 }
 

@@ -12,7 +12,7 @@ FormulaCode *weak_form_code(const WeakForm *form, KernelUnits units);
 int nodal_value_count(const FormulaCode *code);
 
 /* kernels/element.cl and what it expects before it. The caller frees the text. */
-char *element_kernel_source(const Engine *engine, CellType type, const WeakForm *form,
+char *element_kernel_source(const Engine *engine, const Mesh *mesh, CellType type, const WeakForm *form,
                             const FormulaCode *code);
 
 /* The same for kernels/gather.cl. */
@@ -23,4 +23,4 @@ typedef struct {
   int size, side_by_side;
 } Teams;
 
-Teams element_teams(const Engine *engine, CellType type);
+Teams element_teams(const Engine *engine, CellType type, const WeakForm *form);

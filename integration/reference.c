@@ -56,7 +56,8 @@ void reference_integrate(const Integral *integral, int32_t k, const State *state
     const Side *sides = cell_info(point.sample->type)->sides;
     int local[MAX_CELL_NODES];
     for (int i = 0; i < n; i++)
-      local[i] = block_has_faces(&alone) ? sides[state->mesh->faces[point.member].side].nodes[i] : i;
+      local[i] =
+          block_has_faces(state->mesh, &alone) ? sides[state->mesh->faces[point.member].side].nodes[i] : i;
     double curvature[MAX_CELL_NODES] = {0};
     if (weak_form_has_curvature(&integral->form))
       contract_hessians(state->mesh, point.sample, &point.values[WEAK_FORM_DIFFUSIVITY], curvature);

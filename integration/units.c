@@ -66,16 +66,18 @@ KernelUnits kernel_units(const Model *model, Precision precision) {
   enum { SAFE_DECADES = 34 };
   const KernelUnits plain = {1, .overlaps = &model->overlaps};
   if (precision != PRECISION_SINGLE) return plain;
-  const double cell = cbrt(model->mesh->facts.volume / (double)model->mesh->facts.cell_count);
+  const double cell = mesh_cell_size(model->mesh);
   const double data = decades_of_data(model), size = decades(cell);
   if (fmax(fmax(3 * data, 2 * data + 3 * size), 4 * size) <= SAFE_DECADES && !reads_far_origin(model, cell))
     return plain;
   return (KernelUnits){ldexp(1, ilogb(cell)), model->pool, &model->overlaps};
 }
 
-/* Each derivative that a term takes brings a factor of 1 / length, and so does a face. */
-WeakForm weak_form_in_units(WeakForm form, int dimension, KernelUnits units) {
+/* Each derivative that a term takes brings a factor of 1 / length, and so does each dimension that its
+ * elements lack. */
+WeakForm weak_form_in_units(WeakForm form, const Mesh *mesh, CellType type, KernelUnits units) {
   if (!units.pool) return form;
+  const int dimension = cell_info(type)->dimension + mesh_is_revolved(mesh);
   const Formula *factors[4];
   for (int k = 0; k < 4; k++) factors[k] = formula_constant(units.pool, pow(units.length, -k));
 #define CONVERT(term, power) \

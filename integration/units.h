@@ -19,4 +19,4 @@ typedef struct {
 KernelUnits kernel_units(const Model *model, Precision precision);
 
 /* A form on cells or faces, as a kernel with those units must see it. */
-WeakForm weak_form_in_units(WeakForm form, int dimension, KernelUnits units);
+WeakForm weak_form_in_units(WeakForm form, const Mesh *mesh, CellType type, KernelUnits units);

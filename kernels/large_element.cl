@@ -1,4 +1,5 @@
-/* The matrix and load of element.cl, on elements of more than eight nodes. point.cl comes before this text.
+/* The matrix and load of element.cl, on elements of more than eight nodes, and on those whose second
+ * derivatives count. point.cl comes before this text.
  *
  * Such a matrix is too large for one work-item's registers, so on a GPU a TEAM of them shares the element.
  * They work in rounds. First each takes a point, and moves its coefficients to the reference cell:

@@ -67,19 +67,19 @@ STEP void cross_product(const real a[3], const real b[3], real product[3]) {
 STEP real dot_product(const real a[3], const real b[3]) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
 /* inverse[r][d] is the derivative of reference coordinate r by x, y or z; returns the Jacobian determinant.
- * A face takes its unit normal as third direction, so its determinant measures area and inverse[2] is that
- * normal. */
+ * An element of fewer dimensions takes the tangents that it lacks from ACROSS, and its unit normal as the
+ * third. So its determinant measures its area or length, and inverse[2] is that normal. */
 STEP real invert_map(int q, real x[NODES][3], real inverse[3][3]) {
   real tangent[3][3];
-  EACH (r, DIMENSION)
-    EACH (d, 3) tangent[r][d] = NOTHING;
+  EACH (r, 3)
+    EACH (d, 3) tangent[r][d] = r < DIMENSION || r == 2 ? NOTHING : REAL(ACROSS[r % 2][d]);
   EACH_NODE (i)
     EACH (r, DIMENSION)
       EACH (d, 3) {
         if (i > 0) tangent[r][d] = add_product(tangent[r][d], SHAPE[q][i][1 + r], x[i][d]);
       }
   cross_product(tangent[0], tangent[1], inverse[2]);
-  if (DIMENSION == 2)
+  if (DIMENSION < 3)
     EACH (d, 3) tangent[2][d] = inverse[2][d] / sqrt(dot_product(inverse[2], inverse[2]));
   cross_product(tangent[1], tangent[2], inverse[0]);
   cross_product(tangent[2], tangent[0], inverse[1]);
@@ -169,5 +169,5 @@ STEP real evaluate_point(int q, __private Element *element, __global const scala
     describe_unknown(q, element->solution, NODAL_VALUES + k, inverse, &variable[VARIABLE_COUNT + 4 * k]);
   EACH (k, FIELDS) field[k] = LOAD(fields + (q * FIELDS + k) * TILE);
   coefficients(constants, variable, field, terms);
-  return weight;
+  return IS_REVOLVED ? weight * GIRTH * variable[VAR_X] : weight;
 }

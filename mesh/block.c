@@ -76,7 +76,7 @@ void blocks_free(BlockList *list) {
 
 const int32_t *block_nodes(const Mesh *mesh, const Block *block, int32_t k, int32_t buffer[MAX_FACE_NODES]) {
   const CellRange *range = &mesh->ranges[block->type];
-  if (!block_has_faces(block))
+  if (!block_has_faces(mesh, block))
     return range->nodes + (size_t)(block->members[k] - range->first) * cell_info(block->type)->node_count;
   mesh_face_nodes(mesh, block->members[k], buffer);
   return buffer;

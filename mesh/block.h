@@ -4,7 +4,7 @@
 #include "mesh/mesh.h"
 
 typedef struct {
-  CellType type; /* of dimension 2 when the members are faces */
+  CellType type; /* of one dimension less than the mesh when the members are faces */
   int32_t medium;
   int32_t count;
   int32_t *members; /* [count]: cells, or indices in Mesh.faces; ascending */
@@ -38,11 +38,13 @@ BlockList blocks_of_members(const Mesh *mesh, const Members *members, const int3
 BlockList blocks_create(const Mesh *mesh, bool faces, const bool *chosen, const int32_t *cell_media);
 void blocks_free(BlockList *list);
 
-static inline bool block_has_faces(const Block *block) { return block->type < CELL_TETRAHEDRON4; }
+static inline bool block_has_faces(const Mesh *mesh, const Block *block) {
+  return cell_info(block->type)->dimension < mesh->facts.dimension;
+}
 
 /* The cell that member k is, or is a side of. */
 static inline int32_t block_cell(const Mesh *mesh, const Block *block, int32_t k) {
-  return block_has_faces(block) ? mesh->faces[block->members[k]].cell : block->members[k];
+  return block_has_faces(mesh, block) ? mesh->faces[block->members[k]].cell : block->members[k];
 }
 
 /* The nodes of member k: a pointer into the mesh, or into `buffer`. */

@@ -7,6 +7,10 @@
 enum { MAX_CELL_NODES = 27, MAX_FACE_NODES = 9, MAX_SIDES = 6, MAX_RULE_POINTS = 125 };
 
 typedef enum {
+  CELL_LEFT_END, /* the two sides of a line */
+  CELL_RIGHT_END,
+  CELL_LINE2,
+  CELL_LINE3,
   CELL_TRIANGLE3,
   CELL_QUADRANGLE4,
   CELL_TRIANGLE6,
@@ -38,12 +42,17 @@ typedef struct {
   CellType linear;              /* the first-order type with the same corners */
   const double (*nodes)[3];     /* [node_count]: reference coordinates */
   double centre[3];
-  int side_count; /* 0 for a face */
+  /* The map of a type with under three dimensions is completed by these tangents, [r][d], which are zero
+   * where it has its own. A cell then has unit thickness, and a face has its outward normal in the cross
+   * product of the first two. */
+  double across[3][3];
+  int side_count;
   Side sides[MAX_SIDES];
   bool serendipity; /* second order without nodes inside its quadrangles */
 } CellInfo;
 
-const CellInfo *cell_info(CellType type);
+extern const CellInfo CELL_TYPES[CELL_TYPE_COUNT];
+static inline const CellInfo *cell_info(CellType type) { return &CELL_TYPES[type]; }
 
 /* The node of a type that has these reference coordinates, or -1. */
 int reference_node(CellType type, double xi, double eta, double zeta);
@@ -83,5 +92,8 @@ typedef struct {
   double points[MAX_RULE_POINTS][3];
   double weights[MAX_RULE_POINTS]; /* they add up to the reference element's measure */
 } Rule;
+
+/* The volume, area or length of a reference element. */
+double cell_measure(CellType type);
 
 void cell_rule(CellType type, RuleKind kind, Rule *rule);

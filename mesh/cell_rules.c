@@ -132,10 +132,15 @@ static void gauss_rule(const CellInfo *info, bool accurate, Rule *rule) {
   }
 }
 
-void cell_rule(CellType type, RuleKind kind, Rule *rule) {
+double cell_measure(CellType type) {
   static const double MEASURES[CELL_TYPE_COUNT] = {
+      [CELL_LEFT_END] = 1,      [CELL_RIGHT_END] = 1,   [CELL_LINE2] = 2,
       [CELL_TRIANGLE3] = .5,    [CELL_QUADRANGLE4] = 4, [CELL_TETRAHEDRON4] = 1. / 6,
       [CELL_PYRAMID5] = 4. / 3, [CELL_PRISM6] = 1,      [CELL_HEXAHEDRON8] = 8};
+  return MEASURES[cell_info(type)->linear];
+}
+
+void cell_rule(CellType type, RuleKind kind, Rule *rule) {
   const CellInfo *info = cell_info(type);
   rule->count = 0;
   if (kind == RULE_SOLVE || kind == RULE_ACCURATE) {
@@ -147,6 +152,6 @@ void cell_rule(CellType type, RuleKind kind, Rule *rule) {
   for (int i = 0; i < count; i++) {
     double point[3];
     for (int d = 0; d < 3; d++) point[d] = (1 - inward) * info->nodes[i][d] + inward * info->centre[d];
-    add_point(rule, point[0], point[1], point[2], MEASURES[info->linear] / count);
+    add_point(rule, point[0], point[1], point[2], cell_measure(type) / count);
   }
 }

@@ -18,6 +18,7 @@ static const struct {
   int count;
   Affine walls[MAX_SIDES];
 } OUTLINES[CELL_TYPE_COUNT] = {
+    [CELL_LINE2] = {2, {{.5, {-.5}}, {.5, {.5}}}},
     [CELL_TRIANGLE3] = {3, {{1, {-1, -1}}, {0, {1}}, {0, {0, 1}}}},
     [CELL_QUADRANGLE4] = {4, {{.5, {-.5}}, {.5, {.5}}, {.5, {0, -.5}}, {.5, {0, .5}}}},
     [CELL_TETRAHEDRON4] = {4, {{1, {-1, -1, -1}}, {0, {1}}, {0, {0, 1}}, {0, {0, 0, 1}}}},

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/vec3.h"
+#include "mesh/frame.h"
 
 #include <string.h>
 
@@ -22,15 +23,18 @@ int face_corners(const Mesh *mesh, int32_t face, int32_t corners[MAX_FACE_NODES]
   return cell_info(mesh_face_type(mesh, face))->corner_count;
 }
 
-/* Half the cross product of the diagonals. A triangle is a quadrangle whose last corner is its first. */
+/* The cross product of the tangents at its centre. */
 void face_area_vector(const Mesh *mesh, int32_t face, double vector[3]) {
   int32_t corners[MAX_FACE_NODES];
-  const int count = face_corners(mesh, face, corners);
-  double diagonals[2][3];
-  for (int k = 0; k < 2; k++)
-    vec3_subtract(mesh->coordinates[corners[(k + 2) % count]], mesh->coordinates[corners[k]], diagonals[k]);
-  vec3_cross(diagonals[0], diagonals[1], vector);
-  for (int d = 0; d < 3; d++) vector[d] /= 2;
+  face_corners(mesh, face, corners);
+  const CellType type = cell_info(mesh_face_type(mesh, face))->linear;
+  Frame frame;
+  Shapes shapes;
+  frame_set(&frame, mesh, corners, type);
+  cell_shapes(type, cell_info(type)->centre, &shapes);
+  const Mapping map = frame_map(&frame, &shapes);
+  vec3_cross(map.tangents[0], map.tangents[1], vector);
+  for (int d = 0; d < 3; d++) vector[d] *= cell_measure(type);
 }
 
 static int compare_corners(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t)); }

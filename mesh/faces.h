@@ -11,7 +11,7 @@ int32_t face_find(const Mesh *mesh, int32_t cell, int side);
 /* Writes the face's corners, in order around it, and returns how many they are. */
 int face_corners(const Mesh *mesh, int32_t face, int32_t corners[MAX_FACE_NODES]);
 
-/* The outward normal times the area, of the face taken as flat. */
+/* The outward normal times the area, of the face taken as flat and not revolved. */
 void face_area_vector(const Mesh *mesh, int32_t face, double vector[3]);
 
 /* A new array [face_count]: the other side of each interior face, or else -1. A rank has both sides of every

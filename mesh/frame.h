@@ -5,8 +5,10 @@
 #include "common/vec3.h"
 #include "mesh/mesh.h"
 
+#include <string.h>
+
 typedef struct {
-  int node_count;
+  const CellInfo *info;
   const double *origin;
   double offsets[MAX_CELL_NODES][3]; /* of the nodes from the origin */
 } Frame;
@@ -17,16 +19,17 @@ typedef struct {
   double tangents[3][3]; /* [r][d]: derivative of x, y, z by reference coordinate r */
 } Mapping;
 
-static inline void frame_set(Frame *frame, const Mesh *mesh, const int32_t *nodes, int node_count) {
-  frame->node_count = node_count;
+static inline void frame_set(Frame *frame, const Mesh *mesh, const int32_t *nodes, CellType type) {
+  frame->info = cell_info(type);
   frame->origin = mesh->coordinates[nodes[0]];
-  for (int i = 1; i < node_count; i++)
+  for (int i = 1; i < frame->info->node_count; i++)
     vec3_subtract(mesh->coordinates[nodes[i]], frame->origin, frame->offsets[i]);
 }
 
 static inline Mapping frame_map(const Frame *frame, const Shapes *shapes) {
   Mapping map = {0};
-  for (int i = 1; i < frame->node_count; i++)
+  memcpy(map.tangents, frame->info->across, sizeof map.tangents);
+  for (int i = 1; i < frame->info->node_count; i++)
     for (int d = 0; d < 3; d++) {
       map.offset[d] += shapes->value[i] * frame->offsets[i][d];
       for (int r = 0; r < 3; r++) map.tangents[r][d] += shapes->gradient[i][r] * frame->offsets[i][d];

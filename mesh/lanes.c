@@ -4,7 +4,7 @@
 #include <math.h>
 
 static bool same_tangent(const Tangent *a, const Tangent *b) {
-  if (a->count != b->count) return false;
+  if (a->count != b->count || (a->count == 0 && a->across != b->across)) return false;
   for (int i = 0; i < a->count; i++)
     if (a->nodes[i] != b->nodes[i] || fabs(a->weights[i] - b->weights[i]) > 4 * DBL_EPSILON) return false;
   return true;
@@ -14,7 +14,7 @@ void probes_add(Probes *probes, const double reference[3], double weight) {
   Shapes *shapes = &probes->shapes[probes->point_count];
   cell_shapes(probes->type, reference, shapes);
   for (int d = 0; d < 3; d++) {
-    Tangent tangent = {0};
+    Tangent tangent = {.across = cell_info(probes->type)->across[d]};
     for (int k = 1; k < probes->node_count; k++) { /* node 0 is the origin of the cell's own coordinates */
       if (shapes->gradient[k][d] == 0) continue;
       tangent.nodes[tangent.count] = (int8_t)k;

@@ -5,14 +5,17 @@
 #include "common/memory.h"
 #include "mesh/cell.h"
 
+#include <math.h>
+
 enum { LANES = 4, MAX_PROBE_POINTS = MAX_RULE_POINTS + MAX_CELL_NODES };
 typedef double Lanes __attribute__((vector_size(LANES * sizeof(double))));
 
 /* Inlined, so that it is compiled for the instructions of its caller. */
 #define IN_LANES static inline __attribute__((always_inline))
 
-/* A column of the Jacobian at some point, as a weighted sum of nodes. */
+/* A column of the Jacobian at some point, as a weighted sum of nodes; or as it is, across a flat cell. */
 typedef struct {
+  const double *across;
   int count;
   int8_t nodes[MAX_CELL_NODES];
   double weights[MAX_CELL_NODES];
@@ -44,11 +47,20 @@ IN_LANES void lanes_find_tangents(const Probes *probes, double (*x)[3], const in
   }
   for (int t = 0; t < probes->tangent_count; t++) {
     const Tangent *tangent = &probes->tangents[t];
-    Lanes sum[3] = {0};
+    Lanes sum[3];
+    for (int d = 0; d < 3; d++) sum[d] = (Lanes){0} + tangent->across[d];
     for (int i = 0; i < tangent->count; i++)
       for (int d = 0; d < 3; d++) sum[d] += tangent->weights[i] * offsets[tangent->nodes[i]][d];
     for (int d = 0; d < 3; d++) tangents[t][d] = sum[d];
   }
+}
+
+/* The girth of a revolved mesh at point q. */
+IN_LANES void lanes_find_girth(const Probes *probes, double (*x)[3], const int32_t *const nodes[LANES], int q,
+                               Lanes *girth) {
+  *girth = (Lanes){0};
+  for (int i = 0; i < probes->node_count; i++)
+    for (int l = 0; l < LANES; l++) (*girth)[l] += 2 * M_PI * probes->shapes[q].value[i] * x[nodes[l][i]][0];
 }
 
 /* A macro, since how a vector is returned depends on the instruction set. */

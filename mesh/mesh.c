@@ -35,6 +35,13 @@ int mesh_face_nodes(const Mesh *mesh, int32_t face, int32_t nodes[MAX_FACE_NODES
   return count;
 }
 
+double mesh_cell_size(const Mesh *mesh) {
+  const MeshFacts *facts = &mesh->facts;
+  const double measure =
+      facts->volume / mesh_girth(mesh, (facts->lower[0] + facts->upper[0]) / 2) / (double)facts->cell_count;
+  return facts->dimension == 3 ? cbrt(measure) : pow(measure, 1.0 / facts->dimension);
+}
+
 double mesh_element_entries(const Mesh *mesh) {
   double entries = 0;
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++)

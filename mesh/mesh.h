@@ -5,13 +5,16 @@
 #pragma once
 
 #include "common/halo.h"
+#include "common/problem/problem.h"
 #include "mesh/cell.h"
+
+#include <math.h>
 
 /* A named set of cells (a region) or of faces (a boundary). */
 typedef struct {
   char *name;       /* its number, written out, when the file gives no name */
   int32_t number;   /* the physical number; -1 when it has none */
-  int dimension;    /* 3 or 2 */
+  int dimension;    /* that of the mesh, or one less */
   int64_t count;    /* cells or faces in the whole mesh; a name in a file may have none */
   int64_t left_out; /* how many of those a cut mesh lacks */
 } Group;
@@ -31,6 +34,7 @@ typedef struct {
   bool reverse;    /* interior: the second of the two, left out unless `from` asks for this side */
   bool periodic;   /* joined to another by <periodic> */
   int16_t contact; /* 0, or one more than the index of its Contact */
+  bool on_axis;    /* of a revolved mesh, where it has no area */
 } Face;
 
 /* The cells of one type: those numbered from `first`. */
@@ -42,7 +46,8 @@ typedef struct {
 /* What is known about the whole mesh, on every rank. */
 typedef struct {
   int64_t node_count, cell_count, cells_of_type[CELL_TYPE_COUNT];
-  int order;
+  int dimension, order;
+  Geometry geometry;
   double volume, lower[3], upper[3];
   int64_t reoriented_cells; /* inside out in the file */
   int64_t unused_nodes;     /* in no cell, so dropped */
@@ -91,9 +96,25 @@ typedef struct Mesh {
 void mesh_destroy(Mesh **mesh);
 
 static inline CellType mesh_cell_type(const Mesh *mesh, int32_t cell) {
-  CellType type = CELL_TETRAHEDRON4;
+  CellType type = mesh->facts.dimension == 3 ? CELL_TETRAHEDRON4 : CELL_LINE2;
   while (cell >= mesh->ranges[type].first + mesh->ranges[type].count) type++;
   return type;
+}
+
+static inline bool mesh_is_revolved(const Mesh *mesh) {
+  return mesh->facts.geometry == GEOMETRY_AXISYMMETRIC;
+}
+
+/* The factor in every integral that turns a meridian plane into its body of revolution; else 1. */
+static inline double mesh_girth(const Mesh *mesh, double x) {
+  return mesh_is_revolved(mesh) ? 2 * M_PI * x : 1;
+}
+
+/* The edge of a cell of average size. */
+double mesh_cell_size(const Mesh *mesh);
+
+static inline bool group_is_region(const Mesh *mesh, const Group *group) {
+  return group->dimension == mesh->facts.dimension;
 }
 
 const int32_t *mesh_cell_nodes(const Mesh *mesh, int32_t cell);

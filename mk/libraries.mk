@@ -17,7 +17,7 @@ pkg_config := pkg-config
 dependencies = packaging/dependencies
 endif
 
-MODULES := PETSc $(MPI_MODULE) glib-2.0 libxml-2.0 icu-i18n jansson cairo OpenCL libxxhash
+MODULES := PETSc $(MPI_MODULE) glib-2.0 libxml-2.0 icu-i18n jansson cairo OpenCL libxxhash zlib qhull_r
 HEADERS := gmshc.h metis.h
 
 # Library headers are included as system headers: warnings are for our own code.

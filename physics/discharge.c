@@ -139,7 +139,7 @@ Discharge discharge_create(const Model *model, const State *state) {
 static void match_in_fixed_regions(const Model *model, const Mesh *mesh, int32_t *nodes) {
   for (int s = 0; s < model->conditions.dirichlet_count; s++) {
     const Block *block = &model->conditions.dirichlet[s].block;
-    for (int32_t k = 0; k < block->count && !block_has_faces(block); k++) {
+    for (int32_t k = 0; k < block->count && !block_has_faces(mesh, block); k++) {
       const int32_t cell = block->members[k], same = mesh_cell_in(model->mesh, cell, mesh);
       for (int i = 0; same >= 0 && i < cell_info(block->type)->node_count; i++)
         nodes[mesh_cell_nodes(model->mesh, cell)[i]] = mesh_cell_nodes(mesh, same)[i];

@@ -105,7 +105,8 @@ static void write_pdes(Model *model) {
     const Medium medium =
         medium_without(model->pool, &media->media[block->medium], model->kinetics[block->medium]);
     model->pdes[block->medium * CELL_TYPE_COUNT + block->type] =
-        pde_in_cells(model->pool, &medium, block->type, model->equation->stabilization == STABILIZATION_SUPG);
+        pde_in_cells(model->pool, &medium, block->type, mesh_is_revolved(model->mesh),
+                     model->equation->stabilization == STABILIZATION_SUPG);
   }
 }
 

@@ -35,7 +35,7 @@ Status require_reach(const Problem *problem, const State *state, const Block *bl
     const Equation *equation = field_equation(problem, field);
     for (int32_t k = 0; equation && equation->regions.name_count > 0 && k < block->count; k++) {
       const int32_t cell = block_cell(mesh, block, k);
-      const int side = may_look_behind && block_has_faces(block) ? mesh->faces[block->members[k]].side : -1;
+      const int side = may_look_behind && block_has_faces(mesh, block) ? mesh->faces[block->members[k]].side : -1;
       if (!field_reaches(state->fields[field], mesh, cell, side) && is_ours_to_judge(mesh, block, k))
         return out_of_reach(problem, field, mesh, cell, place);
     }

@@ -98,7 +98,7 @@ static double estimate_least(Estimate estimate, const Communicator *comm) {
 /* A number in [0, 1) that depends neither on the ranks nor on the order of the members. */
 static double lot_of(const Mesh *mesh, const Block *block, int32_t k) {
   const int32_t identity[] = {mesh->cell_tags[block_cell(mesh, block, k)],
-                              block_has_faces(block) ? mesh->faces[block->members[k]].side : -1};
+                              block_has_faces(mesh, block) ? mesh->faces[block->members[k]].side : -1};
   return ldexp((double)(stamp_add(STAMP_OF_NOTHING, identity, sizeof identity) >> 11), -53);
 }
 

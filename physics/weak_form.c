@@ -15,9 +15,10 @@ static const Formula *never_negative(FormulaPool *pool, const Formula *value, co
                     formula_literal(pool, __builtin_nan("")), value);
 }
 
-/* -div(K grad u) = -K : grad grad u - (div K) . grad u, tested with the streamline part alone. */
-static void stabilise_diffusion(FormulaPool *pool, const Medium *medium, const Formula *const streamline[3],
-                                WeakForm *form) {
+/* -div(K grad u) = -K : grad grad u - (div K) . grad u, tested with the streamline part alone. About an axis,
+ * div K also has K's radial row over the radius. */
+static void stabilise_diffusion(FormulaPool *pool, const Medium *medium, bool is_revolved,
+                                const Formula *const streamline[3], WeakForm *form) {
   if (!any_of(streamline)) return;
   memcpy(form->streamline, streamline, sizeof form->streamline);
   memcpy(form->diffusivity, medium->diffusivity, sizeof form->diffusivity);
@@ -25,6 +26,9 @@ static void stabilise_diffusion(FormulaPool *pool, const Medium *medium, const F
     const Formula *drift = NULL;
     for (int d = 0; d < 3; d++)
       drift = formula_subtract(pool, drift, formula_gradient(pool, medium->diffusivity[d][b], d));
+    if (is_revolved)
+      drift = formula_subtract(
+          pool, drift, formula_divide(pool, medium->diffusivity[0][b], formula_variable(pool, VAR_X)));
     for (int a = 0; a < 3; a++)
       formula_add_product(pool, &form->matrix[FORM_DX + a][FORM_DX + b], streamline[a], drift);
   }
@@ -36,7 +40,7 @@ static void stabilise_diffusion(FormulaPool *pool, const Medium *medium, const F
  *
  * So the matrix is the outer product of test = (1, tau v) and trial = (c, m v), plus K and the general terms.
  */
-Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool supg) {
+Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool is_revolved, bool supg) {
   Pde pde = {.tau = supg ? supg_parameter(pool, medium, type) : NULL};
   WeakForm *form = &pde.steady;
   memcpy(form->matrix, medium->terms, sizeof form->matrix);
@@ -66,7 +70,7 @@ Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool su
       formula_add_product(pool, &form->matrix[a][b], test[mirrored ? b : a], trial[mirrored ? a : b]);
     }
   }
-  if (cell_info(type)->order > 1) stabilise_diffusion(pool, medium, &test[FORM_DX], form);
+  if (cell_info(type)->order > 1) stabilise_diffusion(pool, medium, is_revolved, &test[FORM_DX], form);
   return pde;
 }
 

@@ -24,7 +24,7 @@ typedef struct {
   const Formula *chord; /* the mean slope of the stored amount over a step */
 } Pde;
 
-Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool supg);
+Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool is_revolved, bool supg);
 
 /* A face through which `supply - exchange u` enters. */
 WeakForm weak_form_of_exchange(FormulaPool *pool, const Formula *exchange, const Formula *supply);

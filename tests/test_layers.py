@@ -15,7 +15,7 @@ FOLDERS = """common common/formula common/problem kernels kernels/solver inputs/
     app/commands app/commands/check app/commands/compare app/commands/converge app/commands/explain
     app""".split()
 LAB_MAY_INCLUDE = {"common", "kernels", "device", "lab"}
-HOMES = {"libxml": ["app/input/"], "gmshc": ["mesh/"], "CL/": ["device/"],
+HOMES = {"libxml": ["app/input/", "mesh/import/"], "gmshc": ["mesh/"], "CL/": ["device/"],
          "petsc": ["algebra/", "solver/linear/", "solver/nonlinear/"], "cairo": ["app/"], "jansson": ["app/"],
          "metis": ["mesh/"], "unicode/": ["app/input/"]}
 

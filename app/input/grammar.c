@@ -12,17 +12,21 @@ const GrammarRule GRAMMAR[] = {
     {"", "problem", "", "version title", ONE, SOME_CHILDREN,
      .purpose = "A convection-diffusion problem. Its children come in any order."},
     {"problem", "parameter", "name value", "", MANY, .purpose = "A named formula."},
-    {"problem", "table", "name path", "interpolation", SOME,
-     .purpose = "A CSV curve name(a) or gridded surface name(x, y)."},
+    {"problem", "table", "name path", "interpolation columns since", SOME,
+     .purpose = "A curve name(a) or a surface name(x, y), from a CSV file or an ESRI grid."},
     {"problem", "field", "name", "path problem of view pass at", SOME,
-     .purpose = "Data from a .msh file (path) or from solving another problem first (problem)."},
-    {"problem", "mesh", "", "", ONE, ONE_CHILD, .purpose = "Holds one box, file or extrude."},
+     .purpose = "Data from a .msh or .vtu file (path) or from solving another problem first (problem)."},
+    {"problem", "mesh", "", "geometry", ONE, ONE_CHILD,
+     .purpose = "Holds one box, file or extrude; 3D unless geometry says otherwise."},
+    {"problem", "adapt", "tolerance", "unknowns", ONE,
+     .purpose = "Remeshes until the estimated relative error in the energy norm is below tolerance."},
     {"mesh", "box", "", "x0 y0 z0 x1 y1 z1 nx ny nz", ONE,
-     .purpose = "A box of 2*nx*ny*nz prisms; the unit cube by default."},
-    {"mesh", "file", "path", "scale pass", ONE, .purpose = "A 3D .geo or .msh file."},
+     .purpose = "A box of 2*nx*ny*nz prisms, or of triangles or lines; the unit cube by default."},
+    {"mesh", "file", "path", "scale pass size regions", ONE,
+     .purpose = "A Gmsh script, a mesh file or a CAD part."},
     {"mesh", "extrude", "path", "scale pass bottom", ONE, SOME_CHILDREN,
      .purpose = "A 2D plan swept along z through its layers, lowest first."},
-    {"extrude", "layer", "top", "name cells grading", SOME,
+    {"extrude", "layer", "top", "name cells grading pinch", SOME,
      .purpose = "Cells between the surface below and top."},
     {"problem", "compute", "", "device memory assembly solver precision", ONE,
      .purpose = "Where and how the elements are integrated, and where the systems are solved."},
@@ -94,7 +98,7 @@ const GrammarRule GRAMMAR[] = {
     {0},
 };
 
-const char *const INTERPOLATION_NAMES[] = {"linear", "step", NULL};
+const char *const INTERPOLATION_NAMES[] = {"linear", "step", "scattered", NULL};
 const char *const TERM_PART_NAMES[] = {"value", "x", "y", "z", NULL};
 const char *const FLOW_PART_NAMES[] = {"total", "diffusive", "advective", NULL};
 const char *const TRUTH_NAMES[] = {"false", "true", NULL};
@@ -105,8 +109,9 @@ const char *const WEDGE_ORDER_NAMES[] = {"gmsh", "mirrored", NULL};
 
 const ValueType VALUE_TYPES[] = {
     {"xs:string", .attributes = "title name path problem view pass device options region on from toward with "
-                                "well result of between"},
-    {"truth", "steady", .keywords = TRUTH_NAMES},
+                                "well result of between columns since regions"},
+    {"geometry", "geometry", .keywords = GEOMETRY_NAMES},
+    {"truth", "steady pinch", .keywords = TRUTH_NAMES},
     {"version", "version", .keywords = (const char *const[]){"1", NULL}},
     {"interpolation", "interpolation", .keywords = INTERPOLATION_NAMES},
     {"memory", "memory", MEMORY_NAMES, .synonym = "host"},

@@ -3,16 +3,18 @@
 
 #include "app/input/limits.h"
 
+#include "app/input/grammar.h"
 #include "common/numbers.h"
 
 #include <string.h>
 
 static Status read_box(Reader *reader, Element *element, MeshSpec *mesh) {
-  for (int axis = 0; axis < 3; axis++) mesh->upper[axis] = mesh->divisions[axis] = 1;
+  const int dimension = geometry_dimension(mesh->geometry);
+  for (int axis = 0; axis < dimension; axis++) mesh->upper[axis] = mesh->divisions[axis] = 1;
   TRY(read_point(reader, element, "0", mesh->lower));
   TRY(read_point(reader, element, "1", mesh->upper));
-  double cells = 2;
-  for (int axis = 0; axis < 3; axis++) {
+  double cells = dimension > 1 ? 2 : 1;
+  for (int axis = 0; axis < dimension; axis++) {
     const char letter = (char)('x' + axis), count[] = {'n', letter, '\0'};
     TRY(read_count(reader, element, count, 1, MAX_CELLS, &mesh->divisions[axis]));
     cells *= mesh->divisions[axis];
@@ -38,13 +40,16 @@ static Status read_surface(Reader *reader, Element *element, const char *attribu
 static Status read_layer(Reader *reader, Element *element, MeshSpec *mesh) {
   Layer *layer = APPEND(mesh->layers, mesh->layer_count);
   SCRATCH char *made_up = text_format("layer%d", mesh->layer_count);
-  *layer = (Layer){element->place, element_take_copy(element, "name", made_up), NULL, 1, 1};
+  *layer = (Layer){element->place, element_take_copy(element, "name", made_up), .cells = 1, .grading = 1};
   if (strpbrk(layer->name, ",:"))
     return fail_attribute(element, "name",
                           "a list of regions could not name it; leave out commas and colons");
   TRY(symbol_add(reader, SYMBOL_LAYER, layer->name, element, mesh->layer_count - 1));
   TRY(read_surface(reader, element, "top", &layer->top));
   TRY(read_count(reader, element, "cells", 1, MAX_LAYER_CELLS, &layer->cells));
+  int pinches = false;
+  TRY(read_choice(element, "pinch", TRUTH_NAMES, &pinches));
+  layer->pinches = pinches;
   return read_positive(reader, element, "grading", &layer->grading);
 }
 
@@ -61,7 +66,7 @@ static Status read_layers(Reader *reader, Element *element, MeshSpec *mesh) {
 Status read_mesh(Reader *reader) {
   static const char *const KINDS[] = {
       [MESH_BOX] = "box", [MESH_FILE] = "file", [MESH_EXTRUDE] = "extrude", NULL};
-  const Element *section = element_child(&reader->root, "mesh");
+  Element *section = element_child(&reader->root, "mesh");
   if (!section || section->child_count != 1)
     return fail_at(section ? section->place : reader->root.place,
                    "a problem needs a <mesh> that holds exactly one of <box>, <file> and <extrude>");
@@ -70,10 +75,18 @@ Status read_mesh(Reader *reader) {
   mesh->place = element->place;
   mesh->kind = word_index(element->name, KINDS);
   mesh->scale = 1;
+  int geometry = -1;
+  TRY(read_choice(section, "geometry", GEOMETRY_NAMES, &geometry));
+  mesh->geometry = 1 + geometry;
+  if (mesh->kind == MESH_EXTRUDE && mesh->geometry != GEOMETRY_SOLID)
+    return fail_attribute(section, "geometry",
+                          "an <extrude> is 3D; leave geometry out, or use its plan as a <file>");
   if (mesh->kind == MESH_BOX) return read_box(reader, element, mesh);
   mesh->path = read_input_path(reader, element, "path");
   TRY(read_positive(reader, element, "scale", &mesh->scale));
   mesh->scale_is_given = element_has(element, "scale");
   TRY(read_passed(reader, element, &mesh->passed, &mesh->passed_count));
-  return mesh->kind == MESH_EXTRUDE ? read_layers(reader, element, mesh) : OK;
+  if (mesh->kind == MESH_EXTRUDE) return read_layers(reader, element, mesh);
+  mesh->regions = element_take_copy(element, "regions", NULL);
+  return read_positive(reader, element, "size", &mesh->size);
 }

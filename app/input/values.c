@@ -102,6 +102,10 @@ Status read_point(Reader *reader, Element *element, const char *suffix, double p
   for (int axis = 0; axis < 3; axis++) {
     SCRATCH char *attribute = text_format("%c%s", 'x' + axis, suffix);
     TRY(read_number(reader, element, attribute, &point[axis]));
+    const Geometry geometry = reader->problem->mesh.geometry;
+    if (axis >= geometry_dimension(geometry) && point[axis] != 0)
+      return fail_attribute(element, attribute, "geometry=\"%s\" has no %c; leave it out",
+                            GEOMETRY_NAMES[geometry - 1], 'x' + axis);
   }
   return OK;
 }

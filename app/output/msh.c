@@ -115,23 +115,24 @@ static void write_entities(const MshFile *file) {
     const Zone *zone = &mesh->zones[section->zone];
     PUT(file, int32_t, section->zone + 1);
     put(file, mesh->facts.lower, sizeof mesh->facts.lower);
-    put(file, mesh->facts.upper, sizeof mesh->facts.upper);
+    if (dimension_of(section) > 0) put(file, mesh->facts.upper, sizeof mesh->facts.upper);
     PUT(file, uint64_t, zone->group_count);
     for (int32_t i = 0; i < zone->group_count; i++) PUT(file, int32_t, group_number(mesh, zone->groups[i]));
-    PUT(file, uint64_t, 0);
+    if (dimension_of(section) > 0) PUT(file, uint64_t, 0);
   }
   put_text(file, "\n$EndEntities\n");
 }
 
-/* Every node is listed under one volume entity, which is all that Gmsh needs. */
+/* Every node is listed under one entity of cells, which is all that Gmsh needs. */
 static void write_nodes(const MshFile *file) {
   const uint64_t count = (uint64_t)file->nodes.total;
+  const int dimension = file->mesh->facts.dimension;
   int32_t volume = 0;
   for (int i = 0; i < file->section_count; i++)
-    if (dimension_of(&file->sections[i]) == 3) volume = file->sections[i].zone + 1;
+    if (dimension_of(&file->sections[i]) == dimension) volume = file->sections[i].zone + 1;
   put_text(file, "$Nodes\n");
   PUT(file, uint64_t, 1, count, 1, count);
-  PUT(file, int32_t, 3, volume, 0);
+  PUT(file, int32_t, dimension, volume, 0);
   PUT(file, uint64_t, count);
   for (uint64_t tag = 1; tag <= count; tag++) PUT(file, uint64_t, tag);
   listing_write_array(&file->nodes, file->mesh->coordinates, sizeof(double[3]), file->stream);
@@ -173,8 +174,8 @@ static void write_elements(const MshFile *file) {
     const CellInfo *info = cell_info(section->type);
     PUT(file, int32_t, info->dimension, section->zone + 1, info->gmsh_type);
     PUT(file, uint64_t, section->members.total);
-    listing_write(&section->members, info->dimension == 3 ? make_cell : make_face, file,
-                  sizeof(uint64_t) * (1 + info->node_count), file->stream);
+    listing_write(&section->members, info->dimension == file->mesh->facts.dimension ? make_cell : make_face,
+                  file, sizeof(uint64_t) * (1 + info->node_count), file->stream);
   }
   put_text(file, "\n$EndElements\n");
 }
@@ -226,7 +227,7 @@ static void write_unknown(const MshFile *file, const Snapshot *snapshot, int equ
 /* Regions are made of zones, so an equation has all the cells of a section or none. */
 static bool has_section(const MshFile *file, const Mesh *own, const Section *section) {
   const Listing *cells = &section->members;
-  return dimension_of(section) == 3 &&
+  return dimension_of(section) == file->mesh->facts.dimension &&
          comm_any(file->comm, cells->count > 0 && mesh_cell_in(file->mesh, *cells->items, own) >= 0);
 }
 

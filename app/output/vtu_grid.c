@@ -5,31 +5,9 @@
 #include "app/text/escape.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "mesh/vtk_cells.h"
 
 #include <inttypes.h>
-
-/* Gmsh's number for each of VTK's nodes; for wedges also with the triangles wound the other way. */
-static const int8_t SAME[] = {0, 1, 2, 3, 4};
-static const int8_t TETRAHEDRON[] = {0, 1, 2, 3, 4, 5, 6, 7, 9, 8};
-static const int8_t WEDGE[] = {0, 1, 2, 3, 4, 5, 6, 9, 7, 12, 14, 13, 8, 10, 11, 15, 17, 16};
-static const int8_t MIRRORED_WEDGE[] = {0, 2, 1, 3, 5, 4, 7, 9, 6, 13, 14, 12, 8, 11, 10, 16, 17, 15};
-static const int8_t HEXAHEDRON[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  11, 13, 9,  16, 18,
-                                    19, 17, 10, 12, 14, 15, 22, 23, 21, 24, 20, 25, 26};
-
-static const struct {
-  uint8_t number;
-  const int8_t *order;
-} VTK_CELLS[CELL_TYPE_COUNT] = {
-    [CELL_TETRAHEDRON4] = {10, TETRAHEDRON},
-    [CELL_TETRAHEDRON10] = {24, TETRAHEDRON},
-    [CELL_PYRAMID5] = {14, SAME},
-    [CELL_PRISM6] = {13, WEDGE},
-    [CELL_PRISM15] = {26, WEDGE},
-    [CELL_PRISM18] = {32, WEDGE},
-    [CELL_HEXAHEDRON8] = {12, HEXAHEDRON},
-    [CELL_HEXAHEDRON20] = {25, HEXAHEDRON},
-    [CELL_HEXAHEDRON27] = {29, HEXAHEDRON},
-};
 
 typedef enum { POINTS, UNKNOWN, VECTOR, REGION, CONNECTIVITY, OFFSETS, TYPES, KIND_COUNT } ArrayKind;
 
@@ -66,7 +44,7 @@ static Grid grid_create(const Mesh *mesh, bool mirrored_wedges, bool whole, cons
   Grid grid = {.mesh = mesh, .whole = whole, .mirrored_wedges = mirrored_wedges};
   grid.nodes = whole ? listing_of_nodes(mesh, comm)
                      : listing_create(consecutive_items(0, mesh->node_count), mesh->node_count, NULL, comm);
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     grid.cells[type] = list_cells(mesh, type, comm);
     grid.cell_total += grid.cells[type].total;
     grid.corner_total += grid.cells[type].total * cell_info(type)->node_count;
@@ -162,8 +140,7 @@ static void make_region(const void *source, int32_t cell, void *record) {
 
 static void make_connectivity(const void *source, int32_t cell, void *record) {
   const Grid *grid = source;
-  const int8_t *order = VTK_CELLS[grid->type].order;
-  if (order == WEDGE && grid->mirrored_wedges) order = MIRRORED_WEDGE;
+  const int8_t *order = vtk_cell(grid->type, grid->mirrored_wedges).order;
   const int32_t *nodes = mesh_cell_nodes(grid->mesh, cell);
   for (int i = 0, count = cell_info(grid->type)->node_count; i < count; i++)
     ((int32_t *)record)[i] = grid->whole ? grid->mesh->node_ids[nodes[order[i]]] : nodes[order[i]];
@@ -176,7 +153,7 @@ static void write_point_array(const Grid *grid, ArrayKind kind, const void *valu
 
 static void write_cell_array(Grid *grid, ArrayKind kind, const double *vectors, FILE *stream) {
   begin_array(grid, kind, stream);
-  for (grid->type = CELL_TETRAHEDRON4; grid->type < CELL_TYPE_COUNT; grid->type++) {
+  for (grid->type = 0; grid->type < CELL_TYPE_COUNT; grid->type++) {
     const Listing *cells = &grid->cells[grid->type];
     const size_t size = (size_t)ARRAYS[kind].size;
     if (vectors) listing_write_array(cells, vectors, size, stream);
@@ -190,14 +167,14 @@ static void write_cell_array(Grid *grid, ArrayKind kind, const double *vectors, 
 static void write_offsets_and_types(const Grid *grid, FILE *stream) {
   int64_t end = 0;
   begin_array(grid, OFFSETS, stream);
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
     for (int64_t i = 0; i < grid->cells[type].total; i++) {
       end += cell_info(type)->node_count;
       fwrite_unlocked(&end, sizeof end, 1, stream);
     }
   begin_array(grid, TYPES, stream);
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
-    for (int64_t i = 0; i < grid->cells[type].total; i++) putc_unlocked(VTK_CELLS[type].number, stream);
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
+    for (int64_t i = 0; i < grid->cells[type].total; i++) putc_unlocked(vtk_cell(type, false).number, stream);
 }
 
 void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, const Communicator *comm,

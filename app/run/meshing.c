@@ -3,6 +3,7 @@
 #include "assembly/connectivity.h"
 #include "common/memory.h"
 #include "common/root_task.h"
+#include "mesh/import/box.h"
 #include "mesh/import/load.h"
 #include "mesh/partition/distribute.h"
 #include "mesh/survey/flaws.h"
@@ -17,11 +18,9 @@ static Status check_size(double nodes, double element_entries, double matrix_sha
 }
 
 static Status check_box_size(const MeshSpec *spec, const Communicator *comm) {
-  const int order = LARGER(spec->order, 1),
-            n = cell_info(order == 1 ? CELL_PRISM6 : CELL_PRISM18)->node_count;
-  double nodes = 1, prisms = 2;
-  for (int d = 0; d < 3; d++) nodes *= (double)order * spec->divisions[d] + 1, prisms *= spec->divisions[d];
-  return status_at(spec->place, check_size(nodes, prisms * n * n, 2.0 / 7, comm));
+  const BoxSize size = box_size(spec);
+  return status_at(spec->place, check_size(size.nodes, size.cells * size.nodes_per_cell * size.nodes_per_cell,
+                                           2.0 / 7, comm));
 }
 
 typedef struct {

@@ -15,10 +15,12 @@ json_t *summary_of_mesh(const Mesh *mesh) {
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
     if (facts->cells_of_type[type])
       document_set(types, cell_info(type)->name, json_integer(facts->cells_of_type[type]));
-  return json_pack("{s:I, s:I, s:o, s:i, s:o, s:o, s:o, s:I}", "nodes", (json_int_t)facts->node_count,
-                   "elements", (json_int_t)facts->cell_count, "volume", document_number(facts->volume),
-                   "order", facts->order, "types", types, "lower", document_numbers(facts->lower, 3), "upper",
-                   document_numbers(facts->upper, 3), "reoriented", (json_int_t)facts->reoriented_cells);
+  return json_pack("{s:I, s:I, s:o, s:i, s:o, s:o, s:o, s:I, s:i, s:s?}", "nodes",
+                   (json_int_t)facts->node_count, "elements", (json_int_t)facts->cell_count, "volume",
+                   document_number(facts->volume), "order", facts->order, "types", types, "lower",
+                   document_numbers(facts->lower, 3), "upper", document_numbers(facts->upper, 3),
+                   "reoriented", (json_int_t)facts->reoriented_cells, "dimension", facts->dimension,
+                   "geometry", facts->dimension < 3 ? GEOMETRY_NAMES[facts->geometry - 1] : NULL);
 }
 
 /* Two devices are named together, and a property that they share once. */

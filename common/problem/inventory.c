@@ -182,16 +182,20 @@ static void mix_file(uint64_t *hash, const char *path) {
 static void mix_mesh(uint64_t *hash, const Problem *problem) {
   const MeshSpec *mesh = &problem->mesh;
   MIX_NUMBERS(hash, mesh->order);
+  if (mesh->geometry != GEOMETRY_SOLID) mix_text(hash, GEOMETRY_NAMES[mesh->geometry - 1]);
   for (int d = 0; d < 3 && !mesh->path; d++)
     MIX_NUMBERS(hash, mesh->lower[d], mesh->upper[d], mesh->divisions[d]);
   if (!mesh->path) return;
   mix_file(hash, mesh->path);
   MIX_NUMBERS(hash, mesh->scale);
+  if (mesh->size > 0) MIX_NUMBERS(hash, mesh->size);
+  mix_text(hash, mesh->regions);
   for (int p = 0; p < mesh->passed_count; p++) MIX_NUMBERS(hash, mesh->passed[p].value);
   mix_formula(hash, problem, mesh->bottom);
   for (int l = 0; l < mesh->layer_count; l++) {
     MIX_NUMBERS(hash, mesh->layers[l].cells, mesh->layers[l].grading);
     mix_formula(hash, problem, mesh->layers[l].top);
+    if (mesh->layers[l].pinches) mix_text(hash, "pinch");
   }
 }
 

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+const char *const GEOMETRY_NAMES[] = {"line", "plane", "axisymmetric", NULL};
 const char *const MEMORY_NAMES[] = {"auto", "buffers", "mapped", "svm-coarse", "svm-fine", "svm", NULL};
 const char *const SITE_NAMES[] = {"auto", "host", "device", NULL};
 const char *const PRECISION_NAMES[] = {"double", "single", NULL};
@@ -23,7 +24,7 @@ static void selection_free(Selection *selection) {
 }
 
 static void mesh_spec_free(MeshSpec *mesh) {
-  free(mesh->path);
+  FREE(mesh->path, mesh->regions);
   for (int i = 0; i < mesh->passed_count; i++) free(mesh->passed[i].name);
   free(mesh->passed);
   for (int i = 0; i < mesh->layer_count; i++) free(mesh->layers[i].name);

@@ -28,6 +28,14 @@ static inline bool selection_has_toward(const Selection *selection) {
 /* ---- Mesh ---- */
 
 typedef enum { MESH_BOX, MESH_FILE, MESH_EXTRUDE } MeshKind;
+typedef enum { GEOMETRY_SOLID, GEOMETRY_LINE, GEOMETRY_PLANE, GEOMETRY_AXISYMMETRIC } Geometry;
+
+/* Those after the first, which has no name. */
+extern const char *const GEOMETRY_NAMES[];
+
+static inline int geometry_dimension(Geometry geometry) {
+  return geometry == GEOMETRY_SOLID ? 3 : geometry == GEOMETRY_LINE ? 1 : 2;
+}
 
 typedef struct {
   char *name;
@@ -40,23 +48,34 @@ typedef struct {
   const Formula *top; /* of x and y, after scaling */
   int32_t cells;
   double grading;
+  bool pinches; /* it may thin to nothing */
 } Layer;
 
 typedef struct {
   Place place;
   MeshKind kind;
+  Geometry geometry;
   int order;                 /* 1 or 2 from <method>; 0 for the mesh's own */
   double lower[3], upper[3]; /* box */
   int32_t divisions[3];      /* box */
   char *path;                /* file, extrude */
   double scale;
   bool scale_is_given; /* it then replaces a script's own scaling factor */
+  double size;         /* of the cells of a CAD part; 0 if not given */
+  char *regions;       /* the cell array that numbers the groups of a VTU mesh */
   int passed_count;
   NamedNumber *passed;   /* overrides for a .geo's DefineConstant */
   const Formula *bottom; /* extrude; of x and y, after scaling */
   int layer_count;
   Layer *layers;
 } MeshSpec;
+
+/* An <adapt>; its tolerance is 0 where there is none. */
+typedef struct {
+  Place place;
+  double tolerance;
+  int32_t unknowns;
+} AdaptSpec;
 
 /* ---- Compute and method ---- */
 
@@ -281,6 +300,7 @@ struct Problem {
   char *text; /* the file, as UTF-8 */
   FormulaPool *pool;
   MeshSpec mesh;
+  AdaptSpec adapt;
   ComputeSpec compute;
   char *device_text; /* holds compute.device, until an option overrides that */
   SolverSpec solver;

@@ -50,10 +50,8 @@ Status integrator_create(const Compute *compute, const Mesh *mesh, KernelUnits u
   memset(plan->numbers, -1, mesh->node_count * sizeof(int32_t));
   for (int i = 0; i < count; i++) {
     const Block *block = integrals[i].block;
-    add_task(
-        plan,
-        &(Integral){block, weak_form_in_units(integrals[i].form, cell_info(block->type)->dimension, units)},
-        units, compute);
+    add_task(plan, &(Integral){block, weak_form_in_units(integrals[i].form, mesh, block->type, units)}, units,
+             compute);
   }
   for (int e = 0; e < compute->engine_count; e++)
     TRY(worker_open(&integrator->workers[integrator->worker_count++], &compute->engines[e], plan));

@@ -46,14 +46,14 @@ static Status size_group(const Engine *engine, cl_kernel kernel, size_t *size) {
   return engine->group == 1 ? OK : kernel_group_size(engine->device, kernel, engine->group, size);
 }
 
-static Status build_kernels(const Engine *engine, const Task *task, bool with_gather, Kernels *kernels) {
-  SCRATCH char *integrate =
-      element_kernel_source(engine, task->integral.block->type, &task->integral.form, task->code);
+static Status build_kernels(const Engine *engine, const Plan *plan, const Task *task, Kernels *kernels) {
+  SCRATCH char *integrate = element_kernel_source(engine, plan->state.mesh, task->integral.block->type,
+                                                  &task->integral.form, task->code);
   TRY(device_kernel(engine->device, integrate, "integrate", &kernels->integrate));
-  const Teams teams = element_teams(engine, task->integral.block->type);
+  const Teams teams = element_teams(engine, task->integral.block->type, &task->integral.form);
   kernels->team = teams.size, kernels->integrate_group = (size_t)teams.size * teams.side_by_side;
   if (teams.size == 1) TRY(size_group(engine, kernels->integrate, &kernels->integrate_group));
-  if (!with_gather) return OK;
+  if (!plan->map) return OK;
 
   /* This kernel must know its group when it is compiled, for its local memory, in which 64 rows always fit.
    */
@@ -72,7 +72,7 @@ static Status compile(Worker *worker, int index) {
   const Engine *engine = &worker->engine;
   Lane *lane = &worker->lanes[0];
   Inputs none = inputs_empty(engine->memory);
-  TRY(build_kernels(engine, task, worker->plan->map, &worker->kernels[index]));
+  TRY(build_kernels(engine, worker->plan, task, &worker->kernels[index]));
   worker->constants[index].model = engine->memory;
   TRY(array_resize(&worker->constants[index], &lane->queue,
                    task->code->constant_count * scalar_size(engine->precision)));

@@ -86,7 +86,7 @@ void model_from_script(const char *path, int order) {
   session_open_script(path);
   undo_partitioning();
   const int dimension = session_dimension();
-  if (dimension < 2) session_refuse("it defines no surface or volume, so there is nothing to mesh");
+  if (dimension < 1) session_refuse("it defines no curve, surface or volume, so there is nothing to mesh");
   if (order > 0) GMSH(gmshOptionSetNumber, "Mesh.ElementOrder", order);
   const int wanted = (int)session_option("Mesh.ElementOrder");
   if (wanted > 2)

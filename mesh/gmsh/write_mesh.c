@@ -115,10 +115,10 @@ static void write_entities(FILE *answer, const ModelEntities *entities) {
   for (size_t e = 0; e < entities->count; e++) {
     const ModelEntity *entity = &entities->list[e];
     put_ints(answer, &entity->tag, 1);
-    fwrite((double[6]){0}, sizeof(double), 6, answer);
+    fwrite((double[6]){0}, sizeof(double), entity->dimension > 0 ? 6 : 3, answer);
     put_sizes(answer, &entity->physical_count, 1);
     put_ints(answer, entity->physicals, entity->physical_count);
-    put_sizes(answer, (size_t[]){0}, 1);
+    put_sizes(answer, (size_t[]){0}, entity->dimension > 0); /* no boundary */
   }
   fputs("\n$EndEntities\n", answer);
 }
@@ -173,12 +173,11 @@ static void write_elements(FILE *answer, const ModelEntities *entities) {
  * All cells of a .msh file are kept. */
 void write_mesh(FILE *answer, Bytes file, double scale) {
   const bool made_here = file.size == 0;
-  const int top = LARGER(session_dimension(), 2);
+  const int top = LARGER(session_dimension(), 1);
   SCOPED(entities_free) ModelEntities entities = {0};
   add_entities(&entities, top - 1, made_here);
   add_entities(&entities, top, made_here && has_groups(top) && session_option("Mesh.SaveAll") == 0);
-  for (size_t e = entities.count; e-- > 0;)
-    if (entities.list[e].dimension >= 2) check_types(&entities.list[e]);
+  for (size_t e = entities.count; e-- > 0;) check_types(&entities.list[e]);
   fputs("$MeshFormat\n4.1 1 8\n", answer);
   put_ints(answer, (int[]){1}, 1);
   fputs("\n$EndMeshFormat\n", answer);

@@ -125,8 +125,8 @@ static Status fill_mid_nodes(RawMesh *raw, CellType type, MidNodes *mid_nodes) {
 }
 
 Status degree_raise(RawMesh *raw) {
-  static const CellType RAISED[] = {CELL_TRIANGLE6, CELL_QUADRANGLE9, CELL_TETRAHEDRON10, CELL_PRISM18,
-                                    CELL_HEXAHEDRON27};
+  static const CellType RAISED[] = {CELL_LINE3,         CELL_TRIANGLE6, CELL_QUADRANGLE9,
+                                    CELL_TETRAHEDRON10, CELL_PRISM18,   CELL_HEXAHEDRON27};
   if (raw->cells[CELL_PYRAMID5].count > 0)
     return fail_at((Place){raw->name, 0},
                    "it has %d pyramids, and second-order pyramids are not supported; use "

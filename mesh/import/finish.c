@@ -4,30 +4,14 @@
 #include "common/text.h"
 #include "mesh/import/degree.h"
 #include "mesh/import/faces.h"
+#include "mesh/import/flatten.h"
 #include "mesh/import/jacobian.h"
 
 #include <string.h>
 #include <xxhash.h>
 
-/* Explains a mesh that has no cells. A flat 2D mesh may be a plan, or one boundary of a solid that was saved
- * without its cells, so the message gives the cure for both. */
-static Status refuse_no_cells(const RawMesh *raw) {
-  const Place place = {raw->name, 0};
-  const char *saving = "once a model has physical groups, Gmsh saves only what is in them";
-  if (raw->dimension == 2)
-    return fail_at(place, "it holds no triangles or quadrangles; %s, so add a Physical Surface", saving);
-  if (raw->facet_count == 0 || !raw_is_flat(raw))
-    return fail_at(place, "it holds no 3D cells; mesh a volume in 3D, and add a Physical Volume: %s", saving);
-  return fail_at(
-      place,
-      "it holds no 3D cells, only a 2D mesh. If that is a plan, sweep it into layers:\n"
-      "  <extrude path=\"%s\" bottom=\"0\"><layer name=\"layer\" top=\"1\" cells=\"10\"/></extrude>\n"
-      "If the model is 3D, add a Physical Volume: %s",
-      basename(raw->name), saving);
-}
-
 Status raw_prepare(RawMesh *raw, double scale, int order) {
-  if (raw_cell_count(raw) == 0) return refuse_no_cells(raw);
+  if (raw_cell_count(raw) == 0) return refuse_dimension(raw, raw->found_dimension);
   TRY(degree_find(raw));
   raw->facts.unused_nodes = raw_drop_unused_nodes(raw);
   if (order == 1 && raw->facts.order == 2) degree_lower(raw);
@@ -82,9 +66,19 @@ static void move_groups(Grouping *grouping, Mesh *mesh) {
   *grouping = (Grouping){0};
 }
 
+static void mark_axis(Mesh *mesh) {
+  for (int32_t face = 0, nodes[MAX_FACE_NODES]; face < mesh->face_count; face++) {
+    mesh->faces[face].on_axis = true;
+    for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--)
+      mesh->faces[face].on_axis &= mesh->coordinates[nodes[i]][0] == 0;
+  }
+}
+
+/* Checkpoints hold it, so that of a solid covers the same types in every release. */
 static uint64_t fingerprint(const Mesh *mesh) {
-  uint64_t hash = XXH3_64bits(mesh->coordinates, mesh->node_count * sizeof(double[3]));
-  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
+  uint64_t hash = XXH3_64bits(mesh->coordinates, mesh->node_count * sizeof(double[3])) + mesh->facts.geometry;
+  for (CellType type = mesh->facts.dimension == 1 ? CELL_LINE2 : CELL_TRIANGLE3; type < CELL_TYPE_COUNT;
+       type++) {
     const CellRange *range = &mesh->ranges[type];
     hash = XXH3_64bits_withSeed(range->nodes, sizeof(int32_t) * range->count * cell_info(type)->node_count,
                                 hash);
@@ -101,14 +95,17 @@ static uint64_t fingerprint(const Mesh *mesh) {
 
 Status raw_finish(RawMesh *raw, int order, Log *log, Mesh **mesh) {
   SCOPED(mesh_destroy) Mesh *made = NEW(Mesh, 1);
+  if (raw->dimension < 3) TRY(raw_flatten(raw));
   TRY(jacobians_check(raw));
   TRY(faces_find(raw, log, made));
   if (order > raw->facts.order) TRY(degree_raise(raw));
   made->name = text_format("%s", raw->name);
   made->facts = raw->facts;
+  made->facts.dimension = raw->dimension, made->facts.geometry = raw->geometry;
   move_nodes(raw, made);
   move_cells(raw, made);
   move_groups(&raw->grouping, made);
+  if (mesh_is_revolved(made)) mark_axis(made);
   made->facts.fingerprint = fingerprint(made);
   *mesh = TAKE(made);
   return OK;

@@ -1,4 +1,4 @@
-/* From a raw solid to a Mesh. */
+/* From a raw mesh to a Mesh. */
 #pragma once
 
 #include "common/log.h"
@@ -8,5 +8,5 @@
  * that to `order` (0 keeps it), drops unused nodes, and scales the coordinates. */
 Status raw_prepare(RawMesh *raw, double scale, int order);
 
-/* Validates a 3D mesh, raises it to `order` if its own is lower, and moves its arrays into a new Mesh. */
+/* Validates a mesh, raises it to `order` if its own is lower, and moves its arrays into a new Mesh. */
 Status raw_finish(RawMesh *raw, int order, Log *log, Mesh **mesh);

@@ -23,8 +23,8 @@ static Probes *choose_probes(CellType type) {
  * point. It is flat if that is below the rounding error of its edges or of its coordinates. `distance2` is
  * the square of its distance from the origin. */
 IN_LANES void find_flat(const Probes *probes, Lanes tangents[][3], const Lanes *distance2, bool flat[LANES]) {
-  Lanes normal[3], base2 = {0}, length2 = {0}, volume;
-  for (int r = 0; r < 3; r++) {
+  Lanes normal[3], base2 = {0}, length2 = {0}, volume = {0};
+  for (int r = 0; r < cell_info(probes->type)->dimension; r++) {
     const Lanes *edge = tangents[probes->columns[0][r]];
     lanes_find_cofactor(probes, tangents, 0, r, normal);
     base2 += LANES_DOT(normal, normal);
@@ -50,8 +50,9 @@ IN_LANES Verdict judge(double lowest, double highest) {
 }
 
 /* Examines the cells from `first` on. Lanes past the last cell repeat it. */
-ALSO_WITH_FMA static Findings examine(const Probes *probes, double (*coordinates)[3], const RawCells *cells,
-                                      int64_t first) {
+ALSO_WITH_FMA static Findings examine(const Probes *probes, const RawMesh *raw, int64_t first) {
+  const RawCells *cells = &raw->cells[probes->type];
+  double(*coordinates)[3] = raw->coordinates;
   const int32_t *nodes[LANES];
   Lanes tangents[3 * MAX_PROBE_POINTS][3], normal[3], distance2, volumes = {0};
   double lowest[LANES], highest[LANES];
@@ -64,7 +65,9 @@ ALSO_WITH_FMA static Findings examine(const Probes *probes, double (*coordinates
   for (int q = 0; q < probes->point_count; q++) {
     lanes_find_cofactor(probes, tangents, q, 0, normal);
     const Lanes determinant = LANES_DOT(normal, tangents[probes->columns[q][0]]);
-    volumes += probes->weights[q] * determinant;
+    Lanes girth = (Lanes){0} + 1;
+    if (raw->geometry == GEOMETRY_AXISYMMETRIC) lanes_find_girth(probes, coordinates, nodes, q, &girth);
+    volumes += probes->weights[q] * girth * determinant;
     for (int l = 0; l < LANES; l++)
       lowest[l] = SMALLER(lowest[l], determinant[l]), highest[l] = LARGER(highest[l], determinant[l]);
   }
@@ -99,7 +102,7 @@ static Status check_type(RawMesh *raw, CellType type, int32_t first) {
 #pragma omp parallel for schedule(dynamic, 8) reduction(min : faulty, ratio) reduction(+ : reoriented) if (cells->count > WORTH_THREADS)
   for (int64_t chunk = 0; chunk < chunk_count; chunk++)
     for (int64_t c = chunk * CHUNK; c < SMALLER((chunk + 1) * CHUNK, cells->count); c += LANES) {
-      const Findings findings = examine(probes, raw->coordinates, cells, c);
+      const Findings findings = examine(probes, raw, c);
       for (int l = 0; l < SMALLER(LANES, cells->count - c); l++) {
         const bool sound = findings.verdicts[l] == CELL_SOUND, inverted = sound && findings.volumes[l] < 0;
         if (!sound) faulty = SMALLER(faulty, c + l);
@@ -110,12 +113,13 @@ static Status check_type(RawMesh *raw, CellType type, int32_t first) {
       }
     }
   if (faulty < cells->count)
-    return refuse(raw, first + (int32_t)faulty, examine(probes, raw->coordinates, cells, faulty).verdicts[0]);
+    return refuse(raw, first + (int32_t)faulty, examine(probes, raw, faulty).verdicts[0]);
   double volume = 0;
   for (int64_t chunk = 0; chunk < chunk_count; chunk++) volume += volumes[chunk];
   raw->facts.volume += volume;
   raw->facts.jacobian_ratio = ratio;
-  raw->facts.reoriented_cells += reoriented;
+  if (raw->dimension == 3)
+    raw->facts.reoriented_cells += reoriented; /* a flat cell may be wound either way */
   return OK;
 }
 

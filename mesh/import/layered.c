@@ -11,54 +11,6 @@
 #include <math.h>
 #include <string.h>
 
-static Status check_box(const MeshSpec *spec, const char *name) {
-  enum { GMSH_BYTES_PER_TRIANGLE = 400 };
-  for (int d = 0; d < 3; d++)
-    if (spec->divisions[d] < 1 || !(spec->lower[d] < spec->upper[d]) ||
-        !isfinite(spec->upper[d] - spec->lower[d]))
-      return fail_at(spec->place, "the box needs %c0 below %c1, and n%c of at least 1", "xyz"[d], "xyz"[d],
-                     "xyz"[d]);
-  const int order = LARGER(spec->order, 1);
-  const double nx = spec->divisions[0], ny = spec->divisions[1];
-  TRY(status_at(spec->place, sweep_check_size(name, (order * nx + 1) * (order * ny + 1), 2 * nx * ny,
-                                              spec->divisions[2], order)));
-  return status_at(spec->place, memory_require(2 * nx * ny * GMSH_BYTES_PER_TRIANGLE, "the plan of the box"));
-}
-
-/* Moves the plan of a box from Gmsh's grid of unit squares to its real place. Gmsh's coordinates are whole
- * numbers, or halves at order 2, up to rounding; rounding them gives each node's exact place. The nodes are
- * also renumbered to run along y first, as the cells do. */
-static void place_on_grid(RawMesh *plan, const MeshSpec *spec) {
-  const int order = plan->facts.order;
-  SCRATCH int32_t *numbers = NEW(int32_t, plan->node_count);
-  for (int32_t n = 0; n < plan->node_count; n++)
-    for (int d = 0; d < 2; d++) {
-      const int32_t last = order * spec->divisions[d],
-                    step = (int32_t)lround(order * plan->coordinates[n][d]);
-      const double length = spec->upper[d] - spec->lower[d];
-      plan->coordinates[n][d] = step == last ? spec->upper[d] : spec->lower[d] + length * step / last;
-      numbers[n] = numbers[n] * (last + 1) + step;
-    }
-  raw_renumber_nodes(plan, numbers, plan->node_count);
-}
-
-Status layered_box(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *solid) {
-  enum { ZMIN = 5, ZMAX = 6 };
-  TRY(check_box(spec, solid->name));
-  SCOPED(raw_free) RawMesh plan = {.name = solid->name, .dimension = 2};
-  TRY(source_grid(spec->divisions[0], spec->divisions[1], use_cache, log, &plan));
-  TRY(raw_prepare(&plan, 1, 1));
-  if (spec->order == 2) TRY(degree_raise(&plan));
-  place_on_grid(&plan, spec);
-  SCRATCH double *surfaces = NEW(double, 2L * plan.node_count);
-  for (int64_t i = 0; i < 2L * plan.node_count; i++) surfaces[i] = i % 2 ? spec->upper[2] : spec->lower[2];
-  const Layer layer = {.place = spec->place, .cells = spec->divisions[2], .grading = 1};
-  TRY(sweep(&plan, &(LayerStack){1, &layer, surfaces}, solid));
-  solid->grouping.groups[plan.grouping.group_count].number = ZMIN;
-  solid->grouping.groups[plan.grouping.group_count + 1].number = ZMAX;
-  return OK;
-}
-
 static double *evaluate_surfaces(const MeshSpec *spec, const RawMesh *plan) {
   const size_t count = spec->layer_count + 1;
   SCRATCH const Formula **formulas = allocate(count, sizeof(void *));

@@ -4,5 +4,4 @@
 
 #include "mesh/import/source.h"
 
-Status layered_box(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *solid);
 Status layered_extrusion(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *solid);

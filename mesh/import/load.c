@@ -1,6 +1,7 @@
 #include "mesh/import/load.h"
 
 #include "common/memory.h"
+#include "mesh/import/box.h"
 #include "mesh/import/finish.h"
 #include "mesh/import/layered.h"
 
@@ -16,8 +17,8 @@ static void mention_repairs(const Mesh *mesh, Log *log) {
 
 Status mesh_load(const MeshSpec *spec, bool use_cache, Log *log, Mesh **mesh) {
   static Status (*const SOURCES[])(const MeshSpec *, bool, Log *, RawMesh *) = {
-      [MESH_BOX] = layered_box, [MESH_FILE] = source_file, [MESH_EXTRUDE] = layered_extrusion};
-  SCOPED(raw_free) RawMesh raw = {.name = spec->kind == MESH_BOX ? "the box" : spec->path, .dimension = 3};
+      [MESH_BOX] = box_make, [MESH_FILE] = source_file, [MESH_EXTRUDE] = layered_extrusion};
+  SCOPED(raw_free) RawMesh raw = raw_empty(spec->kind == MESH_BOX ? "the box" : spec->path, spec->geometry);
   TRY(SOURCES[spec->kind](spec, use_cache, log, &raw));
   TRY(raw_finish(&raw, spec->order, log, mesh));
   mention_repairs(*mesh, log);

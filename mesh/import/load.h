@@ -18,5 +18,6 @@ typedef struct {
 } MeshView;
 
 /* A null `view` means "u", or the file's only one. */
-Status mesh_load_view(const char *path, const char *view, Place place, Log *log, MeshView *loaded);
+Status mesh_load_view(const char *path, const char *view, Geometry geometry, Place place, Log *log,
+                      MeshView *loaded);
 void mesh_view_free(MeshView *view);

@@ -14,6 +14,22 @@ typedef struct {
   int8_t side, next, opposite, previous;
 } CornerSide;
 
+/* An edge does not close, and a point has no other corner. These stand in, as nodes above all others. */
+enum { AHEAD = -1, BEHIND = -2 };
+
+static inline int32_t node_at(const int32_t *nodes, int corner) {
+  return corner < 0 ? INT32_MAX + (corner + 1) : nodes[corner];
+}
+
+/* From corner k of a side or facet, whose own corners are `corners`. */
+static CornerSide seen_from(const int8_t *corners, int count, int k) {
+  const int8_t next = (int8_t)(count < 3 && k + 1 == count ? AHEAD : corners[(k + 1) % count]);
+  const int8_t previous = (int8_t)(count == 1             ? BEHIND
+                                   : count == 2 && k == 0 ? AHEAD
+                                                          : corners[(k + count - 1) % count]);
+  return (CornerSide){0, next, (int8_t)(count == 4 ? corners[(k + 2) % 4] : next), previous};
+}
+
 typedef struct {
   int32_t first, end;
   int node_count, side_count;
@@ -61,16 +77,14 @@ static TypeTable type_table(CellType type, const RawCells *cells, int32_t first)
     const int8_t *corners = info->sides[s].nodes;
     const int count = cell_info(info->sides[s].type)->corner_count;
     for (int k = 0; k < 4; k++) table.side_corners[s][k] = (uint8_t)corners[k % count];
-    for (int k = 0; k < count; k++)
-      table.corner_sides[corners[k]][table.corner_side_counts[corners[k]]++] =
-          (CornerSide){(int8_t)s, corners[(k + 1) % count], corners[(k + count - 2) % count],
-                       corners[(k + count - 1) % count]};
+    for (int k = 0; k < count; k++) {
+      CornerSide seen = info->sides[s].type == CELL_LEFT_END ? (CornerSide){0, BEHIND, BEHIND, AHEAD}
+                                                             : seen_from(corners, count, k);
+      seen.side = (int8_t)s;
+      table.corner_sides[corners[k]][table.corner_side_counts[corners[k]]++] = seen;
+    }
   }
   return table;
-}
-
-static inline bool is_lowest(const int32_t *nodes, int corner, CornerSide seen) {
-  return nodes[corner] < SMALLER(nodes[seen.opposite], SMALLER(nodes[seen.next], nodes[seen.previous]));
 }
 
 /* For each cell, a bit for each corner that is the lowest of some side. */
@@ -104,7 +118,11 @@ static void buckets_open(Buckets *buckets, int32_t node_count) {
   buckets->items = NEW(int32_t, buckets->starts[node_count + 1L]);
 }
 
-static int facet_size(const Facet *facet) { return facet->corners[3] < 0 ? 3 : 4; }
+static int facet_size(const Facet *facet) {
+  int count = 4;
+  while (facet->corners[count - 1] < 0) count--;
+  return count;
+}
 
 static int lowest_corner(const Facet *facet) {
   int lowest = 0;
@@ -190,9 +208,11 @@ static inline bool enter_sides(const Index *index, int32_t node, FaceTable *face
     while (nodes[corner] != node) corner++;
     for (int t = 0; t < table->corner_side_counts[corner]; t++) {
       const CornerSide seen = table->corner_sides[corner][t];
-      if (!is_lowest(nodes, corner, seen)) continue;
-      CellSide *sides = find_face(faces, nodes[seen.next], nodes[seen.opposite], nodes[seen.previous]);
-      const bool way = nodes[seen.next] > nodes[seen.previous];
+      const int32_t next = node_at(nodes, seen.next), opposite = node_at(nodes, seen.opposite),
+                    previous = node_at(nodes, seen.previous);
+      if (node > SMALLER(opposite, SMALLER(next, previous))) continue;
+      CellSide *sides = find_face(faces, next, opposite, previous);
+      const bool way = next > previous;
       if (sides[way].cell >= 0) {
         clash[0] = sides[way].cell;
         clash[1] = cell;
@@ -216,9 +236,9 @@ static void mark_exterior(const FaceTable *faces, uint8_t *exterior) {
 }
 
 static void place_facet(const Facet *facet, FaceTable *faces, CellSide found[2]) {
-  const int count = facet_size(facet), k = lowest_corner(facet);
-  const int32_t next = facet->corners[(k + 1) % count], previous = facet->corners[(k + count - 1) % count];
-  const CellSide *sides = find_face(faces, next, facet->corners[(k + count - 2) % count], previous);
+  const CornerSide seen = seen_from((int8_t[]){0, 1, 2, 3}, facet_size(facet), lowest_corner(facet));
+  const int32_t next = node_at(facet->corners, seen.next), previous = node_at(facet->corners, seen.previous);
+  const CellSide *sides = find_face(faces, next, node_at(facet->corners, seen.opposite), previous);
   found[0] = sides[next > previous];
   found[1] = sides[next <= previous];
 }

@@ -1,12 +1,13 @@
 /* The $Nodes and $Elements sections. Their blocks are measured against the file before anything is allocated.
  */
 #include "common/memory.h"
+#include "mesh/import/flatten.h"
 #include "mesh/import/msh_reader.h"
 
 /* Nodes, or elements of one type, on one entity. */
 typedef struct {
   int32_t dimension, entity;
-  CellType type;       /* CELL_TYPE_COUNT for nodes, points and lines */
+  CellType type;       /* CELL_TYPE_COUNT for nodes */
   size_t count, width; /* `width` numbers of 8 bytes make an item's coordinates, or its tag and nodes */
   const char *tags, *items;
 } FileBlock;
@@ -20,9 +21,7 @@ static void blocks_free(FileBlocks *blocks) { free(blocks->list); }
 
 /* Zero for a type that we do not know in this dimension. */
 static size_t element_width(int dimension, int gmsh_type) {
-  enum { LINE2 = 1, LINE3 = 8, POINT = 15 };
-  if (dimension == 0) return gmsh_type == POINT ? 2 : 0;
-  if (dimension == 1) return gmsh_type == LINE2 ? 3 : gmsh_type == LINE3 ? 4 : 0;
+
   const CellType type = raw_type_from_gmsh(gmsh_type);
   return type < CELL_TYPE_COUNT && cell_info(type)->dimension == dimension ? 1 + cell_info(type)->node_count
                                                                            : 0;
@@ -112,7 +111,7 @@ static Status add_cells(MshReader *reader, const FileBlock *block, size_t first)
 
 static Status add_facets(MshReader *reader, const FileBlock *block) {
   const int32_t zone = msh_entity_zone(reader, block->dimension, block->entity);
-  const int corner_count = block->dimension == 1 ? 2 : cell_info(block->type)->corner_count;
+  const int corner_count = cell_info(block->type)->corner_count;
   for (size_t i = 0; i < block->count; i++) {
     Facet *facet = APPEND(reader->raw->facets, reader->raw->facet_count);
     *facet = (Facet){{-1, -1, -1, -1}, zone};
@@ -127,12 +126,9 @@ static Status allocate_cells(RawMesh *raw, const FileBlocks *blocks) {
   for (size_t b = 0; b < blocks->count; b++) {
     const FileBlock *block = &blocks->list[b];
     if (block->dimension == raw->dimension) counts[block->type] += block->count;
-    if (block->dimension > raw->dimension)
-      return fail_at(
-          (Place){raw->name, 0},
-          "it is a 3D mesh, and <extrude> sweeps a 2D plan; to use it as it is, write <file path=\"%s\"/>",
-          basename(raw->name));
+    raw->found_dimension = LARGER(raw->found_dimension, block->dimension);
   }
+  if (raw->found_dimension > raw->dimension) return refuse_dimension(raw, raw->found_dimension);
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
     if (counts[type] > 0) raw_cells_allocate(&raw->cells[type], type, (int32_t)counts[type]);
   return OK;

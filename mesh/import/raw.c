@@ -20,7 +20,7 @@ void raw_free(RawMesh *raw) {
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) raw_cells_free(&raw->cells[type]);
   FREE(raw->coordinates, raw->node_tags, raw->facets);
   grouping_free(&raw->grouping);
-  *raw = (RawMesh){.name = raw->name, .dimension = raw->dimension};
+  *raw = (RawMesh){.name = raw->name, .dimension = raw->dimension, .geometry = raw->geometry};
 }
 
 int32_t raw_cell_count(const RawMesh *raw) {
@@ -137,11 +137,13 @@ int32_t raw_drop_unused_nodes(RawMesh *raw) {
   return unused;
 }
 
-/* Every reference element is symmetric about the plane xi = eta. */
+/* A line is symmetric about its middle, and every other reference element about the plane xi = eta. */
 void mirror_cell(CellType type, int32_t *nodes) {
   const CellInfo *info = cell_info(type);
   for (int k = 0; k < info->node_count; k++) {
-    const int image = reference_node(type, info->nodes[k][1], info->nodes[k][0], info->nodes[k][2]);
+    const int image = info->dimension == 1
+                          ? reference_node(type, -info->nodes[k][0], 0, 0)
+                          : reference_node(type, info->nodes[k][1], info->nodes[k][0], info->nodes[k][2]);
     if (image <= k) continue;
     const int32_t node = nodes[k];
     nodes[k] = nodes[image];

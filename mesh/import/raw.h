@@ -1,7 +1,8 @@
-/* A mesh as it was read or swept, before it is validated. It is either a solid, with 3D cells, or a plan: a
- * 2D mesh that will be swept into a solid. */
+/* A mesh as it was read or swept, before it is validated. A plan, which will be swept into layers, has two
+ * dimensions and the geometry of a solid. */
 #pragma once
 
+#include "common/problem/problem.h"
 #include "mesh/import/groups.h"
 
 typedef struct {
@@ -20,6 +21,8 @@ typedef struct {
 typedef struct {
   const char *name; /* for messages; not owned */
   int dimension;
+  Geometry geometry;
+  int found_dimension; /* the highest among the elements of its file */
   int32_t node_count, facet_count;
   double (*coordinates)[3]; /* [node_count] */
   uint64_t *node_tags;      /* [node_count]: the file's node numbers; null unless a view needs them */
@@ -28,6 +31,10 @@ typedef struct {
   Grouping grouping;
   MeshFacts facts; /* as far as they are known */
 } RawMesh;
+
+static inline RawMesh raw_empty(const char *name, Geometry geometry) {
+  return (RawMesh){.name = name, geometry_dimension(geometry), geometry};
+}
 
 void raw_free(RawMesh *raw);
 void raw_cells_allocate(RawCells *cells, CellType type, int32_t count);

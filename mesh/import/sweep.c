@@ -178,7 +178,7 @@ static void sweep_all_cells(const Sweep *work) {
                             [CELL_TRIANGLE6] = incomplete ? CELL_PRISM15 : CELL_PRISM18,
                             [CELL_QUADRANGLE8] = CELL_HEXAHEDRON20,
                             [CELL_QUADRANGLE9] = CELL_HEXAHEDRON27};
-  for (CellType base = 0; base <= CELL_QUADRANGLE9; base++) {
+  for (CellType base = CELL_TRIANGLE3; base <= CELL_QUADRANGLE9; base++) {
     if (work->plan->cells[base].count == 0) continue;
     turn_anticlockwise(work->plan, base);
     sweep_cells(work, base, swept[base]);

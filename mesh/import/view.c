@@ -62,7 +62,7 @@ static Status arrange(const Samples *samples, const uint64_t *node_tags, MeshVie
   return OK;
 }
 
-static Status load_view(const char *path, const char *name, Log *log, MeshView *view) {
+static Status load_view(const char *path, const char *name, Geometry geometry, Log *log, MeshView *view) {
   if (!msh_has_extension(path))
     return fail_at((Place){path, 0}, "a field is read from a .msh file; save it as one");
   SCOPED(mapping_close) Bytes file = {0};
@@ -76,16 +76,17 @@ static Status load_view(const char *path, const char *name, Log *log, MeshView *
   *view = (MeshView){.components = header->components, .per_cell = header->per_cell};
   SCOPED(samples_free) Samples samples = average(header);
   answer.content = (Bytes){answer.content.data + size, answer.content.size - size};
-  SCOPED(raw_free) RawMesh raw = {.name = path, .dimension = 3};
+  SCOPED(raw_free) RawMesh raw = raw_empty(path, geometry);
   TRY(source_answer(&answer, log, &raw));
   TRY(raw_prepare(&raw, 1, 0));
   TRY(raw_finish(&raw, 0, log, &view->mesh));
   return arrange(&samples, raw.node_tags, view);
 }
 
-Status mesh_load_view(const char *path, const char *view, Place place, Log *log, MeshView *loaded) {
+Status mesh_load_view(const char *path, const char *view, Geometry geometry, Place place, Log *log,
+                      MeshView *loaded) {
   *loaded = (MeshView){0};
-  Status failure = load_view(path, view, log, loaded);
+  Status failure = load_view(path, view, geometry, log, loaded);
   if (failure) mesh_view_free(loaded);
   return status_at(place, failure);
 }

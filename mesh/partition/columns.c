@@ -16,6 +16,9 @@ static const struct {
   bool swept;
   int edges[MAX_DIRECTIONS][2];
 } DIRECTIONS[CELL_TYPE_COUNT] = {
+    [CELL_LINE2] = {1, false, {{0, 1}}},
+    [CELL_TRIANGLE3] = {3, false, {{0, 1}, {0, 2}, {1, 2}}},
+    [CELL_QUADRANGLE4] = {2, false, {{0, 1}, {0, 3}}},
     [CELL_TETRAHEDRON4] = {6, false, {{0, 1}, {0, 2}, {0, 3}, {1, 2}, {1, 3}, {2, 3}}},
     [CELL_PYRAMID5] = {6, false, {{0, 1}, {0, 3}, {0, 4}, {1, 4}, {2, 4}, {3, 4}}},
     [CELL_PRISM6] = {4, true, {{0, 3}, {0, 1}, {0, 2}, {1, 2}}},
@@ -57,6 +60,7 @@ static inline int choose_direction(const Mesh *mesh, CellType linear, const int3
     shortest = square < least ? k : shortest;
     least = SMALLER(least, square);
   }
+  if (isinf(second)) second = least;
   *spacing = sqrtf((float)second);
   if (least * THINNESS * THINNESS < second) return shortest + THIN;
   return DIRECTIONS[linear].swept ? 0 : NO_DIRECTION;
@@ -127,10 +131,9 @@ static void link_range(const Mesh *mesh, CellType type, bool thin, const Choices
 /* Thin cells go first, since their columns matter most. */
 static void link_cells(const Mesh *mesh, Links *links, Columns *columns) {
   const Choices choices = {NEW(uint8_t, mesh->cell_count), NEW(float, mesh->cell_count)};
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
-    choose_in_range(mesh, type, &choices);
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) choose_in_range(mesh, type, &choices);
   for (int thin = 1; thin >= 0; thin--)
-    for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
+    for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
       link_range(mesh, type, thin, &choices, links, columns);
   FREE(choices.directions, choices.spacings);
 }

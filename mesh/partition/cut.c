@@ -18,7 +18,7 @@ static int32_t *take_cells(Mesh *cut, const CutPlan *plan) {
   int32_t *numbers = NEW(int32_t, whole->cell_count);
   SCRATCH int32_t *cells = NEW(int32_t, whole->cell_count);
   SCRATCH int32_t *in_range = NEW(int32_t, whole->cell_count);
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     const CellRange *from = &whole->ranges[type];
     CellRange *range = &cut->ranges[type];
     range->first = cut->cell_count;

@@ -93,8 +93,9 @@ static double *copy_to_all(MeshView *view, const Communicator *comm) {
 Status field_read(const FieldSpec *spec, const Mesh *target, const Communicator *comm, Log *log,
                   Field **field_out) {
   SCOPED(mesh_view_free) MeshView view = {0};
-  TRY(comm_agree(comm,
-                 comm->rank == 0 ? mesh_load_view(spec->path, spec->view, spec->place, log, &view) : OK));
+  TRY(comm_agree(comm, comm->rank == 0 ? mesh_load_view(spec->path, spec->view, target->facts.geometry,
+                                                        spec->place, log, &view)
+                                       : OK));
   comm_broadcast(comm, 0, &view.components, sizeof view.components);
   comm_broadcast(comm, 0, &view.per_cell, sizeof view.per_cell);
   const bool same = is_same_mesh(&view, target, comm);

@@ -121,7 +121,7 @@ void mesh_settle_joins(Mesh *mesh, const int32_t *twins) {
     mesh->masters[node] = mesh->masters[mesh->masters[node]];
   int32_t *parents = mesh->node_parts;
   memcpy(parents, mesh->masters, mesh->node_count * sizeof *parents);
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     const int node_count = cell_info(type)->node_count;
     const int32_t *nodes = mesh->ranges[type].nodes;
     for (int32_t cell = 0; cell < mesh->ranges[type].count; cell++, nodes += node_count) {

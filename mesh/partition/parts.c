@@ -63,7 +63,7 @@ static inline int32_t node_map_add(NodeMap *map, int32_t node) {
 }
 
 static void take_cells(Mesh *part, const Mesh *whole, const Share *share, NodeMap *map) {
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     const CellRange *from = &whole->ranges[type];
     const int32_t first = part->cell_count;
     const size_t node_count = cell_info(type)->node_count;

@@ -89,7 +89,7 @@ void mesh_renumber(Mesh *mesh, const int32_t *sequence, int32_t **owners, const 
   SCRATCH int32_t *places = inverse_of(sequence, mesh->node_count);
   SCRATCH int32_t *numbers = renumber_nodes(mesh, sequence, owners, comm);
   SCRATCH int32_t *cell_order = NEW(int32_t, mesh->cell_count);
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++)
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++)
     if (mesh->ranges[type].count) renumber_range(mesh, type, places, numbers, cell_order);
   REORDER(mesh->cell_zones, cell_order, mesh->cell_count);
   REORDER(mesh->cell_tags, cell_order, mesh->cell_count);

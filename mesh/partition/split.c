@@ -25,7 +25,7 @@ static bool *mark_contact_nodes(const Mesh *mesh) {
 
 static Copy *hand_out_copies(Mesh *mesh, const bool *marked, int32_t *count) {
   Copy *copies = NULL;
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     int32_t *nodes = mesh->ranges[type].nodes;
     const size_t size = (size_t)mesh->ranges[type].count * cell_info(type)->node_count;
     for (size_t i = 0; i < size; i++) {

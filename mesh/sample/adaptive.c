@@ -60,7 +60,10 @@ typedef struct {
 /* Maps the unit cube onto a reference element, and returns the Jacobian of that. */
 static double collapse(const CellInfo *info, const double s[3], double reference[3]) {
   const double wide[3] = {2 * s[0] - 1, 2 * s[1] - 1, 2 * s[2] - 1}, b = 1 - s[1], c = 1 - s[2];
-  const double images[][4] = {[CELL_TRIANGLE3] = {s[0] * b, s[1], 0, b},
+  const double images[][4] = {[CELL_LEFT_END] = {0, 0, 0, 1},
+                              [CELL_RIGHT_END] = {0, 0, 0, 1},
+                              [CELL_LINE2] = {wide[0], 0, 0, 2},
+                              [CELL_TRIANGLE3] = {s[0] * b, s[1], 0, b},
                               [CELL_QUADRANGLE4] = {wide[0], wide[1], 0, 4},
                               [CELL_TETRAHEDRON4] = {s[0] * b * c, s[1] * c, s[2], b * c * c},
                               [CELL_PYRAMID5] = {wide[0] * c, wide[1] * c, s[2], 4 * c * c},
@@ -83,9 +86,9 @@ static void place_sample(const Member *member, const Box *unit, int corner, doub
   }
   weight *= collapse(member->info, s, reference);
   const Sample *centre = member->centre->sample;
-  if (member->info->dimension == 3) {
+  if (member->info->dimension == mesh->facts.dimension) {
     sample_cell(mesh, centre->cell, reference, shapes, sample);
-    sample->weight = weight * sample->determinant;
+    sample->weight = weight * sample->determinant * mesh_girth(mesh, sample->position[0]);
     return;
   }
   double area[3], in_cell[3];
@@ -94,7 +97,7 @@ static void place_sample(const Member *member, const Box *unit, int corner, doub
   vec3_cross(map.tangents[0], map.tangents[1], area);
   cell_side_point(centre->type, mesh->faces[member->centre->member].side, reference, in_cell);
   sample_cell(mesh, centre->cell, in_cell, shapes, sample);
-  sample->weight = weight * vec3_length(area);
+  sample->weight = weight * vec3_length(area) * mesh_girth(mesh, sample->position[0]);
   for (int d = 0; d < 3; d++) sample->normal[d] = area[d] / vec3_length(area);
 }
 
@@ -172,7 +175,7 @@ FineIntegral integrate_adaptively(Integrand *integrand, const Point *centre, int
   int32_t buffer[MAX_FACE_NODES];
   const Mesh *mesh = centre->over.state->mesh;
   frame_set(&member.frame, mesh, block_nodes(mesh, centre->over.block, centre->k, buffer),
-            member.info->node_count);
+            centre->over.block->type);
   SCRATCH Piece *pieces = NULL;
   int count = 0;
   *APPEND(pieces, count) = measure_piece(&member, (Box){{0, 0, 0}, {1, 1, 1}});
@@ -187,7 +190,7 @@ FineIntegral integrate_adaptively(Integrand *integrand, const Point *centre, int
       error += pieces[p].error;
       if (pieces[p].error > pieces[worst].error) worst = p;
     }
-    if (error <= 3e-3 * sum.magnitude || count > most_cuts) return sum;
+    if (error <= 3e-3 * sum.magnitude || count > most_cuts || member.info->dimension == 0) return sum;
     const int axis = axis_to_cut(&member, &pieces[worst]);
     Box first = pieces[worst].unit, second = first;
     first.upper[axis] = second.lower[axis] = (first.lower[axis] + first.upper[axis]) / 2;

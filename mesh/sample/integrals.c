@@ -45,7 +45,7 @@ static void add_point_load(const Point *point, bool has_flux, MemberLoad *load) 
 void block_load(const Block *block, const State *state, const Formula *const load[4], double *nodal) {
   const bool has_flux = load[1] || load[2] || load[3];
   if (!load[0] && !has_flux) return;
-  bool is_uniform = !block_has_faces(block);
+  bool is_uniform = !block_has_faces(state->mesh, block);
   for (int a = 0; a < 4; a++) is_uniform &= !(formula_uses(load[a]) & USES_POINT);
   SCRATCH Probes *probes = is_uniform ? probes_create(block->type, RULE_SOLVE) : NULL;
   const int32_t chunks = chunk_count(block), *masters = state->mesh->masters;

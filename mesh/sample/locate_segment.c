@@ -64,7 +64,7 @@ static void cut_at_cell(Segment *segment, const Mesh *mesh, int32_t cell) {
     int32_t nodes[MAX_FACE_NODES] = {0};
     for (int i = 0; i < count; i++) nodes[i] = mesh_cell_nodes(mesh, cell)[side->nodes[i]];
     Frame frame;
-    frame_set(&frame, mesh, nodes, count);
+    frame_set(&frame, mesh, nodes, side->type);
     cut_at_side(segment, &frame, side->type);
   }
 }
@@ -82,8 +82,7 @@ static void add_stretches(Segment *segment, const Mesh *mesh, Stretch **stretche
   enum { MOST_STRETCHES = 1000 };
   const double x = fabs(segment->span[0]), y = fabs(segment->span[1]), z = fabs(segment->span[2]);
   const double width = fmax(fmin(x, y), fmin(fmax(x, y), z)); /* the middle one of the three */
-  const int parts =
-      1 + (int)fmin(width / cbrt(mesh->facts.volume / (double)mesh->facts.cell_count), MOST_STRETCHES);
+  const int parts = 1 + (int)fmin(width / mesh_cell_size(mesh), MOST_STRETCHES);
   for (int part = 0; part < parts && x + y + z > 0; part++) {
     double ends[2][3];
     for (int end = 0; end < 2; end++)

@@ -20,7 +20,7 @@ void sample_cell(const Mesh *mesh, int32_t cell, const double reference[3], Shap
                      .shapes = shapes,
                      .side = -1};
   Frame frame;
-  frame_set(&frame, mesh, sample->nodes, sample->node_count);
+  frame_set(&frame, mesh, sample->nodes, type);
   const Mapping map = frame_map(&frame, shapes);
   for (int d = 0; d < 3; d++) sample->position[d] = frame.origin[d] + map.offset[d];
   sample->determinant = mapping_invert(&map, sample->inverse);

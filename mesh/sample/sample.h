@@ -73,6 +73,11 @@ static inline void sample_gradient(const Sample *sample, int i, double gradient[
   sample_transform(sample, sample->shapes->gradient[i], gradient);
 }
 
+/* The edge of a cube, square or line that is as large as the cell. */
+static inline double sample_cell_size(const Sample *sample) {
+  return pow(sample->determinant * cell_measure(sample->type), 1.0 / cell_info(sample->type)->dimension);
+}
+
 /* Nodal values, [node_count of the mesh], at the point; and their gradient. */
 double sample_interpolate(const Sample *sample, const double *values);
 void sample_slope(const Sample *sample, const double *values, double gradient[3]);

@@ -61,14 +61,15 @@ static void reference_normal(CellType type, int side, double normal[3]) {
   cell_side_point(type, side, (double[3]){0}, origin);
   for (int a = 0; a < 2; a++) {
     cell_side_point(type, side, (double[3]){a == 0, a == 1}, axes[a]);
-    vec3_subtract(axes[a], origin, axes[a]);
+    const double *across = cell_info(cell_info(type)->sides[side].type)->across[a];
+    for (int d = 0; d < 3; d++) axes[a][d] += across[d] - origin[d];
   }
   vec3_cross(axes[0], axes[1], normal);
 }
 
 static void tabulate(const Sampler *sampler, CellType type, int side, Tabulation *table) {
   const Rule *rule = &sampler->rule;
-  const bool faces = block_has_faces(sampler->block);
+  const bool faces = block_has_faces(sampler->mesh, sampler->block);
   const int node_count = cell_info(type)->node_count;
   *table = (Tabulation){NEW(Sample, rule->count + 1), NEW(Shapes, rule->count),
                         .pairs = NEW(ShapePair, (rule->count + 1) / 2 * node_count)};
@@ -94,7 +95,9 @@ static inline __attribute__((always_inline)) void place_pair(const Frame *frame,
                                                              Sample samples[2]) {
   Pair map[4][3], cofactors[3][3];
   for (int kd = 0; kd < 12; kd++) map[kd / 3][kd % 3] = shapes[1][kd / 3] * frame->offsets[1][kd % 3];
-  for (int i = 2; i < frame->node_count; i++)
+  for (int r = frame->info->dimension; r < 3; r++)
+    for (int d = 0; d < 3; d++) map[1 + r][d] += frame->info->across[r][d];
+  for (int i = 2; i < frame->info->node_count; i++)
     for (int k = 0; k < 4; k++)
       for (int d = 0; d < 3; d++) map[k][d] += shapes[i][k] * frame->offsets[i][d];
   for (int r = 0; r < 3; r++) {
@@ -118,10 +121,11 @@ static inline __attribute__((always_inline)) void place_pair(const Frame *frame,
 ALSO_WITH_FMA static void place_points(const Mesh *mesh, const int32_t *nodes, const Tabulation *table,
                                        int count) {
   Frame frame;
-  frame_set(&frame, mesh, nodes, table->samples->node_count);
+  frame_set(&frame, mesh, nodes, table->samples->type);
   Sample *samples = table->samples;
   const ShapePair *shapes = table->pairs;
-  for (int q = 0; q < count; q += 2, shapes += frame.node_count) place_pair(&frame, shapes, &samples[q]);
+  for (int q = 0; q < count; q += 2, shapes += frame.info->node_count)
+    place_pair(&frame, shapes, &samples[q]);
 }
 
 /* Writes the unit normal and returns the area per reference area, by Nanson's formula. */
@@ -143,7 +147,7 @@ static void lump(Sampler *weigher, int32_t k, Sample *nodal) {
 
 const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count) {
   const Mesh *mesh = sampler->mesh;
-  const bool faces = block_has_faces(sampler->block);
+  const bool faces = block_has_faces(sampler->mesh, sampler->block);
   const int32_t cell = block_cell(mesh, sampler->block, k);
   const CellType type = faces ? mesh_cell_type(mesh, cell) : sampler->block->type;
   const int side = faces ? (uint8_t)mesh->faces[sampler->block->members[k]].side : 0;
@@ -157,7 +161,8 @@ const Sample *sampler_visit(Sampler *sampler, int32_t k, int *count) {
     Sample *sample = &table->samples[q];
     sample->cell = cell;
     sample->nodes = nodes;
-    sample->weight = sampler->rule.weights[q] * (faces ? side_normal(table, sample) : sample->determinant);
+    sample->weight = sampler->rule.weights[q] * (faces ? side_normal(table, sample) : sample->determinant) *
+                     mesh_girth(mesh, sample->position[0]);
   }
   if (sampler->weigher) lump(sampler->weigher, k, table->samples);
   return table->samples;

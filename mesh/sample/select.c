@@ -47,16 +47,16 @@ static Index *index_of(Selector *selector, bool faces) {
   return index;
 }
 
-static const char *group_kind(int dimension) { return dimension == 2 ? "boundary" : "region"; }
+static const char *group_kind(bool faces) { return faces ? "boundary" : "region"; }
 
 /* Marks the groups that have the name or, failing that, the number; `marked` is [group_count]. Returns how
  * many cells or faces they hold, or -1 when there is no such group. */
-static int64_t mark_groups(const Mesh *mesh, const char *name, int dimension, bool *marked) {
+static int64_t mark_groups(const Mesh *mesh, const char *name, bool faces, bool *marked) {
   int64_t members = -1;
   for (int by_number = 0; by_number < 2 && members < 0; by_number++)
     for (int32_t g = 0; g < mesh->group_count; g++) {
       const Group *group = &mesh->groups[g];
-      if (group->dimension != dimension || (by_number && group->number < 0)) continue;
+      if (group_is_region(mesh, group) == faces || (by_number && group->number < 0)) continue;
       char number[16];
       if (by_number) snprintf(number, sizeof number, "%d", group->number);
       if (strcmp(name, by_number ? number : group->name) != 0) continue;
@@ -67,23 +67,22 @@ static int64_t mark_groups(const Mesh *mesh, const char *name, int dimension, bo
 }
 
 /* A new list of the names of the mesh's regions or boundaries. */
-static const char **group_names(const Mesh *mesh, int dimension, int *count) {
+static const char **group_names(const Mesh *mesh, bool faces, int *count) {
   const char **names = NEW(const char *, mesh->group_count);
   *count = 0;
   for (int32_t g = 0; g < mesh->group_count; g++)
-    if (mesh->groups[g].dimension == dimension) names[(*count)++] = mesh->groups[g].name;
+    if (group_is_region(mesh, &mesh->groups[g]) != faces) names[(*count)++] = mesh->groups[g].name;
   return names;
 }
 
-static Status unknown_name(const Mesh *mesh, const char *name, int dimension, Place place) {
+static Status unknown_name(const Mesh *mesh, const char *name, bool faces, Place place) {
   int count;
-  SCRATCH const char **names = group_names(mesh, dimension, &count);
+  SCRATCH const char **names = group_names(mesh, faces, &count);
   SCRATCH bool *others = NEW(bool, mesh->group_count);
   const char *nearest = text_nearest(name, names, count);
   SCOPED(text_free) Text hint = {0};
-  if (mark_groups(mesh, name, 5 - dimension, others) >= 0)
-    text_add(&hint, "; that is a %s, which %s= selects.", group_kind(5 - dimension),
-             dimension == 2 ? "region" : "on");
+  if (mark_groups(mesh, name, !faces, others) >= 0)
+    text_add(&hint, "; that is a %s, which %s= selects.", group_kind(!faces), faces ? "region" : "on");
   else if (nearest)
     text_add(&hint, "; did you mean \"%s\"?", nearest);
   else
@@ -91,20 +90,20 @@ static Status unknown_name(const Mesh *mesh, const char *name, int dimension, Pl
   text_add(&hint, " It has: ");
   text_add_names(&hint, names, count);
   if (!count) text_add(&hint, "; name one with a physical group, or select by where=");
-  return fail_at(place, "no %s \"%s\" in %s%s", group_kind(dimension), name, mesh->name, hint.data);
+  return fail_at(place, "no %s \"%s\" in %s%s", group_kind(faces), name, mesh->name, hint.data);
 }
 
 /* Marks the zones that lie in a named group; `zones` is [zone_count]. */
-static Status mark_zones(const Mesh *mesh, const char *name, int dimension, Place place, bool *zones) {
+static Status mark_zones(const Mesh *mesh, const char *name, bool faces, Place place, bool *zones) {
   SCRATCH bool *groups = NEW(bool, mesh->group_count);
-  const int64_t members = mark_groups(mesh, name, dimension, groups);
-  if (members < 0) return unknown_name(mesh, name, dimension, place);
+  const int64_t members = mark_groups(mesh, name, faces, groups);
+  if (members < 0) return unknown_name(mesh, name, faces, place);
   if (members == 0)
     return fail_at(
         place,
         "the %s \"%s\" is empty: %s names it but puts no %s in it; check the physical group, and save "
         "MSH 2.2 files without Mesh.SaveAll, which drops all groups",
-        group_kind(dimension), name, mesh->name, dimension == 2 ? "face" : "cell");
+        group_kind(faces), name, mesh->name, faces ? "face" : "cell");
   for (int32_t zone = 0; zone < mesh->zone_count; zone++)
     for (int32_t i = 0; i < mesh->zones[zone].group_count; i++)
       zones[zone] |= groups[mesh->zones[zone].groups[i]];
@@ -114,12 +113,12 @@ static Status mark_zones(const Mesh *mesh, const char *name, int dimension, Plac
 /* A list of names was split at every comma, but a group's name may hold some. This is the group whose name
  * splits into the most of the names that `names` starts with, if that is more than one; and otherwise null.
  */
-static const Group *group_with_commas(const Mesh *mesh, int dimension, char *const *names, int count,
+static const Group *group_with_commas(const Mesh *mesh, bool faces, char *const *names, int count,
                                       int *length) {
   const Group *found = NULL;
   *length = 1;
   for (const Group *group = mesh->groups; count > 1 && group < mesh->groups + mesh->group_count; group++) {
-    if (group->dimension != dimension || !strchr(group->name, ',')) continue;
+    if (group_is_region(mesh, group) == faces || !strchr(group->name, ',')) continue;
     SCOPED(name_list_free) NameList pieces = name_list_split(group->name, ",");
     bool matches = pieces.count > *length && pieces.count <= count;
     for (int i = 0; matches && i < pieces.count; i++) matches = strcmp(pieces.names[i], names[i]) == 0;
@@ -128,32 +127,32 @@ static const Group *group_with_commas(const Mesh *mesh, int dimension, char *con
   return found;
 }
 
-static bool are_all_groups(const Mesh *mesh, int dimension, char *const *names, int count) {
+static bool are_all_groups(const Mesh *mesh, bool faces, char *const *names, int count) {
   SCRATCH bool *marked = NEW(bool, mesh->group_count);
   for (int i = 0; i < count; i++)
-    if (mark_groups(mesh, names[i], dimension, marked) < 0) return false;
+    if (mark_groups(mesh, names[i], faces, marked) < 0) return false;
   return true;
 }
 
 const Group *selection_passes_over(const Selection *selection, const Mesh *mesh) {
-  const int dimension = selection->faces ? 2 : 3;
+  const bool faces = selection->faces;
   for (int i = 0, length; i < selection->name_count; i += length) {
     char *const *names = selection->names + i;
-    const Group *group = group_with_commas(mesh, dimension, names, selection->name_count - i, &length);
-    if (group && are_all_groups(mesh, dimension, names, length)) return group;
+    const Group *group = group_with_commas(mesh, faces, names, selection->name_count - i, &length);
+    if (group && are_all_groups(mesh, faces, names, length)) return group;
   }
   return NULL;
 }
 
 Status selection_mark_zones(const Selection *selection, const Mesh *mesh, bool *named, bool *all) {
   *all = selection->name_count == 0;
-  const int dimension = selection->faces ? 2 : 3;
+  const bool faces = selection->faces;
   for (int i = 0, length; i < selection->name_count; i += length) {
     char *const *names = selection->names + i;
-    const Group *joined = group_with_commas(mesh, dimension, names, selection->name_count - i, &length);
-    if (joined && are_all_groups(mesh, dimension, names, length)) joined = NULL, length = 1;
+    const Group *joined = group_with_commas(mesh, faces, names, selection->name_count - i, &length);
+    if (joined && are_all_groups(mesh, faces, names, length)) joined = NULL, length = 1;
     const bool star = !joined && strcmp(*names, "*") == 0;
-    if (!star) TRY(mark_zones(mesh, joined ? joined->name : *names, dimension, selection->place, named));
+    if (!star) TRY(mark_zones(mesh, joined ? joined->name : *names, faces, selection->place, named));
     *all |= star;
   }
   return OK;
@@ -179,7 +178,7 @@ static void keep_sides(const Mesh *mesh, const bool *inside, bool named, bool co
   for (int32_t k = 0; k < faces->count; k++) {
     const Face *face = &mesh->faces[faces->members[k]];
     const bool right_side = inside ? inside[mesh->cell_zones[face->cell]] : !face->reverse;
-    if (right_side && (named || face_is_outer(face) || (contacts && face->contact)))
+    if (right_side && (named || (face_is_outer(face) && !face->on_axis) || (contacts && face->contact)))
       faces->members[kept++] = faces->members[k];
   }
   faces->count = kept;
@@ -255,7 +254,7 @@ static Status choose(Selector *selector, const Selection *selection, Members *ch
   SCRATCH bool *inside = faces && selection->from ? NEW(bool, mesh->zone_count) : NULL;
   bool all;
   TRY(selection_mark_zones(selection, mesh, named, &all));
-  if (inside) TRY(mark_zones(mesh, selection->from, 3, selection->place, inside));
+  if (inside) TRY(mark_zones(mesh, selection->from, false, selection->place, inside));
   if (all && !faces && !selection->where) {
     *chosen = members_create(mesh, false, NULL);
     return OK;
@@ -287,11 +286,11 @@ static Status empty_selection(const Selection *selection, const Mesh *mesh) {
   }
   if (selection->from) text_add(&text, " beside the region \"%s\"", selection->from);
   if (selection->where) text_add(&text, " whose centre satisfies where=");
-  for (int d = 0; selection->where && d < 3; d++)
+  for (int d = 0; selection->where && d < mesh->facts.dimension; d++)
     text_add(&text, "%s %c from %.10g to %.10g", d ? "," : "; it spans", "xyz"[d], mesh -> facts.lower[d],
              mesh->facts.upper[d]);
   int count;
-  SCRATCH const char **names = group_names(mesh, selection->faces ? 2 : 3, &count);
+  SCRATCH const char **names = group_names(mesh, selection->faces, &count);
   text_add(&text, ". It has%s: ", count ? "" : selection->faces ? " named boundaries" : " named regions");
   text_add_names(&text, names, count);
   return fail_at(selection->place, "%s", text.data);

@@ -49,15 +49,16 @@ static Facet facet_of(const Mesh *mesh, int32_t face) {
 }
 
 /* Member 2 f is facet f as it is, and 2 f + 1 the same turned over. A set is one side of a piece of the
- * surface: two facets face the same way if they run along their common edge in opposite directions. Pieces
- * end where the surface branches. */
+ * surface: two facets face the same way if they run along their common edge in opposite directions, or in a
+ * plane if one ends where the other starts. Pieces end where the surface branches. */
 static int32_t *join_facets(const Facet *facets, int32_t count) {
   SCRATCH CornerKey *edges = NEW(CornerKey, 4 * (size_t)count);
   int32_t edge_count = 0, *parents = sets_create(2 * (int64_t)count);
   for (int32_t f = 0; f < count; f++)
-    for (int i = 0; i < facets[f].corner_count; i++) {
+    for (int i = 0; i < facets[f].corner_count && facets[f].corner_count > 1; i++) {
       const int32_t ends[] = {facets[f].corners[i], facets[f].corners[(i + 1) % facets[f].corner_count]};
-      edges[edge_count++] = corner_key(ends, 2, 2 * f + (ends[0] > ends[1]));
+      edges[edge_count++] = facets[f].corner_count == 2 ? corner_key(ends, 1, 2 * f + i)
+                                                        : corner_key(ends, 2, 2 * f + (ends[0] > ends[1]));
     }
   qsort(edges, edge_count, sizeof *edges, corner_key_compare);
   for (int32_t first = 0, end = 0; first < edge_count; first = end) {

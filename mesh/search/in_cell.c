@@ -49,7 +49,7 @@ typedef struct {
 static void inversion_start(Inversion *inversion, const Mesh *mesh, int32_t cell, const double point[3],
                             double reference[3]) {
   const CellInfo *info = cell_info(inversion->type = mesh_cell_type(mesh, cell));
-  frame_set(&inversion->frame, mesh, mesh_cell_nodes(mesh, cell), info->node_count);
+  frame_set(&inversion->frame, mesh, mesh_cell_nodes(mesh, cell), inversion->type);
   vec3_subtract(point, inversion->frame.origin, inversion->target);
   memcpy(reference, info->centre, sizeof info->centre);
 }

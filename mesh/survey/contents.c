@@ -15,7 +15,7 @@ void groups_add(const Mesh *mesh, bool face, int32_t member, double amount, doub
 }
 
 static void measure_block(const Mesh *mesh, const Block *block, const GroupSizes *sizes) {
-  const bool faces = block_has_faces(block);
+  const bool faces = block_has_faces(mesh, block);
   double measure = 0;
   EACH_POINT (point, block, &(State){.mesh = mesh}, mesh->facts.order > 1 ? RULE_ACCURATE : RULE_SOLVE) {
     measure = (point.q > 0 ? measure : 0) + point.sample->weight;
@@ -49,10 +49,10 @@ typedef struct {
   int32_t part;  /* of the face */
   bool is_inner; /* the point is the centre of the face's cell, and not of the face */
   double centre[3], reach;
-} Contact;
+} Touch;
 
 static double note_contact(void *context, int32_t cell) {
-  const Contact *contact = context;
+  const Touch *contact = context;
   const int32_t pair[2] = {contact->part, cell_part(contact->mesh, cell)};
   double reference[3];
   if (pair[0] == pair[1] || (!cell_holds(contact->mesh, cell, contact->centre, reference) &&
@@ -71,9 +71,9 @@ static double note_contact(void *context, int32_t cell) {
 static void find_contacts(const Mesh *mesh, Part *parts) {
   SCOPED(box_tree_destroy) BoxTree *cells = box_tree_create(cell_box, mesh, mesh->cell_count);
   for (int32_t face = 0; face < mesh->face_count; face++) {
-    Contact contact = {mesh, parts, cell_part(mesh, mesh->faces[face].cell), .reach = INFINITY};
+    Touch contact = {mesh, parts, cell_part(mesh, mesh->faces[face].cell), .reach = INFINITY};
     if (mesh->faces[face].interior || parts[contact.part].overlaps) continue;
-    Contact inner = {mesh, parts, contact.part, .is_inner = true};
+    Touch inner = {mesh, parts, contact.part, .is_inner = true};
     cell_centre(mesh, mesh->faces[face].cell, inner.centre);
     const Box centre = box_of_point(inner.centre);
     box_tree_search(cells, &centre, 0, note_contact, &inner);
@@ -82,7 +82,8 @@ static void find_contacts(const Mesh *mesh, Part *parts) {
     int32_t nodes[MAX_FACE_NODES];
     const int n = mesh_face_nodes(mesh, face, nodes);
     for (int i = 0; i < n; i++) {
-      const double *x = mesh->coordinates[nodes[i]], *next = mesh->coordinates[nodes[(i + 1) % n]];
+      const double *x = mesh->coordinates[nodes[i]],
+                   *next = n > 1 ? mesh->coordinates[nodes[(i + 1) % n]] : inner.centre;
       contact.reach =
           fmin(contact.reach, 0.01 * hypot(x[0] - next[0], hypot(x[1] - next[1], x[2] - next[2])));
       for (int d = 0; d < 3; d++) contact.centre[d] += x[d] / n;

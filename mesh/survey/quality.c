@@ -33,23 +33,24 @@ WorstCell worst_cell_of_ranks(const WorstCell *ours, const Communicator *comm) {
 }
 
 /* A side's plane holds its corners' mean and is parallel to both diagonals; for a triangle these are edges.
- */
+ * An edge is swept along z. */
 static double height_above(const Frame *corners, const Side *side) {
   const int n = cell_info(side->type)->corner_count;
-  double first[3], second[3], normal[3], level = 0, height = 0;
-  vec3_subtract(corners->offsets[side->nodes[2]], corners->offsets[side->nodes[0]], first);
-  vec3_subtract(corners->offsets[side->nodes[3 % n]], corners->offsets[side->nodes[1]], second);
+  double first[3], second[3] = {0, 0, 1}, normal[3], level = 0, height = 0;
+  vec3_subtract(corners->offsets[side->nodes[SMALLER(2, n - 1)]], corners->offsets[side->nodes[0]], first);
+  if (n > 2) vec3_subtract(corners->offsets[side->nodes[3 % n]], corners->offsets[side->nodes[1]], second);
   vec3_cross(first, second, normal);
   for (int i = 0; i < n; i++) level += vec3_dot(normal, corners->offsets[side->nodes[i]]) / n;
-  for (int i = 0; i < corners->node_count; i++)
+  for (int i = 0; i < corners->info->node_count; i++)
     height = LARGER(height, fabs(vec3_dot(normal, corners->offsets[i]) - level));
   return height > 0 ? height / vec3_length(normal) : INFINITY; /* a collapsed side has no plane */
 }
 
 static double cell_aspect_ratio(const Mesh *mesh, int32_t cell) {
   const CellInfo *info = cell_info(mesh_cell_type(mesh, cell));
+  if (info->dimension == 1) return 1;
   Frame corners = {0};
-  frame_set(&corners, mesh, mesh_cell_nodes(mesh, cell), info->corner_count);
+  frame_set(&corners, mesh, mesh_cell_nodes(mesh, cell), info->linear);
   double longest_squared = 0, lowest = INFINITY, edge[3];
   for (const Side *side = info->sides; side < info->sides + info->side_count; side++) {
     const int n = cell_info(side->type)->corner_count;
@@ -68,7 +69,7 @@ static int regular_node_count(CellType type) { return cell_info(type)->node_coun
 static double cell_jacobian_ratio(const Mesh *mesh, int32_t cell, const Shapes *at_nodes) {
   const CellType type = mesh_cell_type(mesh, cell);
   Frame frame;
-  frame_set(&frame, mesh, mesh_cell_nodes(mesh, cell), cell_info(type)->node_count);
+  frame_set(&frame, mesh, mesh_cell_nodes(mesh, cell), type);
   double least = INFINITY, most = 0, inverse[3][3];
   for (int i = 0; i < regular_node_count(type); i++) {
     const Mapping map = frame_map(&frame, &at_nodes[i]);
@@ -81,7 +82,7 @@ static double cell_jacobian_ratio(const Mesh *mesh, int32_t cell, const Shapes *
 
 Quality mesh_quality(const Mesh *mesh) {
   Quality quality = {NO_WORST_CELL, NO_WORST_CELL, 0, 0};
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     const CellRange *range = &mesh->ranges[type];
     Shapes at_nodes[MAX_CELL_NODES] = {0};
     for (int i = 0; i < regular_node_count(type); i++)

@@ -139,9 +139,9 @@ static Status require_whole_groups(const Model *model, const Result *result) {
   TRY(selection_mark_zones(&result->selection, mesh, named, &all));
   for (int32_t g = 0; g < mesh->group_count; g++) {
     const Group *group = &mesh->groups[g];
-    bool is_named =
-        group->dimension == (result->selection.faces ? 2 : 3) &&
-        (group->dimension == 3 ? group->left_out > 0 : group->left_out == group->count && group->count > 0);
+    bool is_named = group_is_region(mesh, group) != result->selection.faces &&
+                    (group_is_region(mesh, group) ? group->left_out > 0
+                                                  : group->left_out == group->count && group->count > 0);
     for (int32_t z = 0; z < mesh->zone_count && is_named; z++)
       for (int32_t k = 0; k < mesh->zones[z].group_count; k++)
         is_named &= mesh->zones[z].groups[k] != g || named[z];

@@ -83,7 +83,7 @@ static void subtract_regions(const InteriorFlux *flux, const Model *model, doubl
   SCRATCH double *held = NEW(double, flux->nodes.count);
   for (int c = 0; c < conditions->dirichlet_count; c++) {
     const Block *block = &conditions->dirichlet[c].block;
-    for (int32_t k = 0; k < cells->count && !block_has_faces(block); k++)
+    for (int32_t k = 0; k < cells->count && !block_has_faces(model->mesh, block); k++)
       if (members_find(&(Members){false, block->count, block->members},
                        mesh_cell_in(flux->model->mesh, cells->list[k], model->mesh)) >= 0)
         add_cell(flux, cells->list[k], 1, ones, held);

@@ -217,13 +217,15 @@ static double stiffness_at_node(const JointMatrix *joint, const double *entries,
   return stiffness;
 }
 
-/* The smallest eigenvalue of diffusion on a cube of n nodes is about 5 n^(-2/3) of its diagonal. */
+/* The smallest eigenvalue of diffusion on n nodes in d dimensions is about 5 n^(-2/d) of its diagonal. */
 double joint_matrix_stiffness(const JointMatrix *joint) {
   enum { SAMPLES = 4000 };
   const JointRows *rows = joint->rows;
   const Layout *layout = &rows->layout;
   const double *entries = matrix_read(&joint->matrix);
-  const double smoothness = fmin(5 * pow((double)layout->total_free / rows->count, -2.0 / 3), 1e-2);
+  const double smoothness = fmin(5 * pow((double)layout->total_free / rows->count,
+                                         -2.0 / joint->members[0]->model->mesh->facts.dimension),
+                                 1e-2);
   double stiffness = 1;
   for (int32_t row = 0; row < layout->free_count; row += 1 + (int32_t)(layout->total_free / SAMPLES)) {
     int32_t first = row;

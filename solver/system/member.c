@@ -209,7 +209,7 @@ static double noise_in(const Member *member, const Block *block) {
   double largest = 0;
   EACH_POINT (centre, &few, &member->unknown->state, RULE_CENTRE, parts, COUNT_OF(parts)) {
     const double size =
-        (centre.values[0] + centre.values[1] / cbrt(centre.sample->weight)) / centre.values[2];
+        (centre.values[0] + centre.values[1] / sample_cell_size(centre.sample)) / centre.values[2];
     if (isfinite(size)) largest = fmax(largest, size);
   }
   return largest;

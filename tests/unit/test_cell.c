@@ -3,6 +3,8 @@
 #include "mesh/cell.h"
 #include "tests/unit/unit.h"
 
+#include <string.h>
+
 static const double INSIDE[3] = {.13, .27, .31};
 
 TEST(shapes_are_one_at_their_node_and_zero_at_others) {
@@ -60,6 +62,9 @@ static double moment(CellType linear, int a, int b, int c) {
   const double triangle = factorial(a) * factorial(b) / factorial(a + b + 2),
                square = over_line(a) * over_line(b);
   switch (linear) {
+  case CELL_LEFT_END:
+  case CELL_RIGHT_END: return a + b + c == 0;
+  case CELL_LINE2: return b + c ? 0 : over_line(a);
   case CELL_TRIANGLE3: return c ? 0 : triangle;
   case CELL_QUADRANGLE4: return c ? 0 : square;
   case CELL_PRISM6: return triangle * over_line(c);
@@ -98,10 +103,12 @@ TEST(rules_are_exact_to_their_degree) {
 static void check_side(CellType type, int s) {
   const CellInfo *info = cell_info(type);
   const Side *side = &info->sides[s];
-  double first[3], second[3], normal[3], point[3];
-  vec3_subtract(info->nodes[side->nodes[1]], info->nodes[side->nodes[0]], first);
-  vec3_subtract(info->nodes[side->nodes[2]], info->nodes[side->nodes[0]], second);
-  vec3_cross(first, second, normal);
+  const CellInfo *face = cell_info(side->type);
+  double tangents[2][3], normal[3], point[3];
+  memcpy(tangents, face->across, sizeof tangents);
+  for (int r = 0; r < face->dimension; r++)
+    vec3_subtract(info->nodes[side->nodes[1 + r]], info->nodes[side->nodes[0]], tangents[r]);
+  vec3_cross(tangents[0], tangents[1], normal);
   cell_side_point(type, s, INSIDE, point);
   Shapes in_cell, on_side;
   cell_shapes(type, point, &in_cell);

@@ -111,7 +111,7 @@ static WeakForm stabilised_form(FormulaPool *pool, CellType type) {
       medium.diffusivity[d][e] = medium.diffusivity[e][d] =
           lattice_formula(pool, d == e ? "0.3 + x*y" : "0.1*z");
   }
-  return pde_in_cells(pool, &medium, type, true).steady;
+  return pde_in_cells(pool, &medium, type, false, true).steady;
 }
 
 static void compare_lattice(Bench *bench, CellType type, int n, bool faces, WeakForm form, Variant variant) {
@@ -176,7 +176,7 @@ static void tables_fit_in_64_kib(void **fixture) {
   const WeakForm form = stabilised_form(bench->pool, CELL_HEXAHEDRON27);
   SCOPED(formula_code_destroy) FormulaCode *code = weak_form_code(&form, PROBLEM_UNITS);
   SCRATCH char *source =
-      element_kernel_source(&(Engine){.width = 1, .tile = 32}, CELL_HEXAHEDRON27, &form, code);
+      element_kernel_source(&(Engine){.width = 1, .tile = 32}, &(Mesh){0}, CELL_HEXAHEDRON27, &form, code);
   size_t numbers = 0;
   for (const char *at = source; (at = strstr(at, "\n__constant scalar ")); numbers++)
     for (; *at != '}'; at++) numbers += *at == ',';

@@ -85,7 +85,7 @@ TEST(failures_of_gmsh_are_input_errors) {
   assert_refused(column("General.Verbosity = 0; q = undefined_name;", 0), "undefined_name");
   assert_refused(column("Exit;", 0), "Exit");
   assert_refused(column("Include \"absent.geo\";", 0), "absent.geo");
-  assert_refused(file_spec(write_input("empty.geo", "\n"), 0), "no surface or volume");
+  assert_refused(file_spec(write_input("empty.geo", "\n"), 0), "no curve, surface or volume");
   chmod(write_input("crashing", "#!/bin/sh\nkill -ABRT $$\n"), 0700);
   SCRATCH char *program = swap_variable("PRISMFEM_GMSH", "./crashing");
   assert_refused(column("", 0), "Gmsh crashed");

@@ -147,7 +147,7 @@ TEST(views_follow_the_mesh) {
   SCOPED(log_free) Log log = {.silent = true};
   for (int i = 0; i < 2; i++) {
     SCOPED(mesh_view_free) MeshView u = {0};
-    assert_ok(mesh_load_view(path, i ? "same" : NULL, (Place){0}, &log, &u));
+    assert_ok(mesh_load_view(path, i ? "same" : NULL, GEOMETRY_SOLID, (Place){0}, &log, &u));
     assert_true(u.components == 1 && !u.per_cell && u.mesh->node_count == 8);
     for (int32_t n = 0; n < 8; n++) {
       const double *x = u.mesh->coordinates[n];
@@ -155,7 +155,7 @@ TEST(views_follow_the_mesh) {
     }
   }
   SCOPED(mesh_view_free) MeshView flux = {0};
-  assert_ok(mesh_load_view(path, "flux", (Place){0}, &log, &flux));
+  assert_ok(mesh_load_view(path, "flux", GEOMETRY_SOLID, (Place){0}, &log, &flux));
   assert_true(flux.components == 3 && flux.per_cell);
   for (int c = 0; c < 2; c++)
     for (int d = 0; d < 3; d++) assert_near(flux.values[3 * c + d], flux.mesh->cell_tags[c] * pow(10, d), 0);
@@ -165,11 +165,12 @@ TEST(missing_views_and_values) {
   const Place place = {"problem.xml", 4};
   SCOPED(log_free) Log log = {.silent = true};
   MeshView view;
-  assert_fails_with(mesh_load_view(file_with_views(), "v", place, &log, &view),
+  assert_fails_with(mesh_load_view(file_with_views(), "v", GEOMETRY_SOLID, place, &log, &view),
                     "It has: u, flux, half, same");
-  assert_fails_with(mesh_load_view("views.msh", "half", place, &log, &view),
+  assert_fails_with(mesh_load_view("views.msh", "half", GEOMETRY_SOLID, place, &log, &view),
                     "problem.xml:4: views.msh: the view has no value for element 3");
-  assert_fails_with(mesh_load_view(write_input("cube.msh", CUBE), NULL, place, &log, &view), "no $NodeData");
+  assert_fails_with(mesh_load_view(write_input("cube.msh", CUBE), NULL, GEOMETRY_SOLID, place, &log, &view),
+                    "no $NodeData");
 }
 
 int main(void) {

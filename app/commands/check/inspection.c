@@ -15,10 +15,11 @@ json_t *describe_worst_cell(const WorstCell *worst) {
 /* Past the mesh's own groups come the two without a name. */
 static Group group_at(const Mesh *mesh, int32_t g) {
   if (g < mesh->group_count) return mesh->groups[g];
-  return (Group){.number = -1, .dimension = g == mesh->group_count + UNGROUPED_CELLS ? 3 : 2};
+  return (Group){.number = -1,
+                 .dimension = mesh->facts.dimension - (g != mesh->group_count + UNGROUPED_CELLS)};
 }
 
-static const char *list_of(Group group) { return group.dimension == 3 ? "regions" : "boundaries"; }
+static const char *list_of(bool is_region) { return is_region ? "regions" : "boundaries"; }
 
 static void describe_groups(const Mesh *mesh, json_t *document) {
   SCOPED(group_sizes_free) GroupSizes sizes = group_sizes(mesh);
@@ -26,14 +27,14 @@ static void describe_groups(const Mesh *mesh, json_t *document) {
   document_set(document, "boundaries", json_array());
   for (int32_t g = 0; g < mesh->group_count + EXTRA_GROUPS; g++) {
     const Group group = group_at(mesh, g);
+    const bool is_region = group_is_region(mesh, &group);
     if (!group.name && sizes.counts[g] == 0) continue;
     json_t *entry = json_pack("{s:o, s:o, s:I, s:o, s:[]}", "name", document_string(group.name), "number",
                               group.number < 0 ? json_null() : json_integer(group.number), "count",
-                              (json_int_t)sizes.counts[g], group.dimension == 3 ? "volume" : "area",
+                              (json_int_t)sizes.counts[g], is_region ? "volume" : "area",
                               document_number(sizes.measures[g]), "given");
-    if (group.dimension == 2)
-      document_set(entry, "interior", json_integer((json_int_t)sizes.interior_counts[g]));
-    json_array_append_new(json_object_get(document, list_of(group)), entry);
+    if (!is_region) document_set(entry, "interior", json_integer((json_int_t)sizes.interior_counts[g]));
+    json_array_append_new(json_object_get(document, list_of(is_region)), entry);
   }
 }
 
@@ -108,7 +109,8 @@ static void note_given(const Given *given, const Members *chosen, const Communic
   size_t places[2] = {0};
   for (int32_t g = 0; g < group_count; g++) {
     const Group group = group_at(mesh, g);
-    json_t *entry = json_array_get(json_object_get(document, list_of(group)), places[group.dimension - 2]++);
+    const bool is_region = group_is_region(mesh, &group);
+    json_t *entry = json_array_get(json_object_get(document, list_of(is_region)), places[is_region]++);
     if (entry && counts[g] > 0)
       json_array_append_new(json_object_get(entry, "given"), describe_given(given, counts[g]));
   }

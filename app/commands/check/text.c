@@ -35,7 +35,8 @@ static void print_mesh(json_t *mesh) {
   printf("  mesh            %.0f nodes", number(mesh, "nodes"));
   json_object_foreach (json_object_get(mesh, "types"), type, count)
     printf(", %.0f %s", json_number_value(count), type);
-  printf(", order %.0f\n", number(mesh, "order"));
+  const char *geometry = document_text_at(mesh, "geometry");
+  printf(", order %.0f%s%s\n", number(mesh, "order"), *geometry ? ", " : "", geometry);
   printf("  extent          %s to %s, volume %.10g\n", lower, upper, number(mesh, "volume"));
   if (number(mesh, "reoriented") + number(mesh, "dropped_nodes") + number(mesh, "dropped_faces") > 0)
     printf(

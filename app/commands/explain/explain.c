@@ -84,9 +84,10 @@ static Status choose_element(const Case *opened, long tag, TracedCell *traced) {
 static Status show_kernel(const TracedCell *traced, bool as_json, json_t *document) {
   const KernelUnits units = kernel_units(&traced->unknown->model, traced->compute.engines->precision);
   const WeakForm form =
-      weak_form_in_units(traced->forms.stiffness, cell_info(traced->block.type)->dimension, units);
+      weak_form_in_units(traced->forms.stiffness, traced->state.mesh, traced->block.type, units);
   SCOPED(formula_code_destroy) FormulaCode *code = weak_form_code(&form, units);
-  SCRATCH char *source = element_kernel_source(traced->compute.engines, traced->block.type, &form, code);
+  SCRATCH char *source =
+      element_kernel_source(traced->compute.engines, traced->state.mesh, traced->block.type, &form, code);
   if (!as_json) fputs(source, stdout);
   document_set(document, "kernel", document_string(source));
   return OK;

@@ -69,7 +69,7 @@ static json_t *describe_point(const TracedCell *traced, const double reference[3
   Sample sample;
   Frame frame;
   sample_cell(mesh, traced->cell, reference, &shapes, &sample);
-  frame_set(&frame, mesh, sample.nodes, sample.node_count);
+  frame_set(&frame, mesh, sample.nodes, sample.type);
   const Mapping map = frame_map(&frame, &shapes);
   double jacobian[3][3], gradients[MAX_CELL_NODES][3];
   for (int k = 0; k < 9; k++) jacobian[k / 3][k % 3] = map.tangents[k % 3][k / 3];

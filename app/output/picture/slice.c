@@ -174,7 +174,7 @@ Slice slice_create(const State *state, int axis, double level, int size, const C
                    {slice.raster.width / width, slice.raster.height / height},
                    .tolerance = 1e-9 * (upper[axis] - lower[axis]) + 1e-14 * fabs(level),
                    .points = points};
-  for (CellType type = CELL_TETRAHEDRON4; type < CELL_TYPE_COUNT; type++) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     cut_cells(&cutter, type);
     for (int n = 0; n <= MOST_DIVISIONS; n++) free(cutter.lattices[type][n]);
   }

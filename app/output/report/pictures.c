@@ -85,8 +85,8 @@ static void add_mesh_facts(Page *page, const Mesh *mesh) {
   report_fact(&table, "Volume", "%.8g", facts->volume);
   for (int d = 0; d < 3; d++)
     report_fact(&table, axis_name(d), "%.10g to %.10g", facts->lower[d], facts->upper[d]);
-  add_groups(&table, mesh, 3, "Regions (cells)");
-  add_groups(&table, mesh, 2, "Boundaries (faces)");
+  add_groups(&table, mesh, mesh->facts.dimension, "Regions (cells)");
+  add_groups(&table, mesh, mesh->facts.dimension - 1, "Boundaries (faces)");
   page_table(page, &table);
 }
 

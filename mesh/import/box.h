@@ -1,0 +1,16 @@
+/* The mesh of a <box>: a row of lines, a grid of triangles, or that grid swept into prisms. */
+#pragma once
+
+#include "common/log.h"
+#include "mesh/import/raw.h"
+
+/* In doubles, since it may be past any limit. */
+typedef struct {
+  double nodes, cells;
+  int nodes_per_cell;
+} BoxSize;
+
+BoxSize box_size(const MeshSpec *spec);
+
+/* `raw` arrives with its name, dimension and geometry. */
+Status box_make(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw);
