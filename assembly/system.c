@@ -2,6 +2,7 @@
 
 #include "assembly/connectivity.h"
 #include "common/memory.h"
+#include "physics/axis.h"
 #include "physics/fluxes.h"
 #include "physics/oversights.h"
 #include "physics/resolution.h"
@@ -123,6 +124,7 @@ Status system_open(System *system, const Mesh *const *meshes, Stopwatch *watch, 
   mark_loops(system);
   for (Unknown *unknown = system->unknowns; unknown != system->unknowns + system->count; unknown++) {
     warn_of_unresolved(&unknown->model, log);
+    warn_of_axis(&unknown->model, log);
     unknown->dofs = dof_map_create(unknown->model.mesh, unknown->model.conditions.fixed_by, system->comm);
     warn_of_oversights(&unknown->model, unknown->dofs.layout.total_free, log);
     TRY(connect(system, unknown));

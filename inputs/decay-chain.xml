@@ -5,31 +5,31 @@
 <problem version="1" title="A decay chain of four species">
   <parameter name="n" value="400"/>
   <parameter name="q" value="0.1"/>
-  <mesh><box x1="400" nx="n" y1="0.1" z1="0.1" ny="1" nz="1"/></mesh>
+  <mesh geometry="line"><box x1="400" nx="n"/></mesh>
   <equation name="pce">
     <material>
-      <capacity value="2.9"/><velocity x="q/2.9"/><dispersivity longitudinal="5" transverse="0.5"/>
+      <capacity value="2.9"/><velocity x="q/2.9"/><dispersivity longitudinal="5"/>
       <reaction value="0.005"/>
     </material>
     <boundaries><fixed on="xmin" value="100"/></boundaries>
   </equation>
   <equation name="tce">
     <material>
-      <capacity value="2.8"/><velocity x="q/2.8"/><dispersivity longitudinal="5" transverse="0.5"/>
+      <capacity value="2.8"/><velocity x="q/2.8"/><dispersivity longitudinal="5"/>
       <reaction value="0.003"/><source value="0.792*0.005*pce"/>
     </material>
     <boundaries><fixed on="xmin" value="0"/></boundaries>
   </equation>
   <equation name="dce">
     <material>
-      <capacity value="1.4"/><velocity x="q/1.4"/><dispersivity longitudinal="5" transverse="0.5"/>
+      <capacity value="1.4"/><velocity x="q/1.4"/><dispersivity longitudinal="5"/>
       <reaction value="0.002"/><source value="0.738*0.003*tce"/>
     </material>
     <boundaries><fixed on="xmin" value="0"/></boundaries>
   </equation>
   <equation name="vc">
     <material>
-      <capacity value="1.1"/><velocity x="q/1.1"/><dispersivity longitudinal="5" transverse="0.5"/>
+      <capacity value="1.1"/><velocity x="q/1.1"/><dispersivity longitudinal="5"/>
       <reaction value="0.001"/><source value="0.645*0.002*dce"/>
     </material>
     <boundaries><fixed on="xmin" value="0"/></boundaries>

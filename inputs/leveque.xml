@@ -8,7 +8,7 @@
   <parameter name="to_cylinder" value="sqrt((x - 0.5)^2 + (y - 0.75)^2) / 0.15"/>
   <parameter name="bodies" value="(1 + cos(pi * min(to_hump, 1))) / 4 + max(1 - to_cone, 0)
                                   + if(to_cylinder &lt;= 1 and (abs(x - 0.5) >= 0.025 or y >= 0.85), 1, 0)"/>
-  <mesh><box nx="n" ny="n" nz="1"/></mesh>
+  <mesh geometry="plane"><box nx="n" ny="n"/></mesh>
   <method stabilization="bounded"/>
   <time end="2 * pi" step="2 * pi / 40"/>
   <initial value="bodies"/>

@@ -4,7 +4,7 @@
 <problem version="1" title="NAFEMS T2: conduction with radiation">
   <parameter name="emissivity" value="0.98"/>
   <parameter name="sigma" value="5.67e-8"/>
-  <mesh><box x1="0.1" y1="0.01" z1="0.01" nx="10"/></mesh>
+  <mesh geometry="line"><box x1="0.1" nx="10"/></mesh>
   <material><diffusivity value="55.6"/></material>
   <boundaries>
     <fixed on="xmin" value="1000"/>

@@ -4,7 +4,7 @@
 <problem version="1" title="NAFEMS T3: transient conduction">
   <parameter name="n" value="200"/>
   <parameter name="dt" value="0.1"/>
-  <mesh><box x1="0.1" y1="0.001" z1="0.001" nx="n"/></mesh>
+  <mesh geometry="line"><box x1="0.1" nx="n"/></mesh>
   <material>
     <capacity value="7200*440.5"/>
     <diffusivity value="35"/>

@@ -7,7 +7,7 @@
   <parameter name="ahead" value="(x - v*t)/(2*sqrt(k*t))"/>
   <parameter name="mirror" value="(x + v*t)/(2*sqrt(k*t))"/>
   <parameter name="exact" value="(erfc(ahead) + exp(-ahead^2)*erfcx(mirror))/2"/>
-  <mesh><box x1="1" y1="0.001" z1="0.001" nx="1000"/></mesh>
+  <mesh geometry="line"><box x1="1" nx="1000"/></mesh>
   <material>
     <diffusivity value="k"/>
     <velocity x="v"/>

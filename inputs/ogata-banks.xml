@@ -6,7 +6,7 @@
   <parameter name="k" value="0.1"/>
   <parameter name="spread" value="2*sqrt(k*t)"/>
   <parameter name="exact" value="(erfc((x - v*t)/spread) + exp(v*x/k)*erfc((x + v*t)/spread))/2"/>
-  <mesh><box x1="5" y1="0.01" z1="0.01" nx="500"/></mesh>
+  <mesh geometry="line"><box x1="5" nx="500"/></mesh>
   <material>
     <diffusivity value="k"/>
     <velocity x="v"/>

@@ -7,7 +7,7 @@
   <parameter name="k" value="1e-4"/>
   <parameter name="width" value="0.004 + 4*k*t"/>
   <parameter name="exact" value="0.004/width*exp(-((x + 0.5*cos(4*t))^2 + (y + 0.5*sin(4*t))^2)/width)"/>
-  <mesh><box x0="-1" y0="-1" z1="0.1" nx="n" ny="n"/></mesh>
+  <mesh geometry="plane"><box x0="-1" y0="-1" nx="n" ny="n"/></mesh>
   <method order="2" stabilization="none"/>
   <material>
     <diffusivity value="k"/>

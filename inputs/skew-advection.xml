@@ -5,7 +5,7 @@
   <parameter name="n" value="128"/>
   <parameter name="angle" value="60 * pi / 180"/>
   <parameter name="step" value="0.45 / tan(angle)"/>
-  <mesh><box nx="n" ny="n" nz="1"/></mesh>
+  <mesh geometry="plane"><box nx="n" ny="n"/></mesh>
   <method stabilization="bounded"/>
   <material>
     <diffusivity value="1e-8"/>
@@ -17,9 +17,9 @@
   <results>
     <minimum name="lowest"/>
     <maximum name="highest"/>
-    <probe name="before" x="step - 3 / n" y="0.25" z="0"/>
-    <probe name="within" x="step" y="0.25" z="0"/>
-    <probe name="after" x="step + 3 / n" y="0.25" z="0"/>
+    <probe name="before" x="step - 3 / n" y="0.25"/>
+    <probe name="within" x="step" y="0.25"/>
+    <probe name="after" x="step + 3 / n" y="0.25"/>
     <expect result="lowest" min="-1e-6"/>
     <expect result="highest" max="1 + 1e-6"/>
     <expect result="before" max="0.1"/>

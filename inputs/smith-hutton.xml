@@ -3,7 +3,7 @@
      leaves on the right half. The published outlet values, for a Peclet number of 100, are good to 0.003. -->
 <problem version="1" title="Smith-Hutton: a front carried round a bend">
   <parameter name="n" value="80"/>
-  <mesh><box x0="-1" z1="0.02" nx="2*n" ny="n"/></mesh>
+  <mesh geometry="plane"><box x0="-1" nx="2*n" ny="n"/></mesh>
   <material>
     <diffusivity value="1/100"/>
     <velocity x="2*y*(1 - x^2)" y="-2*x*(1 - y^2)"/>

@@ -78,13 +78,20 @@ static Status read_line(Reader *reader, Element *element, Output *output) {
 
 static Status read_slice(Reader *reader, Element *element, Output *output) {
   static const char *const AXES[] = {"x", "y", "z"};
+  const Geometry geometry = reader->problem->mesh.geometry;
+  if (geometry == GEOMETRY_LINE ||
+      (geometry != GEOMETRY_SOLID && (element_has(element, "x") || element_has(element, "y"))))
+    return fail_at(element->place, "under geometry=\"%s\" this slice would be %s; use a <line>%s",
+                   GEOMETRY_NAMES[geometry - 1], geometry == GEOMETRY_LINE ? "no picture" : "a line",
+                   geometry == GEOMETRY_LINE ? "" : ", or a plain <slice/> for the whole plane");
+  output->axis = 2;
   int given = 0;
   for (int axis = 0; axis < 3; axis++) {
     if (!element_has(element, AXES[axis])) continue;
     output->axis = axis;
     given++;
   }
-  if (given != 1)
+  if (given != 1 && geometry == GEOMETRY_SOLID)
     return fail_at(element->place, "<slice> needs exactly one of \"x\", \"y\" and \"z\" to place its plane");
   return read_number(reader, element, AXES[output->axis], &output->level);
 }

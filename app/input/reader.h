@@ -144,6 +144,9 @@ Status declare_results(Reader *reader);
 Status read_results(Reader *reader);
 Status read_outputs(Reader *reader);
 
+/* Call it once all formulas are read. */
+Status check_geometry(Reader *reader);
+
 /* Reads one file. `referrer` and `passed` are null for the first. */
 Status read_problem(Reading *reading, const Reader *referrer, Overrides *passed, const char *path,
                     Problem **problem);

@@ -31,8 +31,8 @@ static Status find_cell(const Mesh *mesh, long tag, int32_t *cell) {
     least = SMALLER(least, mesh->cell_tags[*cell]);
     most = LARGER(most, mesh->cell_tags[*cell]);
   }
-  return fail(EXIT_INPUT, "--element %ld: %s has no 3D element with that number; they run from %d to %d%s",
-              tag, mesh->name, least, most, most - least + 1 > mesh->cell_count ? ", with gaps" : "");
+  return fail(EXIT_INPUT, "--element %ld: %s has no cell with that number; they run from %d to %d%s", tag,
+              mesh->name, least, most, most - least + 1 > mesh->cell_count ? ", with gaps" : "");
 }
 
 static Status find_equation(const Problem *problem, const char *name, int *equation) {

@@ -1,4 +1,5 @@
 /* An element's trace for a terminal. */
+#include "common/text.h"
 #include "app/commands/explain/trace.h"
 #include "app/text/document.h"
 #include "app/text/text_table.h"
@@ -37,8 +38,30 @@ static void finish_table(TextTable *table) {
   text_table_free(table);
 }
 
+/* A new string, in which each [a|b|c] has become as many of those as the mesh has axes, joined by `between`.
+ */
+static char *by_axes(const json_t *trace, const char *pattern, const char *between) {
+  const json_int_t dimension = json_integer_value(json_object_get(trace, "dimension"));
+  Text text = {0};
+  int axis = 0;
+  for (const char *c = pattern; *c; c++) {
+    axis = *c == ']' ? 0 : axis + (*c == '|');
+    if (axis < dimension && *c != '[' && *c != ']')
+      text_add(&text, "%.*s", *c == '|' ? (int)strlen(between) : 1, *c == '|' ? between : c);
+  }
+  return text.data;
+}
+
+static void say(const json_t *trace, const char *pattern) {
+  SCRATCH char *text = by_axes(trace, pattern, ", ");
+  fputs(text, stdout);
+}
+
 /* A numbered row for each record, with the members that `keys` names. */
-static void print_records(const json_t *records, const char *headings, const char *const *keys) {
+static void print_records(const json_t *trace, const char *list, const char *pattern,
+                          const char *const *keys) {
+  const json_t *records = json_object_get(trace, list);
+  SCRATCH char *headings = by_axes(trace, pattern, ",");
   TextTable table = start_table(headings);
   for (size_t r = 0; r < json_array_size(records); r++) {
     text_table_cell(&table, "%zu", r + 1);
@@ -49,9 +72,12 @@ static void print_records(const json_t *records, const char *headings, const cha
   finish_table(&table);
 }
 
-/* Lists side by side, with a row for each item. Rows are numbered unless they have names. */
-static void print_lists(const json_t *object, const char *headings, const char *const *names,
+/* The first point's lists side by side, with a row for each item. Rows are numbered unless they have names.
+ */
+static void print_lists(const json_t *trace, const char *pattern, const char *const *names,
                         const char *const *keys) {
+  const json_t *object = json_array_get(json_object_get(trace, "points"), 0);
+  SCRATCH char *headings = by_axes(trace, pattern, ",");
   TextTable table = start_table(headings);
   for (size_t r = 0; r < json_array_size(json_object_get(object, keys[0])); r++) {
     if (names) text_table_cell(&table, "%s", names[r]);
@@ -65,32 +91,34 @@ static void print_lists(const json_t *object, const char *headings, const char *
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static void print_geometry(const json_t *trace) {
-  const json_t *points = json_object_get(trace, "points"), *first = json_array_get(points, 0);
-  printf("1. Nodes: where each is on the reference element (r, s, t) and in space.\n\n");
-  print_records(json_object_get(trace, "nodes"), "node,r,s,t,x,y,z", WORDS("reference", "position"));
-  printf("2. Quadrature: an integral is a sum over these points, each with the volume weight * det J.\n\n");
-  print_records(points, "point,r,s,t,weight,x,y,z,det J,volume",
+
+  say(trace, "1. Nodes: where each is on the reference element ([r|s|t]) and in space.\n\n");
+  print_records(trace, "nodes", "node,[r|s|t],[x|y|z]", WORDS("reference", "position"));
+  printf("2. Quadrature: an integral is a sum over these points, each with the volume weight * det J%s.\n\n",
+         json_is_true(json_object_get(trace, "revolved")) ? " * 2 pi x" : "");
+  print_records(trace, "points", "point,[r|s|t],weight,[x|y|z],det J,volume",
                 WORDS("reference", "weight", "position", "determinant", "volume"));
-  printf("3. The Jacobian J at point 1: the sum of each node's position times its dN/dr, dN/ds, dN/dt.\n\n");
-  print_lists(first, ",d/dr,d/ds,d/dt", WORDS("x", "y", "z"), WORDS("jacobian"));
-  printf(
-      "4. Shape functions N at point 1. The inverse of J turns their derivatives into those by x, y, z.\n\n");
-  print_lists(first, "node,N,dN/dr,dN/ds,dN/dt,dN/dx,dN/dy,dN/dz", NULL,
+  say(trace,
+      "3. The Jacobian J at point 1: the sum of each node's position times its [dN/dr|dN/ds|dN/dt].\n\n");
+  print_lists(trace, ",[d/dr|d/ds|d/dt]", WORDS("x", "y", "z"), WORDS("jacobian"));
+  say(trace,
+      "4. Shape functions N at point 1. The inverse of J turns their derivatives into those by [x|y|z].\n\n");
+  print_lists(trace, "node,N,[dN/dr|dN/ds|dN/dt],[dN/dx|dN/dy|dN/dz]", NULL,
               WORDS("shapes", "reference_gradients", "gradients"));
 }
 
 static void print_coefficients(const json_t *trace) {
-  const json_t *points = json_object_get(trace, "points"), *first = json_array_get(points, 0);
   printf("5. Coefficients at each point, and K at point 1.\n\n");
-  print_records(points, "point,m,vx,vy,vz,c,f", WORDS("capacity", "velocity", "reaction", "source"));
-  print_lists(first, "K,x,y,z", WORDS("x", "y", "z"), WORDS("diffusivity"));
+  print_records(trace, "points", "point,m,[vx|vy|vz],c,f",
+                WORDS("capacity", "velocity", "reaction", "source"));
+  print_lists(trace, "K,[x|y|z]", WORDS("x", "y", "z"), WORDS("diffusivity"));
   printf("6. SUPG tests with w + tau v . grad w, where tau = h / (2 |v|) (coth Pe - 1 / Pe); without it tau "
          "is 0.\n\n");
-  print_records(points, "point,Pe,tau", WORDS("peclet", "tau"));
+  print_records(trace, "points", "point,Pe,tau", WORDS("peclet", "tau"));
   printf("7. The weak form at point 1. Each entry multiplies its row's part of the test function w and its\n"
          "   column's part of u.%s\n\n",
          json_is_true(json_object_get(trace, "nonlinear")) ? " It is linearised about the first guess." : "");
-  print_lists(first, ",u,du/dx,du/dy,du/dz,load", WORDS("w", "dw/dx", "dw/dy", "dw/dz"),
+  print_lists(trace, ",u,[du/dx|du/dy|du/dz],load", WORDS("w", "dw/dx", "dw/dy", "dw/dz"),
               WORDS("matrix_terms", "load_terms"));
 }
 

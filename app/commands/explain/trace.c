@@ -20,25 +20,28 @@ static json_t *describe_nodes(const TracedCell *traced) {
   const Mesh *mesh = traced->state.mesh;
   const DofMap *dofs = &traced->unknown->dofs;
   const int32_t *nodes = mesh_cell_nodes(mesh, traced->cell);
+  const int dimension = mesh->facts.dimension;
   json_t *list = json_array();
   for (int i = 0; i < cell_info(traced->block.type)->node_count; i++) {
     const int32_t row = dofs->rows[nodes[i]];
-    json_array_append_new(
-        list, json_pack("{s:o, s:o, s:o, s:o}", "position", document_numbers(mesh->coordinates[nodes[i]], 3),
-                        "reference", document_numbers(cell_info(traced->block.type)->nodes[i], 3), "u",
-                        document_number(traced->state.u[nodes[i]]), "row",
-                        row < dofs->layout.free_count ? json_integer(row + 1) : json_null()));
+    json_array_append_new(list,
+                          json_pack("{s:o, s:o, s:o, s:o}", "position",
+                                    document_numbers(mesh->coordinates[nodes[i]], dimension), "reference",
+                                    document_numbers(cell_info(traced->block.type)->nodes[i], dimension), "u",
+                                    document_number(traced->state.u[nodes[i]]), "row",
+                                    row < dofs->layout.free_count ? json_integer(row + 1) : json_null()));
   }
   return list;
 }
 
-static json_t *evaluate(const TracedCell *traced, const Sample *sample, const void *formulas, int rows,
-                        int columns) {
+/* The first `count` of each `width` formulas, as a number, a list or a square: by their `rank`. */
+static json_t *evaluate(const TracedCell *traced, const Sample *sample, const void *formulas, int rank,
+                        int count, int width) {
   double values[FORM_SIZE * FORM_SIZE];
-  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, rows * columns);
+  SCOPED(tape_destroy) Tape *tape = tape_create(formulas, rank == 2 ? width * width : width);
   sample_evaluate(sample, &traced->state, tape, values);
-  if (rows > 1) return rows_of(values, rows, columns, columns);
-  return columns > 1 ? document_numbers(values, columns) : document_number(values[0]);
+  if (rank == 2) return rows_of(values, count, count, width);
+  return rank == 1 ? document_numbers(values, count) : document_number(values[0]);
 }
 
 static void add_coefficients(const TracedCell *traced, const Sample *sample, json_t *point) {
@@ -48,19 +51,21 @@ static void add_coefficients(const TracedCell *traced, const Sample *sample, jso
   const struct {
     const char *key;
     const void *formulas;
-    int rows, columns;
-  } items[] = {{"capacity", &medium->capacity, 1, 1},
+    int rank, width;
+  } items[] = {{"capacity", &medium->capacity, 0, 1},
                {"velocity", medium->velocity, 1, 3},
-               {"diffusivity", medium->diffusivity, 3, 3},
-               {"reaction", &medium->reaction, 1, 1},
-               {"source", &medium->source, 1, 1},
-               {"peclet", &peclet, 1, 1},
-               {"tau", &model_pde(&traced->unknown->model, &traced->block)->tau, 1, 1},
-               {"matrix_terms", form->matrix, FORM_SIZE, FORM_SIZE},
+               {"diffusivity", medium->diffusivity, 2, 3},
+               {"reaction", &medium->reaction, 0, 1},
+               {"source", &medium->source, 0, 1},
+               {"peclet", &peclet, 0, 1},
+               {"tau", &model_pde(&traced->unknown->model, &traced->block)->tau, 0, 1},
+               {"matrix_terms", form->matrix, 2, FORM_SIZE},
                {"load_terms", (weak_form_load_terms(apart) ? apart : form)->load, 1, FORM_SIZE}};
+  const int absent = 3 - traced->state.mesh->facts.dimension; /* axes */
   for (int k = 0; k < COUNT_OF(items); k++)
-    document_set(point, items[k].key,
-                 evaluate(traced, sample, items[k].formulas, items[k].rows, items[k].columns));
+    document_set(
+        point, items[k].key,
+        evaluate(traced, sample, items[k].formulas, items[k].rank, items[k].width - absent, items[k].width));
 }
 
 static json_t *describe_point(const TracedCell *traced, const double reference[3], double weight) {
@@ -74,14 +79,14 @@ static json_t *describe_point(const TracedCell *traced, const double reference[3
   double jacobian[3][3], gradients[MAX_CELL_NODES][3];
   for (int k = 0; k < 9; k++) jacobian[k / 3][k % 3] = map.tangents[k % 3][k / 3];
   for (int i = 0; i < sample.node_count; i++) sample_gradient(&sample, i, gradients[i]);
+  const int n = sample.node_count, d = mesh->facts.dimension;
   json_t *point =
-      json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "reference", document_numbers(reference, 3),
-                "weight", document_number(weight), "position", document_numbers(sample.position, 3),
-                "jacobian", rows_of(jacobian, 3, 3, 3), "determinant", document_number(sample.determinant),
-                "volume", document_number(weight * sample.determinant), "shapes",
-                document_numbers(shapes.value, sample.node_count), "reference_gradients",
-                rows_of(shapes.gradient, sample.node_count, 3, 3), "gradients",
-                rows_of(gradients, sample.node_count, 3, 3));
+      json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "reference", document_numbers(reference, d),
+                "weight", document_number(weight), "position", document_numbers(sample.position, d),
+                "jacobian", rows_of(jacobian, d, d, 3), "determinant", document_number(sample.determinant),
+                "volume", document_number(weight * sample.determinant * mesh_girth(mesh, sample.position[0])),
+                "shapes", document_numbers(shapes.value, n), "reference_gradients",
+                rows_of(shapes.gradient, n, d, 3), "gradients", rows_of(gradients, n, d, 3));
   add_coefficients(traced, &sample, point);
   return point;
 }
@@ -186,6 +191,8 @@ Status trace_create(const TracedCell *traced, json_t *trace) {
     json_array_append_new(points, describe_point(traced, rule.points[q], rule.weights[q]));
   document_set(trace, "time", document_number(traced->state.time));
   document_set(trace, "nonlinear", json_boolean(model->is_nonlinear));
+  document_set(trace, "dimension", json_integer(model->mesh->facts.dimension));
+  document_set(trace, "revolved", json_boolean(mesh_is_revolved(model->mesh)));
   document_set(trace, "nodes", describe_nodes(traced));
   document_set(trace, "points", points);
 

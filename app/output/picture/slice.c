@@ -1,6 +1,7 @@
 /* Draws a plane through the mesh by marching tetrahedra. To treat all cell types alike, each is seen as a
  * cube with some edges collapsed. That is divided into small cubes, more of them the more pixels the cell
- * covers, and each of those into six tetrahedra, which the plane cuts in triangles. */
+ * covers, and each of those into six tetrahedra, which the plane cuts in triangles. A cell of a 2D mesh is
+ * divided into squares, and drawn whole. */
 #include "app/output/picture/slice.h"
 
 #include "common/memory.h"
@@ -24,24 +25,29 @@ typedef struct {
   double *lattices[CELL_TYPE_COUNT][MOST_DIVISIONS + 1];
 } Cutter;
 
+static int lattice_size(CellType type, int n) {
+  return (n + 1) * (n + 1) * (cell_info(type)->dimension == 3 ? n + 1 : 1);
+}
+
 static double *tabulate_lattice(CellType type, int n) {
-  static const int8_t CORNERS[][8] = {
-      /* by corner count: which of them is at each corner of the cube, x fastest */
-      [4] = {0, 1, 2, 2, 3, 3, 3, 3},
-      [5] = {0, 1, 3, 2, 4, 4, 4, 4},
-      [6] = {0, 1, 2, 2, 3, 4, 5, 5},
-      [8] = {0, 1, 3, 2, 4, 5, 7, 6}};
+  static const int8_t CORNERS[CELL_TYPE_COUNT][8] = {
+      /* which corner is at each corner of the cube, x fastest */
+      [CELL_TRIANGLE3] = {0, 1, 2, 2},
+      [CELL_QUADRANGLE4] = {0, 1, 3, 2},
+      [CELL_TETRAHEDRON4] = {0, 1, 2, 2, 3, 3, 3, 3},
+      [CELL_PYRAMID5] = {0, 1, 3, 2, 4, 4, 4, 4},
+      [CELL_PRISM6] = {0, 1, 2, 2, 3, 4, 5, 5},
+      [CELL_HEXAHEDRON8] = {0, 1, 3, 2, 4, 5, 7, 6}};
   const CellInfo *info = cell_info(type);
   const int side = n + 1;
-  double *values = NEW(double, side *side *side * info->node_count);
-  for (int point = 0; point < side * side * side; point++) {
+  double *values = NEW(double, lattice_size(type, n) * info->node_count);
+  for (int point = 0; point < lattice_size(type, n); point++) {
     const int index[3] = {point % side, point / side % side, point / side / side};
     double reference[3] = {0};
     for (int corner = 0; corner < 8; corner++) {
       double weight = 1;
       for (int d = 0; d < 3; d++) weight *= (double)(corner >> d & 1 ? index[d] : n - index[d]) / n;
-      for (int d = 0; d < 3; d++)
-        reference[d] += weight * info->nodes[CORNERS[info->corner_count][corner]][d];
+      for (int d = 0; d < 3; d++) reference[d] += weight * info->nodes[CORNERS[info->linear][corner]][d];
     }
     Shapes shapes;
     cell_shapes(type, reference, &shapes);
@@ -50,13 +56,17 @@ static double *tabulate_lattice(CellType type, int n) {
   return values;
 }
 
-static Vertex crossing(Slice *slice, const Point *from, const Point *to) {
-  const Vertex a = from->vertex, b = to->vertex;
-  const double t = from->distance / (from->distance - to->distance);
-  const Vertex vertex = {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y), a.value + t * (b.value - a.value)};
+static Vertex noted(Slice *slice, Vertex vertex) {
   slice->minimum = SMALLER(slice->minimum, vertex.value);
   slice->maximum = LARGER(slice->maximum, vertex.value);
   return vertex;
+}
+
+static Vertex crossing(Slice *slice, const Point *from, const Point *to) {
+  const Vertex a = from->vertex, b = to->vertex;
+  const double t = from->distance / (from->distance - to->distance);
+  return noted(slice,
+               (Vertex){a.x + t * (b.x - a.x), a.y + t * (b.y - a.y), a.value + t * (b.value - a.value)});
 }
 
 /* Draws the triangle or quadrangle in which the plane cuts a tetrahedron. Corners on the plane count as lying
@@ -94,6 +104,12 @@ static void cut_cube(Slice *slice, const Point *origin, int side) {
                                                  origin + steps[first] + steps[second], last});
 }
 
+static void draw_square(Slice *slice, const Point *origin, int side) {
+  Vertex strip[4];
+  for (int i = 0; i < 4; i++) strip[i] = noted(slice, origin[i % 2 + i / 2 * side].vertex);
+  for (int i = 0; i < 2; i++) raster_triangle(&slice->raster, strip + i, NULL, NULL);
+}
+
 static Point combine(const Point *nodes, const double *shapes, int count, double tolerance) {
   Point point = {0};
   for (int i = 0; i < count; i++) {
@@ -112,7 +128,7 @@ static int divisions_for(const Point *nodes, const CellInfo *info) {
     width = LARGER(width, fabs(nodes[i].vertex.x - nodes[0].vertex.x));
     height = LARGER(height, fabs(nodes[i].vertex.y - nodes[0].vertex.y));
   }
-  if (info->order == 1 && info->node_count == 4) return 1;
+  if (info->order == 1 && info->node_count == info->dimension + 1) return 1;
   return info->order * (int)fmin(1 + sqrt(width * height) / PIXELS_PER_DIVISION / info->order,
                                  MOST_DIVISIONS / (double)info->order);
 }
@@ -132,11 +148,12 @@ static void cut_cell(Cutter *cutter, CellType type, const int32_t *nodes) {
   const int n = divisions_for(at_nodes, info), side = n + 1;
   double **shapes = &cutter->lattices[type][n];
   if (!*shapes) *shapes = tabulate_lattice(type, n);
-  for (int i = 0; i < side * side * side; i++)
+  for (int i = 0; i < lattice_size(type, n); i++)
     lattice[i] = combine(at_nodes, *shapes + i * info->node_count, info->node_count, cutter->tolerance);
-  for (int k = 0; k < n; k++)
+  for (int k = 0; k < (slice->is_whole ? 1 : n); k++)
     for (int j = 0; j < n; j++)
-      for (int i = 0; i < n; i++) cut_cube(slice, &lattice[(k * side + j) * side + i], side);
+      for (int i = 0; i < n; i++)
+        (slice->is_whole ? draw_square : cut_cube)(slice, &lattice[(k * side + j) * side + i], side);
 }
 
 static void cut_cells(Cutter *cutter, CellType type) {
@@ -160,8 +177,13 @@ static void cut_cells(Cutter *cutter, CellType type) {
 
 Slice slice_create(const State *state, int axis, double level, int size, const Communicator *comm) {
   const double *lower = state->mesh->facts.lower, *upper = state->mesh->facts.upper;
-  Slice slice = {
-      axis, level, axis == 0 ? 1 : 0, axis == 2 ? 1 : 2, .minimum = INFINITY, .maximum = -INFINITY};
+  Slice slice = {axis,
+                 level,
+                 axis == 0 ? 1 : 0,
+                 axis == 2 ? 1 : 2,
+                 .is_whole = state->mesh->facts.dimension == 2,
+                 .minimum = INFINITY,
+                 .maximum = -INFINITY};
   const double width = upper[slice.across] - lower[slice.across], height = upper[slice.up] - lower[slice.up];
   double aspect = width / height;
   if (aspect > MOST_ASPECT) aspect = STRETCHED_ASPECT;
@@ -188,7 +210,8 @@ void slice_free(Slice *slice) { raster_free(&slice->raster); }
 
 char *slice_title(const Slice *slice, const char *unknown, const double *time) {
   Text title = {0};
-  text_add(&title, "%s on %s = %.10g", unknown, axis_name(slice->axis), slice->level);
+  text_add(&title, "%s", unknown);
+  if (!slice->is_whole) text_add(&title, " on %s = %.10g", axis_name(slice->axis), slice->level);
   if (time) text_add(&title, " at t = %.15g", *time);
   const double factor = fmax(slice->stretch, 1 / slice->stretch);
   if (factor > 1)

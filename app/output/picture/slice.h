@@ -1,4 +1,5 @@
-/* The solution on a plane across an axis, as a raster that spans the mesh's bounding box. */
+/* The solution on a plane across an axis, or on all of a 2D mesh, as a raster that spans the mesh's bounding
+ * box. */
 #pragma once
 
 #include "app/output/picture/raster.h"
@@ -9,6 +10,7 @@ typedef struct {
   double level;
   int across, up; /* the coordinates along the raster's rows and columns */
   double stretch; /* how much larger a length looks upward than across */
+  bool is_whole;  /* the mesh is the plane */
   Raster raster;
   double minimum, maximum; /* of u on the plane; the first is the larger when the plane misses the mesh */
 } Slice;

@@ -4,6 +4,7 @@
 #include "app/output/picture/colour.h"
 #include "common/memory.h"
 #include "common/vec3.h"
+#include "mesh/block.h"
 
 enum { MOST_WIDTH = 520, MOST_HEIGHT = 360, MARGIN = 4, MOST_ASPECT = 12, STRETCHED_ASPECT = 6 };
 /* A pixel holds its nearness, as a whole number, times this, plus its colour. The raster keeps the larger
@@ -11,10 +12,12 @@ enum { MOST_WIDTH = 520, MOST_HEIGHT = 360, MARGIN = 4, MOST_ASPECT = 12, STRETC
 enum { COLOUR_COUNT = 1 << 24 };
 
 /* Rightward, downward and towards the viewer, who stands on the side of high x, low y and high z. */
-static const double VIEW[3][3] = {{0.8660, 0.5, 0}, {0.2113, -0.3660, -0.9063}, {0.4532, -0.7849, 0.4226}};
+static const double OBLIQUE[3][3] = {{0.8660, 0.5, 0}, {0.2113, -0.3660, -0.9063}, {0.4532, -0.7849, 0.4226}};
+static const double FROM_ABOVE[3][3] = {{1, 0, 0}, {0, -1, 0}, {0, 0, 1}};
 static const double LIGHT[3] = {0.1, -0.5, 0.86};
 
 typedef struct {
+  const double (*view)[3];
   double centre[3], scale[3]; /* from coordinates to pixels, before turning */
   double middle[2];           /* of the raster */
 } Camera;
@@ -46,17 +49,17 @@ static void project(const Camera *camera, const double position[3], double seen[
   double scaled[3];
   for (int d = 0; d < 3; d++) scaled[d] = (position[d] - camera->centre[d]) * camera->scale[d];
   for (int d = 0; d < 3; d++)
-    seen[d] = vec3_dot(VIEW[d], scaled) + (d < 2 ? camera->middle[d] : 4 * MOST_WIDTH);
+    seen[d] = vec3_dot(camera->view[d], scaled) + (d < 2 ? camera->middle[d] : 4 * MOST_WIDTH);
 }
 
-static void draw_facet(Raster *raster, const double centre[3], const double from[3], const double to[3],
-                       uint32_t colour) {
+static void draw_facet(Raster *raster, const Camera *camera, const double centre[3], const double from[3],
+                       const double to[3], uint32_t colour) {
   double radius[3], edge[3], normal[3], light[3];
   vec3_subtract(from, centre, radius);
   vec3_subtract(to, from, edge);
   vec3_cross(edge, radius, normal); /* outward, since the view's axes are left-handed */
   if (normal[2] <= 0) return;
-  for (int d = 0; d < 3; d++) light[d] = vec3_dot(VIEW[d], LIGHT);
+  for (int d = 0; d < 3; d++) light[d] = vec3_dot(camera->view[d], LIGHT);
   const Facet facet = {colour, 0.74 + 0.26 * vec3_dot(normal, light) / vec3_length(normal),
                        normal[2] / hypot(edge[0], edge[1])};
   const Vertex vertices[3] = {
@@ -64,32 +67,33 @@ static void draw_facet(Raster *raster, const double centre[3], const double from
   raster_triangle(raster, vertices, shade, &facet);
 }
 
-static void draw_face(Raster *raster, const Camera *camera, const Mesh *mesh, int32_t face, uint32_t colour) {
-  const CellInfo *info = cell_info(mesh_face_type(mesh, face));
+static void draw_polygon(Raster *raster, const Camera *camera, const Mesh *mesh, CellType type,
+                         const int32_t *nodes, uint32_t colour) {
+  const CellInfo *info = cell_info(type);
   const int count = info->corner_count * info->order;
-  int32_t nodes[MAX_FACE_NODES];
-  mesh_face_nodes(mesh, face, nodes);
   double outline[MAX_FACE_NODES][3], centre[3] = {0};
   for (int i = 0; i < count; i++) {
     project(camera, mesh->coordinates[nodes[i / info->order + i % info->order * info->corner_count]],
             outline[i]);
     for (int d = 0; d < 3; d++) centre[d] += outline[i][d] / count;
   }
-  for (int i = 0; i < count; i++) draw_facet(raster, centre, outline[i], outline[(i + 1) % count], colour);
+  for (int i = 0; i < count; i++)
+    draw_facet(raster, camera, centre, outline[i], outline[(i + 1) % count], colour);
 }
 
 /* Sizes the raster to the mesh's bounding box. */
 static Camera frame(const MeshFacts *facts, Surface *surface) {
+  Camera camera = {facts->dimension == 3 ? OBLIQUE : FROM_ABOVE, .middle = {0}};
   double size[3], seen[2] = {0};
   vec3_subtract(facts->upper, facts->lower, size);
   const double longest = fmax(size[0], fmax(size[1], size[2]));
-  for (int d = 0; d < 3; d++) {
+  for (int d = 0; d < facts->dimension; d++) {
     surface->stretch[d] = longest > MOST_ASPECT * size[d] ? round(longest / size[d] / STRETCHED_ASPECT) : 1;
-    for (int i = 0; i < 2; i++) seen[i] += fabs(VIEW[i][d]) * size[d] * surface->stretch[d];
+    for (int i = 0; i < 2; i++) seen[i] += fabs(camera.view[i][d]) * size[d] * surface->stretch[d];
   }
   const double scale = fmin((MOST_WIDTH - 2 * MARGIN) / seen[0], (MOST_HEIGHT - 2 * MARGIN) / seen[1]);
   surface->raster = raster_create((int)(scale * seen[0]) + 2 * MARGIN, (int)(scale * seen[1]) + 2 * MARGIN);
-  Camera camera = {.middle = {surface->raster.width / 2.0, surface->raster.height / 2.0}};
+  camera.middle[0] = surface->raster.width / 2.0, camera.middle[1] = surface->raster.height / 2.0;
   for (int d = 0; d < 3; d++) {
     camera.centre[d] = facts->lower[d] + size[d] / 2;
     camera.scale[d] = scale * surface->stretch[d];
@@ -118,13 +122,18 @@ static uint32_t *colour_zones(const Mesh *mesh, const Communicator *comm, Surfac
 
 Surface surface_create(const Mesh *mesh, const Communicator *comm) {
   Surface surface = {0};
+  if (mesh->facts.dimension == 1) return surface;
   const Camera camera = frame(&mesh->facts, &surface);
   SCRATCH uint32_t *colours = colour_zones(mesh, comm, &surface);
-  for (int32_t face = 0; face < mesh->face_count; face++) {
-    const int32_t cell = mesh->faces[face].cell;
-    if (!mesh->faces[face].interior && mesh->cell_owned[cell])
-      draw_face(&surface.raster, &camera, mesh, face, colours[mesh->cell_zones[cell]]);
-  }
+  const bool is_solid = mesh->facts.dimension == 3;
+  SCOPED(blocks_free) BlockList list = blocks_create(mesh, is_solid, NULL, NULL);
+  for (const Block *block = list.blocks; block != list.blocks + list.count; block++)
+    for (int32_t k = 0, buffer[MAX_FACE_NODES]; k < block->count; k++) {
+      const int32_t cell = block_cell(mesh, block, k);
+      if (mesh->cell_owned[cell] && !(is_solid && mesh->faces[block->members[k]].interior))
+        draw_polygon(&surface.raster, &camera, mesh, block->type, block_nodes(mesh, block, k, buffer),
+                     colours[mesh->cell_zones[cell]]);
+    }
   raster_finish(&surface.raster, comm);
   return surface;
 }

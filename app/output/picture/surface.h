@@ -1,4 +1,5 @@
-/* The outside of the mesh, seen from above one corner: shaded, coloured by region, with the edges of cells.
+/* The outside of the mesh, seen from above one corner, or a 2D mesh from straight above: shaded, coloured by
+ * region, with the edges of cells.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ typedef struct {
   const char **regions; /* [region_count]: the name that goes with each of PAGE_COLOURS in turn */
 } Surface;
 
-/* Collective. */
+/* That of a line has no pixels. Collective. */
 Surface surface_create(const Mesh *mesh, const Communicator *comm);
 void surface_free(Surface *surface);
 

@@ -31,19 +31,25 @@ static Status add_slice(const Report *report, const SliceView *view, const Png *
 }
 
 /* A line that runs along an axis is plotted over that coordinate. */
-static void add_line(Page *page, const Line *line, const char *unknown) {
+static void add_line(Page *page, const Line *line, int dimension, const char *unknown) {
   const double *start = line->rows[0] + LINE_X, *end = line->rows[line->count - 1] + LINE_X;
   int changing = 0, axis = 0;
   for (int d = 0; d < 3; d++)
     if (start[d] != end[d]) changing++, axis = d;
-  SCRATCH char *title = text_format("%s from (%.8g, %.8g, %.8g) to (%.8g, %.8g, %.8g)", unknown, start[0],
-                                    start[1], start[2], end[0], end[1], end[2]);
+  SCOPED(text_free) Text title = {0};
+  text_add(&title, "%s", unknown);
+  for (int k = 0; k < 2 * dimension && dimension > 1; k++)
+    text_add(&title, "%s%.8g%s",
+             k == 0           ? " from ("
+             : k == dimension ? " to ("
+                              : ", ",
+             (k < dimension ? start : end)[k % dimension], (k + 1) % dimension ? "" : ")");
   const Series series = {.count = line->count,
                          .x = line->rows[0] + (changing == 1 ? LINE_X + axis : LINE_S),
                          .y = line->rows[0] + LINE_U,
                          .stride = LINE_WIDTH,
                          .markers = line->count < 25};
-  page_line_chart(page, &(LineChart){title, changing == 1 ? axis_name(axis) : "distance", unknown,
+  page_line_chart(page, &(LineChart){title.data, changing == 1 ? axis_name(axis) : "distance", unknown,
                                      .series_count = 1, .series = &series});
 }
 
@@ -55,7 +61,8 @@ Status report_solution(const Report *report) {
   page_begin_columns(report->page);
   for (int i = 0; i < views->slice_count; i++) TRY(add_slice(report, &views->slices[i], &colour_bar));
   for (int i = 0; i < views->line_count; i++)
-    add_line(report->page, &views->lines[i].line, report->problem->equations[views->lines[i].equation].name);
+    add_line(report->page, &views->lines[i].line, report->snapshot->mesh->facts.dimension,
+             report->problem->equations[views->lines[i].equation].name);
   page_end_columns(report->page);
   return OK;
 }
@@ -82,27 +89,39 @@ static void add_mesh_facts(Page *page, const Mesh *mesh) {
   if (facts->reoriented_cells)
     report_fact(&table, "Reoriented", "%" PRId64 " cells", facts->reoriented_cells);
   if (facts->part_count > 1) report_fact(&table, "Separate parts", "%d", facts->part_count);
+  static const char *const MEANINGS[] = {[GEOMETRY_LINE] = "a line; integrals are per unit area",
+                                         [GEOMETRY_PLANE] = "a plane; integrals are per unit thickness",
+                                         [GEOMETRY_AXISYMMETRIC] =
+                                             "axisymmetric about y; integrals are over the whole revolution"};
+  if (facts->dimension < 3) report_fact(&table, "Geometry", "%s", MEANINGS[facts->geometry]);
   report_fact(&table, "Volume", "%.8g", facts->volume);
-  for (int d = 0; d < 3; d++)
+  for (int d = 0; d < facts->dimension; d++)
     report_fact(&table, axis_name(d), "%.10g to %.10g", facts->lower[d], facts->upper[d]);
   add_groups(&table, mesh, mesh->facts.dimension, "Regions (cells)");
   add_groups(&table, mesh, mesh->facts.dimension - 1, "Boundaries (faces)");
   page_table(page, &table);
 }
 
-Status report_mesh(const Report *report) {
+static Status add_surface(const Report *report) {
   const Surface *surface = &report->views->surface;
   SCOPED(encoded_image_free) Png png = {0};
   TRY(image_encode(surface_image(surface), &png));
   SCOPED(text_free) Text caption = {0};
-  text_add(&caption, "Seen from +x, −y, +z");
+  text_add(&caption,
+           report->snapshot->mesh->facts.dimension == 3 ? "Seen from +x, −y, +z" : "x to the right, y up");
   for (int d = 0; d < 3; d++)
     if (surface->stretch[d] > 1)
       text_add(&caption, "; %s stretched %.0f times", axis_name(d), surface->stretch[d]);
-  page_heading(report->page, "Mesh");
-  page_begin_columns(report->page);
+
   page_keyed_image(report->page, &png, caption.data, surface->regions,
                    SMALLER(surface->region_count, MOST_GROUPS));
+  return OK;
+}
+
+Status report_mesh(const Report *report) {
+  page_heading(report->page, "Mesh");
+  page_begin_columns(report->page);
+  if (report->views->surface.raster.pixels) TRY(add_surface(report));
   add_mesh_facts(report->page, mesh_root(report->snapshot->mesh));
   page_end_columns(report->page);
   return OK;

@@ -22,7 +22,7 @@ static void find_focus(const State *state, Range values, const Communicator *com
   }
   comm_sum(comm, moments, 4);
   const bool uniform = range <= 1e-6 * fabs(mean) || !isnormal(moments[3]);
-  for (int d = 0; d < 3; d++) {
+  for (int d = 0; d < mesh->facts.dimension; d++) {
     const double size = upper[d] - lower[d], fraction = uniform ? 0.5 : moments[d] / moments[3] / size;
     const double level = lower[d] + size * (fabs(fraction - 0.5) < 0.05 ? 0.5 : round(20 * fraction) / 20);
     const double unit = pow(10, floor(log10(size / 40)));
@@ -48,7 +48,8 @@ static double variation(const Raster *raster, bool in_rows) {
 static void measure_variations(const State *state, const double focus[3], const Communicator *comm,
                                double variations[3]) {
   enum { FEW_PIXELS = 96 };
-  for (int axis = 0; axis < 3; axis++) {
+  const int dimension = state->mesh->facts.dimension;
+  for (int axis = dimension == 3 ? 0 : 2; axis < 3 && dimension > 1; axis++) {
     SCOPED(slice_free) Slice slice = slice_create(state, axis, focus[axis], FEW_PIXELS, comm);
     variations[slice.across] = fmax(variations[slice.across], variation(&slice.raster, true));
     variations[slice.up] = fmax(variations[slice.up], variation(&slice.raster, false));
@@ -99,13 +100,14 @@ static void add_default_line(Views *views, const System *system, int equation, c
 
 /* Chooses slices for an unknown that has none, and a line likewise. */
 static void add_defaults(Views *views, const System *system, int equation, Range range) {
-  bool needs_slices = views->slice_count < MOST_OF_A_KIND, needs_line = views->line_count < MOST_OF_A_KIND;
+  bool needs_slices = views->slice_count < MOST_OF_A_KIND && system->problem->mesh.geometry != GEOMETRY_LINE,
+       needs_line = views->line_count < MOST_OF_A_KIND;
   for (int i = 0; i < views->slice_count; i++) needs_slices &= views->slices[i].equation != equation;
   for (int i = 0; i < views->line_count; i++) needs_line &= views->lines[i].equation != equation;
   if (!needs_slices && !needs_line) return;
 
   const State *state = &system->unknowns[equation].state;
-  double focus[3], variations[3] = {0};
+  double focus[3] = {0}, variations[3] = {0};
   find_focus(state, range, system->comm, focus);
   measure_variations(state, focus, system->comm, variations);
   int most_varied = 0;
