@@ -36,11 +36,21 @@ static bool starts_like_mesh(FILE *stream) {
   return msh_has_header((Bytes){start, size});
 }
 
-/* Gmsh silently drops a script's last statement unless a line break follows, so it gets a copy with one. */
-static FILE *with_final_newline(FILE *stream) {
+static bool drops_constraints;
+
+void guards_drop_constraints(void) { drops_constraints = true; }
+
+/* Gmsh silently drops a script's last statement unless a line break follows, so it gets a copy with one. Its
+ * interface cannot take constraints off the built-in kernel's entities, so they are left out of that copy. */
+static FILE *copy_script(FILE *stream) {
+  SCOPED(mapping_close) Bytes text = {0};
+  SCRATCH Status failure = mapping_of_descriptor(fileno(stream), "the script", &text);
+  if (failure) session_refuse("%s", failure->message);
   FILE *copy = fdopen(memfd_create("script", MFD_CLOEXEC), "w+");
   if (!copy) session_refuse("there is no room in memory for the script");
-  for (int c = getc(stream); c != EOF; c = getc(stream)) putc(c, copy);
+  SCRATCH char *edited = COPY(char, text.data, text.size);
+  if (drops_constraints) script_blank_constraints(edited, text.size);
+  fwrite(edited, 1, text.size, copy);
   putc('\n', copy);
   rewind(copy);
   fclose(stream);
@@ -65,7 +75,7 @@ FILE *fopen(const char *filename, const char *modes) {
   FILE *stream = open_unguarded(filename, modes);
   if (stream && msh_has_extension(filename) && !starts_like_mesh(stream))
     session_refuse("%s is not a Gmsh mesh: it does not start with $MeshFormat", filename);
-  return stream && script_has_extension(filename) ? with_final_newline(stream) : stream;
+  return stream && script_has_extension(filename) ? copy_script(stream) : stream;
 }
 
 /* Which of the two names Gmsh uses depends on how it was built. */

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 static int integer(const char *word) { return (int)strtol(word, NULL, 10); }
+static double real(const char *word) { return strtod(word, NULL); }
 
 /* Makes this process end with its parent, and says whether that is still alive. A hang-up is left to the
  * parent, which may ignore it, as under nohup. A crash is an ordinary error, and leaves no core. */
@@ -19,30 +20,49 @@ static bool follow_parent(const char *parent) {
   return getppid() == integer(parent);
 }
 
-static void do_job(const char *job, char **words, int count, FILE *answer) {
-  const bool is_script = strcmp(job, "script") == 0, is_grid = strcmp(job, "grid") == 0;
+static void do_job(const char *job, char **words, int count, bool sized, FILE *answer) {
+  const bool is_script = strcmp(job, "script") == 0;
   session_start(words + 3, is_script ? (count - 3) / 2 : 0);
   SCOPED(mapping_close) Bytes file = {0};
-  if (is_grid)
+  double scale = 1;
+  if (strcmp(job, "grid") == 0) {
     model_from_grid(integer(words[0]), integer(words[1]));
-  else if (is_script)
-    model_from_script(words[0], integer(words[1]));
-  else
+  } else if (strcmp(job, "box") == 0) {
+    model_from_box((double[]){real(words[0]), real(words[1]), real(words[2])}, words[3]);
+    model_mesh(1, sized, scale);
+  } else if (is_script) {
+    if (sized) guards_drop_constraints();
+    model_from_script(words[0]);
+    if (integer(words[2])) scale = session_option("Mesh.ScalingFactor");
+    model_mesh(integer(words[1]), sized, scale);
+  } else {
     model_from_mesh(words[0], &file);
+  }
   if (strcmp(job, "view") == 0) write_view(answer, words[1]);
-  write_mesh(answer, file, is_script && integer(words[2]) ? session_option("Mesh.ScalingFactor") : 1);
+  write_mesh(answer, file, scale);
+}
+
+static bool is_complete(const char *job, int word_count) {
+  static const struct {
+    const char *name;
+    int word_count;
+  } JOBS[] = {{"grid", 2}, {"box", 4}, {"script", 3}, {"mesh", 1}, {"view", 2}};
+  for (int j = 0; j < COUNT_OF(JOBS); j++)
+    if (strcmp(job, JOBS[j].name) == 0) return word_count >= JOBS[j].word_count;
+  return false;
 }
 
 int main(int count, char **arguments) {
-  const char *job = count > 2 ? arguments[2] : "";
-  const int word_count = strcmp(job, "script") == 0 ? 3 : strcmp(job, "mesh") == 0 ? 1 : 2;
-  const bool called = count >= 3 + word_count && follow_parent(arguments[1]);
+  const bool sized = count > 2 && strcmp(arguments[2], "sized") == 0;
+  const int first = 3 + sized;
+  const bool called =
+      count > first && is_complete(arguments[first - 1], count - first) && follow_parent(arguments[1]);
   FILE *answer = called ? fdopen(ANSWER_DESCRIPTOR, "wb") : NULL;
   if (!answer) {
     fputs("prismfem-gmsh is a part of prismfem, and not for running by hand\n", stderr);
     return EXIT_INPUT;
   }
-  do_job(job, arguments + 3, count - 3, answer);
+  do_job(arguments[first - 1], arguments + first, count - first, sized, answer);
   if (ferror(answer) || fclose(answer) != 0)
     session_refuse("there is no room in memory for its mesh; use a coarser one");
   fputs("\n" REPORT_DONE "\n", stderr);

@@ -5,17 +5,15 @@
 
 #include <string.h>
 
-static void add_group(int dimension, int entity, int number, const char *name) {
-#if GMSH_SINCE(4, 10)
-  GMSH(gmshModelAddPhysicalGroup, dimension, &entity, 1, number, "");
-#else
-  GMSH(gmshModelAddPhysicalGroup, dimension, &entity, 1, number);
-#endif
-  GMSH(gmshModelSetPhysicalName, dimension, number, name);
+/* `sides` are the entities at xmin, xmax, ymin and so on. */
+static void name_box(int dimension, int *sides) {
+  enum { REGION = 7 };
+  static const char *const NAMES[] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
+  for (int s = 0; s < 2 * dimension; s++) add_group(dimension - 1, (Tags){1, sides + s}, s + 1, NAMES[s]);
+  add_group(dimension, (Tags){1, (int[]){1}}, REGION, "box");
 }
 
 void model_from_grid(int nx, int ny) {
-  enum { REGION = 7 };
   int ring[4] = {1, 2, 3, 4}, loop = 1; /* points and lines, anticlockwise from the origin */
   for (int k = 0; k < 4; k++)
     GMSH(gmshModelGeoAddPoint, k == 1 || k == 2 ? nx : 0, k >= 2 ? ny : 0, 0, 1, ring[k]);
@@ -29,12 +27,29 @@ void model_from_grid(int nx, int ny) {
   int failed = 0;
   gmshModelGeoSynchronize(&failed);
   session_check(failed, "gmshModelGeoSynchronize");
-  add_group(1, 4, 1, "xmin");
-  add_group(1, 2, 2, "xmax");
-  add_group(1, 1, 3, "ymin");
-  add_group(1, 3, 4, "ymax");
-  add_group(2, 1, REGION, "box");
+  name_box(2, (int[]){4, 2, 1, 3});
   GMSH(gmshModelMeshGenerate, 2);
+}
+
+void model_from_box(const double lengths[3], const char *periodic_axes) {
+  const int dimension = lengths[2] > 0 ? 3 : lengths[1] > 0 ? 2 : 1;
+  if (dimension == 1) {
+    for (int end = 0; end < 2; end++) GMSH(gmshModelOccAddPoint, end * lengths[0], 0, 0, 0, end + 1);
+    GMSH(gmshModelOccAddLine, 1, 2, 1);
+  }
+  if (dimension == 2) GMSH(gmshModelOccAddRectangle, 0, 0, 0, lengths[0], lengths[1], 1, 0);
+  if (dimension == 3) GMSH(gmshModelOccAddBox, 0, 0, 0, lengths[0], lengths[1], lengths[2], 1);
+  int failed = 0;
+  gmshModelOccSynchronize(&failed);
+  session_check(failed, "gmshModelOccSynchronize");
+  int *sides = dimension == 2 ? (int[]){4, 2, 1, 3} : (int[]){1, 2, 3, 4, 5, 6};
+  name_box(dimension, sides);
+  for (size_t d = 0; dimension > 1 && d < (size_t)dimension; d++) {
+    double shift[4][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
+    shift[d][3] = lengths[d];
+    if (strchr(periodic_axes, "xyz"[d]))
+      GMSH(gmshModelMeshSetPeriodic, dimension - 1, sides + 2 * d + 1, 1, sides + 2 * d, 1, *shift, 16);
+  }
 }
 
 /* The highest order among the elements of an entity; 0 if it has none. */
@@ -51,11 +66,9 @@ static int entity_order(int dimension, int tag) {
 }
 
 static bool is_meshed(int dimension) {
-  SCRATCH int *entities = NULL;
-  size_t length = 0;
-  GMSH(gmshModelGetEntities, &entities, &length, dimension);
-  for (size_t i = 0; i < length; i += 2)
-    if (entity_order(dimension, entities[i + 1]) == 0) return false;
+  SCOPED(tags_free) Tags entities = entities_of(dimension);
+  for (size_t i = 0; i < entities.count; i++)
+    if (entity_order(dimension, entities.list[i]) == 0) return false;
   return true;
 }
 
@@ -80,13 +93,41 @@ static void do_without_netgen(void) {
   GMSH(gmshOptionSetNumber, "Mesh.Algorithm3D", DELAUNAY);
 }
 
-/* Runs a script and meshes its model, unless the script has made a mesh itself: meshing again would undo what
- * it has refined or merged. */
-void model_from_script(const char *path, int order) {
+void model_from_script(const char *path) {
   session_open_script(path);
   undo_partitioning();
+  if (session_dimension() < 1)
+    session_refuse("it defines no curve, surface or volume, so there is nothing to mesh");
+}
+
+/* A discrete entity is known only by the mesh that was merged, which is gone once it is cleared. It can be
+ * meshed again if the script has given it a parametrisation. */
+static void mesh_discrete_entities(int dimension) {
+  SCOPED(tags_free) Tags entities = entities_of(dimension);
+  bool generated = false;
+  for (const int *tag = entities.list; tag != entities.list + entities.count; tag++) {
+    SCRATCH char *kind = NULL;
+    GMSH(gmshModelGetType, dimension, *tag, &kind);
+    if (!strstr(kind, "Discrete")) continue;
+    int failed = 0;
+    if (!generated) gmshModelMeshGenerate(dimension, &failed);
+    generated = true;
+    SCRATCH int *types = NULL;
+    size_t count = 0;
+    gmshModelMeshGetElementTypes(&types, &count, dimension, *tag, &failed);
+    if (count == 0)
+      session_refuse("it merges or makes a finished mesh (%s %d), which has no geometry to mesh again; draw "
+                     "that part in the script, or remove <adapt>",
+                     kind, *tag);
+  }
+}
+
+/* A mesh that a script has made itself is kept, unless there are sizes to follow: meshing again would undo
+ * what it has refined or merged. */
+void model_mesh(int order, bool sized, double scale) {
   const int dimension = session_dimension();
-  if (dimension < 1) session_refuse("it defines no curve, surface or volume, so there is nothing to mesh");
+  if (sized) sizes_impose(scale);
+  for (int d = 1; sized && d <= dimension; d++) mesh_discrete_entities(d);
   if (order > 0) GMSH(gmshOptionSetNumber, "Mesh.ElementOrder", order);
   const int wanted = (int)session_option("Mesh.ElementOrder");
   if (wanted > 2)

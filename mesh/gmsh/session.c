@@ -1,6 +1,7 @@
 #include "mesh/gmsh/session.h"
 
 #include "common/text.h"
+#include "common/vec3.h"
 #include "mesh/import/protocol.h"
 
 #include <string.h>
@@ -95,6 +96,41 @@ int session_dimension(void) {
   const int dimension = gmshModelGetDimension(&error_code);
   session_check(error_code, "gmshModelGetDimension");
   return dimension;
+}
+
+void session_set(const Setting *settings, int count) {
+  for (int i = 0; i < count; i++) GMSH(gmshOptionSetNumber, settings[i].name, settings[i].value);
+}
+
+void tags_free(Tags *tags) { free(tags->list); }
+
+Tags entities_of(int dimension) {
+  Tags tags = {0};
+  GMSH(gmshModelGetEntities, &tags.list, &tags.count, dimension);
+  tags.count /= 2;
+  for (size_t i = 0; i < tags.count; i++) tags.list[i] = tags.list[2 * i + 1];
+  return tags;
+}
+
+Box entity_box(int dimension, int tag) {
+  Box box;
+  double *a = box.lower, *b = box.upper;
+  GMSH(gmshModelGetBoundingBox, dimension, tag, a, a + 1, a + 2, b, b + 1, b + 2);
+  return box;
+}
+
+double box_diagonal(Box box) {
+  vec3_subtract(box.upper, box.lower, box.upper);
+  return vec3_length(box.upper);
+}
+
+void add_group(int dimension, Tags entities, int number, const char *name) {
+#if GMSH_SINCE(4, 10)
+  GMSH(gmshModelAddPhysicalGroup, dimension, entities.list, entities.count, number, "");
+#else
+  GMSH(gmshModelAddPhysicalGroup, dimension, entities.list, entities.count, number);
+#endif
+  if (name) GMSH(gmshModelSetPhysicalName, dimension, number, name);
 }
 
 int element_order(int gmsh_type, char **name) {

@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "mesh/import/mapping.h"
+#include "mesh/search/box_tree.h"
 
 #include <gmshc.h>
 #include <stdio.h>
@@ -38,13 +39,49 @@ void session_open_script(const char *path);
 double session_option(const char *name);
 int session_dimension(void);
 
+typedef struct {
+  const char *name;
+  double value;
+} Setting;
+
+void session_set(const Setting *settings, int count);
+
+/* Entities of one dimension. */
+typedef struct {
+  size_t count;
+  int *list;
+} Tags;
+
+void tags_free(Tags *tags);
+Tags entities_of(int dimension);
+
+/* With -1 for both, of the whole model. */
+Box entity_box(int dimension, int tag);
+double box_diagonal(Box box);
+
+/* A null name leaves the group without one. */
+void add_group(int dimension, Tags entities, int number, const char *name);
+
+/* From now on, Gmsh sees scripts without what would keep it from following a size field. */
+void guards_drop_constraints(void);
+
+/* Clears the mesh, and makes the field on SIZES_DESCRIPTOR decide all sizes. `scale` turns the model's
+ * coordinates into the field's. */
+void sizes_impose(double scale);
+
 /* The order of one of Gmsh's element types. Unless `name` is null, it gets the type's name to free. */
 int element_order(int gmsh_type, char **name);
 
-/* Each of these makes Gmsh's model hold a mesh. */
+/* These make Gmsh's model hold a mesh. */
 void model_from_grid(int nx, int ny);
-void model_from_script(const char *path, int order);
 void model_from_mesh(const char *path, Bytes *file);
+
+/* These make it hold a geometry, for model_mesh. */
+void model_from_box(const double lengths[3], const char *periodic_axes);
+void model_from_script(const char *path);
+
+/* Order 0 is the model's own. If `sized`, it follows the size field, with `scale` as for sizes_impose. */
+void model_mesh(int order, bool sized, double scale);
 
 /* `file` is the .msh that the model was read from; it is empty if the mesh was made here. `scale`
  * multiplies the coordinates. */

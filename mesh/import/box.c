@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "mesh/import/degree.h"
 #include "mesh/import/finish.h"
+#include "mesh/import/size_field.h"
 #include "mesh/import/source.h"
 #include "mesh/import/sweep.h"
 
@@ -81,8 +82,31 @@ static Status make_plan(const MeshSpec *spec, bool use_cache, Log *log, RawMesh 
   return OK;
 }
 
+/* Gmsh's tolerances are absolute, so it gets a box at the origin whose longest side is 1. */
+static Status fill_to_sizes(const MeshSpec *spec, Log *log, RawMesh *raw) {
+  double lengths[3] = {0}, longest = 0;
+  for (int d = 0; d < raw->dimension; d++)
+    longest = fmax(longest, lengths[d] = spec->upper[d] - spec->lower[d]);
+  SCOPED(name_list_free) NameList job = {0};
+  name_list_add(&job, "box");
+  for (int d = 0; d < 3; d++) name_list_add(&job, "%.17g", lengths[d] / longest);
+  const bool *periodic = raw->sizes->periodic;
+  name_list_add(&job, "%.*s%.*s%.*s", periodic[0], "x", periodic[1], "y", periodic[2], "z");
+  *APPEND(job.names, job.count) = NULL;
+  TRY(source_sized(job.names, spec->lower, longest, log, raw));
+  TRY(raw_prepare(raw, longest, 1));
+  for (int32_t n = 0; n < raw->node_count; n++)
+    for (int d = 0; d < raw->dimension; d++) {
+      double *x = &raw->coordinates[n][d];
+      const double rounding = 1e-14 * longest;
+      *x = *x < rounding ? spec->lower[d] : *x > lengths[d] - rounding ? spec->upper[d] : spec->lower[d] + *x;
+    }
+  return OK;
+}
+
 Status box_make(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw) {
   TRY(check_box(spec, raw));
+  if (raw->sizes) return fill_to_sizes(spec, log, raw);
   if (raw->dimension < 3) return make_plan(spec, use_cache, log, raw);
   SCOPED(raw_free) RawMesh plan = {.name = raw->name, .dimension = 2};
   TRY(make_plan(spec, use_cache, log, &plan));

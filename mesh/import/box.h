@@ -12,5 +12,5 @@ typedef struct {
 
 BoxSize box_size(const MeshSpec *spec);
 
-/* `raw` arrives with its name, dimension and geometry. */
+/* `raw` arrives with its name, dimension and geometry. If it has sizes, Gmsh fills the box with simplices. */
 Status box_make(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw);

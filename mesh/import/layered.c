@@ -59,7 +59,7 @@ static Status check_names(const MeshSpec *spec, const Grouping *grouping, int32_
 }
 
 Status layered_extrusion(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *solid) {
-  SCOPED(raw_free) RawMesh plan = {.name = spec->path, .dimension = 2};
+  SCOPED(raw_free) RawMesh plan = {.name = spec->path, .dimension = 2, .sizes = solid->sizes};
   TRY(source_file(spec, use_cache, log, &plan));
   if (!raw_is_flat(&plan))
     return fail_at((Place){spec->path, 0},

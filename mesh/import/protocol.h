@@ -1,10 +1,14 @@
 /* How we talk to prismfem-gmsh. It is called with our process number and then one job:
  *
  *   grid NX NY                                 a rectangle of unit squares, each cut in two
+ *   box LX LY LZ AXES                          a box from the origin, with lengths of 0 past its dimension,
+ *                                              and periodic along the axes whose letters are given
  *   script PATH ORDER SCALED [NAME VALUE]...   a .geo, meshed. Order 0 is the script's own, and its
  *                                              Mesh.ScalingFactor applies if SCALED is 1
  *   mesh PATH                                  a .msh
  *   view PATH NAME                             a .msh and one of its views; an empty name picks the default
+ *
+ * After the word `sized`, a geometry is meshed to the size field on SIZES_DESCRIPTOR.
  *
  * It writes plain binary MSH 4.1 to ANSWER_DESCRIPTOR, after a ViewHeader and its arrays if the job is a
  * view. Its standard error is a report, in which lines with the prefixes below count. */
@@ -12,7 +16,15 @@
 
 #include <stdint.h>
 
-enum { ANSWER_DESCRIPTOR = 3 };
+enum { ANSWER_DESCRIPTOR = 3, SIZES_DESCRIPTOR = 4 };
+
+/* Followed by double coordinates[node_count][3], double sizes[node_count] and int32_t
+ * cells[cell_count][dimension + 1], in the coordinates of the answer. */
+typedef struct {
+  int64_t dimension;
+  int32_t node_count, cell_count;
+  double jitter; /* Gmsh's Mesh.RandomFactor */
+} SizeHeader;
 
 #define REPORT_ERROR "Error   : " /* these two are Gmsh's own */
 #define REPORT_WARNING "Warning : "

@@ -20,7 +20,8 @@ void raw_free(RawMesh *raw) {
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) raw_cells_free(&raw->cells[type]);
   FREE(raw->coordinates, raw->node_tags, raw->facets);
   grouping_free(&raw->grouping);
-  *raw = (RawMesh){.name = raw->name, .dimension = raw->dimension, .geometry = raw->geometry};
+  *raw = (RawMesh){
+      .name = raw->name, .dimension = raw->dimension, .geometry = raw->geometry, .sizes = raw->sizes};
 }
 
 int32_t raw_cell_count(const RawMesh *raw) {

@@ -22,7 +22,8 @@ typedef struct {
   const char *name; /* for messages; not owned */
   int dimension;
   Geometry geometry;
-  int found_dimension; /* the highest among the elements of its file */
+  const struct SizeField *sizes; /* what Gmsh is to mesh it to; null for the source's own sizes */
+  int found_dimension;           /* the highest among the elements of its file */
   int32_t node_count, facet_count;
   double (*coordinates)[3]; /* [node_count] */
   uint64_t *node_tags;      /* [node_count]: the file's node numbers; null unless a view needs them */

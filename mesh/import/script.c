@@ -13,6 +13,8 @@ static const char READING_WORDS[] = " Include Merge MergeWithBoundingBox ShapeFr
 static const char UNREPEATABLE_WORDS[] =
     " Rand Today Cpu Memory TotalMemory GetEnv FileExists ListFromFile FileName CurrentDirectory CurrentDir"
     " CurrentFileName AbsolutePath FixRelativePath Plugin ";
+static const char CONSTRAINT_WORDS[] = " Transfinite TransfQuadTri Recombine Layers MeshAlgorithm "
+                                       "MeshSizeFromBoundary RefineMesh RecombineMesh ";
 static const char DATA_EXTENSIONS[] = " .step .stp .iges .igs .brep .stl .STEP .STP .IGES .IGS .BREP .STL ";
 
 typedef struct {
@@ -117,6 +119,37 @@ static Status follow(Scanner scanner, bool included, Script *script) {
   return OK;
 }
 
+/* The scanner stands after `word`. */
+static bool starts_constraint(Bytes word, Scanner scanner) {
+  return is_one_of(word, CONSTRAINT_WORDS) ||
+         (is_one_of(word, " Background BoundaryLayer ") && is_one_of(next_token(&scanner), " Field Mesh "));
+}
+
+void script_blank_constraints(char *text, size_t size) {
+  Scanner scanner = {.rest = {text, size}};
+  for (Bytes token = next_token(&scanner); token.size > 0; token = next_token(&scanner)) {
+    if (!starts_constraint(token, scanner)) continue;
+    char *next = text + (token.data - text);
+    while (token.size > 0 && token.data[0] != ';') token = next_token(&scanner);
+    for (; next < scanner.rest.data; next++)
+      if (*next != '\n') *next = ' ';
+  }
+}
+
+/* Only a file that is named like a script can have its constraints blanked. */
+static Status check_remeshing(Bytes word, Scanner scanner) {
+  if (starts_constraint(word, scanner) && !script_has_extension(scanner.place.file))
+    return fail_at(scanner.place, "%.*s keeps the mesh from being adapted; remove it, or name this file .geo",
+                   (int)word.size, word.data);
+  const Place place = scanner.place;
+  const Bytes second = next_token(&scanner), third = next_token(&scanner);
+  if ((is_one_of(word, " Coherence ") && is_one_of(second, " Mesh ")) ||
+      (is_one_of(word, " Plugin ") && is_one_of(third, " Crack ")))
+    return fail_at(place, "the script joins or splits the nodes of its mesh, which meshing again would undo; "
+                          "join the geometry itself, split it with <contact>, or remove <adapt>");
+  return OK;
+}
+
 Status script_scan(const char *path, Script *script) {
   if (script->file_count == 0) script->repeatable = script->complete = true;
   SCOPED(mapping_close) Bytes file = {0};
@@ -130,6 +163,7 @@ Status script_scan(const char *path, Script *script) {
                      "command yourself",
                      (int)token.size, token.data);
     if (is_one_of(token, UNREPEATABLE_WORDS)) script->repeatable = false;
+    if (!script->bars_remeshing) script->bars_remeshing = check_remeshing(token, scanner);
     if (is_one_of(token, " DefineConstant ")) note_constants(scanner, script);
     if (is_one_of(token, READING_WORDS)) TRY(follow(scanner, is_one_of(token, " Include "), script));
   }
@@ -158,4 +192,7 @@ Status script_check_passed(const Script *script, const MeshSpec *spec, Log *log)
   return OK;
 }
 
-void script_free(Script *script) { name_list_free(&script->constants); }
+void script_free(Script *script) {
+  name_list_free(&script->constants);
+  free(script->bars_remeshing);
+}

@@ -10,7 +10,8 @@ typedef struct {
   bool repeatable; /* its files alone decide the mesh, so that it can be cached */
   bool complete;   /* every script that it reads was seen */
   int file_count;
-  NameList constants; /* the names in DefineConstant */
+  NameList constants;    /* the names in DefineConstant */
+  Status bars_remeshing; /* the first reason why it cannot follow a size field */
 } Script;
 
 bool script_has_extension(const char *path);
@@ -21,3 +22,6 @@ Status script_scan(const char *path, Script *script);
 /* Refuses passed values that would have no effect. */
 Status script_check_passed(const Script *script, const MeshSpec *spec, Log *log);
 void script_free(Script *script);
+
+/* Overwrites with spaces the statements that fix a mesh's structure or sizes. Lines keep their numbers. */
+void script_blank_constraints(char *text, size_t size);

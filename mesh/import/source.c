@@ -4,10 +4,15 @@
 #include "mesh/import/finish.h"
 #include "mesh/import/msh.h"
 #include "mesh/import/msh_format.h"
+#include "mesh/import/protocol.h"
 #include "mesh/import/script.h"
+#include "mesh/import/size_field.h"
+#include "mesh/import/untangle.h"
 
 #include <gmshc.h> /* for its version alone */
+#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Makes the key depend on prismfem-gmsh and on Gmsh's version, since a change in either may change the
  * answer. */
@@ -48,6 +53,30 @@ static Status run_job(char *const *job, const char *path, CacheKey key, bool use
   return source_answer(&answer, log, raw);
 }
 
+static void write_sizes(FILE *stream, const SizeField *field, const double origin[3], double scale) {
+  fwrite(&(SizeHeader){field->dimension, field->node_count, field->cell_count, field->jitter},
+         sizeof(SizeHeader), 1, stream);
+  for (int32_t n = 0; n < field->node_count; n++) {
+    double x[3] = {0};
+    for (int d = 0; d < field->dimension; d++) x[d] = (field->coordinates[n][d] - origin[d]) / scale;
+    fwrite(x, sizeof x, 1, stream);
+  }
+  for (int32_t n = 0; n < field->node_count; n++)
+    fwrite(&(double){field->sizes[n] / scale}, sizeof(double), 1, stream);
+  fwrite(field->cells, sizeof(int32_t) * (field->dimension + 1), field->cell_count, stream);
+}
+
+Status source_sized(char *const *job, const double origin[3], double scale, Log *log, RawMesh *raw) {
+  FILE *stream = fdopen(memfd_create("sizes", MFD_CLOEXEC), "w+");
+  if (stream) write_sizes(stream, raw->sizes, origin, scale);
+  SCOPED(answer_free) Answer answer = {0};
+  Status failure = stream && fflush(stream) == 0 && !ferror(stream)
+                       ? worker_run_sized(job, fileno(stream), raw->name, &answer)
+                       : fail(EXIT_RESOURCES, "%s: there is no room in memory for the sizes", raw->name);
+  if (stream) fclose(stream);
+  return failure ? failure : source_answer(&answer, log, raw);
+}
+
 Status source_grid(int32_t nx, int32_t ny, bool use_cache, Log *log, RawMesh *raw) {
   SCRATCH char *along_x = text_format("%d", nx), *along_y = text_format("%d", ny);
   return run_job((char *[]){"grid", along_x, along_y, NULL}, NULL, (CacheKey){0}, use_cache, log, raw);
@@ -67,6 +96,7 @@ static Status read_script(const MeshSpec *spec, bool use_cache, Log *log, RawMes
     name_list_add(&job, "%.17g", spec->passed[p].value);
   }
   *APPEND(job.names, job.count) = NULL;
+  if (raw->sizes) return source_sized(job.names, (double[3]){0}, spec->scale, log, raw);
   return run_job(job.names, job.names[1], script.key, use_cache && script.repeatable, log, raw);
 }
 
@@ -96,6 +126,7 @@ Status source_file(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw)
   TRY(is_script ? read_script(spec, use_cache, log, raw) : read_mesh(spec, use_cache, log, raw));
   free(TAKE(raw->node_tags));
   TRY(raw_prepare(raw, spec->scale, spec->order));
+  if (raw->sizes) raw_untangle(raw, log);
   if (is_script) raw->facts.unused_nodes = 0; /* the centres of circles and the like are no flaw */
   return OK;
 }

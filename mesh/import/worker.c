@@ -44,19 +44,22 @@ Status worker_find(char **path) {
 /* Starts the program with its answer and its report going to those descriptors, and waits for its end, which
  * `ending` describes as waitpid does. These flags let GLib use posix_spawn; a fork is unsafe under some MPI
  * libraries. */
-static Status run(const char *program, char *const *job, int answer, int report, int *ending) {
+static Status run(const char *program, char *const *job, int sizes, int answer, int report, int *ending) {
   const GSpawnFlags flags =
       G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_STDOUT_TO_DEV_NULL;
   SCRATCH char *parent = text_format("%d", (int)getpid());
   const size_t count = g_strv_length((char **)job);
-  SCRATCH const char **arguments = NEW(const char *, count + 3);
+  SCRATCH const char **arguments = NEW(const char *, count + 4);
+  const bool sized = sizes >= 0;
   arguments[0] = program;
   arguments[1] = parent;
-  memcpy(arguments + 2, job, count * sizeof *job);
+  arguments[2] = "sized";
+  memcpy(arguments + 2 + sized, job, count * sizeof *job);
   GPid child = 0;
   g_autoptr(GError) error = NULL;
-  if (!g_spawn_async_with_pipes_and_fds(NULL, arguments, NULL, flags, NULL, NULL, -1, -1, report, &answer,
-                                        &(int){ANSWER_DESCRIPTOR}, 1, &child, NULL, NULL, NULL, &error))
+  if (!g_spawn_async_with_pipes_and_fds(NULL, arguments, NULL, flags, NULL, NULL, -1, -1, report,
+                                        (int[]){answer, sizes}, (int[]){ANSWER_DESCRIPTOR, SIZES_DESCRIPTOR},
+                                        1 + sized, &child, NULL, NULL, NULL, &error))
     return fail(EXIT_RESOURCES, "cannot start %s: %s", program, error->message);
   while (waitpid(child, ending, 0) < 0 && errno == EINTR) continue;
   return OK;
@@ -99,6 +102,10 @@ static Status explain_failure(Bytes report, int ending, const char *name) {
 }
 
 Status worker_run(char *const *job, const char *name, Answer *answer) {
+  return worker_run_sized(job, -1, name, answer);
+}
+
+Status worker_run_sized(char *const *job, int sizes, const char *name, Answer *answer) {
   SCOPED(descriptor_close) const int answer_file = memfd_create("answer", MFD_CLOEXEC);
   SCOPED(descriptor_close) const int report_file = memfd_create("report", MFD_CLOEXEC);
   if (answer_file < 0 || report_file < 0)
@@ -106,7 +113,7 @@ Status worker_run(char *const *job, const char *name, Answer *answer) {
   int ending = 0;
   SCRATCH char *program = NULL;
   TRY(worker_find(&program));
-  TRY(run(program, job, answer_file, report_file, &ending));
+  TRY(run(program, job, sizes, answer_file, report_file, &ending));
   SCOPED(mapping_close) Bytes report = {0};
   TRY(mapping_of_descriptor(report_file, name, &report));
   if (ending != 0 || bytes_from(report, REPORT_DONE).size == 0) return explain_failure(report, ending, name);

@@ -18,3 +18,6 @@ Status worker_find(char **path);
 
 /* `job` is a list of words as in protocol.h, ended by null. `name` is what messages call the input. */
 Status worker_run(char *const *job, const char *name, Answer *answer);
+
+/* The same for a job that follows sizes. `sizes` is the descriptor of their file. */
+Status worker_run_sized(char *const *job, int sizes, const char *name, Answer *answer);

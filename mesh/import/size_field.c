@@ -1,0 +1,55 @@
+#include "mesh/import/size_field.h"
+
+#include "common/memory.h"
+#include "mesh/import/box.h"
+#include "mesh/import/finish.h"
+#include "mesh/import/layered.h"
+#include "mesh/import/script.h"
+#include "mesh/search/box_tree.h"
+
+Status mesh_can_remesh(const MeshSpec *spec) {
+  if (spec->kind == MESH_BOX) return OK;
+  if (!script_has_extension(spec->path))
+    return fail_at(spec->place,
+                   "%s is a finished mesh with no geometry behind it, so it cannot be meshed again; give the "
+                   ".geo script or the CAD part that it was made from, or remove <adapt>",
+                   spec->path);
+  SCOPED(script_free) Script script = {0};
+  TRY(script_scan(spec->path, &script));
+  return TAKE(script.bars_remeshing);
+}
+
+static Status try_remesh(const MeshSpec *spec, const SizeField *sizes, Log *log, Mesh **mesh) {
+  static Status (*const SOURCES[])(const MeshSpec *, bool, Log *, RawMesh *) = {
+      [MESH_BOX] = box_make, [MESH_FILE] = source_file, [MESH_EXTRUDE] = layered_extrusion};
+  SCOPED(raw_free) RawMesh raw = raw_empty(spec->kind == MESH_BOX ? "the box" : spec->path, spec->geometry);
+  raw.sizes = sizes;
+  TRY(SOURCES[spec->kind](spec, false, log, &raw));
+  return raw_finish(&raw, spec->order, log, mesh);
+}
+
+/* Gmsh starts on a surface by triangulating the nodes around it, each moved at random by up to `jitter` of
+ * the extent L. That folds the mesh where it is more than the h^2 / L by which a curve leaves an edge of
+ * length h. But too little leaves nodes in one line, at which Gmsh gives up at once; it then gets more. */
+Status mesh_remesh(const MeshSpec *spec, const SizeField *sizes, Log *log, Mesh **mesh) {
+  TRY(mesh_can_remesh(spec));
+  Box box = EMPTY_BOX;
+  double least = INFINITY, extent = 0;
+  for (int32_t n = 0; n < sizes->node_count; n++) {
+    const double *x = sizes->coordinates[n], size = sizes->sizes[n];
+    if (!(size > 0 && isfinite(size)))
+      return fail_at(spec->place, "cannot make cells of size %g at (%g, %g, %g)", size, x[0], x[1], x[2]);
+    box_include(&box, x);
+    least = fmin(least, size);
+  }
+  for (int d = 0; d < 3; d++) extent = hypot(extent, box.upper[d] - box.lower[d]);
+  SizeField field = *sizes;
+  field.jitter = fmin(fmax(pow(least / extent, 2), 1e-15), 1e-9);
+  Status failure = try_remesh(spec, &field, log, mesh);
+  while (failure && failure->exit_status == EXIT_INPUT && field.jitter < 1e-9) {
+    free(failure);
+    field.jitter *= 25;
+    failure = try_remesh(spec, &field, log, mesh);
+  }
+  return failure;
+}
