@@ -61,10 +61,43 @@ static bool *find_walls(const Model *model) {
   return walls;
 }
 
+/* A `where` is tried on all that the rest of its selection chooses. */
+static Status require_fields_of_where(const Model *model, Selection selection) {
+  const Formula *where = TAKE(selection.where);
+  if (!(formula_uses(where) & USES_FIELD)) return OK;
+  SCOPED(members_free) Members candidates = {0};
+  TRY(selector_choose(model->media->selector, &selection, model->comm, &candidates));
+  SCOPED(blocks_free) BlockList list = blocks_of_members(model->mesh, &candidates, NULL);
+  Status status = OK;
+  for (int b = 0; b < list.count && !status; b++)
+    status = require_fields(model->problem, &model->start, &list.blocks[b], where, selection.place);
+  return comm_agree(model->comm, status);
+}
+
+static Status require_fields_of_selections(const Model *model) {
+  const Problem *problem = model->problem;
+  const Equation *equation = model->equation;
+  for (int m = 0; m < equation->material_count; m++)
+    TRY(require_fields_of_where(model, equation->materials[m].cells));
+  for (int c = 0; c < equation->condition_count; c++)
+    TRY(require_fields_of_where(model, equation->conditions[c].selection));
+  for (int r = 0; r < problem->result_count; r++)
+    if (problem->results[r].equation == equation - problem->equations)
+      TRY(require_fields_of_where(model, problem->results[r].selection));
+  return OK;
+}
+
 static Status require_unknowns_in_reach(const Model *model) {
   const Problem *problem = model->problem;
   const State *state = &model->start;
   const Conditions *conditions = &model->conditions;
+  const Coefficient *initial = &model->equation->initial;
+  const BlockList *cells = &model->media->blocks;
+  for (const Block *block = cells->blocks; block != cells->blocks + cells->count; block++) {
+    const Sharing *sharing = &model->media->media[block->medium].given.sharing;
+    TRY(require_fields(problem, state, block, initial->formula, initial->place));
+    TRY(require_fields(problem, state, block, sharing->weight, sharing->place));
+  }
   for (const DirichletSet *set = conditions->dirichlet;
        set != conditions->dirichlet + conditions->dirichlet_count; set++)
     TRY(require_reach(problem, state, &set->block, set->condition->value, set->condition->selection.place,
@@ -73,6 +106,8 @@ static Status require_unknowns_in_reach(const Model *model) {
        term++) {
     TRY(require_reach(problem, state, &term->block, term->condition->value, term->condition->selection.place,
                       true));
+    TRY(require_fields(problem, state, &term->block, term->condition->sharing.weight,
+                       term->condition->selection.place));
     TRY(require_reach(problem, state, &term->block, term->condition->coefficient,
                       term->condition->selection.place, true));
   }
@@ -80,6 +115,7 @@ static Status require_unknowns_in_reach(const Model *model) {
        point != model->sources.points + model->sources.point_count; point++) {
     const PointSource *source = &model->equation->point_sources[point->source];
     const Block cell = {mesh_cell_type(model->mesh, point->cell), .count = 1, &point->cell};
+    TRY(require_fields(problem, state, &cell, source->weight, source->place));
     TRY(require_reach(problem, state, &cell, source->rate, source->place, false));
     TRY(require_reach(problem, state, &cell, source->value, source->place, false));
   }
@@ -116,6 +152,7 @@ Status model_create(const Problem *problem, const Equation *equation, const Medi
       (Model){problem, equation, start->mesh, comm, media, media->pool, .start = *start, .solved = solved};
   model->start.slots = NULL;
   TRY(require_flows_on_our_mesh(model));
+  TRY(require_fields_of_selections(model));
   TRY(comm_agree(comm, overlaps_create(problem, media, start, &model->overlaps)));
   TRY(media_check(media, start, needs_check_at_every_point(media) ? USES_STATE : USES_POINT | USES_RESULT,
                   comm));

@@ -25,8 +25,33 @@ static bool is_ours_to_judge(const Mesh *mesh, const Block *block, int32_t k) {
   return false;
 }
 
+Status require_fields(const Problem *problem, const State *state, const Block *block, const Formula *formula,
+                      Place place) {
+  const Mesh *mesh = state->mesh;
+  int count;
+  SCRATCH const Formula **leaves = formula_leaves(&formula, 1, USES_FIELD, &count);
+  for (int l = 0; l < count; l++) {
+    const Field *field = state->fields[leaves[l]->field.field];
+    for (int32_t k = 0; field_is_interpolated(field) && k < block->count; k++) {
+      const int32_t cell = block_cell(mesh, block, k);
+      const int side = block_has_faces(mesh, block) ? mesh->faces[block->members[k]].side : -1;
+      double x[3];
+      if (field_covers(field, mesh, cell, side, x)) continue;
+      SCRATCH char *extent = mesh_extent(field_state(field)->mesh);
+      return fail_at(place,
+                     "the field \"%s\" does not cover element %d of %s, where it is used: it has no value at "
+                     "(%.10g, %.10g, %.10g), and spans %s; give both the same units, or use it only where it "
+                     "has values, as in a <material region> of its own",
+                     field_name(problem, leaves[l]->field.field), mesh->cell_tags[cell], mesh->name, x[0],
+                     x[1], x[2], extent);
+    }
+  }
+  return OK;
+}
+
 Status require_reach(const Problem *problem, const State *state, const Block *block, const Formula *formula,
                      Place place, bool may_look_behind) {
+  TRY(require_fields(problem, state, block, formula, place));
   const Mesh *mesh = state->mesh;
   int count;
   SCRATCH const Formula **leaves = formula_leaves(&formula, 1, USES_FIELD, &count);
@@ -35,7 +60,8 @@ Status require_reach(const Problem *problem, const State *state, const Block *bl
     const Equation *equation = field_equation(problem, field);
     for (int32_t k = 0; equation && equation->regions.name_count > 0 && k < block->count; k++) {
       const int32_t cell = block_cell(mesh, block, k);
-      const int side = may_look_behind && block_has_faces(mesh, block) ? mesh->faces[block->members[k]].side : -1;
+      const int side =
+          may_look_behind && block_has_faces(mesh, block) ? mesh->faces[block->members[k]].side : -1;
       if (!field_reaches(state->fields[field], mesh, cell, side) && is_ours_to_judge(mesh, block, k))
         return out_of_reach(problem, field, mesh, cell, place);
     }

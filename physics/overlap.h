@@ -17,7 +17,11 @@ typedef struct {
 Status overlaps_create(const Problem *problem, const Media *media, const State *state, Overlaps *overlaps);
 void overlaps_free(Overlaps *overlaps);
 
-/* The same refusal for any formula on a block. With `may_look_behind`, an unknown reaches a face from either
- * of its cells. */
+/* Refuses a formula that uses a field of another mesh in a cell or on a face that it does not cover. */
+Status require_fields(const Problem *problem, const State *state, const Block *block, const Formula *formula,
+                      Place place);
+
+/* Both refusals for any formula on a block. With `may_look_behind`, an unknown reaches a face from either of
+ * its cells. */
 Status require_reach(const Problem *problem, const State *state, const Block *block, const Formula *formula,
                      Place place, bool may_look_behind);

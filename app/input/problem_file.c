@@ -3,6 +3,7 @@
 #include "app/input/encoding.h"
 #include "app/input/limits.h"
 #include "app/input/reader.h"
+#include "mesh/import/vtu.h"
 
 #include <glib.h>
 #include <search.h>
@@ -20,6 +21,27 @@ static Status read_version(Element *root) {
                         is_number && version > 1 ? "the file needs a newer prismfem" : "write version=\"1\"");
 }
 
+static void add_inputs(Problem *problem, const NameList *paths) {
+  for (int i = 0; i < paths->count; i++)
+    *APPEND(problem->inputs, problem->input_count) = text_format("%s", paths->names[i]);
+}
+
+/* The pieces of a .pvtu are inputs too, and a field in the mesh's own file is scaled with it. */
+static void note_vtu_files(Problem *problem) {
+  const char *mesh = problem->mesh.path && vtu_has_extension(problem->mesh.path) ? problem->mesh.path : "";
+  SCOPED(name_list_free) NameList pieces = vtu_piece_paths(mesh);
+  add_inputs(problem, &pieces);
+  for (FieldSpec *field = problem->fields; field != problem->fields + problem->field_count; field++) {
+    struct stat ours, its;
+    if (!field->path) continue;
+    field->pieces = vtu_piece_paths(field->path);
+    add_inputs(problem, &field->pieces);
+    if (stat(mesh, &ours) == 0 && stat(field->path, &its) == 0 && ours.st_dev == its.st_dev &&
+        ours.st_ino == its.st_ino)
+      field->scale = problem->mesh.scale;
+  }
+}
+
 static Status read_sections(Reader *reader) {
   Element *root = &reader->root;
   TRY(read_version(root));
@@ -30,6 +52,7 @@ static Status read_sections(Reader *reader) {
   TRY(declare_equations(reader));
   TRY(read_definitions(reader));
   TRY(read_mesh(reader));
+  note_vtu_files(reader->problem);
   TRY(read_equations(reader));
   TRY(read_settings(reader));
   TRY(read_results(reader));

@@ -43,6 +43,7 @@ static void definitions_free(Problem *problem) {
   free(problem->tables);
   for (int i = 0; i < problem->field_count; i++) {
     FREE(problem->fields[i].name, problem->fields[i].view, problem->fields[i].path);
+    name_list_free(&problem->fields[i].pieces);
     problem_destroy(&problem->fields[i].problem);
   }
   free(problem->fields);

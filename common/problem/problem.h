@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/formula/formula.h"
+#include "common/name_list.h"
 
 #include <float.h>
 #include <math.h>
@@ -283,7 +284,9 @@ typedef struct Problem Problem;
 typedef struct {
   Place place;
   char *name, *view;
-  char *path;       /* a .msh file, or: */
+  double scale;     /* of the coordinates in its file, which is the problem's own VTU mesh; or else 0 */
+  NameList pieces;  /* the files of a .pvtu */
+  char *path;       /* a .msh, .vtu or .pvtu file, or: */
   Problem *problem; /* one to solve first */
   int equation;     /* of that problem */
   int first_slot;   /* where formulas here find the results of that problem */

@@ -9,7 +9,7 @@
  * finds the periodic nodes and the parts. */
 Status mesh_load(const MeshSpec *spec, bool use_cache, Log *log, Mesh **mesh);
 
-/* Values that a .msh file holds beside its mesh. */
+/* Values that a .msh or .vtu file holds beside its mesh. Cells that lack a finite value are left out. */
 typedef struct {
   Mesh *mesh;
   int components; /* 1 or 3 */

@@ -1,4 +1,4 @@
-/* The values in a .msh file, put in the order of its mesh. */
+/* The values in a .msh or .vtu file, put in the order of its mesh. */
 #include "mesh/import/load.h"
 
 #include "common/memory.h"
@@ -7,8 +7,10 @@
 #include "mesh/import/protocol.h"
 #include "mesh/import/source.h"
 #include "mesh/import/tags.h"
+#include "mesh/import/vtu.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A view's values by the file's node or element numbers. */
 typedef struct {
@@ -44,27 +46,8 @@ static size_t view_size(Bytes answer) {
                                       : sizeof *header + header->count * (1 + header->components) * 8;
 }
 
-static Status arrange(const Samples *samples, const uint64_t *node_tags, MeshView *view) {
-  const Mesh *mesh = view->mesh;
-  const size_t count = view->per_cell ? mesh->cell_count : mesh->node_count, components = view->components;
-  view->values = NEW(double, count *components);
-  for (size_t i = 0; i < count; i++) {
-    const size_t tag = view->per_cell ? (size_t)mesh->cell_tags[i] : node_tags[i];
-    const int32_t rank = tag_map_find(&samples->tags, tag);
-    for (size_t c = 0; c < components; c++) {
-      if (rank < 0 || !isfinite(samples->values[rank * components + c]))
-        return fail_at(
-            (Place){mesh->name, 0}, "the view has %s %s %zu; a field needs one everywhere in its mesh",
-            rank < 0 ? "no value for" : "no finite value for", view->per_cell ? "element" : "node", tag);
-      view->values[i * components + c] = samples->values[rank * components + c];
-    }
-  }
-  return OK;
-}
-
-static Status load_view(const char *path, const char *name, Geometry geometry, Log *log, MeshView *view) {
-  if (!msh_has_extension(path))
-    return fail_at((Place){path, 0}, "a field is read from a .msh file; save it as one");
+static Status read_msh(const char *name, Log *log, RawMesh *raw, Samples *samples, MeshView *view) {
+  const char *path = raw->name;
   SCOPED(mapping_close) Bytes file = {0};
   TRY(mapping_open(path, &file));
   TRY(msh_check_format(file, path));
@@ -74,13 +57,84 @@ static Status load_view(const char *path, const char *name, Geometry geometry, L
   if (size > answer.content.size) return fail_at((Place){path, 0}, "Gmsh gave no view that we can read");
   const ViewHeader *header = (const ViewHeader *)answer.content.data;
   *view = (MeshView){.components = header->components, .per_cell = header->per_cell};
-  SCOPED(samples_free) Samples samples = average(header);
+  *samples = average(header);
   answer.content = (Bytes){answer.content.data + size, answer.content.size - size};
+  return source_answer(&answer, log, raw);
+}
+
+/* A vector of two components gets a third that is zero. */
+static Status read_vtu(const char *name, Log *log, RawMesh *raw, Samples *samples, MeshView *view) {
+  SCOPED(vtu_grid_free) VtuGrid grid = {.wanted = name ? name : "u"};
+  TRY(vtu_grid_read(raw->name, &grid));
+  TRY(vtu_make_mesh(&grid, log, raw));
+  *view = (MeshView){.components = grid.components == 1 ? 1 : 3, .per_cell = grid.per_cell};
+  const size_t count = grid.per_cell ? grid.cell_count : grid.point_count;
+  SCRATCH uint64_t *tags = NEW(uint64_t, count);
+  samples->values = NEW(double, count * view->components);
+  for (size_t i = 0; i < count; i++) {
+    tags[i] = i + 1;
+    memcpy(samples->values + i * view->components, grid.values + i * grid.components,
+           grid.components * sizeof(double));
+  }
+  samples->tags = tag_map_create(tags, count);
+  return OK;
+}
+
+/* Null if the file has no finite value there. */
+static const double *value_of(const Samples *samples, const MeshView *view, uint64_t tag) {
+  const int32_t rank = tag_map_find(&samples->tags, tag);
+  if (rank < 0) return NULL;
+  const double *value = samples->values + (size_t)rank * view->components;
+  for (int c = 0; c < view->components; c++)
+    if (!isfinite(value[c])) return NULL;
+  return value;
+}
+
+static void keep_cells_with_values(const Samples *samples, const MeshView *view, RawMesh *raw) {
+  for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
+    RawCells *cells = &raw->cells[type];
+    const size_t width = cell_info(type)->node_count;
+    int32_t kept = 0;
+    for (int32_t c = 0; c < cells->count; c++) {
+      const int32_t *nodes = cells->nodes + c * width;
+      bool has_values = !view->per_cell || value_of(samples, view, cells->tags[c]);
+      for (size_t i = 0; i < width && has_values && !view->per_cell; i++)
+        has_values = value_of(samples, view, raw->node_tags[nodes[i]]);
+      if (!has_values) continue;
+      memmove(cells->nodes + kept * width, nodes, width * sizeof *nodes);
+      cells->zones[kept] = cells->zones[c], cells->tags[kept++] = cells->tags[c];
+    }
+    cells->count = kept;
+    if (kept == 0) raw_cells_free(cells);
+  }
+}
+
+static void arrange(const Samples *samples, const uint64_t *node_tags, MeshView *view) {
+  const Mesh *mesh = view->mesh;
+  const size_t count = view->per_cell ? mesh->cell_count : mesh->node_count, components = view->components;
+  view->values = NEW(double, count *components);
+  for (size_t i = 0; i < count; i++) {
+    const size_t rank =
+        tag_map_find(&samples->tags, view->per_cell ? (size_t)mesh->cell_tags[i] : node_tags[i]);
+    memcpy(view->values + i * components, samples->values + rank * components, components * sizeof(double));
+  }
+}
+
+static Status load_view(const char *path, const char *name, Geometry geometry, Log *log, MeshView *view) {
+  if (!msh_has_extension(path) && !vtu_has_extension(path))
+    return fail_at((Place){path, 0}, "a field is read from a .msh, .vtu or .pvtu file; save it as one");
   SCOPED(raw_free) RawMesh raw = raw_empty(path, geometry);
-  TRY(source_answer(&answer, log, &raw));
+  SCOPED(samples_free) Samples samples = {0};
+  TRY((vtu_has_extension(path) ? read_vtu : read_msh)(name, log, &raw, &samples, view));
+  const bool has_cells = raw_cell_count(&raw) > 0;
+  keep_cells_with_values(&samples, view, &raw);
+  if (has_cells && raw_cell_count(&raw) == 0)
+    return fail_at((Place){path, 0}, "the view has no finite value for %s element; save it with values",
+                   view->per_cell ? "any" : "all the nodes of any");
   TRY(raw_prepare(&raw, 1, 0));
   TRY(raw_finish(&raw, 0, log, &view->mesh));
-  return arrange(&samples, raw.node_tags, view);
+  arrange(&samples, raw.node_tags, view);
+  return OK;
 }
 
 Status mesh_load_view(const char *path, const char *view, Geometry geometry, Place place, Log *log,

@@ -90,12 +90,20 @@ static double *copy_to_all(MeshView *view, const Communicator *comm) {
   return values;
 }
 
+static void scale_mesh(Mesh *mesh, double scale) {
+  for (int d = 0; d < 3; d++) {
+    for (int32_t node = 0; node < mesh->node_count; node++) mesh->coordinates[node][d] *= scale;
+    mesh->facts.lower[d] *= scale, mesh->facts.upper[d] *= scale;
+  }
+}
+
 Status field_read(const FieldSpec *spec, const Mesh *target, const Communicator *comm, Log *log,
                   Field **field_out) {
   SCOPED(mesh_view_free) MeshView view = {0};
   TRY(comm_agree(comm, comm->rank == 0 ? mesh_load_view(spec->path, spec->view, target->facts.geometry,
                                                         spec->place, log, &view)
                                        : OK));
+  if (view.mesh && spec->scale > 0) scale_mesh(view.mesh, spec->scale);
   comm_broadcast(comm, 0, &view.components, sizeof view.components);
   comm_broadcast(comm, 0, &view.per_cell, sizeof view.per_cell);
   const bool same = is_same_mesh(&view, target, comm);
@@ -108,7 +116,7 @@ Status field_read(const FieldSpec *spec, const Mesh *target, const Communicator 
   field->source = &field->own_state;
   for (int c = 0; c < view.components; c++)
     field->values[c] = field->own_values + (size_t)c * item_count(&view, field->source->mesh);
-  TRY(field_attach(field, spec, target, comm));
+  TRY(field_attach(field, spec, target));
   *field_out = TAKE(field);
   return OK;
 }

@@ -44,18 +44,44 @@ static bool covers(const Field *field, const double point[3]) {
   return cells_away <= MOST_CELLS_AWAY;
 }
 
-static Status check_cover(const Field *field, const FieldSpec *spec, const Mesh *target) {
-  int32_t first = INT32_MAX;
-#pragma omp parallel for schedule(static) reduction(min : first) if (target->owned_node_count > 1000)
-  for (int32_t node = 0; node < target->owned_node_count; node++)
-    if (node < first && !covers(field, target->coordinates[node])) first = node;
-  if (first == INT32_MAX) return OK;
-  const double *x = target->coordinates[first];
-  SCRATCH char *extent = mesh_extent(field->source->mesh);
-  return fail_at(spec->place,
-                 "the field \"%s\" does not cover %s: (%.10g, %.10g, %.10g) is outside its mesh, which spans "
-                 "%s; give both the same domain and units",
-                 spec->name, target->name, x[0], x[1], x[2], extent);
+static void cell_centre(const Mesh *mesh, int32_t cell, double centre[3]) {
+  Shapes shapes;
+  Sample sample;
+  sample_cell(mesh, cell, cell_info(mesh_cell_type(mesh, cell))->centre, &shapes, &sample);
+  memcpy(centre, sample.position, sizeof sample.position);
+}
+
+/* The centres show a gap that is one cell wide, such as a wall between two fluids. */
+static void find_cover(Field *field, const Mesh *target) {
+  field->target = target;
+  field->covers_node = NEW(bool, target->node_count);
+  field->covers_centre = NEW(bool, target->cell_count);
+#pragma omp parallel for schedule(dynamic, 256) if (target->node_count > 1000)
+  for (int32_t node = 0; node < target->node_count; node++)
+    field->covers_node[node] = covers(field, target->coordinates[node]);
+#pragma omp parallel for schedule(dynamic, 256) if (target->cell_count > 1000)
+  for (int32_t cell = 0; cell < target->cell_count; cell++) {
+    double centre[3];
+    cell_centre(target, cell, centre);
+    field->covers_centre[cell] = field->covers_node[*mesh_cell_nodes(target, cell)] && covers(field, centre);
+  }
+}
+
+bool field_is_interpolated(const Field *field) { return field && field->cells; }
+
+bool field_covers(const Field *field, const Mesh *mesh, int32_t cell, int side, double gap[3]) {
+  const Mesh *target = field->target;
+  cell = mesh_cell_in(mesh, cell, target);
+  const CellInfo *info = cell_info(mesh_cell_type(target, cell));
+  for (int i = 0; i < (side < 0 ? info : cell_info(info->sides[side].type))->node_count; i++) {
+    const int32_t node = mesh_cell_nodes(target, cell)[side < 0 ? i : info->sides[side].nodes[i]];
+    if (field->covers_node[node]) continue;
+    memcpy(gap, target->coordinates[node], sizeof(double[3]));
+    return false;
+  }
+  if (side >= 0 || field->covers_centre[cell]) return true;
+  cell_centre(target, cell, gap);
+  return false;
 }
 
 static CornerKey side_key(const Mesh *mesh, int32_t cell, int side, int32_t item) {
@@ -76,11 +102,12 @@ static void list_border(Field *field) {
   if (field->border) qsort(field->border, field->border_count, sizeof *field->border, corner_key_compare);
 }
 
-Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target, const Communicator *comm) {
+Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target) {
   TRY(check_components(field, spec));
   if (mesh_root(field->source->mesh) == target) return OK;
   field->cells = cell_tree_create(field->source->mesh);
-  return comm_agree(comm, check_cover(field, spec, target));
+  find_cover(field, target);
+  return OK;
 }
 
 Field *field_of_unknown(const State *state, const PiecewiseVector *flux) {
@@ -98,7 +125,7 @@ Status field_of_solution(const FieldSpec *spec, const State *state, const Piecew
     return fail_at(spec->place, "a solved problem has no view \"%s\". It has: u, flux", spec->view);
   SCOPED(field_destroy) Field *field = field_of_unknown(state, flux);
   field->components = is_flux ? 3 : 1;
-  TRY(field_attach(field, spec, target, comm));
+  TRY(comm_agree(comm, field_attach(field, spec, target)));
   *field_out = TAKE(field);
   return OK;
 }
@@ -110,7 +137,7 @@ void field_destroy(Field **field_handle) {
   free((void *)field->tapes);
   box_tree_destroy(&field->cells);
   mesh_destroy(&field->own_mesh);
-  FREE(field->own_values, field->border);
+  FREE(field->own_values, field->border, field->covers_node, field->covers_centre);
 }
 
 const State *field_state(const Field *field) { return field->source; }
@@ -147,8 +174,13 @@ bool field_reaches(const Field *field, const Mesh *mesh, int32_t cell, int side)
 bool field_locate(const Field *field, const Mesh *mesh, const Sample *sample, Shapes *shapes, Sample *there) {
   const Mesh *source = field->source->mesh;
   if (field->cells) {
-    double cells_away;
-    const Location location = locate_nearest(source, field->cells, sample->position, &cells_away);
+    /* Cell data may jump at a face, so a point on one is moved a little into its own cell. */
+    double cells_away, point[3], centre[3];
+    const bool moves = field->per_cell && sample->side >= 0;
+    if (moves) cell_centre(mesh, sample->cell, centre);
+    for (int d = 0; d < 3; d++)
+      point[d] = sample->position[d] + (moves ? .01 * (centre[d] - sample->position[d]) : 0);
+    const Location location = locate_nearest(source, field->cells, point, &cells_away);
     sample_cell(source, location.cell, location.reference, shapes, there);
     return true;
   }

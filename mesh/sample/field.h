@@ -5,8 +5,7 @@
 #include "common/problem/problem.h"
 #include "mesh/sample/sample.h"
 
-/* Rank 0 reads a view of a .msh file. `target` is the mesh that the field will be sampled on; a field that
- * does not cover it is an error. */
+/* Rank 0 reads a view of a .msh or .vtu file. `target` is the mesh that the field will be sampled on. */
 Status field_read(const FieldSpec *spec, const Mesh *target, const Communicator *comm, Log *log,
                   Field **field);
 
@@ -30,7 +29,15 @@ void field_destroy(Field **field);
 
 const State *field_state(const Field *field);
 
-/* Whether it has values in a cell of `mesh`; or, with a `side` that is not -1, on that side of the cell. */
+/* Whether its mesh is no relative of the target. It then gives the nearest value, however far away. */
+bool field_is_interpolated(const Field *field);
+
+/* Whether such a field's mesh covers a cell of `mesh`; or, with a `side` that is not -1, that side of the
+ * cell. If not, `gap` receives a point that is outside. */
+bool field_covers(const Field *field, const Mesh *mesh, int32_t cell, int side, double gap[3]);
+
+/* Whether any other field has values in a cell of `mesh`; or, with a `side` that is not -1, on that side of
+ * the cell. */
 bool field_reaches(const Field *field, const Mesh *mesh, int32_t cell, int side);
 
 /* The same point in the field's own mesh, or false if that lacks it. `shapes` is storage for the result. */

@@ -10,6 +10,8 @@
 struct Field {
   const State *source; /* its mesh is the target or a relative of that, unless there is a tree of cells */
   BoxTree *cells;      /* of the source's mesh */
+  const Mesh *target;  /* this and the next two are set where there is a tree */
+  bool *covers_node, *covers_centre; /* [node_count] and [cell_count] of the target */
   int components;
   bool per_cell;
   const double *values[3];     /* each [nodes or cells of the source] */
@@ -24,6 +26,6 @@ struct Field {
   double *own_values;
 };
 
-/* Checks that formulas use the field as what it is, and that a source mesh other than the target covers it.
- */
-Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target, const Communicator *comm);
+/* Checks that formulas use the field as what it is, and finds where a source mesh other than the target
+ * covers that. */
+Status field_attach(Field *field, const FieldSpec *spec, const Mesh *target);

@@ -167,8 +167,9 @@ TEST(missing_views_and_values) {
   MeshView view;
   assert_fails_with(mesh_load_view(file_with_views(), "v", GEOMETRY_SOLID, place, &log, &view),
                     "It has: u, flux, half, same");
-  assert_fails_with(mesh_load_view("views.msh", "half", GEOMETRY_SOLID, place, &log, &view),
-                    "problem.xml:4: views.msh: the view has no value for element 3");
+  assert_ok(mesh_load_view("views.msh", "half", GEOMETRY_SOLID, place, &log, &view));
+  assert_true(view.mesh->cell_count == 1 && view.mesh->cell_tags[0] == 8);
+  mesh_view_free(&view);
   assert_fails_with(mesh_load_view(write_input("cube.msh", CUBE), NULL, GEOMETRY_SOLID, place, &log, &view),
                     "no $NodeData");
 }

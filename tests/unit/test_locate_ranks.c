@@ -166,13 +166,12 @@ RANKS_TEST(files_serve_their_own_mesh_and_others_that_they_cover) {
     SCOPED(mesh_destroy) Mesh *target = lattice_distribute(lattice_create(targets[k]), comm);
     SCOPED(field_destroy) Field *nodal = NULL;
     SCOPED(field_destroy) Field *tags = NULL;
-    const Status status =
-        field_read(&(FieldSpec){.name = "f", .view = "x", .path = path}, target, comm, &log, &nodal);
-    if (k == 2) {
-      assert_fails_with(status, "does not cover");
-      continue;
-    }
-    assert_ok(status);
+    assert_ok(field_read(&(FieldSpec){.name = "f", .view = "x", .path = path}, target, comm, &log, &nodal));
+    bool has_gap = false;
+    for (int32_t cell = 0; cell < target->cell_count && field_is_interpolated(nodal); cell++)
+      has_gap |= !field_covers(nodal, target, cell, -1, (double[3]){0});
+    assert_int_equal(comm_any(comm, has_gap), k == 2);
+    if (k == 2) continue;
     assert_ok(field_read(&(FieldSpec){.name = "f", .view = "tag", .path = path}, target, comm, &log, &tags));
     assert_near(term_integral(nodal, (FieldTerm){.component = 1}, target, comm), 1, 1e-13);
     assert_near(term_integral(nodal, (FieldTerm){.component = 2, .derivative = 3}, target, comm), 3, 1e-13);

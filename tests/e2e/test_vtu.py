@@ -1,0 +1,251 @@
+"""Meshes and fields from VTU files, and fields that cover only a part of the mesh."""
+import re
+
+import numpy as np
+import pytest
+from pytest import approx
+from vtkmodules import vtkCommonDataModel as model
+from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridReader, vtkXMLUnstructuredGridWriter
+
+from grids import Grid, lattice, pvtu, vtu
+from support import DATA
+
+SOLID = '<material><diffusivity value="1"/></material><boundaries><fixed on="*" value="0"/></boundaries>'
+
+
+def mesh(attributes='regions="region"', geometry="", path="a.vtu"):
+    return f'<mesh {geometry and f"geometry={geometry!r}"}><file path="{path}" {attributes}/></mesh>{SOLID}'
+
+
+def check(prismfem, content, *arguments, **settings):
+    prismfem.write("a.vtu", content)
+    return prismfem.json("check", prismfem.problem(mesh(*arguments, **settings)))
+
+
+def sizes(found):
+    return ({group["name"]: group["volume"] for group in found["regions"]},
+            {group["name"]: group["area"] for group in found["boundaries"]})
+
+
+def block(kind="i4"):
+    """A unit cube, whose first quarter along x is region 7 and the rest 3. Its face x = 0 is boundary 7."""
+    grid = lattice(4, 7, 7)
+    grid.cells += [(9, [points[k] for k in (0, 3, 7, 4)]) for _, points in grid.cells[:49]] + [(1, [0])]
+    grid.sample("region", lambda x, y, z: 7 if x < 0.25 else 3, per_cell=True)
+    grid.cell_data["region"] = grid.cell_data["region"].astype(kind)
+    return grid
+
+
+def assert_is_block(found, scale=1):
+    assert found["mesh"]["nodes"] == 5 * 8 * 8 and found["warnings"] == []
+    assert sizes(found) == (approx({"3": 0.75 * scale ** 3, "7": 0.25 * scale ** 3}),
+                            approx({"7": scale ** 2, None: 5 * scale ** 2}))
+
+
+@pytest.mark.parametrize("kind, settings", [
+    ("i1", {}),
+    ("u1", dict(form="binary", together=True, header="UInt64", real="f4")),
+    ("i2", dict(form="binary", order=">")),
+    ("u2", dict(form="binary", compressed=True)),
+    ("u4", dict(form="base64", compressed=True, together=True, order=">", header="UInt64")),
+    ("i8", dict(form="base64")),
+    ("f8", dict(form="raw", order=">", real="f4")),
+    ("u8", dict(form="raw", compressed=True, header="UInt64")),
+])
+def test_every_encoding(prismfem, kind, settings):
+    assert_is_block(check(prismfem, vtu(block(kind), **settings), 'regions="region" scale="2"'), scale=2)
+
+
+@pytest.mark.parametrize("mode, encoded, compressor", [(0, 0, 0), (1, 0, 1), (2, 1, 1), (2, 0, 0), (2, 0, 2)])
+def test_files_that_vtk_writes(prismfem, mode, encoded, compressor):
+    reader, writer = vtkXMLUnstructuredGridReader(), vtkXMLUnstructuredGridWriter()
+    reader.SetFileName(str(prismfem.write("plain.vtu", vtu(block()))))
+    writer.SetInputConnection(reader.GetOutputPort())
+    writer.SetFileName(str(prismfem.folder / "a.vtu"))
+    writer.SetDataMode(mode), writer.SetEncodeAppendedData(encoded), writer.SetCompressorType(compressor)
+    assert writer.Write()
+    if compressor == 2:
+        assert "vtkLZ4DataCompressor" in prismfem.refusal(mesh(), command="check")
+    else:
+        assert_is_block(prismfem.json("check", prismfem.problem(mesh())))
+
+
+def reference_cell(name, count):
+    """One cell with its points where VTK says that they are."""
+    cell = getattr(model, "vtk" + name)()
+    if "Lagrange" in name:
+        cell.GetPointIds().SetNumberOfIds(count), cell.GetPoints().SetNumberOfPoints(count)
+        if hasattr(cell, "SetUniformOrderFromNumPoints"):
+            cell.SetUniformOrderFromNumPoints(count)
+        cell.Initialize()
+    points = np.reshape(cell.GetParametricCoords()[:3 * count], (-1, 3))
+    return Grid(points, [(cell.GetCellType(), range(count))])
+
+
+@pytest.mark.parametrize("name, count, ours, volume", [
+    ("LagrangeCurve", 3, "line3", 1), ("QuadraticEdge", 3, "line3", 1), ("Pixel", 4, "quadrangle4", 1),
+    ("LagrangeTriangle", 6, "triangle6", 1 / 2), ("LagrangeQuadrilateral", 9, "quadrangle9", 1),
+    ("QuadraticQuad", 8, "quadrangle8", 1), ("Voxel", 8, "hexahedron8", 1),
+    ("LagrangeTetra", 4, "tetrahedron4", 1 / 6), ("LagrangeTetra", 10, "tetrahedron10", 1 / 6),
+    ("LagrangeWedge", 18, "prism18", 1 / 2), ("QuadraticWedge", 15, "prism15", 1 / 2),
+    ("QuadraticHexahedron", 20, "hexahedron20", 1), ("LagrangeHexahedron", 27, "hexahedron27", 1)])
+def test_cells_have_vtks_order_of_nodes(prismfem, name, count, ours, volume):
+    grid = reference_cell(name, count)
+    geometry = ["line", "plane", ""][np.linalg.matrix_rank(grid.points) - 1]
+    for _ in range(1 + (count == 27)):
+        found = check(prismfem, vtu(grid), "", geometry)
+        assert found["mesh"]["types"] == {ours: 1} and found["mesh"]["reoriented"] == 0
+        assert [found["mesh"]["volume"], found["quality"]["jacobian_ratio"]["mean"]] == approx([volume, 1])
+        if count == 27:  # as VTK 8 had it
+            grid.points[[18, 19]] = grid.points[[19, 18]]
+
+
+def test_pieces_are_joined_and_ghosts_dropped(prismfem):
+    def piece(owned, held):
+        grid = block().part(held).sample("vtkGhostType", lambda *x: np.uint8(not owned(*x)), per_cell=True)
+        grid.cell_data["region"][grid.cell_data["vtkGhostType"] > 0] = 99
+        return grid
+    pieces = [piece(lambda x, y, z: x < 0.5, lambda x, y, z: x < 0.75),
+              piece(lambda x, y, z: x > 0.5, lambda x, y, z: x > 0.25)]
+    assert_is_block(check(prismfem, vtu(*pieces)))
+    prismfem.write("in/parts/0.vtu", vtu(pieces[0], form="raw", real="f4"))
+    prismfem.write("in/parts/1.vtu", vtu(pieces[1], form="binary"))
+    prismfem.write("in/all.pvtu", pvtu("parts/0.vtu", "parts/1.vtu"))
+    assert_is_block(prismfem.json("check", prismfem.problem(mesh(path="in/all.pvtu"))))
+
+
+def test_points_that_every_cell_repeats_are_merged_and_a_crack_is_not(prismfem):
+    loose = block().exploded()
+    loose.points *= 1 + 1e-7 * np.random.default_rng(1).random(loose.points.shape)
+    assert_is_block(check(prismfem, vtu(loose)))
+    cracked = lattice(3, 2)
+    cracked.points = np.vstack([cracked.points, cracked.points[1]])
+    cracked.cells[0][1][3] = 12
+    assert check(prismfem, vtu(cracked), "", "plane")["mesh"]["nodes"] == 13
+    joined = check(prismfem, vtu(cracked, lattice(3, 2, place=lambda x, y, z: (x + 1, y, z))), "", "plane")
+    assert joined["mesh"]["nodes"] == 21 and "crack" in joined["warnings"][0]
+
+
+def test_lines_have_points_for_boundaries(prismfem):
+    grid = lattice(4)
+    grid.cells += [(1, [4])]
+    grid.sample("region", lambda x, y, z: 1 + (x > 0.25), per_cell=True)
+    found = check(prismfem, vtu(grid), geometry="line")
+    assert sizes(found) == (approx({"1": 0.25, "2": 0.75}), {"2": 1, None: 1})
+
+
+@pytest.mark.parametrize("wedges, ranks", [("gmsh", 1), pytest.param("mirrored", 2, marks=pytest.mark.slow)])
+def test_our_own_files_read_back(prismfem, wedges, ranks):
+    linear = '''<material><diffusivity value="2"/></material>
+      <boundaries><fixed on="*" value="1 + x + 2*y + 3*z"/></boundaries>'''
+    first = prismfem.json("solve", prismfem.write("first.xml", f'''<problem>{linear}
+      <mesh><file path="{DATA / "every_cell.geo"}"/></mesh>
+      <output><vtu wedge-order="{wedges}"/></output></problem>'''),
+                          ranks=ranks, env={"PRISMFEM_GATHER_CELLS": "0"})
+    path = "first.out/solution." + ("pvtu" if ranks > 1 else "vtu")
+    again = prismfem.solve(f'''<mesh><file path="{path}" regions="region"/></mesh>{linear}
+      <field name="h" path="{path}"/><field name="q" path="{path}" view="flux"/>
+      <results><error name="error" exact="h" norm="max"/><average name="flux" value="q_z"/></results>''')
+    assert again["results"] == approx({"error": 0, "flux": -6}, abs=1e-7) and again["warnings"] == []
+    assert again["mesh"] == {**first["mesh"], "volume": approx(first["mesh"]["volume"]), "reoriented": 0}
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_fields(prismfem, ranks):
+    """On the mesh's own file, which is scaled; in single precision; and with a jump between loose cells."""
+    def data(grid):
+        return (grid.sample("T", lambda x, y, z: 1 + x + 2 * y).sample("U", lambda x, y, z: (y, 3 * x))
+                .sample("k", lambda x, y, z: 1.0 + (x > 0.1), per_cell=True))
+    prismfem.write("a.vtu", vtu(data(lattice(3, 3, place=lambda x, y, z: (x / 10, y / 10, z)))))
+    prismfem.write("b.vtu", vtu(data(lattice(3, 3)), form="raw", real="f4"))
+    loose = lattice(3, 3).exploded()
+    loose.point_data["u"] = np.repeat(np.arange(9.0), 4)
+    prismfem.write("c.vtu", vtu(loose))
+    found = prismfem.solve(mesh('scale="10"', "plane") + '''
+      <field name="own" path="a.vtu" view="T"/><field name="T" path="b.vtu" view="T"/>
+      <field name="U" path="b.vtu" view="U"/><field name="k" path="b.vtu" view="k"/>
+      <field name="j" path="c.vtu"/>
+      <results><average name="a" value="own"/><average name="b" value="T + dy(T)"/>
+        <average name="c" value="U_x + U_y + U_z"/><average name="d" value="k"/>
+        <average name="e" value="j^2"/></results>''', ranks=ranks)["results"]
+    assert found == approx({"a": 1.15, "b": 4.5, "c": 2, "d": 2, "e": 204 / 9}, rel=1e-6)
+
+
+def half(prismfem, source):
+    """The field f = x, for x < 0.5 alone."""
+    whole = lattice(4, 2).sample("u", lambda x, y, z: x if x <= 0.5 else np.nan)
+    prismfem.write("half.vtu", vtu(whole if source == "nan" else whole.part(lambda x, y, z: x < 0.5)))
+    prismfem.write("half.xml", '''<problem><mesh geometry="plane"><box x1="0.5"/></mesh>
+      <material><diffusivity value="1"/></material>
+      <boundaries><fixed on="*" value="x"/></boundaries></problem>''')
+    return ('<mesh geometry="plane"><box nx="8" ny="2"/></mesh><field name="f" '
+            + ('problem="half.xml"/>' if source == "problem" else 'path="half.vtu"/>'))
+
+
+@pytest.mark.parametrize("source", ["part", "nan", "problem"])
+def test_a_field_need_only_cover_where_it_is_used(prismfem, source):
+    found = prismfem.solve(half(prismfem, source) + '''<material><diffusivity value="1"/></material>
+      <material where="x &lt; 0.5"><source value="f"/></material>
+      <boundaries><fixed on="xmin" value="f"/></boundaries><results><flow name="out" on="xmin"/></results>''')
+    assert found["results"]["out"] == approx(1 / 8)
+
+
+@pytest.mark.parametrize("use", [
+    '<material><source value="f"/></material>', '<material where="f > 0"><source value="1"/></material>',
+    '<material><source total="1" weight="f"/></material>', '<initial value="f"/><time end="1" step="1"/>',
+    '<point-source x="0.9" y="0.4" rate="f"/>', '<results><average name="a" value="f"/></results>',
+    '<results><average name="a" where="f > 0"/></results>'])
+def test_a_field_that_is_used_outside_is_refused(prismfem, use):
+    message = prismfem.refusal(half(prismfem, "nan") + SOLID + "\n" + use, command="check")
+    assert re.search(r'case.xml:2: the field "f" does not cover .* no value at \((0\.[6-9]|1)', message)
+
+
+def changed(old, new, **settings):
+    content = vtu(block(), **settings)
+    assert old.encode() in content
+    return content.replace(old.encode(), new.encode(), 1)
+
+
+def with_cell(kind, points):
+    grid = block()
+    grid.cells[5] = (kind, points)
+    return vtu(grid)
+
+
+BAD_FILES = {
+    "cell 6 is a polyhedron": lambda: with_cell(42, range(9)),
+    "Lagrange tetrahedron (VTK type 71) with 20 points": lambda: with_cell(71, range(20)),
+    "hexahedron (VTK type 12) with 7 points": lambda: with_cell(12, range(7)),
+    '"connectivity" has 320': lambda: with_cell(10, [0, 1, 2, 320]),
+    "cut short, or not valid XML": lambda: vtu(block())[:9000],
+    "appended data have no end": lambda: vtu(block(), form="raw")[:9000],
+    "has more than the 957 numbers": lambda: changed('Points="320"', 'Points="319"'),
+    "says that it has 7680 bytes": lambda: changed('Points="320"', 'Points="321"', form="raw"),
+    "too short for the 6000000000": lambda: changed('"320"', '"2000000000"', form="raw", compressed=True),
+    "to the limit of 2147483647": lambda: changed('Points="320"', 'Points="-1"'),
+    "does not unpack": lambda: changed("=eN", "=eM", form="binary", compressed=True),
+    "which is no number": lambda: changed("0.25", "0,25"),
+    "must be finite": lambda: changed("0.25", "nan"),
+    'no cell array "region"; did you mean "Region"': lambda: changed('"region"', '"Region"'),
+    "has 7.5 in cell 1": lambda: changed(">\n7 7", ">\n7.5 7"),
+    "PolyData": lambda: changed("UnstructuredGrid", "PolyData"),
+    "DOCTYPE": lambda: changed("<VTKFile", '<!DOCTYPE a [<!ENTITY b "c">]><VTKFile'),
+    "legacy VTK": lambda: "# vtk DataFile Version 3.0\n",
+    "a piece must be a .vtu": lambda: pvtu("a.vtu"),
+    "case.xml:1: it is no VTK file": lambda: pvtu("case.xml"),
+    "gone.vtu: cannot read it": lambda: pvtu("gone.vtu"),
+    '<mesh geometry="plane">': lambda: vtu(lattice(2, 2).sample("region", lambda *x: 1, per_cell=True)),
+}
+
+
+def test_bad_files_are_refused(prismfem):
+    for cause, content in BAD_FILES.items():
+        prismfem.write("a.vtu", content())
+        message = prismfem.refusal(mesh(), command="check")
+        assert cause in message and "a.vtu" in message
+
+
+def test_attributes_for_other_files_are_refused(prismfem):
+    assert "takes no `size`" in prismfem.refusal(mesh('size="1"'), command="check")
+    assert "takes no `pass`" in prismfem.refusal('<parameter name="n" value="1"/>' + mesh('pass="n"'))
+    assert "`regions`" in prismfem.refusal(mesh(path="a.msh"), command="check")
