@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "mesh/import/degree.h"
 #include "mesh/import/finish.h"
-#include "mesh/import/sweep.h"
+#include "mesh/import/pinch.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,24 +26,76 @@ static double *evaluate_surfaces(const MeshSpec *spec, const RawMesh *plan) {
   return surfaces;
 }
 
-static Status check_layer(const MeshSpec *spec, const RawMesh *plan, const double *surfaces, int index) {
+static char *layer_name(const MeshSpec *spec, int index) {
+  const char *name = spec->layers[index].name;
+  return name ? text_format("\"%s\"", name) : text_format("%d", index + 1);
+}
+
+static Status check_layer(const MeshSpec *spec, const RawMesh *plan, const LayerStack *stack, int index) {
   const Layer *layer = &spec->layers[index];
-  SCRATCH char *name = layer->name ? text_format("\"%s\"", layer->name) : text_format("%d", index + 1);
+  SCRATCH char *name = layer_name(spec, index);
   for (int32_t n = 0; n < plan->node_count; n++) {
-    const double *x = plan->coordinates[n], *z = surfaces + (size_t)n * (spec->layer_count + 1) + index;
+    const double *x = plan->coordinates[n], *z = stack_surfaces(stack, n) + index;
     if (!isfinite(z[0]) || !isfinite(z[1]))
       return fail_at(isfinite(z[0]) ? layer->place : spec->place,
                      "the %s of layer %s is not finite at x=%.9g, y=%.9g; check its formula",
                      isfinite(z[0]) ? "top" : "bottom", name, x[0], x[1]);
     const double thickness = z[1] - z[0], noise = 1e-12 * (fabs(z[0]) + fabs(z[1]));
-    if (thickness <= noise)
+    if (thickness <= noise && !layer->pinches)
       return fail_at(
           layer->place,
-          "layer %s %s at x=%.9g, y=%.9g: its top is at z=%s and its bottom at z=%s; "
-          "list the layers lowest first, and keep each top above the last, for instance with max()",
+          "layer %s %s at x=%.9g, y=%.9g: its top is at z=%s and its bottom at z=%s; list the layers "
+          "lowest first, and if this one does run out there, give it pinch=\"true\"",
           name, thickness < -noise ? "crosses the surface below it" : "vanishes", x[0], x[1],
           number_beside(z[1], z[0]).text, number_beside(z[0], z[1]).text);
   }
+  return OK;
+}
+
+/* Each layer rests on the top of the one below, as that is once it has pinched. */
+static Status find_surfaces(const MeshSpec *spec, const RawMesh *plan, LayerStack *stack) {
+  free(stack->surfaces);
+  stack->surfaces = evaluate_surfaces(spec, plan);
+  for (int l = 0; l < spec->layer_count; l++) {
+    TRY(check_layer(spec, plan, stack, l));
+    if (spec->layers[l].pinches) pinch_settle_top(plan, stack, l);
+  }
+  return OK;
+}
+
+static Status mention_missing_layers(const MeshSpec *spec, const RawMesh *plan, const LayerStack *stack,
+                                     Log *log) {
+  bool any = false;
+  for (int l = 0; l < spec->layer_count; l++) any |= pinch_leaves_cells(plan, stack, l);
+  if (!any)
+    return fail_at(spec->place,
+                   "no layer has any thickness over %s, so the mesh has no cells; put a top above "
+                   "the bottom, or refine the plan if the layers lie between its nodes",
+                   spec->path);
+  for (int l = 0; l < spec->layer_count; l++) {
+    SCRATCH char *name = layer_name(spec, l);
+    if (!pinch_leaves_cells(plan, stack, l))
+      log_warning(log, "layer %s has no cells: its top is not above the surface below it at any corner of %s",
+                  name, spec->path);
+  }
+  return OK;
+}
+
+static void stack_free(LayerStack *stack) { free(stack->surfaces); }
+
+static Status sweep_layers(const MeshSpec *spec, RawMesh *plan, Log *log, RawMesh *solid) {
+  bool pinches = false;
+  for (int l = 0; l < spec->layer_count; l++) pinches |= spec->layers[l].pinches;
+  SCOPED(stack_free) LayerStack stack = {spec->layer_count, spec->layers, NULL};
+  TRY(find_surfaces(spec, plan, &stack));
+  if (pinches) {
+    TRY(mention_missing_layers(spec, plan, &stack, log));
+    if (pinch_split_quadrangles(plan, &stack)) TRY(find_surfaces(spec, plan, &stack));
+    pinch_settle_middles(plan, &stack);
+  }
+  TRY(sweep(plan, &stack, solid));
+  if (pinches) TRY(pinch_collapse(&stack, plan, solid));
+  if (pinches || plan->cells[CELL_QUADRANGLE8].count > 0) raw_drop_unused_nodes(solid);
   return OK;
 }
 
@@ -66,8 +118,6 @@ Status layered_extrusion(const MeshSpec *spec, bool use_cache, Log *log, RawMesh
                    "a plan must lie in a plane of constant z, and this one does not; draw it "
                    "in x and y, and give the heights in <extrude bottom> and <layer top>");
   if (spec->order > plan.facts.order) TRY(degree_raise(&plan));
-  SCRATCH double *surfaces = evaluate_surfaces(spec, &plan);
-  for (int l = 0; l < spec->layer_count; l++) TRY(check_layer(spec, &plan, surfaces, l));
-  TRY(sweep(&plan, &(LayerStack){spec->layer_count, spec->layers, surfaces}, solid));
+  TRY(sweep_layers(spec, &plan, log, solid));
   return check_names(spec, &solid->grouping, plan.grouping.group_count);
 }

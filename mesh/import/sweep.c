@@ -58,7 +58,7 @@ static Status sweep_nodes(Sweep *work) {
   for (int32_t n = 0; n < plan->node_count; n++)
     for (int32_t k = 0; k <= top; k++) {
       const int layer = k < top ? work->level_layers[k / work->order] : layer_count;
-      const double *z = work->stack->surfaces + (size_t)n * (layer_count + 1) + layer;
+      const double *z = stack_surfaces(work->stack, n) + layer;
       double *x = solid->coordinates[n * work->column_nodes + k];
       x[0] = plan->coordinates[n][0];
       x[1] = plan->coordinates[n][1];
@@ -123,7 +123,7 @@ static void turn_anticlockwise(RawMesh *plan, CellType type) {
 static void sweep_cells(const Sweep *work, CellType base, CellType type) {
   const RawCells *from = &work->plan->cells[base];
   const CellInfo *info = cell_info(type);
-  int below[MAX_CELL_NODES], rise[MAX_CELL_NODES];
+  int below[MAX_CELL_NODES] = {0}, rise[MAX_CELL_NODES] = {0};
   for (int k = 0; k < info->node_count; k++) {
     below[k] = reference_node(base, info->nodes[k][0], info->nodes[k][1], 0);
     rise[k] = (int)(info->nodes[k][2] + 1) * work->order / 2;
@@ -170,7 +170,7 @@ static void add_walls(const Sweep *work) {
 }
 
 /* Sweeps each type of cell in the plan. Beside 8-node quadrangles, triangles become 15-node prisms so that
- * their faces match; neither uses the nodes in the middle of faces, which are then dropped. */
+ * their faces match; neither uses the nodes in the middle of faces. */
 static void sweep_all_cells(const Sweep *work) {
   const bool incomplete = work->plan->cells[CELL_QUADRANGLE8].count > 0;
   const CellType swept[] = {[CELL_TRIANGLE3] = CELL_PRISM6,
@@ -185,7 +185,6 @@ static void sweep_all_cells(const Sweep *work) {
     add_ends(work, base);
   }
   add_walls(work);
-  if (incomplete) raw_drop_unused_nodes(work->solid);
 }
 
 Status sweep(RawMesh *plan, const LayerStack *stack, RawMesh *solid) {
