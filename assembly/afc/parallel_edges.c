@@ -91,9 +91,23 @@ static void lump_cells(const DofMap *dofs, Matrix *matrix, CellType type, int st
   }
 }
 
-/* Opposite edges come last because they change the diagonals of faces. */
+/* For cells that have one quadrangle, in their first four nodes. That of a pyramid counts only if it is flat,
+ * as where a layer runs out. */
+static void lump_bases(const DofMap *dofs, Matrix *matrix, CellType type) {
+  const Mesh *mesh = dofs->mesh;
+  double *values = matrix_update(matrix);
+  for (int32_t cell = 0; cell < mesh->ranges[type].count; cell++) {
+    const int32_t *nodes = mesh->ranges[type].nodes + (size_t)cell * cell_info(type)->node_count;
+    if (type != CELL_PYRAMID5 || 2 * distance(mesh, nodes[0], nodes[1]) < distance(mesh, nodes[0], nodes[3]))
+      lump_quadrangle(dofs, matrix->sparsity, values, nodes);
+  }
+}
+
+/* Opposite edges come after adjacent ones because they change the diagonals of faces. */
 void lump_across_parallel_edges(const DofMap *dofs, Matrix *stiffness) {
   lump_cells(dofs, stiffness, CELL_PRISM6, 1);
   lump_cells(dofs, stiffness, CELL_HEXAHEDRON8, 1);
   lump_cells(dofs, stiffness, CELL_HEXAHEDRON8, 2);
+  lump_bases(dofs, stiffness, CELL_PYRAMID5);
+  lump_bases(dofs, stiffness, CELL_QUADRANGLE4);
 }

@@ -1,4 +1,4 @@
-/* Lumps diffusion across the parallel edges of prisms and hexahedra.
+/* Lumps diffusion across the parallel edges of quadrangles, prisms, hexahedra and the bases of pyramids.
  *
  * In a flat cell, diffusion along the short edges couples the nodes of each wide face with large entries of
  * the wrong sign. Cancelling those by diffusion would smear u sideways by the square of the aspect ratio. But

@@ -49,6 +49,7 @@ static void fit_row(const Slopes *slopes, int32_t row, const double *u, double *
     moment[a] -= offsets[a] * rises / count;
     for (int b = 0; b < 3; b++) spread[a][b] -= offsets[a] * offsets[b] / count;
   }
+  for (int a = slopes->dofs->mesh->facts.dimension; a < 3; a++) spread[a][a] = 1; /* no slope that way */
   for (int a = 0; a < 3; a++) {
     vec3_cross(spread[(a + 1) % 3], spread[(a + 2) % 3], cofactors);
     const double determinant = vec3_dot(cofactors, spread[a]);

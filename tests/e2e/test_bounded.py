@@ -263,3 +263,89 @@ def test_a_source_that_is_infinite_at_the_start_is_named_with_that_state(prismfe
         <material><diffusivity value="1"/><source value="log(u)"/></material>
         <boundaries><fixed on="xmin" value="1"/></boundaries>""")
     assert "the source is infinite" in said and "u = 0" in said
+
+
+# ---- Lines, planes and axisymmetry ----
+
+def flat_mesh(prismfem, geometry, n=12, height=1, regular=False):
+    """A rectangle of triangles and, from x = 1/2, quadrangles; "solid" is one layer over it."""
+    prismfem.write("flat.geo", HALVES.replace(", 1, 0}", f", {height}, 0}}").split("Transfinite")[0] + f"""
+        Transfinite Curve{{:}} = {n // 2 + 1}; Transfinite Curve{{3, 6, 7}} = {n + 1};
+        {"Transfinite Surface{:};" * regular} Recombine Surface{{2}};
+        Physical Surface("all") = {{1, 2}};
+        Physical Curve("left") = {{6}}; Physical Curve("rest") = {{1:5}};""")
+    if geometry == "solid":
+        return '<mesh><extrude path="flat.geo"><layer top="1"/></extrude></mesh>' + BOUNDED
+    return f'<mesh geometry="{geometry}"><file path="flat.geo"/></mesh>' + BOUNDED
+
+
+@pytest.mark.parametrize("geometry, exact, velocity", [("plane", "x - 2*y", 'x="2" y="1"'),
+                                                       ("axisymmetric", "y", 'x="1e-30" y="1"')])
+def test_a_linear_solution_is_kept_in_two_dimensions(prismfem, geometry, exact, velocity):
+    summary = prismfem.solve(f"""{flat_mesh(prismfem, geometry)}
+        <material><diffusivity value="1e-6"/><velocity {velocity}/>
+          <source value="{1e-30 + (exact == "y")}"/></material>
+        <boundaries><fixed on="left, rest" value="{exact}"/></boundaries>
+        <results><error name="error" exact="{exact}" norm="max"/></results>""")
+    assert summary["results"]["error"] < 1e-6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("height, body", [
+    (1, """<material><diffusivity value="1e-8"/><velocity x="0.8" y="-0.6"/></material>
+        <parameter name="exact" value="if(y > 0.7 - 0.75*x, 1, 0)"/>"""),
+    (1, """<material><diffusivity value="1e-3"/><velocity x="0.4" y="0.3"/></material>
+        <time end="1" step="0.1"/><parameter name="exact"
+          value="exp(-((x - 0.3 - 0.4*t)^2 + (y - 0.3 - 0.3*t)^2)/(0.01 + 4e-3*t))/(1 + 0.4*t)"/>
+        <initial value="exact"/>"""),
+    (0.01, """<material><diffusivity value="1"/></material><time end="1e-5" step="1e-6"/>
+        <parameter name="exact" value="sin(pi*x) * sin(100*pi*y) * exp(-10001*pi^2*t)"/>
+        <initial value="exact"/>""")], ids=["front", "pulse", "flat cells"])
+def test_a_plane_is_as_accurate_as_one_layer(prismfem, height, body):
+    plane, layer = (prismfem.solve(f"""{flat_mesh(prismfem, geometry, 24, height, height < 1)}{body}
+        <boundaries><fixed on="left, rest" value="exact"/></boundaries>
+        <results><error name="error" exact="exact"/></results>""") for geometry in ("plane", "solid"))
+    assert_bounded(plane)
+    assert plane["results"]["error"] < 1.02 * layer["results"]["error"]
+
+
+@pytest.mark.slow
+def test_a_puff_moves_along_the_axis_at_second_order(prismfem):
+    """A Gaussian spreads in three dimensions."""
+    summaries = [prismfem.solve_on_all_ranks(f"""{flat_mesh(prismfem, "axisymmetric", n)}
+        <material><diffusivity value="0.01"/><velocity y="0.4"/></material><time end="0.5" step="{1 / n}"/>
+        <parameter name="exact" value="exp(-(x^2 + (y - 0.4 - 0.4*t)^2)/(0.04 + 0.04*t))/(1 + t)^1.5"/>
+        <initial value="exact"/><boundaries><fixed on="rest" value="exact"/></boundaries>
+        <results>{RANGE}<error name="error" exact="exact"/></results>""") for n in (20, 40)]
+    for summary in summaries:
+        assert_bounded(summary)
+    assert log2(summaries[0]["results"]["error"] / summaries[1]["results"]["error"]) > 1.7
+
+
+@pytest.mark.slow
+def test_a_front_spreads_from_a_well(prismfem):
+    """With v = 1/r, the front is at r^2 = 0.01 + 2 t, and holds what has entered."""
+    summary = prismfem.solve(f"""<mesh geometry="axisymmetric"><box x0="0.1" x1="1.5" nx="70" ny="2"/></mesh>
+        {BOUNDED}<material><velocity x="1/x"/></material><time end="0.495" step="0.099"/>
+        <boundaries><inflow on="xmin" value="1"/></boundaries>
+        <results>{RANGE}<integral name="amount"/><probe name="behind" x="0.9"/><probe name="ahead" x="1.1"/>
+        </results>""")
+    assert_bounded(summary)
+    assert summary["results"]["amount"] == pytest.approx(2 * pi * 0.495, rel=1e-6)
+    assert summary["results"]["behind"] > 0.99 and summary["results"]["ahead"] < 0.01
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("time", ["", '<time end="0.5" step="0.1"/>'])
+def test_a_line_is_as_accurate_as_a_row_of_hexahedra(prismfem, time):
+    """A decaying plume, or the front on its way there."""
+    prismfem.write("row.geo", HALVES + """Transfinite Curve{1, 2, 4, 5} = 21; Transfinite Curve{3, 6, 7} = 2;
+        Physical Curve("xmin") = {6};""")
+    exact = "exp(-2*x) * if(x &lt; t, 1, 0)" if time else "exp(-2*x)"
+    body = f"""{BOUNDED}{time}<material><velocity x="1"/><reaction value="2"/></material>
+        <boundaries><fixed on="xmin" value="1"/></boundaries>
+        <results><error name="error" exact="{exact}"/></results>"""
+    line = prismfem.solve('<mesh geometry="line"><box nx="40"/></mesh>' + body)
+    row = prismfem.solve('<mesh><extrude path="row.geo"><layer top="1"/></extrude></mesh>' + body)
+    assert_bounded(line)
+    assert line["results"]["error"] < 1.02 * row["results"]["error"]
