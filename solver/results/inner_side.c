@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/vec3.h"
 #include "mesh/lineage.h"
+#include "mesh/partition/neighbours.h"
 #include "mesh/sample/select.h"
 #include "physics/fluid.h"
 
@@ -28,6 +29,28 @@ static void find_border(InteriorFlux *flux) {
   flux->wraps = NEW(bool, flux->nodes.count);
   for (int32_t k = 0; k < flux->nodes.count; k++)
     flux->wraps[k] = vec3_length(periodic[k]) < 1e-6 * periodic[k][3];
+}
+
+static void find_partners(InteriorFlux *flux) {
+  const Mesh *sides = &flux->transect.sides;
+  flux->partners = NEW(int32_t, sides->face_count);
+  for (int32_t side = 0; side < sides->face_count; side++) flux->partners[side] = -1;
+  int32_t count;
+  SCRATCH PeriodicPair *pairs = periodic_pairs_match(sides, &count);
+  for (int32_t p = 0; p < count; p++)
+    for (int i = 0; i < 2; i++) flux->partners[pairs[p].faces[i]] = pairs[p].faces[!i];
+}
+
+bool leads_back(const InteriorFlux *flux, int32_t side, int32_t slot) {
+  const Mesh *sides = &flux->transect.sides;
+  if (!sides->faces[side].periodic || is_ours(flux, side)) return false;
+  if (flux->wraps[slot]) return true;
+  const int32_t partner = flux->partners[side];
+  if (partner < 0 || is_ours(flux, partner)) return false;
+  int32_t nodes[MAX_FACE_NODES];
+  for (int i = mesh_face_nodes(sides, partner, nodes) - 1; i >= 0; i--)
+    if (slot_of(flux, nodes[i]) == slot && transect_borders(&flux->transect, partner, nodes[i])) return true;
+  return false;
 }
 
 static void find_outlets(InteriorFlux *flux) {
@@ -62,6 +85,7 @@ static InteriorFlux *lay_out(const Model *model, const bool *surface, const bool
     if (on_surface[node]) *APPEND(flux->nodes.list, flux->nodes.count) = node;
   flux->cells = blocks_of_members(mesh, &flux->transect.cells, model->media->cell_media);
   find_border(flux);
+  find_partners(flux);
   find_outlets(flux);
   return flux;
 }
@@ -144,5 +168,6 @@ void interior_flux_destroy(InteriorFlux **handle) {
   transect_free(&flux->transect);
   blocks_free(&flux->cells), blocks_free(&flux->sides);
   for (int r = 0; r < flux->robin_count; r++) free(flux->robin[r].block.members);
-  FREE(flux->faces.list, flux->nodes.list, flux->outlets.list, flux->fixed.list, flux->robin, flux->wraps);
+  FREE(flux->faces.list, flux->nodes.list, flux->outlets.list, flux->fixed.list, flux->robin, flux->wraps,
+       flux->partners);
 }

@@ -221,7 +221,7 @@ static void keep_our_part(const InteriorFlux *flux, const State *state, bool of_
       for (int n = mesh_face_nodes(sides, *side, nodes), i = 0; i < n; i++) {
         const int32_t slot = slot_of(flux, nodes[i]);
         if (slot < 0 || !transect_borders(transect, *side, nodes[i])) continue;
-        if (!ours && sides->faces[*side].periodic && flux->wraps[slot]) continue;
+        if (leads_back(flux, *side, slot)) continue;
         sums[slot][ours].own += own_rate(flux, rates, *side, i, nodes[i], &size);
         sums[slot][ours].weight += (size + least_flux * vec3_length(area)) / n;
       }
