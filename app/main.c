@@ -78,6 +78,15 @@ static Status run(int count, char **arguments, Invocation call) {
   return OK;
 }
 
+/* Adds the cause to a failure over NaN, if that came from a NODATA cell. Any one rank may have met the cell.
+ */
+static Status name_gap(const Invocation *call, Status failure) {
+  if (!failure || (failure->exit_status != EXIT_INPUT && failure->exit_status != EXIT_DIVERGED))
+    return failure;
+  SCRATCH Failure *gap = comm_agree(call->comm, table_gap_failure(&call->log->gap));
+  return gap ? status_first(fail(EXIT_INPUT, "%s\n%s", failure->message, gap->message), failure) : failure;
+}
+
 /* The one document of --json. A command that failed before it had any still gives its warnings. */
 static Status print_document(json_t *document, const Log *log, const Failure *failure) {
   if (failure && json_object_size(document) == 0)
@@ -107,7 +116,7 @@ int main(int count, char **arguments) {
                            .version = VERSION,
                            .environment = environment,
                            .document = document};
-  SCRATCH Failure *failure = comm_conclude(&comm, run(count, arguments, call));
+  SCRATCH Failure *failure = name_gap(&call, comm_conclude(&comm, run(count, arguments, call)));
   if (comm.rank == 0) {
     SCRATCH Failure *unprinted = json ? print_document(document, &log, failure) : OK;
     if (!failure) failure = TAKE(unprinted);

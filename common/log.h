@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/name_list.h"
+#include "common/table.h"
 
 #include <stdbool.h>
 
@@ -9,6 +10,7 @@ typedef struct {
   bool silent;       /* every rank but the first */
   bool quiet;        /* --quiet: warnings only */
   NameList warnings; /* kept for the summary and the report */
+  TableGap gap;      /* kept for the message of a failure */
 } Log;
 
 PRINTF_LIKE(2) void log_note(const Log *log, const char *format, ...);

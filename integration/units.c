@@ -40,8 +40,7 @@ static double decades_of_data(const Model *model) {
     if (node->operation != OP_TABLE) continue;
     const Table *table = node->lookup.table;
     double largest = 0;
-    for (int i = 0; i < table->counts[0] * table->counts[1]; i++)
-      largest = fmax(largest, fabs(table->values[i]));
+    for (size_t i = 0; i < table_value_count(table); i++) largest = fmax(largest, fabs(table->values[i]));
     most = fmax(most, decades(largest));
   }
   return fmax(most, decades(largest_sample(model, fields, field_count)));

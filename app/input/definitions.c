@@ -162,9 +162,10 @@ static Status read_table(Reader *reader, Element *element) {
   TRY(declare(reader, SYMBOL_TABLE, element, problem->table_count - 1, &table->name));
   int interpolation = 0;
   TRY(read_choice(element, "interpolation", INTERPOLATION_NAMES, &interpolation));
-  table->stepped = interpolation == 1;
+  const TableSpec spec = {interpolation, element_take(element, "columns"), element_take(element, "since")};
+  table->last_gap = &reader->reading->log->gap;
   SCRATCH char *path = read_input_path(reader, element, "path");
-  return status_at(element->place, table_read(path, table));
+  return status_at(element->place, table_read(path, spec, table));
 }
 
 static Status declare_field(Reader *reader, Element *element) {

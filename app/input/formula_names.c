@@ -177,6 +177,11 @@ Status call_evaluate(Vocabulary *vocabulary, const Call *call, const Formula **v
   FormulaPool *pool = vocabulary->pool;
   const Table *table = find_table(vocabulary, call->name);
   if (table) {
+    if (call->count == 1 && table->dimension == 2 && !table_stays_on_host(table))
+      return fail_at(call->place,
+                     "%s() takes 2 arguments, not 1, since its table has three columns; to use two of them, "
+                     "add columns=\"A, B\" to the <table>",
+                     call->name);
     TRY(check_count(call, table->dimension));
     *value = formula_table(pool, table, call->arguments[0], call->count == 2 ? call->arguments[1] : NULL);
     return OK;

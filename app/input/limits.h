@@ -5,6 +5,9 @@ enum {
   MAX_PROBLEM_BYTES = 16 << 20,
   MAX_TABLE_BYTES = 256 << 20,
   MAX_TABLE_ROWS = 4000000, /* so that a place in a table is exact in single precision */
+  MAX_SCATTERED_POINTS = 1000000,
+  MAX_RASTER_CELLS = 50000000,
+  MAX_HEADER_LINE = 1000, /* of a table, where its columns are picked by name */
   MAX_XML_ELEMENTS = 100000,
   MAX_XML_DEPTH = 16,
   MAX_FORMULA_DEPTH = 1000,  /* of brackets and of parameters within parameters, together */

@@ -57,10 +57,19 @@ static Bounds power_of(const Formula *node, Bounds a, Bounds b) {
   return at_corners(node, fmod(b.lower, 2) == 0 ? magnitude(a) : a, b);
 }
 
-/* A table has its extremes at the corners of the box, or where its grid lines cross the box or each other. */
+/* A grid has its extremes at the corners of the box, or where its grid lines cross the box or each other. */
 static Bounds table_bounds(const Formula *node, const Bounds arguments[2]) {
   enum { MOST_POINTS = 4096 };
   const Table *table = node->lookup.table;
+  if (table->triangulation) {
+    double range[2] = {0};
+    if (node->lookup.slopes >= TABLE_KNOT_ABOVE) return NO_BOUNDS;
+    if (node->lookup.slopes <= TABLE_SLOPE_SECOND)
+      triangulation_range(table->triangulation, node->lookup.slopes,
+                          (double[]){arguments[0].lower, arguments[1].lower},
+                          (double[]){arguments[0].upper, arguments[1].upper}, range);
+    return (Bounds){range[0], range[1]};
+  }
   int first[2] = {0}, last[2] = {0};
   for (int k = 0; k < COUNT_OF(first) && k < table->dimension; k++) {
     first[k] = table_piece(table, k, arguments[k].lower);
@@ -80,7 +89,16 @@ static Bounds table_bounds(const Formula *node, const Bounds arguments[2]) {
   return all;
 }
 
+/* A value within the bounds that lets the other side of `and` or `or` count, if there is one. */
+static double least_decisive(Operation operation, Bounds a) {
+  if (isnan(a.lower)) return NAN;
+  return operation == OP_AND ? !surely_false(a) : surely_true(a);
+}
+
 static Bounds apply(const Formula *node, Bounds a, Bounds b, Bounds c) {
+  const Operation operation = node->operation;
+  if (node->is_strict && is_undecided(operation, least_decisive(operation, a), least_decisive(operation, b)))
+    return NO_BOUNDS;
   const bool apart = a.upper < b.lower || b.upper < a.lower, same = a.lower == b.upper && a.upper == b.lower;
   switch (node->operation) { /* these give a number even for NaN */
   case OP_LESS: return truth(a.upper < b.lower, a.lower >= b.upper);

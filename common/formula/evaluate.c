@@ -22,6 +22,7 @@ struct TapeSteps {
   double uniform_time;       /* when `uniform` was last run; NaN before that */
   double *values;            /* by walk_place */
   int *result_places;        /* [result_count] */
+  Step *by_place;            /* null unless a formula has gaps */
 };
 
 static void tape_add(Tape *tape, const Walk *walk, int place) {
@@ -39,6 +40,7 @@ static void tape_add(Tape *tape, const Walk *walk, int place) {
   if (node->operation == OP_FIELD)
     step.arguments[0] = field_term_index(&tape->field_terms, &tape->field_count, node->field);
   *APPEND(list->items, list->count) = step;
+  if (node->has_gaps) tape->steps->by_place[place] = step;
 }
 
 Tape *tape_create(const Formula *const *formulas, int count) {
@@ -49,6 +51,8 @@ Tape *tape_create(const Formula *const *formulas, int count) {
   tape->steps->uniform_time = NAN;
   tape->steps->values = NEW(double, walk.count + 1);
   tape->steps->result_places = NEW(int, count);
+  for (int place = 1; place <= walk.count && !tape->steps->by_place; place++)
+    if (walk.nodes[place - 1]->has_gaps) tape->steps->by_place = NEW(Step, walk.count + 1);
   for (int place = 1; place <= walk.count; place++) tape_add(tape, &walk, place);
   tape->uses = formulas_use(formulas, count);
   for (int i = 0; i < count; i++) tape->steps->result_places[i] = walk_place(&walk, formulas[i]);
@@ -60,7 +64,7 @@ void tape_destroy(Tape **tape) {
   SCRATCH Tape *old = TAKE(*tape);
   if (!old) return;
   FREE(old->steps->swept.items, old->steps->uniform.items, old->steps->varying.items, old->steps->values,
-       old->steps->result_places, old->steps, old->field_terms, old->field_values);
+       old->steps->result_places, old->steps->by_place, old->steps, old->field_terms, old->field_values);
 }
 
 /* The steps of an integrand come before its own in the list. Those of other integrands do no harm. */
@@ -96,6 +100,17 @@ static void run_steps(const Tape *tape, StepList list, const double *variables, 
   }
 }
 
+/* Follows a NaN back through the branches that were taken, and notes the NODATA cell if it comes from one. */
+static void trace_gap(const struct TapeSteps *steps, int place) {
+  const double *values = steps->values;
+  while (isnan(values[place]) && steps->by_place[place].node) {
+    const Formula *node = steps->by_place[place].node;
+    const int *from = steps->by_place[place].arguments;
+    if (node->operation == OP_TABLE) table_note_gap(node->lookup.table, values[from[0]], values[from[1]]);
+    place = from[isnan(values[from[0]]) ? 0 : node->operation == OP_IF && values[from[0]] == 0 ? 2 : 1];
+  }
+}
+
 void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], const double *slots, double *results) {
   struct TapeSteps *steps = tape->steps;
   const double time = tape->uses & USES_TIME ? variables[VAR_T] : 0;
@@ -105,6 +120,8 @@ void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], const double *
   }
   run_steps(tape, steps->varying, variables, slots);
   for (int i = 0; i < tape->result_count; i++) results[i] = steps->values[steps->result_places[i]];
+  if (!steps->by_place || tape->is_speculative) return;
+  for (int i = 0; i < tape->result_count; i++) trace_gap(steps, steps->result_places[i]);
 }
 
 double formula_value(const Formula *formula, double time, const double *slots) {

@@ -12,6 +12,7 @@ typedef struct {
   FieldTerm *field_terms; /* [field_count]: what they need from fields */
   double *field_values;   /* [field_count]: the caller fills these before each run */
   int result_count;
+  bool is_speculative; /* its results may go unused, so a NODATA cell in them is not noted */
   struct TapeSteps *steps;
 } Tape;
 

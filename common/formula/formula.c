@@ -118,9 +118,20 @@ const Formula *formula_unknown(FormulaPool *pool, FieldTerm term) {
   return field_leaf(pool, term, USES_FIELD | USES_UNKNOWN);
 }
 
-/* Numbers fold: into a literal if all are literals, and otherwise into a constant. */
+/* The operations that can make a number of NaN. */
+static bool can_hide_nan(Operation operation) {
+  return operation == OP_NOT || operation == OP_POWER || operation == OP_IF ||
+         (operation >= OP_LESS && operation <= OP_OR);
+}
+
+/* Numbers fold: into a literal if all are literals, and otherwise into a constant. A user's formulas are in a
+ * pool with no base. The tests that are added in other pools are written with NaN in mind. */
 const Formula *formula_branch(FormulaPool *pool, Formula node) {
-  Key key = {.operation = node.operation, .detail = {(uintptr_t)node.lookup.table, node.lookup.slopes}};
+  node.has_gaps = node.operation == OP_TABLE && node.lookup.table->has_gaps;
+  for (int i = 0; i < 3; i++) node.has_gaps |= node.arguments[i] && node.arguments[i]->has_gaps;
+  node.is_strict |= node.has_gaps && !pool->base && can_hide_nan(node.operation);
+  Key key = {.operation = node.operation + node.is_strict * OP_COUNT,
+             .detail = {(uintptr_t)node.lookup.table, node.lookup.slopes}};
   bool numbers = true, literals = node.operation != OP_TABLE;
   for (int i = 0; i < 3; i++) {
     const Formula *argument = node.arguments[i];
@@ -136,7 +147,11 @@ const Formula *formula_branch(FormulaPool *pool, Formula node) {
   const double value = operation_apply(&node, formula_number(node.arguments[0]),
                                        formula_number(node.arguments[1]), formula_number(node.arguments[2]));
   if (literals) return formula_literal(pool, value);
-  return intern(pool, key, (Formula){.operation = OP_CONSTANT, .number = value});
+  if (node.operation == OP_TABLE && isnan(value))
+    table_note_gap(node.lookup.table, formula_number(node.arguments[0]), formula_number(node.arguments[1]));
+  return intern(
+      pool, key,
+      (Formula){.operation = OP_CONSTANT, .has_gaps = node.has_gaps && isnan(value), .number = value});
 }
 
 const Formula *formula_table(FormulaPool *pool, const Table *table, const Formula *first,

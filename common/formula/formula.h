@@ -139,6 +139,9 @@ struct Formula {
   unsigned uses;
   int32_t id; /* its number in the pool; arguments have lower ones */
   int32_t depth;
+  bool has_gaps;  /* it reads a table that has NODATA cells */
+  bool is_strict; /* a user's test of such a formula: it passes NaN on, and does not take it for true or false
+                   */
   const Formula *arguments[3];
   union {
     double number;     /* OP_LITERAL, OP_CONSTANT */

@@ -21,8 +21,17 @@ static inline double floored_remainder(double a, double b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
+/* Whether a strict node is NaN because of its arguments. One side may decide `and` or `or` alone. */
+static inline bool is_undecided(Operation operation, double a, double b) {
+  if (operation == OP_IF) return isnan(a);
+  if (operation == OP_AND && (a == 0 || b == 0)) return false;
+  if (operation == OP_OR && (fabs(a) > 0 || fabs(b) > 0)) return false;
+  return isnan(a) || isnan(b);
+}
+
 /* The value of a node that is not a leaf, from those of its arguments. kernels/formula.cl does the same. */
 static inline double operation_apply(const Formula *node, double a, double b, double c) {
+  if (node->is_strict && is_undecided(node->operation, a, b)) return NAN;
   switch (node->operation) {
   case OP_ADD: return a + b;
   case OP_SUBTRACT: return a - b;

@@ -59,8 +59,22 @@ static void print_uniform(Printer *printer, const Formula *node, bool reciprocal
   text_add(&printer->text, "REAL(constants[%d])", *index - 1);
 }
 
+static bool is_host_lookup(const Formula *node) {
+  return node->operation == OP_TABLE && table_stays_on_host(node->lookup.table);
+}
+
+/* The host cannot answer a look-up at each sample of a kernel's sweep, so it takes the whole mean. */
+static bool sweeps_host_table(const Formula *mean) {
+  int count;
+  SCRATCH const Formula **nodes = formula_nodes(mean->arguments, 1, &count);
+  for (int i = 0; i < count; i++)
+    if (nodes[i]->uses & USES_SWEPT && is_host_lookup(nodes[i])) return true;
+  return false;
+}
+
 static bool is_given(const Formula *node) {
-  return node->operation == OP_FIELD || node->operation == OP_ON_HOST;
+  return node->operation == OP_FIELD || node->operation == OP_ON_HOST || is_host_lookup(node) ||
+         (node->operation == OP_MEAN && sweeps_host_table(node));
 }
 
 static bool is_interpolated(const Printer *printer, const Formula *node) {
@@ -108,6 +122,24 @@ static void print_argument(Printer *printer, const Formula *node, const Formula 
     print_operand(printer, argument);
 }
 
+static void print_code(Printer *printer, const Formula *node, const char *rest) {
+  for (const char *mark; (mark = strchr(rest, '$')); rest = mark + 2) {
+    text_add(&printer->text, "%.*s", (int)(mark - rest), rest);
+    print_argument(printer, node, node->arguments[mark[1] - '0']);
+  }
+  text_add(&printer->text, "%s", rest);
+}
+
+/* What is_undecided does on the host. */
+static const char *undecided_code(Operation operation) {
+  switch (operation) {
+  case OP_IF: return "isnan($0) ? REAL(NAN) : ";
+  case OP_AND: return "isunordered($0, $1) && $0 != REAL(0) && $1 != REAL(0) ? REAL(NAN) : ";
+  case OP_OR: return "isunordered($0, $1) && !(fabs($0) > REAL(0) || fabs($1) > REAL(0)) ? REAL(NAN) : ";
+  default: return "isunordered($0, $1) ? REAL(NAN) : ";
+  }
+}
+
 static void print_expression(Printer *printer, const Formula *node) {
   if (node->operation == OP_DIVIDE && !(formula_uses(node->arguments[1]) & USES_POINT)) {
     print_operand(printer, node->arguments[0]);
@@ -118,12 +150,8 @@ static void print_expression(Printer *printer, const Formula *node) {
   if (node->operation == OP_TABLE)
     text_add(&printer->text, "formula_table(constants + (int)constants[%d], %d, ",
              table_entry(printer, node->lookup.table), node->lookup.slopes);
-  const char *rest = OPERATIONS[node->operation].code;
-  for (const char *mark; (mark = strchr(rest, '$')); rest = mark + 2) {
-    text_add(&printer->text, "%.*s", (int)(mark - rest), rest);
-    print_argument(printer, node, node->arguments[mark[1] - '0']);
-  }
-  text_add(&printer->text, "%s", rest);
+  if (node->is_strict) print_code(printer, node, undecided_code(node->operation));
+  print_code(printer, node, OPERATIONS[node->operation].code);
 }
 
 static int name_node(Printer *printer, const Formula *node) {
@@ -171,7 +199,7 @@ static void print_nodes(Printer *printer, const Formula *const *formulas, int co
   for (int i = 0; i < printer->walk.count; i++) {
     const Formula *node = printer->walk.nodes[i];
     if (is_needed[i + 1] && node->uses & USES_POINT && !(node->uses & USES_SWEPT))
-      (node->operation == OP_MEAN ? print_mean : print_statement)(printer, node);
+      (node->operation == OP_MEAN && !is_given(node) ? print_mean : print_statement)(printer, node);
   }
 }
 

@@ -15,7 +15,8 @@ typedef struct {
   char *statements; /* one per line; the same text for any formulas of the same structure */
   unsigned uses;    /* of all the formulas together */
   int field_count;
-  const Formula **fields; /* [field_count]: what the host evaluates at each point: OP_FIELD and OP_ON_HOST */
+  const Formula *
+      *fields; /* [field_count]: what the host evaluates at each point, such as OP_FIELD and OP_ON_HOST */
   int unknown_count;
   FieldTerm
       *unknowns; /* [unknown_count]: those of other equations, which a kernel interpolates from the nodes */

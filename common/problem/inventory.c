@@ -108,7 +108,8 @@ static void mix_numbers(uint64_t *hash, const double *numbers, size_t count) {
 static void mix_table(uint64_t *hash, const Table *table) {
   MIX_NUMBERS(hash, table->stepped);
   for (int a = 0; a < table->dimension; a++) mix_numbers(hash, table->axes[a], table->counts[a]);
-  mix_numbers(hash, table->values, (size_t)table->counts[0] * table->counts[1]);
+  mix_numbers(hash, table->values, table_value_count(table));
+  for (int i = 0; i < table->point_count; i++) mix_numbers(hash, table->points[i], 2);
 }
 
 static const char *word_for(const Formula *node) {

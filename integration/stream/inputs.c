@@ -98,14 +98,17 @@ static Status load_coordinates(Inputs *inputs, const Plan *plan, Precision preci
   return array_close_upload(&inputs->coordinates, queue);
 }
 
-/* The batch's last element also fills the rest of its tile. */
+/* The batch's last element also fills the rest of its tile. A value may be for a branch that the kernel does
+ * not take. Unless it depends on the state, the checks of the model will find any NODATA cell that counts. */
 static void sample_fields(const Plan *plan, const Batch *batch, const Engine *engine, void *values) {
   const Task *task = &plan->tasks[batch->task];
   const Block part = {task->integral.block->type, .count = batch->count,
                       task->integral.block->members + batch->first};
   const int field_count = task->code->field_count;
+  const bool speculative = !(formulas_use(task->code->fields, field_count) & USES_STATE);
 #pragma omp parallel if (part.count > QUADRATURE_CHUNK)
-  EACH_POINT (point, &part, &plan->state, RULE_SOLVE, task->code->fields, field_count, .in_threads = true) {
+  EACH_POINT (point, &part, &plan->state, RULE_SOLVE, task->code->fields, field_count, .in_threads = true,
+              .speculative = speculative) {
     const size_t end = point.k + 1 < batch->count ? (size_t)point.k + 1 : padded_count(engine, batch->count);
     for (int f = 0; f < field_count; f++)
       for (size_t e = point.k; e < end; e++)
@@ -158,7 +161,7 @@ Status inputs_load(Inputs *inputs, const Plan *plan, const Batch *batch, const E
     TRY(load_coordinates(inputs, plan, engine->precision, queue));
     if (plan->map) TRY(inputs_load_rows(inputs, plan, queue));
   }
-  if (is_new || formulas_use(code->fields, code->field_count) & (USES_TIME | USES_STATE))
+  if (is_new || formulas_use(code->fields, code->field_count) & (USES_TIME | USES_SCHEME | USES_STATE))
     TRY(load_fields(inputs, plan, engine, queue));
   return load_solution(inputs, plan, code, engine->precision, queue);
 }

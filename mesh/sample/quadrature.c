@@ -13,6 +13,7 @@ Point point_before_first(const Quadrature *over) {
                  .over = *over,
                  .sampler = sampler_create(over->state->mesh, over->block, over->rule),
                  .tape = tape_create(over->formulas, over->formula_count)};
+  point.tape->is_speculative = over->speculative;
   const int64_t chunks = (over->block->count + QUADRATURE_CHUNK - 1) / QUADRATURE_CHUNK;
   const int thread = over->in_threads ? omp_get_thread_num() : 0,
             threads = over->in_threads ? omp_get_num_threads() : 1;

@@ -19,6 +19,7 @@ typedef struct {
   bool owned_only;  /* leaves out members in other ranks' cells, as a sum over all ranks must */
   bool values_only; /* the body does not read `sample`, so formulas that are uniform need no geometry */
   bool in_threads;  /* each thread of the enclosing parallel region takes its share of the chunks */
+  bool speculative; /* as a Tape may be */
 } Quadrature;
 
 /* Threads take whole chunks of this many members. Sums that are taken chunk by chunk therefore do not depend

@@ -19,12 +19,15 @@ History history_create(const Problem *problem, Balance *const *balances) {
 }
 
 /* What the summary would say of a result, were the run to end at this row. A result may be undefined at the
- * very start, as is the centre of a plume with no mass yet. */
-static double value_so_far(const History *history, Over over, int result, int row) {
+ * very start, as is the centre of a plume with no mass yet. Later NaNs that may come from NODATA are kept. */
+static double value_so_far(const History *history, const Result *spec, int result, int row) {
+  const Over over = spec->over;
   const double now = history_values(history, row)[result];
   if (over == OVER_FINAL) return now;
   if (over == OVER_INTEGRAL) return history->totals[0][result];
   if (row == 0) return isfinite(now) ? now : NAN;
+  if (spec->value && spec->value->has_gaps && (isnan(now) || (row > 1 && isnan(history->so_far[result]))))
+    return NAN;
   return (over == OVER_MIN ? fmin : fmax)(history->so_far[result], now);
 }
 
@@ -56,7 +59,7 @@ static void add_row(History *history, const Problem *problem, const StepRecord *
     row[1 + r] = now[r];
     if (means) history->totals[0][r] = history->totals[1][r] + length * means[r];
     if (result->over == OVER_INTEGRAL) *running++ = history->totals[0][r];
-    so_far[r] = value_so_far(history, result->over, r, history->row_count - 1);
+    so_far[r] = value_so_far(history, result, r, history->row_count - 1);
     if (means)
       means_so_far[r] = result->over == OVER_FINAL ? means[r] : mean_of(history->so_far[r], so_far[r]);
   }
@@ -155,7 +158,7 @@ void history_resume(History *history, Balance *const *balances, Schedule *schedu
   }
   for (int r = 0; r < problem->result_count; r++)
     for (int row = 0; row < history->row_count; row++)
-      history->so_far[r] = value_so_far(history, problem->results[r].over, r, row);
+      history->so_far[r] = value_so_far(history, &problem->results[r], r, row);
 }
 
 void history_budgets(Outcome *outcome, Balance *const *balances) {

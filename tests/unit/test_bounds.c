@@ -57,7 +57,7 @@ TEST(bounds_hold_every_value_of_every_operation_and_close_in) {
                          kind % 2,
                          {4, kind / 2 ? 3 : 1},
                          {(double[]){-2, -1, 1.5, 3}, (double[]){-1, 0, 2}},
-                         (double[]){1, -3, 7, 2, 0, 9, -5, 4, 3, 3, 8, -1}};
+                         .values = (double[]){1, -3, 7, 2, 0, 9, -5, 4, 3, 3, 8, -1}};
     SCOPED(formula_pool_destroy) FormulaPool *own = formula_pool_extend(pool);
     assert_true(check_holds(formula_table(own, &table, x, kind / 2 ? y : NULL), &seed) > 50);
   }

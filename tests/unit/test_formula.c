@@ -231,7 +231,7 @@ TEST(a_tape_follows_time_slots_and_fields) {
 
 TEST(jumps_are_found_in_comparisons_and_step_tables) {
   WITH_POOL;
-  const Table steps = {NULL, 1, true, {3, 1}, {(double[]){0, 1, 2}}, (double[]){5, 6, 7}};
+  const Table steps = {NULL, 1, true, {3, 1}, {(double[]){0, 1, 2}}, .values = (double[]){5, 6, 7}};
   const Formula *formulas[] = {parse_text(pool, "x*(2*t + 1 < 7) + (t*t < 2) + (t < x) + max(t, 4)"),
                                parse_text(pool, "(abs(t - 7) < 0.01) + (mod(t, 15) < 0.5)"),
                                formula_table(pool, &steps, parse_text(pool, "t/10"), NULL)};

@@ -97,6 +97,17 @@ static void add_extremes(Trial *trial) {
   }
 }
 
+/* A user's tests of a table that has NODATA pass its NaN on. */
+static void add_strict_tests(Trial *trial, const Table *table) {
+  static const Operation TESTS[] = {OP_POWER, OP_LESS, OP_NOT_EQUAL, OP_AND, OP_OR};
+  FormulaPool *pool = trial->pool;
+  const Formula *whole = formula_unary(pool, OP_FLOOR, formula_variable(pool, VAR_Y));
+  const Formula *lookup = formula_table(pool, table, formula_variable(pool, VAR_X), NULL);
+  for (int i = 0; i < COUNT_OF(TESTS); i++) add(trial, formula_binary(pool, TESTS[i], lookup, whole), 1);
+  add(trial, formula_unary(pool, OP_NOT, lookup), 1);
+  add(trial, formula_if(pool, lookup, whole, NULL), 1);
+}
+
 /* An argument that is zero, tiny, huge or NaN in one vector lane must leave the other lanes right. */
 static void add_neighbours(Trial *trial) {
   FormulaPool *pool = trial->pool;
@@ -218,9 +229,9 @@ static void compare(const Trial *trial, const double *values, Precision precisio
 
 static void check_device(uint64_t seed, Precision precision, int width) {
   double across[] = {-1.5, -0.25, 0, 1}, along[] = {-1, 0.5, 1.75}, heights[12];
-  const Table tables[] = {{NULL, 1, false, {4, 1}, {across}, heights},
-                          {NULL, 1, true, {3, 1}, {along}, heights},
-                          {NULL, 2, false, {4, 3}, {across, along}, heights}};
+  const Table tables[] = {{NULL, 1, false, {4, 1}, {across}, .values = heights},
+                          {NULL, 1, true, {3, 1}, {along}, .values = heights},
+                          {NULL, 2, false, {4, 3}, {across, along}, .values = heights}};
   SCOPED(formula_pool_destroy) FormulaPool *pool = formula_pool_create();
   Trial trial = {.pool = pool, .seed = seed};
   for (int i = 0; i < COUNT_OF(heights); i++) heights[i] = uniform(&trial);
@@ -230,6 +241,8 @@ static void check_device(uint64_t seed, Precision precision, int width) {
   add_neighbours(&trial);
   for (int i = 0; i < COUNT_OF(tables); i++) add_lookups(&trial, &tables[i]);
   add_means(&trial, &tables[2]);
+  const Table patchy = {NULL, 2, true, {3, 1}, {along, along}, (double[]){0, NAN, 2}, .has_gaps = true};
+  add_strict_tests(&trial, &patchy);
 
   SCOPED(formula_code_destroy) FormulaCode *code = print_trial(&trial);
   const int constants = (3 + trial.count) * POINTS;
