@@ -12,6 +12,14 @@ const Formula *medium_outflux(FormulaPool *pool, const Medium *medium) {
   return formula_along_normal(pool, medium->flux);
 }
 
+bool flux_ends_at(const Model *model, int32_t face) {
+  const int32_t twin = model->conditions.twins[face];
+  if (twin < 0) return face_is_outer(&model->mesh->faces[face]);
+  const Formula *const *flux =
+      model->media->media[model->media->cell_media[model->mesh->faces[twin].cell]].flux;
+  return !flux[0] && !flux[1] && !flux[2];
+}
+
 /* n . K n, with the general terms. */
 static const Formula *conductance(FormulaPool *pool, const Medium *medium) {
   const Formula *slopes[3];

@@ -10,6 +10,9 @@ typedef double FaceRates[MAX_FACE_NODES];
 /* The flux along the normal of a face. */
 const Formula *medium_outflux(FormulaPool *pool, const Medium *medium);
 
+/* Whether a face is an outer one, or has a medium without any flux behind it. Not collective. */
+bool flux_ends_at(const Model *model, int32_t face);
+
 /* Shares out what leaves at each node among the node's fixed faces. `leaving` is [node_count], and is read at
  * the nodes that we count. `rates` has an entry for each member of `conditions.fixed_faces`, block by block.
  */

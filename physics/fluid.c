@@ -222,7 +222,8 @@ static bool flows_know(const Fluid *fluid, const Model *model, int32_t face) {
        flow != fluid->flows + fluid->flow_count && !model->mesh->faces[face].interior; flow++) {
     const Mesh *theirs = flow->solved.model->mesh;
     if (mesh_cell_in(model->mesh, model->mesh->faces[face].cell, theirs) >= 0)
-      know &= flow->faces[face] >= 0 && !theirs->faces[flow->faces[face]].interior;
+      know &= flow->faces[face] >= 0 && (!theirs->faces[flow->faces[face]].interior ||
+                                         flux_ends_at(flow->solved.model, flow->faces[face]));
   }
   return know;
 }

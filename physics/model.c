@@ -54,8 +54,7 @@ static bool *find_walls(const Model *model) {
       if (!spec->is_given || spec->field != field) continue;
       if (!theirs) theirs = mesh_match_faces(mesh, flow->mesh);
       walls[face] = face_is_outer(&mesh->faces[face]) && theirs[face] >= 0 &&
-                    face_is_outer(&flow->mesh->faces[theirs[face]]) &&
-                    !flow->conditions.face_has_condition[theirs[face]];
+                    flux_ends_at(flow, theirs[face]) && !flow->conditions.face_has_condition[theirs[face]];
     }
   }
   return walls;
@@ -157,7 +156,11 @@ Status model_create(const Problem *problem, const Equation *equation, const Medi
   TRY(media_check(media, start, needs_check_at_every_point(media) ? USES_STATE : USES_POINT | USES_RESULT,
                   comm));
   SCRATCH bool *walls = find_walls(model);
-  TRY(conditions_create(equation, media, start, walls, comm, &model->conditions));
+  Equation selecting = *equation;
+  selecting.condition_count -= equation->held != NULL;
+  TRY(conditions_create(&selecting, media, start, walls, comm, &model->conditions));
+  for (int32_t node = 0; equation->held && node < model->mesh->node_count; node++)
+    if (equation->held[node]) model->conditions.fixed_by[node] = selecting.condition_count;
   TRY(totals_create(equation, media, start, slots, comm, &model->totals));
   model->start = model_state(model, start->time);
   TRY(sources_create(equation, model->pool, start, solved, comm, &model->sources));

@@ -35,6 +35,10 @@ class Grid:
         part.cell_data = {name: values[chosen] for name, values in self.cell_data.items()}
         return part
 
+    def triangulated(self):
+        """Each quadrilateral as two triangles, without data."""
+        return Grid(self.points, [(5, [p[0], *p[k:k + 2]]) for _, p in self.cells for k in (1, 2)])
+
     def exploded(self):
         """Each cell with points of its own."""
         used, counter = [point for _, points in self.cells for point in points], itertools.count()

@@ -104,18 +104,19 @@ static Status find_flow(Reader *reader, Element *element, int *field) {
   }
   if (symbol && element_is(symbol->element, "field")) {
     *field = symbol->index;
-    if (problem->fields[*field].problem) return OK;
-    return fail_attribute(
-        element, "from",
-        "this field comes from a file, which says nothing of walls and wells; name a <field "
-        "problem>, or give x, y and z as formulas of the field");
+    FieldSpec *spec = &problem->fields[*field];
+    if (spec->problem) return OK;
+    if (spec->components == 1)
+      return fail_attribute(element, "from", "this field is used as a scalar elsewhere; name a vector field");
+    spec->components = 3;
+    if (!element_has(element, "recharge")) return OK;
+    return fail_attribute(element, "recharge", "a velocity from a file has no sources of fluid; remove this");
   }
   SCOPED(name_list_free) NameList choices = {0};
-  for (int f = 0; f < problem->field_count; f++)
-    if (problem->fields[f].problem) name_list_add(&choices, "%s", problem->fields[f].name);
+  for (int f = 0; f < problem->field_count; f++) name_list_add(&choices, "%s", problem->fields[f].name);
   for (int e = 0; e < problem->equation_count; e++)
     if (e != reader->equation) name_list_add(&choices, "%s", problem->equations[e].name);
-  return fail_unknown(element_place(element, "from"), name, &choices, "no %s<field problem> is named \"%s\"",
+  return fail_unknown(element_place(element, "from"), name, &choices, "no %s<field> is named \"%s\"",
                       problem_names_equations(problem) ? "<equation> or " : "", name);
 }
 

@@ -68,7 +68,7 @@ Status adopt_wells(Reader *reader, Equation *equation) {
     if (!material->flow.is_given || is_taken[material->flow.field]) continue;
     is_taken[material->flow.field] = true;
     const Equation *flow = field_equation(problem, material->flow.field);
-    for (int s = 0; s < flow->point_source_count; s++)
+    for (int s = 0; flow && s < flow->point_source_count; s++)
       if (!flow->point_sources[s].is_well) TRY(adopt_well(reader, material, s, &names));
   }
   for (int s = 0; s < equation->point_source_count; s++) {

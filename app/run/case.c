@@ -6,7 +6,8 @@
 
 Case *case_create(Context *context, const Problem *problem, const Communicator *comm) {
   Case *created = NEW(Case, 1);
-  *created = (Case){context, problem, *comm, .sources = NEW(const Case *, problem->field_count)};
+  *created = (Case){context, problem, *comm, .sources = NEW(const Case *, problem->field_count),
+                    .corrections = NEW(Correction *, problem->field_count)};
   created->system = system_create(problem, &created->comm);
   return created;
 }
@@ -17,9 +18,10 @@ void case_destroy(Case **handle) {
   outcome_free(&old->outcome);
   assemblers_destroy(&old->assemblers);
   system_free(&old->system);
+  for (int f = 0; f < old->problem->field_count; f++) correction_destroy(&old->corrections[f]);
   cuts_free(&old->cuts);
   mesh_destroy(&old->own_mesh);
-  free(old->sources);
+  FREE(old->sources, old->corrections);
 }
 
 static Status open_field(Case *opened, int index) {
@@ -56,7 +58,13 @@ Status case_open(Case *opened) {
   for (int e = 0; e < problem->equation_count; e++)
     meshes[e] =
         cuts_mesh(&opened->cuts, opened->cuts.count > 0 ? opened->cuts.of_equations[e] : UNCUT, opened->mesh);
+  for (int f = 0; f < problem->field_count; f++)
+    if (correction_is_needed(problem, f))
+      TRY(correction_solve(opened->context, &opened->system, f, opened->mesh, meshes,
+                           &opened->corrections[f]));
   TRY(system_open(&opened->system, meshes, call->watch, call->log));
+  for (int f = 0; f < problem->field_count; f++)
+    if (opened->corrections[f]) correction_warn(opened->corrections[f], &opened->system, call->log);
   opened->effort = foresee(&opened->system);
   return OK;
 }

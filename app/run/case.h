@@ -4,6 +4,7 @@
 #include "app/run/context.h"
 
 #include "app/output/output.h"
+#include "app/run/correction.h"
 #include "app/run/cuts.h"
 #include "solver/solver.h"
 
@@ -15,9 +16,10 @@ struct Case {
   const Mesh *mesh; /* uncut */
   Mesh *own_mesh;   /* null when that is the mesh of the case that reads this one */
   Cuts cuts;
-  const Mesh *read_on;  /* the mesh of the case that reads this one, or null */
-  const Case **sources; /* [field_count]: the cases whose solutions are fields here, or null */
-  System system;        /* after a solve, its unknowns are in their final states */
+  const Mesh *read_on;      /* the mesh of the case that reads this one, or null */
+  const Case **sources;     /* [field_count]: the cases whose solutions are fields here, or null */
+  Correction **corrections; /* [field_count]: of the velocities from files, or null */
+  System system;            /* after a solve, its unknowns are in their final states */
   Effort effort;
   Compute compute;
   Assembler **assemblers;
@@ -28,7 +30,8 @@ struct Case {
 Case *case_create(Context *context, const Problem *problem, const Communicator *comm);
 void case_destroy(Case **handle);
 
-/* Lays fields, materials and conditions on the mesh, and numbers the unknowns. The sources must be solved. */
+/* Lays fields, materials and conditions on the mesh, and numbers the unknowns. The sources must be solved.
+ * Velocities from files are corrected here. */
 Status case_open(Case *opened);
 
 /* Chooses devices and compiles kernels. */

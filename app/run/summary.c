@@ -143,6 +143,26 @@ static json_t *summary_of_equation(const Case *solved, int e) {
                    summary_of_budget(solved->problem, &solved->problem->equations[e], &outcome->budget));
 }
 
+static json_t *summary_of_correction(const Correction *correction) {
+  const Openings *openings = &correction->openings;
+  SCOPED(name_list_free) NameList names = correction_boundaries(correction);
+  json_t *boundaries = json_array();
+  for (int i = 0; i < names.count; i++) json_array_append_new(boundaries, document_string(names.names[i]));
+  return json_pack("{s:o, s:o, s:o, s:o, s:o}", "correction", document_number(correction->size),
+                   "given_inflow", document_number(openings->entering), "given_outflow",
+                   document_number(openings->leaving), "flow", document_number(openings->passing), "openings",
+                   boundaries);
+}
+
+static void add_corrections(json_t *summary, const Case *solved) {
+  for (int f = 0; f < solved->problem->field_count; f++) {
+    if (!solved->corrections[f]) continue;
+    if (!json_object_get(summary, "velocities")) document_set(summary, "velocities", json_object());
+    document_set(json_object_get(summary, "velocities"), solved->problem->fields[f].name,
+                 summary_of_correction(solved->corrections[f]));
+  }
+}
+
 json_t *summary_of_warnings(const Log *log) {
   json_t *warnings = json_array();
   for (int i = 0; i < log->warnings.count; i++)
@@ -195,6 +215,7 @@ json_t *summary_create(const Case *solved) {
   document_set(summary, "balance", json_deep_copy(json_object_get(first, "balance")));
   document_set(summary, "budget", json_deep_copy(json_object_get(first, "budget")));
   document_set(summary, "equations", equations);
+  add_corrections(summary, solved);
   document_set(summary, "warnings", summary_of_warnings(call->log));
   document_set(summary, "peak_memory_mib",
                document_number(round(comm_total(&solved->comm, memory_peak()) / (1 << 20))));

@@ -19,6 +19,16 @@ static void print_mesh(const MeshFacts *facts) {
   printf(", volume %.10g\n", facts->volume);
 }
 
+static void print_correction(const Correction *correction) {
+  SCOPED(name_list_free) NameList names = correction_boundaries(correction);
+  SCOPED(text_free) Text openings = {0};
+  if (names.count == 0) text_add(&openings, "no openings");
+  if (names.count > 0) text_add(&openings, "%.6g passes by ", correction->openings.passing);
+  if (names.count > 0) text_add_names(&openings, (const char *const *)names.names, names.count);
+  printf("  velocity  %s corrected by %.2g%%, %s\n", correction->problem->fields->name,
+         100 * correction->size, openings.data);
+}
+
 static void print_solver(const SolverStatistics *record) {
   printf("  solver    %ld unknowns", (long)record->unknowns);
   if (record->steps) printf(", %d steps", record->steps);
@@ -107,6 +117,8 @@ void summary_print(const Case *solved, const json_t *summary, const char *folder
   printf("  compute   %s, %s, assembly on the %s, solver on the %s, %s precision, %d rank%s\n",
          word(compute, "device"), word(compute, "memory"), word(compute, "assembly"), word(compute, "solver"),
          word(compute, "precision"), solved->comm.size, solved->comm.size == 1 ? "" : "s");
+  for (int f = 0; f < problem->field_count; f++)
+    if (solved->corrections[f]) print_correction(solved->corrections[f]);
   print_solver(&solved->outcome.statistics);
   for (int e = 0; e < problem->equation_count; e++) {
     const EquationOutcome *one = &solved->outcome.equations[e];

@@ -142,7 +142,8 @@ typedef struct {
 /* The four things a weak form can take from a test or trial function. */
 enum { FORM_VALUE, FORM_DX, FORM_DY, FORM_DZ, FORM_SIZE };
 
-/* A <velocity from>: m v is `times` the flux of another equation, of this problem or of a field's. */
+/* A <velocity from>: m v is `times` the flux of another equation, of this problem or of a field's; or a
+ * vector field from a file, made conservative. */
 typedef struct {
   bool is_given;
   int field; /* as in a FieldTerm */
@@ -215,6 +216,9 @@ typedef struct {
   Condition *conditions;
   Contact *contacts;
   PointSource *point_sources;
+  /* Null in a problem file. Otherwise [node_count], not owned: the nodes that the last condition, in place of
+   * those that it selects, fixes at zero. */
+  const bool *held;
 } Equation;
 
 /* Whether it needs a mesh of its own: see mesh/partition/cut.h. */

@@ -130,6 +130,18 @@ Status field_of_solution(const FieldSpec *spec, const State *state, const Piecew
   return OK;
 }
 
+Field *field_of_members(const Mesh *mesh, bool faces, int components, const double *values) {
+  const size_t count = faces ? mesh->face_count : mesh->cell_count;
+  Field *field = NEW(Field, 1);
+  *field = (Field){&field->own_state,      .components = components,
+                   .per_cell = !faces,     .per_face = faces,
+                   .own_state.mesh = mesh, .own_values = COPY(double, values, components *count)};
+  for (int c = 0; c < components; c++) field->values[c] = field->own_values + c * count;
+  return field;
+}
+
+void field_take_flux(Field *field, Field *unknown) { field->corrected = unknown; }
+
 void field_destroy(Field **field_handle) {
   SCRATCH Field *field = TAKE(*field_handle);
   if (!field) return;
@@ -228,6 +240,7 @@ static void differentiate_flux(Field *field, const Sample *sample, int vector, d
 static double stored_term(const Field *field, const Sample *sample, FieldTerm term) {
   const double *values = field_nodal(field, term.component);
   if (!values) return 0;
+  if (field->per_face) return values[face_find(field->source->mesh, sample->cell, sample->side)];
   if (field->per_cell) return term.derivative ? 0 : values[sample->cell];
   if (!term.derivative) return sample_interpolate(sample, values);
   double gradient[3];
@@ -235,8 +248,8 @@ static double stored_term(const Field *field, const Sample *sample, FieldTerm te
   return gradient[term.derivative - 1];
 }
 
-void field_sample(Field *field, const Mesh *mesh, const Sample *sample, const FieldTerm *terms, int count,
-                  double *values) {
+static void sample_terms(Field *field, const Mesh *mesh, const Sample *sample, const FieldTerm *terms,
+                         int count, double *values) {
   Shapes shapes;
   Sample in_source;
   if (mesh != field->source->mesh) {
@@ -259,5 +272,17 @@ void field_sample(Field *field, const Mesh *mesh, const Sample *sample, const Fi
       has_vector[vector] = true;
       values[t] = vectors[vector][d];
     }
+  }
+}
+
+static Field *holder(Field *field, FieldTerm term) {
+  return field->corrected && term.component >= FIELD_FLUX ? field->corrected : field;
+}
+
+void field_sample(Field *field, const Mesh *mesh, const Sample *sample, const FieldTerm *terms, int count,
+                  double *values) {
+  for (int first = 0, end = 0; first < count; first = end) {
+    while (end < count && holder(field, terms[end]) == holder(field, terms[first])) end++;
+    sample_terms(holder(field, terms[first]), mesh, sample, terms + first, end - first, values + first);
   }
 }

@@ -25,6 +25,12 @@ Status field_of_solution(const FieldSpec *spec, const State *state, const Piecew
 /* The unknown of an equation that is still being solved: it shows whatever `state` holds at the time. */
 Field *field_of_unknown(const State *state, const PiecewiseVector *flux);
 
+/* A copy of values that are constant on each cell, or on each face. They are [components][cells or faces]. */
+Field *field_of_members(const Mesh *mesh, bool faces, int components, const double *values);
+
+/* From now on, a field from a file has the flux of `unknown`, which it borrows. */
+void field_take_flux(Field *field, Field *unknown);
+
 void field_destroy(Field **field);
 
 const State *field_state(const Field *field);

@@ -13,9 +13,10 @@ struct Field {
   const Mesh *target;  /* this and the next two are set where there is a tree */
   bool *covers_node, *covers_centre; /* [node_count] and [cell_count] of the target */
   int components;
-  bool per_cell;
-  const double *values[3];     /* each [nodes or cells of the source] */
+  bool per_cell, per_face;
+  const double *values[3];     /* each [nodes, cells or faces of the source] */
   const PiecewiseVector *flux; /* of the source, if that is a solved problem */
+  Field *corrected;            /* of a velocity from a file: the unknown that has its flux; not owned */
   _Atomic(Tape *) *tapes;      /* of that flux, by thread, piece and vector; null while in use */
   size_t tape_count;
   int32_t border_count;

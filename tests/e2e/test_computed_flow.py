@@ -177,11 +177,11 @@ def test_a_well_that_disagrees_with_the_flow_is_named(prismfem, wells, words):
 
 
 @pytest.mark.parametrize("velocity, rest, words", [
-    ('<velocity from="hh"/>', "", 'no <field problem> is named "hh"'),
+    ('<velocity from="hh"/>', "", 'no <field> is named "hh"'),
     ('<velocity from="h" x="1"/>', "", "no meaning beside"),
     ('<velocity x="1" recharge="1"/>', "", "no meaning beside"),
     ('<velocity from="h" times="x"/>', "", "must be a constant"),
-    ('<velocity from="file"/>', '<field name="file" path="a.msh"/>', "comes from a file"),
+    ('<velocity from="file" recharge="1"/>', '<field name="file" path="a.msh"/>', "has no sources"),
     (FROM, '<material where="x > 5"><velocity from="h" times="2"/></material>', "would not be conserved"),
     (FROM, '<well name="midle" value="1"/>', 'did you mean "middle"'),
     (FROM, '<well name="middle" x="3"/>', 'needs the attribute "rate"'),

@@ -1,0 +1,24 @@
+/* Where a velocity from a file enters and leaves the fluid. The file does not say, so the data must. */
+#pragma once
+
+#include "physics/media.h"
+
+/* The rows of Openings.at_faces. */
+enum { OPENING_IS_OPEN, OPENING_EXCESS, OPENING_ROWS };
+
+typedef struct {
+  /* [OPENING_ROWS][face_count]. The first row is 1 on openings. The second is the e for which the rates
+   * v . n - e |v . n| add up to zero over the openings of the face's body of fluid. */
+  double *at_faces;
+  bool *is_held;            /* [node_count]: one node of each body, and all those outside the fluid */
+  double *zone_areas;       /* [zone_count]: of the openings */
+  double entering, leaving; /* as the data have it */
+  double passing;           /* once those are made equal in each body */
+} Openings;
+
+/* `velocity` is the components of the state's first field, and `fluid` the cells that it is used in.
+ * Collective.
+ */
+Openings openings_find(const State *state, const Formula *const velocity[3], const BlockList *fluid,
+                       const Communicator *comm);
+void openings_free(Openings *openings);
