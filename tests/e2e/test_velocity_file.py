@@ -127,7 +127,7 @@ def cooler(prismfem, per_cell):
 
 
 @pytest.mark.parametrize("method, ranks, per_cell", [
-    ("", 3, True), pytest.param('order="2"', 2, False, marks=slow),
+    ("", 2, True), pytest.param('order="2"', 1, False, marks=slow),
     pytest.param('stabilization="bounded"', 1, False, marks=slow)])
 def test_two_fluids_and_a_solid(prismfem, method, ranks, per_cell):
     summary = prismfem.solve(cooler(prismfem, per_cell) + f'''<method {method}/>

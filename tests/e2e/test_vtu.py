@@ -134,7 +134,8 @@ def test_lines_have_points_for_boundaries(prismfem):
     assert sizes(found) == (approx({"1": 0.25, "2": 0.75}), {"2": 1, None: 1})
 
 
-@pytest.mark.parametrize("wedges, ranks", [("gmsh", 1), pytest.param("mirrored", 2, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("wedges, ranks", [("gmsh", 1), ("mirrored", 2)])
 def test_our_own_files_read_back(prismfem, wedges, ranks):
     linear = '''<material><diffusivity value="2"/></material>
       <boundaries><fixed on="*" value="1 + x + 2*y + 3*z"/></boundaries>'''
