@@ -35,6 +35,12 @@ static void do_job(const char *job, char **words, int count, bool sized, FILE *a
     model_from_script(words[0]);
     if (integer(words[2])) scale = session_option("Mesh.ScalingFactor");
     model_mesh(integer(words[1]), sized, scale);
+  } else if (strcmp(job, "cad") == 0) {
+    model_from_cad(words[0], words[1], integer(words[2]), real(words[4]), real(words[5]));
+    scale = 1 / real(words[4]);
+    model_mesh(integer(words[3]), sized, scale);
+  } else if (strcmp(job, "med") == 0) {
+    model_from_med(words[0]);
   } else {
     model_from_mesh(words[0], &file);
   }
@@ -46,7 +52,7 @@ static bool is_complete(const char *job, int word_count) {
   static const struct {
     const char *name;
     int word_count;
-  } JOBS[] = {{"grid", 2}, {"box", 4}, {"script", 3}, {"mesh", 1}, {"view", 2}};
+  } JOBS[] = {{"grid", 2}, {"box", 4}, {"script", 3}, {"cad", 6}, {"med", 1}, {"mesh", 1}, {"view", 2}};
   for (int j = 0; j < COUNT_OF(JOBS); j++)
     if (strcmp(job, JOBS[j].name) == 0) return word_count >= JOBS[j].word_count;
   return false;

@@ -39,9 +39,7 @@ void model_from_box(const double lengths[3], const char *periodic_axes) {
   }
   if (dimension == 2) GMSH(gmshModelOccAddRectangle, 0, 0, 0, lengths[0], lengths[1], 1, 0);
   if (dimension == 3) GMSH(gmshModelOccAddBox, 0, 0, 0, lengths[0], lengths[1], lengths[2], 1);
-  int failed = 0;
-  gmshModelOccSynchronize(&failed);
-  session_check(failed, "gmshModelOccSynchronize");
+  session_synchronize();
   int *sides = dimension == 2 ? (int[]){4, 2, 1, 3} : (int[]){1, 2, 3, 4, 5, 6};
   name_box(dimension, sides);
   for (size_t d = 0; dimension > 1 && d < (size_t)dimension; d++) {
@@ -139,6 +137,18 @@ void model_mesh(int order, bool sized, double scale) {
     GMSH(gmshModelMeshGenerate, dimension);
   }
   if ((order > 0 || wanted > 1) && entity_order(dimension, -1) != wanted) GMSH(gmshModelMeshSetOrder, wanted);
+}
+
+/* Gmsh would run the file as a script under any other spelling of its extension. */
+void model_from_med(const char *path) {
+  SCRATCH char *built_with = NULL;
+  GMSH(gmshOptionGetString, "General.BuildOptions", &built_with);
+  if (!strstr(built_with, " Med"))
+    session_refuse("this Gmsh was built without MED; export the mesh as UNV, which keeps its groups");
+  const char *dot = strrchr(path, '.');
+  if (!dot || (strcmp(dot, ".med") != 0 && strcmp(dot, ".MED") != 0)) session_refuse("name it .med or .MED");
+  GMSH(gmshOptionSetNumber, "Mesh.SaveAll", true);
+  session_open(path);
 }
 
 static bool has_negative_entity(void) {

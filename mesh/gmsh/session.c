@@ -98,6 +98,12 @@ int session_dimension(void) {
   return dimension;
 }
 
+void session_synchronize(void) {
+  int failed = 0;
+  gmshModelOccSynchronize(&failed);
+  session_check(failed, "gmshModelOccSynchronize");
+}
+
 void session_set(const Setting *settings, int count) {
   for (int i = 0; i < count; i++) GMSH(gmshOptionSetNumber, settings[i].name, settings[i].value);
 }

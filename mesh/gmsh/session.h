@@ -39,6 +39,9 @@ void session_open_script(const char *path);
 double session_option(const char *name);
 int session_dimension(void);
 
+/* Brings OpenCASCADE's shapes into the model. */
+void session_synchronize(void);
+
 typedef struct {
   const char *name;
   double value;
@@ -75,10 +78,12 @@ int element_order(int gmsh_type, char **name);
 /* These make Gmsh's model hold a mesh. */
 void model_from_grid(int nx, int ny);
 void model_from_mesh(const char *path, Bytes *file);
+void model_from_med(const char *path);
 
 /* These make it hold a geometry, for model_mesh. */
 void model_from_box(const double lengths[3], const char *periodic_axes);
 void model_from_script(const char *path);
+void model_from_cad(const char *path, const char *format, int dimension, double unit, double size);
 
 /* Order 0 is the model's own. If `sized`, it follows the size field, with `scale` as for sizes_impose. */
 void model_mesh(int order, bool sized, double scale);

@@ -3,12 +3,13 @@
 #include "common/memory.h"
 #include "mesh/import/box.h"
 #include "mesh/import/finish.h"
+#include "mesh/import/formats.h"
 #include "mesh/import/layered.h"
 #include "mesh/import/script.h"
 #include "mesh/search/box_tree.h"
 
 Status mesh_can_remesh(const MeshSpec *spec) {
-  if (spec->kind == MESH_BOX) return OK;
+  if (spec->kind == MESH_BOX || format_is_cad(format_of(spec->path))) return OK;
   if (!script_has_extension(spec->path))
     return fail_at(spec->place,
                    "%s is a finished mesh with no geometry behind it, so it cannot be meshed again; give the "

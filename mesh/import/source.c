@@ -1,7 +1,9 @@
 #include "mesh/import/source.h"
 
 #include "common/memory.h"
+#include "mesh/import/cad_file.h"
 #include "mesh/import/finish.h"
+#include "mesh/import/listing.h"
 #include "mesh/import/msh.h"
 #include "mesh/import/msh_format.h"
 #include "mesh/import/protocol.h"
@@ -29,7 +31,9 @@ static Status add_versions(CacheKey *key) {
 Status source_answer(const Answer *answer, Log *log, RawMesh *raw) {
   for (Bytes rest = {answer->warnings, answer->warnings ? strlen(answer->warnings) : 0}; rest.size > 0;) {
     SCRATCH char *line = bytes_take_line(&rest);
-    log_warning(log, "%s: Gmsh: %s", raw->name, line);
+    const bool will_be_untangled =
+        (raw->sizes || *raw->facts.length_unit) && strstr(line, "worst distortion");
+    if (!will_be_untangled) log_warning(log, "%s: Gmsh: %s", raw->name, line);
   }
   bool plain = false;
   TRY(msh_read(answer->content, raw, &plain));
@@ -100,33 +104,72 @@ static Status read_script(const MeshSpec *spec, bool use_cache, Log *log, RawMes
   return run_job(job.names, job.names[1], script.key, use_cache && script.repeatable, log, raw);
 }
 
-static Status read_mesh(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw) {
+static Status read_cad(const MeshSpec *spec, Bytes file, Format format, bool use_cache, Log *log,
+                       RawMesh *raw) {
+  CadUnit unit;
+  TRY(cad_check(file, spec->path, format, log, &unit));
+  SCOPED(name_list_free) NameList job = {0};
+  name_list_add(&job, "cad");
+  name_list_add(&job, "%s", spec->path);
+  name_list_add(&job, format == FORMAT_STEP ? "step" : format == FORMAT_IGES ? "iges" : "brep");
+  name_list_add(&job, "%d", raw->dimension);
+  name_list_add(&job, "%d", spec->order);
+  name_list_add(&job, "%.17g", unit.length);
+  name_list_add(&job, "%.17g", raw->sizes ? 0 : spec->size / spec->scale);
+  *APPEND(job.names, job.count) = NULL;
+  CacheKey key = {0};
+  if (use_cache) cache_key_add(&key, file);
+  if (!raw->sizes)
+    log_note(log, "%s: its unit of length is %s, and coordinates are its own numbers times the scale, %g",
+             spec->path, unit.name, spec->scale);
+  memcpy(raw->facts.length_unit, unit.name, sizeof unit.name);
+  SCRATCH Status failure = raw->sizes ? source_sized(job.names, (double[3]){0}, spec->scale, log, raw)
+                                      : run_job(job.names, job.names[1], key, use_cache, log, raw);
+  if (!failure || !strstr(failure->message, "Gmsh reports")) return TAKE(failure);
+  return fail(failure->exit_status, "%s; try a smaller `size`, or repair the part and export it again",
+              failure->message);
+}
+
+static Status read_data(const MeshSpec *spec, Format format, bool use_cache, Log *log, RawMesh *raw) {
   if (spec->passed_count > 0)
     return fail_at(spec->place,
-                   "cannot pass \"%s\": %s is a finished mesh, and only a .geo takes values; remove `pass`",
-                   spec->passed[0].name, spec->path);
+                   "cannot pass \"%s\": %s is a finished %s, and only a .geo takes values; remove `pass`",
+                   spec->passed[0].name, spec->path, format_is_cad(format) ? "part" : "mesh");
   SCOPED(mapping_close) Bytes file = {0};
   TRY(mapping_open(spec->path, &file));
-  TRY(msh_check_format(file, spec->path));
-  bool plain = false;
-  TRY(msh_read(file, raw, &plain));
-  if (plain) return OK;
+  if (format_is_cad(format)) return read_cad(spec, file, format, use_cache, log, raw);
+  if (format >= FORMAT_UNV) return listing_read(file, format, log, raw);
+  if (format == FORMAT_MSH) {
+    TRY(msh_check_format(file, spec->path));
+    bool plain = false;
+    TRY(msh_read(file, raw, &plain));
+    if (plain) return OK;
+  }
   CacheKey key = {0};
   if (use_cache) cache_key_add(&key, file);
   mapping_close(&file);
-  return run_job((char *[]){"mesh", (char *)spec->path, NULL}, spec->path, key, use_cache, log, raw);
+  return run_job((char *[]){format == FORMAT_MED ? "med" : "mesh", (char *)spec->path, NULL}, spec->path, key,
+                 use_cache, log, raw);
 }
 
 Status source_file(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw) {
-  const bool is_script = script_has_extension(spec->path);
-  if (!is_script && !msh_has_extension(spec->path))
-    return fail_at(spec->place,
-                   "%s is neither a .geo nor a .msh; convert it with Gmsh, or write a .geo that merges it",
-                   spec->path);
-  TRY(is_script ? read_script(spec, use_cache, log, raw) : read_mesh(spec, use_cache, log, raw));
+  const Format format = format_of(spec->path);
+  const bool is_script = format == FORMAT_SCRIPT, is_cad = format_is_cad(format);
+  if (format == FORMAT_UNKNOWN)
+    return fail_at(
+        spec->place,
+        "%s has no extension that is known here. Give a script (.geo), a CAD part (.step .stp .iges .igs "
+        ".brep) or a mesh (.msh .unv .bdf .nas .mesh .vtk .med, and in a <file> .vtu .pvtu); for other "
+        "formats of Gmsh, write a .geo that merges the file",
+        spec->path);
+  if (spec->size > 0 && !is_cad)
+    return fail_at(spec->place, "`size` is for a CAD part, and %s is a %s", spec->path,
+                   is_script ? "script; set Mesh.MeshSizeMax in it, or use `pass`"
+                             : "finished mesh; remove it");
+  TRY(is_script ? read_script(spec, use_cache, log, raw) : read_data(spec, format, use_cache, log, raw));
   free(TAKE(raw->node_tags));
   TRY(raw_prepare(raw, spec->scale, spec->order));
-  if (raw->sizes) raw_untangle(raw, log);
-  if (is_script) raw->facts.unused_nodes = 0; /* the centres of circles and the like are no flaw */
+  if (raw->sizes || is_cad) raw_untangle(raw, log);
+  if (is_script || is_cad) raw->facts.unused_nodes = 0; /* the centres of circles and the like are no flaw */
   return OK;
 }

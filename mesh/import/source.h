@@ -5,7 +5,7 @@
 #include "mesh/import/raw.h"
 #include "mesh/import/worker.h"
 
-/* The spec's .geo or .msh, after raw_prepare. */
+/* The spec's file, of any Format, after raw_prepare. */
 Status source_file(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw);
 
 /* A plan of nx by ny unit squares, with the groups of a box. */

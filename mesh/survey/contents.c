@@ -14,14 +14,21 @@ void groups_add(const Mesh *mesh, bool face, int32_t member, double amount, doub
     by_group[mesh->group_count + (face ? UNGROUPED_FACES : UNGROUPED_CELLS)] += amount;
 }
 
-static void measure_block(const Mesh *mesh, const Block *block, const GroupSizes *sizes) {
+/* `moments` is [4][group_count + EXTRA_GROUPS]: the integrals of x, y, z and 1 over what is drawn. */
+static void measure_block(const Mesh *mesh, const Block *block, const GroupSizes *sizes, double *moments) {
   const bool faces = block_has_faces(mesh, block);
-  double measure = 0;
-  EACH_POINT (point, block, &(State){.mesh = mesh}, mesh->facts.order > 1 ? RULE_ACCURATE : RULE_SOLVE) {
-    measure = (point.q > 0 ? measure : 0) + point.sample->weight;
+  Mesh drawn = *mesh;
+  if (mesh_is_revolved(mesh)) drawn.facts.geometry = GEOMETRY_PLANE;
+  double measure = 0, own[4] = {0};
+  EACH_POINT (point, block, &(State){.mesh = &drawn}, mesh->facts.order > 1 ? RULE_ACCURATE : RULE_SOLVE) {
+    const double *x = point.sample->position, weight = point.sample->weight;
+    measure = (point.q > 0 ? measure : 0) + weight * mesh_girth(mesh, x[0]);
+    for (int d = 0; d < 4; d++) own[d] = (point.q > 0 ? own[d] : 0) + weight * (d < 3 ? x[d] : 1);
     if (point.q < point.count - 1 || (faces && mesh->faces[point.member].reverse)) continue;
     groups_add(mesh, faces, point.member, 1, sizes->counts);
     groups_add(mesh, faces, point.member, measure, sizes->measures);
+    for (size_t d = 0; d < 4; d++)
+      groups_add(mesh, faces, point.member, own[d], moments + d * (mesh->group_count + EXTRA_GROUPS));
     if (faces && mesh->faces[point.member].interior)
       groups_add(mesh, faces, point.member, 1, sizes->interior_counts);
   }
@@ -29,15 +36,21 @@ static void measure_block(const Mesh *mesh, const Block *block, const GroupSizes
 
 GroupSizes group_sizes(const Mesh *mesh) {
   const int32_t count = mesh->group_count + EXTRA_GROUPS;
-  const GroupSizes sizes = {NEW(double, count), NEW(double, count), NEW(double, count)};
+  const GroupSizes sizes = {NEW(double, count), NEW(double, count), NEW(double, count),
+                            allocate(count, sizeof(double[3]))};
+  SCRATCH double *moments = NEW(double, 4L * count);
   for (int faces = 0; faces < 2; faces++) {
     SCOPED(blocks_free) BlockList list = blocks_create(mesh, faces, NULL, NULL);
-    for (int b = 0; b < list.count; b++) measure_block(mesh, &list.blocks[b], &sizes);
+    for (int b = 0; b < list.count; b++) measure_block(mesh, &list.blocks[b], &sizes, moments);
   }
+  for (int32_t g = 0; g < count; g++)
+    for (int d = 0; d < 3; d++) sizes.centres[g][d] = moments[d * count + g] / moments[3 * count + g];
   return sizes;
 }
 
-void group_sizes_free(GroupSizes *sizes) { FREE(sizes->counts, sizes->measures, sizes->interior_counts); }
+void group_sizes_free(GroupSizes *sizes) {
+  FREE(sizes->counts, sizes->measures, sizes->interior_counts, sizes->centres);
+}
 
 static int32_t cell_part(const Mesh *mesh, int32_t cell) {
   return mesh->node_parts[*mesh_cell_nodes(mesh, cell)];

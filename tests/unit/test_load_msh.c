@@ -122,7 +122,7 @@ TEST(unreadable_files_name_the_cause) {
   for (int i = 0; i < COUNT_OF(CASES); i++)
     assert_refused(file_spec(write_input("bad.msh", "%s", CASES[i][0]), 0), CASES[i][1]);
   assert_refused(file_spec("absent.msh", 0), "absent.msh: cannot read it");
-  assert_refused(file_spec(write_input("cube.vtk", CUBE), 0), "neither a .geo nor a .msh");
+  assert_refused(file_spec(write_input("cube.inp", CUBE), 0), "has no extension that is known");
 }
 
 static char *file_with_views(void) {

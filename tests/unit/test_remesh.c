@@ -176,6 +176,32 @@ TEST(a_periodic_copy_gets_its_sizes_too) {
   }
 }
 
+TEST(periodic_surfaces_and_embedded_curves_are_kept) {
+  const MeshSpec spec = script(
+      "SetFactory(\"OpenCASCADE\"); Box(1) = {0,0,0,1,1,1}; Periodic Surface{2} = {1} Translate{1,0,0};\n"
+      "Point(20) = {0.5,0,0.3}; Point(21) = {0.5,0.005,0.6}; Point(22) = {0.5,0.5,0.6}; Line(20) = {21,22};\n"
+      "Point{20} In Surface{3}; Curve{20} In Volume{1};",
+      GEOMETRY_SOLID, 0);
+  SCOPED(mesh_destroy) Mesh *coarse = remesh(spec, uniform(3, 0.4));
+  SCOPED(mesh_destroy) Mesh *mesh = remesh(spec, sample(coarse, 3, (Cone){{1, 1, 0}, 1e-3, 0.4}));
+  assert_true(nodes_near(mesh, 1, 1) > nodes_near(coarse, 1, 1) + 10);
+  assert_int_equal(nodes_near(mesh, 0, 1), nodes_near(mesh, 1, 1));
+  assert_true(nodes_near(mesh, 0.5, 0) >= 2 && nodes_near(mesh, 0.5, 0.5) >= 1);
+}
+
+/* The part is in mm, and its cells are far too large for the rod. Straightened, that is at least a hexagon.
+ */
+TEST(a_cad_part_keeps_its_groups_and_is_untangled) {
+  SCRATCH char *path = sample_mesh_path("../../../inputs/cartridge-heater.step");
+  MeshSpec spec = file_spec(path, 2);
+  spec.scale = 0.1, spec.size = 0.01;
+  SCOPED(mesh_destroy) Mesh *mesh = remesh(spec, uniform(3, 1));
+  assert_in_range(mesh->cell_count, 50, 1000);
+  const double share = group_measure(mesh, "rod") / (0.5 * M_PI);
+  assert_true(share > 1.5 * sqrt(3) / M_PI && share < 1);
+  assert_int_equal(group_named(mesh, "outside")->number, 5);
+}
+
 TEST(what_has_no_geometry_is_refused) {
   const MeshSpec finished = file_spec("any.msh", 0);
   assert_fails_with(mesh_can_remesh(&finished), "problem.xml:3: any.msh is a finished mesh with no geometry");
@@ -200,6 +226,8 @@ int main(void) {
                                      cmocka_unit_test(a_scaled_disc_is_curved_at_order_2),
                                      cmocka_unit_test(the_plan_of_an_extrusion_is_remeshed),
                                      cmocka_unit_test(a_periodic_copy_gets_its_sizes_too),
+                                     cmocka_unit_test(periodic_surfaces_and_embedded_curves_are_kept),
+                                     cmocka_unit_test(a_cad_part_keeps_its_groups_and_is_untangled),
                                      cmocka_unit_test(what_has_no_geometry_is_refused)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

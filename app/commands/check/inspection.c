@@ -33,6 +33,7 @@ static void describe_groups(const Mesh *mesh, json_t *document) {
                               group.number < 0 ? json_null() : json_integer(group.number), "count",
                               (json_int_t)sizes.counts[g], is_region ? "volume" : "area",
                               document_number(sizes.measures[g]), "given");
+    document_set(entry, "centre", sizes.counts[g] > 0 ? document_numbers(sizes.centres[g], 3) : json_null());
     if (!is_region) document_set(entry, "interior", json_integer((json_int_t)sizes.interior_counts[g]));
     json_array_append_new(json_object_get(document, list_of(is_region)), entry);
   }
@@ -61,6 +62,7 @@ void inspect_mesh(const Mesh *whole, json_t *document) {
   json_t *mesh = summary_of_mesh(whole);
   document_set(mesh, "dropped_nodes", json_integer(whole->facts.unused_nodes));
   document_set(mesh, "dropped_faces", json_integer(whole->facts.unmatched_faces));
+  if (*whole->facts.length_unit) document_set(mesh, "length_unit", json_string(whole->facts.length_unit));
   document_set(document, "mesh", mesh);
   describe_groups(whole, document);
   document_set(document, "parts", describe_parts(whole));

@@ -38,6 +38,9 @@ static void print_mesh(json_t *mesh) {
   const char *geometry = document_text_at(mesh, "geometry");
   printf(", order %.0f%s%s\n", number(mesh, "order"), *geometry ? ", " : "", geometry);
   printf("  extent          %s to %s, volume %.10g\n", lower, upper, number(mesh, "volume"));
+  if (json_object_get(mesh, "length_unit"))
+    printf("  length unit     %s in the file, whose numbers are only multiplied by `scale`\n",
+           document_text_at(mesh, "length_unit"));
   if (number(mesh, "reoriented") + number(mesh, "dropped_nodes") + number(mesh, "dropped_faces") > 0)
     printf(
         "  mended          %.0f cells were inside out; %.0f nodes and %.0f faces of no cell were dropped\n",
@@ -120,11 +123,27 @@ static char *list_given(const json_t *group, const char *otherwise) {
   return text.data ? text.data : text_format("%s", otherwise);
 }
 
-static void print_groups(const json_t *groups, bool faces, bool is_laid_out) {
-  const char *measure = faces ? "area" : "volume";
+/* Rounded to six digits of the extent, so that a zero shows as one. */
+static void add_centre(TextTable *table, const json_t *group, const json_t *mesh) {
+  double x[3], extent = 0;
+  for (size_t d = 0; d < 3; d++)
+    extent = fmax(extent, json_number_value(json_array_get(json_object_get(mesh, "upper"), d)) -
+                              json_number_value(json_array_get(json_object_get(mesh, "lower"), d)));
+  const double step = pow(10, floor(log10(extent)) - 5);
+  for (size_t d = 0; d < 3; d++)
+    x[d] = step * round(json_number_value(json_array_get(json_object_get(group, "centre"), d)) / step) + 0.0;
+  text_table_cell(table, number(group, "count") > 0 ? "(%.10g, %.10g, %.10g)" : "", x[0], x[1], x[2]);
+}
+
+/* The groups of a CAD part mostly have no names, so they are shown with their centres. */
+static void print_groups(const json_t *document, bool faces, bool is_laid_out) {
+  const json_t *groups = json_object_get(document, faces ? "boundaries" : "regions"),
+               *mesh = json_object_get(document, "mesh");
+  const bool is_cad = json_object_get(mesh, "length_unit");
+  const char *measure = faces ? "area" : "volume", *last = is_laid_out ? "given" : "";
   SCOPED(text_table_free)
   TextTable table = text_table_create(faces ? "boundary" : "region", "number", faces ? "faces" : "cells",
-                                      measure, is_laid_out ? "given" : "", NULL);
+                                      measure, is_cad ? "centre" : last, is_cad ? last : NULL, NULL);
   for (size_t g = 0; g < json_array_size(groups); g++) {
     const json_t *group = json_array_get(groups, g);
     const char *name = json_string_value(json_object_get(group, "name"));
@@ -140,6 +159,7 @@ static void print_groups(const json_t *groups, bool faces, bool is_laid_out) {
       text_table_cell(&table, "%.0f", number(group, "number"));
     text_table_cell(&table, "%.0f", count);
     text_table_cell(&table, "%.7g", number(group, measure));
+    if (is_cad) add_centre(&table, group, mesh);
     text_table_cell(&table, "%s", given);
   }
   printf("\n");
@@ -174,8 +194,8 @@ void inspection_print(const Problem *problem, const json_t *document) {
   print_worst("aspect ratio", document_find(document, "quality.aspect_ratio"));
   print_worst("Jacobian ratio", document_find(document, "quality.jacobian_ratio"));
   print_equations(problem, document);
-  print_groups(json_object_get(document, "regions"), false, is_laid_out);
-  print_groups(json_object_get(document, "boundaries"), true, is_laid_out);
+  print_groups(document, false, is_laid_out);
+  print_groups(document, true, is_laid_out);
   print_selections(json_object_get(document, "selections"));
   print_parts(json_object_get(document, "parts"));
   if (json_object_get(document, "error"))

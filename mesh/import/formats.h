@@ -1,0 +1,25 @@
+/* The kinds of file that a mesh comes from, by their extensions in any letter case. */
+#pragma once
+
+#include "mesh/import/mapping.h"
+
+typedef enum {
+  FORMAT_UNKNOWN,
+  FORMAT_SCRIPT,
+  FORMAT_STEP,
+  FORMAT_IGES,
+  FORMAT_BREP,
+  FORMAT_MSH,
+  FORMAT_MED,
+  FORMAT_UNV,
+  FORMAT_NASTRAN,
+  FORMAT_MEDIT,
+  FORMAT_VTK,
+} Format;
+
+Format format_of(const char *path);
+
+static inline bool format_is_cad(Format format) { return format >= FORMAT_STEP && format <= FORMAT_BREP; }
+
+/* Names what stands in for a file of any format: nothing, a pointer to it, or its text in UTF-16. */
+Status format_check_start(Bytes file, const char *path);
