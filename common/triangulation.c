@@ -8,7 +8,7 @@
 #include <libqhull_r/qhull_ra.h>
 #include <math.h>
 
-enum { LEAF_TRIANGLES = 4 };
+enum { LEAF_TRIANGLES = 4, MOST_EXACT_POINTS = 2000 };
 
 typedef struct {
   double lower[2], upper[2];
@@ -86,7 +86,11 @@ static void add_triangle(Triangulation *surface, const double *a, const double *
 }
 
 /* Qhull lifts the points to x^2 + y^2, which would lose every digit that map coordinates differ in. So it
- * gets them moved and scaled to a unit box. Qt and Qz are for points on one circle, as those of a grid are.
+ * gets them moved and scaled to a unit box.
+ *
+ * Surveys have many points on one circle or line. Qhull's exact treatment of those (Qt Qz) takes minutes for
+ * a large one. So it then joggles the points (QJ), by a millionth of the box or much less, to choose among
+ * the triangles. Their corners stay where they are, and those that only the joggle gave an area are left out.
  */
 static void find_triangles(Triangulation *surface, const double (*points)[3], int count, Rectangle box) {
   SCRATCH double *moved = NEW(double, 2 * count);
@@ -98,7 +102,10 @@ static void find_triangles(Triangulation *surface, const double (*points)[3], in
   FILE *unread = fmemopen(remarks, sizeof remarks, "w");
   SCRATCH qhT *qh = NEW(qhT, 1);
   qh_zero(qh, unread);
-  const int error = qh_new_qhull(qh, 2, count, moved, False, "qhull d Qt Qbb Qz Q12", NULL, unread);
+  const bool joggles = count > MOST_EXACT_POINTS;
+  const int error = qh_new_qhull(qh, 2, count, moved, False,
+                                 joggles ? "qhull d QJ Qbb" : "qhull d Qt Qbb Qz Q12", NULL, unread);
+  if (joggles) surface->noise += 4 * qh->JOGGLEmax * surface->size;
   if (error == qh_ERRmem) memory_ran_out(" while triangulating a table");
   for (facetT *facet = qh->facet_list; !error && facet && facet->next; facet = facet->next) {
     int ids[3];

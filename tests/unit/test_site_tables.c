@@ -136,17 +136,18 @@ TEST(scattered_points_are_linear_on_delaunay_triangles_and_level_away_from_the_h
  * the values i^2 make the same broken line whichever diagonals are taken, and beyond the sides too. */
 TEST(a_turned_grid_in_map_coordinates_has_neither_holes_nor_slivers) {
   for (int turn = 0; turn < 8; turn++) {
-    const double c = 0.7 * cos(0.2 * turn), s = 0.7 * sin(0.2 * turn), x0 = 4.5e5 * (turn % 2 == 0),
-                 y0 = 5.7e6 * (turn % 2 == 0);
+    const double c = 0.7 * cos(0.4 * (turn % 4)), s = 0.7 * sin(0.4 * (turn % 4)),
+                 x0 = 4.5e5 * (turn % 2 == 0), y0 = 5.7e6 * (turn % 2 == 0);
+    const int rows = turn < 4 ? 20 : 200; /* the larger are joggled */
     SCOPED(text_free) Text text = {0};
     for (int i = 0; i <= 20; i++)
-      for (int j = 0; j <= 20; j++)
+      for (int j = 0; j <= rows; j++)
         text_add(&text, "%.15g,%.15g,%d\n", x0 + c * i - s * j, y0 + s * i + c * j, i * i);
     SCOPED(table_free) Table table = {0};
     assert_ok(table_parse("t", text.data, SCATTERED, &table));
     uint64_t seed = turn;
     for (int k = 0; k < 2000; k++) {
-      const double i = 30 * random_next(&seed) - 5, j = 30 * random_next(&seed) - 5;
+      const double i = 30 * random_next(&seed) - 5, j = (rows + 10) * random_next(&seed) - 5;
       const double within = fmin(fmax(i, 0), 20), whole = floor(within);
       assert_near(table_value(&table, TABLE_VALUE, x0 + c * i - s * j, y0 + s * i + c * j),
                   whole * whole + (within - whole) * (2 * whole + 1), 1e-5);
@@ -191,6 +192,9 @@ TEST(points_that_make_no_surface_are_refused) {
       {"0,1\n1,2\n", "need three columns"}};
   for (int i = 0; i < COUNT_OF(CASES); i++)
     assert_fails_with(parse_status(CASES[i][0], SCATTERED), CASES[i][1]);
+  SCOPED(text_free) Text line = {0};
+  for (int i = 0; i < 5000; i++) text_add(&line, "%d,%d,1\n", i, 3 * i);
+  assert_fails_with(parse_status(line.data, SCATTERED), "lie on one line");
   assert_ok(parse_status("0,0,1\n1,0,2\n0,1,3\n", SCATTERED));
   assert_ok(parse_status("0,0,1\n1,0,2\n0,1,3\n1,1,0\n", SCATTERED));
 }
