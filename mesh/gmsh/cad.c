@@ -27,12 +27,6 @@ Tags entity_owners(int dimension, int tag) {
   return owners;
 }
 
-int *tags_as_pairs(int dimension, Tags tags) {
-  int *pairs = NEW(int, 2 * tags.count);
-  for (size_t i = 0; i < tags.count; i++) pairs[2 * i] = dimension, pairs[2 * i + 1] = tags.list[i];
-  return pairs;
-}
-
 /* Those that bound nothing. */
 static Tags loose_entities(int dimension) {
   Tags entities = entities_of(dimension);

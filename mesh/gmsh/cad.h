@@ -28,9 +28,6 @@ Mass entity_mass(int dimension, int tag);
 /* The entities of one dimension more that an entity bounds. */
 Tags entity_owners(int dimension, int tag);
 
-/* The dimension and tag of each entity in turn, as Gmsh takes them. The caller frees it. */
-int *tags_as_pairs(int dimension, Tags tags);
-
 /* Makes a solid of each closed shell among faces that bound none. Returns how many faces are in no such
  * shell. */
 size_t sew_faces(Tags faces, double extent);

@@ -118,6 +118,12 @@ Tags entities_of(int dimension) {
   return tags;
 }
 
+int *tags_as_pairs(int dimension, Tags tags) {
+  int *pairs = NEW(int, 2 * tags.count);
+  for (size_t i = 0; i < tags.count; i++) pairs[2 * i] = dimension, pairs[2 * i + 1] = tags.list[i];
+  return pairs;
+}
+
 Box entity_box(int dimension, int tag) {
   Box box;
   double *a = box.lower, *b = box.upper;

@@ -58,6 +58,9 @@ typedef struct {
 void tags_free(Tags *tags);
 Tags entities_of(int dimension);
 
+/* The dimension and tag of each entity in turn, as Gmsh takes them. The caller frees it. */
+int *tags_as_pairs(int dimension, Tags tags);
+
 /* With -1 for both, of the whole model. */
 Box entity_box(int dimension, int tag);
 double box_diagonal(Box box);

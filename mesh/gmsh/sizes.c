@@ -191,13 +191,16 @@ void sizes_impose(double scale) {
   /* The frontal method makes better triangles, but is several times slower on a large graded mesh. */
   enum { DELAUNAY = 5, FRONTAL = 6 };
   GMSH(gmshOptionSetNumber, "Mesh.Algorithm", session_dimension() == 3 ? FRONTAL : DELAUNAY);
-  GMSH(gmshModelMeshClear, NULL, 0);
+
   Sizes *field = read_field(scale);
   GMSH(gmshOptionSetNumber, "Mesh.RandomFactor", field->header.jitter);
-  for (int dimension = 2; dimension >= 1; dimension--) {
+  /* Points keep their nodes, since those of a merged mesh have no other position. */
+  for (int dimension = 3; dimension >= 1; dimension--) {
     SCOPED(tags_free) Tags entities = entities_of(dimension);
+    SCRATCH int *pairs = tags_as_pairs(dimension, entities);
+    if (entities.count > 0) GMSH(gmshModelMeshClear, pairs, 2 * entities.count);
     for (const int *tag = entities.list; tag != entities.list + entities.count; tag++) {
-      add_images(field, dimension, *tag);
+      if (dimension < 3) add_images(field, dimension, *tag);
       if (dimension == 1) GMSH(gmshModelMeshSetSizeAtParametricPoints, 1, *tag, NULL, 0, NULL, 0);
     }
   }

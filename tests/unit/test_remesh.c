@@ -202,6 +202,19 @@ TEST(a_cad_part_keeps_its_groups_and_is_untangled) {
   assert_int_equal(group_named(mesh, "outside")->number, 5);
 }
 
+TEST(facets_with_a_parametrisation_are_a_geometry) {
+  write_input(
+      "corner.msh",
+      "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n4\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 0 0 1\n$EndNodes\n"
+      "$Elements\n4\n1 2 2 0 1 1 3 2\n2 2 2 0 1 1 2 4\n3 2 2 0 1 1 4 3\n4 2 2 0 1 2 3 4\n$EndElements\n");
+  const MeshSpec spec = script("Merge \"corner.msh\"; ClassifySurfaces{0.7, 1, 0, 0.7}; CreateGeometry;\n"
+                               "Surface Loop(1) = Surface{:}; Volume(1) = {1};",
+                               GEOMETRY_SOLID, 0);
+  SCOPED(mesh_destroy) Mesh *mesh = remesh(spec, uniform(3, 0.2));
+  assert_follows(mesh, 3, (Cone){.least = 0.2});
+  assert_near(mesh->facts.volume, 1.0 / 6, 1e-9);
+}
+
 TEST(what_has_no_geometry_is_refused) {
   const MeshSpec finished = file_spec("any.msh", 0);
   assert_fails_with(mesh_can_remesh(&finished), "problem.xml:3: any.msh is a finished mesh with no geometry");
@@ -228,6 +241,7 @@ int main(void) {
                                      cmocka_unit_test(a_periodic_copy_gets_its_sizes_too),
                                      cmocka_unit_test(periodic_surfaces_and_embedded_curves_are_kept),
                                      cmocka_unit_test(a_cad_part_keeps_its_groups_and_is_untangled),
+                                     cmocka_unit_test(facets_with_a_parametrisation_are_a_geometry),
                                      cmocka_unit_test(what_has_no_geometry_is_refused)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
