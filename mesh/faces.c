@@ -23,6 +23,17 @@ int face_corners(const Mesh *mesh, int32_t face, int32_t corners[MAX_FACE_NODES]
   return cell_info(mesh_face_type(mesh, face))->corner_count;
 }
 
+void cell_side_normal(CellType type, int side, double normal[3]) {
+  double origin[3], axes[2][3];
+  cell_side_point(type, side, (double[3]){0}, origin);
+  for (int a = 0; a < 2; a++) {
+    cell_side_point(type, side, (double[3]){a == 0, a == 1}, axes[a]);
+    const double *across = cell_info(cell_info(type)->sides[side].type)->across[a];
+    for (int d = 0; d < 3; d++) axes[a][d] += across[d] - origin[d];
+  }
+  vec3_cross(axes[0], axes[1], normal);
+}
+
 /* The cross product of the tangents at its centre. */
 void face_area_vector(const Mesh *mesh, int32_t face, double vector[3]) {
   int32_t corners[MAX_FACE_NODES];

@@ -11,6 +11,10 @@ int32_t face_find(const Mesh *mesh, int32_t cell, int side);
 /* Writes the face's corners, in order around it, and returns how many they are. */
 int face_corners(const Mesh *mesh, int32_t face, int32_t corners[MAX_FACE_NODES]);
 
+/* The outward normal of a side in the reference cell. It is as long as the side's area over that of its own
+ * reference element. */
+void cell_side_normal(CellType type, int side, double normal[3]);
+
 /* The outward normal times the area, of the face taken as flat and not revolved. */
 void face_area_vector(const Mesh *mesh, int32_t face, double vector[3]);
 

@@ -1,4 +1,4 @@
-/* Reads <compute>, <method>, <solver> and <time>. */
+/* Reads <compute>, <method>, <solver>, <time> and <adapt>. */
 #include "app/input/reader.h"
 
 #include "app/input/limits.h"
@@ -98,10 +98,24 @@ static Status read_time(Reader *reader, Element *element) {
   return check_steps(element, time);
 }
 
+static Status read_adapt(Reader *reader, Element *element) {
+  AdaptSpec *adapt = &reader->problem->adapt;
+  *adapt = (AdaptSpec){element->place, .unknowns = 2000000};
+  if (reader->problem->time.transient)
+    return fail_at(element->place, "<adapt> is for steady problems, and this one has <time>; adapt a steady "
+                                   "case, write it with <msh>, and use that as the mesh");
+  TRY(read_positive(reader, element, "tolerance", &adapt->tolerance));
+  if (adapt->tolerance >= 1)
+    return fail_attribute(element, "tolerance", "it is a relative error, so it must be below 1; 0.02 is 2%%");
+  return read_count(reader, element, "unknowns", 1, MAX_CELLS, &adapt->unknowns);
+}
+
 Status read_settings(Reader *reader) {
   Problem *problem = reader->problem;
   Element *time = element_child(&reader->root, "time");
   TRY(read_compute(problem, element_child(&reader->root, "compute")));
   TRY(read_solver(reader, element_child(&reader->root, "solver")));
+  Element *adapt = element_child(&reader->root, "adapt");
+  if (adapt) TRY(read_adapt(reader, adapt));
   return time ? read_time(reader, time) : OK;
 }

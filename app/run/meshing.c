@@ -5,6 +5,7 @@
 #include "common/root_task.h"
 #include "mesh/import/box.h"
 #include "mesh/import/load.h"
+#include "mesh/import/size_field.h"
 #include "mesh/partition/distribute.h"
 #include "mesh/survey/flaws.h"
 
@@ -23,6 +24,12 @@ static Status check_box_size(const MeshSpec *spec, const Communicator *comm) {
                                            2.0 / 7, comm));
 }
 
+Status meshing_prepare(const Problem *problem, const Communicator *comm, Mesh *whole) {
+  TRY(status_at(problem->mesh.place,
+                check_size((double)whole->facts.node_count, mesh_element_entries(whole), 1.0 / 7, comm)));
+  return mesh_join(whole, problem);
+}
+
 typedef struct {
   const Problem *problem;
   const Invocation *call;
@@ -34,10 +41,9 @@ static Status load(void *context) {
   Loading *loading = context;
   const MeshSpec *spec = &loading->problem->mesh;
   if (spec->kind == MESH_BOX) TRY(check_box_size(spec, loading->comm));
+  if (loading->problem->adapt.tolerance > 0) TRY(mesh_can_remesh(spec));
   TRY(mesh_load(spec, !loading->call->options->no_cache, loading->call->log, &loading->mesh));
-  TRY(status_at(spec->place, check_size((double)loading->mesh->facts.node_count,
-                                        mesh_element_entries(loading->mesh), 1.0 / 7, loading->comm)));
-  TRY(mesh_join(loading->mesh, loading->problem));
+  TRY(meshing_prepare(loading->problem, loading->comm, loading->mesh));
   warn_of_flaws(loading->mesh, loading->call->log);
   return OK;
 }

@@ -2,6 +2,7 @@
 #include "mesh/sample/sampler.h"
 
 #include "common/memory.h"
+#include "mesh/faces.h"
 #include "mesh/frame.h"
 
 #include <assert.h>
@@ -56,24 +57,13 @@ static void keep_side_values(const Side *side, Shapes *shapes) {
   memcpy(shapes->value, values, sizeof values);
 }
 
-static void reference_normal(CellType type, int side, double normal[3]) {
-  double origin[3], axes[2][3];
-  cell_side_point(type, side, (double[3]){0}, origin);
-  for (int a = 0; a < 2; a++) {
-    cell_side_point(type, side, (double[3]){a == 0, a == 1}, axes[a]);
-    const double *across = cell_info(cell_info(type)->sides[side].type)->across[a];
-    for (int d = 0; d < 3; d++) axes[a][d] += across[d] - origin[d];
-  }
-  vec3_cross(axes[0], axes[1], normal);
-}
-
 static void tabulate(const Sampler *sampler, CellType type, int side, Tabulation *table) {
   const Rule *rule = &sampler->rule;
   const bool faces = block_has_faces(sampler->mesh, sampler->block);
   const int node_count = cell_info(type)->node_count;
   *table = (Tabulation){NEW(Sample, rule->count + 1), NEW(Shapes, rule->count),
                         .pairs = NEW(ShapePair, (rule->count + 1) / 2 * node_count)};
-  if (faces) reference_normal(type, side, table->normal);
+  if (faces) cell_side_normal(type, side, table->normal);
   for (int q = 0; q < rule->count; q++) {
     Sample *sample = &table->samples[q];
     Shapes *shapes = &table->shapes[q];

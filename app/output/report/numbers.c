@@ -133,6 +133,38 @@ void report_budgets(const Report *report) {
     add_budget(report, &report->problem->equations[e], &report->outcome->equations[e]);
 }
 
+/* At best the error falls as the unknowns to the power -order / dimension. */
+void report_rounds(const Report *report) {
+  const json_t *rounds = json_object_get(report->summary, "adapt");
+  const int count = (int)json_array_size(rounds), shown = SMALLER(report->problem->result_count, 4);
+  if (count == 0) return;
+  SCOPED(text_table_free) TextTable table = text_table_create("Round", "Unknowns", "Estimated error", NULL);
+  for (int r = 0; r < shown; r++) text_table_column(&table, "%s", report->problem->results[r].name);
+  SCRATCH struct { double unknowns, estimate, best; } *rows = allocate(count, sizeof *rows);
+  for (int k = 0; k < count; k++) {
+    const json_t *round = json_array_get(rounds, k);
+    rows[k].unknowns = number_at(round, "unknowns"), rows[k].estimate = number_at(round, "estimate");
+    text_table_cell(&table, "%d", k + 1);
+    text_table_cell(&table, "%.0f", rows[k].unknowns);
+    text_table_cell(&table, "%.3g", rows[k].estimate);
+    for (int r = 0; r < shown; r++)
+      text_table_cell(&table, "%.7g",
+                      number_at(json_object_get(round, "results"), report->problem->results[r].name));
+  }
+  const MeshFacts *facts = &report->snapshot->mesh->facts;
+  for (int k = 0; k < count; k++)
+    rows[k].best = rows[count - 1].estimate *
+                   pow(rows[count - 1].unknowns / rows[k].unknowns, (double)facts->order / facts->dimension);
+  const Series series[] = {{"estimate", count, &rows->unknowns, &rows->estimate, 3, .markers = true},
+                           {"optimal rate", count, &rows->unknowns, &rows->best, 3, .dashed = true}};
+  page_heading(report->page, "Adaptation");
+  page_begin_columns(report->page);
+  page_line_chart(report->page, &(LineChart){"Relative error in the energy norm", "unknowns", "error", true,
+                                             true, COUNT_OF(series), series});
+  page_table(report->page, &table);
+  page_end_columns(report->page);
+}
+
 static void add_run_facts(const Report *report) {
   const SolverStatistics *statistics = &report->outcome->statistics;
   const TimeSpec *time = &report->problem->time;

@@ -51,6 +51,7 @@ static Status write_report(const ResultFolder *folder, Report report) {
   report_budgets(&report);
   report_problem(&report);
   TRY(report_mesh(&report));
+  report_rounds(&report);
   report_run(&report);
   for (int i = 0; i < problem->output_count; i++) {
     if (problem->outputs[i].kind != OUTPUT_REPORT) continue;

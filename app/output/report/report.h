@@ -19,6 +19,7 @@ Status report_solution(const Report *report);
 Status report_mesh(const Report *report);
 
 void report_results(const Report *report);
+void report_rounds(const Report *report);
 void report_budgets(const Report *report);
 void report_run(const Report *report);
 

@@ -1,0 +1,161 @@
+#include "solver/adapt/estimate.h"
+
+#include "common/vec3.h"
+#include "mesh/faces.h"
+#include "mesh/sample/quadrature.h"
+#include "solver/adapt/fit.h"
+
+/* A cell whose error is over this share of its energy does not resolve the solution. */
+static const double UNRESOLVED = 0.05;
+
+/* What is known of a cell once its points have been visited. */
+typedef struct {
+  CellError recovered;
+  double energy, volume;
+  bool is_thin; /* the fit at one of its corners is */
+} Finding;
+
+static double conducted(const CellTraits *cell, const double a[3], const double b[3]) {
+  return a[0] * vec3_dot(cell->diffusivity[0], b) + a[1] * vec3_dot(cell->diffusivity[1], b) +
+         a[2] * vec3_dot(cell->diffusivity[2], b);
+}
+
+/* The fits at a cell's corners, blended by the corners' shape functions, stand for the true solution (Wiberg,
+ * Abdulwahab and Ziukas 1994). The error is the difference from those (Zienkiewicz and Zhu 1987). */
+static void compare_with_fits(const Specimen *specimen, const Patches *patches, Finding *findings) {
+  const Monomials monomials = monomials_for(specimen->mesh);
+  SCRATCH Fit *fits = patches_fit(patches, specimen, &monomials);
+  SCOPED(blocks_free) BlockList list = blocks_create(specimen->mesh, false, NULL, NULL);
+  for (const Block *block = list.blocks; block != list.blocks + list.count; block++) {
+    const CellInfo *info = cell_info(block->type);
+    Rule rule;
+    cell_rule(block->type, RULE_SOLVE, &rule);
+    SCRATCH Shapes *blend = NEW(Shapes, rule.count);
+    for (int q = 0; q < rule.count; q++) cell_shapes(info->linear, rule.points[q], &blend[q]);
+#pragma omp parallel if (block->count > QUADRATURE_CHUNK)
+    EACH_POINT (point, block, &(State){.mesh = specimen->mesh}, RULE_SOLVE, .in_threads = true) {
+      const CellTraits *cell = &specimen->cells[point.member];
+      Finding *found = &findings[point.member];
+      double u[4] = {sample_interpolate(point.sample, specimen->u)}, e[4] = {0};
+      sample_slope(point.sample, specimen->u, u + 1);
+      for (int i = 0; i < info->corner_count; i++) {
+        const Fit *fit = &fits[patches->of_corners[patches->first_corners[point.member] + i]];
+        double fitted[4];
+        fit_evaluate(fit, &monomials, point.sample->position, fitted);
+        for (int a = 0; a < 4; a++) e[a] += blend[point.q].value[i] * (fitted[a] - u[a]);
+        found->is_thin |= fit->is_thin;
+      }
+      const double weight = point.sample->weight;
+      found->recovered.error += weight * (conducted(cell, e + 1, e + 1) + cell->reaction * e[0] * e[0]);
+      found->recovered.upright += weight * cell->diffusivity[2][2] * e[3] * e[3];
+      found->energy += weight * (conducted(cell, u + 1, u + 1) + cell->reaction * u[0] * u[0]);
+      found->volume += weight;
+    }
+  }
+}
+
+/* A side of a cell, at its centre. */
+typedef struct {
+  double normal[3], depth;    /* of the cell behind it */
+  double conductivity, speed; /* n . K n, and m v . n */
+  double slope, flux;         /* of u along the normal, and n . K grad u */
+} Wall;
+
+static Wall wall_of(const Specimen *specimen, int32_t cell, int side) {
+  const CellType type = mesh_cell_type(specimen->mesh, cell);
+  const CellInfo *info = cell_info(type);
+  double reference[3], normal[3], gradient[3];
+  cell_side_point(type, side, cell_info(info->sides[side].type)->centre, reference);
+  cell_side_normal(type, side, normal);
+  Shapes shapes;
+  Sample sample;
+  Wall wall = {0};
+  sample_cell(specimen->mesh, cell, reference, &shapes, &sample);
+  sample_transform(&sample, normal, wall.normal);
+  const double length = vec3_length(wall.normal);
+  for (int i = 0; i < info->corner_count; i++)
+    wall.depth = fmax(wall.depth, (vec3_dot(normal, reference) - vec3_dot(normal, info->nodes[i])) / length);
+  for (int d = 0; d < 3; d++) wall.normal[d] /= length;
+  sample_slope(&sample, specimen->u, gradient);
+  const CellTraits *traits = &specimen->cells[cell];
+  wall.conductivity = conducted(traits, wall.normal, wall.normal),
+  wall.speed = vec3_dot(traits->carried, wall.normal);
+  wall.slope = vec3_dot(gradient, wall.normal), wall.flux = conducted(traits, wall.normal, gradient);
+  return wall;
+}
+
+static void add_across(CellError *error, double amount, const Wall *wall) {
+  error->error += amount, error->upright += amount * wall->normal[2] * wall->normal[2];
+}
+
+/* No fit sees the bend across a layer that is one cell thick. There a second derivative  w / k  over a depth
+ * d has the error  (w d)^2 / (12 k)  in each unit of volume. Such a w is what the equation leaves to
+ * diffusion, or a jump in the flux from the cells on either side over their depths. */
+static void add_unseen_bends(const Specimen *specimen, const Patches *patches, Finding *findings) {
+  const Mesh *mesh = specimen->mesh;
+  const double twelve =
+      mesh->facts.order == 1 ? 12 : 180; /* a cubic's error, for a bend that varies as much as it is large */
+#pragma omp parallel for schedule(dynamic, 1024) if (mesh->cell_count > WORTH_THREADS)
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    const CellTraits *traits = &specimen->cells[cell];
+    if (!findings[cell].is_thin || traits->unbalanced == 0 || mesh->facts.order > 1) continue;
+    Wall least = {.depth = INFINITY};
+    for (int side = 0; side < cell_info(mesh_cell_type(mesh, cell))->side_count; side++) {
+      const Wall wall = wall_of(specimen, cell, side);
+      if (wall.depth < least.depth) least = wall;
+    }
+    const double k = least.conductivity, d = least.depth,
+                 other = (vec3_length(traits->carried) + traits->reaction * d) * d / 2;
+    if (k > 0)
+      add_across(&findings[cell].recovered,
+                 findings[cell].volume * pow(traits->unbalanced * d, 2) * k / (12 * (k * k + other * other)),
+                 &least);
+  }
+  for (const SidePair *kink = patches->kinks; kink != patches->kinks + patches->kink_count; kink++) {
+    if (!findings[kink->cells[0]].is_thin && !findings[kink->cells[1]].is_thin) continue;
+    const Wall walls[2] = {wall_of(specimen, kink->cells[0], kink->sides[0]),
+                           wall_of(specimen, kink->cells[1], kink->sides[1])};
+    const double both = walls[0].conductivity + walls[1].conductivity, jump = walls[0].flux + walls[1].flux;
+    for (int k = 0; k < 2 && both > 0; k++)
+      add_across(&findings[kink->cells[k]].recovered,
+                 findings[kink->cells[k]].volume * 2 * walls[k].conductivity * pow(jump / both, 2) / twelve,
+                 &walls[k]);
+  }
+}
+
+/* Where fluid leaves through a fixed side, u meets its value in a layer that may be far thinner than the
+ * cell. Spread over the cell, as the solution has it, that layer has only  1 / (Pe coth Pe)  of its energy,
+ * where Pe = m v d / (2 k). It shows as a cell whose error is a large part of its energy. */
+static void add_outflow_layers(const Specimen *specimen, Finding *findings) {
+  const Mesh *mesh = specimen->mesh;
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    Finding *found = &findings[cell];
+    for (unsigned bits = specimen->cells[cell].fixed;
+         bits && found->recovered.error > UNRESOLVED * found->energy; bits &= bits - 1) {
+      const Wall wall = wall_of(specimen, cell, __builtin_ctz(bits));
+      const double peclet = wall.speed * wall.depth / mesh->facts.order / (2 * wall.conductivity);
+      if (peclet > 1 && isfinite(peclet))
+        add_across(&found->recovered,
+                   found->volume * wall.conductivity * wall.slope * wall.slope * (peclet - 1), &wall);
+    }
+  }
+}
+
+/* The error is all but orthogonal to the solution, so their squares add up to the true energy. */
+ErrorEstimate estimate_error(const Specimen *specimen) {
+  const int32_t count = specimen->mesh->cell_count;
+  SCOPED(patches_free) Patches patches = patches_find(specimen);
+  SCRATCH Finding *findings = NEW(Finding, count);
+  compare_with_fits(specimen, &patches, findings);
+  add_outflow_layers(specimen, findings);
+  add_unseen_bends(specimen, &patches, findings);
+
+  ErrorEstimate estimate = {.cells = NEW(CellError, count)};
+  for (int32_t cell = 0; cell < count; cell++) {
+    if (specimen->cells[cell].is_at_source) continue;
+    const CellError error = estimate.cells[cell] = findings[cell].recovered;
+    estimate.total.error += error.error, estimate.total.upright += error.upright;
+    estimate.energy += findings[cell].energy + error.error;
+  }
+  return estimate;
+}

@@ -1,0 +1,36 @@
+/* One unknown's solution on its whole mesh, with all that an estimate of its error needs to know of each
+ * cell. Rank 0 gathers it, since a patch may reach further than a rank's cells do. */
+#pragma once
+
+#include "physics/model.h"
+
+/* Cells within this share of the mesh's diagonal from a point source are at it. */
+static const double SOURCE_REACH = 1e-3;
+
+/* Coefficients are means over the cell. */
+typedef struct {
+  double diffusivity[3][3]; /* the symmetric part of what multiplies the gradient, general terms included */
+  double reaction;          /* what of it damps u */
+  double carried[3];        /* m v */
+  double unbalanced;        /* f - c u - m v . grad u, which diffusion has to make up */
+  float
+      spread; /* by how much the logarithm of the diffusivity may differ from a neighbour's without a jump */
+  int32_t kind;        /* cells of different kinds meet in a kink */
+  uint8_t held, fixed; /* a bit for each side with a condition, and for each of those that is fixed */
+  bool is_at_source;   /* so near a point source that it does not count: the energy there is infinite */
+} CellTraits;
+
+/* It is {0} on the other ranks. */
+typedef struct {
+  Mesh *mesh;        /* only its facts, coordinates, cells and tags */
+  double *u;         /* [node_count] */
+  CellTraits *cells; /* [cell_count] */
+} Specimen;
+
+/* Collective. */
+Specimen specimen_gather(const Model *model, const State *state);
+void specimen_free(Specimen *specimen);
+
+static inline double traits_conductivity(const CellTraits *cell) {
+  return cell->diffusivity[0][0] + cell->diffusivity[1][1] + cell->diffusivity[2][2];
+}
