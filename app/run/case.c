@@ -21,6 +21,7 @@ void case_destroy(Case **handle) {
   for (int f = 0; f < old->problem->field_count; f++) correction_destroy(&old->corrections[f]);
   cuts_free(&old->cuts);
   mesh_destroy(&old->own_mesh);
+  json_decref(old->rounds);
   FREE(old->sources, old->corrections);
 }
 

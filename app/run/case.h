@@ -16,6 +16,7 @@ struct Case {
   const Mesh *mesh; /* uncut */
   Mesh *own_mesh;   /* null when that is the mesh of the case that reads this one */
   Cuts cuts;
+  json_t *rounds;           /* of the <adapt> that gave the mesh, or null */
   const Mesh *read_on;      /* the mesh of the case that reads this one, or null */
   const Case **sources;     /* [field_count]: the cases whose solutions are fields here, or null */
   Correction **corrections; /* [field_count]: of the velocities from files, or null */

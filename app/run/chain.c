@@ -1,11 +1,14 @@
 #include "app/run/chain.h"
 
 #include "app/input/problem_file.h"
+#include "app/run/adaptation.h"
 #include "app/run/checks.h"
 #include "app/run/meshing.h"
+#include "app/text/document.h"
 #include "common/memory.h"
 #include "common/problem/inventory.h"
 #include "mesh/lineage.h"
+#include "mesh/partition/transfer.h"
 
 static Status apply_options(const Options *options, Problem *problem) {
   for (int f = 0; f < problem->field_count; f++)
@@ -43,13 +46,14 @@ static Status cut_readers_mesh(Case *source, Mesh **whole) {
 static Status choose_mesh(Case *source, const Case *reader) {
   SCOPED(mesh_destroy) Mesh *whole = NULL;
   TRY(meshing_load(source->context, source->problem, &source->comm, true, &whole));
+  TRY(adapt_mesh(source->context, source->problem, &source->comm, &whole, &source->rounds));
   const bool same = whole && whole->facts.fingerprint == reader->mesh->facts.fingerprint &&
                     problem_has_same_periodicity(reader->problem, source->problem);
   source->mesh = source->read_on = reader->mesh;
   if (comm_any(&source->comm, same))
     return problem_cuts_mesh(source->problem) ? cut_readers_mesh(source, &whole) : OK;
+  mesh_broadcast(&whole, &source->comm);
   source->comm = comm_alone(&reader->comm);
-  if (!whole) TRY(meshing_load(source->context, source->problem, &source->comm, true, &whole));
   return take_mesh(source, &whole);
 }
 
@@ -75,8 +79,9 @@ static Status plan_sources(Chain *chain, Case *reader) {
   return OK;
 }
 
-Status chain_plan_on(Context *context, const Problem *problem, Mesh **whole, Chain *chain) {
-  SCOPED(case_destroy) Case *last = case_create(context, problem, context->call->comm);
+Status chain_plan_on(Context *context, const Problem *problem, const Communicator *comm, Mesh **whole,
+                     Chain *chain) {
+  SCOPED(case_destroy) Case *last = case_create(context, problem, comm);
   TRY(take_mesh(last, whole));
   TRY(plan_sources(chain, last));
   *APPEND(chain->cases, chain->count) = TAKE(last);
@@ -85,8 +90,13 @@ Status chain_plan_on(Context *context, const Problem *problem, Mesh **whole, Cha
 
 Status chain_plan(Context *context, const Problem *problem, Chain *chain) {
   SCOPED(mesh_destroy) Mesh *whole = NULL;
-  TRY(meshing_load(context, problem, context->call->comm, true, &whole));
-  return chain_plan_on(context, problem, &whole, chain);
+  SCOPED(document_destroy) json_t *rounds = NULL;
+  const Communicator *comm = context->call->comm;
+  TRY(meshing_load(context, problem, comm, true, &whole));
+  TRY(adapt_mesh(context, problem, comm, &whole, &rounds));
+  TRY(chain_plan_on(context, problem, comm, &whole, chain));
+  chain->cases[chain->count - 1]->rounds = TAKE(rounds);
+  return OK;
 }
 
 void chain_free(Chain *chain) {

@@ -216,6 +216,7 @@ json_t *summary_create(const Case *solved) {
   document_set(summary, "budget", json_deep_copy(json_object_get(first, "budget")));
   document_set(summary, "equations", equations);
   add_corrections(summary, solved);
+  if (solved->rounds) document_set(summary, "adapt", json_deep_copy(solved->rounds));
   document_set(summary, "warnings", summary_of_warnings(call->log));
   document_set(summary, "peak_memory_mib",
                document_number(round(comm_total(&solved->comm, memory_peak()) / (1 << 20))));

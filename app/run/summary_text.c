@@ -120,6 +120,11 @@ void summary_print(const Case *solved, const json_t *summary, const char *folder
   for (int f = 0; f < problem->field_count; f++)
     if (solved->corrections[f]) print_correction(solved->corrections[f]);
   print_solver(&solved->outcome.statistics);
+  const size_t rounds = json_array_size(solved->rounds);
+  if (rounds > 0)
+    printf("  adapt     estimated error %.3g, after %zu round%s\n",
+           json_number_value(json_object_get(json_array_get(solved->rounds, rounds - 1), "estimate")), rounds,
+           rounds == 1 ? "" : "s");
   for (int e = 0; e < problem->equation_count; e++) {
     const EquationOutcome *one = &solved->outcome.equations[e];
     printf("  %-9s %.10g to %.10g, balanced to %.1e\n",

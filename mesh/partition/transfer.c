@@ -78,6 +78,12 @@ void mesh_broadcast(Mesh **mesh, const Communicator *comm) {
   }
 }
 
+Mesh *mesh_copy(const Mesh *mesh) {
+  Mesh *copy = COPY(Mesh, mesh, 1);
+  pass_arrays(&(Channel){.action = COPY_HERE}, copy);
+  return copy;
+}
+
 Mesh *mesh_copy_description(const Mesh *mesh) {
   Mesh *copy = NEW(Mesh, 1);
   *copy = (Mesh){.name = mesh->name,

@@ -12,3 +12,6 @@ void mesh_broadcast(Mesh **mesh, const Communicator *comm);
 
 /* A new mesh with the name, facts, groups and zones of another, but no nodes or cells. */
 Mesh *mesh_copy_description(const Mesh *mesh);
+
+/* Of a whole, uncut mesh. */
+Mesh *mesh_copy(const Mesh *mesh);

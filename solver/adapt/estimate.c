@@ -5,13 +5,11 @@
 #include "mesh/sample/quadrature.h"
 #include "solver/adapt/fit.h"
 
-/* A cell whose error is over this share of its energy does not resolve the solution. */
-static const double UNRESOLVED = 0.05;
-
 /* What is known of a cell once its points have been visited. */
 typedef struct {
   CellError recovered;
   double energy, volume;
+  double boost; /* how many times as much error there is besides */
   bool is_thin; /* the fit at one of its corners is */
 } Finding;
 
@@ -84,17 +82,17 @@ static Wall wall_of(const Specimen *specimen, int32_t cell, int side) {
   return wall;
 }
 
-static void add_across(CellError *error, double amount, const Wall *wall) {
-  error->error += amount, error->upright += amount * wall->normal[2] * wall->normal[2];
+/* An error in the derivative across a wall, given per volume. */
+static void add_across(Finding *found, double density, const Wall *wall) {
+  found->recovered.error += density * found->volume;
+  found->recovered.upright += density * found->volume * wall->normal[2] * wall->normal[2];
 }
 
-/* No fit sees the bend across a layer that is one cell thick. There a second derivative  w / k  over a depth
- * d has the error  (w d)^2 / (12 k)  in each unit of volume. Such a w is what the equation leaves to
- * diffusion, or a jump in the flux from the cells on either side over their depths. */
-static void add_unseen_bends(const Specimen *specimen, const Patches *patches, Finding *findings) {
+/* No fit sees the bend across a layer that is one cell thick. Where diffusion has to make up w in each
+ * volume, linear cells of depth d miss an energy of  (w d)^2 / (12 k)  in it. Less is left to diffusion where
+ * flow or reaction outweigh it. */
+static void add_thin_layers(const Specimen *specimen, Finding *findings) {
   const Mesh *mesh = specimen->mesh;
-  const double twelve =
-      mesh->facts.order == 1 ? 12 : 180; /* a cubic's error, for a bend that varies as much as it is large */
 #pragma omp parallel for schedule(dynamic, 1024) if (mesh->cell_count > WORTH_THREADS)
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const CellTraits *traits = &specimen->cells[cell];
@@ -107,38 +105,95 @@ static void add_unseen_bends(const Specimen *specimen, const Patches *patches, F
     const double k = least.conductivity, d = least.depth,
                  other = (vec3_length(traits->carried) + traits->reaction * d) * d / 2;
     if (k > 0)
-      add_across(&findings[cell].recovered,
-                 findings[cell].volume * pow(traits->unbalanced * d, 2) * k / (12 * (k * k + other * other)),
+      add_across(&findings[cell], pow(traits->unbalanced * d, 2) * k / (12 * (k * k + other * other)),
                  &least);
-  }
-  for (const SidePair *kink = patches->kinks; kink != patches->kinks + patches->kink_count; kink++) {
-    if (!findings[kink->cells[0]].is_thin && !findings[kink->cells[1]].is_thin) continue;
-    const Wall walls[2] = {wall_of(specimen, kink->cells[0], kink->sides[0]),
-                           wall_of(specimen, kink->cells[1], kink->sides[1])};
-    const double both = walls[0].conductivity + walls[1].conductivity, jump = walls[0].flux + walls[1].flux;
-    for (int k = 0; k < 2 && both > 0; k++)
-      add_across(&findings[kink->cells[k]].recovered,
-                 findings[kink->cells[k]].volume * 2 * walls[k].conductivity * pow(jump / both, 2) / twelve,
-                 &walls[k]);
   }
 }
 
-/* Where fluid leaves through a fixed side, u meets its value in a layer that may be far thinner than the
- * cell. Spread over the cell, as the solution has it, that layer has only  1 / (Pe coth Pe)  of its energy,
- * where Pe = m v d / (2 k). It shows as a cell whose error is a large part of its energy. */
-static void add_outflow_layers(const Specimen *specimen, Finding *findings) {
-  const Mesh *mesh = specimen->mesh;
-  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
-    Finding *found = &findings[cell];
-    for (unsigned bits = specimen->cells[cell].fixed;
-         bits && found->recovered.error > UNRESOLVED * found->energy; bits &= bits - 1) {
-      const Wall wall = wall_of(specimen, cell, __builtin_ctz(bits));
-      const double peclet = wall.speed * wall.depth / mesh->facts.order / (2 * wall.conductivity);
-      if (peclet > 1 && isfinite(peclet))
-        add_across(&found->recovered,
-                   found->volume * wall.conductivity * wall.slope * wall.slope * (peclet - 1), &wall);
+/* Beside such a layer, a jump in the flux is as much w d. And a cell that a jump in K cuts conducts like its
+ * better part, so it lacks the energy of the other, which is taken to be half of it and like the poorer
+ * neighbour. */
+static void add_kinks(const Specimen *specimen, const Patches *patches, Finding *findings) {
+  for (const SidePair *kink = patches->kinks; kink != patches->kinks + patches->kink_count; kink++) {
+    const Wall walls[2] = {wall_of(specimen, kink->cells[0], kink->sides[0]),
+                           wall_of(specimen, kink->cells[1], kink->sides[1])};
+    const double both = walls[0].conductivity + walls[1].conductivity, jump = walls[0].flux + walls[1].flux;
+    const bool is_thin = findings[kink->cells[0]].is_thin || findings[kink->cells[1]].is_thin;
+    for (int k = 0; k < 2 && both > 0; k++) {
+      const Wall *own = &walls[k], *other = &walls[1 - k];
+      if (is_thin)
+        add_across(&findings[kink->cells[k]], 2 * own->conductivity * pow(jump / both, 2) / 12, own);
+      if (specimen->cells[kink->cells[k]].is_cut && other->conductivity < own->conductivity)
+        add_across(&findings[kink->cells[k]], fabs(other->flux * other->slope) / 2, own);
     }
   }
+}
+
+/* Where two good conductors meet only at a vertex, between others that are R times poorer, u goes as r^a with
+ * a = (4 / pi) atan(R^-1/2)  (Kellogg 1975). Each scale below the cell's then holds about as much error as
+ * the fits see. */
+static void add_crossings(const Specimen *specimen, const Patches *patches, Finding *findings) {
+  const Mesh *mesh = specimen->mesh;
+  SCRATCH double *own = NEW(double, patches->count),
+                 *beside = NEW(double, patches->count); /* K in a patch, and the best across its kinks */
+  SCRATCH int32_t *vertices = NEW(int32_t, patches->count), *peaks = NEW(int32_t, mesh->node_count);
+  for (const SidePair *kink = patches->kinks; kink != patches->kinks + patches->kink_count; kink++)
+    for (int k = 0; k < 2; k++) {
+      const int32_t cell = kink->cells[k];
+      const Side *side = &cell_info(mesh_cell_type(mesh, cell))->sides[kink->sides[k]];
+      for (int i = 0; i < cell_info(side->type)->corner_count && !specimen->cells[cell].is_cut; i++) {
+        const int32_t patch = patches->of_corners[patches->first_corners[cell] + side->nodes[i]];
+        vertices[patch] = mesh_cell_nodes(mesh, cell)[side->nodes[i]],
+        own[patch] = traits_conductivity(&specimen->cells[cell]);
+        beside[patch] = fmax(beside[patch], traits_conductivity(&specimen->cells[kink->cells[1 - k]]));
+      }
+    }
+  for (int32_t patch = 0; patch < patches->count; patch++)
+    peaks[vertices[patch]] += own[patch] > beside[patch];
+  for (int32_t patch = 0; patch < patches->count; patch++) {
+    if (!(own[patch] > beside[patch]) || peaks[vertices[patch]] < 2 || mesh->facts.dimension == 1) continue;
+    const double exponent = fmax(4 / M_PI * atan(sqrt(beside[patch] / own[patch])), 0.05);
+    for (int32_t k = patches->starts[patch]; k < patches->starts[patch + 1]; k++)
+      findings[patches->cells[k]].boost = fmax(findings[patches->cells[k]].boost, 2 / exponent - 2);
+  }
+}
+
+/* The energy per volume in the cells around a cell that have no node in `is_fixed`; infinite if there are
+ * none. */
+static double energy_further_in(const Mesh *mesh, const Patches *patches, const Finding *findings,
+                                const bool *is_fixed, int32_t cell) {
+  double energy = 0, volume = 0;
+  for (int32_t c = patches->first_corners[cell]; c < patches->first_corners[cell + 1]; c++)
+    for (int32_t k = patches->starts[patches->of_corners[c]]; k < patches->starts[patches->of_corners[c] + 1];
+         k++) {
+      const int32_t other = patches->cells[k];
+      bool is_clear = true;
+      for (int i = cell_info(mesh_cell_type(mesh, other))->corner_count - 1; i >= 0; i--)
+        is_clear &= !is_fixed[mesh_cell_nodes(mesh, other)[i]];
+      if (is_clear) energy += findings[other].energy, volume += findings[other].volume;
+    }
+  return volume > 0 ? energy / volume : INFINITY;
+}
+
+/* Where fluid leaves through a fixed side, u meets its value in a layer that may be far thinner than the
+ * cell. Spread over the cell, as the solution has it, that layer has only 1 / Pe of its energy, where Pe = m
+ * v d / (2 k). It shows as a cell with far more energy than those further in. */
+static void add_outflow_layers(const Specimen *specimen, const Patches *patches, Finding *findings) {
+  const Mesh *mesh = specimen->mesh;
+  SCRATCH bool *is_fixed = NEW(bool, mesh->node_count);
+  for (int is_marked = 0; is_marked < 2; is_marked++)
+    for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+      for (unsigned bits = specimen->cells[cell].fixed; bits; bits &= bits - 1) {
+        const Wall wall = wall_of(specimen, cell, __builtin_ctz(bits));
+        const Side *side = &cell_info(mesh_cell_type(mesh, cell))->sides[__builtin_ctz(bits)];
+        const double peclet = wall.speed * wall.depth / mesh->facts.order / (2 * wall.conductivity),
+                     energy = wall.flux * wall.slope;
+        if (!(peclet > 1 && isfinite(peclet))) continue;
+        for (int i = 0; i < cell_info(side->type)->corner_count; i++)
+          is_fixed[mesh_cell_nodes(mesh, cell)[side->nodes[i]]] = true;
+        if (is_marked && energy > 8 * energy_further_in(mesh, patches, findings, is_fixed, cell))
+          add_across(&findings[cell], energy * (peclet - 1), &wall);
+      }
 }
 
 /* The error is all but orthogonal to the solution, so their squares add up to the true energy. */
@@ -147,13 +202,17 @@ ErrorEstimate estimate_error(const Specimen *specimen) {
   SCOPED(patches_free) Patches patches = patches_find(specimen);
   SCRATCH Finding *findings = NEW(Finding, count);
   compare_with_fits(specimen, &patches, findings);
-  add_outflow_layers(specimen, findings);
-  add_unseen_bends(specimen, &patches, findings);
+  add_thin_layers(specimen, findings);
+  add_kinks(specimen, &patches, findings);
+  add_crossings(specimen, &patches, findings);
+  add_outflow_layers(specimen, &patches, findings);
 
   ErrorEstimate estimate = {.cells = NEW(CellError, count)};
   for (int32_t cell = 0; cell < count; cell++) {
     if (specimen->cells[cell].is_at_source) continue;
-    const CellError error = estimate.cells[cell] = findings[cell].recovered;
+    CellError error = findings[cell].recovered;
+    error.error += findings[cell].boost * (error.error - error.upright);
+    estimate.cells[cell] = error;
     estimate.total.error += error.error, estimate.total.upright += error.upright;
     estimate.energy += findings[cell].energy + error.error;
   }

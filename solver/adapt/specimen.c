@@ -45,7 +45,8 @@ static void average_traits(const Model *model, const Block *block, const State *
       *cell = (CellTraits){.reaction = fmax(sums[REACTION] / volume, 0),
                            .unbalanced = sums[UNBALANCED] / volume,
                            .spread = (float)fmin(slack + 3 * log(most / least), 0.5),
-                           .kind = block->medium};
+                           .kind = block->medium,
+                           .is_cut = most > 3 * least};
       for (int i = 0; i < 9; i++)
         cell->diffusivity[i / 3][i % 3] = (sums[i] + sums[i % 3 * 3 + i / 3]) / 2 / volume;
       for (int d = 0; d < 3; d++) cell->carried[d] = sums[CARRIED + d] / volume;

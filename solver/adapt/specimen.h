@@ -2,6 +2,7 @@
  * cell. Rank 0 gathers it, since a patch may reach further than a rank's cells do. */
 #pragma once
 
+#include "common/memory.h"
 #include "physics/model.h"
 
 /* Cells within this share of the mesh's diagonal from a point source are at it. */
@@ -17,6 +18,7 @@ typedef struct {
       spread; /* by how much the logarithm of the diffusivity may differ from a neighbour's without a jump */
   int32_t kind;        /* cells of different kinds meet in a kink */
   uint8_t held, fixed; /* a bit for each side with a condition, and for each of those that is fixed */
+  bool is_cut;         /* by a jump in the diffusivity */
   bool is_at_source;   /* so near a point source that it does not count: the energy there is infinite */
 } CellTraits;
 

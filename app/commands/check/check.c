@@ -12,7 +12,7 @@ static Status inspect_problem(Context *context, const Problem *problem, Mesh **w
   const Invocation *call = context->call;
   SCOPED(chain_free) Chain chain = {0};
   Case *opened = NULL;
-  TRY(chain_plan_on(context, problem, whole, &chain));
+  TRY(chain_plan_on(context, problem, call->comm, whole, &chain));
   TRY(chain_solve_up_to_last(&chain, &opened));
   TRY(inspect_selections(opened, document));
   inspect_equations(&opened->system, document);
