@@ -7,7 +7,7 @@
 
 /* What is known of a cell once its points have been visited. */
 typedef struct {
-  CellError recovered;
+  CellError recovered, hidden;
   double energy, volume;
   double boost; /* how many times as much error there is besides */
   bool is_thin; /* the fit at one of its corners is */
@@ -82,10 +82,9 @@ static Wall wall_of(const Specimen *specimen, int32_t cell, int side) {
   return wall;
 }
 
-/* An error in the derivative across a wall, given per volume. */
-static void add_across(Finding *found, double density, const Wall *wall) {
-  found->recovered.error += density * found->volume;
-  found->recovered.upright += density * found->volume * wall->normal[2] * wall->normal[2];
+/* Adds an error in the derivative across a wall. */
+static void add_across(CellError *sum, double amount, const Wall *wall) {
+  sum->error += amount, sum->upright += amount * wall->normal[2] * wall->normal[2];
 }
 
 /* No fit sees the bend across a layer that is one cell thick. Where diffusion has to make up w in each
@@ -105,7 +104,8 @@ static void add_thin_layers(const Specimen *specimen, Finding *findings) {
     const double k = least.conductivity, d = least.depth,
                  other = (vec3_length(traits->carried) + traits->reaction * d) * d / 2;
     if (k > 0)
-      add_across(&findings[cell], pow(traits->unbalanced * d, 2) * k / (12 * (k * k + other * other)),
+      add_across(&findings[cell].recovered,
+                 findings[cell].volume * pow(traits->unbalanced * d, 2) * k / (12 * (k * k + other * other)),
                  &least);
   }
 }
@@ -121,10 +121,11 @@ static void add_kinks(const Specimen *specimen, const Patches *patches, Finding 
     const bool is_thin = findings[kink->cells[0]].is_thin || findings[kink->cells[1]].is_thin;
     for (int k = 0; k < 2 && both > 0; k++) {
       const Wall *own = &walls[k], *other = &walls[1 - k];
+      Finding *found = &findings[kink->cells[k]];
       if (is_thin)
-        add_across(&findings[kink->cells[k]], 2 * own->conductivity * pow(jump / both, 2) / 12, own);
+        add_across(&found->recovered, found->volume * 2 * own->conductivity * pow(jump / both, 2) / 12, own);
       if (specimen->cells[kink->cells[k]].is_cut && other->conductivity < own->conductivity)
-        add_across(&findings[kink->cells[k]], fabs(other->flux * other->slope) / 2, own);
+        add_across(&found->recovered, found->volume * fabs(other->flux * other->slope) / 2, own);
     }
   }
 }
@@ -192,7 +193,7 @@ static void add_outflow_layers(const Specimen *specimen, const Patches *patches,
         for (int i = 0; i < cell_info(side->type)->corner_count; i++)
           is_fixed[mesh_cell_nodes(mesh, cell)[side->nodes[i]]] = true;
         if (is_marked && energy > 8 * energy_further_in(mesh, patches, findings, is_fixed, cell))
-          add_across(&findings[cell], energy * (peclet - 1), &wall);
+          add_across(&findings[cell].hidden, findings[cell].volume * energy * (peclet - 1), &wall);
       }
 }
 
@@ -213,6 +214,7 @@ ErrorEstimate estimate_error(const Specimen *specimen) {
     CellError error = findings[cell].recovered;
     error.error += findings[cell].boost * (error.error - error.upright);
     estimate.cells[cell] = error;
+    error.error += findings[cell].hidden.error, error.upright += findings[cell].hidden.upright;
     estimate.total.error += error.error, estimate.total.upright += error.upright;
     estimate.energy += findings[cell].energy + error.error;
   }

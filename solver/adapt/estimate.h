@@ -11,6 +11,8 @@ typedef struct {
 
 typedef struct {
   CellError *cells; /* [cell_count] */
+  /* Their sum, and what layers at outlets hide. Refining by that too would spend all cells there, and leave
+   * none for the fronts upstream. */
   CellError total;
   double energy; /* of the true solution, as far as that can be told */
 } ErrorEstimate;
