@@ -15,6 +15,9 @@ enum { MOST_ROUNDS = 40 };
 /* An estimate from a coarse mesh says little about a far finer one. */
 static const double MOST_GROWTH = 4;
 
+/* Above this estimate, the error does not yet fall as the order says, so the mesh grows as fast as it may. */
+static const double UNRESOLVED = 0.5;
+
 /* What one solve shows. All but the unknowns is known on rank 0 only. */
 typedef struct {
   int64_t unknowns;
@@ -23,6 +26,7 @@ typedef struct {
   double *errors; /* [cell_count of the whole mesh]: the rest, squared, of whichever unknown has most there */
   bool leaves_out; /* some cells, at a point source */
   json_t *results;
+  int misses; /* how many rounds so far grew but little, meaning to be the last */
 } Round;
 
 static void round_free(Round *round) { free(round->errors), json_decref(round->results); }
@@ -131,19 +135,20 @@ static Status refine(const Problem *problem, const Round *round, int count, Log 
     *reason = text_format("%d rounds are the limit", MOST_ROUNDS);
   if (*reason) return OK;
 
+  const double factor = round->estimate > UNRESOLVED ? 0 : pow(0.85, 1 + round->misses) * allowed / rest;
   double sum = 0;
   for (int32_t cell = 0; cell < (*whole)->cell_count; cell++) sum += round->errors[cell];
   SCOPED(sizing_free)
-  Sizing sizing =
-      sizing_create(&(Refinement){*whole, problem->mesh.kind == MESH_EXTRUDE, round->errors,
-                                  .aim = sum * pow(0.85 * allowed / rest, 2), fmin(MOST_GROWTH, 0.9 * room)});
+  Sizing sizing = sizing_create(&(Refinement){*whole, problem->mesh.kind == MESH_EXTRUDE, round->errors,
+                                              .aim = sum * factor * factor, fmin(MOST_GROWTH, 0.9 * room)});
   if (sizing.stuck > allowed * allowed / 2) {
     *reason = text_format("the cells at (%.9g, %.9g, %.9g) are as small as they can be; if a fixed value "
                           "jumps there, the energy is infinite, so let it ramp",
                           sizing.place[0], sizing.place[1], sizing.place[2]);
     return OK;
   }
-  return remesh_within(problem, &sizing.field, room * (*whole)->node_count, log, whole);
+  const double per_node = fmax((double)round->unknowns / (*whole)->node_count, problem->equation_count == 1);
+  return remesh_within(problem, &sizing.field, adapt->unknowns / per_node, log, whole);
 }
 
 Status adapt_mesh(Context *context, const Problem *problem, const Communicator *comm, Mesh **whole,
@@ -152,7 +157,8 @@ Status adapt_mesh(Context *context, const Problem *problem, const Communicator *
   Log *log = context->call->log;
   if (adapt->tolerance == 0) return OK;
   *rounds = json_array();
-  for (int count = 1;; count++) {
+  int64_t before = 0;
+  for (int count = 1, misses = 0;; count++) {
     SCOPED(round_free) Round round = {0};
     const Status failure = solve_quietly(context, problem, comm, *whole, &round);
     if (failure && count > 1) log_note(log, "this failed in round %d of <adapt>:", count);
@@ -163,6 +169,7 @@ Status adapt_mesh(Context *context, const Problem *problem, const Communicator *
     log_note(log, "round %d: %lld unknowns, estimated error %.3g", count, (long long)round.unknowns,
              round.estimate);
 
+    round.misses = misses += round.unknowns < 2 * before, before = round.unknowns;
     SCRATCH char *reason = NULL;
     const bool is_met = !comm_any(comm, round.estimate > adapt->tolerance);
     TRY(comm_agree(comm, *whole && !is_met ? refine(problem, &round, count, log, whole, &reason) : OK));

@@ -76,9 +76,9 @@ static const int32_t *simplex_of(const SizeField *field, int32_t k) {
   return field->cells + (size_t)k * (field->dimension + 1);
 }
 
-/* The edge of the regular simplex that is as large. Gmsh's tetrahedra are larger than it is asked for. */
+/* The size that Gmsh must be asked for to give simplices as large, on average. */
 static double simplex_size(const SizeField *field, int32_t k) {
-  static const double REGULAR[] = {0, 1, 0.8660254, 1.55}; /* the determinant for a size of one */
+  static const double REGULAR[] = {0, 1, 0.8, 1.55}; /* the determinant for a size of one */
   double edges[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, normal[3];
   const int32_t *simplex = simplex_of(field, k);
   for (int i = 0; i < field->dimension; i++)
