@@ -53,6 +53,7 @@ typedef struct {
   int64_t unused_nodes;     /* in no cell, so dropped */
   int64_t unmatched_faces;  /* in the file but no side of a cell, so dropped */
   double jacobian_ratio;    /* the least, in any cell, of its smallest determinant over its largest */
+  bool tapers;              /* layers pinch out, so that a low ratio is no flaw */
   int32_t part_count;       /* pieces that share no node or contact, after periodic joins */
   char length_unit[24];     /* that of a CAD file, before scaling; empty for other meshes */
   uint64_t fingerprint;     /* of nodes, cells and groups as loaded: equal for equal meshes */

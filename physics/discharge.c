@@ -34,6 +34,7 @@ static const Formula *conductance(FormulaPool *pool, const Medium *medium) {
 void share_among_fixed_faces(const Model *model, const State *state, const double *leaving,
                              FaceRates *rates) {
   const double least_conductance = 1e-150; /* where nothing conducts, the areas decide */
+  const double least_area = 1e-100;        /* a face on the axis takes what no other can */
   const Mesh *mesh = model->mesh;
   const FixedFaces *fixed = &model->conditions.fixed_faces;
   SCRATCH double *weights = NEW(double, fixed->count), *node_weights = NEW(double, mesh->node_count);
@@ -50,7 +51,8 @@ void share_among_fixed_faces(const Model *model, const State *state, const doubl
       const int8_t *places = cell_info(sample->type)->sides[mesh->faces[point.member].side].nodes;
       const bool is_known = isfinite(point.values[0] + point.values[1]); /* 1/x conducts, but not at x = 0 */
       const double own = is_known ? sample->weight * point.values[0] : 0;
-      weights[first + point.k] += sample->weight / n * ((is_known ? point.values[1] : 0) + least_conductance);
+      weights[first + point.k] +=
+          (sample->weight + least_area) / n * ((is_known ? point.values[1] : 0) + least_conductance);
       for (int i = 0; i < n; i++)
         rates[first + point.k][i] =
             (point.q > 0 ? rates[first + point.k][i] : 0) + own * sample->shapes->value[places[i]];

@@ -72,6 +72,7 @@ void warn_of_oversights(const Model *model, int64_t unknowns, Log *log) {
   if (unknowns == 0)
     log_warning(log,
                 "%s has no unknowns: every node is fixed, so the equation plays no part. In a mesh one cell "
-                "thick, on=\"*\" also fixes the front and back; name the sides, or refine the mesh",
+                "thick, on=\"*\" also fixes the front and back; name the sides, refine the mesh, or write "
+                "<mesh geometry=\"plane\">",
                 subject);
 }

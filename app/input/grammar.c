@@ -24,7 +24,7 @@ const GrammarRule GRAMMAR[] = {
      .purpose = "A box of 2*nx*ny*nz prisms, or of triangles or lines; the unit cube by default."},
     {"mesh", "file", "path", "scale pass size regions", ONE,
      .purpose = "A Gmsh script, a mesh file or a CAD part."},
-    {"mesh", "extrude", "path", "scale pass bottom", ONE, SOME_CHILDREN,
+    {"mesh", "extrude", "path", "scale pass size regions bottom", ONE, SOME_CHILDREN,
      .purpose = "A 2D plan swept along z through its layers, lowest first."},
     {"extrude", "layer", "top", "name cells grading pinch", SOME,
      .purpose = "Cells between the surface below and top."},

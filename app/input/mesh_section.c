@@ -86,7 +86,7 @@ Status read_mesh(Reader *reader) {
   TRY(read_positive(reader, element, "scale", &mesh->scale));
   mesh->scale_is_given = element_has(element, "scale");
   TRY(read_passed(reader, element, &mesh->passed, &mesh->passed_count));
-  if (mesh->kind == MESH_EXTRUDE) return read_layers(reader, element, mesh);
   mesh->regions = element_take_copy(element, "regions", NULL);
-  return read_positive(reader, element, "size", &mesh->size);
+  TRY(read_positive(reader, element, "size", &mesh->size));
+  return mesh->kind == MESH_EXTRUDE ? read_layers(reader, element, mesh) : OK;
 }

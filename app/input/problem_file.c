@@ -57,6 +57,7 @@ static Status read_sections(Reader *reader) {
   TRY(read_settings(reader));
   TRY(read_results(reader));
   TRY(read_outputs(reader));
+  TRY(check_geometry(reader));
   return element_check_taken(root);
 }
 

@@ -207,6 +207,6 @@ Status read_results(Reader *reader) {
     else
       TRY(read_result(reader, child, index++));
   }
-  TRY(check_geometry(reader));
+
   return check_fed_back(problem);
 }

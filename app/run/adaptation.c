@@ -26,7 +26,8 @@ typedef struct {
   double *errors; /* [cell_count of the whole mesh]: the rest, squared, of whichever unknown has most there */
   bool leaves_out; /* some cells, at a point source */
   json_t *results;
-  int misses; /* how many rounds so far grew but little, meaning to be the last */
+  int64_t before; /* the unknowns of the last round */
+  int misses;     /* how many rounds so far grew but little, meaning to be the last */
 } Round;
 
 static void round_free(Round *round) { free(round->errors), json_decref(round->results); }
@@ -128,7 +129,7 @@ static Status refine(const Problem *problem, const Round *round, int count, Log 
     *reason =
         text_format("%.3g of it lies across the layers, which only more cells=\"...\" in them can lessen",
                     round->upright);
-  else if (room < 1.25)
+  else if (room < 1.25 || (room < 2 && round->unknowns <= round->before))
     *reason = text_format("a finer mesh would have over %d unknowns; raise \"unknowns\" or the tolerance%s",
                           adapt->unknowns, (*whole)->facts.order == 1 ? ", or use order 2" : "");
   else if (count == MOST_ROUNDS)
@@ -169,7 +170,8 @@ Status adapt_mesh(Context *context, const Problem *problem, const Communicator *
     log_note(log, "round %d: %lld unknowns, estimated error %.3g", count, (long long)round.unknowns,
              round.estimate);
 
-    round.misses = misses += round.unknowns < 2 * before, before = round.unknowns;
+    round.misses = misses += round.unknowns < 2 * before;
+    round.before = before, before = round.unknowns;
     SCRATCH char *reason = NULL;
     const bool is_met = !comm_any(comm, round.estimate > adapt->tolerance);
     TRY(comm_agree(comm, *whole && !is_met ? refine(problem, &round, count, log, whole, &reason) : OK));

@@ -183,6 +183,7 @@ static void mix_file(uint64_t *hash, const char *path) {
 static void mix_mesh(uint64_t *hash, const Problem *problem) {
   const MeshSpec *mesh = &problem->mesh;
   MIX_NUMBERS(hash, mesh->order);
+  if (problem->adapt.tolerance > 0) MIX_NUMBERS(hash, problem->adapt.tolerance, problem->adapt.unknowns);
   if (mesh->geometry != GEOMETRY_SOLID) mix_text(hash, GEOMETRY_NAMES[mesh->geometry - 1]);
   for (int d = 0; d < 3 && !mesh->path; d++)
     MIX_NUMBERS(hash, mesh->lower[d], mesh->upper[d], mesh->divisions[d]);
@@ -203,6 +204,7 @@ static void mix_mesh(uint64_t *hash, const Problem *problem) {
 static void mix_field(uint64_t *hash, const FieldSpec *field) {
   mix_text(hash, field->view ? field->view : "u");
   if (field->path) mix_file(hash, field->path);
+  for (int i = 0; i < field->pieces.count; i++) mix_file(hash, field->pieces.names[i]);
   if (!field->problem) return;
   mix(hash, &(uint64_t){problem_fingerprint(field->problem)}, sizeof *hash);
   MIX_NUMBERS(hash, field->problem->time.end);

@@ -86,6 +86,7 @@ static void stack_free(LayerStack *stack) { free(stack->surfaces); }
 static Status sweep_layers(const MeshSpec *spec, RawMesh *plan, Log *log, RawMesh *solid) {
   bool pinches = false;
   for (int l = 0; l < spec->layer_count; l++) pinches |= spec->layers[l].pinches;
+  plan->facts.tapers = pinches;
   SCOPED(stack_free) LayerStack stack = {spec->layer_count, spec->layers, NULL};
   TRY(find_surfaces(spec, plan, &stack));
   if (pinches) {

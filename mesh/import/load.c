@@ -4,7 +4,7 @@
 #include "mesh/import/box.h"
 #include "mesh/import/finish.h"
 #include "mesh/import/layered.h"
-#include "mesh/import/vtu.h"
+#include "mesh/import/source.h"
 
 static void mention_repairs(const Mesh *mesh, Log *log) {
   const MeshFacts *facts = &mesh->facts;
@@ -16,17 +16,9 @@ static void mention_repairs(const Mesh *mesh, Log *log) {
                 mesh->name, (long long)facts->unmatched_faces);
 }
 
-static Status read_file(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw) {
-  if (vtu_has_extension(spec->path)) return vtu_source(spec, log, raw);
-  if (spec->regions)
-    return fail_at(spec->place, "`regions` names a cell array of a .vtu, and %s is none; remove it",
-                   spec->path);
-  return source_file(spec, use_cache, log, raw);
-}
-
 Status mesh_load(const MeshSpec *spec, bool use_cache, Log *log, Mesh **mesh) {
   static Status (*const SOURCES[])(const MeshSpec *, bool, Log *, RawMesh *) = {
-      [MESH_BOX] = box_make, [MESH_FILE] = read_file, [MESH_EXTRUDE] = layered_extrusion};
+      [MESH_BOX] = box_make, [MESH_FILE] = source_file, [MESH_EXTRUDE] = layered_extrusion};
   SCOPED(raw_free) RawMesh raw = raw_empty(spec->kind == MESH_BOX ? "the box" : spec->path, spec->geometry);
   TRY(SOURCES[spec->kind](spec, use_cache, log, &raw));
   TRY(raw_finish(&raw, spec->order, log, mesh));

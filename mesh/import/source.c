@@ -10,6 +10,7 @@
 #include "mesh/import/script.h"
 #include "mesh/import/size_field.h"
 #include "mesh/import/untangle.h"
+#include "mesh/import/vtu.h"
 
 #include <gmshc.h> /* for its version alone */
 #include <stdio.h>
@@ -153,13 +154,17 @@ static Status read_data(const MeshSpec *spec, Format format, bool use_cache, Log
 }
 
 Status source_file(const MeshSpec *spec, bool use_cache, Log *log, RawMesh *raw) {
+  if (vtu_has_extension(spec->path)) return vtu_source(spec, log, raw);
+  if (spec->regions)
+    return fail_at(spec->place, "`regions` names a cell array of a .vtu, and %s is none; remove it",
+                   spec->path);
   const Format format = format_of(spec->path);
   const bool is_script = format == FORMAT_SCRIPT, is_cad = format_is_cad(format);
   if (format == FORMAT_UNKNOWN)
     return fail_at(
         spec->place,
         "%s has no extension that is known here. Give a script (.geo), a CAD part (.step .stp .iges .igs "
-        ".brep) or a mesh (.msh .unv .bdf .nas .mesh .vtk .med, and in a <file> .vtu .pvtu); for other "
+        ".brep) or a mesh (.msh .unv .bdf .nas .mesh .vtk .med .vtu .pvtu); for other "
         "formats of Gmsh, write a .geo that merges the file",
         spec->path);
   if (spec->size > 0 && !is_cad)

@@ -23,7 +23,7 @@ static void warn_of_contact(const Mesh *mesh, Log *log) {
 void warn_of_flaws(const Mesh *mesh, Log *log) {
   const double least_ratio = 0.05;
   if (mesh->facts.part_count > 1) warn_of_contact(mesh, log);
-  if (mesh->facts.jacobian_ratio >= least_ratio) return;
+  if (mesh->facts.jacobian_ratio >= least_ratio || mesh->facts.tapers) return;
   const WorstCell worst = mesh_quality(mesh).jacobian;
   if (worst.value < least_ratio)
     log_warning(

@@ -250,3 +250,13 @@ def test_attributes_for_other_files_are_refused(prismfem):
     assert "takes no `size`" in prismfem.refusal(mesh('size="1"'), command="check")
     assert "takes no `pass`" in prismfem.refusal('<parameter name="n" value="1"/>' + mesh('pass="n"'))
     assert "`regions`" in prismfem.refusal(mesh(path="a.msh"), command="check")
+
+
+def test_a_plan_can_be_a_vtu_file(prismfem):
+    grid = lattice(4, 2)
+    grid.sample("region", lambda x, y, z: 1 + (x > 0.25), per_cell=True)
+    prismfem.write("a.vtu", vtu(grid))
+    found = prismfem.json("check", prismfem.problem(
+        f'<mesh><extrude path="a.vtu" regions="region"><layer name="slab" top="2"/></extrude></mesh>{SOLID}'))
+    volumes, _ = sizes(found)
+    assert [volumes[name] for name in ("1", "2", "slab")] == approx([0.5, 1.5, 2])
