@@ -17,7 +17,7 @@ FOLDERS = """common common/formula common/problem kernels kernels/solver inputs/
 LAB_MAY_INCLUDE = {"common", "kernels", "device", "lab"}
 HOMES = {"libxml": ["app/input/", "mesh/import/"], "gmshc": ["mesh/"], "CL/": ["device/"],
          "petsc": ["algebra/", "solver/linear/", "solver/nonlinear/"], "cairo": ["app/"], "jansson": ["app/"],
-         "metis": ["mesh/"], "unicode/": ["app/input/"]}
+         "metis": ["mesh/"], "libqhull": ["common/"], "zlib": ["mesh/import/"], "unicode/": ["app/input/"]}
 
 
 def sources(folder):
