@@ -23,7 +23,8 @@ static CadUnit unit_of_length(double length) {
   unit.length = length;
   snprintf(unit.name, sizeof unit.name, "%g mm", length);
   for (int u = 0; u < COUNT_OF(UNITS); u++)
-    if (fabs(UNITS[u].length / length - 1) < 1e-6) snprintf(unit.name, sizeof unit.name, "%s", UNITS[u].name);
+    if (UNITS[u].name && fabs(UNITS[u].length / length - 1) < 1e-6)
+      snprintf(unit.name, sizeof unit.name, "%s", UNITS[u].name);
   return unit;
 }
 
