@@ -69,3 +69,8 @@ int32_t zone_main_group(const Mesh *mesh, int32_t zone) {
   }
   return smallest;
 }
+
+double mesh_diagonal(const Mesh *mesh) {
+  const double *lower = mesh->facts.lower, *upper = mesh->facts.upper;
+  return hypot(upper[0] - lower[0], hypot(upper[1] - lower[1], upper[2] - lower[2]));
+}

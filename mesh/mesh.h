@@ -122,6 +122,9 @@ static inline bool group_is_region(const Mesh *mesh, const Group *group) {
 const int32_t *mesh_cell_nodes(const Mesh *mesh, int32_t cell);
 CellType mesh_face_type(const Mesh *mesh, int32_t face);
 
+/* Of the whole mesh's bounding box. */
+double mesh_diagonal(const Mesh *mesh);
+
 /* Writes the face's nodes and returns how many they are. */
 int mesh_face_nodes(const Mesh *mesh, int32_t face, int32_t nodes[MAX_FACE_NODES]);
 

@@ -15,6 +15,9 @@ static const double GLANCING = 0.05;  /* v . n over the speed nearby, below whic
 static const double STEEP = 0.2;      /* the same, above which an opening goes on to the next face */
 static const double STILL = 1e-3;     /* v . n over the mean speed of the body, below which it is noise */
 static const double MOSTLY = 2.0 / 3; /* of the area of a boundary */
+static const double LACKING =
+    1e-3; /* the net flow of a body's openings over their gross, above which seepage is sought */
+static const double MATCHED = 0.1; /* of that net flow, which the seepage must make up to within this */
 
 /* ---- Connected sets ---- */
 
@@ -208,6 +211,9 @@ static void spread_openings(const Mesh *mesh, const Evidence *evidence, const Co
   }
 }
 
+/* On a wall, what the data have of v . n slackens toward it. */
+static bool is_steady(const Evidence *face) { return fabs(face->flow) > EVEN * face->growth * face->area; }
+
 /* Fills `is_open`, [face_count]. Some faces are clearly open. From those an opening spreads over the faces
  * that the flow crosses steeply, but not to a boundary that has no clear one. A named boundary is open as a
  * whole if most of it is open, or has a flow that does not slacken toward it. */
@@ -220,7 +226,7 @@ static void judge(const Mesh *mesh, Evidence *evidence, const double *speeds, co
     if (!(face->area > 0 && through > STILL * speeds[face->body])) continue;
     const bool crosses = through > GLANCING * face->speed;
     face->is_clear = crosses && through * through > CLEAR * face->speed * face->change;
-    face->is_even = crosses && through > EVEN * face->growth;
+    face->is_even = crosses && is_steady(face);
     face->is_steep = face->is_clear || fabs(face->flow) > STEEP * face->sweep;
     if (face->is_clear) has_clear[mesh->faces[f].zone] = 1;
   }
@@ -239,10 +245,49 @@ static void judge(const Mesh *mesh, Evidence *evidence, const double *speeds, co
       is_open[f] = 1;
 }
 
+/* Recharge and seepage cross a boundary too slowly to stand out from the flow along it. They show by making
+ * up what the other openings of their body lack. Faces that could not supply a hundredth of that between them
+ * are left shut. */
+static void open_seepage(const Mesh *mesh, const Evidence *evidence, int count, const Communicator *comm,
+                         double *is_open) {
+  SCRATCH double *sums = NEW(double, 4 * count);
+  double *net = sums, *gross = net + count, *area = gross + count, *supply = area + count;
+  for (int32_t f = 0; f < mesh->face_count; f++) {
+    const Evidence *face = &evidence[f];
+    if (!(face->area > 0 && mesh->cell_owned[mesh->faces[f].cell])) continue;
+    net[face->body] += is_open[f] * face->flow, gross[face->body] += is_open[f] * face->gross;
+    area[face->body] += face->area;
+  }
+  comm_sum(comm, sums, 3 * count);
+  SCRATCH bool *seeps = NEW(bool, mesh->face_count);
+  for (int32_t f = 0; f < mesh->face_count; f++) {
+    const Evidence *face = &evidence[f];
+    seeps[f] = face->area > 0 && !is_open[f] && is_steady(face) &&
+               fabs(net[face->body]) > LACKING * gross[face->body] &&
+               -face->flow / net[face->body] > 0.01 * face->area / area[face->body];
+    if (seeps[f] && mesh->cell_owned[mesh->faces[f].cell]) supply[face->body] -= face->flow;
+  }
+  comm_sum(comm, supply, count);
+  for (int32_t f = 0; f < mesh->face_count; f++)
+    if (seeps[f] && fabs(supply[evidence[f].body] / net[evidence[f].body] - 1) < MATCHED) is_open[f] = 1;
+}
+
+static double sum_sealed(const Mesh *mesh, const Evidence *evidence, const double *is_open,
+                         const Communicator *comm) {
+  SCRATCH double *flows = NEW(double, mesh->zone_count);
+  for (int32_t f = 0; f < mesh->face_count; f++)
+    if (!is_open[f] && mesh->cell_owned[mesh->faces[f].cell] && is_steady(&evidence[f]))
+      flows[mesh->faces[f].zone] += evidence[f].flow;
+  comm_sum(comm, flows, mesh->zone_count);
+  double sum = 0;
+  for (int32_t zone = 0; zone < mesh->zone_count; zone++) sum += fabs(flows[zone]);
+  return sum;
+}
+
 /* Of all changes to the rates g that balance them, g - e |g| has the least sum of squares weighted by 1 /
  * |g|. Inlets and outlets then both pass the harmonic mean of what they did. */
 Openings openings_find(const State *state, const Formula *const velocity[3], const BlockList *fluid,
-                       const Communicator *comm) {
+                       const bool *is_named, const Communicator *comm) {
   const Mesh *mesh = state->mesh;
   Openings openings = {NEW(double, OPENING_ROWS *(size_t)mesh->face_count), NEW(bool, mesh->node_count),
                        .zone_areas = NEW(double, mesh->zone_count)};
@@ -251,7 +296,13 @@ Openings openings_find(const State *state, const Formula *const velocity[3], con
   const int count = number_bodies(mesh, fluid, comm, bodies, openings.is_held);
   SCRATCH double *speeds = find_speeds(state, velocity, fluid, bodies, count, comm);
   SCRATCH Evidence *evidence = gather_evidence(state, velocity, fluid, bodies, comm);
-  judge(mesh, evidence, speeds, comm, is_open);
+  if (is_named) {
+    for (int32_t f = 0; f < mesh->face_count; f++) is_open[f] = is_named[f] && evidence[f].area > 0;
+  } else {
+    judge(mesh, evidence, speeds, comm, is_open);
+    open_seepage(mesh, evidence, count, comm, is_open);
+    openings.sealed = sum_sealed(mesh, evidence, is_open, comm);
+  }
 
   SCRATCH double *net = NEW(double, count), *gross = NEW(double, count);
   for (int32_t f = 0; f < mesh->face_count; f++) {

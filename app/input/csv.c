@@ -333,10 +333,12 @@ static Status check_width(const Line *line, int width, bool may_be_short, Place 
 /* What the numbers of a file show of their marks. The lines are by mark: the point, then the comma. */
 typedef struct {
   int decimal_lines[2], doubtful_lines[2];
-  bool are_grouped; /* by the mark that is not decimal */
+  bool are_grouped;      /* by the mark that is not decimal */
+  bool has_dotted_dates; /* as where a point groups thousands */
 } Marks;
 
 static void note_marks(Marks *marks, const Line *line, int line_number) {
+  marks->has_dotted_dates |= line->moment.is_dotted;
   for (const Number *number = line->values; number != line->values + line->cells; number++) {
     int *first = number->decimal ? &marks->decimal_lines[number->decimal == ',']
                                  : &marks->doubtful_lines[number->doubtful == ','];
@@ -365,6 +367,11 @@ static Status settle_marks(const Sheet *sheet, const Marks *marks, Csv *csv) {
     return fail_at((Place){sheet->path, comma},
                    "a comma before three digits is ambiguous: it may be decimal or group thousands; write "
                    "decimal points and no thousands separators");
+  if (point && !decimal[0] && sheet->separator == ';' && marks->has_dotted_dates)
+    return fail_at((Place){sheet->path, point},
+                   "a point before three digits is ambiguous beside dates such as 31.01.2020: it may be "
+                   "decimal or group "
+                   "thousands; write decimal commas and no thousands separators");
   for (CsvRow *row = csv->rows; are_grouped && row != csv->rows + csv->count; row++)
     for (int c = 0; c < 3; c++)
       if (row->doubtful[c] == (point ? ',' : '.')) row->numbers[c] = round(1000 * row->numbers[c]);

@@ -20,7 +20,8 @@ static const DateFormat DATE_FORMATS[] = {
     {"%Y-%m-%d", false, false},  {"%Y/%m/%d", false, false}, {"%Y.%m.%d", false, false},
     {"%d/%S/%Y", true, true},    {"%d.%S.%Y", true, true},   {"%d-%S-%Y", true, false},
     {"%d %b %Y", false, true},   {"%d-%b-%Y", false, true},  {"%d. %b %Y", false, true},
-    {"%b %d, %Y", false, false}, {"%b %d %Y", false, false}, {"%Y%m%d", false, false}};
+    {"%b %d, %Y", false, false}, {"%b %d %Y", false, false}, {"%Y%m%d", false, false},
+    {"%Y-%m", false, false}};
 
 static const char *const TIME_FORMATS[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M"};
 
@@ -37,21 +38,29 @@ static const char *read_date(const char *text, int near_year, Moment *moment) {
   for (const DateFormat *format = DATE_FORMATS; format != DATE_FORMATS + COUNT_OF(DATE_FORMATS); format++) {
     struct tm fields = {0};
     const char *rest = strptime(text, format->pattern, &fields);
-    if (!rest || rest - text < 6 || (rest - text < 8 && !format->short_year) || !strchr("T ,", *rest))
-      continue;
+    const bool has_day = strstr(format->pattern, "%d") != NULL;
+    if (!rest || rest - text < (format->short_year || !has_day ? 6 : 8) || !strchr("T ,", *rest)) continue;
     int year = fields.tm_year + 1900;
     if (year < 100 && format->short_year) year += 100 * (int)round((near_year - year) / 100.0);
-    const int day = fields.tm_mday, month = format->can_swap ? fields.tm_sec : fields.tm_mon + 1;
+    const int day = has_day ? fields.tm_mday : 1,
+              month = format->can_swap ? fields.tm_sec : fields.tm_mon + 1;
     const double as_written = day_number(day, month, year);
     const double swapped = format->can_swap ? day_number(month, day, year) : as_written;
     if (isnan(as_written) && isnan(swapped)) continue;
-    *moment = (Moment){.has_date = true, .year = year, .days = {as_written, swapped}};
+    *moment = (Moment){.has_date = true,
+                       .is_dotted = strchr(format->pattern, '.') != NULL,
+                       .year = year,
+                       .days = {as_written, swapped}};
     return *rest ? rest + 1 : rest;
   }
   return text;
 }
 
 static const char *read_time(const char *text, Moment *moment) {
+  if (strcmp(text, "24:00") == 0 || strcmp(text, "24:00:00") == 0) {
+    moment->has_time = true, moment->seconds = 86400;
+    return "";
+  }
   for (int i = 0; i < COUNT_OF(TIME_FORMATS); i++) {
     struct tm fields = {0};
     const char *rest = strptime(text, TIME_FORMATS[i], &fields);

@@ -8,6 +8,7 @@ enum { DAY_FIRST, MONTH_FIRST, DATE_ORDERS };
 
 typedef struct {
   bool has_date, has_time, has_zone;
+  bool is_dotted;           /* as 31.01.2020 is */
   int year;                 /* 0 without a date */
   double days[DATE_ORDERS]; /* the date's number in the calendar; NaN for a reading that gives no date */
   double seconds;           /* after midnight */

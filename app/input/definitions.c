@@ -98,7 +98,7 @@ static Status check_time_of_field(Reader *reader, Element *element, const FieldS
 static Status resolve_field(Reader *reader, const Symbol *symbol) {
   Problem *problem = reader->problem;
   FieldSpec *field = &problem->fields[symbol->index];
-  if (field->path) return OK;
+  if (field->path) return read_positive(reader, symbol->element, "scale", &field->scale);
   SCOPED(overrides_free) Overrides passed = {0};
   TRY(read_passed_overrides(reader, symbol->element, &passed));
   SCRATCH char *path = read_input_path(reader, symbol->element, "problem");
@@ -178,7 +178,8 @@ static Status declare_field(Reader *reader, Element *element) {
   if (element_has(element, "path")) {
     field->path = read_input_path(reader, element, "path");
     field->view = element_take_copy(element, "view", "u");
-    return OK;
+    field->openings = (Selection){element->place, .faces = true};
+    return read_names(element, "openings", &field->openings);
   }
   int view = 0;
   TRY(read_choice(element, "view", VIEWS, &view));

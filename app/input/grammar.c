@@ -14,7 +14,7 @@ const GrammarRule GRAMMAR[] = {
     {"problem", "parameter", "name value", "", MANY, .purpose = "A named formula."},
     {"problem", "table", "name path", "interpolation columns since", SOME,
      .purpose = "A curve name(a) or a surface name(x, y), from a CSV file or an ESRI grid."},
-    {"problem", "field", "name", "path problem of view pass at", SOME,
+    {"problem", "field", "name", "path problem of view pass at scale openings", SOME,
      .purpose = "Data from a .msh or .vtu file (path) or from solving another problem first (problem)."},
     {"problem", "mesh", "", "geometry", ONE, ONE_CHILD,
      .purpose = "Holds one box, file or extrude; 3D unless geometry says otherwise."},

@@ -36,8 +36,8 @@ static void note_vtu_files(Problem *problem) {
     if (!field->path) continue;
     field->pieces = vtu_piece_paths(field->path);
     add_inputs(problem, &field->pieces);
-    if (stat(mesh, &ours) == 0 && stat(field->path, &its) == 0 && ours.st_dev == its.st_dev &&
-        ours.st_ino == its.st_ino)
+    if (field->scale == 0 && stat(mesh, &ours) == 0 && stat(field->path, &its) == 0 &&
+        ours.st_dev == its.st_dev && ours.st_ino == its.st_ino)
       field->scale = problem->mesh.scale;
   }
 }

@@ -25,12 +25,32 @@ void case_destroy(Case **handle) {
   FREE(old->sources, old->corrections);
 }
 
+/* A field in millimetres still covers a mesh that was scaled to metres, but with one corner. */
+static void warn_of_units(const Case *opened, const FieldSpec *spec, const Field *field) {
+  const double scale = opened->problem->mesh.scale;
+  const double ratio = mesh_diagonal(field_state(field)->mesh) / mesh_diagonal(opened->mesh);
+  if (spec->scale == 0 && ratio > 2 && fabs(log(ratio * scale)) < log(ratio))
+    log_failure(
+        opened->context->call->log,
+        fail_at(spec->place,
+                "the field \"%s\" is %.3g times as wide as the mesh, whose `scale` it does not share; "
+                "give it scale=\"%g\" if it has the unit of the mesh's file, or else scale=\"1\"",
+                spec->name, ratio, scale));
+}
+
 static Status open_field(Case *opened, int index) {
   const FieldSpec *spec = &opened->problem->fields[index];
   const Case *source = opened->sources[index];
   System *system = &opened->system;
   Field **field = &system->fields[index];
-  if (!source) return field_read(spec, opened->mesh, &opened->comm, opened->context->call->log, field);
+  if (spec->openings.name_count > 0 && !correction_is_needed(opened->problem, index))
+    return fail_at(spec->place,
+                   "`openings` is for a field that a <velocity from> names; add that, or remove it");
+  if (!source) {
+    TRY(field_read(spec, opened->mesh, &opened->comm, opened->context->call->log, field));
+    warn_of_units(opened, spec, *field);
+    return OK;
+  }
   const Unknown *unknown = &source->system.unknowns[spec->equation];
   if (source->mesh == opened->mesh) system->solved[index] = (Solved){&unknown->model, &unknown->state};
   memcpy(system->slots + spec->first_slot, source->outcome.results,

@@ -8,6 +8,7 @@
 
 #include "mesh/lineage.h"
 #include "mesh/sample/integrals.h"
+#include "mesh/sample/select.h"
 #include "solver/solver.h"
 
 enum { VELOCITY, IS_FLUID, OPENINGS, FIELD_COUNT };
@@ -126,14 +127,18 @@ Status correction_solve(Context *context, System *reader, int field, const Mesh 
   TRY(find_fluid(reader, field, mesh, meshes, is_fluid, &place));
   SCOPED(blocks_free) BlockList fluid = blocks_create(mesh, false, is_fluid, NULL);
 
+  const State given = {mesh, .fields = &reader->fields[field]};
+  const Selection *named = &reader->problem->fields[field].openings;
+  SCRATCH bool *is_named = NULL;
+  if (named->name_count > 0) TRY(selection_resolve(named, &given, comm, &is_named));
+
   Correction *correction = *handle = NEW(Correction, 1);
   Problem *problem = start_problem(reader->problem, field, place);
   const Formula *velocity[3] = {0};
   for (int d = 0; d < mesh->facts.dimension; d++)
     velocity[d] = formula_field(problem->pool, (FieldTerm){VELOCITY, d, 0});
-  const State given = {mesh, .fields = &reader->fields[field]};
   *correction = (Correction){field, problem, system_create(problem, comm),
-                             .openings = openings_find(&given, velocity, &fluid, comm)};
+                             .openings = openings_find(&given, velocity, &fluid, is_named, comm)};
   write_equation(problem, velocity, comm_any(comm, fluid.count > 0), &correction->openings);
 
   System *system = &correction->system;
@@ -182,7 +187,7 @@ static void warn_of_dry_inflows(const Model *model, const char *name, Log *log) 
       log_failure(
           log, fail_at(equation->conditions[c].selection.place,
                        "nothing enters by this <inflow>: the velocity \"%s\" shows only walls there; if it "
-                       "is an inlet, make it a boundary of its own in the mesh, or refine it",
+                       "is an inlet, list the inlets and outlets in the field's openings=\"...\"",
                        name));
 }
 
@@ -199,6 +204,12 @@ void correction_warn(const Correction *correction, const System *system, Log *lo
                 "and %.4g leaves by its openings. Check that it is an incompressible flow, that the "
                 "material is just the fluid, and that the mesh resolves the inlets and outlets",
                 name, 100 * correction->size, openings->entering, openings->leaving));
+  if (gross > 0 && openings->sealed > large * gross / 2)
+    log_failure(log, fail_at(correction->problem->mesh.place,
+                             "as given, the velocity \"%s\" passes %.4g through boundaries that were taken "
+                             "for walls, beside %.4g "
+                             "by its openings; list the inlets and outlets in the field's openings=\"...\"",
+                             name, openings->sealed, gross / 2));
   for (const Unknown *unknown = system->unknowns; unknown != system->unknowns + system->count; unknown++)
     if (first_user(unknown->model.equation, correction->field))
       warn_of_dry_inflows(&unknown->model, name, log);

@@ -6,8 +6,10 @@
 #include "mesh/import/box.h"
 #include "mesh/import/load.h"
 #include "mesh/import/size_field.h"
+#include "mesh/import/vtu.h"
 #include "mesh/partition/distribute.h"
 #include "mesh/survey/flaws.h"
+#include "mesh/survey/hanging.h"
 
 /* Refuses what cannot be indexed or held. On no mesh has the matrix fewer than a seventh of the entries that
  * the element matrices have, and on prisms it has two sevenths; a solve takes at least 12 bytes for each of
@@ -43,6 +45,7 @@ static Status load(void *context) {
   if (spec->kind == MESH_BOX) TRY(check_box_size(spec, loading->comm));
   if (loading->problem->adapt.tolerance > 0) TRY(mesh_can_remesh(spec));
   TRY(mesh_load(spec, !loading->call->options->no_cache, loading->call->log, &loading->mesh));
+  if (spec->path && vtu_has_extension(spec->path)) TRY(refuse_hanging_nodes(loading->mesh));
   TRY(meshing_prepare(loading->problem, loading->comm, loading->mesh));
   warn_of_flaws(loading->mesh, loading->call->log);
   return OK;

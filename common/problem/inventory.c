@@ -204,6 +204,8 @@ static void mix_mesh(uint64_t *hash, const Problem *problem) {
 static void mix_field(uint64_t *hash, const FieldSpec *field) {
   mix_text(hash, field->view ? field->view : "u");
   if (field->path) mix_file(hash, field->path);
+  if (field->scale > 0) MIX_NUMBERS(hash, field->scale);
+  for (int i = 0; i < field->openings.name_count; i++) mix_text(hash, field->openings.names[i]);
   for (int i = 0; i < field->pieces.count; i++) mix_file(hash, field->pieces.names[i]);
   if (!field->problem) return;
   mix(hash, &(uint64_t){problem_fingerprint(field->problem)}, sizeof *hash);

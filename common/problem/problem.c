@@ -44,6 +44,7 @@ static void definitions_free(Problem *problem) {
   for (int i = 0; i < problem->field_count; i++) {
     FREE(problem->fields[i].name, problem->fields[i].view, problem->fields[i].path);
     name_list_free(&problem->fields[i].pieces);
+    selection_free(&problem->fields[i].openings);
     problem_destroy(&problem->fields[i].problem);
   }
   free(problem->fields);

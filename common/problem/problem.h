@@ -288,13 +288,14 @@ typedef struct Problem Problem;
 typedef struct {
   Place place;
   char *name, *view;
-  double scale;     /* of the coordinates in its file, which is the problem's own VTU mesh; or else 0 */
-  NameList pieces;  /* the files of a .pvtu */
-  char *path;       /* a .msh, .vtu or .pvtu file, or: */
-  Problem *problem; /* one to solve first */
-  int equation;     /* of that problem */
-  int first_slot;   /* where formulas here find the results of that problem */
-  int components;   /* how formulas use it: 1 as a scalar, 3 as a vector, 0 not at all */
+  double scale;       /* of the coordinates in its file; 0 if nothing gives one */
+  Selection openings; /* where its velocity enters and leaves; with no names, the data decide */
+  NameList pieces;    /* the files of a .pvtu */
+  char *path;         /* a .msh, .vtu or .pvtu file, or: */
+  Problem *problem;   /* one to solve first */
+  int equation;       /* of that problem */
+  int first_slot;     /* where formulas here find the results of that problem */
+  int components;     /* how formulas use it: 1 as a scalar, 3 as a vector, 0 not at all */
 } FieldSpec;
 
 typedef struct {

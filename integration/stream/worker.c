@@ -52,13 +52,13 @@ static Status build_kernels(const Engine *engine, const Plan *plan, const Task *
   TRY(device_kernel(engine->device, integrate, "integrate", &kernels->integrate));
   const Teams teams = element_teams(engine, task->integral.block->type, &task->integral.form);
   kernels->team = teams.size, kernels->integrate_group = (size_t)teams.size * teams.side_by_side;
-  if (teams.size == 1) TRY(size_group(engine, kernels->integrate, &kernels->integrate_group));
+  if (teams.side_by_side == 1) TRY(size_group(engine, kernels->integrate, &kernels->integrate_group));
   if (!plan->map) return OK;
 
   /* This kernel must know its group when it is compiled, for its local memory, in which 64 rows always fit.
    */
   Engine sized = *engine;
-  sized.group = teams.size > 1 ? engine->group : SMALLER(kernels->integrate_group, 64);
+  sized.group = teams.side_by_side > 1 ? engine->group : SMALLER(kernels->integrate_group, 64);
   SCRATCH char *gather = gather_kernel_source(&sized, task->node_count, task->matrix_size, task->output_size);
   TRY(device_kernel(engine->device, gather, "sum_rows", &kernels->gather));
   TRY(size_group(&sized, kernels->gather, &kernels->gather_group));

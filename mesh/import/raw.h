@@ -24,6 +24,7 @@ typedef struct {
   Geometry geometry;
   const struct SizeField *sizes; /* what Gmsh is to mesh it to; null for the source's own sizes */
   int found_dimension;           /* the highest among the elements of its file */
+  bool is_field;                 /* it carries a field, and is not solved on */
   int32_t node_count, facet_count;
   double (*coordinates)[3]; /* [node_count] */
   uint64_t *node_tags;      /* [node_count]: the file's node numbers; null unless a view needs them */

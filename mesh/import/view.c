@@ -124,6 +124,7 @@ static Status load_view(const char *path, const char *name, Geometry geometry, L
   if (!msh_has_extension(path) && !vtu_has_extension(path))
     return fail_at((Place){path, 0}, "a field is read from a .msh, .vtu or .pvtu file; save it as one");
   SCOPED(raw_free) RawMesh raw = raw_empty(path, geometry);
+  raw.is_field = true;
   SCOPED(samples_free) Samples samples = {0};
   TRY((vtu_has_extension(path) ? read_vtu : read_msh)(name, log, &raw, &samples, view));
   const bool has_cells = raw_cell_count(&raw) > 0;

@@ -314,6 +314,9 @@ Status vtu_make_mesh(const VtuGrid *grid, Log *log, RawMesh *raw) {
   const bool repeats = repeats_points(grid, raw->dimension), is_field = grid->wanted && !grid->wants_cells;
   if (raw_cell_count(raw) == 0 || (grid->piece_count == 1 && !repeats)) return OK;
   const int32_t in_pieces = merge_points(grid, raw);
+  if (in_pieces > 0 && repeats && !is_field)
+    log_note(log, "%s: each element or block has points of its own, so %d that coincide were merged",
+             raw->name, in_pieces);
   if (in_pieces > 0 && !repeats && !is_field)
     log_warning(log,
                 "%s: in joining the pieces, %d points were merged with others of their own piece; if they "

@@ -84,9 +84,8 @@ static double distance_to_source(const PointSource *source, const double point[3
 /* A source that spans all but one of the dimensions is a kink, and has finite energy. */
 static void note_sources(const Model *model, CellTraits *cells) {
   const Mesh *mesh = model->mesh;
-  double diagonal[3];
-  vec3_subtract(mesh->facts.upper, mesh->facts.lower, diagonal);
-  const double reach = SOURCE_REACH * vec3_length(diagonal);
+
+  const double reach = SOURCE_REACH * mesh_diagonal(mesh);
   for (int s = 0; s < model->equation->point_source_count; s++) {
     const PointSource *source = &model->equation->point_sources[s];
     if (source->flow.is_given)
