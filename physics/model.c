@@ -34,7 +34,8 @@ static Status require_flows_on_our_mesh(const Model *model) {
     return fail_at(
         material->velocity->place,
         "<velocity from=\"%s\"> needs %s solved on this mesh, at this order and with the same <periodic> "
-        "boundaries; make them the same, or write the velocity as formulas of a field with view=\"flux\", "
+        "boundaries; make them the same, or give one file both <equation>s, as <adapt> needs, or write the "
+        "velocity as formulas of a field with view=\"flux\", "
         "which conserves the fluid only roughly",
         field->name, field->problem->path);
   }

@@ -188,11 +188,17 @@ void sizes_impose(double scale) {
                                      {"Mesh.MaxNumThreads2D", 1},
                                      {"Mesh.MaxNumThreads3D", 1}};
   session_set(SETTINGS, COUNT_OF(SETTINGS));
-  /* The frontal method makes better triangles, but is several times slower on a large graded mesh. */
-  enum { DELAUNAY = 5, FRONTAL = 6 };
-  GMSH(gmshOptionSetNumber, "Mesh.Algorithm", session_dimension() == 3 ? FRONTAL : DELAUNAY);
-
   Sizes *field = read_field(scale);
+  /* The frontal method makes better triangles, but is several times slower on a large graded mesh. Both
+   * square coordinates, which in those of a map leaves too few digits for small cells. */
+  enum { MESH_ADAPT = 1, DELAUNAY = 5, FRONTAL = 6 };
+  bool is_remote = false;
+  for (int32_t n = 0; n < field->header.node_count; n++)
+    is_remote |= vec3_length(field->coordinates[n]) > 1e7 * field->sizes[n];
+  GMSH(gmshOptionSetNumber, "Mesh.Algorithm",
+       is_remote                  ? MESH_ADAPT
+       : session_dimension() == 3 ? FRONTAL
+                                  : DELAUNAY);
   GMSH(gmshOptionSetNumber, "Mesh.RandomFactor", field->header.jitter);
   /* Points keep their nodes, since those of a merged mesh have no other position. */
   for (int dimension = 3; dimension >= 1; dimension--) {

@@ -1,6 +1,7 @@
 #include "mesh/import/size_field.h"
 
 #include "common/memory.h"
+#include "common/vec3.h"
 #include "mesh/import/box.h"
 #include "mesh/import/finish.h"
 #include "mesh/import/formats.h"
@@ -45,7 +46,8 @@ Status mesh_remesh(const MeshSpec *spec, const SizeField *sizes, Log *log, Mesh 
   }
   for (int d = 0; d < 3; d++) extent = hypot(extent, box.upper[d] - box.lower[d]);
   SizeField field = *sizes;
-  field.jitter = fmin(fmax(pow(least / extent, 2), 1e-15), 1e-9);
+  const double rounding = 50 * DBL_EPSILON * vec3_length(box.lower) / extent; /* in map coordinates */
+  field.jitter = fmax(fmin(fmax(pow(least / extent, 2), 1e-15), 1e-9), rounding);
   Status failure = try_remesh(spec, &field, log, mesh);
   while (failure && failure->exit_status == EXIT_INPUT && field.jitter < 1e-9) {
     free(failure);

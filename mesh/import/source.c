@@ -34,7 +34,8 @@ Status source_answer(const Answer *answer, Log *log, RawMesh *raw) {
     SCRATCH char *line = bytes_take_line(&rest);
     const bool will_be_untangled =
         (raw->sizes || *raw->facts.length_unit) && strstr(line, "worst distortion");
-    if (!will_be_untangled) log_warning(log, "%s: Gmsh: %s", raw->name, line);
+    const bool is_idle = strstr(line, "must be compiled with ANN"); /* we match periodic nodes ourselves */
+    if (!will_be_untangled && !is_idle) log_warning(log, "%s: Gmsh: %s", raw->name, line);
   }
   bool plain = false;
   TRY(msh_read(answer->content, raw, &plain));

@@ -9,8 +9,9 @@
 typedef struct {
   CellError recovered, hidden;
   double energy, volume;
-  double boost; /* how many times as much error there is besides */
-  bool is_thin; /* the fit at one of its corners is */
+  double reacting; /* the integral of c e^2, which is upright in the share that the rest is */
+  double boost;    /* how many times as much error there is besides */
+  const Fit *thin; /* the fit at one of its corners, if that is thin */
 } Finding;
 
 static double conducted(const CellTraits *cell, const double a[3], const double b[3]) {
@@ -20,9 +21,9 @@ static double conducted(const CellTraits *cell, const double a[3], const double 
 
 /* The fits at a cell's corners, blended by the corners' shape functions, stand for the true solution (Wiberg,
  * Abdulwahab and Ziukas 1994). The error is the difference from those (Zienkiewicz and Zhu 1987). */
-static void compare_with_fits(const Specimen *specimen, const Patches *patches, Finding *findings) {
+static void compare_with_fits(const Specimen *specimen, const Patches *patches, const Fit *fits,
+                              Finding *findings) {
   const Monomials monomials = monomials_for(specimen->mesh);
-  SCRATCH Fit *fits = patches_fit(patches, specimen, &monomials);
   SCOPED(blocks_free) BlockList list = blocks_create(specimen->mesh, false, NULL, NULL);
   for (const Block *block = list.blocks; block != list.blocks + list.count; block++) {
     const CellInfo *info = cell_info(block->type);
@@ -41,13 +42,18 @@ static void compare_with_fits(const Specimen *specimen, const Patches *patches, 
         double fitted[4];
         fit_evaluate(fit, &monomials, point.sample->position, fitted);
         for (int a = 0; a < 4; a++) e[a] += blend[point.q].value[i] * (fitted[a] - u[a]);
-        found->is_thin |= fit->is_thin;
+        if (fit->is_thin) found->thin = fit;
       }
       const double weight = point.sample->weight;
-      found->recovered.error += weight * (conducted(cell, e + 1, e + 1) + cell->reaction * e[0] * e[0]);
+      found->recovered.error += weight * conducted(cell, e + 1, e + 1);
       found->recovered.upright += weight * cell->diffusivity[2][2] * e[3] * e[3];
+      found->reacting += weight * cell->reaction * e[0] * e[0];
       found->energy += weight * (conducted(cell, u + 1, u + 1) + cell->reaction * u[0] * u[0]);
       found->volume += weight;
+      if (point.q < point.count - 1) continue;
+      if (found->recovered.error > 0)
+        found->recovered.upright *= 1 + found->reacting / found->recovered.error;
+      found->recovered.error += found->reacting;
     }
   }
 }
@@ -87,26 +93,50 @@ static void add_across(CellError *sum, double amount, const Wall *wall) {
   sum->error += amount, sum->upright += amount * wall->normal[2] * wall->normal[2];
 }
 
-/* No fit sees the bend across a layer that is one cell thick. Where diffusion has to make up w in each
- * volume, linear cells of depth d miss an energy of  (w d)^2 / (12 k)  in it. Less is left to diffusion where
- * flow or reaction outweigh it. */
+/* No fit sees the bend across a layer that is one cell thick. At a wall it shows as a flux that differs by m
+ * from that of the condition. At order p, the cell then misses an energy of  m^2 / ((2p + 1) k)  in each
+ * volume. */
+static double missed_at_walls(const Specimen *specimen, int32_t cell, const Wall *walls, const Wall *across) {
+  const CellTraits *traits = &specimen->cells[cell];
+  double most = 0;
+  for (unsigned bits = traits->natural; bits; bits &= bits - 1) {
+    const Wall *wall = &walls[__builtin_ctz(bits)];
+    const double mismatch = wall->flux + traits->passed[__builtin_ctz(bits)];
+    if (fabs(vec3_dot(wall->normal, across->normal)) > 0.7 && wall->conductivity > 0)
+      most = fmax(most, mismatch * mismatch / ((2 * specimen->mesh->facts.order + 1) * wall->conductivity));
+  }
+  return most;
+}
+
+/* Where diffusion has to make up w in each volume, linear cells of least depth d miss  (w d)^2 / (12 k). Less
+ * is left to diffusion where flow or reaction outweigh it. */
+static double missed_inside(const CellTraits *traits, const Wall *least) {
+  const double k = least->conductivity, d = least->depth,
+               other = (vec3_length(traits->carried) + traits->reaction * d) * d / 2;
+  return k > 0 ? pow(traits->unbalanced * d, 2) * k / (12 * (k * k + other * other)) : 0;
+}
+
+/* The layer is thin in the direction in which the cell spans most of its patch. */
 static void add_thin_layers(const Specimen *specimen, Finding *findings) {
   const Mesh *mesh = specimen->mesh;
 #pragma omp parallel for schedule(dynamic, 1024) if (mesh->cell_count > WORTH_THREADS)
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
-    const CellTraits *traits = &specimen->cells[cell];
-    if (!findings[cell].is_thin || traits->unbalanced == 0 || mesh->facts.order > 1) continue;
-    Wall least = {.depth = INFINITY};
+    Finding *found = &findings[cell];
+    if (!found->thin) continue;
+    Wall walls[MAX_SIDES] = {0};
+    const Wall *least = walls, *across = walls;
+    double widest = 0;
     for (int side = 0; side < cell_info(mesh_cell_type(mesh, cell))->side_count; side++) {
-      const Wall wall = wall_of(specimen, cell, side);
-      if (wall.depth < least.depth) least = wall;
+      walls[side] = wall_of(specimen, cell, side);
+      double span[3];
+      for (int d = 0; d < 3; d++)
+        span[d] = walls[side].depth * vec3_dot(found->thin->rounding[d], walls[side].normal);
+      if (vec3_length(span) > widest) widest = vec3_length(span), across = &walls[side];
+      if (walls[side].depth < least->depth) least = &walls[side];
     }
-    const double k = least.conductivity, d = least.depth,
-                 other = (vec3_length(traits->carried) + traits->reaction * d) * d / 2;
-    if (k > 0)
-      add_across(&findings[cell].recovered,
-                 findings[cell].volume * pow(traits->unbalanced * d, 2) * k / (12 * (k * k + other * other)),
-                 &least);
+    const double at_walls = missed_at_walls(specimen, cell, walls, across),
+                 inside = mesh->facts.order == 1 ? missed_inside(&specimen->cells[cell], least) : 0;
+    add_across(&found->recovered, found->volume * fmax(at_walls, inside), at_walls > inside ? across : least);
   }
 }
 
@@ -118,7 +148,7 @@ static void add_kinks(const Specimen *specimen, const Patches *patches, Finding 
     const Wall walls[2] = {wall_of(specimen, kink->cells[0], kink->sides[0]),
                            wall_of(specimen, kink->cells[1], kink->sides[1])};
     const double both = walls[0].conductivity + walls[1].conductivity, jump = walls[0].flux + walls[1].flux;
-    const bool is_thin = findings[kink->cells[0]].is_thin || findings[kink->cells[1]].is_thin;
+    const bool is_thin = findings[kink->cells[0]].thin || findings[kink->cells[1]].thin;
     for (int k = 0; k < 2 && both > 0; k++) {
       const Wall *own = &walls[k], *other = &walls[1 - k];
       Finding *found = &findings[kink->cells[k]];
@@ -176,6 +206,32 @@ static double energy_further_in(const Mesh *mesh, const Patches *patches, const 
   return volume > 0 ? energy / volume : INFINITY;
 }
 
+/* A new array [node_count] that marks the corners of fixed sides. */
+static bool *mark_fixed_corners(const Specimen *specimen) {
+  const Mesh *mesh = specimen->mesh;
+  bool *is_fixed = NEW(bool, mesh->node_count);
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    for (unsigned bits = specimen->cells[cell].fixed; bits; bits &= bits - 1) {
+      const Side *side = &cell_info(mesh_cell_type(mesh, cell))->sides[__builtin_ctz(bits)];
+      for (int i = 0; i < cell_info(side->type)->corner_count; i++)
+        is_fixed[mesh_cell_nodes(mesh, cell)[side->nodes[i]]] = true;
+    }
+  return is_fixed;
+}
+
+/* Between two fixed walls, nothing shows what a thin layer misses. */
+static void note_blind_cells(const Specimen *specimen, const Finding *findings, ErrorEstimate *estimate) {
+  const Mesh *mesh = specimen->mesh;
+  SCRATCH bool *is_fixed = mark_fixed_corners(specimen);
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
+    bool is_blind = findings[cell].thin != NULL;
+    for (int i = cell_info(mesh_cell_type(mesh, cell))->corner_count - 1; i >= 0; i--)
+      is_blind &= is_fixed[mesh_cell_nodes(mesh, cell)[i]];
+    estimate->total.blind += estimate->cells[cell].blind =
+        is_blind * findings[cell].volume / mesh->facts.volume;
+  }
+}
+
 /* Where fluid leaves through a fixed side, u meets its value in a layer that may be far thinner than the
  * cell. Spread over the cell, as the solution has it, that layer has only 1 / Pe of its energy, where Pe = m
  * v d / (2 k). It shows as a cell with far more energy than those further in. */
@@ -202,7 +258,9 @@ ErrorEstimate estimate_error(const Specimen *specimen) {
   const int32_t count = specimen->mesh->cell_count;
   SCOPED(patches_free) Patches patches = patches_find(specimen);
   SCRATCH Finding *findings = NEW(Finding, count);
-  compare_with_fits(specimen, &patches, findings);
+  const Monomials monomials = monomials_for(specimen->mesh);
+  SCRATCH Fit *fits = patches_fit(&patches, specimen, &monomials);
+  compare_with_fits(specimen, &patches, fits, findings);
   add_thin_layers(specimen, findings);
   add_kinks(specimen, &patches, findings);
   add_crossings(specimen, &patches, findings);
@@ -218,5 +276,6 @@ ErrorEstimate estimate_error(const Specimen *specimen) {
     estimate.total.error += error.error, estimate.total.upright += error.upright;
     estimate.energy += findings[cell].energy + error.error;
   }
+  note_blind_cells(specimen, findings, &estimate);
   return estimate;
 }

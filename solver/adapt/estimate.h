@@ -7,6 +7,8 @@
 /* All are squares. */
 typedef struct {
   double error, upright; /* the second is the part of the first that comes of the derivative by z */
+  double
+      blind; /* no square: its share of the volume if it is thin and all its corners are fixed, or else 0 */
 } CellError;
 
 typedef struct {

@@ -54,12 +54,20 @@ static void average_traits(const Model *model, const Block *block, const State *
   }
 }
 
-static void note_conditions(const Model *model, CellTraits *cells) {
+static void note_conditions(const Model *model, const State *state, CellTraits *cells) {
   const Mesh *mesh = model->mesh;
   const Conditions *conditions = &model->conditions;
   for (int32_t f = 0; f < mesh->face_count; f++) {
     cells[mesh->faces[f].cell].held |= conditions->face_has_condition[f] << mesh->faces[f].side;
     cells[mesh->faces[f].cell].fixed |= conditions->face_is_fixed[f] << mesh->faces[f].side;
+    if (face_is_outer(&mesh->faces[f]) && !conditions->face_is_fixed[f])
+      cells[mesh->faces[f].cell].natural |= 1 << mesh->faces[f].side;
+  }
+  for (const RobinTerm *term = conditions->robin; term != conditions->robin + conditions->robin_count;
+       term++) {
+    const Formula *outflux = robin_outflux(model->pool, term);
+    EACH_POINT (centre, &term->block, state, RULE_CENTRE, &outflux, 1)
+      cells[centre.sample->cell].passed[mesh->faces[centre.member].side] += (float)centre.values[0];
   }
   for (int s = 0; s < conditions->dirichlet_count; s++) {
     const Block *block = &conditions->dirichlet[s].block;
@@ -84,7 +92,6 @@ static double distance_to_source(const PointSource *source, const double point[3
 /* A source that spans all but one of the dimensions is a kink, and has finite energy. */
 static void note_sources(const Model *model, CellTraits *cells) {
   const Mesh *mesh = model->mesh;
-
   const double reach = SOURCE_REACH * mesh_diagonal(mesh);
   for (int s = 0; s < model->equation->point_source_count; s++) {
     const PointSource *source = &model->equation->point_sources[s];
@@ -151,7 +158,7 @@ Specimen specimen_gather(const Model *model, const State *state) {
   SCRATCH CellTraits *traits = NEW(CellTraits, part->cell_count);
   for (int b = 0; b < model->media->blocks.count; b++)
     average_traits(model, &model->media->blocks.blocks[b], state, traits);
-  note_conditions(model, traits);
+  note_conditions(model, state, traits);
   note_sources(model, traits);
 
   Specimen specimen = {.mesh = NEW(Mesh, 1)};

@@ -349,7 +349,7 @@ Status results_check(const Problem *problem, const double *values) {
     if (!isfinite(values[r]))
       return fail_at(problem->results[r].place,
                      "the result \"%s\" is NaN or infinite; look for a division by zero, a weight that adds "
-                     "up to zero, or a function outside its domain",
+                     "up to zero, as on an axis, or a function outside its domain",
                      problem->results[r].name);
   return OK;
 }

@@ -128,3 +128,34 @@ def test_the_problem_of_a_field_adapts_too(prismfem):
 def test_what_cannot_adapt_is_refused(prismfem, body, message):
     assert message in prismfem.refusal('<material><diffusivity value="1"/></material>' + body
                                        + '<boundaries><fixed on="*" value="y"/></boundaries>')
+
+
+@pytest.mark.slow
+def test_one_cell_across_a_layer_is_not_taken_for_enough(prismfem):
+    """For u = cosh(2 (1 - z)) / cosh 2, the energy of the error is what the flow has over 2 tanh 2."""
+    write_quarters(prismfem)
+    layer = '<mesh><extrude path="quarters.geo"><layer top="1"/></extrude></mesh>'
+    summary = prismfem.solve(layer + '''<adapt tolerance="0.03"/>
+        <material><diffusivity value="1"/><reaction value="4"/></material>
+        <boundaries><fixed on="zmin" value="1"/></boundaries><results><flow name="flow" on="zmin"/></results>''')
+    true_error = math.sqrt(-summary["results"]["flow"] / 4 / (2 * math.tanh(2)) - 1)
+    assert 0.5 < summary["adapt"][-1]["estimate"] / true_error < 2 and "across the layers" in summary["warnings"][0]
+
+    summary = prismfem.solve(manufactured(layer, "z^3", 1, 0.01, order=2))
+    assert "one cell thick between fixed values" in summary["warnings"][-1]
+
+    flow = prismfem.solve('''<mesh geometry="line"><box/></mesh><adapt tolerance="0.02"/>
+        <material><diffusivity value="exp(3*x)"/></material><boundaries><fixed on="*" value="x"/></boundaries>
+        <results><flow name="flow" on="xmin"/></results>''')["results"]["flow"]
+    assert flow == approx(3 / (1 - math.exp(-3)), rel=0.02 ** 2)
+
+
+@pytest.mark.slow
+def test_a_small_change_on_a_large_level_in_map_coordinates(prismfem):
+    prismfem.write("site.geo", """x = 500000; y = 5400000; Mesh.MeshSizeMax = 1;
+        Point(1) = {x, y, 0}; Point(2) = {x + 2, y, 0}; Point(3) = {x + 2, y + 2, 0}; Point(4) = {x, y + 2, 0};
+        Line(1) = {1, 2}; Line(2) = {2, 3}; Line(3) = {3, 4}; Line(4) = {4, 1};
+        Curve Loop(1) = {1:4}; Plane Surface(1) = {1};""")
+    summary = prismfem.solve(manufactured('<mesh geometry="plane"><file path="site.geo"/></mesh>',
+                                          "101325 + 0.1*sin(x - 500000)*sin(y - 5400000)", 1, 0.03))
+    assert summary["adapt"][-1]["estimate"] <= 0.03 and all(0.5 < ratio < 2 for ratio in effectivities(summary))

@@ -187,3 +187,23 @@ def test_mistakes_are_named(prismfem):
     found = prismfem.json("check", prismfem.problem(FIELD + OWN_MESH + CARRIED + '''<boundaries>
       <inflow where="x == 0" value="0"/><inflow where="y == 0" value="1"/></boundaries>'''))
     assert len(found["warnings"]) == 1 and "case.xml:2: nothing enters by this" in found["warnings"][0]
+
+
+@pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=slow)])
+def test_seepage_is_found_by_what_it_makes_up(prismfem, ranks):
+    write(prismfem, lattice(8, 4), lambda x, y: (1 + 0.02 * x, -0.02 * y))
+    summary = prismfem.solve(FIELD + box(8, 4) + CARRIED + ONE_ENTERS
+                             + f'<results>{flows("xmax", "ymin", "ymax")}</results>', ranks=ranks)
+    assert summary["results"] == approx({"xmax": 1.02, "ymin": 0, "ymax": -0.02}, abs=1e-7)
+
+
+def test_openings_can_be_named(prismfem):
+    """What enters at a glance by one wall leaves by the other, so nothing is lacking."""
+    write(prismfem, lattice(8, 4, place=lambda x, y, z: (5 * x, y, z)), lambda x, y: (1, 0.04))
+    rest = (box(8, 4).replace("nx", 'x1="5" nx') + CARRIED + ONE_ENTERS + f'<results>{flows("ymax")}</results>')
+    summary = prismfem.solve(FIELD + rest)
+    assert summary["results"]["ymax"] == approx(0, abs=1e-9)
+    assert "passes 0.4 through boundaries that were taken for walls" in summary["warnings"][0]
+    summary = prismfem.solve(FIELD.replace("/>", ' openings="xmin, xmax, ymin, ymax"/>') + rest)
+    assert summary["results"]["ymax"] == approx(0.2) and summary["warnings"] == []
+    assert "outlet" in prismfem.refusal(FIELD.replace("/>", ' openings="outlet"/>') + rest)

@@ -260,3 +260,22 @@ def test_a_plan_can_be_a_vtu_file(prismfem):
         f'<mesh><extrude path="a.vtu" regions="region"><layer name="slab" top="2"/></extrude></mesh>{SOLID}'))
     volumes, _ = sizes(found)
     assert [volumes[name] for name in ("1", "2", "slab")] == approx([0.5, 1.5, 2])
+
+
+def test_a_field_has_its_own_scale(prismfem):
+    grid = lattice(2, 2, place=lambda x, y, z: (1000 * x, 1000 * y, z)).sample("g", lambda x, y, z: x)
+    prismfem.write("a.vtu", vtu(grid))
+    prismfem.write("b.vtu", vtu(grid))
+    rest = mesh('scale="0.001"', "plane") + '<results><average name="mean" value="g"/></results>'
+    assert 'scale="0.001"' in prismfem.solve('<field name="g" path="b.vtu" view="g"/>' + rest)["warnings"][0]
+    summary = prismfem.solve('<field name="g" path="b.vtu" view="g" scale="0.001"/>' + rest)
+    assert summary["results"]["mean"] == approx(500) and summary["warnings"] == []
+
+
+def test_hanging_nodes_are_refused(prismfem):
+    grid = lattice(1, 2)
+    grid.points = np.vstack([grid.points, [(2, 0, 0), (2, 1, 0)]])
+    corner = {tuple(point[:2]): k for k, point in enumerate(grid.points)}
+    grid.cells += [(9, [corner[place] for place in ((1, 0), (2, 0), (2, 1), (1, 1))])]
+    prismfem.write("a.vtu", vtu(grid))
+    assert "hangs on an edge of element 3 at (1, 0.5, 0)" in prismfem.refusal(mesh("", "plane"))

@@ -162,6 +162,7 @@ TEST(dates_are_days_since_a_given_one) {
   check_curve("q,n,Day,Hour\n1,a,2019-12-31,06:00\n2,b,2021-01-01,12:00\n", "Day, Hour, q",
               "2020-01-01 06:00", (double[][2]){{-1, 1}, {366.25, 2}});
   check_curve("06:00,1\n18:00:43.2,2\n", NULL, "2020-01-01", (double[][2]){{0.25, 1}, {0.7505, 2}});
+  check_curve("2020-02,1\n2020-03-01 24:00,2\n", NULL, "2020-01-01", (double[][2]){{31, 1}, {61, 2}});
   check_curve("1/1/60,1\n2/2/60,2\n", NULL, "1960-01-01", (double[][2]){{0, 1}, {32, 2}});
 }
 
@@ -172,6 +173,8 @@ TEST(dates_in_doubt_are_refused) {
       {"2021-02-28,1\n2021-02-29,2\n", "2020-01-01", "t.csv:2: \"2021-02-29\" is not a date"},
       {"2021-02-30,1\n2021-03-01,2\n", "2020-01-01", "t.csv:1: \"2021-02-30\" is not a date"},
       {"2020-01-01,\n2020-01-02,2\n", "2020-01-01", "t.csv:1: this row has 1"},
+      {"15.01.2020;950\n31.01.2020;1.500\n", "2020-01-01",
+       "t.csv:2: a point before three digits is ambiguous"},
       {"43831,1\n43832,2\n", "2020-01-01", "t.csv:1: \"43831\" is not a date"},
       {"2020-01-01,1\n", "01/02/2020", "since=\"01/02/2020\" is ambiguous"},
       {"2020-01-01,1\n", "yesterday", "since=\"yesterday\" is not a date"}};
