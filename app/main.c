@@ -55,7 +55,7 @@ static char *command_line(int count, char **arguments) {
 static Status dispatch(const Invocation *call) {
   const Options *options = call->options;
   if (options->help || options->version) {
-    if (call->comm->rank == 0 && options->help) options_print_help();
+    if (call->comm->rank == 0 && options->help) options_print_help(options);
     if (call->comm->rank == 0 && !options->help) puts("prismfem " VERSION);
     return OK;
   }

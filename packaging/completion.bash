@@ -1,4 +1,4 @@
-# Bash completion for prismfem. Commands and options are read from its --help.
+# Bash completion for prismfem. Commands and options are read from its --help, and each command's.
 
 _prismfem() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=${COMP_WORDS[1]}
@@ -13,8 +13,8 @@ _prismfem() {
     --set | --vary | --repeat | --time-limit | --element | --equation | --size) ;;
     *)
       if [[ $word == -* ]]; then
-        # An option that is only for some commands has their names and a colon before its text.
-        words=$("$1" --help | grep -E "^  --[^:]*(\$| $command[,:])" | cut -d' ' -f3 | sort -u)
+        words=$("$1" "$command" --help 2>/dev/null | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
+        ((COMP_CWORD > 1)) || words="--help --version"
       elif ((COMP_CWORD == 1)); then
         words=$("$1" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\).*/\1/p')
       elif [[ $command == lab && $previous == --kernel ]]; then

@@ -19,17 +19,43 @@ enum {
 };
 enum { ANY = READS_PROBLEM | TIMES | DEVICES };
 
+/* `summary` is the command's line in prismfem --help. The rest is for its own --help, with the page of the
+ * manual that says more. */
 static const struct {
-  const char *name, *subject, *help;
+  const char *name, *subject, *summary, *about, *example, *page;
 } COMMANDS[] = {
-    {"solve", "FILE", "solve the problem, write its files and check every <expect>"},
-    {"check", "FILE", "read problem and mesh; list regions, boundaries and cell quality"},
-    {"compare", "FILE", "time the problem under every device, memory model and assembly place"},
-    {"converge", "FILE", "solve for each value of --vary; tabulate results and observed orders"},
-    {"explain", "FILE", "follow one element through the pipeline"},
-    {"lab", "NAME", "score a ladder of kernels: integration, matmul or convolution"},
-    {"study", NULL, "compare buffers with SVM in every way, in ten minutes, into one file"},
-    {"devices", NULL, "list the OpenCL devices and what they can do"},
+    {"solve", "FILE", "solve a problem and write its results",
+     "Solves the problem in FILE and prints a summary. It writes the result files, by default\n"
+     "solution.vtu and report.html, and checks every <expect>.",
+     "inputs/cube.xml --set n=32 --out fine", "start.md"},
+    {"check", "FILE", "show what is in a problem and its mesh, and what is wrong",
+     "Reads the problem in FILE and its mesh, without solving. It lists the regions, the\n"
+     "boundaries and the quality of the cells, and reports the mistakes that it finds.",
+     "inputs/heat-sink.xml", "commands.md"},
+    {"compare", "FILE", "time a problem on every device and with every memory model",
+     "Times the problem in FILE on every device, with buffers and with shared virtual memory\n"
+     "(SVM), and says which is quicker. An option such as --device leaves only that choice.",
+     "inputs/cube.xml --vary n=16,32,64", "compare.md"},
+    {"converge", "FILE", "solve for several values of a parameter, and find the limit",
+     "Solves the problem in FILE once for each value of --vary, which is required. It tabulates\n"
+     "the results, with their orders of convergence and an estimate of their limits.",
+     "inputs/cube.xml --vary n=8,16,32", "commands.md"},
+    {"explain", "FILE", "follow one element from its nodes to the matrix",
+     "Follows one element of the problem in FILE from its nodes, through its quadrature points,\n"
+     "to its matrix, and checks the device's numbers against a plain C loop.",
+     "inputs/cube.xml --element 100", "explain.md"},
+    {"lab", "NAME", "check and time teaching kernels, or your own",
+     "Checks and times a series of OpenCL kernels, from a plain one to a tuned one, and your own\n"
+     "beside them. NAME is integration, matmul or convolution.",
+     "matmul --size 256", "lab.md"},
+    {"study", NULL, "measure buffers against SVM on this machine, in ten minutes",
+     "Runs a fixed set of comparisons of buffers with shared virtual memory (SVM), on every\n"
+     "device. It takes about ten minutes, and saves all the figures in study.json.",
+     "--device cpu --time-limit 120", "compare.md"},
+    {"devices", NULL, "list the OpenCL devices and what they can do",
+     "Lists the OpenCL devices, with the index that --device takes, their memory, and whether\n"
+     "they have double precision and shared virtual memory (SVM).",
+     "--json", "install.md"},
 };
 
 typedef enum { FLAG, WORD, WORDS, COUNT, INDEX } ValueKind;
@@ -44,72 +70,96 @@ typedef struct {
 
 #define AT(member) offsetof(Options, member)
 static const OptionRule RULES[] = {
-    {"set", "NAME=FORMULA", AT(settings), WORDS, READS_PROBLEM | STUDY, "override a parameter; repeatable"},
+    {"set", "NAME=FORMULA", AT(settings), WORDS, READS_PROBLEM | STUDY,
+     "give a parameter another value; repeatable"},
     {"device", "DEVICE", AT(device), WORD, READS_PROBLEM | TIMES,
-     "auto, cpu, gpu, A+B, an index or part of a name"},
+     "auto, cpu, gpu, an index, part of a name, or two as A+B"},
     {"memory", "MODEL", AT(memory), WORD, READS_PROBLEM | LAB,
      "auto, buffers, mapped, svm-coarse, svm-fine or svm"},
-    {"assembly", "PLACE", AT(assembly), WORD, READS_PROBLEM, "auto, host or device"},
-    {"solver", "PLACE", AT(solver), WORD, READS_PROBLEM, "auto, host or device; compare also takes both"},
-    {"precision", "KIND", AT(precision), WORD, READS_PROBLEM | TIMES, "double or single, for integration"},
-    {"out", "DIR", AT(out), WORD, WRITES, "the result folder (default: STEM.out)"},
+    {"assembly", "PLACE", AT(assembly), WORD, READS_PROBLEM,
+     "where element matrices are summed: auto, host or device"},
+    {"solver", "PLACE", AT(solver), WORD, READS_PROBLEM,
+     "where systems are solved: auto, host, device; in compare, both"},
+    {"precision", "KIND", AT(precision), WORD, READS_PROBLEM | TIMES, "of the integration: double or single"},
+    {"out", "DIR", AT(out), WORD, WRITES, "the folder for the result files"},
     {"no-files", NULL, AT(no_files), FLAG, ANY, "write no result files"},
     {"no-cache", NULL, AT(no_cache), FLAG, READS_PROBLEM, "neither read nor write the mesh cache"},
     {"json", NULL, AT(json), FLAG, ANY, "print one JSON document in place of the text"},
     {"quiet", NULL, AT(quiet), FLAG, ANY, "show no progress"},
-    {"resume", NULL, AT(resume), FLAG, SOLVE, "solve: continue a transient run from its last checkpoint"},
-    {"repeat", "N", AT(repeat), COUNT, TIMES, "compare, lab, study: exactly so many timed runs per row"},
+    {"resume", NULL, AT(resume), FLAG, SOLVE, "continue a transient run from its last checkpoint"},
+    {"repeat", "N", AT(repeat), COUNT, TIMES, "time each row exactly N times"},
     {"time-limit", "SECONDS", AT(time_limit), COUNT, TIMES,
-     "compare, lab, study: or runs for at most so long"},
-    {"no-solve", NULL, AT(no_solve), FLAG, COMPARE, "compare: stop once the system is built"},
-    {"warm", NULL, AT(warm), FLAG, COMPARE, "compare: time only warm runs, and no fresh processes"},
+     "without --repeat, the most time to spend on timed runs"},
+    {"no-solve", NULL, AT(no_solve), FLAG, COMPARE, "stop once the system is built"},
+    {"warm", NULL, AT(warm), FLAG, COMPARE, "time only warm runs, and no fresh processes"},
     {"vary", "NAME=V1,V2,...", AT(vary), WORD, CONVERGE | COMPARE,
-     "converge, compare: the parameter and its values"},
-    {"merge", NULL, AT(merge), FLAG, COMPARE,
-     "compare: join the .json files of several machines, given in place of FILE"},
-    {"element", "N", AT(element), INDEX, EXPLAIN, "explain: the element's number"},
-    {"equation", "NAME", AT(equation), WORD, EXPLAIN, "explain: the equation to follow"},
-    {"kernel", NULL, AT(show_kernel), FLAG, EXPLAIN, "explain: print the OpenCL source"},
-    {"kernel", "FILE.cl", AT(kernels), WORDS, LAB, "lab: score your own kernel too; repeatable"},
-    {"size", "N", AT(size), INDEX, LAB | STUDY, "lab, study: the size of the lab's problem"},
+     "run once for each of these values of a parameter"},
+    {"merge", NULL, AT(merge), FLAG, COMPARE, "join several machines' .json files, given in place of FILE"},
+    {"element", "N", AT(element), INDEX, EXPLAIN, "the element to follow; by default the one at the centre"},
+    {"equation", "NAME", AT(equation), WORD, EXPLAIN, "the equation to follow"},
+    {"kernel", NULL, AT(show_kernel), FLAG, EXPLAIN, "print the OpenCL source"},
+    {"kernel", "FILE.cl", AT(kernels), WORDS, LAB, "score your own kernel too; repeatable"},
+    {"size", "N", AT(size), INDEX, LAB | STUDY, "the size of the lab's problem"},
     {"help", NULL, AT(help), FLAG, ANY, "show this text"},
     {"version", NULL, AT(version), FLAG, ANY, "show the version"},
 };
 
 enum { RULE_COUNT = COUNT_OF(RULES), OPERAND = 1, FIRST_RULE = 256 }; /* the last two: what getopt returns */
 
-void options_print_help(void) {
-  printf("Usage: prismfem COMMAND [FILE] [OPTIONS] [-- PETSC_OPTIONS]\n\n"
+static void print_commands(void) {
+  printf("Usage: prismfem COMMAND [FILE] [OPTIONS] [-- PETSC_OPTIONS]\n"
+         "       prismfem --version\n\n"
          "Solves m (du/dt + v . grad u) - div(K grad u) + c u = f by finite elements.\n\nCommands:\n");
   for (int i = 0; i < COUNT_OF(COMMANDS); i++)
     printf("  %-8s %-5s %s\n", COMMANDS[i].name, COMMANDS[i].subject ? COMMANDS[i].subject : "",
-           COMMANDS[i].help);
-  printf("\nOptions:\n");
-  for (const OptionRule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
-    printf("  --%s %-*s %s\n", rule->name, 20 - (int)strlen(rule->name), rule->value ? rule->value : "",
-           rule->help);
-  printf("\nExit status: 0 done, 1 a check failed, 2 bad usage or input, 3 device missing or failing,\n"
+           COMMANDS[i].summary);
+  printf("\nprismfem COMMAND --help gives the options of a command, and an example.\n\n"
+         "Exit status: 0 done, 1 a check failed, 2 bad usage or input, 3 device missing or failing,\n"
          "4 no convergence, 5 out of memory or disk, or cannot write.\n");
 }
 
+static void print_command(int index) {
+  const unsigned command = 1U << index;
+  const char *name = COMMANDS[index].name, *subject = COMMANDS[index].subject;
+  printf("Usage: prismfem %s%s%s [OPTIONS]%s\n\n%s\n\nOptions:\n", name, subject ? " " : "",
+         subject ? subject : "", command & (SOLVE | COMPARE | CONVERGE) ? " [-- PETSC_OPTIONS]" : "",
+         COMMANDS[index].about);
+  for (const OptionRule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
+    if (rule->commands & command)
+      printf("  --%s %-*s %s\n", rule->name, 20 - (int)strlen(rule->name), rule->value ? rule->value : "",
+             rule->help);
+  printf("\nExample:\n  prismfem %s %s\n\n"
+         "The manual has more, in docs/%s. Once installed, docs/ is in share/doc/prismfem,\n"
+         "and inputs/ is in share/prismfem.\n",
+         name, COMMANDS[index].example, COMMANDS[index].page);
+}
+
+void options_print_help(const Options *options) {
+  if (!options->command) print_commands();
+  for (int i = 0; i < COUNT_OF(COMMANDS); i++)
+    if (options->command == COMMANDS[i].name) print_command(i);
+}
+
+/* `help` is what goes between "prismfem" and "--help" in the advice: nothing, or a command and a space. */
 static Status unknown(const char *what, const char *dashes, const char *wrong, const char *const *names,
-                      int count) {
+                      int count, const char *help) {
   const char *nearest = text_nearest(wrong, names, count);
   SCRATCH char *hint =
       nearest ? text_format("did you mean \"%s%s\"? See", dashes, nearest) : text_format("see");
-  return fail(EXIT_INPUT, "unknown %s \"%s%s\"; %s prismfem --help", what, dashes, wrong, hint);
+  return fail(EXIT_INPUT, "unknown %s \"%s%s\"; %s prismfem %s--help", what, dashes, wrong, hint, help);
 }
 
-static Status unknown_option(const char *argument) {
+static Status unknown_option(const char *argument, const char *command) {
+  SCRATCH char *help = text_format("%s ", command ? command : "COMMAND");
   const char *names[RULE_COUNT], *bare = argument + strspn(argument, "-");
   for (int i = 0; i < RULE_COUNT; i++) names[i] = RULES[i].name;
   if (argument[1] != '-')
     return fail(EXIT_INPUT,
-                "unknown option \"%s\"; ours start with \"--\" (see prismfem --help), and PETSc's "
+                "unknown option \"%s\"; ours start with \"--\" (see prismfem %s--help), and PETSc's "
                 "go last, after a lone \"--\"",
-                argument);
+                argument, help);
   SCRATCH char *name = text_format("%.*s", (int)strcspn(bare, "="), bare);
-  return unknown("option", "--", name, names, RULE_COUNT);
+  return unknown("option", "--", name, names, RULE_COUNT, help);
 }
 
 static Status find_command(const char *name, int *index) {
@@ -118,7 +168,7 @@ static Status find_command(const char *name, int *index) {
     names[*index] = COMMANDS[*index].name;
     if (strcmp(name, names[*index]) == 0) return OK;
   }
-  return unknown("command", "", name, names, COUNT_OF(COMMANDS));
+  return unknown("command", "", name, names, COUNT_OF(COMMANDS), "");
 }
 
 static Status misplaced(const OptionRule *rule, const char *command) {
@@ -185,8 +235,8 @@ static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 4]
 }
 
 static Status too_many(const char *argument, const Options *options) {
-  return fail(EXIT_INPUT, "\"%s\" is one argument too many for %s; see prismfem --help", argument,
-              options->command);
+  return fail(EXIT_INPUT, "\"%s\" is one argument too many for %s; see prismfem %s --help", argument,
+              options->command, options->command);
 }
 
 static Status store_subject(const char *argument, unsigned command, Options *options) {
@@ -221,7 +271,7 @@ static Status read_options(int count, char **arguments, unsigned command, Option
     if (malformed) code = optopt;
     const OptionRule *rule = code >= FIRST_RULE ? &RULES[code - FIRST_RULE] : NULL;
     if (rule && !(rule->commands & command)) return misplaced(rule, options->command);
-    if (malformed) return rule ? wrong_value(rule) : unknown_option(arguments[at]);
+    if (malformed) return rule ? wrong_value(rule) : unknown_option(arguments[at], options->command);
     if (code == 'h') options->help = true;
     if (code == OPERAND) TRY(store_subject(optarg, command, options));
     if (rule) TRY(store(rule, optarg, options));

@@ -35,7 +35,9 @@ void options_free(Options *options);
 
 /* Whether --json is among the options, however wrong the others are. */
 bool options_ask_for_json(int count, char **arguments);
-void options_print_help(void);
+
+/* Describes the command and its options, or without a command lists them all. */
+void options_print_help(const Options *options);
 
 /* Whether this is compare --solver both, which overrides nothing. */
 bool options_ask_for_both_solvers(const Options *options);

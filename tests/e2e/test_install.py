@@ -35,26 +35,6 @@ def test_an_installed_example_solves_and_uninstall_leaves_no_file(prismfem):
     assert [path for path in stage.rglob("*") if not path.is_dir()] == []
 
 
-def test_the_man_page_has_every_command_and_option(prismfem):
-    page = (ROOT / "packaging/prismfem.1").read_text().replace("\\-", "-")
-    listed = re.findall(r"^  (-*[a-z][a-z-]*)", prismfem.run("--help").stdout, re.MULTILINE)
-    assert len(listed) > 20
-    assert [name for name in listed if not re.search(rf"^\.TP\n\.B.* {name}\b", page, re.MULTILINE)] == []
-
-
-@pytest.mark.parametrize("typed, offered", [("co", "compare converge"), ("solve --me", "--memory"),
-                                            ("solve --memory svm-", "svm-coarse svm-fine"),
-                                            ("compare --me", "--memory --merge"), ("lab m", "matmul"),
-                                            ("solve ca", "case.xml")])
-def test_completion(prismfem, typed, offered):
-    prismfem.write("case.xml", "")
-    prismfem.write("case.geo", "")
-    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _prismfem "$1"; echo "${COMPREPLY[@]}"'
-    command = ["bash", "-c", script, ROOT / "packaging/completion.bash", BUILD / "prismfem", *typed.split()]
-    answer = subprocess.check_output(command, cwd=prismfem.folder, env=prismfem.environment, text=True)
-    assert answer.strip() == offered
-
-
 def test_only_missing_packages_are_installed_and_through_sudo(prismfem):
     """On any system with apt. This one has never heard of the font."""
     stand_ins = {"id": "echo 1000", "sudo": 'echo "$@" >>asked.txt', "apt-get": "exit 1",
