@@ -60,6 +60,7 @@ static Status read_equation(Reader *reader, Element *element, Equation *equation
   TRY(read_choice(element, "steady", TRUTH_NAMES, &is_steady));
   equation->has_storage = reader->problem->time.transient && !is_steady;
   equation->regions.place = equation->place;
+  if (element_is(element, "equation")) equation->unit = read_unit(element, "unit");
   TRY(read_names(element, "region", &equation->regions));
 
   Element *initial = element_child(element, "initial");

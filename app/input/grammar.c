@@ -9,7 +9,7 @@
 enum { ONE = 1, SOME = 1000, MANY = MAX_XML_ELEMENTS };
 
 const GrammarRule GRAMMAR[] = {
-    {"", "problem", "", "version title", ONE, SOME_CHILDREN,
+    {"", "problem", "", "version title unit length-unit time-unit", ONE, SOME_CHILDREN,
      .purpose = "A convection-diffusion problem. Its children come in any order."},
     {"problem", "parameter", "name value", "", MANY, .purpose = "A named formula."},
     {"problem", "table", "name path", "interpolation columns since", SOME,
@@ -35,7 +35,7 @@ const GrammarRule GRAMMAR[] = {
     {"problem", "solver", "", "tolerance options", ONE,
      .purpose = "The relative residual to reach, and PETSc solver options."},
     {"problem", "time", "end", "start step scheme tolerance", ONE, .purpose = "Makes the problem transient."},
-    {"problem", "equation", "name", "region steady", MAX_EQUATIONS,
+    {"problem", "equation", "name", "region steady unit", MAX_EQUATIONS,
      .purpose = "One of several unknowns, with its own materials and conditions."},
     {"problem equation", "initial", "value", "", ONE,
      .purpose = "The state at the start, or the first guess of a nonlinear problem."},
@@ -72,27 +72,29 @@ const GrammarRule GRAMMAR[] = {
      .purpose = "u may jump: conductance*(u_A - u_B/ratio) passes from A to B."},
     {"boundaries", "periodic", "on with", "where", SOME, .purpose = "u repeats between two boundaries."},
     {"problem", "results", "", "", ONE, .purpose = "Named numbers, and checks on them."},
-    {"results", "probe", "name", "x y z value of over", MANY, .purpose = "A value at a point."},
-    {"results", "integral", "name", "value of region on from where over", MANY,
+    {"results", "probe", "name", "x y z value of over unit", MANY, .purpose = "A value at a point."},
+    {"results", "integral", "name", "value of region on from where over unit", MANY,
      .purpose = "An integral over cells or faces."},
-    {"results", "average", "name", "value weight of region on from where well over", MANY,
+    {"results", "average", "name", "value weight of region on from where well over unit", MANY,
      .purpose = "A weighted mean over cells, faces or a well."},
-    {"results", "minimum", "name", "value of region on from where over", MANY,
+    {"results", "minimum", "name", "value of region on from where over unit", MANY,
      .purpose = "The least value at the nodes."},
-    {"results", "maximum", "name", "value of region on from where over", MANY,
+    {"results", "maximum", "name", "value of region on from where over unit", MANY,
      .purpose = "The greatest value at the nodes."},
-    {"results", "flow", "name", "of on from toward where well part over", MANY,
+    {"results", "flow", "name", "of on from toward where well part over unit", MANY,
      .purpose = "The rate leaving through faces or a well."},
-    {"results", "error", "name exact", "of norm region where over", MANY,
+    {"results", "error", "name exact", "of norm region where over unit", MANY,
      .purpose = "The distance from an exact solution."},
-    {"results", "derived", "name value", "over", MANY, .purpose = "A formula of earlier results."},
+    {"results", "derived", "name value", "over unit", MANY, .purpose = "A formula of earlier results."},
     {"results", "expect", "result", "value tolerance min max", MANY,
      .purpose = "Fails the run unless a result is within tolerance of value, or between min and max."},
-    {"problem", "output", "", "every", ONE, .purpose = "The files to write."},
+    {"problem", "output", "", "every times", ONE, .purpose = "The files to write."},
     {"output", "vtu", "", "path wedge-order", SOME, .purpose = "For ParaView."},
+    {"vtu", "array", "name value", "of", SOME, .purpose = "One more array at the points, from a formula."},
     {"output", "msh", "", "path", SOME, .purpose = "For Gmsh, and for a field of another problem."},
-    {"output", "line", "", "path of x0 y0 z0 x1 y1 z1 points", SOME, .purpose = "u along a line, as CSV."},
-    {"output", "slice", "", "path of x y z", SOME, .purpose = "u on a plane, as PNG."},
+    {"output", "line", "", "path of value x0 y0 z0 x1 y1 z1 points", SOME,
+     .purpose = "u or a formula along a line, as CSV."},
+    {"output", "slice", "", "path of value x y z", SOME, .purpose = "u or a formula on a plane, as PNG."},
     {"output", "matrix", "", "path of", SOME, .purpose = "The linear system, as Matrix Market."},
     {"output", "report", "", "path", SOME, .purpose = "One HTML page."},
     {0},
@@ -108,8 +110,9 @@ const char *const OVER_NAMES[] = {"final", "min", "max", "integral", NULL};
 const char *const WEDGE_ORDER_NAMES[] = {"gmsh", "mirrored", NULL};
 
 const ValueType VALUE_TYPES[] = {
-    {"xs:string", .attributes = "title name path problem view pass device options region on from toward with "
-                                "well result of between columns since regions"},
+    {"xs:string", .attributes =
+                      "title name path problem view pass device options region on from toward with "
+                      "well result of between columns since regions openings unit length-unit time-unit"},
     {"geometry", "geometry", .keywords = GEOMETRY_NAMES},
     {"truth", "steady pinch", .keywords = TRUTH_NAMES},
     {"version", "version", .keywords = (const char *const[]){"1", NULL}},
@@ -158,7 +161,7 @@ static Status check_attribute(const Element *element, const GrammarRule *rule, i
   for (int i = 0; i < index; i++)
     if (strcmp(element->attributes[i].name, name) == 0)
       return fail_at(attribute->place, "<%s> has the attribute \"%s\" twice; keep one", rule->name, name);
-  if (!*attribute->value && !has_word("title options pass", name))
+  if (!*attribute->value && !has_word("title options pass unit length-unit time-unit", name))
     return fail_attribute(element, name, "it is empty; give it a value");
   return OK;
 }

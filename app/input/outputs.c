@@ -2,6 +2,8 @@
 #include "app/input/reader.h"
 
 #include "app/input/limits.h"
+#include "common/formula/operations.h"
+#include "common/numbers.h"
 
 #include <string.h>
 
@@ -103,6 +105,19 @@ static Output *add_output(Problem *problem, OutputKind kind, Place place) {
   return output;
 }
 
+static Status read_array(Reader *reader, Element *element, Output *output) {
+  Quantity *array = APPEND(output->arrays, output->array_count);
+  array->name = element_take_copy(element, "name", NULL);
+  bool is_taken = false;
+  for (const Quantity *other = output->arrays; other != array; other++)
+    is_taken |= strcmp(other->name, array->name) == 0;
+  for (int e = 0; e < reader->problem->equation_count; e++)
+    is_taken |= strcmp(reader->problem->equations[e].name, array->name) == 0;
+  if (is_taken)
+    return fail_attribute(element, "name", "the file has an array of that name already; choose another");
+  return read_quantity(reader, element, array);
+}
+
 static Status read_output(Reader *reader, Element *element) {
   Output *output = add_output(reader->problem, word_index(element->name, KINDS), element->place);
   if (element_has(element, "path")) {
@@ -115,6 +130,12 @@ static Status read_output(Reader *reader, Element *element) {
   output->mirrored_wedges = wedge_order == 1;
   output->equation = EVERY_EQUATION;
   TRY(read_of(reader->problem, element, &output->equation));
+  FOR_CHILDREN (child, element) TRY(read_array(reader, child, output));
+  if (element_has(element, "value")) {
+    output->shown.name = element_take_copy(element, "value", NULL);
+    TRY(read_quantity(reader, element, &output->shown));
+    output->equation = output->shown.equation;
+  }
   if (output->equation < 0 && (output->kind == OUTPUT_SLICE || output->kind == OUTPUT_MATRIX))
     return fail_needs_of(reader->problem, element, output->kind == OUTPUT_SLICE ? "unknown" : "system");
   if (output->kind == OUTPUT_LINE) return read_line(reader, element, output);
@@ -144,10 +165,45 @@ static Status read_interval(Reader *reader, Element *section) {
       MAX_OUTPUT_TIMES);
 }
 
+/* Cuts the next item off a list, at a comma that is in no brackets. */
+static char *next_item(char **rest) {
+  char *item = *rest, *end = item;
+  for (int depth = 0; *end && (*end != ',' || depth > 0); end++) depth += (*end == '(') - (*end == ')');
+  *rest = *end ? end + 1 : NULL;
+  *end = '\0';
+  return item;
+}
+
+static Status read_times(Reader *reader, Element *section) {
+  Problem *problem = reader->problem;
+  const TimeSpec *run = &problem->time;
+  if (!element_has(section, "times")) return OK;
+  SCRATCH char *list = element_take_copy(section, "times", NULL);
+  if (!run->transient)
+    return fail_attribute(section, "times", "a steady problem has none; add <time>, or remove this");
+  for (char *rest = list; rest;) {
+    const Formula *time = NULL;
+    TRY(formula_parse(&reader->vocabulary, next_item(&rest), element_place(section, "times"), &time));
+    if (!formula_is_number(time))
+      return fail_attribute(section, "times", "each must be a constant, as in \"1, 10, 100\"");
+    const double value = formula_number(time), slack = time_resolution(fmax(-run->start, run->end));
+    if (!(value >= run->start - slack && value <= run->end + slack))
+      return fail_attribute(section, "times", "%s is outside the run, which goes from %s to %s",
+                            number_exact(value).text, number_exact(run->start).text,
+                            number_exact(run->end).text);
+    if (problem->output_time_count == MAX_OUTPUT_TIMES)
+      return fail_attribute(section, "times", "the limit is %d of them", MAX_OUTPUT_TIMES);
+    *APPEND(problem->output_times, problem->output_time_count) = value;
+  }
+  numbers_sort(problem->output_times, problem->output_time_count);
+  return OK;
+}
+
 Status read_outputs(Reader *reader) {
   Problem *problem = reader->problem;
   Element *section = element_child(&reader->root, "output");
   TRY(read_interval(reader, section));
+  TRY(read_times(reader, section));
   FOR_CHILDREN (child, section) TRY(read_output(reader, child));
   if (problem->output_count > 0) return OK;
   add_output(problem, OUTPUT_VTU, (Place){problem->path, 0});

@@ -47,6 +47,9 @@ static Status read_sections(Reader *reader) {
   TRY(read_version(root));
   TRY(grammar_check(root));
   reader->problem->title = element_take_copy(root, "title", NULL);
+  reader->problem->unit = read_unit(root, "unit");
+  reader->problem->length_unit = read_unit(root, "length-unit");
+  reader->problem->time_unit = read_unit(root, "time-unit");
   reader->problem->time.transient = element_child(root, "time") != NULL;
   TRY(declare_results(reader));
   TRY(declare_equations(reader));

@@ -112,6 +112,12 @@ const Formula *formula_within(const Problem *problem, int equation, const Formul
 
 /* The equation that the attribute "of" names. If that is absent, it is the only one, or else `*equation`. */
 Status read_of(const Problem *problem, Element *element, int *equation);
+
+/* A label as a new string; null if it is absent or empty. */
+char *read_unit(Element *element, const char *attribute);
+
+/* The attribute "value", and the equation on whose cells it is taken, chosen as for a result. */
+Status read_quantity(Reader *reader, Element *element, Quantity *quantity);
 MAKES_FAILURE Status fail_needs_of(const Problem *problem, const Element *element, const char *what);
 
 /* ---- Sections ---- */

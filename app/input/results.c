@@ -13,6 +13,7 @@ Status declare_results(Reader *reader) {
     Result *result = APPEND(problem->results, problem->result_count);
     *result = (Result){.place = child->place,
                        .name = element_take_copy(child, "name", NULL),
+                       .unit = read_unit(child, "unit"),
                        .kind = word_index(child->name, RESULT_NAMES),
                        .selection.place = child->place,
                        .well = -1};
@@ -69,6 +70,25 @@ static Status choose_equation(Reader *reader, Element *element, Result *result) 
   if (means_u ? !well || with_well > 1 : lacks_cells)
     return fail_needs_of(problem, element, result->kind == RESULT_FLOW ? "flow" : means_u ? "u" : "cells");
   return OK;
+}
+
+Status read_quantity(Reader *reader, Element *element, Quantity *quantity) {
+  Result like = {.kind = RESULT_PROBE};
+  TRY(read_formula(reader, element, "value", MAY_USE_U & ~USES_RESULT, &like.value));
+  TRY(choose_equation(reader, element, &like));
+  quantity->place = element->place, quantity->equation = like.equation;
+  quantity->value = formula_within(reader->problem, like.equation, like.value);
+  return OK;
+}
+
+/* A value of the unknown itself has that one's unit. */
+static void inherit_unit(const Problem *problem, const Element *element, Result *result) {
+  const char *unit = equation_unit(problem, &problem->equations[result->equation]);
+  const bool is_value = result->kind == RESULT_PROBE || result->kind == RESULT_AVERAGE ||
+                        result->kind == RESULT_MINIMUM || result->kind == RESULT_MAXIMUM;
+  if (unit && is_value && !element_has(element, "unit") && result->over != OVER_INTEGRAL &&
+      result->value == formula_variable(problem->pool, VAR_U))
+    result->unit = text_format("%s", unit);
 }
 
 static Status read_toward(Reader *reader, Element *element, Selection *selection) {
@@ -141,6 +161,7 @@ static Status read_result(Reader *reader, Element *element, int index) {
   TRY(choose_equation(reader, element, result));
   result->value = formula_within(problem, result->equation, result->value);
   result->weight = formula_within(problem, result->equation, result->weight);
+  inherit_unit(problem, element, result);
   return read_well(reader, element, result);
 }
 
@@ -207,6 +228,5 @@ Status read_results(Reader *reader) {
     else
       TRY(read_result(reader, child, index++));
   }
-
   return check_fed_back(problem);
 }

@@ -110,6 +110,11 @@ Status read_point(Reader *reader, Element *element, const char *suffix, double p
   return OK;
 }
 
+char *read_unit(Element *element, const char *attribute) {
+  const char *text = element_take(element, attribute);
+  return text && *text ? text_format("%s", text) : NULL;
+}
+
 int word_index(const char *word, const char *const *words) {
   for (int i = 0; words[i]; i++)
     if (strcasecmp(word, words[i]) == 0) return i;

@@ -8,8 +8,15 @@
 #include "common/vec3.h"
 #include "mesh/sample/locate.h"
 
-static double value_at(const Spot *spot, const State *state) {
+#include <string.h>
+
+static double value_at(const Spot *spot, const State *state, Tape *shown) {
   if (!spot->ours || !state->u) return 0;
+  double value = 0;
+  if (shown) {
+    evaluate_in_cell(state, spot->location.cell, spot->location.reference, shown, &value);
+    return value;
+  }
   Shapes shapes;
   Sample sample;
   sample_cell(state->mesh, spot->location.cell, spot->location.reference, &shapes, &sample);
@@ -31,7 +38,8 @@ Line line_sample(const Output *output, const State *state, const Communicator *c
           i == last ? output->end[d] : output->start[d] + span[d] * i / last;
   }
   mesh_find_points(state->mesh, comm, points, count, spots);
-  for (int i = 0; i < count; i++) values[i] = value_at(&spots[i], state);
+  SCOPED(tape_destroy) Tape *shown = output->shown.value ? tape_create(&output->shown.value, 1) : NULL;
+  for (int i = 0; i < count; i++) values[i] = value_at(&spots[i], state, shown);
   comm_sum(comm, values, count);
   for (int i = 0; i < count; i++) {
     line.rows[i][LINE_U] = spots[i].found ? values[i] : NAN;
@@ -66,7 +74,7 @@ static void write_header(const Problem *problem, const Output *output, FILE *str
   for (int e = 0; e < problem->equation_count; e++) {
     if (!output_shows(output, e)) continue;
     text_add(&header, ",");
-    escape_csv(&header, problem->equations[e].name);
+    escape_csv(&header, output->shown.value ? "value" : problem->equations[e].name);
   }
   fprintf(stream, "%s\n", header.data);
 }
@@ -82,24 +90,28 @@ static void write_row(const Columns *columns, int point, FILE *stream) {
   fputc('\n', stream);
 }
 
-Status line_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
+Status line_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot, int frame) {
   const Problem *problem = snapshot->problem;
   SCOPED(columns_free) Columns columns = {0, NEW(Line, problem->equation_count)};
   bool covers_mesh = false;
   for (int e = 0; e < problem->equation_count; e++) {
     if (!output_shows(output, e)) continue;
-    columns.lines[columns.count++] = line_sample(output, &snapshot->system->unknowns[e].state, folder->comm);
+    const State state = snapshot_state(snapshot, e);
+    columns.lines[columns.count++] = line_sample(output, &state, folder->comm);
     covers_mesh |= problem->equations[e].regions.name_count == 0;
   }
   int outside = 0;
   for (int i = 0; i < output->points; i++) outside += !has_value(&columns, i);
-  if (outside > 0)
-    log_warning(folder->log, "%s:%d: %d of the line's %d points are outside the %s; %s leaves them out",
+  if (outside > 0 && frame == NO_FRAME)
+    log_warning(folder->log, "%s:%d: %d of the line's %d points are outside the %s%s; %s leaves them out",
                 output->place.file, output->place.line, outside, output->points,
-                covers_mesh ? "mesh" : "regions of what it shows", output->path);
+                covers_mesh ? "mesh" : "regions of what it shows",
+                output->shown.value ? ", or have no value" : "", output->path);
 
   SCOPED(draft_discard) Draft draft = {0};
-  TRY(folder_draft(folder, output->path, folder->comm->rank == 0, &draft));
+  SCRATCH char *stem = file_stem(output->path),
+               *numbered = text_format(FRAME_NAME "%s", stem, frame, output->path + strlen(stem));
+  TRY(folder_draft(folder, frame == NO_FRAME ? output->path : numbered, folder->comm->rank == 0, &draft));
   if (draft.stream) write_header(problem, output, draft.stream);
   for (int i = 0; draft.stream && i < output->points; i++)
     if (has_value(&columns, i)) write_row(&columns, i, draft.stream);

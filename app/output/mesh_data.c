@@ -6,14 +6,13 @@
 
 #include <string.h>
 
-const double *node_values(const Snapshot *snapshot, int equation, double **made) {
+/* From the nodes of an equation's own mesh to those of the snapshot's, as a new array. */
+static double *carry_over(const Snapshot *snapshot, const Mesh *own_mesh, const double *own) {
   const Mesh *mesh = snapshot->mesh;
-  const State *state = &snapshot->system->unknowns[equation].state;
-  if (state->mesh == mesh) return state->u;
-  SCRATCH int32_t *matches = mesh_match_nodes(mesh, state->mesh);
-  double *values = *made = NEW(double, mesh->node_count);
+  SCRATCH int32_t *matches = own_mesh == mesh ? NULL : mesh_match_nodes(mesh, own_mesh);
+  double *values = NEW(double, mesh->node_count);
   for (int32_t node = 0; node < mesh->node_count; node++)
-    values[node] = matches[node] < 0 ? NAN : state->u[matches[node]];
+    values[node] = !matches ? own[node] : matches[node] < 0 ? NAN : own[matches[node]];
 
   /* Only a node's owner has all its cells, so ghosts take the owner's value. Periodic images keep their own,
    * since the equation's regions may hold an image and not its master. */
@@ -22,6 +21,23 @@ const double *node_values(const Snapshot *snapshot, int equation, double **made)
   for (int32_t node = mesh->owned_node_count; node < mesh->node_count; node++)
     if (mesh->masters[node] == node) values[node] = shared[node];
   return values;
+}
+
+const double *node_values(const Snapshot *snapshot, int equation, double **made) {
+  const State *state = &snapshot->system->unknowns[equation].state;
+  if (state->mesh == snapshot->mesh) return state->u;
+  return *made = carry_over(snapshot, state->mesh, state->u);
+}
+
+double *node_means(const Snapshot *snapshot, const Quantity *quantity) {
+  const State state = snapshot_state(snapshot, quantity->equation);
+  const BlockList *list = &snapshot->system->unknowns[quantity->equation].media->blocks;
+  SCRATCH double *sums = NEW(double, state.mesh->node_count), *counts = NEW(double, state.mesh->node_count);
+  for (const Block *block = list->blocks; block != list->blocks + list->count; block++)
+    EACH_POINT (point, block, &state, RULE_NODES, &quantity->value, 1)
+      sums[point.sample->nodes[point.q]] += point.values[0], counts[point.sample->nodes[point.q]]++;
+  for (int32_t node = 0; node < state.mesh->node_count; node++) sums[node] /= counts[node];
+  return carry_over(snapshot, state.mesh, sums);
 }
 
 /* A new array [cell_count][3] on the state's own mesh. */

@@ -9,6 +9,10 @@ typedef enum { VECTOR_FLUX, VECTOR_VELOCITY, VECTOR_COUNT } CellVector;
  * receives it for the caller to free. Collective. */
 const double *node_values(const Snapshot *snapshot, int equation, double **made);
 
+/* The same for a formula, as a new array. Where the cells at a node give it different values, it has their
+ * mean. */
+double *node_means(const Snapshot *snapshot, const Quantity *quantity);
+
 /* A new array, [cell_count][3], of the values at the cells' centres, with NaN outside the equation's regions.
  */
 double *cell_vectors(const Snapshot *snapshot, int equation, CellVector which);

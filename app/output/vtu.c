@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define FRAME_NAME "%s_%04d"
 #define PIECE_NAME "%s_part%d.vtu"
 
 enum { MOST_GATHERED_CELLS = 1000000 };
@@ -22,7 +21,7 @@ static Status write_grid(const ResultFolder *folder, const char *name, bool whol
                          const Snapshot *snapshot) {
   SCOPED(draft_discard) Draft draft = {0};
   TRY(folder_draft(folder, name, !whole || folder->comm->rank == 0, &draft));
-  vtu_grid_write(snapshot, output->mirrored_wedges, whole, folder->comm, draft.stream);
+  vtu_grid_write(snapshot, output, whole, folder->comm, draft.stream);
   return folder_commit(folder, &draft);
 }
 
@@ -34,11 +33,12 @@ static char *sibling_stem(const char *stem) {
   return escaped.data;
 }
 
-static void list_pieces(const Problem *problem, const char *stem, int count, FILE *stream) {
+static void list_pieces(const Problem *problem, const Output *output, const char *stem, int count,
+                        FILE *stream) {
   SCRATCH char *sibling = sibling_stem(stem);
   vtk_begin("PUnstructuredGrid", stream);
   fputs("<PUnstructuredGrid GhostLevel=\"0\">\n", stream);
-  vtu_grid_declare(problem, stream);
+  vtu_grid_declare(problem, output, stream);
   for (int rank = 0; rank < count; rank++)
     fprintf(stream, "<Piece Source=\"" PIECE_NAME "\"/>\n", sibling, rank);
   fputs("</PUnstructuredGrid>\n</VTKFile>\n", stream);
@@ -51,7 +51,7 @@ static Status write_pieces(const ResultFolder *folder, const char *stem, const O
   TRY(write_grid(folder, piece, false, output, snapshot));
   SCOPED(draft_discard) Draft draft = {0};
   TRY(folder_draft(folder, name, folder->comm->rank == 0, &draft));
-  if (draft.stream) list_pieces(folder->problem, stem, folder->comm->size, draft.stream);
+  if (draft.stream) list_pieces(folder->problem, output, stem, folder->comm->size, draft.stream);
   return folder_commit(folder, &draft);
 }
 

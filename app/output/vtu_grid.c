@@ -77,53 +77,56 @@ void vtk_begin(const char *type, FILE *stream) {
           type, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian");
 }
 
-static int array_count(const Problem *problem, ArrayKind kind) {
-  return kind == UNKNOWN  ? problem->equation_count
+/* The output's own arrays follow the unknowns. */
+static int array_count(const Problem *problem, const Output *output, ArrayKind kind) {
+  return kind == UNKNOWN  ? problem->equation_count + output->array_count
          : kind == VECTOR ? VECTOR_COUNT * problem->equation_count
                           : 1;
 }
 
 /* As a new string, escaped for XML. VTK finds the arrays of <Cells> by name, and looks nowhere else for them.
  */
-static char *array_name(const Problem *problem, ArrayKind kind, int index) {
-  SCRATCH char *name = kind == UNKNOWN ? text_format("%s", problem->equations[index].name)
-                       : kind == VECTOR
-                           ? cell_vector_name(problem, index / VECTOR_COUNT, index % VECTOR_COUNT)
-                       : kind >= CONNECTIVITY ? text_format("%s", ARRAYS[kind].name)
-                                              : name_beside_unknowns(problem, ARRAYS[kind].name);
+static char *array_name(const Problem *problem, const Output *output, ArrayKind kind, int index) {
+  const int own = index - problem->equation_count;
+  SCRATCH char *name =
+      kind == UNKNOWN ? text_format("%s", own < 0 ? problem->equations[index].name : output->arrays[own].name)
+      : kind == VECTOR       ? cell_vector_name(problem, index / VECTOR_COUNT, index % VECTOR_COUNT)
+      : kind >= CONNECTIVITY ? text_format("%s", ARRAYS[kind].name)
+                             : name_beside_unknowns(problem, ARRAYS[kind].name);
   Text escaped = {0};
   escape_markup(&escaped, name);
   return escaped.data;
 }
 
-static void declare_array(const Problem *problem, ArrayKind kind, int index, const char *prefix,
-                          const char *attributes, FILE *stream) {
-  SCRATCH char *name = array_name(problem, kind, index);
+static void declare_array(const Problem *problem, const Output *output, ArrayKind kind, int index,
+                          const char *prefix, const char *attributes, FILE *stream) {
+  SCRATCH char *name = array_name(problem, output, kind, index);
   if (index == 0 && kind == UNKNOWN)
     fprintf(stream, "<%s%s Scalars=\"%s\">\n", prefix, ARRAYS[kind].opens, name);
   else if (index == 0 && ARRAYS[kind].opens)
     fprintf(stream, "<%s%s>\n", prefix, ARRAYS[kind].opens);
   fprintf(stream, "  <%sDataArray Name=\"%s\" type=\"%s\" NumberOfComponents=\"%d\"%s/>\n", prefix, name,
           ARRAYS[kind].type, ARRAYS[kind].components, attributes);
-  if (index == array_count(problem, kind) - 1 && ARRAYS[kind].closes)
+  if (index == array_count(problem, output, kind) - 1 && ARRAYS[kind].closes)
     fprintf(stream, "</%s%s>\n", prefix, ARRAYS[kind].closes);
 }
 
-void vtu_grid_declare(const Problem *problem, FILE *stream) {
+void vtu_grid_declare(const Problem *problem, const Output *output, FILE *stream) {
   for (ArrayKind kind = POINTS; kind < CONNECTIVITY; kind++)
-    for (int i = 0; i < array_count(problem, kind); i++) declare_array(problem, kind, i, "P", "", stream);
+    for (int i = 0; i < array_count(problem, output, kind); i++)
+      declare_array(problem, output, kind, i, "P", "", stream);
 }
 
-static void write_header(const Problem *problem, const Grid *grid, FILE *stream) {
+static void write_header(const Problem *problem, const Output *output, const Grid *grid, FILE *stream) {
   vtk_begin("UnstructuredGrid", stream);
   fprintf(stream,
           "<UnstructuredGrid>\n<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n",
           grid->nodes.total, grid->cell_total);
   uint64_t offset = 0;
   for (ArrayKind kind = POINTS; kind < KIND_COUNT; kind++)
-    for (int i = 0; i < array_count(problem, kind); i++) {
+    for (int i = 0; i < array_count(problem, output, kind); i++) {
       SCRATCH char *attributes = text_format(" format=\"appended\" offset=\"%" PRIu64 "\"", offset);
-      declare_array(problem, kind, i, "", attributes, stream);
+      declare_array(problem, output, kind, i, "", attributes, stream);
       offset += sizeof(uint64_t) + array_bytes(grid, kind);
     }
   fputs("</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_", stream);
@@ -177,19 +180,23 @@ static void write_offsets_and_types(const Grid *grid, FILE *stream) {
     for (int64_t i = 0; i < grid->cells[type].total; i++) putc_unlocked(vtk_cell(type, false).number, stream);
 }
 
-void vtu_grid_write(const Snapshot *snapshot, bool mirrored_wedges, bool whole, const Communicator *comm,
+void vtu_grid_write(const Snapshot *snapshot, const Output *output, bool whole, const Communicator *comm,
                     FILE *stream) {
   const Communicator alone = comm_alone(comm);
   SCOPED(grid_free)
-  Grid grid = grid_create(snapshot->mesh, mirrored_wedges, whole, whole ? comm : &alone);
+  Grid grid = grid_create(snapshot->mesh, output->mirrored_wedges, whole, whole ? comm : &alone);
   const Problem *problem = snapshot->problem;
-  if (stream) write_header(problem, &grid, stream);
+  if (stream) write_header(problem, output, &grid, stream);
   write_point_array(&grid, POINTS, grid.mesh->coordinates, stream);
-  for (int e = 0; e < array_count(problem, UNKNOWN); e++) {
+  for (int e = 0; e < problem->equation_count; e++) {
     SCRATCH double *made = NULL;
     write_point_array(&grid, UNKNOWN, node_values(snapshot, e, &made), stream);
   }
-  for (int i = 0; i < array_count(problem, VECTOR); i++) {
+  for (int a = 0; a < output->array_count; a++) {
+    SCRATCH double *values = node_means(snapshot, &output->arrays[a]);
+    write_point_array(&grid, UNKNOWN, values, stream);
+  }
+  for (int i = 0; i < array_count(problem, output, VECTOR); i++) {
     SCRATCH double *vectors = cell_vectors(snapshot, i / VECTOR_COUNT, i % VECTOR_COUNT);
     write_cell_array(&grid, VECTOR, vectors, stream);
   }

@@ -3,13 +3,17 @@
 
 #include "app/output/folder.h"
 
+/* A frame's file is named by the stem of the output's path and the frame's number. */
+#define FRAME_NAME "%s_%04d"
+enum { NO_FRAME = -1 };
+
 Status vtu_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
 Status vtu_write_series(const ResultFolder *folder, const Output *output, const Mesh *mesh,
                         const double *times, int count);
 Status vtu_write_frame(const ResultFolder *folder, const Output *output, const Snapshot *snapshot,
                        const double *times, int count);
 Status msh_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
-Status line_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
+Status line_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot, int frame);
 Status slice_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot);
 Status mtx_write(const ResultFolder *folder, const Output *output, const GatheredSystem *system);
 

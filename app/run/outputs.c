@@ -5,6 +5,7 @@
 #include "app/text/document.h"
 #include "common/memory.h"
 #include "mesh/lineage.h"
+#include "physics/overlap.h"
 
 static bool misses_mesh(const Output *output, const Mesh *mesh, const Communicator *comm) {
   enum { FEW_PIXELS = 64 };
@@ -39,19 +40,46 @@ static Status check_view(const System *system, const Output *output) {
                  output->path, problem->equations[output->equation].name, extent);
 }
 
+static Status check_reach(const System *system, const Quantity *quantity) {
+  const Unknown *unknown = &system->unknowns[quantity->equation];
+  const BlockList *list = &unknown->media->blocks;
+  Status status = OK;
+  for (int b = 0; b < list->count && !status; b++)
+    status = require_reach(system->problem, &unknown->model.start, &list->blocks[b], quantity->value,
+                           quantity->place, false);
+  return comm_agree(system->comm, status);
+}
+
 Status outputs_check(const System *system) {
   const Problem *problem = system->problem;
-  for (const Output *output = problem->outputs; output != problem->outputs + problem->output_count; output++)
+  for (const Output *output = problem->outputs; output != problem->outputs + problem->output_count;
+       output++) {
     if (output->kind == OUTPUT_LINE || output->kind == OUTPUT_SLICE) TRY(check_view(system, output));
+    if (output->shown.value) TRY(check_reach(system, &output->shown));
+    for (int a = 0; a < output->array_count; a++) TRY(check_reach(system, &output->arrays[a]));
+  }
   return OK;
+}
+
+/* A frame may stand for a listed time and for one of the interval, which rounding parts. */
+static bool is_listed(const Problem *problem, double time) {
+  const TimeSpec *run = &problem->time;
+  const double slack =
+      fmax(4 * time_resolution(fmax(-run->start, run->end)), 1e-9 * problem->output_interval);
+  for (int i = 0; i < problem->output_time_count; i++)
+    if (fabs(problem->output_times[i] - time) <= slack) return true;
+  return false;
 }
 
 Status result_folder_write_frame(ResultFolder *folder, const Snapshot *snapshot, const double *times,
                                  int count) {
   const Problem *problem = folder->problem;
-  for (int i = 0; i < problem->output_count; i++)
-    if (problem->outputs[i].kind == OUTPUT_VTU)
-      TRY(vtu_write_frame(folder, &problem->outputs[i], snapshot, times, count));
+  const bool has_lines = is_listed(problem, snapshot->time);
+  for (const Output *output = problem->outputs; output != problem->outputs + problem->output_count;
+       output++) {
+    if (output->kind == OUTPUT_VTU) TRY(vtu_write_frame(folder, output, snapshot, times, count));
+    if (output->kind == OUTPUT_LINE && has_lines) TRY(line_write(folder, output, snapshot, count - 1));
+  }
   return OK;
 }
 
@@ -71,7 +99,7 @@ static Status write_final(const ResultFolder *folder, const Output *output, cons
                ? vtu_write_series(folder, output, snapshot->mesh, outcome->frame_times, outcome->frame_count)
                : vtu_write(folder, output, snapshot);
   case OUTPUT_MSH: return msh_write(folder, output, snapshot);
-  case OUTPUT_LINE: return line_write(folder, output, snapshot);
+  case OUTPUT_LINE: return line_write(folder, output, snapshot, NO_FRAME);
   case OUTPUT_SLICE: return slice_write(folder, output, snapshot);
   default: return OK;
   }

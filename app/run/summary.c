@@ -193,6 +193,17 @@ void summary_add_failure(json_t *document, const Failure *failure) {
   document_set(document, "status", json_integer(failure->exit_status));
 }
 
+static json_t *summary_of_units(const Problem *problem) {
+  json_t *unknowns = json_object(), *results = json_object();
+  for (const Equation *one = problem->equations; one != problem->equations + problem->equation_count; one++)
+    if (equation_unit(problem, one))
+      document_set(unknowns, one->name, document_string(equation_unit(problem, one)));
+  for (const Result *one = problem->results; one != problem->results + problem->result_count; one++)
+    if (one->unit) document_set(results, one->name, document_string(one->unit));
+  return json_pack("{s:s?, s:s?, s:o, s:o}", "length", problem->length_unit, "time", problem->time_unit,
+                   "unknowns", unknowns, "results", results);
+}
+
 json_t *summary_create(const Case *solved) {
   const Invocation *call = solved->context->call;
   const Problem *problem = solved->problem;
@@ -216,6 +227,7 @@ json_t *summary_create(const Case *solved) {
   document_set(summary, "budget", json_deep_copy(json_object_get(first, "budget")));
   document_set(summary, "equations", equations);
   add_corrections(summary, solved);
+  document_set(summary, "units", summary_of_units(problem));
   if (solved->rounds) document_set(summary, "adapt", json_deep_copy(solved->rounds));
   document_set(summary, "warnings", summary_of_warnings(call->log));
   document_set(summary, "peak_memory_mib",

@@ -48,9 +48,11 @@ static void print_seconds(const json_t *seconds) {
 }
 
 static void print_results(const Problem *problem, const double *results) {
-  SCOPED(text_table_free)
-  TextTable table =
-      text_table_create("result", "value", problem->expectation_count ? "expected" : NULL, "", NULL);
+  bool has_units = false;
+  for (int r = 0; r < problem->result_count; r++) has_units |= problem->results[r].unit != NULL;
+  SCOPED(text_table_free) TextTable table = text_table_create("result", "value", NULL);
+  if (has_units) text_table_column(&table, "unit");
+  if (problem->expectation_count) text_table_column(&table, "expected"), text_table_column(&table, "%s", "");
   for (int r = 0; r < problem->result_count; r++) {
     text_table_cell(&table, "%s", problem->results[r].name);
     int digits = 10;
@@ -61,11 +63,12 @@ static void print_results(const Problem *problem, const double *results) {
       digits = LARGER(digits, check_digits(&check));
     }
     text_table_cell(&table, "%.*g", digits, results[r]);
+    if (has_units) text_table_cell(&table, "%s", problem->results[r].unit ?: "");
     for (int e = 0, shown = 0; e < problem->expectation_count; e++) {
       if (problem->expectations[e].result != r) continue;
       const Check check = check_evaluate(problem, results, &problem->expectations[e]);
       SCRATCH char *wanted = check_describe(&check);
-      for (int blank = 0; blank < 2 && shown; blank++) text_table_cell(&table, "%s", "");
+      for (int blank = 0; blank < 2 + has_units && shown; blank++) text_table_cell(&table, "%s", "");
       text_table_cell(&table, "%s", wanted);
       text_table_cell(&table, "%s", check.passed ? "ok" : "FAILED");
       shown++;
@@ -76,7 +79,6 @@ static void print_results(const Problem *problem, const double *results) {
   text_table_print(&table, stdout);
 }
 
-/* Lines that are no more than noise are left to the JSON. */
 /* Only what is not zero: the accounts, and the parts of one that has several such. */
 static void print_budget(const Problem *problem, const Equation *equation, const Budget *budget) {
   const bool transient = problem->time.transient;
@@ -127,9 +129,10 @@ void summary_print(const Case *solved, const json_t *summary, const char *folder
            rounds == 1 ? "" : "s");
   for (int e = 0; e < problem->equation_count; e++) {
     const EquationOutcome *one = &solved->outcome.equations[e];
-    printf("  %-9s %.10g to %.10g, balanced to %.1e\n",
+    const char *unit = equation_unit(problem, &problem->equations[e]);
+    printf("  %-9s %.10g to %.10g%s%s, balanced to %.1e\n",
            problem_names_equations(problem) ? problem->equations[e].name : "solution", one->range.lowest,
-           one->range.highest, one->budget.relative);
+           one->range.highest, unit ? " " : "", unit ?: "", one->budget.relative);
   }
   print_seconds(json_object_get(summary, "seconds"));
   if (folder) printf("  files     %s\n", folder);

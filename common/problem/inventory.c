@@ -279,6 +279,7 @@ uint64_t problem_fingerprint(const Problem *problem) {
   mix_text(&hash, STABILIZATION_NAMES[problem->equations->stabilization]);
   mix_text(&hash, SCHEME_NAMES[time->scheme]);
   MIX_NUMBERS(&hash, time->start, time->step, time->tolerance, problem->output_interval);
+  for (int i = 0; i < problem->output_time_count; i++) MIX_NUMBERS(&hash, problem->output_times[i]);
   for (int e = 0; e < problem->equation_count; e++) mix_equation(&hash, problem, &problem->equations[e]);
   for (int f = 0; f < problem->field_count; f++) mix_field(&hash, &problem->fields[f]);
   for (int r = 0; r < problem->result_count; r++) mix_result(&hash, problem, &problem->results[r]);

@@ -59,6 +59,7 @@ static void equation_free(Equation *equation) {
     for (int side = 0; side < 2; side++) selection_free(&equation->contacts[i].sides[side]);
   }
   for (int i = 0; i < equation->point_source_count; i++) free(equation->point_sources[i].name);
+  free(equation->unit);
   FREE(equation->name, equation->materials, equation->conditions, equation->contacts,
        equation->point_sources);
 }
@@ -74,14 +75,17 @@ static void physics_free(Problem *problem) {
 
 static void results_free(Problem *problem) {
   for (int i = 0; i < problem->result_count; i++) {
-    free(problem->results[i].name);
+    FREE(problem->results[i].name, problem->results[i].unit);
     selection_free(&problem->results[i].selection);
   }
   free(problem->results);
 
   free(problem->expectations);
-  for (int i = 0; i < problem->output_count; i++) free(problem->outputs[i].path);
-  free(problem->outputs);
+  for (Output *output = problem->outputs; output != problem->outputs + problem->output_count; output++) {
+    for (int a = 0; a < output->array_count; a++) free(output->arrays[a].name);
+    FREE(output->path, output->shown.name, output->arrays);
+  }
+  FREE(problem->outputs, problem->output_times);
 }
 
 void problem_destroy(Problem **problem) {
@@ -94,6 +98,7 @@ void problem_destroy(Problem **problem) {
   formula_pool_destroy(&old->pool);
   strings_free(old->inputs, old->input_count);
   FREE(old->solver.options, old->device_text, old->path, old->title, old->text);
+  FREE(old->unit, old->length_unit, old->time_unit);
 }
 
 char *equation_subject(const Problem *problem, const Equation *equation) {

@@ -219,6 +219,7 @@ typedef struct {
   /* Null in a problem file. Otherwise [node_count], not owned: the nodes that the last condition, in place of
    * those that it selects, fixes at zero. */
   const bool *held;
+  char *unit; /* a label, or null */
 } Equation;
 
 /* Whether it needs a mesh of its own: see mesh/partition/cut.h. */
@@ -245,7 +246,7 @@ typedef enum { OVER_FINAL, OVER_MIN, OVER_MAX, OVER_INTEGRAL } Over;
 
 typedef struct {
   Place place;
-  char *name;
+  char *name, *unit; /* the second is a label, or null */
   ResultKind kind;
   Selection selection;
   int equation;          /* whose u, flow, well and cells it means */
@@ -269,11 +270,23 @@ enum { EVERY_EQUATION = -1 };
 
 typedef enum { OUTPUT_VTU, OUTPUT_MSH, OUTPUT_LINE, OUTPUT_SLICE, OUTPUT_MATRIX, OUTPUT_REPORT } OutputKind;
 
+/* A formula that is shown on the cells of an equation. */
+typedef struct {
+  Place place;
+  char *name; /* of an <array>; for a line or a slice, the formula as it was written */
+  int equation;
+  const Formula *value;
+} Quantity;
+
 typedef struct {
   Place place;
   OutputKind kind;
   char *path;
-  int equation;            /* line, slice, matrix; for a line, EVERY_EQUATION unless one is named */
+  int equation;    /* line, slice, matrix; for a line, EVERY_EQUATION unless one is named */
+  Quantity shown;  /* line, slice: in place of the unknown, unless its value is null. Its equation is then the
+                      output's */
+  int array_count; /* vtu */
+  Quantity *arrays;        /* vtu */
   bool mirrored_wedges;    /* vtu */
   double start[3], end[3]; /* line */
   int points;              /* line */
@@ -305,7 +318,8 @@ typedef struct {
 
 struct Problem {
   char *path, *title;
-  char *text; /* the file, as UTF-8 */
+  char *text;                           /* the file, as UTF-8 */
+  char *unit, *length_unit, *time_unit; /* labels, or null; nothing is converted */
   FormulaPool *pool;
   MeshSpec mesh;
   AdaptSpec adapt;
@@ -313,7 +327,10 @@ struct Problem {
   char *device_text; /* holds compute.device, until an option overrides that */
   SolverSpec solver;
   TimeSpec time;
-  double output_interval; /* 0 for the start and the end alone */
+  /* Besides the start and the end, there are frames at this interval unless it is 0, and at these rising
+   * times. */
+  double output_interval, *output_times;
+  int output_time_count;
 
   int parameter_count, table_count, field_count, equation_count, periodicity_count;
   int result_count, expectation_count, output_count;
@@ -332,6 +349,11 @@ struct Problem {
   int input_count;
   char **inputs; /* every file that this problem and those it refers to read, itself included */
 };
+
+/* The label for an equation's unknown: its own, or else the problem's, or null. */
+static inline const char *equation_unit(const Problem *problem, const Equation *equation) {
+  return equation->unit ? equation->unit : problem->unit;
+}
 
 void problem_destroy(Problem **problem);
 

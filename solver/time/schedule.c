@@ -50,8 +50,9 @@ static double round_to_decimal(double time, double within) {
 
 static double next_output(const Problem *problem, double after) {
   const double start = problem->time.start, end = problem->time.end, interval = problem->output_interval;
-  if (interval <= 0) return end;
-  const double output = start + interval * (floor((after - start) / interval) + 1);
+  double output = interval > 0 ? start + interval * (floor((after - start) / interval) + 1) : end;
+  for (int i = problem->output_time_count - 1; i >= 0 && problem->output_times[i] > after; i--)
+    output = fmin(output, problem->output_times[i]);
   return output > end - fmax(time_blur(start, end), 1e-9 * interval) ? end : output;
 }
 
