@@ -58,7 +58,7 @@ static const struct {
      "--json", "install.md"},
 };
 
-typedef enum { FLAG, WORD, WORDS, COUNT, INDEX } ValueKind;
+typedef enum { FLAG, WORD, WORDS, COUNT, INDEX, SIZES } ValueKind;
 
 typedef struct {
   const char *name, *value;
@@ -99,7 +99,7 @@ static const OptionRule RULES[] = {
     {"equation", "NAME", AT(equation), WORD, EXPLAIN, "the equation to follow"},
     {"kernel", NULL, AT(show_kernel), FLAG, EXPLAIN, "print the OpenCL source"},
     {"kernel", "FILE.cl", AT(kernels), WORDS, LAB, "score your own kernel too; repeatable"},
-    {"size", "N", AT(size), INDEX, LAB | STUDY, "the size of the lab's problem"},
+    {"size", "N", AT(sizes), SIZES, LAB | STUDY, "the size of the lab's problem"},
     {"help", NULL, AT(help), FLAG, ANY, "show this text"},
     {"version", NULL, AT(version), FLAG, ANY, "show the version"},
 };
@@ -191,7 +191,22 @@ static Status store_number(const OptionRule *rule, const char *value, void *targ
     return fail(EXIT_INPUT, "--%s needs a whole number from %ld to %ld, not \"%s\"", rule->name, least, most,
                 value);
   if (rule->kind == COUNT) *(int *)target = (int)number;
-  if (rule->kind == INDEX) *(long *)target = number;
+  if (rule->kind != COUNT) *(long *)target = number;
+  return OK;
+}
+
+static Status store_sizes(const OptionRule *rule, const char *value, Options *options) {
+  g_auto(GStrv) pieces = g_strsplit(value, ",", 0);
+  options->size_count = (int)g_strv_length(pieces);
+  if (options->size_count > MOST_SIZES)
+    return fail(EXIT_INPUT, "--size takes at most %d sizes, not %d", MOST_SIZES, options->size_count);
+  for (int i = 0; i < options->size_count; i++) {
+    if (i > 0 && pieces[i][0] == '0')
+      return fail(EXIT_INPUT, "commas separate the sizes in --size %s; write each as plain digits, from 1 up",
+                  value);
+    TRY(store_number(rule, pieces[i], &options->sizes[i]));
+  }
+  options->size = options->sizes[0];
   return OK;
 }
 
@@ -210,6 +225,7 @@ static Status store(const OptionRule *rule, const char *value, Options *options)
   if (strchr(rule->value, '=') && !strchr(value, '='))
     return fail(EXIT_INPUT, "--%s needs %s, not \"%s\"", rule->name, rule->value, value);
   if (rule->kind == COUNT || rule->kind == INDEX) return store_number(rule, value, target);
+  if (rule->kind == SIZES) return store_sizes(rule, value, options);
   Words *words = target;
   *(rule->kind == WORDS ? APPEND(words->list, words->count) : (const char **)target) = value;
   return OK;
@@ -298,6 +314,8 @@ Status options_parse(int count, char **arguments, Options *options) {
     return fail(EXIT_INPUT, "--repeat fixes the number of runs, so leave out --time-limit");
   if (command == STUDY && options->petsc_count > 0)
     return fail(EXIT_INPUT, "study takes no options for PETSc");
+  if (command == STUDY && options->size_count > 1)
+    return fail(EXIT_INPUT, "study takes one --size; it is lab that sweeps several");
   if (command == LAB && !options->subject)
     return fail(EXIT_INPUT, "lab needs a name: integration, matmul or convolution");
   if (command & READS_PROBLEM && !options->subject)

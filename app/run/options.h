@@ -9,6 +9,8 @@ typedef struct {
   const char **list;
 } Words;
 
+enum { MOST_SIZES = 16 };
+
 typedef struct {
   const char *command;
   const char *subject;                                         /* the problem file, or the lab's name */
@@ -23,7 +25,9 @@ typedef struct {
   long element;         /* -1 unless given */
   bool show_kernel;     /* explain --kernel */
   Words kernels;        /* lab --kernel FILE.cl */
-  long size;            /* 0 unless given */
+  long size;            /* the first of `sizes`; 0 unless given */
+  long sizes[MOST_SIZES];
+  int size_count;
   int petsc_count;
   char **petsc_options; /* what follows "--" */
 } Options;
