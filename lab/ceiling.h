@@ -4,10 +4,17 @@
 
 #include "lab/harness.h"
 
+#include <math.h>
+
 typedef struct {
   double flops;     /* per second, in the harness's precision */
   double bandwidth; /* bytes read and written per second */
 } Ceiling;
+
+/* The flops per second that a job of so many operations per byte can reach. */
+static inline double ceiling_allows(Ceiling ceiling, double flops_per_byte) {
+  return fmin(ceiling.flops, ceiling.bandwidth * flops_per_byte);
+}
 
 /* The copy moves `bytes`, as the experiment does, so that caches favour both alike. */
 Status ceiling_measure(Harness *harness, size_t bytes, Ceiling *ceiling);

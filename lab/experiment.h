@@ -2,6 +2,7 @@
  * thing. */
 #pragma once
 
+#include "lab/blas.h"
 #include "lab/operand.h"
 
 enum { INPUT_COUNT = 2, OUTPUT = INPUT_COUNT, OPERAND_COUNT };
@@ -9,6 +10,32 @@ enum { INPUT_COUNT = 2, OUTPUT = INPUT_COUNT, OPERAND_COUNT };
 typedef struct {
   const char *name, *source;
 } Rung;
+
+/* The last three are for a kernel that ran in a process of its own, and gave no answer. */
+typedef enum {
+  VERDICT_OK,
+  VERDICT_WRONG,
+  VERDICT_UNSUPPORTED,
+  VERDICT_REFUSED,
+  VERDICT_CRASHED,
+  VERDICT_TIMEOUT
+} Verdict;
+
+/* The first rows of an experiment's output, for the host to compute. The arrays are in the baseline's
+ * precision. */
+typedef struct {
+  long size, rows;
+  const void *inputs[INPUT_COUNT];
+  void *output;
+  const Blas *blas;
+} HostJob;
+
+/* A way to do the job without OpenCL. */
+typedef struct {
+  const char *method;
+  Precision precision;
+  void (*run)(const HostJob *job);
+} Baseline;
 
 typedef struct {
   const char *name; /* of the lab, and of its kernel function */
@@ -20,6 +47,8 @@ typedef struct {
   bool compares_memory;    /* it runs under buffers and under SVM */
   const char *prelude[4];  /* pieces of OpenCL C that its kernels may use; ends with null */
   const Rung *rungs;       /* lowest first; ends with {0} */
+  Baseline loop, blas;
+  const char *why_no_blas; /* if `blas` is left out */
 
   /* Names and shapes the operands, and returns the floating-point operations that the workload needs. */
   double (*shape)(long size, Operand operands[OPERAND_COUNT]);

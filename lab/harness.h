@@ -9,7 +9,8 @@ typedef struct {
   Device *device;
   Queue queue;
   Precision precision;
-  int lanes; /* reals in one of the device's vectors */
+  int lanes;    /* reals in one of the device's vectors */
+  int patience; /* seconds after which a candidate that is still running raises SIGALRM; 0 for never */
 } Harness;
 
 Status harness_open(const DeviceInfo *device, Precision precision, Harness *harness);

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LARGEST_KERNEL_FILE = 1 << 20, MOST_MEMORIES = 3 };
 
@@ -23,7 +24,7 @@ typedef struct {
 } Lab;
 
 const char *verdict_name(Verdict verdict) {
-  static const char *const names[] = {"ok", "wrong", "unsupported"};
+  static const char *const names[] = {"ok", "wrong", "unsupported", "refused", "crashed", "timeout"};
   return names[verdict];
 }
 
@@ -91,7 +92,7 @@ static Status build_candidates(Lab *lab) {
     const char mark[] = "\xef\xbb\xbf"; /* a compiler allows a byte order mark only before all else */
     TRY(add_candidate(lab, path, source + (strncmp(source, mark, strlen(mark)) ? 0 : strlen(mark)), true));
   }
-  for (const Rung *rung = lab->result->experiment->rungs; rung->name; rung++)
+  for (const Rung *rung = lab->result->experiment->rungs; rung->name && !lab->request->patience; rung++)
     TRY(add_candidate(lab, rung->name, rung->source, false));
   return OK;
 }
@@ -111,22 +112,32 @@ static long whole_groups(const Lab *lab, long size) {
 /* The size is checked before the kernels compile, and again once they have rounded it. */
 static Status prepare(Lab *lab) {
   LabResult *result = lab->result;
+  const LabRequest *request = lab->request;
   const Experiment *experiment = result->experiment;
   const long usual = result->device.type == DEVICE_CPU ? experiment->cpu_size : experiment->gpu_size;
-  const long asked = lab->request->size ? lab->request->size : usual;
+  const long asked = request->size ? request->size : usual;
   TRY(workload_plan(&lab->workload, experiment, asked, &result->device, result->precision));
+  if (request->largest_size > asked)
+    TRY(workload_plan(&(Workload){0}, experiment, request->largest_size, &result->device, result->precision));
   log_note(lab->log, "compiling the kernels for %s", result->device.name);
   TRY(harness_open(&result->device, result->precision, &lab->harness));
+  lab->harness.patience = request->patience;
+  if (request->patience) alarm(LAB_COMPILE_SECONDS);
   TRY(build_candidates(lab));
+  if (request->patience) alarm(0);
   result->size = whole_groups(lab, asked);
+  if (request->patience && result->size > LARGER(2 * asked, usual))
+    return fail(EXIT_INPUT, "its work-groups need size %ld, far beyond %ld; make its groups or tiles smaller",
+                result->size, asked);
   if (result->size != asked)
     log_warning(lab->log, "size %ld is rounded up to %ld, to fill every kernel's work-groups", asked,
                 result->size);
   TRY(workload_plan(&lab->workload, experiment, result->size, &result->device, result->precision));
   workload_fill(&lab->workload);
-  TRY(ceiling_measure(&lab->harness, lab->workload.bytes, &result->ceiling));
-  result->attainable = fmin(result->ceiling.flops,
-                            result->ceiling.bandwidth * lab->workload.flops / (double)lab->workload.bytes);
+  result->ceiling = (Ceiling){NAN, NAN};
+  if (!request->patience) TRY(ceiling_measure(&lab->harness, lab->workload.bytes, &result->ceiling));
+  result->flops_per_byte = lab->workload.flops / (double)lab->workload.bytes;
+  result->attainable = ceiling_allows(result->ceiling, result->flops_per_byte);
   return OK;
 }
 
@@ -254,6 +265,10 @@ Status lab_run(const LabRequest *request, Log *log, LabResult *result) {
   for (int r = 0; r < result->row_count; r++)
     derive_figures(&lab, &result->rows[r - r % result->memory_count], &result->rows[r]);
   device_note_timing(lab.harness.device, log);
+
+  /* The baselines come last, since a BLAS leaves its threads spinning. They take the room of the trials. */
+  for (int m = 0; m < result->memory_count; m++) trial_close(&lab.trials[m]);
+  if (!request->patience) baselines_measure(&lab.workload, result->baselines);
   return OK;
 }
 
@@ -262,6 +277,7 @@ void lab_result_free(LabResult *result) {
     free(row->reason);
     for (int kind = 0; kind < TIME_COUNT; kind++) samples_free(&row->samples[kind]);
   }
+  baselines_free(result->baselines);
   catalogue_free(&result->catalogue);
   free(result->rows);
   *result = (LabResult){0};

@@ -3,6 +3,7 @@
 
 #include "common/rounds.h"
 #include "common/statistics.h"
+#include "lab/baseline.h"
 #include "lab/ceiling.h"
 #include "lab/trial.h"
 
@@ -13,12 +14,17 @@ typedef struct {
   Precision precision;     /* used only if `precision_is_given` */
   bool precision_is_given; /* otherwise the highest that both experiment and device have */
   long size;               /* 0: the experiment's own for the device */
+  long largest_size;       /* of a sweep, which is refused at once if that will not fit; or 0 */
   Sampling sampling;
   int kernel_count;
   const char *const *kernel_paths; /* the user's own */
+
+  /* If this is not 0, the user's kernel is scored without ladder, ceilings and baselines. SIGALRM is raised
+   * if one run of it takes more than so many seconds, or compiling more than LAB_COMPILE_SECONDS. */
+  int patience;
 } LabRequest;
 
-typedef enum { VERDICT_OK, VERDICT_WRONG, VERDICT_UNSUPPORTED } Verdict;
+enum { LAB_COMPILE_SECONDS = 60 };
 
 /* One kernel under one memory model. Shares are fractions of 1. */
 typedef struct {
@@ -48,10 +54,12 @@ typedef struct {
   Precision precision;
   long size;
   Ceiling ceiling;
+  double flops_per_byte;
   double attainable; /* flops per second: the lower of what arithmetic and bandwidth allow this workload */
   Catalogue catalogue;
   int row_count, memory_count; /* each kernel has memory_count rows */
   LabRow *rows;                /* by kernel, the user's last; then by memory model, buffers first */
+  BaselineRow baselines[BASELINE_COUNT];
 } LabResult;
 
 const char *verdict_name(Verdict verdict);

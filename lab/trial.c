@@ -3,6 +3,7 @@
 #include "common/clock.h"
 
 #include <omp.h>
+#include <unistd.h>
 
 enum { NAN_BYTE = 0xff };
 
@@ -46,6 +47,7 @@ static Status upload(Trial *trial, const Candidate *candidate) {
 static Status launch(Trial *trial, const Candidate *candidate, double *seconds) {
   const size_t size = (size_t)trial->workload->size;
   const size_t items[2] = {size / candidate->work[0], size / candidate->work[1]};
+  if (trial->harness->patience) alarm((unsigned)trial->harness->patience);
   return harness_launch(trial->harness, candidate->under[trial->memory],
                         trial->workload->experiment->dimensions, items, candidate->group, seconds);
 }

@@ -1,9 +1,9 @@
-/* prismfem lab: runs a ladder of kernels, and shows its rows as text or JSON, on a page and in a CSV file. */
+/* prismfem lab: runs a ladder of kernels at each size, and turns what it finds into a document for each. */
 #include "lab/lab.h"
-#include "app/commands/findings.h"
-#include "app/page/chart.h"
+#include "app/commands/lab_folder.h"
+#include "app/commands/lab_show.h"
 #include "app/run/machine_record.h"
-#include "app/text/document_table.h"
+#include "app/text/escape.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -31,98 +31,7 @@ static const struct {
     {"paper_overhead", AT(paper_overhead)},
 };
 
-static const char CSV_COLUMNS[] =
-    "kernel memory status upload_seconds kernel_seconds download_seconds total_seconds gflops_with_transfers "
-    "alone_seconds gflops_alone ceiling_share transfer_share svm_gain overhead private_bytes local_bytes "
-    "lines "
-    "paper_overhead total.median total.low total.high gain.share gain.low gain.high gain.tie work_groups "
-    "group_size threads";
-
-static const Column TIMES[] = {{"kernel", "kernel", 0, 0},
-                               {"memory", "memory", 0, 0},
-                               {"status", "status", 0, 0},
-                               {"in ms", "upload_seconds", 1e3, 3},
-                               {"kernel ms", "kernel_seconds", 1e3, 3},
-                               {"out ms", "download_seconds", 1e3, 3},
-                               {"total ms", "total", 1e3, 2},
-                               {"GFLOP/s", "gflops_with_transfers", 1, 1},
-                               {"alone ms", "alone_seconds", 1e3, 3},
-                               {"alone GFLOP/s", "gflops_alone", 1, 1},
-                               {"ceiling %", "ceiling_share", 100, 1},
-                               {0}};
-
-static const Column LAUNCHES[] = {{"kernel", "kernel", 0, 0},
-                                  {"work-groups", "work_groups", 1, 0},
-                                  {"their size", "group_size", 1, 0},
-                                  {"threads", "threads", 1, 0},
-                                  {"private B", "private_bytes", 1, 0},
-                                  {"local B", "local_bytes", 1, 0},
-                                  {"lines", "lines", 1, 0},
-                                  {0}};
-
-static const Column DEVICE[] = {{"compute units", "compute_units", 1, 0},
-                                {"global memory, MiB", "global_memory_bytes", 1.0 / (1 << 20), 0},
-                                {"local memory, KiB", "local_memory_bytes", 1.0 / (1 << 10), 0},
-                                {"elements", "elements", 1, 0},
-                                {0}};
-
-static const char PAPER[] =
-    "Kruzel and Banas, \"AMD APU systems as a platform for scientific computing\" (2015)";
-static const char *const PUBLISHED[][4] = {
-    {"theirs: A10-7850 APU, GPU half", "about 30%", "25.41%", "3.55%"},
-    {"theirs: A10-7850 APU, CPU half", "about 30%", "29.50%", "12.18%"},
-    {"theirs: Tesla K20m", "almost 90%", "-", "-"},
-};
-
-static void add_percent(TextTable *table, double share) {
-  if (isnan(share))
-    text_table_cell(table, "-");
-  else
-    text_table_cell(table, "%.2f%%", 100 * share);
-}
-
-static TextTable tabulate_comparison(const LabResult *result) {
-  TextTable table = text_table_create("", "transfers' share with buffers", "SVM cuts the total by",
-                                      "SVM over the kernel with buffers", NULL);
-  for (int k = 0; k < 4 * COUNT_OF(PUBLISHED); k++) text_table_cell(&table, "%s", PUBLISHED[k / 4][k % 4]);
-  for (const LabRow *row = result->rows; row < result->rows + result->row_count;
-       row += result->memory_count) {
-    const LabRow *last = row + result->memory_count - 1; /* that ran: the finest SVM, if there is any */
-    while (last > row && last->verdict != VERDICT_OK) last--;
-    if (last->verdict != VERDICT_OK) continue;
-    const Estimate gain = last->paired_gain;
-    text_table_cell(&table, "ours: %s, %s", row->kernel, MEMORY_NAMES[last->memory]);
-    add_percent(&table, row->memory == MEMORY_BUFFERS ? row->transfer_share : NAN);
-    if (isfinite(gain.low))
-      text_table_cell(&table, "%.2f%% (%.1f to %.1f%s)", 100 * gain.value, 100 * gain.low, 100 * gain.high,
-                      gain_is_tie(gain) ? ": a tie" : "");
-    else
-      add_percent(&table, gain.value);
-    add_percent(&table, last->paper_overhead);
-  }
-  return table;
-}
-
-static char *describe_run(const LabResult *result) {
-  return text_format("%s: %ld %s in %s precision on %s.\n"
-                     "Measured ceilings: %.1f GFLOP/s and %.1f GB/s, which allow this job %.1f GFLOP/s.",
-                     result->experiment->name, result->size, result->experiment->size_unit,
-                     PRECISION_NAMES[result->precision], result->device.name, 1e-9 * result->ceiling.flops,
-                     1e-9 * result->ceiling.bandwidth, 1e-9 * result->attainable);
-}
-
-/* A line for each different reason why a row is not ok. */
-static char *list_reasons(const LabResult *result) {
-  Text text = {0};
-  text_add(&text, "%s", "");
-  for (const LabRow *row = result->rows; row < result->rows + result->row_count; row++)
-    if (row->reason && !strstr(text.data, row->reason))
-      text_add(&text, "%s with %s is %s: %s\n", row->kernel, MEMORY_NAMES[row->memory],
-               verdict_name(row->verdict), row->reason);
-  return text.data;
-}
-
-static json_t *describe_row(const LabRow *row) {
+static json_t *describe_row(const LabResult *result, const LabRow *row) {
   json_t *object = json_pack("{so ss ss}", "kernel", document_string(row->kernel), "memory",
                              MEMORY_NAMES[row->memory], "status", verdict_name(row->verdict));
   if (row->reason) document_set(object, "reason", document_string(row->reason));
@@ -140,13 +49,31 @@ static json_t *describe_row(const LabRow *row) {
                         (json_int_t)row->local_bytes, "lines", row->lines, "work_groups",
                         (json_int_t)row->group_count, "group_size", (json_int_t)row->group_size, "threads",
                         (json_int_t)row->group_count * row->group_size));
+  document_set(object, "size", json_integer(result->size));
+  document_set(object, "flops_per_byte", document_number(result->flops_per_byte));
+  return object;
+}
+
+static json_t *describe_baseline(const BaselineRow *row) {
+  json_t *object = json_pack("{ss ss ss* ss* so*}", "name", row->name, "status", verdict_name(row->verdict),
+                             "method", row->method, "reason", row->reason, "library",
+                             row->library ? document_string(row->library) : NULL);
+  if (row->verdict == VERDICT_OK)
+    json_object_update_new(object, json_pack("{ss so so so so}", "precision", PRECISION_NAMES[row->precision],
+                                             "seconds", document_number(row->seconds), "gflops",
+                                             document_number(row->gflops), "timed_share",
+                                             document_number(row->timed_share), "flops_per_byte",
+                                             document_number(row->flops_per_byte)));
   return object;
 }
 
 static json_t *describe(const Invocation *call, const LabResult *result) {
   const DeviceInfo *device = &result->device;
-  json_t *rows = json_array();
-  for (int i = 0; i < result->row_count; i++) json_array_append_new(rows, describe_row(&result->rows[i]));
+  json_t *rows = json_array(), *baselines = json_array();
+  for (int i = 0; i < result->row_count; i++)
+    json_array_append_new(rows, describe_row(result, &result->rows[i]));
+  for (int b = 0; b < BASELINE_COUNT && result->baselines[b].name; b++)
+    json_array_append_new(baselines, describe_baseline(&result->baselines[b]));
   json_t *ceiling = json_pack("{so so so}", "gflops", document_number(1e-9 * result->ceiling.flops),
                               "gigabytes_per_second", document_number(1e-9 * result->ceiling.bandwidth),
                               "attainable_gflops", document_number(1e-9 * result->attainable));
@@ -154,72 +81,60 @@ static json_t *describe(const Invocation *call, const LabResult *result) {
       json_pack("{si sI sI sI}", "compute_units", device->compute_units, "global_memory_bytes",
                 (json_int_t)device->memory, "local_memory_bytes", (json_int_t)device->local_memory,
                 "elements", (json_int_t)pow((double)result->size, result->experiment->dimensions));
-  return json_pack("{si ss sI so ss ss so so so so}", "version", 1, "lab", result->experiment->name, "size",
-                   (json_int_t)result->size, "device", document_string(device->name), "type",
+  return json_pack("{si ss sI so ss ss so so so so so}", "version", 1, "lab", result->experiment->name,
+                   "size", (json_int_t)result->size, "device", document_string(device->name), "type",
                    device_type_name(device->type), "precision", PRECISION_NAMES[result->precision], "ceiling",
                    ceiling, "setting", setting, "machine", record_machine(call, &result->catalogue), "rows",
-                   rows);
+                   rows, "baselines", baselines);
 }
 
-static void add_charts(Page *page, const LabResult *result) {
-  static const char *const phases[] = {"transfer in", "kernel", "transfer out"};
-  SCOPED(text_table_free) TextTable labels = text_table_create("", NULL);
-  SCRATCH const char **names = NEW(const char *, result->row_count);
-  SCRATCH double *rates = NEW(double, result->row_count);
-  SCRATCH double *times = allocate((size_t)result->row_count, sizeof(double[TIME_TOTAL]));
-  SCRATCH double *lows = NEW(double, result->row_count), *highs = NEW(double, result->row_count);
-  int count = 0;
-  for (const LabRow *row = result->rows; row < result->rows + result->row_count; row++) {
-    if (row->verdict != VERDICT_OK) continue;
-    text_table_cell(&labels, "%s, %s", basename(row->kernel), MEMORY_NAMES[row->memory]);
-    for (int phase = 0; phase < TIME_TOTAL; phase++)
-      times[count * TIME_TOTAL + phase] = 1e3 * row->seconds[phase];
-    const Estimate total = estimate_median(row->samples[TIME_TOTAL]);
-    lows[count] = 1e3 * total.low, highs[count] = 1e3 * total.high;
-    rates[count] = row->gflops_alone;
-    names[count] = text_table_at(&labels, 1 + count, 0);
-    count++;
+static int ascending(const void *a, const void *b) {
+  return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+/* The sizes share the time limit. One that the size before it was rounded up to is not run again. */
+static Status sweep(const Invocation *call, LabRequest request, Submissions *submissions, json_t *runs,
+                    LabResult *result) {
+  const int count = LARGER(call->options->size_count, 1);
+  SCRATCH long *sizes = COPY(long, call->options->sizes, count);
+  qsort(sizes, (size_t)count, sizeof *sizes, ascending);
+  request.largest_size = sizes[count - 1];
+  request.sampling.time_limit /= count;
+  request.kernel_count = submissions->has_folder ? 0 : submissions->paths.count;
+  for (int s = 0; s < count; s++) {
+    if (s > 0 && sizes[s] <= result->size) {
+      log_warning(call->log, "size %ld comes to %ld again, which is run only once", sizes[s], result->size);
+      continue;
+    }
+    if (count > 1) log_note(call->log, "size %ld, %d of %d", sizes[s], s + 1, count);
+    request.size = sizes[s];
+    lab_result_free(result);
+    TRY(lab_run(&request, call->log, result));
+    json_t *run = describe(call, result);
+    json_array_append_new(runs, run);
+    if (submissions->has_folder)
+      submissions_score(call, submissions, result, request.sampling.time_limit, run);
   }
-  page_begin_columns(page);
-  page_bar_chart(page, &(BarChart){"The kernel alone", "GFLOP/s", count, 1, names, .values = rates});
-  page_bar_chart(page,
-                 &(BarChart){"The whole job", "ms", count, TIME_TOTAL, names, phases, times, lows, highs});
-  page_end_columns(page);
+  return OK;
 }
 
-/* The paper's first table is in two parts: the device, and how each kernel is launched on it. */
-static void show_setting(Outlet outlet, const LabResult *result, const json_t *document) {
-  SCOPED(document_destroy)
-  json_t *device = json_pack("[O]", json_object_get(document, "setting")), *kernels = json_array();
-  EACH_ITEM (row, json_object_get(document, "rows"))
-    if (index_of_row % result->memory_count == 0) json_array_append(kernels, row);
-  outlet_table(outlet, "The device and the job:", device, DEVICE);
-  outlet_table(outlet, "The kernels:", kernels, LAUNCHES);
-}
-
-static Status show(const Invocation *call, const LabResult *result, const ResultFolder *folder) {
-  const json_t *rows = json_object_get(call->document, "rows");
-  SCRATCH char *title = text_format("Kernel lab: %s", result->experiment->name), *run = describe_run(result),
-               *reasons = list_reasons(result);
-  SCOPED(page_free) Page page = page_create(title);
-  const Outlet outlet = {!call->options->json, &page};
-  page.keeps_charts = true;
-  outlet_paragraph(outlet, run);
-  add_charts(&page, result);
-  outlet_table(outlet, "Medians, and the 95% interval of the total:", rows, TIMES);
-  if (*reasons && outlet.prints) printf("\n%s", reasons);
-  if (*reasons) page_preformatted(&page, reasons);
-  show_setting(outlet, result, call->document);
-  if (result->experiment->compares_memory) {
-    SCOPED(text_table_free) TextTable comparison = tabulate_comparison(result);
-    SCRATCH char *caption = text_format("Beside %s:", PAPER);
-    outlet_text_table(outlet, caption, &comparison);
-  }
-  page_heading(&page, "The ladder");
-  for (const Rung *rung = result->experiment->rungs; rung->name; rung++)
-    page_folded(&page, rung->name, rung->source);
-  SCOPED(text_table_free) TextTable raw = document_table_raw(rows, CSV_COLUMNS);
-  return folder ? findings_write(call, folder, &raw, &page) : OK;
+/* What the device lacks is no fault of a kernel. */
+static Status judge(const json_t *runs, const Submissions *submissions) {
+  SCOPED(document_destroy) json_t *faulty = json_array();
+  EACH_ITEM (run, runs)
+    EACH_ITEM (row, json_object_get(run, "rows"))
+      if (json_object_get(row, "reason") &&
+          strcmp(document_text_at(row, "status"), verdict_name(VERDICT_UNSUPPORTED)) != 0)
+        json_array_append(faulty, row);
+  const json_t *first = json_array_get(faulty, 0);
+  if (!first) return OK;
+  SCOPED(text_free) Text name = {0};
+  escape_line(&name, document_text_at(first, "kernel"));
+  if (!submissions->has_folder)
+    return fail(EXIT_CHECK, "%s is wrong: %s", name.data, document_text_at(first, "reason"));
+  SCOPED(document_destroy) json_t *kernels = document_split(faulty, "kernel");
+  return fail(EXIT_CHECK, "%zu of the kernels did not pass, such as %s; each one's row gives the reason",
+              json_array_size(kernels), name.data);
 }
 
 static Status run_and_show(const Invocation *call) {
@@ -236,20 +151,26 @@ static Status run_and_show(const Invocation *call) {
                               .kernel_count = options->kernels.count,
                               .kernel_paths = options->kernels.list};
   SCOPED(lab_result_free) LabResult result = {0};
-  TRY(lab_run(&request, call->log, &result));
-  json_object_update_new(call->document, describe(call, &result));
+  if (submission_is_ours(options)) {
+    TRY(submission_run(request, call->log, &result));
+    json_object_update_new(call->document, describe(call, &result));
+    return OK;
+  }
+  SCOPED(submissions_free) Submissions submissions = {0};
+  TRY(submissions_list(options, &submissions));
+  SCOPED(document_destroy) json_t *runs = json_array();
+  TRY(sweep(call, request, &submissions, runs, &result));
+  json_object_update(call->document, json_array_get(runs, json_array_size(runs) - 1));
+  if (options->size_count > 1) json_object_set(call->document, "sweep", runs);
 
-  const Problem inputs = {.input_count = options->kernels.count, .inputs = (char **)options->kernels.list};
+  const Problem inputs = {.input_count = submissions.paths.count, .inputs = submissions.paths.names};
   SCRATCH char *path =
       options->out ? text_format("%s", options->out) : text_format("lab-%s.out", result.experiment->name);
   SCOPED(result_folder_close) ResultFolder *folder = NULL;
   SCRATCH Failure *unwritable =
       options->no_files ? OK : result_folder_open(path, &inputs, call->comm, call->log, &folder);
-  TRY(show(call, &result, folder));
-  if (unwritable) return TAKE(unwritable);
-  for (const LabRow *row = result.rows; row < result.rows + result.row_count; row++)
-    if (row->verdict == VERDICT_WRONG) return fail(EXIT_CHECK, "%s is wrong: %s", row->kernel, row->reason);
-  return OK;
+  TRY(lab_show(call, result.experiment, runs, folder));
+  return unwritable ? TAKE(unwritable) : judge(runs, &submissions);
 }
 
 Status command_lab(const Invocation *call) {

@@ -1,6 +1,8 @@
 /* An image under a 5 x 5 filter: a warm-up from the course of Gao, Dimitrov, Kong and Zhou (2008). */
 #include "lab/experiment.h"
 
+#include <string.h>
+
 #include "lab/convolution/1-naive.cl.h"
 #include "lab/convolution/2-tiled.cl.h"
 #include "lab/convolution/3-unrolled.cl.h"
@@ -26,6 +28,35 @@ static void reference(Operand operands[OPERAND_COUNT]) {
           result[row * n + column] += filter[i * WIDTH + j] * image[(row + i) * (n + BORDER) + column + j];
 }
 
+static void plain_loop(const HostJob *job) {
+  const long n = job->size;
+  const float *image = job->inputs[0], *filter = job->inputs[1];
+  float *result = job->output;
+  for (long row = 0; row < job->rows; row++)
+    for (long column = 0; column < n; column++) {
+      float sum = 0;
+      for (int i = 0; i < WIDTH; i++)
+        for (int j = 0; j < WIDTH; j++)
+          sum += filter[i * WIDTH + j] * image[(row + i) * (n + BORDER) + column + j];
+      result[row * n + column] = sum;
+    }
+}
+
+/* A BLAS has no convolution. But a row of the result is a weighted sum of 25 shifted rows of the image, which
+ * takes the same operations and copies nothing. */
+static void call_blas(const HostJob *job) {
+  const int n = (int)job->size, step = 1;
+  const float *image = job->inputs[0], *filter = job->inputs[1];
+  for (long row = 0; row < job->rows; row++) {
+    float *result = (float *)job->output + row * n;
+    memset(result, 0, (size_t)n * sizeof *result);
+    for (int i = 0; i < WIDTH; i++)
+      for (int j = 0; j < WIDTH; j++)
+        job->blas->saxpy(&n, &filter[i * WIDTH + j], &image[(row + i) * (n + BORDER) + j], &step, result,
+                         &step);
+  }
+}
+
 const Experiment CONVOLUTION_EXPERIMENT = {
     .name = "convolution",
     .signature = "kernel void convolution(int n, global const float *image, global const float *filter, "
@@ -38,6 +69,8 @@ const Experiment CONVOLUTION_EXPERIMENT = {
                             {"tiled", LAB_CONVOLUTION_2_TILED_CL},
                             {"unrolled", LAB_CONVOLUTION_3_UNROLLED_CL},
                             {0}},
+    .loop = {"four nested loops, on one core", PRECISION_SINGLE, plain_loop},
+    .blas = {"25 calls of saxpy for each row", PRECISION_SINGLE, call_blas},
     .shape = shape,
     .reference = reference,
 };

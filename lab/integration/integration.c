@@ -3,6 +3,7 @@
 #include "lab/experiment.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "lab/integration/1-textbook.cl.h"
 #include "lab/integration/2-hoisted.cl.h"
@@ -89,6 +90,16 @@ static void reference(Operand operands[OPERAND_COUNT]) {
                 operands[1].values + element * COEFFICIENTS, operands[OUTPUT].values + element * RESULTS);
 }
 
+static void plain_loop(const HostJob *job) {
+  const double *coordinates = job->inputs[0], *coefficients = job->inputs[1];
+  for (long element = 0; element < job->rows; element++) {
+    double *results = (double *)job->output + element * RESULTS;
+    memset(results, 0, RESULTS * sizeof *results);
+    for (int point = 0; point < POINTS; point++)
+      add_point(point, coordinates + element * COORDINATES, coefficients + element * COEFFICIENTS, results);
+  }
+}
+
 const Experiment INTEGRATION_EXPERIMENT = {
     .name = "integration",
     .signature = "kernel void integration(int n, global const real *coordinates, "
@@ -105,6 +116,9 @@ const Experiment INTEGRATION_EXPERIMENT = {
                             {"coalesced", LAB_INTEGRATION_3_COALESCED_CL},
                             {"vectors", LAB_INTEGRATION_4_VECTORS_CL},
                             {0}},
+    .loop = {"prism by prism in double, on one core", PRECISION_DOUBLE, plain_loop},
+    .why_no_blas =
+        "each prism inverts a Jacobian of its own at each point, so the job is no product of large matrices",
     .shape = shape,
     .prepare = distort,
     .reference = reference,

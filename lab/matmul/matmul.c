@@ -27,6 +27,26 @@ static void reference(Operand operands[OPERAND_COUNT]) {
       }
 }
 
+static void plain_loop(const HostJob *job) {
+  const long n = job->size;
+  const float *a = job->inputs[0], *b = job->inputs[1];
+  float *c = job->output;
+  for (long row = 0; row < job->rows; row++)
+    for (long column = 0; column < n; column++) {
+      float sum = 0;
+      for (long k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
+      c[row * n + column] = sum;
+    }
+}
+
+/* A BLAS reads our rows as columns, and so is asked for the transpose: c' = b' a'. */
+static void call_blas(const HostJob *job) {
+  const int n = (int)job->size, rows = (int)job->rows;
+  const float one = 1, zero = 0;
+  job->blas->sgemm("N", "N", &n, &rows, &n, &one, job->inputs[1], &n, job->inputs[0], &n, &zero, job->output,
+                   &n, 1, 1);
+}
+
 const Experiment MATMUL_EXPERIMENT = {
     .name = "matmul",
     .signature = "kernel void matmul(int n, global const float *a, global const float *b, global float *c)",
@@ -38,6 +58,8 @@ const Experiment MATMUL_EXPERIMENT = {
                             {"tiled", LAB_MATMUL_2_TILED_CL},
                             {"wide", LAB_MATMUL_3_WIDE_CL},
                             {0}},
+    .loop = {"three nested loops, on one core", PRECISION_SINGLE, plain_loop},
+    .blas = {"one call of sgemm", PRECISION_SINGLE, call_blas},
     .shape = shape,
     .reference = reference,
 };

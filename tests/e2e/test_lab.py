@@ -1,10 +1,13 @@
 """The kernel lab and the list of devices."""
 import csv
 import json
+import os
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from itertools import product
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +26,10 @@ MATMUL = """kernel void matmul(int n, global const float *a, global const float 
   c[row * n + column] = sum;
 }
 """
+STORE = "c[row * n + column] = sum;"
+CRASH = MATMUL.replace("c[row * n + column]", "((volatile global float *)(size_t)n)[column]")
+FLOPS = {"integration": 4638 * 64, "matmul": 2 * 64**3, "convolution": 50 * 64**2}
+BYTES = {"integration": 8 * 80 * 64, "matmul": 4 * 3 * 64**2, "convolution": 4 * (68**2 + 25 + 64**2)}
 
 
 def score(prismfem, source, *options, lab="matmul", status=0):
@@ -54,8 +61,9 @@ def test_no_driver_names_the_package(prismfem, tmp_path, command):
 
 
 @pytest.mark.parametrize("lab", LADDERS)
-def test_every_rung_is_right(prismfem, lab):
-    rows = prismfem.json("lab", lab, *SMALL)["rows"]
+def test_every_rung_and_baseline_is_right(prismfem, lab):
+    document = prismfem.json("lab", lab, *SMALL)
+    rows = document["rows"]
     memories = ["buffers", "svm-coarse", "svm-fine"] if lab == "integration" else ["buffers"]
     assert [(row["kernel"], row["memory"]) for row in rows] == list(product(LADDERS[lab], memories))
     for row in rows:
@@ -66,8 +74,19 @@ def test_every_rung_is_right(prismfem, lab):
         phases = row["upload_seconds"] + row["kernel_seconds"] + row["download_seconds"]
         assert row["total_seconds"] == pytest.approx(phases)
         assert row["gflops_alone"] > 0 and row["ceiling_share"] > 0
+        assert row["flops_per_byte"] == pytest.approx(FLOPS[lab] / BYTES[lab])
+    loop, blas = document["baselines"]
+    if lab == "integration":
+        assert blas["status"] == "unsupported" and "Jacobian" in blas["reason"]
+    else:
+        assert b"sgemm_" in Path(blas["library"].split(" (")[0]).read_bytes()
+    for baseline in [loop] if lab == "integration" else [loop, blas]:
+        assert baseline["status"] == "ok" and 0 < baseline["timed_share"] <= 1
+        assert baseline["gflops"] * baseline["seconds"] == pytest.approx(1e-9 * FLOPS[lab])
     folder = prismfem.folder / f"lab-{lab}.out"
-    assert "<svg" in (folder / "lab.html").read_text()
+    roofline = (folder / "lab-3.svg").read_text()
+    assert all(f">{name} " in roofline for name in [*LADDERS[lab], "C loop"])
+    assert "The roofline" in (folder / "lab.html").read_text()
     with open(folder / "lab.csv") as table:
         assert [line["kernel"] for line in csv.DictReader(table)] == [row["kernel"] for row in rows]
 
@@ -147,8 +166,71 @@ def test_a_kernel_that_cannot_run_is_bad_input(prismfem, source, message):
 
 
 def test_a_crash_gets_a_message(prismfem):
-    source = MATMUL.replace("c[row * n + column]", "((volatile global float *)(size_t)n)[column]")
-    assert "your kernel crashed" in score(prismfem, source, status=1).stderr
+    assert "your kernel crashed" in score(prismfem, CRASH, status=1).stderr
+
+
+def test_in_a_folder_each_fault_costs_only_its_own_row(prismfem):
+    name = '<b>a, "b" & c.CL'
+    for file, source in {name: MATMUL, "crash.cl": CRASH, "idle.cl": MATMUL.replace(STORE, ""),
+                         "syntax.cl": MATMUL.replace("sum +=", "total +="),
+                         "utf16.cl": MATMUL.encode("utf-16"), "notes.txt": "", "._hidden.cl": ""}.items():
+        prismfem.write(f"=class/{file}", source)
+    done = prismfem.run("lab", "matmul", *SMALL, "--json", "--kernel", "=class/", status=1)
+    rows = rows_of(done)[3:]
+    expected = [(name, "ok", ""), ("crash.cl", "crashed", "out of bounds"), ("idle.cl", "wrong", "c[0]"),
+                ("syntax.cl", "refused", "syntax.cl:6:"), ("utf16.cl", "refused", "UTF-8")]
+    assert [(row["kernel"], row["status"]) for row in rows] == [(f"=class/{a}", b) for a, b, _ in expected]
+    assert all(part in row.get("reason", "") for row, (_, _, part) in zip(rows, expected))
+    assert "4 of the kernels did not pass" in done.stderr
+    allowed = json.loads(done.stdout)["ceiling"]["attainable_gflops"]
+    assert rows[0]["ceiling_share"] == pytest.approx(rows[0]["gflops_alone"] / allowed)
+    page = (prismfem.folder / "lab-matmul.out/lab.html").read_text()
+    assert "&lt;b&gt;a" in page and "<b>" not in page and "syntax.cl:6:" in page
+    with open(prismfem.folder / "lab-matmul.out/lab.csv") as table:
+        lines = list(csv.DictReader(table))[3:]
+    assert [(line["kernel"], line["status"]) for line in lines] == [("'" + row["kernel"], row["status"])
+                                                                    for row in rows]
+
+
+@pytest.mark.slow
+def test_a_kernel_that_hangs_is_stopped_once_and_leaves_no_process(prismfem):
+    endless = "while (row + column == 0 && *(volatile global const float *)a < 2);"
+    prismfem.write("class/hang.cl", MATMUL.replace(STORE, endless + STORE))
+    prismfem.write("class/later.cl", "")
+    folder = prismfem.folder / "class"
+    document = prismfem.json("lab", "matmul", *SMALL, "--size", "64,128", "--no-files", "--kernel", folder,
+                             status=1, env={"PRISMFEM_KERNEL_SECONDS": "2"})
+    for run, reason in zip(document["sweep"], ["a run may take 2 s", "stopped at size 64"]):
+        assert [row["status"] for row in run["rows"]] == ["ok", "ok", "ok", "timeout", "refused"]
+        assert reason in run["rows"][3]["reason"]
+    for command in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            assert os.fsencode(folder) not in command.read_bytes()
+
+
+@pytest.mark.slow
+def test_a_kernel_may_print_and_its_groups_change_no_other_size_on_two_ranks(prismfem):
+    talker = MATMUL.replace(STORE, 'if (row + column == 0) printf("n is %d", n);' + STORE)
+    prismfem.write("class/odd.cl", "#define GROUP_X 24\n" + talker)
+    prismfem.write("mine.cl", MATMUL)
+    rows = prismfem.json("lab", "matmul", *SMALL, "--no-files", "--kernel", "class", "--kernel", "mine.cl",
+                         ranks=2)["rows"]
+    assert [(row["status"], row["size"]) for row in rows] == [("ok", size) for size in (64, 64, 64, 96, 64)]
+    assert rows[3]["gflops_alone"] * rows[3]["alone_seconds"] == pytest.approx(2e-9 * 96**3)
+
+
+def test_a_sweep_runs_each_size_once_in_order(prismfem):
+    done = prismfem.run("lab", "matmul", *SMALL, "--size", "128,60,64", "--json")
+    document = json.loads(done.stdout)
+    assert [run["size"] for run in document["sweep"]] == [64, 128] and "only once" in done.stderr
+    assert {**document["sweep"][-1], "sweep": document["sweep"]} == document
+    for run in document["sweep"]:
+        for row in run["rows"]:
+            assert row["gflops_alone"] * row["alone_seconds"] == pytest.approx(2e-9 * run["size"]**3)
+    chart = (prismfem.folder / "lab-matmul.out/lab-1.svg").read_text()
+    assert "Speed against size" in chart and chart.count("<circle") == 2 * (3 + 2)
+    with open(prismfem.folder / "lab-matmul.out/lab.csv") as table:
+        assert [line["size"] for line in csv.DictReader(table)] == ["64"] * 3 + ["128"] * 3
 
 
 @pytest.mark.parametrize("arguments, status, message", [
@@ -157,6 +239,11 @@ def test_a_crash_gets_a_message(prismfem):
     (["integration", "--size", 2000000000], 5, "smaller --size"),
     (["matmul", "--precision", "double"], 2, "single precision"),
     (["matmul", "--kernel", "absent.cl"], 2, "absent.cl"),
+    (["matmul", "--kernel", "."], 2, "no .cl file"),
+    (["matmul", "--size", "64,1000000"], 5, "smaller --size"),
+    (["matmul", "--size", "64,,128"], 2, "whole number"),
+    (["matmul", "--size", "1,024"], 2, "commas separate"),
+    (["matmul", "--size", ",".join(["64"] * 17)], 2, "at most 16"),
     (["matmul", "--device", "abacus"], 3, "abacus"),
 ])
 def test_refusals(prismfem, arguments, status, message):
