@@ -77,12 +77,12 @@ static int usual_patience(const LabResult *result) {
 
 /* With the launcher's variables, a child would try to join our ranks. */
 static char **child_environment(const Invocation *call, int patience) {
-  SCOPED(name_list_free) NameList kept = {0};
-  for (char **entry = call->environment; *entry; entry++)
-    if (!call->comm->has_launcher || !g_regex_match_simple("^(OMPI|PMIX?|PRTE)_", *entry, G_REGEX_RAW, 0))
-      name_list_add(&kept, "%s", *entry);
-  char **environment = g_new0(char *, kept.count + 1);
-  for (int i = 0; i < kept.count; i++) environment[i] = g_strdup(kept.names[i]);
+  char **environment = g_strdupv(call->environment);
+  for (char **entry = call->environment; *entry && call->comm->has_launcher; entry++) {
+    SCRATCH char *name = g_strndup(*entry, strcspn(*entry, "="));
+    if (g_regex_match_simple("^(OMPI|PMIX?|PRTE)_", name, G_REGEX_RAW, 0))
+      environment = g_environ_unsetenv(environment, name);
+  }
   SCRATCH char *seconds = text_format("%d", patience);
   return g_environ_setenv(environment, PATIENCE, seconds, true);
 }

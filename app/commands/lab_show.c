@@ -231,10 +231,13 @@ static TextTable chart_sweep(Page *page, const Experiment *experiment, const jso
     if (has_point)
       series[count++] = (Series){basename(name), sizes, own_x, own_y, .markers = true, .dashed = is_baseline};
   }
+  const int charts = (count + PAGE_COLOUR_COUNT - 1) / PAGE_COLOUR_COUNT;
   page_begin_columns(page);
-  for (int first = 0; first < count; first += PAGE_COLOUR_COUNT)
+  for (int c = 0; c < charts; c++) {
+    const int first = c * count / charts, end = (c + 1) * count / charts;
     page_line_chart(page, &(LineChart){"Speed against size", experiment->size_unit, "GFLOP/s", true, true,
-                                       SMALLER(count - first, PAGE_COLOUR_COUNT), series + first});
+                                       end - first, series + first});
+  }
   page_end_columns(page);
   return table;
 }
@@ -263,6 +266,8 @@ static void show_run(Outlet outlet, const Experiment *experiment, const json_t *
   add_bars(outlet.page, rows);
   add_roofline(outlet.page, run);
   page_end_columns(outlet.page);
+  page_note(outlet.page, "The roofline counts each byte of the job's arrays once, however often a kernel "
+                         "reads it. Its ceilings are the device's, and the baselines run on the host.");
   SCOPED(document_destroy) json_t *sizes = document_split(rows, "size");
   outlet_table(outlet, "Medians, and the 95% interval of the total:", rows,
                TIMES + (json_array_size(sizes) == 1));

@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <math.h>
 
-enum { LEAST_HEIGHT = 230, PITCH = 17, NAME_MARGIN = 176, LONGEST_NAME = 14, LEADER = 14 };
+enum { LEAST_HEIGHT = 230, PITCH = 17, NAME_MARGIN = 176, LONGEST_NAME = 13, LEADER = 14 };
 enum { KERNEL_COLOUR, BASELINE_COLOUR, ROOF_COLOUR };
 
 static int faster_first(const void *a, const void *b) {
@@ -39,8 +39,8 @@ static void draw_point(const Plot *plot, const RooflinePoint *point, double name
            point->is_baseline ? BASELINE_COLOUR : KERNEL_COLOUR, x, y, edge, edge + LEADER, name_y, x, y);
   const bool is_long = utf8_length(point->name) > LONGEST_NAME;
   SCRATCH char *name = is_long ? g_utf8_substring(point->name, 0, LONGEST_NAME - 1) : g_strdup(point->name);
-  SCRATCH char *label =
-      text_format(point->gflops >= 100 ? "%s%s %.0f" : "%s%s %.3g", name, is_long ? "…" : "", point->gflops);
+  SCRATCH char *label = text_format(point->gflops >= 100 ? "%s%s: %.0f" : "%s%s: %.3g", name,
+                                    is_long ? "…" : "", point->gflops);
   plot_text(plot, edge + LEADER + 3, name_y, "label", label);
 }
 

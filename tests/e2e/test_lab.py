@@ -85,7 +85,7 @@ def test_every_rung_and_baseline_is_right(prismfem, lab):
         assert baseline["gflops"] * baseline["seconds"] == pytest.approx(1e-9 * FLOPS[lab])
     folder = prismfem.folder / f"lab-{lab}.out"
     roofline = (folder / "lab-3.svg").read_text()
-    assert all(f">{name} " in roofline for name in [*LADDERS[lab], "C loop"])
+    assert all(f">{name}: " in roofline for name in [*LADDERS[lab], "C loop"])
     assert "The roofline" in (folder / "lab.html").read_text()
     with open(folder / "lab.csv") as table:
         assert [line["kernel"] for line in csv.DictReader(table)] == [row["kernel"] for row in rows]
