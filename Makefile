@@ -37,7 +37,7 @@ in_parallel = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 # Gmsh runs in a program of its own, made from mesh/gmsh/.
 worker_sources := $(call find,mesh/gmsh,*.c)
 library_sources := $(filter-out app/main.c $(worker_sources),$(call find,$(FOLDERS),*.c))
-c_sources := $(call find,$(FOLDERS) packaging tests,*.c)
+c_sources := $(call find,$(FOLDERS) course packaging tests,*.c)
 texts := $(call find,kernels lab,*.cl) $(call find,app,*.css) $(call find,inputs/study,*.xml)
 embedded := $(texts:%=$(BUILD)/%.inc) $(texts:%=$(BUILD)/%.h)
 
@@ -86,6 +86,6 @@ $(BUILD)/%.h: $(BUILD)/%.inc
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz
 
-include mk/test.mk mk/lint.mk mk/fuzz.mk mk/bench.mk mk/install.mk
+include mk/test.mk mk/course.mk mk/lint.mk mk/fuzz.mk mk/bench.mk mk/install.mk
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(c_sources))
