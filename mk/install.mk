@@ -1,4 +1,4 @@
-# make install     copies the program, manual and examples under PREFIX (staged in DESTDIR, if given)
+# make install     copies the program, manual, examples and course under PREFIX (staged in DESTDIR, if given)
 # make uninstall   removes them
 # make deb         makes build/prismfem_VERSION_ARCHITECTURE.deb
 
@@ -18,6 +18,7 @@ absolute_root = $(if $(filter /%,$(firstword $(root))),,$(CURDIR)/)$(root)
 
 .PHONY: install uninstall deb
 
+# The manual and the examples link to each other, so that either folder looks like the source tree.
 install: all $(BUILD)/prismfem.1
 	@install -D -m 755 $(BUILD)/prismfem "$(root)/$(program_file)"
 	@install -D -m 755 $(BUILD)/prismfem-gmsh "$(root)/libexec/prismfem/prismfem-gmsh"
@@ -27,7 +28,10 @@ install: all $(BUILD)/prismfem.1
 	@$(call copy_tree,inputs,$(absolute_root)/share/prismfem/inputs)
 	@$(call copy_tree,bench,$(absolute_root)/share/prismfem/bench,\( -name '*.xml' -o -name '*.geo' \))
 	@$(call copy_tree,lab,$(absolute_root)/share/prismfem/lab,-name '*.cl')
-	@$(call copy_tree,docs,$(absolute_root)/share/doc/prismfem/docs)
+	@$(call copy_tree,course,$(absolute_root)/share/prismfem/course)
+	@$(call copy_tree,docs,$(absolute_root)/share/doc/prismfem/docs,-not -name '*.py')
+	@ln -sfn ../doc/prismfem/docs "$(root)/share/prismfem/docs"
+	@$(foreach folder,inputs lab course,ln -sfn ../../prismfem/$(folder) "$(root)/share/doc/prismfem/$(folder)" &&) true
 	@install -m 644 README.md "$(root)/share/doc/prismfem"
 	@echo "Installed $(root)/$(program_file); the examples are in $(root)/share/prismfem/inputs"
 

@@ -1,224 +1,135 @@
-"""The tutorial's commands print what the lessons say, and what it and the reference name exists."""
+"""The lessons' commands print what the lessons show, their sums are right, and what they name exists.
+
+A lesson derives its numbers and then shows them in a `console` block, whose commands are run here. A block
+marked `sh` only takes timings or sets a machine up, and is not run.
+"""
+import math
+import os
 import re
-import shlex
-from math import exp, log, pi, sin, tanh
+import subprocess
+from decimal import Decimal
 
-import numpy
 import pytest
-from pytest import approx
 
-from support import INPUTS, ROOT
+from support import BUILD, INPUTS, ROOT
+from test_install import make
 
 pytestmark = pytest.mark.slow  # Other tests take the same commands through the sanitizers.
 
 PAGES = sorted((ROOT / "docs" / "tutorial").glob("*.md"))
+LESSONS = [page for page in PAGES if page.stem[0].isdigit()]
+COURSE = [ROOT / "docs" / "tutorial" / "README.md", *LESSONS]
 REFERENCE = ROOT / "docs" / "commands.md"
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 SOURCE_FOLDERS = "app", "assembly", "common", "integration", "lab", "mesh", "solver"
 
 
-def commands(page):
-    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)
-    return [shlex.split(line) for block in blocks for line in block.splitlines()]
+def rounds_to(value, shown):
+    """Whether `shown` is the value to its last digit. A short one like 2.5 must be exact; ~ allows 30%."""
+    if shown.startswith("~"):
+        return value == pytest.approx(float(shown[1:]), rel=0.3)
+    _, digits, exponent = Decimal(shown).as_tuple()
+    if len(digits) >= 3 or shown.endswith(".0"):
+        return abs(value - float(shown)) <= 0.5001 * 10.0**exponent
+    return value == pytest.approx(float(shown), rel=1e-7, abs=1e-9 if shown == "0" else 0)
 
 
-def table(output, heading):
-    """The columns of the first table whose header starts with `heading`: numbers where they are, else words.
-
-    Cells are at least two spaces apart. Of two columns with one name, the second gets a prime.
-    """
-    lines = re.search(rf"^ *{re.escape(heading)}  .*\n(?:.+\n)+", output, re.M)[0].splitlines()
-    header, *rows = [re.split(r" {2,}", line.strip()) for line in lines]
-    columns = {}
-    for index, name in enumerate(header):
-        while name in columns:
-            name += "'"
-        cells = [row[index] if index < len(row) else "" for row in rows]
-        columns[name] = [float(cell) if re.fullmatch(NUMBER, cell) else cell for cell in cells]
-    return columns
+def words(line):
+    return line.replace(",", " ").split()
 
 
-def column(output, heading, name):
-    """One column of that table, by the first cell of each row."""
-    columns = table(output, heading)
-    return dict(zip(columns[heading], columns[name]))
+def matches(shown, printed):
+    """Whether two lists of words agree, where ... stands for any number of words."""
+    if shown[:1] == ["..."]:
+        return any(matches(shown[1:], printed[skipped:]) for skipped in range(len(printed) + 1))
+    if not shown or not printed:
+        return shown == printed
+    if re.fullmatch(f"~?{NUMBER}", shown[0]) and re.fullmatch(NUMBER, printed[0]):
+        return rounds_to(float(printed[0]), shown[0]) and matches(shown[1:], printed[1:])
+    return shown[0] == printed[0] and matches(shown[1:], printed[1:])
 
 
-def matrix(output, heading):
-    """That table without its first column, which names the rows."""
-    return numpy.array(list(table(output, heading).values())[1:]).T
+def transcript(text):
+    """Each command of a page, the lines shown under it, and its status: 0 unless `echo $?` follows."""
+    blocks = "".join(re.findall(r"^```console\n(.*?)^```", text, re.M | re.S))
+    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)(?:\$ echo \$\?\n(\d+)\n)?", blocks, re.M)
+    return [(command, shown.splitlines(), int(status or 0)) for command, shown, status in steps]
 
 
-def number(pattern, text):
-    """The number that stands where the pattern has a #."""
-    return float(re.search(pattern.replace("#", f"({NUMBER})"), text)[1])
+@pytest.mark.parametrize("shown, printed, agree", [
+    ("tip 0.619 ...", "tip 0.619048 ok", True), ("tip 0.619", "tip 0.6196", False),
+    ("tip 2.5", "tip 2.51", False), ("tip 2", "tip 2 ok", False), ("... 4.54e-05", "a b 4.53999e-05", True),
+    ("4.54e-05", "4.6e-05", False), ("1e-4", "0.00014", False), ("~12 steps", "24 steps", False)])
+def test_a_wrong_number_would_be_noticed(shown, printed, agree):
+    assert matches(words(shown), words(printed)) == agree
 
 
-def market_entries(text):
-    """The entries of a sparse Matrix Market file, by row and column."""
-    return {(int(i), int(j)): float(value) for i, j, value in map(str.split, text.splitlines()[2:])}
-
-
-def prism_matrix():
-    """The Laplacian on the unit right prism: a triangle's stiffness and mass, crossed with a line's."""
-    triangle_stiffness = numpy.array([[2, -1, -1], [-1, 1, 0], [-1, 0, 1]]) / 2
-    triangle_mass = (1 + numpy.eye(3)) / 24
-    line_stiffness, line_mass = 2 * numpy.eye(2) - 1, (1 + numpy.eye(2)) / 6
-    return numpy.kron(line_mass, triangle_stiffness) + numpy.kron(line_stiffness, triangle_mass)
-
-
-# One function for each page. It takes the page's text, and then what each of its commands printed.
-# Most tables show six digits.
-
-
-def weak_form(lesson, solved, refined):
-    k, f, q = 2, 6, 1
-    results = column(solved, "result", "value")
-    assert results["tip"] == approx((f / 2 + q) / k) and results["leaving"] == approx(f + q)
-    assert round(results["tip_flux"], 2) == number("is # where we asked for 1", lesson)
-    rows = table(refined, "n")
-    assert rows["tip"] == approx([(f / 2 + q) / k] * 4) and rows["leaving"] == approx([f + q] * 4)
-    errors = numpy.array(rows["tip_flux"]) - q
-    assert all(errors > 0) and all(errors[1:] <= errors[:-1] / 2)
-
-
-def mesh(lesson, checked, refined):
-    def area(chords):
-        return chords * 4 * sin(pi / 4 / chords)
-
-    assert column(checked, "boundary", "area")["outer"] == approx(area(16))
-    assert round(area(16), 4) == number("`outer` is #", lesson)
-    assert column(checked, "boundary", "given")["(in no group)"] == "no diffusive flux"
-    assert number("Jacobian ratio +# at worst", checked) == 1
-    rows = table(refined, "h")
-    assert rows["area"] == approx([area(8), area(16), area(32)])
-    assert rows["order"][-1] == approx(number(r"\*order\* is #", lesson), abs=0.01)
-    assert abs(column(refined, "result", "Richardson estimate")["area"] - pi) < abs(area(32) - pi) / 100
-    assert rows["heat"][-1] == approx(pi / 2 * (50 + 0.2) / 2 / log(2), rel=1e-4) and rows["order'"][-1] > 2.5
-
-
-def element(lesson, explained, kernel):
-    assert table(explained, "point")["volume"] == approx([1 / 12] * 6, abs=1e-6)
-    for source in "device", "reference":
-        assert matrix(explained, source)[:, :6] == approx(prism_matrix(), abs=1e-6)
-        assert matrix(explained, source)[:, 6] == approx([1 / 12] * 6, abs=1e-6)
-    assert matrix(explained, "device")[0, 0] == number("1/3 \\+ 1/12 = #", lesson)
-    assert re.search(r"kernel void \w+\(", kernel)
-
-
-def assembly(lesson, explained, solved, system, solved_finer, finer_system):
-    assert table(explained, "row")["row"] == [1, *["fixed"] * 5]
-    assert matrix(explained, "row")[:, :6] == approx(prism_matrix() / 2, abs=1e-6)
-    assert all(claim in lesson for claim in ("= 11/6`", "= 1/8`", "`u = 3/44`"))
-    diagonal, load = system.split("%%")[1:]
-    assert market_entries(diagonal) == approx({(1, 1): 11 / 6}) and float(load.split()[-1]) == approx(1 / 8)
-    assert column(solved, "result", "value")["centre"] == approx(3 / 44)
-    assert number("# unknowns", solved_finer) == 8
-    entries = market_entries(finer_system)
-    assert [entries[i, i] for i in range(1, 9)] == approx([11 / 9] * 8)
-    assert entries == approx({(j, i): value for (i, j), value in entries.items()})
-    assert len(entries) == 8 * 8 - 8  # In plan, the ends of one of the two diagonals share no triangle.
-
-
-def solve(lesson, refined, plain, ilu, multigrid, tightened):
-    rows = table(refined, "n")
-    assert rows["unknowns"] == [3**3, 7**3, 15**3]
-    assert rows["order"][-1] == approx(number("`L2`, has order #", lesson), abs=0.05)
-    assert rows["order'"][-1] == approx(number("`H1`, order #", lesson), abs=0.05)
-    assert column(refined, "result", "Richardson estimate")["total"] == approx(8 / pi**3, rel=1e-4)
-    assert number("# iterations", plain) > number("# iterations", ilu) > number("# iterations", multigrid)
-    for solved in plain, ilu, multigrid:
-        assert column(solved, "result", "value")["L2"] == approx(rows["L2"][-1], rel=1e-4)
-    errors = column(tightened, "tolerance", "L2")
-    enough = number("the tolerance is about #", lesson)
-    assert errors[1e-1] > 1.01 * errors[enough] and errors[enough] == approx(errors[1e-8], rel=1e-3)
-    assert round(errors[1e-8], 4) == number("stops falling, at #", lesson)
-
-
-def oscillation(lesson, galerkin, checked, refined, explained, supg):
-    v, k, h = 1, 0.01, 0.1
-    peclet = v * h / (2 * k)
-
-    def beside_wall(n):
-        factor = (1 - v / (2 * k * n)) / (1 + v / (2 * k * n))
-        return (factor - factor**n) / (1 - factor**n)
-
-    assert number("cell Peclet +#", checked) == number(r"Here `Pe` is\s#", lesson) == approx(peclet)
-    assert column(galerkin, "result", "value")["last"] == approx(beside_wall(10))
-    rows = table(refined, "n")
-    assert rows["last"] == approx([beside_wall(n) for n in (10, 20, 50, 100)], abs=1e-7)
-    assert rows["min u"] == approx([beside_wall(10), beside_wall(20), 0, 0], abs=1e-6)
-    tau = h / (2 * v) * (1 / tanh(peclet) - 1 / peclet)
-    assert table(explained, "point  Pe")["tau"] == approx([tau] * 6, abs=1e-7)
-    assert number(r"dw/dx +0 +#", explained) == approx(k + tau * v**2, abs=1e-7)
-    assert column(supg, "result", "value")["last"] == approx(exp(-2 * peclet), rel=1e-5)
-
-
-def memory(lesson, compared):
-    rows = table(compared, "device")
-    assert number("# elements", compared) == 2 * 20**3
-    assert {"buffers", "mapped"} <= set(rows["memory"]) <= set(re.findall(r"^\| `([\w-]+)`", lesson, re.M))
-    assert {"gain, %", "over mapped, %"} <= set(rows)
-    causes, builds = table(compared, "row"), table(compared[compared.index("Building the system"):], "row")
-    assert max(builds["difference"]) < 1e-12
-    for name, moved, gain in zip(causes["row"], causes["MB out"], builds["gain, %"]):
-        if "buffers" in name:
-            assert moved > 0 and gain == "-"
-        else:
-            assert re.fullmatch(r"(tie|[-+]\d+) \(.* to .*\)", gain)
-    assert "copies" in causes
-
-
-def tuning(lesson, matmul, integration):
-    ladders = {lab: list(dict.fromkeys(re.findall(rf"lab/{lab}/\d-(\w+)\.cl", lesson)))
-               for lab in ("matmul", "integration")}
-    assert table(matmul, "kernel")["kernel"] == [*ladders["matmul"], "inputs/tutorial/8-matmul.cl"]
-    assert table(integration, "kernel")["kernel"] == ladders["integration"]
-    for scores in matmul, integration:
-        assert set(table(scores, "kernel")["status"]) == {"ok"}
-    rows = table(matmul, "kernel")
-    for rate, milliseconds in zip(rows["alone GFLOP/s"], rows["alone ms"]):
-        fastest, slowest = (2 * 256**3 / 1e6 / (milliseconds + rounding) for rounding in (-0.0005, 0.0005))
-        assert slowest - 0.05 <= rate <= fastest + 0.05
-
-
-def introduction(lesson, devices):
-    assert table(devices, "index")["index"][0] == 0
-
-
-CHECKS = {"1-weak-form": weak_form, "2-mesh": mesh, "3-element": element, "4-assembly": assembly,
-          "5-solve": solve, "6-oscillation": oscillation, "7-memory": memory, "8-kernel": tuning,
-          "README": introduction}
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_every_command_prints_what_the_lesson_says(prismfem, page):
-    (prismfem.folder / "inputs").symlink_to(INPUTS)
-    outputs = []
-    for program, *arguments in commands(page):
-        if program == "cat":
-            outputs.append("".join((prismfem.folder / name).read_text() for name in arguments))
-        else:
-            assert program == "prismfem"
-            outputs.append(prismfem.run(*arguments).stdout)
-    assert outputs and all(outputs)
-    CHECKS[page.stem](page.read_text(), *outputs)
-    for name in re.findall(r"`([\w-]+\.out[\w./]*)`", page.read_text()):
+@pytest.mark.parametrize("page", COURSE, ids=lambda page: page.stem)
+def test_every_command_prints_what_the_lesson_shows(prismfem, page):
+    """The folder holds only what an installed package has."""
+    for folder in "course", "inputs", "lab":
+        (prismfem.folder / folder).symlink_to(ROOT / folder)
+    environment = {**prismfem.environment, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    steps = transcript(page.read_text())
+    assert steps
+    for command, shown, status in steps:
+        done = subprocess.run(["bash", "-o", "pipefail", "-c", command], cwd=prismfem.folder, env=environment,
+                              capture_output=True, text=True, timeout=600)
+        story = f"$ {command}\n{done.stdout}{done.stderr}"
+        assert done.returncode == status, story
+        remaining = iter((done.stdout + done.stderr).splitlines())
+        for line in shown:
+            assert any(matches(words(line), words(printed)) for printed in remaining), f"{line}\n{story}"
+    for name in re.findall(r"`([\w-]+\.out/[\w.]*)`", page.read_text()):
         assert (prismfem.folder / name).exists()
 
 
-@pytest.mark.parametrize("path", sorted(INPUTS.glob("tutorial/*.xml")), ids=lambda path: path.stem)
-def test_every_input_meets_its_expectations(prismfem, path):
-    assert prismfem.solve(path)["checks"]
+@pytest.mark.parametrize("page", LESSONS, ids=lambda page: page.stem)
+def test_every_quoted_number_is_computed(page):
+    """A sum such as `3/44 = 0.0681818` must hold. Any other long decimal must repeat a checked one."""
+    text = page.read_text()
+    checked = re.findall(NUMBER, " ".join(line for _, shown, _ in transcript(text) for line in shown))
+    prose = re.sub(r"^```.*?^```", "", text, flags=re.M | re.S)
+    worked = rf"`([^`=\n]+) = ({NUMBER})`"
+    for formula, result in re.findall(worked, prose):
+        assert rounds_to(eval(formula, dict(vars(math))), result), formula
+        checked.append(result)
+    for quoted in re.findall(r"\d+\.\d{3,}(?:e[-+]?\d+)?", re.sub(worked, "", prose)):
+        assert any(rounds_to(abs(float(number)), quoted) for number in checked), quoted
+
+
+@pytest.mark.parametrize("page", LESSONS, ids=lambda page: page.stem)
+def test_every_lesson_has_a_figure_and_an_answer_to_each_exercise(page):
+    text = page.read_text()
+    exercises = re.split(r"^\*\*\d+\.\*\* ", text, flags=re.M)[1:]
+    assert exercises and all("<summary>Answer</summary>" in exercise for exercise in exercises)
+    assert "](figures/" in text
+
+
+def test_every_input_is_used_by_a_lesson():
+    commands = " ".join(command for page in LESSONS for command, _, _ in transcript(page.read_text()))
+    inputs = [*INPUTS.glob("tutorial/*.xml"), *INPUTS.glob("tutorial/*.cl")]
+    assert [path.name for path in inputs if path.name not in commands] == []
 
 
 @pytest.mark.parametrize("page", [*PAGES, REFERENCE], ids=lambda page: page.stem)
 def test_every_path_exists(page):
     text = page.read_text()
-    for path in re.findall(rf"\b(?:{'|'.join(SOURCE_FOLDERS)}|inputs|kernels)/[\w./-]*\w", text):
+    for path in re.findall(rf"\b(?:{'|'.join(SOURCE_FOLDERS)}|course|inputs|kernels)/[\w./-]*\w", text):
         assert (ROOT / path).exists(), path
     for link in re.findall(r"\]\(([\w./-]+)", text):
         assert (page.parent / link).exists(), link
+
+
+def test_an_installed_package_has_all_that_the_lessons_link_to(prismfem):
+    """Both where it is installed, and in the copy that the first page tells a student to make."""
+    make("install", prismfem.folder)
+    share, copy = prismfem.folder / "opt/fem/share", prismfem.folder / "copy"
+    subprocess.run(["cp", "-rL", share / "prismfem", copy], check=True)
+    links = {link for page in PAGES for link in re.findall(r"\]\(([\w./-]+)", page.read_text())}
+    assert {"../../course/cube.c", "figures/hats.svg", "1-weak-form.md"} <= links
+    for top in share / "doc/prismfem", copy:
+        assert [link for link in links if not (top / "docs/tutorial" / link).exists()] == []
 
 
 def test_the_reference_has_every_option_and_variable(prismfem):

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Work for the device: 2 n^3 prisms. All that the source puts in must leave. -->
-<problem version="1" title="Lesson 7: moving the matrices">
+<problem version="1" title="Lesson 10: moving the matrices">
   <parameter name="n" value="20"/>
   <mesh><box nx="n" ny="n" nz="n"/></mesh>
   <material>
