@@ -87,5 +87,6 @@ clean:
 	rm -rf $(BUILD) $(BUILD)-sanitized $(BUILD)-fuzz
 
 include mk/test.mk mk/course.mk mk/lint.mk mk/fuzz.mk mk/bench.mk mk/install.mk
+include mk/figures.mk
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(c_sources))
