@@ -98,8 +98,8 @@ static const OptionRule RULES[] = {
     {"element", "N", AT(element), INDEX, EXPLAIN, "the element to follow; by default the one at the centre"},
     {"equation", "NAME", AT(equation), WORD, EXPLAIN, "the equation to follow"},
     {"kernel", NULL, AT(show_kernel), FLAG, EXPLAIN, "print the OpenCL source"},
-    {"kernel", "FILE.cl", AT(kernels), WORDS, LAB, "score your own kernel too; repeatable"},
-    {"size", "N", AT(sizes), SIZES, LAB | STUDY, "the size of the lab's problem"},
+    {"kernel", "PATH", AT(kernels), WORDS, LAB, "score a .cl file too, or each in a folder; repeatable"},
+    {"size", "N1,N2,...", AT(sizes), SIZES, LAB | STUDY, "the sizes of the lab's problem; study takes one"},
     {"help", NULL, AT(help), FLAG, ANY, "show this text"},
     {"version", NULL, AT(version), FLAG, ANY, "show the version"},
 };

@@ -88,3 +88,14 @@ def test_rivers_and_drains(prismfem, kind, far, gain):
       <boundaries><fixed on="xmin" value="{far}"/>{flux.replace(kind, "xmax")}</boundaries>
       <results><flow name="lost" on="xmax"/></results>''')
     assert -summary["results"]["lost"] == approx(gain, abs=1e-7)
+
+
+def test_links_to_headings_find_them():
+    def prose(path):
+        return re.sub(r"```.*?```", "", path.read_text(), flags=re.S)
+
+    for page in ROOT / "README.md", *DOCS.rglob("*.md"):
+        for name, anchor in re.findall(r"\]\(([\w./-]+\.md|)#([^)]+)\)", prose(page)):
+            headings = re.findall(r"^#+ (.*)", prose(page.parent / name if name else page), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], \
+                f"{page}: {name}#{anchor}"
