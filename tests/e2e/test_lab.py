@@ -3,10 +3,12 @@ import csv
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from contextlib import suppress
 from itertools import product
+from math import cosh, exp, log2, pi, tanh
 from pathlib import Path
 
 import pytest
@@ -260,3 +262,27 @@ def test_no_rung_has_a_race_or_a_stray_access(prismfem, lab):
     options = prismfem.environment.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0:detect_leaks=0"
     subprocess.run(command, env={**prismfem.environment, "ASAN_OPTIONS": options}, check=True, timeout=600)
     assert not log.exists() or log.read_text() == ""
+
+
+@pytest.mark.slow
+def test_the_teachers_model_answers_earn_their_marks(prismfem):
+    page = (ROOT / "docs/tutorial/teacher.md").read_text()
+    for text, title in re.findall(r'```xml\n(<problem [^>]*title="(\w+)".*?)```', page, re.S):
+        prismfem.write(f"{title}.xml", text)
+    coarse, fine, linear, quadratic, swinging, cured, chain = (
+        prismfem.json(*shlex.split(command))
+        for command in re.findall(r"^prismfem ((?:solve|converge) (?!graded).*)", page, re.M))
+    r, last = -7 / 3, chain["rows"][-1]
+    for found, exact in [(coarse["results"]["tip"], 1 / 31), (fine["results"]["tip"], 1 / cosh(2)),
+                         (fine["results"]["heat"], 2 * tanh(2)),
+                         (swinging["results"]["last"], 0.9 - (r**9 - 1) / (r**10 - 1)),
+                         (cured["results"]["last"], 0.9 - (exp(45) - 1) / (exp(50) - 1)),
+                         (last["results"]["daughter"], exp(-pi**2 / 10) * (1 - exp(-0.5)))]:
+        assert f"{found:.4g}" == f"{exact:.4g}" and f" {exact:.4g}" in page
+    assert last["orders"]["daughter"] == pytest.approx(2, abs=0.2)
+    for p, sweep in enumerate([linear, quadratic], 1):
+        before, after = (row["results"] for row in sweep["rows"][-2:])
+        orders = [log2(before[norm] / after[norm]) for norm in ("l2", "h1")]
+        assert orders == pytest.approx([p + 1, p], abs=0.2)
+    kernel = re.search(r"```c\n(/\* Each work-item.*?)```", page, re.S)[1]
+    assert rows_of(score(prismfem, kernel, lab="convolution"))[-1]["status"] == "ok"
