@@ -10,7 +10,8 @@ from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridReader
 
 BAR = '<mesh geometry="plane"><box nx="4" ny="2"/></mesh>'
 RISING = BAR + '''<material><diffusivity value="1"/></material><time end="10" step="4"/><initial value="x"/>
-    <material><source value="2"/></material><boundaries><fixed on="xmin, xmax" value="x + 2*t"/></boundaries>'''
+    <material><source value="2"/></material>
+    <boundaries><fixed on="xmin, xmax" value="x + 2*t"/></boundaries>'''
 
 
 def column(prismfem, name, heading):
@@ -23,15 +24,16 @@ def point_arrays(prismfem, name):
     reader.SetFileName(str(prismfem.folder / "case.out" / name))
     reader.Update()
     data = reader.GetOutput().GetPointData()
-    arrays = {data.GetArrayName(i): vtk_to_numpy(data.GetArray(i)).copy() for i in range(data.GetNumberOfArrays())}
+    arrays = {data.GetArrayName(i): vtk_to_numpy(data.GetArray(i)).copy()
+              for i in range(data.GetNumberOfArrays())}
     return vtk_to_numpy(reader.GetOutput().GetPoints().GetData()).copy(), arrays
 
 
 @pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_frames_at_listed_times_show_formulas(prismfem, ranks):
-    prismfem.solve(RISING + '''<output every="5" times="7, max(0.3, 0.2), 5, 7">
+    prismfem.json("solve", prismfem.problem(RISING + '''<output every="5" times="7, max(0.3, 0.2), 5, 7">
         <vtu><array name="a &amp; b" value="u - 2*t + dx(u)"/></vtu>
-        <line x1="1" points="3"/><line path="f.csv" x1="1" points="3" value="u*t"/></output>''', ranks=ranks)
+        <line x1="1" points="3"/><line path="f.csv" x1="1" points="3" value="u*t"/></output>'''), ranks=ranks)
     series = (prismfem.folder / "case.out/solution.pvd").read_text()
     assert re.findall('timestep="(.*?)"', series) == ["0", "0.3", "5", "7", "10"]
     assert len(list(prismfem.folder.glob("case.out/line_*.csv"))) == 3
@@ -52,14 +54,15 @@ def test_a_formula_lives_on_the_regions_of_its_unknown(prismfem):
         <equation name="b" region="right"><material><diffusivity value="1"/></material>
           <boundaries><fixed on="*" value="3"/></boundaries></equation>
         <output><vtu><array name="product" value="a*b"/></vtu></output>'''
-    prismfem.solve(problem)
+    prismfem.run("solve", prismfem.problem(problem))
     points, arrays = point_arrays(prismfem, "solution.vtu")
     assert arrays["product"] == approx(np.where(points[:, 0] < 1, np.nan, 3 * points[:, 0]), nan_ok=True)
     assert '"b"' in prismfem.refusal(problem.replace('value="a*b"', 'value="a*b" of="a"'))
 
 
 def test_units_are_labels(prismfem):
-    path = prismfem.write("case.xml", f'''<problem unit="°C" time-unit="s">{RISING}<results><probe name="p" x="1"/>
+    path = prismfem.write("case.xml", f'''<problem unit="°C" time-unit="s">{RISING}<results>
+        <probe name="p" x="1"/>
         <probe name="slope" value="dx(u)"/><flow name="q" on="xmin" unit="W/m"/></results></problem>''')
     text = prismfem.run("solve", path).stdout
     assert "20 to 21 °C" in text and re.search(r"\np +21 +°C\n", text) and re.search(r"\nq +1 +W/m\n", text)
