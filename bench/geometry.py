@@ -50,10 +50,11 @@ def main(arguments: list[str]) -> None:
             print_table("Whole runs", ["mesh", "unknowns", "centre", "s", "share", "MiB", "share"],
                         plane_rows(int(n), device))
         case ["adapt"]:
-            print_table("A re-entrant corner", ["order", "rounds", "unknowns", "true error", "rate", "optimal",
-                                                "estimate over error, least", "most", "s"], corner_rows())
-            print_table("From a uniform mesh", ["problem", "rounds", "first unknowns", "last", "results", "s"],
-                        case_rows())
+            print_table("A re-entrant corner",
+                        ["order", "rounds", "unknowns", "true error", "rate", "optimal",
+                         "estimate over error, least", "most", "s"], corner_rows())
+            print_table("From a uniform mesh",
+                        ["problem", "rounds", "first unknowns", "last", "results", "s"], case_rows())
         case _:
             sys.exit(__doc__)
 

@@ -9,6 +9,7 @@
 
 typedef struct {
   const CellInfo *info;
+  int count; /* of its nodes */
   const double *origin;
   double offsets[MAX_CELL_NODES][3]; /* of the nodes from the origin */
 } Frame;
@@ -20,16 +21,16 @@ typedef struct {
 } Mapping;
 
 static inline void frame_set(Frame *frame, const Mesh *mesh, const int32_t *nodes, CellType type) {
-  frame->info = cell_info(type);
+  frame->info = cell_info(type), frame->count = frame->info->node_count;
   frame->origin = mesh->coordinates[nodes[0]];
-  for (int i = 1; i < frame->info->node_count; i++)
+  for (int i = 1; i < frame->count; i++)
     vec3_subtract(mesh->coordinates[nodes[i]], frame->origin, frame->offsets[i]);
 }
 
 static inline Mapping frame_map(const Frame *frame, const Shapes *shapes) {
   Mapping map = {0};
   memcpy(map.tangents, frame->info->across, sizeof map.tangents);
-  for (int i = 1; i < frame->info->node_count; i++)
+  for (int i = 1; i < frame->count; i++)
     for (int d = 0; d < 3; d++) {
       map.offset[d] += shapes->value[i] * frame->offsets[i][d];
       for (int r = 0; r < 3; r++) map.tangents[r][d] += shapes->gradient[i][r] * frame->offsets[i][d];

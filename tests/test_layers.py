@@ -9,7 +9,8 @@ from support import ROOT
 FOLDERS = """common common/formula common/problem kernels kernels/solver inputs/study device algebra
     mesh mesh/search mesh/sample mesh/survey mesh/import mesh/gmsh mesh/partition
     physics integration integration/stream assembly assembly/afc
-    solver/multigrid solver/linear solver/nonlinear solver/time solver/results solver/adapt solver/system solver
+    solver/multigrid solver/linear solver/nonlinear solver/time solver/results solver/adapt solver/system
+    solver
     lab lab/convolution lab/integration lab/matmul
     app/text app/input app/page app/output app/output/picture app/output/report app/run
     app/commands app/commands/check app/commands/compare app/commands/converge app/commands/explain

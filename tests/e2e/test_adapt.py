@@ -26,7 +26,8 @@ def manufactured(mesh, exact, k, tolerance, order=1, speed=0, source=None, more=
         <adapt tolerance="{tolerance}"/><method order="{order}"/>
         <material><diffusivity value="k"/><velocity x="{speed}"/><source value="{source}"/></material>
         <boundaries><fixed on="*" value="f"/>{more}</boundaries>
-        <results><integral name="error" value="k*((dx(u) - dx(f))^2 + (dy(u) - dy(f))^2 + (dz(u) - dz(f))^2)"/>
+        <results>
+          <integral name="error" value="k*((dx(u) - dx(f))^2 + (dy(u) - dy(f))^2 + (dz(u) - dz(f))^2)"/>
           <integral name="energy" value="k*(dx(f)^2 + dy(f)^2 + dz(f)^2)"/></results>'''
 
 
@@ -38,7 +39,8 @@ def effectivities(summary):
 @pytest.mark.parametrize("order, tolerance, ranks", [(1, 0.02, 2), (2, 1e-3, 1)])
 def test_the_error_at_a_corner_falls_at_the_optimal_rate(prismfem, order, tolerance, ranks):
     """Uniform meshes would give a rate of 1/3 at either order."""
-    summary = prismfem.solve(CORNER, "--set", f"order={order}", "--set", f"tolerance={tolerance}", ranks=ranks)
+    summary = prismfem.solve(CORNER, "--set", f"order={order}", "--set", f"tolerance={tolerance}",
+                             ranks=ranks)
     rounds = summary["adapt"]
     first, last = rounds[1], rounds[-1]
     rate = (math.log(first["results"]["error"] / last["results"]["error"])
@@ -50,7 +52,8 @@ def test_the_error_at_a_corner_falls_at_the_optimal_rate(prismfem, order, tolera
 
 HONEST = {
     "advection": manufactured(SQUARE, WAVE, 1e-4, 0.05, speed=1),
-    "outflow layer": manufactured(SQUARE.replace('"4"', '"16"'), "y*(1 - y)*(x - exp((x - 1)/k))", 0.02, 0.15, speed=1),
+    "outflow layer": manufactured(SQUARE.replace('"4"', '"16"'), "y*(1 - y)*(x - exp((x - 1)/k))",
+                                  0.02, 0.15, speed=1),
     "jump": manufactured(QUARTERS, "sin(pi*x)*sin(pi*y)/k", "if(x > 0, 1000, 1)", 0.08),
     "small jump": manufactured(QUARTERS, "sin(pi*x)*sin(pi*y)/k", "if(x > 0, 1.3, 1)", 0.01, order=2),
     "heated surface": manufactured(QUARTERS, "y^2 - 9*abs(x)", 1, 0.005, source="-2",
@@ -81,7 +84,8 @@ def test_an_extrusion_refines_its_plan_and_says_what_it_cannot(prismfem):
     summary = prismfem.solve(manufactured(mesh, "x^2 + z^2", 1, 0.1))
     assert list(summary["mesh"]["types"]) == ["prism6"] and len(summary["adapt"]) > 1
     assert "lies across the layers" in summary["warnings"][0]
-    assert summary["adapt"][-1]["estimate"] == approx(math.sqrt(1 / 27 / (8 / 3)), rel=0.15)  # h^2/3 of 4/3 + 4/3
+    across = math.sqrt(1 / 27 / (8 / 3))  # h^2/3 of 4/3 + 4/3
+    assert summary["adapt"][-1]["estimate"] == approx(across, rel=0.15)
 
 
 @pytest.mark.slow
@@ -89,20 +93,26 @@ def test_equations_with_a_contact_a_well_and_a_periodic_pair(prismfem):
     """The well's water leaves through both ends, and carries its salt."""
     write_quarters(prismfem)
     summary = prismfem.solve(f'''{QUARTERS}<adapt tolerance="0.2"/>
-        <equation name="h"><material><diffusivity value="1"/></material><point-source name="w" x="0.4" rate="2"/>
-          <boundaries><fixed where="abs(normal_x) > 0.5" value="0"/><contact on="middle" resistance="1"/></boundaries>
+        <equation name="h"><material><diffusivity value="1"/></material>
+          <point-source name="w" x="0.4" rate="2"/>
+          <boundaries><fixed where="abs(normal_x) > 0.5" value="0"/>
+            <contact on="middle" resistance="1"/></boundaries>
         </equation>
         <equation name="c"><material><velocity from="h"/><diffusivity value="0.1"/></material>
           <well name="w" value="3"/></equation>
-        <results><flow name="left" of="h" where="x &lt; -0.99"/><flow name="salt" of="c" on="*"/></results>''',
+        <results><flow name="left" of="h" where="x &lt; -0.99"/>
+          <flow name="salt" of="c" on="*"/></results>''',
                              ranks=2)
     assert summary["results"] == approx({"left": 2 * 0.6 / 3, "salt": 6}, rel=1e-6)
     assert len(summary["adapt"]) > 1 and summary["warnings"] == []
 
     summary = prismfem.solve(SQUARE + '''<adapt tolerance="0.1"/><material><diffusivity value="1"/></material>
-        <boundaries><periodic on="xmin" with="xmax"/><fixed on="ymin, ymax" value="sin(2*pi*x + 1)*exp(-2*pi*y)"/>
-        </boundaries><results><error name="error" exact="sin(2*pi*x + 1)*exp(-2*pi*y)" norm="H1"/></results>''')
-    assert summary["results"]["error"] / math.sqrt(math.pi) == approx(summary["adapt"][-1]["estimate"], rel=0.3)
+        <boundaries><periodic on="xmin" with="xmax"/>
+          <fixed on="ymin, ymax" value="sin(2*pi*x + 1)*exp(-2*pi*y)"/>
+        </boundaries>
+        <results><error name="error" exact="sin(2*pi*x + 1)*exp(-2*pi*y)" norm="H1"/></results>''')
+    error = summary["results"]["error"] / math.sqrt(math.pi)
+    assert error == approx(summary["adapt"][-1]["estimate"], rel=0.3)
 
 
 def test_the_limit_ends_it_with_a_warning_and_the_report_shows_the_rounds(prismfem):
@@ -124,7 +134,8 @@ def test_the_problem_of_a_field_adapts_too(prismfem):
     (f'<mesh><file path="{ROOT}/tests/data/meshes/axis22.msh"/></mesh><adapt tolerance="0.1"/>', "geometry"),
     (SQUARE + '<adapt tolerance="0.1"/><time end="1" step="1"/>', "is for steady problems"),
     (SQUARE + '<adapt tolerance="5"/>', "must be below 1"),
-    (SQUARE + '<adapt tolerance="0.1"/><material><diffusivity value="0"/><velocity x="1"/></material>', "has none")])
+    (SQUARE + '<adapt tolerance="0.1"/><material><diffusivity value="0"/><velocity x="1"/></material>',
+     "has none")])
 def test_what_cannot_adapt_is_refused(prismfem, body, message):
     assert message in prismfem.refusal('<material><diffusivity value="1"/></material>' + body
                                        + '<boundaries><fixed on="*" value="y"/></boundaries>')
@@ -137,9 +148,11 @@ def test_one_cell_across_a_layer_is_not_taken_for_enough(prismfem):
     layer = '<mesh><extrude path="quarters.geo"><layer top="1"/></extrude></mesh>'
     summary = prismfem.solve(layer + '''<adapt tolerance="0.03"/>
         <material><diffusivity value="1"/><reaction value="4"/></material>
-        <boundaries><fixed on="zmin" value="1"/></boundaries><results><flow name="flow" on="zmin"/></results>''')
+        <boundaries><fixed on="zmin" value="1"/></boundaries>
+        <results><flow name="flow" on="zmin"/></results>''')
     true_error = math.sqrt(-summary["results"]["flow"] / 4 / (2 * math.tanh(2)) - 1)
-    assert 0.5 < summary["adapt"][-1]["estimate"] / true_error < 2 and "across the layers" in summary["warnings"][0]
+    assert 0.5 < summary["adapt"][-1]["estimate"] / true_error < 2
+    assert "across the layers" in summary["warnings"][0]
 
     summary = prismfem.solve(manufactured(layer, "z^3", 1, 0.01, order=2))
     assert "one cell thick between fixed values" in summary["warnings"][-1]
@@ -153,9 +166,11 @@ def test_one_cell_across_a_layer_is_not_taken_for_enough(prismfem):
 @pytest.mark.slow
 def test_a_small_change_on_a_large_level_in_map_coordinates(prismfem):
     prismfem.write("site.geo", """x = 500000; y = 5400000; Mesh.MeshSizeMax = 1;
-        Point(1) = {x, y, 0}; Point(2) = {x + 2, y, 0}; Point(3) = {x + 2, y + 2, 0}; Point(4) = {x, y + 2, 0};
+        Point(1) = {x, y, 0}; Point(2) = {x + 2, y, 0};
+        Point(3) = {x + 2, y + 2, 0}; Point(4) = {x, y + 2, 0};
         Line(1) = {1, 2}; Line(2) = {2, 3}; Line(3) = {3, 4}; Line(4) = {4, 1};
         Curve Loop(1) = {1:4}; Plane Surface(1) = {1};""")
     summary = prismfem.solve(manufactured('<mesh geometry="plane"><file path="site.geo"/></mesh>',
                                           "101325 + 0.1*sin(x - 500000)*sin(y - 5400000)", 1, 0.03))
-    assert summary["adapt"][-1]["estimate"] <= 0.03 and all(0.5 < ratio < 2 for ratio in effectivities(summary))
+    assert summary["adapt"][-1]["estimate"] <= 0.03
+    assert all(0.5 < ratio < 2 for ratio in effectivities(summary))

@@ -347,7 +347,8 @@ def test_a_source_that_is_a_multiple_of_the_mass_or_nearly(prismfem, tilt, ranks
     """What a has lost, b has gained 3 + tilt x times over, unless it has left through the fixed end."""
     summary = prismfem.solve(
         CUBE + equation("a", '<reaction value="1"/>', more='<initial value="1"/>')
-        + equation("b", '<capacity value="2"/>' + conducts(0.1, f"(3 + {tilt}*x)*a"), '<fixed on="xmin" value="0"/>')
+        + equation("b", '<capacity value="2"/>' + conducts(0.1, f"(3 + {tilt}*x)*a"),
+                   '<fixed on="xmin" value="0"/>')
         + '''<time end="1" step="0.25" scheme="euler"/><solver tolerance="1e-13"/>
              <results><integral name="held" value="2*b"/></results>''', ranks=ranks)
     totals = {one["name"]: one["total"] for one in summary["equations"]["b"]["budget"]}

@@ -14,7 +14,8 @@ CONDUCTS = '<material><diffusivity value="1"/></material>'
 SQUARES = '''
 DefineConstant[left = 0, incomplete = 0];
 For i In {0:2}
-  Point(1 + i) = {left + i, 0, 0.3, 0.3}; Point(4 + i) = {left + i, 1, 0.3, 0.3}; Line(1 + i) = {1 + i, 4 + i};
+  Point(1 + i) = {left + i, 0, 0.3, 0.3}; Point(4 + i) = {left + i, 1, 0.3, 0.3};
+  Line(1 + i) = {1 + i, 4 + i};
 EndFor
 Line(4) = {1, 2}; Line(5) = {2, 3}; Line(6) = {4, 5}; Line(7) = {5, 6};
 Curve Loop(1) = {4, 2, -6, -1}; Plane Surface(1) = {1};
@@ -56,7 +57,8 @@ def test_a_polynomial_of_the_order_is_exact_under_supg(prismfem, geometry, order
     exact = f"{a}*x^2" + " + y" * b
     summary = prismfem.solve(
         mesh(prismfem, geometry, order, incomplete=incomplete)
-        + f'''<material><diffusivity value="0.01"/><velocity {along}="3"/><source value="{source}"/></material>
+        + f'''<material><diffusivity value="0.01"/><velocity {along}="3"/>
+              <source value="{source}"/></material>
               <boundaries><fixed on="{along}min" value="{exact}"/>
                 <flux on="*" value="0.01*({a}*2*x*normal_x + {b}*normal_y)"/></boundaries>
               <solver tolerance="1e-12"/>
@@ -111,7 +113,8 @@ def test_graetz_about_its_axis(prismfem):
         Physical Curve("inlet") = {1}; Physical Curve("y10") = {a[0]}; Physical Curve("y100") = {b[0]};
         Physical Curve("outlet") = {c[0]};''')
     results = prismfem.solve('''
-        <parameter name="w" value="2*(1 - 4*x^2)"/><mesh geometry="axisymmetric"><file path="pipe.geo"/></mesh>
+        <parameter name="w" value="2*(1 - 4*x^2)"/>
+        <mesh geometry="axisymmetric"><file path="pipe.geo"/></mesh>
         <method order="2"/><material><diffusivity value="1e-3"/><velocity y="w"/></material>
         <boundaries><inflow on="inlet" value="1"/><fixed where="normal_x > 0.5" value="0"/></boundaries>
         <results><average name="near" on="y10" weight="w"/><average name="far" on="y100" weight="w"/>
@@ -162,7 +165,8 @@ def test_files_hold_the_cells_and_read_back(prismfem, geometry, order, types):
     assert len(pictures) == (0 if geometry == "line" else 3)  # the plane, its colour bar, and the mesh
 
     read = prismfem.solve(f'''<field name="f" path="case.out/solution.msh"/>{CONDUCTS}
-        <mesh geometry="{geometry}"><box x1="2" nx="3"/></mesh><boundaries><fixed on="*" value="f"/></boundaries>
+        <mesh geometry="{geometry}"><box x1="2" nx="3"/></mesh>
+        <boundaries><fixed on="*" value="f"/></boundaries>
         <results><probe name="f" x="0.7" value="f"/></results>''')
     assert read["results"]["f"] == approx(1.7)
 
@@ -193,7 +197,8 @@ PLANE = '<mesh geometry="plane"><box/></mesh>'
     ('<mesh geometry="plane"><file path="rods.geo"/></mesh>', '<mesh geometry="line">'),
     ('<mesh geometry="line"><file path="squares.geo"/></mesh>', "it is a 2D mesh"),
     ('<mesh geometry="plane"><file path="upright.geo"/></mesh>', "z runs from 0 to 1; draw it in x and y"),
-    ('<mesh geometry="axisymmetric"><box x0="-0.5" y0="2" y1="3"/></mesh>', "x=-0.5, y=2 has a negative radius"),
+    ('<mesh geometry="axisymmetric"><box x0="-0.5" y0="2" y1="3"/></mesh>',
+     "x=-0.5, y=2 has a negative radius"),
     ('<mesh geometry="plane"><extrude path="squares.geo"><layer top="1"/></extrude></mesh>', "is 3D"),
     ('<mesh geometry="plane"><box nz="2"/></mesh>', "nz"),
     (PLANE + '<point-source z="0.5" rate="1"/>', "has no z"),

@@ -200,7 +200,7 @@ def test_seepage_is_found_by_what_it_makes_up(prismfem, ranks):
 def test_openings_can_be_named(prismfem):
     """What enters at a glance by one wall leaves by the other, so nothing is lacking."""
     write(prismfem, lattice(8, 4, place=lambda x, y, z: (5 * x, y, z)), lambda x, y: (1, 0.04))
-    rest = (box(8, 4).replace("nx", 'x1="5" nx') + CARRIED + ONE_ENTERS + f'<results>{flows("ymax")}</results>')
+    rest = box(8, 4).replace("nx", 'x1="5" nx') + CARRIED + ONE_ENTERS + f'<results>{flows("ymax")}</results>'
     summary = prismfem.solve(FIELD + rest)
     assert summary["results"]["ymax"] == approx(0, abs=1e-9)
     assert "passes 0.4 through boundaries that were taken for walls" in summary["warnings"][0]

@@ -137,7 +137,7 @@ static void cut_cell(Cutter *cutter, CellType type, const int32_t *nodes) {
   const CellInfo *info = cell_info(type);
   const Mesh *mesh = cutter->state->mesh;
   Slice *slice = cutter->slice;
-  Point at_nodes[MAX_CELL_NODES], *lattice = cutter->points;
+  Point at_nodes[MAX_CELL_NODES] = {0}, *lattice = cutter->points;
   for (int i = 0; i < info->node_count; i++) {
     const double *position = mesh->coordinates[nodes[i]];
     at_nodes[i] = (Point){{(position[slice->across] - mesh->facts.lower[slice->across]) * cutter->scale[0],
