@@ -84,7 +84,7 @@ def test_files_have_every_unknown_and_the_jump(prismfem, ranks):
       <boundaries><fixed on="*" value="0"/></boundaries><results><integral name="low" region="low" value="f"/>
       <integral name="high" region="high" value="f"/></results>"""
     assert prismfem.solve(reader.replace("VIEW", "θ"))["results"] == pytest.approx(dict(low=5/6, high=1/6))
-    assert "no value for node" in prismfem.refusal(reader.replace("VIEW", "s"), command="check")
+    assert "does not cover" in prismfem.refusal(reader.replace("VIEW", "s"), command="check")
 
 
 def test_a_series_in_pieces_and_the_budgets(prismfem):
