@@ -81,7 +81,7 @@ static const OptionRule RULES[] = {
     {"solver", "PLACE", AT(solver), WORD, READS_PROBLEM,
      "where systems are solved: auto, host, device; in compare, both"},
     {"precision", "KIND", AT(precision), WORD, READS_PROBLEM | TIMES, "of the integration: double or single"},
-    {"out", "DIR", AT(out), WORD, WRITES, "the folder for the result files"},
+    {"out", "DIR", AT(out), WORD, WRITES | EXPLAIN, "the folder for the result files"},
     {"no-files", NULL, AT(no_files), FLAG, ANY, "write no result files"},
     {"no-cache", NULL, AT(no_cache), FLAG, READS_PROBLEM, "neither read nor write the mesh cache"},
     {"json", NULL, AT(json), FLAG, ANY, "print one JSON document in place of the text"},
@@ -98,6 +98,7 @@ static const OptionRule RULES[] = {
     {"element", "N", AT(element), INDEX, EXPLAIN, "the element to follow; by default the one at the centre"},
     {"equation", "NAME", AT(equation), WORD, EXPLAIN, "the equation to follow"},
     {"kernel", NULL, AT(show_kernel), FLAG, EXPLAIN, "print the OpenCL source"},
+    {"resolved", NULL, AT(resolved), FLAG, EXPLAIN, "print it with its macros resolved and its terms named"},
     {"kernel", "PATH", AT(kernels), WORDS, LAB, "score a .cl file too, or each in a folder; repeatable"},
     {"size", "N1,N2,...", AT(sizes), SIZES, LAB | STUDY, "the sizes of the lab's problem; study takes one"},
     {"help", NULL, AT(help), FLAG, ANY, "show this text"},
@@ -232,9 +233,9 @@ static Status store(const OptionRule *rule, const char *value, Options *options)
 }
 
 /* getopt takes the first of two rules with one name, so those for this command lead. It also takes
- * abbreviations, and scripts may rely on those that --memory shares with --merge, and --element with
- * --equation. */
-static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 4]) {
+ * abbreviations, and scripts may rely on those that --memory shares with --merge, --element with
+ * --equation, and --resume with --resolved. */
+static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 5]) {
   int count = 0;
   for (int applies = 1; applies >= 0; applies--)
     for (int i = 0; i < RULE_COUNT; i++)
@@ -247,6 +248,8 @@ static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 4]
   for (int i = 0; i < RULE_COUNT; i++)
     if (RULES[i].offset == AT(element))
       list[count++] = (struct option){"e", required_argument, NULL, FIRST_RULE + i};
+    else if (RULES[i].offset == AT(resume))
+      list[count++] = (struct option){"res", no_argument, NULL, FIRST_RULE + i};
   list[count] = (struct option){0};
 }
 
@@ -279,7 +282,7 @@ static Status check_merge(const Options *options) {
 
 /* `arguments[0]` is the command, or the program when there is none. */
 static Status read_options(int count, char **arguments, unsigned command, Options *options) {
-  struct option list[RULE_COUNT + 4];
+  struct option list[RULE_COUNT + 5];
   list_for_getopt(command, list);
   optind = 0;
   for (int at = 1, code; (code = getopt_long(count, arguments, "-:h", list, NULL)) != -1; at = optind) {

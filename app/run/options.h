@@ -24,6 +24,7 @@ typedef struct {
   const char *equation; /* null unless given */
   long element;         /* -1 unless given */
   bool show_kernel;     /* explain --kernel */
+  bool resolved;        /* explain --resolved */
   Words kernels;        /* lab --kernel FILE.cl */
   long size;            /* the first of `sizes`; 0 unless given */
   long sizes[MOST_SIZES];
