@@ -1,4 +1,4 @@
-/* The plain C integrator that kernels are checked against. No system is built with it. */
+/* An element's matrix and load in plain C. The kernels are checked against it. */
 #pragma once
 
 #include "integration/integrator.h"
@@ -8,5 +8,5 @@ typedef struct {
   double load[MAX_CELL_NODES];
 } ElementSystem;
 
-/* Member k of the integral's block. */
+/* Integrates member k of the integral's block, which is a cell or a face. */
 void reference_integrate(const Integral *integral, int32_t k, const State *state, ElementSystem *element);
