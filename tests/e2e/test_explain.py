@@ -1,5 +1,6 @@
 """prismfem explain"""
 import math
+import re
 import shutil
 import subprocess
 
@@ -78,3 +79,50 @@ def test_the_kernel_alone_and_a_wrong_number(prismfem):
     text = prismfem.run("explain", source, "--kernel").stdout
     assert "__kernel void integrate" in text and explain(prismfem, source, "--kernel")["kernel"] == text
     assert "from 1 to 2" in prismfem.refusal(source, "--element", "0", command="explain")
+
+
+def page_of(prismfem, source, *options, **settings):
+    """The page's text, and each of its matrices as rows of cells."""
+    prismfem.run("explain", prismfem.problem(source), "--out", "shown", *options, **settings)
+    page = (prismfem.folder / "shown" / "explain.html").read_text()
+    assert not re.search(r"<script|https?:|\b(nan|inf)\b", page[:page.index("<details")])
+    return page, [[re.findall(r"<t[hd][^>]*>(.*?)<", row) for row in table.splitlines()]
+                  for table in re.findall(r"(?s)<table class='matrix'>(.*?)</table>", page)]
+
+
+ROD = """<mesh geometry="line"><box nx="4"/></mesh>
+    <material><diffusivity value="3"/><source value="8"/></material>
+    <boundaries><fixed on="xmin" value="0"/></boundaries>"""
+
+
+def test_the_page_shows_where_the_entries_of_a_rod_land(prismfem):
+    page, (element, system) = page_of(prismfem, ROD, "--element", 3, ranks=2)
+    assert element == [["node", "1", "2", "load"], ["1", "12", "-12", "1"], ["2", "-12", "12", "1"]]
+    assert system == [["row", "2", "3", "load"], ["2", "12", "-12", "1"], ["3", "-12", "12", "1"]]
+    assert "4 rows" in page and "10 entries" in page
+    left, top, side = map(float, re.search(r"'/>\n<path class='axis' d='M(\d+) (\d+)h(\d+)", page).groups())
+    spots = re.findall(r"<rect class='spot c1' x='(\S+)' y='(\S+)'", page)
+    places = [(4 * (float(y) - top) // side + 1, 4 * (float(x) - left) // side + 1) for x, y in spots]
+    assert sorted(places) == [(2, 2), (2, 3), (3, 2), (3, 3)]
+    page, (_, system) = page_of(prismfem, ROD, "--element", 1, "--kernel")
+    assert system[0] == ["row", "fixed", "1", "load"] and page.count("<rect class='spot") == 1
+
+
+def test_only_out_writes_a_page_and_it_changes_no_number(prismfem):
+    story = explain(prismfem, ROD)
+    assert explain(prismfem, ROD, "--out", "shown", "--no-files") == story
+    assert [path.name for path in prismfem.folder.iterdir()] == ["case.xml"]
+    assert explain(prismfem, ROD, "--out", "shown") == story
+    assert "cannot write" in prismfem.refusal(ROD, "--out", "case.xml/shown", command="explain", status=5)
+
+
+@pytest.mark.parametrize("geometry, order, nodes, points", [
+    ('geometry="plane"', 1, 3, 3), ("", 1, 6, 6), ("", 2, 18, 18)])
+def test_the_page_draws_every_node_and_point(prismfem, geometry, order, nodes, points):
+    cells = 'nx="1" ny="1"' + ("" if geometry else ' nz="1"')
+    path = prismfem.write("<b>.xml", f"""<problem version="1"><mesh {geometry}><box {cells}/></mesh>
+      <method order="{order}"/>{CONDUCTOR}</problem>""")
+    page, (element, _) = page_of(prismfem, path)
+    assert page.count("<circle") == 2 * nodes and page.count("class='cross") == 2 * points
+    assert len(element) == nodes + 1 and "<b>" not in page
+    assert ("the system has no rows" in page) == (order == 1)

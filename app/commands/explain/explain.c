@@ -1,13 +1,13 @@
 /* prismfem explain */
 #include "app/commands/commands.h"
 #include "app/commands/explain/trace.h"
+#include "app/output/folder.h"
 #include "app/run/chain.h"
 #include "app/run/summary.h"
 #include "app/text/document.h"
 #include "common/memory.h"
 #include "common/name_list.h"
 #include "common/vec3.h"
-#include "integration/kernel_source.h"
 #include "mesh/lineage.h"
 #include "mesh/survey/quality.h"
 
@@ -81,25 +81,39 @@ static Status choose_element(const Case *opened, long tag, TracedCell *traced) {
   return OK;
 }
 
-static Status show_kernel(const TracedCell *traced, bool as_json, json_t *document) {
-  const KernelUnits units = kernel_units(&traced->unknown->model, traced->compute.engines->precision);
-  const WeakForm form =
-      weak_form_in_units(traced->forms.stiffness, traced->state.mesh, traced->block.type, units);
-  SCOPED(formula_code_destroy) FormulaCode *code = weak_form_code(&form, units);
-  SCRATCH char *source =
-      element_kernel_source(traced->compute.engines, traced->state.mesh, traced->block.type, &form, code);
-  if (!as_json) fputs(source, stdout);
-  document_set(document, "kernel", document_string(source));
-  return OK;
+static void show_kernel(const TracedCell *traced, const Options *options, json_t *document) {
+  SCOPED(kernel_text_free) KernelText kernel = kernel_text_create(traced, options->resolved);
+  if (!options->json) fputs(kernel.source, stdout);
+  document_set(document, "kernel", document_string(kernel.source));
+  if (options->resolved)
+    document_set(document, "constants", document_numbers(kernel.constants, kernel.constant_count));
 }
 
-static Status show_trace(const TracedCell *traced, bool as_json, json_t *trace) {
+/* `page` is the path of the page to write, or null. */
+static Status show_trace(const TracedCell *traced, bool prints, const char *page, json_t *trace) {
   TRY(trace_create(traced, trace));
-  if (!as_json) trace_print(trace);
+  if (prints) trace_print(trace);
+  if (page) TRY(trace_write_page(traced, trace, page));
+  if (page && prints) printf("Wrote %s\n", page);
   if (json_is_true(json_object_get(trace, "agrees"))) return OK;
   return fail(EXIT_CHECK,
               "the element matrix from %s is not that of the reference; try another --device or driver",
               traced->compute.engines->device->info.name);
+}
+
+static Status show(const Invocation *call, const TracedCell *traced) {
+  const Options *options = call->options;
+  SCOPED(result_folder_close) ResultFolder *folder = NULL;
+  SCRATCH char *page = NULL;
+  if (options->out && !options->no_files) {
+    TRY(result_folder_open(options->out, traced->system->problem, call->comm, call->log, &folder));
+    TRY(folder_locate(folder, "explain.html", &page));
+  }
+  if (!options->show_kernel && !options->resolved)
+    return show_trace(traced, !options->json, page, call->document);
+  SCOPED(document_destroy) json_t *trace = json_copy(call->document); /* for the page alone */
+  show_kernel(traced, options, call->document);
+  return page ? show_trace(traced, false, page, trace) : OK;
 }
 
 static Status explain(Context *context, const Problem *problem) {
@@ -119,8 +133,7 @@ static Status explain(Context *context, const Problem *problem) {
                                                    summary_of_compute(&traced.compute, call->comm)));
   if (problem_names_equations(problem))
     document_set(call->document, "equation", document_string(problem->equations[traced.equation].name));
-  return (call->options->show_kernel ? show_kernel : show_trace)(&traced, call->options->json,
-                                                                 call->document);
+  return show(call, &traced);
 }
 
 /* One element is no work for several ranks, but PETSc starts on all of them. */

@@ -18,18 +18,17 @@ static json_t *rows_of(const void *values, int rows, int columns, int stride) {
 
 static json_t *describe_nodes(const TracedCell *traced) {
   const Mesh *mesh = traced->state.mesh;
-  const DofMap *dofs = &traced->unknown->dofs;
   const int32_t *nodes = mesh_cell_nodes(mesh, traced->cell);
   const int dimension = mesh->facts.dimension;
   json_t *list = json_array();
   for (int i = 0; i < cell_info(traced->block.type)->node_count; i++) {
-    const int32_t row = dofs->rows[nodes[i]];
+    const int32_t row = traced_row(traced, i);
     json_array_append_new(list,
                           json_pack("{s:o, s:o, s:o, s:o}", "position",
                                     document_numbers(mesh->coordinates[nodes[i]], dimension), "reference",
                                     document_numbers(cell_info(traced->block.type)->nodes[i], dimension), "u",
                                     document_number(traced->state.u[nodes[i]]), "row",
-                                    row < dofs->layout.free_count ? json_integer(row + 1) : json_null()));
+                                    row >= 0 ? json_integer(row + 1) : json_null()));
   }
   return list;
 }
