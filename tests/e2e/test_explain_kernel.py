@@ -73,7 +73,8 @@ def test_its_terms_are_named(prismfem):
     assert named_terms(text) == {
         "C[0][0]": "w u: reaction", "C[0][1]": "w du/dx: advection", "C[1][0]": "dw/dx u: SUPG",
         "C[1][1]": "dw/dx du/dx: diffusion + SUPG", "D[0]": "w: source", "D[1]": "dw/dx: SUPG", **ACROSS}
-    assert "const real tau = " in text and re.search(r"const real reaction = constants\[\d]; /\* 5 \*/", text)
+    assert "const real tau = " in text and "upwinding = formula_langevin(peclet);" in text
+    assert re.search(r"const real reaction = constants\[\d]; /\* 5 \*/", text)
     terms = named_terms(resolved(prismfem, LINE + NONLINEAR))
     assert terms["C[1][0]"] == "dw/dx u: linearisation" and terms["D[0]"] == "w: source + linearisation"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { WIDTH = 420, MARGIN = 34, EDGE_PIECES = 8 };
+enum { MOST_NUMBERED = 9 }; /* quadrature points; more numbers would hide each other */
 enum { FREE_COLOUR, POINT_COLOUR, FIXED_COLOUR = 7 }; /* in PAGE_COLOURS */
 
 /* A parallel view of the element. */
@@ -71,14 +72,17 @@ static void aim(Camera *camera, double turn, double tilt) {
   camera->offset[1] = camera->height / 2 - camera->scale * (low.y + high.y) / 2;
 }
 
-/* How far apart the two nearest nodes are on the page. */
+/* How near a node comes on the page to another, or to a quadrature point that has a number. */
 static double clearance(const Camera *camera) {
   const CellInfo *cell = cell_info(camera->type);
-  Spot spots[MAX_CELL_NODES];
+  Rule rule;
+  cell_rule(camera->type, RULE_SOLVE, &rule);
+  Spot spots[MAX_CELL_NODES + MOST_NUMBERED];
   double least = INFINITY;
-  for (int i = 0; i < cell->node_count; i++) {
-    spots[i] = project(camera, cell->nodes[i]);
-    for (int j = 0; j < i; j++) least = fmin(least, hypot(spots[i].x - spots[j].x, spots[i].y - spots[j].y));
+  for (int i = 0; i < cell->node_count + (rule.count <= MOST_NUMBERED ? rule.count : 0); i++) {
+    spots[i] = project(camera, i < cell->node_count ? cell->nodes[i] : rule.points[i - cell->node_count]);
+    for (int j = 0; j < i && j < cell->node_count; j++)
+      least = fmin(least, hypot(spots[i].x - spots[j].x, spots[i].y - spots[j].y));
   }
   return least;
 }
@@ -148,7 +152,6 @@ static void end_figure(Page *page, const char *const names[PAGE_COLOUR_COUNT]) {
 }
 
 void draw_element(Page *page, const TracedCell *traced, bool in_space) {
-  enum { MOST_NUMBERED = 9 }; /* quadrature points; more numbers would hide each other */
   const Camera camera = camera_create(traced, in_space);
   const CellInfo *cell = cell_info(camera.type);
   Text *svg = &page->html;
@@ -184,51 +187,58 @@ void draw_element(Page *page, const TracedCell *traced, bool in_space) {
   end_figure(page, names);
 }
 
-/* A square of the picture that is large enough to see. */
-static void draw_spot(Text *svg, double x, double y, double size) {
-  const double shown = fmax(0.88 * size, 3), inset = (size - shown) / 2;
-  text_add(svg, "<rect class='spot c%d' x='%.2f' y='%.2f' width='%.2f' height='%.2f'/>", POINT_COLOUR,
-           x + inset, y + inset, shown, shown);
-}
+enum { LEFT = 52, TOP = 26 };      /* the corner of the system's matrix */
+static const double FILLED = 0.88; /* of an entry's square, so that neighbours stand apart */
 
 /* In a large system a square stands for several rows and columns, so the page's size is bounded. */
-void draw_sparsity(Page *page, const TracedCell *traced) {
-  enum { MOST_SQUARES = 160, SIDE = 320, LEFT = 58, TOP = 26, LOAD = LEFT + SIDE + 14, LOAD_WIDTH = 14 };
-  const Sparsity *sparsity = &traced->unknown->map.sparsity;
-  const int64_t rows = traced->unknown->dofs.layout.free_count, squares = SMALLER(rows, MOST_SQUARES);
+static void draw_pattern(Text *svg, const Sparsity *sparsity, int side) {
+  enum { MOST_SQUARES = 160 };
+  const int64_t rows = sparsity->layout->free_count, squares = SMALLER(rows, MOST_SQUARES);
   const int32_t *starts = sparsity_starts(sparsity, PART_OWN);
-  SCRATCH bool *is_filled = NEW(bool, squares *squares);
+  bool is_filled[MOST_SQUARES][MOST_SQUARES] = {0};
   for (int64_t row = 0; row < rows; row++)
     for (int32_t k = starts[row]; k < starts[row + 1]; k++)
-      is_filled[row * squares / rows * squares + sparsity->columns[k] * squares / rows] = true;
+      is_filled[row * squares / rows][sparsity->columns[k] * squares / rows] = true;
 
-  Text *svg = &page->html;
-  const double square = (double)SIDE / squares, step = (double)SIDE / rows,
-               gap = squares < MOST_SQUARES ? 0.06 * square : 0;
-  SCRATCH char *caption = text_format("The system: %ld %s, %d %s", (long)rows, rows == 1 ? "row" : "rows",
-                                      starts[rows] - starts[0], rows == 1 ? "entry" : "entries");
-  begin_figure(page, caption, TOP + SIDE + 8);
+  const double step = (double)side / squares, size = squares < MOST_SQUARES ? FILLED * step : step;
   text_add(svg, "<path class='pattern' d='");
   for (int i = 0; i < squares; i++)
     for (int j = 0; j < squares; j++)
-      if (is_filled[i * squares + j])
-        text_add(svg, "M%.1f %.1fh%.1fv%.1fh-%.1fz", LEFT + j * square + gap, TOP + i * square + gap,
-                 square - 2 * gap, square - 2 * gap, square - 2 * gap);
-  text_add(svg, "'/>\n<path class='axis' d='M%d %dh%dv%dh-%dzM%d %dh%dv%dh-%dz'/>", LEFT, TOP, SIDE, SIDE,
-           SIDE, LOAD, TOP, LOAD_WIDTH, SIDE, LOAD_WIDTH);
-  text_add(svg, "<text x='%d' y='16'>matrix</text><text x='%d' y='16'>load</text>", LEFT + SIDE / 2,
-           LOAD + LOAD_WIDTH / 2);
-  text_add(svg, "<text x='%d' y='%.0f'>1</text><text x='%d' y='%.0f'>%ld</text>\n", LEFT / 2,
-           TOP + step / 2 + 4, LEFT / 2, TOP + SIDE - step / 2 + 4, (long)rows);
+      if (is_filled[i][j])
+        text_add(svg, "M%.1f %.1fh%.1fv%.1fh-%.1fz", LEFT + (j + 0.5) * step - size / 2,
+                 TOP + (i + 0.5) * step - size / 2, size, size, size);
+  text_add(svg, "'/>\n");
+}
+
+void draw_sparsity(Page *page, const TracedCell *traced) {
+  enum { LARGEST_SIDE = 320, LARGEST_SQUARE = 48, MOST_LABELS = 16, BAR = 14 };
+  const Sparsity *sparsity = &traced->unknown->map.sparsity;
+  const int32_t rows = sparsity->layout->free_count, *starts = sparsity_starts(sparsity, PART_OWN);
+  const int side = (int)fmin(LARGEST_SIDE, (double)LARGEST_SQUARE * rows), load = LEFT + side + 2 * BAR;
+  const double step = (double)side / rows;
+  SCRATCH char *caption = text_format("The system: %d %s, %d %s", rows, rows == 1 ? "row" : "rows",
+                                      starts[rows] - starts[0], rows == 1 ? "entry" : "entries");
+  Text *svg = &page->html;
+  begin_figure(page, caption, TOP + side + 8);
+  draw_pattern(svg, sparsity, side);
+  text_add(svg, "<path class='axis' d='M%d %dh%dv%dh-%dz'/>", LEFT, TOP, side, side, side);
+  text_add(svg, "<path class='axis' d='M%d %dh%dv%dh-%dz'/>", load, TOP, BAR, side, BAR);
+  text_add(svg, "<text x='%d' y='16'>matrix</text><text x='%d' y='16'>load</text>", LEFT + side / 2,
+           load + BAR / 2);
+  for (int32_t row = 0; row < rows; row += rows <= MOST_LABELS ? 1 : rows - 1)
+    text_add(svg, "<text x='%d' y='%.0f'>%d</text>\n", LEFT / 2, TOP + (row + 0.5) * step + 4, row + 1);
 
   const int n = cell_info(traced->block.type)->node_count;
+  const double size = fmax(FILLED * step, 3), inset = (step - size) / 2; /* large enough to see */
   for (int i = 0; i < n; i++) {
     if (traced_row(traced, i) < 0) continue;
-    const double y = TOP + step * traced_row(traced, i);
+    const double y = TOP + step * traced_row(traced, i) + inset;
     for (int j = 0; j < n; j++)
-      if (traced_row(traced, j) >= 0) draw_spot(svg, LEFT + step * traced_row(traced, j), y, step);
-    text_add(svg, "<path class='spot c%d' d='M%d %.2fh%dv%.2fh-%dz'/>\n", POINT_COLOUR, LOAD, y + gap,
-             LOAD_WIDTH, fmax(step - 2 * gap, 2), LOAD_WIDTH);
+      if (traced_row(traced, j) >= 0)
+        text_add(svg, "<rect class='spot c%d' x='%.2f' y='%.2f' width='%.2f' height='%.2f'/>", POINT_COLOUR,
+                 LEFT + step * traced_row(traced, j) + inset, y, size, size);
+    text_add(svg, "<path class='spot c%d' d='M%d %.2fh%dv%.2fh-%dz'/>\n", POINT_COLOUR, load, y, BAR, size,
+             BAR);
   }
   end_figure(page, (const char *[PAGE_COLOUR_COUNT]){
                        [POINT_COLOUR] = "this element adds here", [FIXED_COLOUR] = "other entries"});

@@ -46,10 +46,22 @@ static void name_formula(const Naming *naming, const Formula *formula, const cha
     g_hash_table_insert(naming->names, TAKE(key), g_strdup(name));
 }
 
+/* The steps of supg_parameter, each of which is the only one of its operation. */
+static void name_supg(const Naming *naming) {
+  name_formula(naming, naming->pde->tau, "tau");
+  int count;
+  SCRATCH const Formula **nodes = formula_nodes(&naming->pde->tau, 1, &count);
+  for (int i = 0; i < count; i++) {
+    if (nodes[i]->operation == OP_RECIPROCAL) name_formula(naming, nodes[i], "half_transit");
+    if (nodes[i]->operation != OP_LANGEVIN) continue;
+    name_formula(naming, nodes[i], "upwinding");
+    name_formula(naming, nodes[i]->arguments[0], "peclet");
+  }
+}
+
 static void name_coefficients(const Naming *naming) {
   const Medium *medium = naming->medium;
   const Formula *const(*k)[3] = medium->diffusivity;
-  name_formula(naming, naming->pde->tau, "tau");
   name_formula(naming, medium->capacity, "capacity");
   name_formula(naming, medium->reaction, "reaction");
   name_formula(naming, medium->source, "source");
@@ -81,7 +93,8 @@ static void declare_inputs(const Naming *naming, const double *constants, Text *
   const FormulaCode *code = naming->code;
   for (int k = 0; k < code->constant_count; k++) {
     SCRATCH char *operand = text_format("REAL(constants[%d])", k), *name = text_format("constant%d", k);
-    SCRATCH char *remark = text_format(" /* %.10g */", constants[k]);
+    SCRATCH char *remark = isnan(constants[k]) ? text_format(" /* NaN: the host will look for the cause */")
+                                               : text_format(" /* %.10g */", constants[k]);
     if (strstr(code->statements, operand)) declare(naming, operand, name, operand, remark, text);
   }
   for (int k = 0; k < code->field_count; k++) {
@@ -172,6 +185,7 @@ static char *source_with(const Naming *naming, const FormulaCode *code) {
 static char *resolved_source(Naming *naming, const double *constants) {
   g_autoptr(GHashTable) names = naming->names = g_hash_table_new_full(g_str_hash, g_str_equal, free, free);
   SCOPED(text_free) Text statements = {0};
+  name_supg(naming);
   name_coefficients(naming);
   declare_inputs(naming, constants, &statements);
   SCRATCH char *renamed =

@@ -58,6 +58,7 @@ static void append(GArray *tokens, Span span) {
 }
 
 static Span argument_for(const Macro *macro, const Token *token, Span arguments) {
+  if (!macro->parameters.first) return (Span){token, token + 1};
   for (const Token *parameter = macro->parameters.first; parameter < macro->parameters.end; parameter += 2) {
     const Token *comma = span_find(arguments, ",");
     if (token_is(token, parameter->text)) return (Span){arguments.first, comma};

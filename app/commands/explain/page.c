@@ -128,10 +128,12 @@ static void add_assembly(Page *page, const TracedCell *traced, const json_t *tra
                  "add theirs too. A fixed node has no equation, and its column, times its value, moves to "
                  "the right-hand side.");
   add_matrix(page, traced, json_object_get(trace, "stiffness"), true);
+  page_begin_columns(page);
   if (traced->unknown->dofs.layout.free_count > 0)
     draw_sparsity(page, traced);
   else
     page_note(page, "Every node of the mesh is fixed, so the system has no rows.");
+  page_end_columns(page);
 }
 
 Status trace_write_page(const TracedCell *traced, const json_t *trace, const char *path) {

@@ -255,11 +255,13 @@ static void read_file(Resolver *resolver, Span all, GArray *list) {
 /* Breaks a long line of code, after a comma if it can. */
 static void add_line(GString *text, const char *line) {
   const int indent = (int)strspn(line, " ") + 4;
-  for (int room = LINE_WIDTH; (int)strcspn(line, "\n") > room && line[strspn(line, " ")] != '*';
-       room = LINE_WIDTH - indent) {
-    const char *remark = strstr(line, "/*"), *cut = g_strrstr_len(line, room, ", ");
-    cut = cut ? cut + 1 : g_strrstr_len(line, room, " ");
-    if (!cut || cut < line + indent || (remark && remark <= cut + 1)) break;
+  const bool is_comment = g_str_has_prefix(line + indent - 4, "* ");
+  for (int room = LINE_WIDTH; (int)strlen(line) > room && !is_comment; room = LINE_WIDTH - indent) {
+    const char *remark = strstr(line, "/*");
+    const gssize length = remark ? SMALLER(room, LARGER(remark - line - 1, 0)) : room;
+    const char *comma = g_strrstr_len(line, length, ", ");
+    const char *cut = comma ? comma + 1 : length == room ? g_strrstr_len(line, length, " ") : NULL;
+    if (!cut || cut < line + indent) break;
     g_string_append_printf(text, "%.*s\n%*s", (int)(cut - line), line, indent, "");
     line = cut + 1;
   }
