@@ -211,7 +211,7 @@ static void draw_pattern(Text *svg, const Sparsity *sparsity, int side) {
 }
 
 void draw_sparsity(Page *page, const TracedCell *traced) {
-  enum { LARGEST_SIDE = 320, LARGEST_SQUARE = 48, MOST_LABELS = 16, BAR = 14 };
+  enum { LARGEST_SIDE = 312, LARGEST_SQUARE = 48, MOST_LABELS = 16, BAR = 14 };
   const Sparsity *sparsity = &traced->unknown->map.sparsity;
   const int32_t rows = sparsity->layout->free_count, *starts = sparsity_starts(sparsity, PART_OWN);
   const int side = (int)fmin(LARGEST_SIDE, (double)LARGEST_SQUARE * rows), load = LEFT + side + 2 * BAR;

@@ -40,7 +40,7 @@ static void add_element(Page *page, const TracedCell *traced, const json_t *trac
   page_begin_columns(page);
   draw_element(page, traced, false);
   draw_element(page, traced, true);
-  SCOPED(text_table_free) TextTable nodes = text_table_create("node", "position", "row of the system", NULL);
+  SCOPED(text_table_free) TextTable nodes = text_table_create("node", "position", "row", NULL);
   for (int i = 0; i < cell_info(traced->block.type)->node_count; i++) {
     text_table_cell(&nodes, "%d", i + 1);
     add_position(&nodes, json_array_get(json_object_get(trace, "nodes"), i), 10);
