@@ -42,7 +42,8 @@ static const struct {
      "inputs/cube.xml --vary n=8,16,32", "commands.md"},
     {"explain", "FILE", "follow one element from its nodes to the matrix",
      "Follows one element of the problem in FILE from its nodes, through its quadrature points,\n"
-     "to its matrix, and checks the device's numbers against a plain C loop.",
+     "to its matrix, and checks the device's numbers against a plain C loop. With --out, it also\n"
+     "writes a page, explain.html, that draws them.",
      "inputs/cube.xml --element 100", "explain.md"},
     {"lab", "NAME", "check and time teaching kernels, or your own",
      "Checks and times a series of OpenCL kernels, from a plain one to a tuned one, and your own\n"
@@ -98,7 +99,7 @@ static const OptionRule RULES[] = {
     {"element", "N", AT(element), INDEX, EXPLAIN, "the element to follow; by default the one at the centre"},
     {"equation", "NAME", AT(equation), WORD, EXPLAIN, "the equation to follow"},
     {"kernel", NULL, AT(show_kernel), FLAG, EXPLAIN, "print the OpenCL source"},
-    {"resolved", NULL, AT(resolved), FLAG, EXPLAIN, "print it with its macros resolved and its terms named"},
+    {"resolved", NULL, AT(resolved), FLAG, EXPLAIN, "with --kernel, resolve its macros and name its terms"},
     {"kernel", "PATH", AT(kernels), WORDS, LAB, "score a .cl file too, or each in a folder; repeatable"},
     {"size", "N1,N2,...", AT(sizes), SIZES, LAB | STUDY, "the sizes of the lab's problem; study takes one"},
     {"help", NULL, AT(help), FLAG, ANY, "show this text"},
