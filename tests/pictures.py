@@ -1,4 +1,8 @@
 """Reading the program's pictures back into numbers."""
+import base64
+import html
+import re
+
 import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOImage import vtkPNGReader
@@ -36,3 +40,42 @@ def pixel_centres(pixels):
     """How far across and up each pixel is, from 0 to 1."""
     height, width = pixels.shape[:2]
     return np.meshgrid((np.arange(width) + 0.5) / width, 1 - (np.arange(height) + 0.5) / height)
+
+
+class Figure:
+    """One <figure> of a page. `images` are their pixels, and `boxes` their left, top, width and height."""
+
+    def __init__(self, markup, folder):
+        self.markup = markup
+        self.title = html.unescape(re.search("<figcaption>(.*?)<", markup)[1])
+        self.texts = [html.unescape(text) for text in re.findall("<(?:text|p) [^>]*>([^<]+)<", markup)]
+        self.boxes, self.images = [], []
+        pattern = "<image[^>]* x='(.*?)' y='(.*?)' width='(.*?)' height='(.*?)'[^>]*base64,(.*?)'"
+        for *box, code in re.findall(pattern, markup):
+            (folder / "image.png").write_bytes(base64.b64decode(code))
+            self.images.append(read_png(folder / "image.png"))
+            self.boxes.append(np.array(box, float))
+        self.bar = next((image[0, :, :3] for image in self.images if len(image) == 1), None)
+        self.images = [image for image in self.images if len(image) > 1]
+
+    def positions(self, image):
+        """Where on the colour bar each pixel is, from 0 to 1. Shading darkens a colour, but keeps its hue."""
+        def hues(colours):
+            return colours / np.maximum(np.linalg.norm(colours, axis=-1, keepdims=True), 1)
+
+        colours, which, counts = np.unique(self.bar, axis=0, return_inverse=True, return_counts=True)
+        middles = np.bincount(which.ravel(), np.arange(len(self.bar)) + 0.5) / counts / len(self.bar)
+        bands = counts > 2  # the others are contour lines
+        return middles[bands][(hues(image[..., :3]) @ hues(colours[bands]).T).argmax(axis=-1)]
+
+    def strokes(self, kind):
+        """The polylines of a class, in shares of the image from its bottom left; of a symbol, its centre."""
+        left, top, width, height = self.boxes[0]
+        paths = "".join(re.findall(f"<g class='{kind}'><path class='under' d='(M[^'m]*)", self.markup))
+        return [(np.array(re.findall(r"[-\d.]+", line), float).reshape(-1, 2) - (left, top + height))
+                / (width, -height) for line in paths.split("M")[1:]]
+
+
+def solution_figures(path):
+    section = path.read_text(encoding="utf-8").split("<h2>")[1]
+    return [Figure(markup, path.parent) for markup in re.findall("<figure>.*?</figure>", section, re.S)]

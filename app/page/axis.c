@@ -19,6 +19,11 @@ double axis_position(const Axis *axis, double value) {
   return (value - axis->lower) / (axis->upper - axis->lower);
 }
 
+double axis_value(const Axis *axis, double position) {
+  if (axis->logarithmic) return axis->lower * pow(axis->upper / axis->lower, position);
+  return axis->lower + position * (axis->upper - axis->lower);
+}
+
 int axis_longest_label(const Axis *axis) {
   int longest = 1;
   for (int i = 0; i < axis->tick_count; i++) longest = LARGER(longest, (int)strlen(axis->ticks[i].label));
@@ -33,8 +38,7 @@ static void add_tick(Axis *axis, double value, int digits) {
   snprintf(tick->label, sizeof tick->label, "%.*g", SMALLER(digits, 15), value == 0 ? 0 : value);
 }
 
-/* The smallest of 1, 2 or 5 times a power of ten that is no less than `least`. */
-static double round_step(double least) {
+double round_step(double least) {
   const double power = pow(10, floor(log10(least))), lead = least / power - SLACK;
   return power * (lead <= 1 ? 1 : lead <= 2 ? 2 : lead <= 5 ? 5 : 10);
 }
@@ -67,6 +71,13 @@ static Axis logarithmic_axis(double lower, double upper, int steps) {
   Axis axis = {.lower = 1 / round_step(1.01 / lower), .upper = round_step(1.01 * upper), .logarithmic = true};
   for (int power = first - 1; power <= last; power++)
     for (int i = 0; i < 3; i++) add_tick(&axis, (1 + i * i) * pow(10, power), 4);
+  return axis;
+}
+
+Axis axis_of_decades(double lower, double upper) {
+  Axis axis = {lower, upper, .logarithmic = true};
+  for (int power = (int)floor(log10(lower)); power <= log10(upper) + 1; power++)
+    add_tick(&axis, pow(10, power), 5);
   return axis;
 }
 

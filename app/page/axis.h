@@ -23,8 +23,15 @@ Axis axis_exact(double lower, double upper, int steps);
 /* The range, widened to round numbers. */
 Axis axis_around(double lower, double upper, bool logarithmic, int steps);
 
-/* 0 at the lower end and 1 at the upper. */
+/* Exactly this positive range, logarithmic, with a tick at each power of ten. */
+Axis axis_of_decades(double lower, double upper);
+
+/* 0 at the lower end and 1 at the upper; and the other way round. */
 double axis_position(const Axis *axis, double value);
+double axis_value(const Axis *axis, double position);
+
+/* The smallest of 1, 2 or 5 times a power of ten that is no less than `least`. */
+double round_step(double least);
 
 /* In characters. */
 int axis_longest_label(const Axis *axis);

@@ -14,6 +14,14 @@ typedef struct {
   const double *lows, *highs; /* the ends of a whisker at each point, or null; they take no stride */
 } Series;
 
+/* A named point or segment. On an image its ends are shares of the width and height, from the top left. On a
+ * line chart only from[0] counts, and is a value along the x axis. */
+typedef struct {
+  const char *name;
+  bool is_probe, is_hidden; /* a diamond and not a circle; hollow and not filled */
+  double from[2], to[2];
+} Mark;
+
 typedef struct {
   const char *title, *x_label, *y_label;
   bool log_x, log_y;
@@ -23,6 +31,7 @@ typedef struct {
 
 /* A long series is thinned to what the picture can show, keeping its peaks. */
 void page_line_chart(Page *page, const LineChart *chart);
+void page_marked_line_chart(Page *page, const LineChart *chart, const Mark *marks, int mark_count);
 
 /* Horizontal bars, each a stack of the same parts, with its total written beside it. */
 typedef struct {
@@ -36,13 +45,47 @@ typedef struct {
 
 void page_bar_chart(Page *page, const BarChart *chart);
 
-/* An image of values over a rectangle, between axes and beside its colour bar. */
 typedef struct {
-  const char *title, *x_label, *y_label;
-  double lower[2], upper[2]; /* of the rectangle */
-  double aspect;             /* of the image: width over height */
-  const Png *image, *colour_bar;
-  Axis scale; /* of the colour bar */
-} MapChart;
+  const Png *image;
+  const char *label;
+  Axis scale;
+} ColourBar;
 
-void page_map_chart(Page *page, const MapChart *chart);
+/* A curve from upstream down. Its points are shares of an image's width and height, from the top left. */
+typedef struct {
+  int count; /* at least 2 */
+  double (*points)[2];
+} Streamline;
+
+/* An image of values above its colour bar, and what is drawn on it. */
+typedef struct {
+  const char *title, *note;
+  const Png *images; /* one, or one for each frame */
+  double aspect;     /* of an image: width over height */
+  ColourBar bar;
+  int mark_count, curve_count;
+  const Mark *marks;
+  const Streamline *curves;
+} Picture;
+
+/* The rectangle that the image of a plane spans. */
+typedef struct {
+  const char *labels[2];
+  double lower[2], upper[2];
+  bool is_revolved; /* about the line where the first coordinate is 0 */
+} MapAxes;
+
+void page_map_chart(Page *page, const Picture *picture, const MapAxes *axes);
+
+/* The axis of a body, from its lower end to its upper. The points are as those of a Streamline. */
+typedef struct {
+  const char *label;
+  double lower, upper;
+  double from[2], to[2];
+} Ruler;
+
+/* The rulers lie below the body, to its lower right, and on its left. */
+void page_body_chart(Page *page, const Picture *picture, const Ruler rulers[3]);
+
+/* `count` images in a grid, each under its name. */
+void page_frames_chart(Page *page, const Picture *picture, const char *const *names, int count);

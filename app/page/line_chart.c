@@ -1,6 +1,5 @@
 /* Curves over linear or logarithmic axes. */
-#include "app/page/chart.h"
-#include "app/page/plot.h"
+#include "app/page/annotation.h"
 #include "common/memory.h"
 #include "common/numbers.h"
 
@@ -43,11 +42,13 @@ static Plot lay_out(Page *page, const LineChart *chart, double *x_origin) {
   lower[0] -= *x_origin, upper[0] -= *x_origin;
   Plot plot = {
       .page = page, .top = 12, .height = HEIGHT, .y = axis_around(lower[1], upper[1], chart->log_y, 6)};
-  const int steps = counted ? (int)fmax(1, fmin(upper[0], 7)) : 7; /* a count has no fractions */
-  plot.x = chart->log_x || markers ? axis_around(lower[0], upper[0], chart->log_x, steps)
-                                   : axis_exact(lower[0], upper[0], steps);
   plot.left = plot_margin(&plot.y);
-  plot.width = PLOT_WIDTH - plot.left - 24;
+  int steps = counted ? (int)fmax(1, fmin(upper[0], 7)) : 7; /* a count has no fractions */
+  do {
+    plot.x = chart->log_x || markers ? axis_around(lower[0], upper[0], chart->log_x, steps)
+                                     : axis_exact(lower[0], upper[0], steps);
+    plot.width = PLOT_WIDTH - plot.left - fmax(24, WIDEST_CHARACTER * axis_longest_label(&plot.x) / 2.0);
+  } while (!ticks_fit(&plot.x, plot.width, true) && --steps > 0);
   return plot;
 }
 
@@ -93,7 +94,21 @@ static void draw_series(const Plot *plot, const LineChart *chart, double x_origi
   text_add(svg, "'/>%s</g>\n", marks.data ? marks.data : "");
 }
 
-void page_line_chart(Page *page, const LineChart *chart) {
+/* The marks stand on the x axis. */
+static void mark_axis(const Plot *plot, const Mark *given, int given_count, double x_origin) {
+  SCRATCH Mark *marks = NEW(Mark, given_count);
+  int count = 0;
+  for (int i = 0; i < given_count; i++) {
+    const double share = axis_position(&plot->x, given[i].from[0] - x_origin);
+    if (share >= 0 && share <= 1)
+      marks[count++] = (Mark){given[i].name, given[i].is_probe, false, {share, 1}, {share, 1}};
+  }
+  const double bottom = plot->top + plot->height;
+  Labels labels = {plot, 2, {{0, 0, plot->left - 4, bottom}, {0, bottom, PLOT_WIDTH, INFINITY}}};
+  draw_marks(&labels, marks, count);
+}
+
+void page_marked_line_chart(Page *page, const LineChart *chart, const Mark *marks, int mark_count) {
   double x_origin;
   const Plot plot = lay_out(page, chart, &x_origin);
   SCRATCH char *shifted = text_format("%s %s %s", chart->x_label ? chart->x_label : "",
@@ -104,5 +119,8 @@ void page_line_chart(Page *page, const LineChart *chart) {
     draw_series(&plot, chart, x_origin, i);
     names[i] = chart->series[i].name;
   }
+  mark_axis(&plot, marks, mark_count, x_origin);
   plot_end(&plot, names, chart->series_count);
 }
+
+void page_line_chart(Page *page, const LineChart *chart) { page_marked_line_chart(page, chart, NULL, 0); }

@@ -3,7 +3,14 @@
 #include "app/text/escape.h"
 #include "common/memory.h"
 
-double plot_margin(const Axis *y) { return 28 + PLOT_CHARACTER * axis_longest_label(y); }
+#include <math.h>
+
+double plot_margin(const Axis *y) { return 28 + WIDEST_CHARACTER * axis_longest_label(y); }
+
+bool ticks_fit(const Axis *axis, double length, bool side_by_side) {
+  const double needed = side_by_side ? WIDEST_CHARACTER * (axis_longest_label(axis) + 1) : 1.5 * LINE_HEIGHT;
+  return axis->tick_count < 2 || length * fabs(axis->ticks[1].position - axis->ticks[0].position) >= needed;
+}
 
 void plot_text(const Plot *plot, double x, double y, const char *classes, const char *text) {
   SCRATCH char *opening = text_format("text x='%.1f' y='%.1f' class='%s'", x, y + 4, classes);
@@ -26,12 +33,12 @@ static void draw_ticks(const Plot *plot) {
 
 void plot_begin(const Plot *plot, const char *title, const char *x_label, const char *y_label) {
   Text *svg = &plot->page->html;
-  const double bottom = plot->top + plot->height;
+  const double bottom = plot->top + plot->height, height = bottom + PLOT_AXIS_ROOM + plot->below;
   text_add(svg, "\n<figure>");
   if (title) page_element(plot->page, "figcaption", title);
-  text_add(svg, "<svg role='img' viewBox='0 0 %d %.0f'>", PLOT_WIDTH, bottom + 42);
+  text_add(svg, "<svg role='img' viewBox='0 0 %d %.0f'>", PLOT_WIDTH, height);
   Page *page = plot->page;
-  page->chart_start = svg->length, page->chart_title = title, page->chart_height = bottom + 42;
+  page->chart_start = svg->length, page->chart_title = title, page->chart_height = height;
   draw_ticks(plot);
   plot_text(plot, plot->left + plot->width / 2, bottom + 32, "middle label", x_label);
   text_add(svg, "<g transform='rotate(-90)'>");
@@ -69,5 +76,6 @@ void plot_end(const Plot *plot, const char *const *names, int count) {
   if (plot->page->keeps_charts) keep_chart(plot->page, names, count);
   text_add(&plot->page->html, "</svg>");
   page_legend(plot->page, names, count);
+  if (plot->note) page_note(plot->page, "%s", plot->note);
   text_add(&plot->page->html, "</figure>\n");
 }

@@ -102,7 +102,7 @@ def test_the_report_states_each_equation(prismfem):
         return " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
 
     text = words(SLABS)
-    for phrase in ["s from 1 to 2", "θ on ", "s on ", "region from (", "Budget of s", "Nodes 45",
+    for phrase in ["s from 1 to 2", "θ on ", "s on ", "region along ", "Budget of s", "Nodes 45",
                    "u is s · in high · steady", "between low and high contact resistance 1", "middle*x",
                    'uses the result "middle"']:
         assert phrase in text

@@ -1,14 +1,12 @@
 """report.html says what was solved and shows the answer."""
-import base64
 import csv
 import json
 from html.parser import HTMLParser
 from xml.sax.saxutils import quoteattr
 
-import numpy as np
 import pytest
 
-from pictures import lightness, pixel_centres, read_png
+from pictures import pixel_centres, solution_figures
 
 
 class Page(HTMLParser):
@@ -41,7 +39,7 @@ def test_the_page_is_small_and_complete(prismfem, ranks):
     page = report(prismfem, cube("a*x + y - (z - 1)", """<parameter name="a" value="1 + 2"/>
       <results><average name="mean" value="u"/><expect result="mean" value="2" tolerance="0.1"/>
       <expect result="mean" min="2.25"/></results>"""), status=1, ranks=ranks)
-    assert (prismfem.folder / "case.out" / "report.html").stat().st_size < 150_000
+    assert (prismfem.folder / "case.out" / "report.html").stat().st_size < 400_000
     assert all(address.startswith("data:image/png;base64,") for address in page.addresses)
     for text in ["−∇·(K ∇u) = 0", "0.25", "3*x + y - (z - 1)", "1 + 2", "2 ± 0.1", "✗ FAILED", "≥ 2.25",
                  "✓ passed", "432 of type prism6", "Budget", "compile",
@@ -53,10 +51,9 @@ def test_the_page_is_small_and_complete(prismfem, ranks):
 def test_a_flat_problem_gets_one_true_slice(prismfem):
     page = report(prismfem, cube("x + 100*z", size='z1="0.02"'))
     assert page.slices == ["u on y = 0.5 (z stretched 16.7 times)"]
-    pixels = read_png(prismfem.write("slice.png", base64.b64decode(page.addresses[0].split(",")[1])))
-    across, up = pixel_centres(pixels)
-    shade = lightness(pixels)
-    assert abs((shade - shade.min()) / np.ptp(shade) - (across + 2 * up) / 3).max() < 0.04
+    _, section, _ = solution_figures(prismfem.folder / "case.out" / "report.html")
+    across, up = pixel_centres(section.images[0])
+    assert abs(section.positions(section.images[0]) - (across + 2 * up) / 3).max() < 0.04
 
 
 def test_requested_views_replace_the_chosen_ones(prismfem):

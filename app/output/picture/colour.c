@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* The matrices are those of Ottosson's definition of OKLab (2020). */
-/* An opaque colour as Cairo stores it, from OKLab lightness, chroma, and hue in degrees. */
+/* An opaque colour as Cairo stores it, from lightness, chroma, and hue in degrees. The matrices are those of
+ * Ottosson's definition of OKLab (2020). */
 static uint32_t colour_from_oklch(double lightness, double chroma, double hue) {
   static const double TO_CONES[3][3] = {
       {1, 0.3963377774, 0.2158037573}, {1, -0.1055613458, -0.0638541728}, {1, -0.0894841775, -1.2914855480}};
@@ -27,54 +27,62 @@ static uint32_t colour_from_oklch(double lightness, double chroma, double hue) {
 
 /* A helix from dark blue through purple and orange to yellow. Its pitch and radius are constant, so equal
  * steps in value are equal steps in OKLab; and it stays within what a screen shows. */
-static uint32_t colour_at(double position) {
+uint32_t colour_at(double position) {
   return colour_from_oklch(0.28 + 0.66 * position, 0.13, 270 + 195 * position);
 }
 
-Axis colour_scale(const Slice *slice, double size) {
-  const double noise = 1e-7 * size, middle = (slice->minimum + slice->maximum) / 2;
-  if (slice->maximum - slice->minimum > noise) return axis_exact(slice->minimum, slice->maximum, 6);
-  const double margin = size > 0 ? 0.1 * size : 1;
+Axis colour_scale(Range values, double size) {
+  if (!range_is_noise(values, size)) return axis_exact(values.lowest, values.highest, 6);
+  const double middle = (values.lowest + values.highest) / 2, margin = size > 0 ? 0.1 * size : 1;
   /* Slightly lopsided, so that the value is not on the border of two colours. */
   return axis_exact(middle - margin, middle + 1.01 * margin, 6);
 }
 
-cairo_surface_t *image_create(const Raster *raster, uint32_t (*paint)(const void *context, double value),
-                              const void *context) {
+cairo_surface_t *image_create(const Raster *raster, Painter *paint, const void *context) {
   cairo_surface_t *image = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, raster->width, raster->height);
   uint32_t *colours = (uint32_t *)cairo_image_surface_get_data(image);
   const int stride = cairo_image_surface_get_stride(image) / (int)sizeof *colours;
+  const int steps[2] = {raster->layers, raster->layers * raster->width};
   for (int j = 0; colours && j < raster->height; j++)
     for (int i = 0; i < raster->width; i++) {
-      const double value = raster->pixels[j * raster->width + i];
-      if (value != RASTER_EMPTY) colours[j * stride + i] = paint(context, value);
+      const double *pixel = raster_pixel(raster, i, j);
+      if (*pixel == RASTER_EMPTY) continue;
+      const bool has[2][2] = {{i > 0, i + 1 < raster->width}, {j > 0, j + 1 < raster->height}};
+      Neighbourhood around = {pixel,
+                              {{pixel - has[0][0] * steps[0], pixel + has[0][1] * steps[0]},
+                               {pixel - has[1][0] * steps[1], pixel + has[1][1] * steps[1]}}};
+      for (int k = 0; k < 4; k++)
+        if (*around.beside[k / 2][k % 2] == RASTER_EMPTY) around.beside[k / 2][k % 2] = pixel;
+      colours[j * stride + i] = paint(context, &around);
     }
   cairo_surface_mark_dirty(image);
   return image;
 }
 
+enum { LEVELS = 256 };
+
 typedef struct {
   const Axis *scale;
-  int levels;
-  const uint32_t *colours; /* [levels] */
+  uint32_t colours[LEVELS];
 } Palette;
 
-static uint32_t look_up(const void *context, double value) {
+static uint32_t look_up(const void *context, const Neighbourhood *around) {
   const Palette *palette = context;
-  const double level = axis_position(palette->scale, value) * palette->levels;
-  return palette->colours[(int)SMALLER(LARGER(level, 0), palette->levels - 1)];
+  const double level = axis_position(palette->scale, *around->pixel) * LEVELS;
+  return palette->colours[(int)SMALLER(LARGER(level, 0), LEVELS - 1)];
 }
 
-cairo_surface_t *image_of_values(const Raster *raster, const Axis *scale, int levels) {
-  SCRATCH uint32_t *colours = NEW(uint32_t, levels);
-  for (int i = 0; i < levels; i++) colours[i] = colour_at((i + 0.5) / levels);
-  return image_create(raster, look_up, &(Palette){scale, levels, colours});
+cairo_surface_t *image_of_values(const Raster *raster, const Axis *scale) {
+  Palette palette = {.scale = scale};
+  for (int i = 0; i < LEVELS; i++) palette.colours[i] = colour_at((i + 0.5) / LEVELS);
+  return image_create(raster, look_up, &palette);
 }
 
-cairo_surface_t *image_of_colour_bar(int levels) {
-  SCOPED(raster_free) Raster column = raster_create(1, levels);
-  for (int j = 0; j < levels; j++) column.pixels[j] = levels - j - 0.5;
-  return image_of_values(&column, &(Axis){.upper = levels}, levels);
+Raster colour_bar(const Axis *scale, bool upright) {
+  Raster strip = raster_create(upright ? 1 : LEVELS, upright ? LEVELS : 1, 1);
+  for (int i = 0; i < LEVELS; i++)
+    strip.pixels[upright ? LEVELS - 1 - i : i] = axis_value(scale, (i + 0.5) / LEVELS);
+  return strip;
 }
 
 static cairo_status_t append_bytes(void *context, const unsigned char *bytes, unsigned count) {

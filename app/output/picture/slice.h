@@ -1,27 +1,43 @@
-/* The solution on a plane across an axis, or on all of a 2D mesh, as a raster that spans the mesh's bounding
- * box. */
+/* Values on a plane across an axis, or on all of a 2D mesh, as a raster that spans the mesh's bounding box.
+ */
 #pragma once
 
-#include "app/output/picture/raster.h"
-#include "mesh/sample/sample.h"
+#include "algebra/vector.h"
+#include "app/output/picture/camera.h"
+#include "physics/media.h"
 
 typedef struct {
   int axis; /* the plane is where this coordinate equals `level` */
   double level;
-  int across, up; /* the coordinates along the raster's rows and columns */
-  double stretch; /* how much larger a length looks upward than across */
-  bool is_whole;  /* the mesh is the plane */
-  Raster raster;
-  double minimum, maximum; /* of u on the plane; the first is the larger when the plane misses the mesh */
+  int size;             /* of the raster's longer side */
+  const Formula *value; /* to draw in place of u, or null */
+  const Media *media;   /* whose flow to draw as well, or null */
+} SlicePlan;
+
+/* The layers of a flow: its magnitude, and its components to the right and upward. */
+enum { FLOW_SPEED, FLOW_ACROSS, FLOW_UP, FLOW_LAYERS };
+
+typedef struct {
+  double level;
+  int axis, across, up;  /* the last two are the coordinates along the raster's rows and columns */
+  bool has_gaps;         /* the formula is not finite somewhere, and the raster is empty there */
+  bool flow_is_velocity; /* as it is if any medium has one; otherwise it is the flux */
+  Camera camera;
+  Raster raster, flow; /* the second is coarser */
+  Range range;         /* on the plane; the lowest is the larger when the plane misses the mesh */
 } Slice;
 
-/* `size` is the raster's longer side. A null u reads as zero. Collective. */
-Slice slice_create(const State *state, int axis, double level, int size, const Communicator *comm);
+/* A null u reads as zero. Collective. */
+Slice slice_draw(const State *state, SlicePlan plan, const Communicator *comm);
 void slice_free(Slice *slice);
 
-static inline bool slice_is_empty(const Slice *slice) { return slice->minimum > slice->maximum; }
+/* Whether any medium has one. */
+bool media_have_velocity(const Media *media);
 
-/* "u on z = 0.5", with the time of a transient problem and any stretching, as a new string. */
-char *slice_title(const Slice *slice, const char *unknown, const double *time);
+/* Of u alone. */
+static inline Slice slice_create(const State *state, int axis, double level, int size,
+                                 const Communicator *comm) {
+  return slice_draw(state, (SlicePlan){axis, level, .size = size}, comm);
+}
 
-static inline const char *axis_name(int axis) { return (const char *[]){"x", "y", "z"}[axis]; }
+static inline bool slice_is_empty(const Slice *slice) { return slice->range.lowest > slice->range.highest; }

@@ -1,4 +1,5 @@
 /* The file of a <slice>: the cut with its axes, title and colour bar, drawn by Cairo. */
+#include "app/output/picture/caption.h"
 #include "app/output/picture/colour.h"
 #include "app/output/writers.h"
 #include "app/text/escape.h"
@@ -6,7 +7,6 @@
 
 enum {
   SIZE = 800,
-  LEVELS = 256,
   FONT_SIZE = 15,
   CHARACTER = 10,
   TOP = 56,
@@ -15,7 +15,6 @@ enum {
   BAR_WIDTH = 22,
   TICK = 5
 };
-enum { LEAST_WIDTH = 560 }; /* for the title */
 
 typedef struct {
   double left, top, width, height;
@@ -68,8 +67,10 @@ static void draw_horizontal_axis(cairo_t *cairo, const Axis *axis, Box box) {
   }
 }
 
-static cairo_surface_t *draw_figure(const Slice *slice, const MeshFacts *facts, const Axis *scale,
-                                    const char *unknown, const char *title) {
+static cairo_surface_t *draw_figure(const Problem *problem, const Slice *slice, const MeshFacts *facts,
+                                    const Axis *scale, const char *label, const char *title) {
+  SCRATCH char *across_label = axis_label(problem, slice->across), *up_label = axis_label(problem, slice->up);
+  SCOPED(raster_free) Raster column = colour_bar(scale, true);
   const Raster *raster = &slice->raster;
   const Axis across =
       axis_exact(facts->lower[slice->across], facts->upper[slice->across], LARGER(raster->width / 100, 2));
@@ -77,9 +78,8 @@ static cairo_surface_t *draw_figure(const Slice *slice, const MeshFacts *facts, 
       axis_exact(facts->lower[slice->up], facts->upper[slice->up], LARGER(raster->height / 70, 3));
   const Box box = {48 + CHARACTER * axis_longest_label(&up), TOP, raster->width, raster->height};
   const Box bar = {box.left + box.width + GAP, TOP, BAR_WIDTH, box.height};
-  const int name_width = CHARACTER * (utf8_length(unknown) - 1); /* beyond that of "u" */
-  const int right = GAP + LARGER(CHARACTER * axis_longest_label(scale), name_width / 2);
-  const int width = LARGER((int)bar.left + BAR_WIDTH + right, LEAST_WIDTH + name_width);
+  const int right = GAP + CHARACTER * LARGER(axis_longest_label(scale), utf8_length(label) / 2);
+  const int width = LARGER((int)bar.left + BAR_WIDTH + right, CHARACTER * utf8_length(title));
   cairo_surface_t *figure =
       cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, TOP + raster->height + BOTTOM);
   cairo_t *cairo = cairo_create(figure);
@@ -88,15 +88,16 @@ static cairo_surface_t *draw_figure(const Slice *slice, const MeshFacts *facts, 
   cairo_set_source_rgb(cairo, 0.1, 0.1, 0.1);
   cairo_set_line_width(cairo, 1);
   cairo_set_font_size(cairo, FONT_SIZE);
-  draw_image(cairo, image_of_values(raster, scale, LEVELS), box);
-  draw_image(cairo, image_of_colour_bar(LEVELS), bar);
+  draw_image(cairo, image_of_values(raster, scale), box);
+  draw_image(cairo, image_of_values(&column, scale), bar);
   draw_horizontal_axis(cairo, &across, box);
   draw_vertical_axis(cairo, &up, box, -1);
   draw_vertical_axis(cairo, scale, bar, 1);
-  draw_text(cairo, box.left + box.width / 2, TOP + box.height + 42, 0.5, axis_name(slice->across));
-  draw_text(cairo, 20, TOP + box.height / 2, 0.5, axis_name(slice->up));
-  draw_text(cairo, bar.left + BAR_WIDTH / 2.0, TOP - 14, 0.5, unknown);
+  draw_text(cairo, box.left + box.width / 2, TOP + box.height + 42, 0.5, across_label);
+  draw_text(cairo, bar.left + BAR_WIDTH / 2.0, TOP - 14, 0.5, label);
   draw_text(cairo, width / 2.0, 20, 0.5, title);
+  cairo_rotate(cairo, -M_PI / 2);
+  draw_text(cairo, -(TOP + box.height / 2), 20, 0.5, up_label);
   cairo_destroy(cairo);
   return figure;
 }
@@ -109,18 +110,24 @@ static double largest_magnitude(const State *state, const Communicator *comm) {
 }
 
 Status slice_write(const ResultFolder *folder, const Output *output, const Snapshot *snapshot) {
-  const State *state = &snapshot->system->unknowns[output->equation].state;
-  const char *unknown = snapshot->problem->equations[output->equation].name;
+  const Problem *problem = snapshot->problem;
+  const State state = snapshot_state(snapshot, output->equation);
   const Communicator *comm = folder->comm;
-  SCOPED(slice_free) Slice slice = slice_create(state, output->axis, output->level, SIZE, comm);
-  const Axis scale = colour_scale(&slice, largest_magnitude(state, comm));
-  SCRATCH char *title =
-      slice_title(&slice, unknown, snapshot->problem->time.transient ? &snapshot->time : NULL);
+  const SlicePlan plan = {output->axis, output->level, SIZE, .value = output->shown.value};
+  SCOPED(slice_free) Slice slice = slice_draw(&state, plan, comm);
+  if (slice.has_gaps)
+    log_warning(folder->log, "%s:%d: the slice's value is not a finite number everywhere; %s is blank there",
+                output->place.file, output->place.line, output->path);
+  const Axis scale =
+      colour_scale(slice.range, plan.value ? range_size(slice.range) : largest_magnitude(&state, comm));
+  const Subject subject = subject_of(problem, output->equation, output);
+  SCRATCH char *label = with_unit(subject.name, subject.unit),
+               *title = slice_title(snapshot, &slice, subject.name);
   SCOPED(encoded_image_free) Png png = {0};
-  TRY(comm_agree(comm,
-                 comm->rank == 0
-                     ? image_encode(draw_figure(&slice, &state->mesh->facts, &scale, unknown, title), &png)
-                     : OK));
+  TRY(comm_agree(
+      comm, comm->rank == 0
+                ? image_encode(draw_figure(problem, &slice, &state.mesh->facts, &scale, label, title), &png)
+                : OK));
   SCOPED(draft_discard) Draft draft = {0};
   TRY(folder_draft(folder, output->path, comm->rank == 0, &draft));
   if (draft.stream) fwrite(png.bytes, 1, png.size, draft.stream);

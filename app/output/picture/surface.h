@@ -3,14 +3,13 @@
  */
 #pragma once
 
-#include "app/output/picture/raster.h"
-#include "mesh/mesh.h"
+#include "app/output/picture/camera.h"
 
 #include <cairo.h>
 
 typedef struct {
-  Raster raster;     /* nearness and colour in one number */
-  double stretch[3]; /* above 1 along an axis that would be too thin to see */
+  Camera camera;
+  Raster raster; /* nearness and colour */
   int region_count;
   const char **regions; /* [region_count]: the name that goes with each of PAGE_COLOURS in turn */
 } Surface;

@@ -33,7 +33,8 @@ static void add_check(TextTable *table, const json_t *check) {
   text_table_cell(table, "%s", passed ? "✓ passed" : "✗ FAILED");
 }
 
-static void add_result(TextTable *table, const Result *result, double value, const json_t *checks) {
+static void add_result(TextTable *table, const Result *result, double value, const json_t *checks,
+                       bool has_units) {
   static const char *const OVER[] = {[OVER_FINAL] = "",
                                      [OVER_MIN] = " (least over time)",
                                      [OVER_MAX] = " (most over time)",
@@ -44,9 +45,10 @@ static void add_result(TextTable *table, const Result *result, double value, con
     missed |= strcmp(string_at(json_array_get(checks, i), "result"), result->name) == 0 &&
               !json_is_true(json_object_get(json_array_get(checks, i), "passed"));
   text_table_cell(table, "%.*g", missed ? 15 : 10, value);
+  if (has_units) text_table_cell(table, "%s", result->unit ? result->unit : "");
   for (size_t i = 0; i < json_array_size(checks); i++) {
     if (strcmp(string_at(json_array_get(checks, i), "result"), result->name) != 0) continue;
-    if (table->cell_count % table->column_count == 0) report_fact(table, "", "%s", "");
+    while (table->cell_count % table->column_count < 2 + has_units) text_table_cell(table, "%s", "");
     add_check(table, json_array_get(checks, i));
   }
   text_table_end_row(table);
@@ -61,19 +63,22 @@ void report_results(const Report *report) {
   const History *history = &report->outcome->history;
   const json_t *checks = json_object_get(report->summary, "checks");
   if (problem->result_count == 0) return;
-  SCOPED(text_table_free)
-  TextTable table =
-      text_table_create("Result", "Value", json_array_size(checks) ? "Expected" : NULL, "Check", NULL);
+  bool has_units = false;
+  for (int i = 0; i < problem->result_count; i++) has_units |= problem->results[i].unit != NULL;
+  SCOPED(text_table_free) TextTable table = text_table_create("Result", "Value", NULL);
+  if (has_units) text_table_column(&table, "Unit");
+  if (json_array_size(checks)) text_table_column(&table, "Expected"), text_table_column(&table, "Check");
   for (int i = 0; i < problem->result_count; i++)
-    add_result(&table, &problem->results[i], report->outcome->results[i], checks);
+    add_result(&table, &problem->results[i], report->outcome->results[i], checks, has_units);
   page_heading(report->page, "Results");
   page_table(report->page, &table);
   if (history->row_count < 2) return;
+  SCRATCH char *time = with_unit("t", problem->time_unit);
   page_begin_columns(report->page);
   for (int i = 0; i < SMALLER(problem->result_count, MOST_HISTORIES); i++) {
     const Series series = history_series(history, 1 + i, NULL);
-    page_line_chart(report->page,
-                    &(LineChart){problem->results[i].name, "t", .series_count = 1, .series = &series});
+    page_line_chart(report->page, &(LineChart){problem->results[i].name, time, problem->results[i].unit,
+                                               .series_count = 1, .series = &series});
   }
   page_end_columns(report->page);
   if (problem->result_count > MOST_HISTORIES)
@@ -96,8 +101,9 @@ static void add_budget_history(const Report *report, const EquationOutcome *outc
     if (sizes[i] > 0 && larger < PAGE_COLOUR_COUNT)
       series[count++] = history_series(history, first + i, budget->accounts[i].name);
   }
+  SCRATCH char *time = with_unit("t", report->problem->time_unit);
   if (count > 0)
-    page_line_chart(report->page, &(LineChart){"Rates", "t", .series_count = count, .series = series});
+    page_line_chart(report->page, &(LineChart){"Rates", time, .series_count = count, .series = series});
 }
 
 static void add_budget(const Report *report, const Equation *equation, const EquationOutcome *outcome) {
@@ -139,7 +145,10 @@ void report_rounds(const Report *report) {
   const int count = (int)json_array_size(rounds), shown = SMALLER(report->problem->result_count, 4);
   if (count == 0) return;
   SCOPED(text_table_free) TextTable table = text_table_create("Round", "Unknowns", "Estimated error", NULL);
-  for (int r = 0; r < shown; r++) text_table_column(&table, "%s", report->problem->results[r].name);
+  for (int r = 0; r < shown; r++) {
+    SCRATCH char *heading = with_unit(report->problem->results[r].name, report->problem->results[r].unit);
+    text_table_column(&table, "%s", heading);
+  }
   SCRATCH struct { double unknowns, estimate, best; } *rows = allocate(count, sizeof *rows);
   for (int k = 0; k < count; k++) {
     const json_t *round = json_array_get(rounds, k);
@@ -160,7 +169,7 @@ void report_rounds(const Report *report) {
   page_heading(report->page, "Adaptation");
   page_begin_columns(report->page);
   page_line_chart(report->page, &(LineChart){"Relative error in the energy norm", "unknowns", "error", true,
-                                             true, COUNT_OF(series), series});
+                                             true, COUNT_OF(series), .series = series});
   page_table(report->page, &table);
   page_end_columns(report->page);
 }
@@ -180,8 +189,9 @@ static void add_run_facts(const Report *report) {
   else
     report_fact(&table, "Method", "order %d, stabilization %s", report->snapshot->mesh->facts.order,
                 STABILIZATION_NAMES[report->problem->equations->stabilization]);
+  SCRATCH char *label = with_unit("Time", report->problem->time_unit);
   if (time->transient)
-    report_fact(&table, "Time", "%.15g to %.15g by %s in %d steps; %d rejected", time->start, time->end,
+    report_fact(&table, label, "%.15g to %.15g by %s in %d steps; %d rejected", time->start, time->end,
                 SCHEME_NAMES[time->scheme], statistics->steps, statistics->rejected_steps);
   report_fact(&table, "Unknowns", "%" PRId64, statistics->unknowns);
   report_fact(&table, "Solver", "%s", statistics->method);

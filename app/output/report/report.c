@@ -20,6 +20,7 @@ static void add_opening(const Report *report) {
     text_add(&ranges, " · %s from %s to %s", report->problem->equations[e].name,
              number_beside(range.lowest, range.highest).text,
              number_beside(range.highest, range.lowest).text);
+    text_add_unit(&ranges, subject_of(report->problem, e, NULL).unit);
   }
   page_note(report->page, "%s · %s · %" PRId64 " cells%s", report->problem->path,
             report->problem->time.transient ? "transient" : "steady",
@@ -27,9 +28,9 @@ static void add_opening(const Report *report) {
   const json_t *checks = json_object_get(report->summary, "checks"),
                *warnings = json_object_get(report->summary, "warnings");
   const char *error = json_string_value(json_object_get(report->summary, "error"));
+  SCRATCH char *time = time_label(report->problem, report->snapshot->time);
   if (error)
-    page_warning(report->page, "The run failed, and this page shows it only as far as t = %s: %s",
-                 number_beside(report->snapshot->time, report->problem->time.start).text, error);
+    page_warning(report->page, "The run failed, and this page shows it only as far as %s: %s", time, error);
   size_t failed = 0;
   for (size_t i = 0; i < json_array_size(checks); i++)
     failed += !json_is_true(json_object_get(json_array_get(checks, i), "passed"));
@@ -68,7 +69,7 @@ Status result_folder_write_reports(ResultFolder *folder, const Snapshot *snapsho
   bool wanted = false;
   for (int i = 0; i < problem->output_count; i++) wanted |= problem->outputs[i].kind == OUTPUT_REPORT;
   if (!wanted) return OK;
-  SCOPED(views_free) Views views = views_create(snapshot, outcome, folder->comm);
+  SCOPED(views_free) Views views = views_create(snapshot, outcome, &(FrameStore){0}, folder->comm);
   const Report report = {NULL, problem, snapshot, outcome, summary, &views};
   return comm_agree(folder->comm, folder->comm->rank == 0 ? write_report(folder, report) : OK);
 }

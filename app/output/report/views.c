@@ -1,139 +1,240 @@
 #include "app/output/report/views.h"
 
+#include "app/output/report/focus.h"
 #include "common/memory.h"
 #include "mesh/lineage.h"
 
-enum { SLICE_SIZE = 300, LINE_POINTS = 201, MOST_OF_A_KIND = 12 };
+enum { SOLID_SLICE_SIZE = 400, PLANE_SIZE = 520, FRAME_SIZE = 280, LINE_POINTS = 401 };
+enum { MOST_OF_A_KIND = 12 }; /* of requested slices, of requested lines, and of unknowns with chosen views */
 
 static const double NEGLIGIBLE = 0.01; /* of the largest variation along any axis */
+static const double IN_SIGHT = 0.9;    /* of the range of u: a body that shows less is cut open */
 
-/* Chooses the point that default slices and lines pass through: the centroid of (u - mean)^2, which lies
- * where the solution has its features. It is rounded to numbers that read well in a title. */
-static void find_focus(const State *state, Range values, const Communicator *comm, double focus[3]) {
-  const Mesh *mesh = state->mesh;
-  const double *lower = mesh->facts.lower, *upper = mesh->facts.upper, range = values.highest - values.lowest;
-  double mean = 0, moments[4] = {0};
-  for (int32_t node = 0; node < mesh->owned_node_count; node++) mean += state->u[node];
-  mean = comm_total(comm, mean) / (double)mesh->facts.node_count;
-  for (int32_t node = 0; node < mesh->owned_node_count; node++) {
-    const double weight = (state->u[node] - mean) * (state->u[node] - mean);
-    for (int d = 0; d < 3; d++) moments[d] += weight * (mesh->coordinates[node][d] - lower[d]);
-    moments[3] += weight;
-  }
-  comm_sum(comm, moments, 4);
-  const bool uniform = range <= 1e-6 * fabs(mean) || !isnormal(moments[3]);
-  for (int d = 0; d < mesh->facts.dimension; d++) {
-    const double size = upper[d] - lower[d], fraction = uniform ? 0.5 : moments[d] / moments[3] / size;
-    const double level = lower[d] + size * (fabs(fraction - 0.5) < 0.05 ? 0.5 : round(20 * fraction) / 20);
-    const double unit = pow(10, floor(log10(size / 40)));
-    focus[d] = fmin(fmax(unit * round(level / unit) + 0.0, lower[d]), upper[d]); /* the sum turns -0 into 0 */
-  }
+/* The unknown that is being drawn. */
+typedef struct {
+  const Snapshot *snapshot;
+  const FrameStore *store;
+  const Communicator *comm;
+  int equation;
+  State state;
+  Range range;
+  UnknownViews *views;
+} Scene;
+
+/* For the unknown itself. `size` is as in colour_scale. */
+static Contours choose_contours(const Scene *scene, const Raster *const *rasters, int count, Range range,
+                                double size) {
+  const Equation *equation = &scene->snapshot->problem->equations[scene->equation];
+  bool has_source = equation->point_source_count > 0;
+  for (int i = 0; i < equation->material_count; i++)
+    has_source |= equation->materials[i].source.formula != NULL;
+  const bool has_flow = media_have_velocity(scene->snapshot->system->unknowns[scene->equation].media);
+  return contours_choose(rasters, count, range, size, has_source && has_flow);
 }
 
-/* The most that the values differ within one row, or one column. */
-static double variation(const Raster *raster, bool in_rows) {
-  double most = 0;
-  for (int line = 0; line < (in_rows ? raster->height : raster->width); line++) {
-    double lowest = INFINITY, highest = -INFINITY;
-    for (int i = 0; i < (in_rows ? raster->width : raster->height); i++) {
-      const double value = raster->pixels[in_rows ? line * raster->width + i : i * raster->width + line];
-      if (value != RASTER_EMPTY) lowest = SMALLER(lowest, value);
-      highest = LARGER(highest, value);
-    }
-    most = LARGER(most, highest - lowest);
+/* Its flux is left out where u is uniform, since that is then only noise. */
+static Slice draw_slice(const Scene *scene, int axis, double level, const Formula *value) {
+  const Media *media = scene->snapshot->system->unknowns[scene->equation].media;
+  const MeshFacts *box = &scene->state.mesh->facts;
+  /* A long slice takes more of the page's width, and so gets more pixels along it. */
+  const int a = (axis + 1) % 3, b = (axis + 2) % 3;
+  const double aspect = (box->upper[a] - box->lower[a]) / (box->upper[b] - box->lower[b]);
+  const double length = sqrt(fmin(fmax(aspect, 1 / aspect), 2));
+  const int size = (int)(length * (box->dimension == 3 ? SOLID_SLICE_SIZE : PLANE_SIZE));
+  Slice slice =
+      slice_draw(&scene->state, (SlicePlan){axis, level, size, value, value ? NULL : media}, scene->comm);
+  if (!slice.flow_is_velocity && range_is_noise(slice.range, range_size(scene->range))) {
+    raster_free(&slice.flow);
+    slice.flow = (Raster){0};
   }
-  return most;
+  return slice;
 }
 
-static void measure_variations(const State *state, const double focus[3], const Communicator *comm,
-                               double variations[3]) {
-  enum { FEW_PIXELS = 96 };
-  const int dimension = state->mesh->facts.dimension;
-  for (int axis = dimension == 3 ? 0 : 2; axis < 3 && dimension > 1; axis++) {
-    SCOPED(slice_free) Slice slice = slice_create(state, axis, focus[axis], FEW_PIXELS, comm);
-    variations[slice.across] = fmax(variations[slice.across], variation(&slice.raster, true));
-    variations[slice.up] = fmax(variations[slice.up], variation(&slice.raster, false));
-  }
+/* Takes the slice over. */
+static void add_slice(const Scene *scene, const Output *output, Slice *slice, Contours contours) {
+  if (slice_is_empty(slice)) return;
+  UnknownViews *views = scene->views;
+  const Subject subject = subject_of(scene->snapshot->problem, scene->equation, output);
+  *APPEND(views->slices, views->slice_count) = (SliceView){subject, *slice, contours};
+  *slice = (Slice){0};
 }
 
-static void add_slice(Views *views, const System *system, int equation, int axis, double level) {
-  if (views->slice_count == MOST_OF_A_KIND) return;
-  Slice slice = slice_create(&system->unknowns[equation].state, axis, level, SLICE_SIZE, system->comm);
-  if (slice_is_empty(&slice))
-    slice_free(&slice);
+static void add_requested_slice(const Scene *scene, const Output *output) {
+  SCOPED(slice_free) Slice slice = draw_slice(scene, output->axis, output->level, output->shown.value);
+  const Raster *raster = &slice.raster;
+  add_slice(scene, output, &slice,
+            output->shown.value ? contours_choose(&raster, 1, slice.range, range_size(slice.range), false)
+                                : choose_contours(scene, &raster, 1, slice.range, range_size(scene->range)));
+}
+
+static bool has_frames(const Scene *scene) {
+  return scene->store->count > 1 && scene->store->frames->u[scene->equation];
+}
+
+static State frame_state(const Scene *scene, int frame) {
+  const KeptFrame *kept = &scene->store->frames[frame];
+  return (State){scene->state.mesh, kept->time, .u = kept->u[scene->equation]};
+}
+
+static void add_line(const Scene *scene, const Output *output) {
+  const bool over_time = has_frames(scene) && scene->state.mesh->facts.dimension == 1 && !output->shown.value;
+  LineView view = {subject_of(scene->snapshot->problem, scene->equation, output),
+                   .count = over_time ? scene->store->count : 1};
+  for (int k = 0; k < view.count; k++) {
+    const State state = over_time ? frame_state(scene, k) : scene->state;
+    view.times[k] = state.time, view.lines[k] = line_sample(output, &state, scene->comm);
+  }
+  if (view.lines->outside < view.lines->count)
+    *APPEND(scene->views->lines, scene->views->line_count) = view;
   else
-    *APPEND(views->slices, views->slice_count) = (SliceView){equation, slice};
+    for (int k = 0; k < view.count; k++) line_free(&view.lines[k]);
 }
 
-static void add_line(Views *views, const System *system, int equation, const Output *output) {
-  if (views->line_count == MOST_OF_A_KIND) return;
-  Line line = line_sample(output, &system->unknowns[equation].state, system->comm);
-  if (line.outside == line.count)
-    line_free(&line);
-  else
-    *APPEND(views->lines, views->line_count) = (LineView){equation, line};
-}
-
-/* Adds a slice across each axis. If u is constant along some axis, the one slice across that shows
- * everything. Where many unknowns share the page, each gets the one across which it varies least. */
-static void add_default_slices(Views *views, const System *system, int equation, const double focus[3],
-                               const double variations[3], double largest) {
-  int only = 2;
-  while (only >= 0 && variations[only] > NEGLIGIBLE * largest) only--;
-  if (only < 0 && views->slice_count + 3 + (system->count - 1 - equation) > MOST_OF_A_KIND)
-    for (int axis = only = 2; axis >= 0; axis--)
-      if (variations[axis] < (1 - NEGLIGIBLE) * variations[only]) only = axis;
-  for (int axis = 2; axis >= 0; axis--)
-    if (only < 0 || axis == only) add_slice(views, system, equation, axis, focus[axis]);
-}
-
-static void add_default_line(Views *views, const System *system, int equation, const double focus[3],
-                             int axis) {
-  const MeshFacts *box = &system->unknowns[equation].state.mesh->facts;
+static void add_chosen_line(const Scene *scene, const double focus[3], int axis) {
+  const MeshFacts *box = &scene->state.mesh->facts;
   Output line = {.points = LINE_POINTS};
   for (int d = 0; d < 3; d++) {
     line.start[d] = d == axis ? box->lower[d] : focus[d];
     line.end[d] = d == axis ? box->upper[d] : focus[d];
   }
-  add_line(views, system, equation, &line);
+  add_line(scene, &line);
+
+  /* It follows the pictures onto a logarithmic scale, and ends where that does. */
+  const UnknownViews *views = scene->views;
+  if (views->line_count == 0 || !views->contours.scale.logarithmic) return;
+  const Line *sampled = views->lines->lines;
+  views->lines->is_logarithmic = true;
+  for (int i = 0; i < sampled->count; i++)
+    if (sampled->rows[i][LINE_U] < views->contours.levels[0]) sampled->rows[i][LINE_U] = NAN;
 }
 
-/* Chooses slices for an unknown that has none, and a line likewise. */
-static void add_defaults(Views *views, const System *system, int equation, Range range) {
-  bool needs_slices = views->slice_count < MOST_OF_A_KIND && system->problem->mesh.geometry != GEOMETRY_LINE,
-       needs_line = views->line_count < MOST_OF_A_KIND;
-  for (int i = 0; i < views->slice_count; i++) needs_slices &= views->slices[i].equation != equation;
-  for (int i = 0; i < views->line_count; i++) needs_line &= views->lines[i].equation != equation;
-  if (!needs_slices && !needs_line) return;
+/* A first frame that is uniform is left out. */
+static void add_film(const Scene *scene, int axis, double level) {
+  Film *film = &scene->views->film;
+  const Raster *rasters[MOST_FRAMES];
+  Range range = {INFINITY, -INFINITY};
+  for (int k = 0; k < scene->store->count; k++) {
+    const State state = frame_state(scene, k);
+    Slice *slice = &film->slices[film->count];
+    *slice = slice_create(&state, axis, level, FRAME_SIZE, scene->comm);
+    if (slice_is_empty(slice) || (k == 0 && range_is_noise(slice->range, range_size(slice->range)))) {
+      slice_free(slice);
+      continue;
+    }
+    range = (Range){fmin(range.lowest, slice->range.lowest), fmax(range.highest, slice->range.highest)};
+    film->times[film->count] = state.time;
+    rasters[film->count++] = &slice->raster;
+  }
+  film->contours = choose_contours(scene, rasters, film->count, range, range_size(range));
+}
 
-  const State *state = &system->unknowns[equation].state;
-  double focus[3] = {0}, variations[3] = {0};
-  find_focus(state, range, system->comm, focus);
-  measure_variations(state, focus, system->comm, variations);
-  int most_varied = 0;
+/* Where its outside hides the peak and much of the range, the body is cut across the axes on which the peak
+ * is inside, or else across all. No cut is across an axis along which nothing varies. */
+static void add_body(const Scene *scene, const Focus *focus, const Slice slices[3], const bool varies[3]) {
+  Body *body = &scene->views->body;
+  const Slice *cuts[3] = {NULL};
+  *body = body_draw(&scene->state, cuts, scene->comm);
+  const Range seen = body_range(body), all = scene->range;
+  if (body_shows(body, focus->peak) || seen.highest - seen.lowest >= IN_SIGHT * (all.highest - all.lowest) ||
+      range_is_noise(all, range_size(all)))
+    return;
+  bool any_inside = false;
+  for (int d = 0; d < 3; d++) any_inside |= varies[d] && focus->is_inside[d];
+  for (int d = 0; d < 3; d++)
+    if (varies[d] && (focus->is_inside[d] || !any_inside)) cuts[d] = &slices[d];
+  body_free(body);
+  *body = body_draw(&scene->state, cuts, scene->comm);
+}
+
+/* Raises the variation along each of a slice's axes to the most that its values differ in one row, or one
+ * column. */
+static void measure_variations(const Slice *slice, double variations[3]) {
+  enum { STRIDE = 3 };
+  const Raster *raster = &slice->raster;
+  for (int in_rows = 0; in_rows < 2; in_rows++)
+    for (int line = 0; line < (in_rows ? raster->height : raster->width); line += STRIDE) {
+      double lowest = INFINITY, highest = -INFINITY, *most = &variations[in_rows ? slice->across : slice->up];
+      for (int i = 0; i < (in_rows ? raster->width : raster->height); i++) {
+        const double value = in_rows ? *raster_pixel(raster, i, line) : *raster_pixel(raster, line, i);
+        if (value != RASTER_EMPTY) lowest = SMALLER(lowest, value);
+        highest = LARGER(highest, value);
+      }
+      *most = LARGER(*most, highest - lowest);
+    }
+}
+
+/* Adds the body and the frames, and slices and a line unless the problem has its own. All pass through the
+ * focus. The main plane is across an axis along which nothing varies, and then shows everything; or else
+ * across the shortest. */
+static void add_chosen_views(const Scene *scene) {
+  UnknownViews *views = scene->views;
+  const MeshFacts *box = &scene->state.mesh->facts;
+  const Focus focus = focus_find(&scene->state, scene->range, scene->comm);
+  if (box->dimension == 1) {
+    if (views->line_count == 0) add_chosen_line(scene, focus.point, 0);
+    return;
+  }
+
+  Slice slices[3] = {0};
+  double variations[3] = {0};
+  for (int d = box->dimension == 3 ? 0 : 2; d < 3; d++) {
+    slices[d] = draw_slice(scene, d, focus.point[d], NULL);
+    measure_variations(&slices[d], variations);
+  }
+  int most_varied = 0, main_axis = 2;
   for (int d = 1; d < 3; d++)
     if (variations[d] > (1 + NEGLIGIBLE) * variations[most_varied]) most_varied = d;
-  if (needs_slices) add_default_slices(views, system, equation, focus, variations, variations[most_varied]);
-  if (needs_line) add_default_line(views, system, equation, focus, most_varied);
+  bool varies[3];
+  for (int d = 0; d < 3; d++) varies[d] = variations[d] > NEGLIGIBLE * variations[most_varied];
+  for (int d = 1; d >= 0 && varies[main_axis]; d--)
+    if (!varies[d] ||
+        box->upper[d] - box->lower[d] < (1 - NEGLIGIBLE) * (box->upper[main_axis] - box->lower[main_axis]))
+      main_axis = d;
+
+  if (box->dimension == 3) add_body(scene, &focus, slices, varies);
+  if (has_frames(scene)) add_film(scene, main_axis, focus.point[main_axis]);
+
+  const Raster *rasters[] = {&slices[0].raster, &slices[1].raster, &slices[2].raster, &views->body.raster};
+  views->contours =
+      choose_contours(scene, rasters, COUNT_OF(rasters), scene->range, range_size(scene->range));
+  if (views->line_count == 0) add_chosen_line(scene, focus.point, most_varied);
+  const bool needs_slices = views->slice_count == 0,
+             needs_all = varies[main_axis] && 3 * scene->snapshot->system->count <= MOST_OF_A_KIND;
+  for (int d = 2; d >= 0; d--) {
+    if (needs_slices && (needs_all || d == main_axis)) add_slice(scene, NULL, &slices[d], views->contours);
+    slice_free(&slices[d]);
+  }
 }
 
-Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Communicator *comm) {
-  const System *system = snapshot->system;
-  Views views = {.surface = surface_create(mesh_root(snapshot->mesh), comm)};
-  for (int i = 0; i < snapshot->problem->output_count; i++) {
-    const Output *output = &snapshot->problem->outputs[i];
-    if (output->kind == OUTPUT_SLICE)
-      add_slice(&views, system, output->equation, output->axis, output->level);
-    for (int e = 0; e < system->count && output->kind == OUTPUT_LINE; e++)
-      if (output_shows(output, e)) add_line(&views, system, e, output);
+Views views_create(const Snapshot *snapshot, const Outcome *outcome, const FrameStore *store,
+                   const Communicator *comm) {
+  const Problem *problem = snapshot->problem;
+  Views views = {surface_create(mesh_root(snapshot->mesh), comm), problem->equation_count,
+                 NEW(UnknownViews, problem->equation_count)};
+  for (int e = 0, slices = 0, lines = 0; e < views.count; e++) {
+    const Scene scene = {
+        snapshot,          store, comm, e, snapshot_state(snapshot, e), outcome->equations[e].range,
+        &views.unknowns[e]};
+    for (const Output *output = problem->outputs; output != problem->outputs + problem->output_count;
+         output++) {
+      if (!output_shows(output, e)) continue;
+      if (output->kind == OUTPUT_SLICE && slices++ < MOST_OF_A_KIND) add_requested_slice(&scene, output);
+      if (output->kind == OUTPUT_LINE && lines++ < MOST_OF_A_KIND) add_line(&scene, output);
+    }
+    if (e < MOST_OF_A_KIND) add_chosen_views(&scene);
   }
-  for (int e = 0; e < system->count; e++) add_defaults(&views, system, e, outcome->equations[e].range);
   return views;
 }
 
 void views_free(Views *views) {
   surface_free(&views->surface);
-  for (int i = 0; i < views->slice_count; i++) slice_free(&views->slices[i].slice);
-  for (int i = 0; i < views->line_count; i++) line_free(&views->lines[i].line);
-  FREE(views->slices, views->lines);
+  for (UnknownViews *one = views->unknowns; one != views->unknowns + views->count; one++) {
+    body_free(&one->body);
+    for (int k = 0; k < one->film.count; k++) slice_free(&one->film.slices[k]);
+    for (int i = 0; i < one->slice_count; i++) slice_free(&one->slices[i].slice);
+    for (int i = 0; i < one->line_count; i++)
+      for (int k = 0; k < one->lines[i].count; k++) line_free(&one->lines[i].lines[k]);
+    FREE(one->slices, one->lines);
+  }
+  free(TAKE(views->unknowns));
 }
