@@ -88,5 +88,6 @@ clean:
 
 include mk/test.mk mk/course.mk mk/lint.mk mk/fuzz.mk mk/bench.mk mk/install.mk
 include mk/figures.mk
+include mk/gallery.mk
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(c_sources))
