@@ -110,7 +110,7 @@ static Status claim(ResultFolder *folder) {
 Status result_folder_open(const char *path, const Problem *problem, const Communicator *comm, Log *log,
                           ResultFolder **folder) {
   SCOPED(result_folder_close) ResultFolder *opened = NEW(ResultFolder, 1);
-  *opened = (ResultFolder){text_format("%s", path), problem, comm, log, -1};
+  *opened = (ResultFolder){text_format("%s", path), problem, comm, log, .lock = -1};
   TRY(comm_agree(comm, comm->rank == 0 ? claim(opened) : OK));
   *folder = TAKE(opened);
   return OK;
@@ -119,5 +119,6 @@ Status result_folder_open(const char *path, const Problem *problem, const Commun
 void result_folder_close(ResultFolder **folder) {
   if (!*folder) return;
   if ((*folder)->lock >= 0) close((*folder)->lock);
+  frames_free(&(*folder)->frames);
   FREE((*folder)->path, TAKE(*folder));
 }

@@ -1,7 +1,7 @@
 /* The result folder as the writers of its files see it. */
 #pragma once
 
-#include "app/output/output.h"
+#include "app/output/frames.h"
 #include "common/file.h"
 
 struct ResultFolder {
@@ -9,7 +9,8 @@ struct ResultFolder {
   const Problem *problem;
   const Communicator *comm;
   Log *log;
-  int lock; /* the open folder on rank 0, or -1 */
+  int lock;          /* the open folder on rank 0, or -1 */
+  FrameStore frames; /* for the report */
 };
 
 /* The path of a file in the folder, as a new string, once it is seen that writing there harms nothing.

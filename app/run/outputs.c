@@ -74,6 +74,7 @@ static bool is_listed(const Problem *problem, double time) {
 Status result_folder_write_frame(ResultFolder *folder, const Snapshot *snapshot, const double *times,
                                  int count) {
   const Problem *problem = folder->problem;
+  frames_keep(&folder->frames, snapshot);
   const bool has_lines = is_listed(problem, snapshot->time);
   for (const Output *output = problem->outputs; output != problem->outputs + problem->output_count;
        output++) {

@@ -1,4 +1,6 @@
 """The report's pictures are read back into numbers, and held against the exact solution."""
+import re
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -118,3 +120,23 @@ def test_slices_and_lines_show_their_value(prismfem):
     shown = (lightness(plot) - lightness(bar[-1, 0])) / (lightness(bar[0, 0]) - lightness(bar[-1, 0]))
     assert abs(shown - ((2 * x + z) ** 2 + 2 * z) / 11).max() < 0.01
     assert "slice-2.png is blank there" in (prismfem.folder / "case.out/report.html").read_text()
+
+
+def test_frames_are_thinned_and_share_one_scale(prismfem):
+    plane, film, _ = figures(prismfem, """<mesh geometry="plane"><box nx="2" ny="2"/></mesh>
+      <material><diffusivity value="1"/><source value="x"/></material>
+      <boundaries><fixed on="*" value="t*x"/></boundaries>
+      <time end="19" step="1"/><output every="1"/>""", ranks=2)
+    times = [4, 8, 12, 16, 19]  # the start is uniform
+    assert [text for text in film.texts if text.startswith("t = ")] == [f"t = {time}" for time in times]
+    for time, image in zip(times, film.images, strict=True):
+        assert np.quantile(abs(19 * film.positions(image) - time * pixel_centres(image)[0]), 0.99) < 0.6
+
+
+def test_a_line_has_a_curve_for_each_frame(prismfem):
+    line, = figures(prismfem, """<mesh geometry="line"><box nx="2"/></mesh>
+      <material><diffusivity value="1"/><source value="1"/></material>
+      <time end="4" step="1"/><output times="1, 3"/>""")
+    heights = np.array(re.findall(r"class='curve' d='M\S+ ([\d.]+)", line.markup), float)
+    assert 4 * (heights - heights[0]) / (heights[-1] - heights[0]) == approx([0, 1, 3, 4], abs=0.01)
+    assert re.findall("<span>(t = .)", line.markup) == ["t = 0", "t = 1", "t = 3", "t = 4"]

@@ -69,7 +69,7 @@ Status result_folder_write_reports(ResultFolder *folder, const Snapshot *snapsho
   bool wanted = false;
   for (int i = 0; i < problem->output_count; i++) wanted |= problem->outputs[i].kind == OUTPUT_REPORT;
   if (!wanted) return OK;
-  SCOPED(views_free) Views views = views_create(snapshot, outcome, &(FrameStore){0}, folder->comm);
+  SCOPED(views_free) Views views = views_create(snapshot, outcome, &folder->frames, folder->comm);
   const Report report = {NULL, problem, snapshot, outcome, summary, &views};
   return comm_agree(folder->comm, folder->comm->rank == 0 ? write_report(folder, report) : OK);
 }
