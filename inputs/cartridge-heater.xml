@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- A CAD part: a heated rod in a ceramic sleeve, cooled outside. The STEP file is in mm, and has the two solids and a
      labelled face; `prismfem check` lists the others. With insulated ends, heat flows along the radius alone. -->
-<problem version="1" title="A cartridge heater, from a STEP file">
+<problem version="1" title="A cartridge heater, from a STEP file" unit="°C" length-unit="m">
   <parameter name="q" value="1e6"/>
   <parameter name="a" value="0.005"/>
   <parameter name="b" value="0.015"/>

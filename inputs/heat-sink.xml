@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- A 65 W chip under a round heat sink, with a fan above it. The checks follow from the conservation of energy:
      the air takes all the power, and so the cooled faces are on average power/(film area) warmer than it. -->
-<problem version="1" title="A heat sink with a copper core">
+<problem version="1" title="A heat sink with a copper core" unit="°C" length-unit="m">
   <parameter name="power" value="65"/> <!-- W -->
   <parameter name="air" value="25"/>   <!-- degrees C -->
   <parameter name="film" value="60"/>  <!-- W/(m^2 K) -->
@@ -16,9 +16,9 @@
   </boundaries>
   <results>
     <maximum name="hottest"/>
-    <derived name="kelvin_per_watt" value="(hottest - air)/power"/>
-    <flow name="to_air" on="fins, top"/>
-    <integral name="area" on="fins, top" value="1"/>
+    <derived name="kelvin_per_watt" value="(hottest - air)/power" unit="K/W"/>
+    <flow name="to_air" on="fins, top" unit="W"/>
+    <integral name="area" on="fins, top" value="1" unit="m²"/>
     <average name="surface" on="fins, top"/>
     <expect result="to_air" value="power" tolerance="1e-4"/>
     <expect result="surface" value="air + power/(film*area)" tolerance="1e-4"/>

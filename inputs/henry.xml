@@ -2,14 +2,14 @@
 <!-- Henry's salt wedge, in metres and days; y is up. Fresh water flows from the left into the sea, and sea water, being heavier,
      creeps in beneath it. The head h drives the salt c, and c drives the flow, so the two are solved together.
      The expected places, at which c = 0.25, 0.5 and 0.75 meet the bottom, are from a separate solver and good to 0.01. -->
-<problem version="1" title="Henry's salt wedge">
+<problem version="1" title="Henry's salt wedge" length-unit="m">
   <parameter name="n" value="40"/>
   <parameter name="inflow" value="5.7024"/>
   <parameter name="conductivity" value="864"/>
   <parameter name="excess_density" value="0.0245"/>
   <parameter name="porosity" value="0.35"/>
   <mesh geometry="plane"><box x1="2" nx="2*n" ny="n"/></mesh>
-  <equation name="h">
+  <equation name="h" unit="m">
     <material>
       <diffusivity value="conductivity"/>
       <term test="y" value="-conductivity*excess_density*c"/>

@@ -2,7 +2,7 @@
 <!-- The head in a catchment, in map coordinates: rain falls on sand, a river drains it, and a well pumps from the
      gravel under a bed of clay. The layers follow gridded surveys. Units are metres and seconds.
      The checks follow from the conservation of water: the well draws all it takes through the clay. -->
-<problem version="1" title="A layered aquifer under surveyed ground">
+<problem version="1" title="A layered aquifer under surveyed ground" unit="m" length-unit="m">
   <parameter name="h" value="70"/>
   <parameter name="rain" value="0.2/(365*86400)"/>
   <parameter name="pumping" value="300/86400"/>

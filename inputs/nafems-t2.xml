@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- NAFEMS T2: a bar held at 1000 K at one end radiates from the other. Published: 927.0 K at the radiating end.
      The temperature is linear, so the exact 927.0076 is the root of k (1000 - u)/L = emissivity sigma (u^4 - 300^4). -->
-<problem version="1" title="NAFEMS T2: conduction with radiation">
+<problem version="1" title="NAFEMS T2: conduction with radiation" unit="K" length-unit="m">
   <parameter name="emissivity" value="0.98"/>
   <parameter name="sigma" value="5.67e-8"/>
   <mesh geometry="line"><box x1="0.1" nx="10"/></mesh>

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- NAFEMS T3: a steel bar, one end of which follows a sine. Published: 36.6 C at x = 0.08 m after 32 s.
      The Fourier series gives 36.6031. -->
-<problem version="1" title="NAFEMS T3: transient conduction">
+<problem version="1" title="NAFEMS T3: transient conduction" unit="°C" length-unit="m" time-unit="s">
   <parameter name="n" value="200"/>
   <parameter name="dt" value="0.1"/>
   <mesh geometry="line"><box x1="0.1" nx="n"/></mesh>

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- A power module, in metres and watts: a cooled copper base, a ceramic and a copper track, with a thermal resistance at each
      joint. A chip in one corner gives off 1 W, so the rise in temperature beneath it is its thermal resistance in K/W. -->
-<problem version="1" title="Power module">
+<problem version="1" title="Power module" unit="K" length-unit="m">
   <parameter name="h" value="1.2"/>
   <parameter name="power" value="1"/>
   <parameter name="chip" value="x &lt; 4e-3 and y &lt; 4e-3"/>

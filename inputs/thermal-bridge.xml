@@ -2,7 +2,7 @@
 <!-- ISO 10211, case 4: a steel bar pierces a layer of insulation, with 0 outside and 1 inside. The standard asks for a heat
      flow of 0.540 W to 1%, and for 0.805 to 0.005 as the highest temperature outside. The script has no grading: <adapt>
      finds the edges where the bar meets the insulation. -->
-<problem version="1" title="ISO 10211 case 4: a thermal bridge">
+<problem version="1" title="ISO 10211 case 4: a thermal bridge" unit="°C" length-unit="m">
   <parameter name="tolerance" value="0.05"/>
   <parameter name="is_outside" value="z &lt; 1e-6"/>
   <mesh><file path="thermal-bridge.geo"/></mesh>

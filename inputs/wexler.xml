@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- A continuous point source in uniform groundwater flow, in metres and days. By symmetry a quarter of the aquifer
      takes a quarter of the source. The expected values are those of the closed form in Wexler (1992), within 2%. -->
-<problem version="1" title="Wexler: a plume from a point source">
+<problem version="1" title="Wexler: a plume from a point source" length-unit="m" time-unit="d">
   <parameter name="n" value="1"/>
   <mesh><box x0="-22.5" x1="67.5" y1="6" z1="2" nx="60*n" ny="24*n" nz="16*n"/></mesh>
   <material>

@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- The plate of steady.xml, whose first chip takes twice its rated power for 10 s. SI units; docs/cooled-plate.md is
      the guide. The checks are the energy balance and the bounds that it implies. -->
-<problem version="1" title="Cooled plate: a 10 s overload">
+<problem version="1" title="Cooled plate: a 10 s overload" unit="°C" length-unit="m" time-unit="s">
   <parameter name="size" value="1"/>
   <parameter name="discharge" value="0.3e-3/60"/>
   <parameter name="water" value="998*4182"/>

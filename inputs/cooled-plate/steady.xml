@@ -1,7 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Two chips, potted in resin on a water-cooled aluminium plate, at their rated power; overload.xml starts from this
      state. SI units. The checks are the energy balance and the bounds that it implies. -->
-<problem version="1" title="Cooled plate: rated power">
+<problem version="1" title="Cooled plate: rated power" unit="°C" length-unit="m">
   <parameter name="size" value="1"/>
   <parameter name="discharge" value="0.3e-3/60"/>
   <parameter name="water" value="998*4182"/>

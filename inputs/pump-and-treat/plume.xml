@@ -2,7 +2,7 @@
 <!-- A landfill leaks into a sand aquifer for 10 years. Two barrier wells catch the plume, and a supply well further on
      is screened through sand, clay and gravel. Metres, seconds and kilograms; docs/pump-and-treat.md is the guide.
      The checks are Darcy's law, the balances of water and of solute, and the bounds that those imply. -->
-<problem version="1" title="Pump and treat: 30 years of a plume">
+<problem version="1" title="Pump and treat: 30 years of a plume" length-unit="m">
   <parameter name="size" value="50"/>
   <parameter name="base" value="-0.002*x"/>
   <parameter name="day" value="86400"/>
@@ -21,7 +21,7 @@
       <layer name="sand" top="base + 6 + 0.5*sin(y/200)" cells="12"/>
     </extrude>
   </mesh>
-  <equation name="h" steady="true">
+  <equation name="h" unit="m" steady="true">
     <material><diffusivity value="conductivity"/></material>
     <point-source name="south" x="450" y="270" z="2.3" z1="5.3" rate="-barrier_rate"/>
     <point-source name="north" x="450" y="330" z="2.3" z1="5.3" rate="-barrier_rate"/>

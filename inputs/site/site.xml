@@ -2,7 +2,7 @@
 <!-- A site built from the data that a survey leaves: a raster of the terrain, and a spreadsheet of boreholes. A lens of
      clay pinches out between the gravel and the sand, so rain reaches the gravel around its edge. The data are synthetic,
      and units are metres and days. The checks follow from the conservation of water and of volume. -->
-<problem version="1" title="A site from a terrain raster and boreholes">
+<problem version="1" title="A site from a terrain raster and boreholes" unit="m" length-unit="m">
   <parameter name="h" value="30"/>
   <parameter name="rain" value="0.25/365"/>
   <parameter name="pumping" value="150"/>
