@@ -45,4 +45,5 @@
     <expect result="dce_at_50" value="7.579" tolerance="0.01"/>
     <expect result="vc_at_50" value="2.345" tolerance="0.005"/>
   </results>
+  <output every="250"/>
 </problem>

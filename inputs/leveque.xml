@@ -24,4 +24,5 @@
     <expect result="mass" value="if(n == 128, 0.090892, 0.0922921)" tolerance="if(n == 128, 1e-6, 0.3 / n)"/>
     <expect result="error" max="0.03 * 128 / n"/>
   </results>
+  <output every="pi/2"/>
 </problem>
