@@ -43,8 +43,7 @@ static Status read_path(Element *element, char **path) {
   return OK;
 }
 
-/* Whether two outputs cannot both be written: they are the same file, or one is a folder on the path of the
- * other. */
+/* Whether two paths are the same file, or one is a folder on the way to the other. */
 static bool paths_collide(const char *a, const char *b) {
   while (*a && *a == *b) a++, b++;
   return (!*a && (!*b || *b == '/')) || (!*b && *a == '/');
@@ -165,7 +164,7 @@ static Status read_interval(Reader *reader, Element *section) {
       MAX_OUTPUT_TIMES);
 }
 
-/* Cuts the next item off a list, at a comma that is in no brackets. */
+/* Cuts the next item off a list of formulas. A comma inside brackets, as in max(1, 2), does not end one. */
 static char *next_item(char **rest) {
   char *item = *rest, *end = item;
   for (int depth = 0; *end && (*end != ',' || depth > 0); end++) depth += (*end == '(') - (*end == ')');

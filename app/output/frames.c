@@ -7,6 +7,8 @@ static void frame_free(KeptFrame *frame, int equation_count) {
   free(TAKE(frame->u));
 }
 
+/* Drops the frames that are not at the present spacing. The run's length is not known beforehand, so the
+ * spacing doubles whenever the store is full. */
 static void thin_out(FrameStore *store) {
   int kept = 0;
   for (KeptFrame *frame = store->frames; frame < store->frames + store->count; frame++)
@@ -17,11 +19,15 @@ static void thin_out(FrameStore *store) {
   store->count = kept;
 }
 
+bool problem_has_report(const Problem *problem) {
+  for (int i = 0; i < problem->output_count; i++)
+    if (problem->outputs[i].kind == OUTPUT_REPORT) return true;
+  return false;
+}
+
 void frames_keep(FrameStore *store, const Snapshot *snapshot) {
   const Problem *problem = snapshot->problem;
-  bool wanted = false;
-  for (int i = 0; i < problem->output_count; i++) wanted |= problem->outputs[i].kind == OUTPUT_REPORT;
-  if (!wanted) return;
+  if (!problem_has_report(problem)) return;
 
   const int number = store->count > 0 ? store->frames[store->count - 1].number + 1 : 0;
   thin_out(store);

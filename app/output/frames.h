@@ -3,7 +3,8 @@
 
 #include "app/output/output.h"
 
-enum { MOST_FRAMES = 8, MOST_FILMED = 6 }; /* and of unknowns that have frames */
+/* The most output times that are kept, and the most unknowns that are kept at each. */
+enum { MOST_FRAMES = 8, MOST_FILMED = 6 };
 
 typedef struct {
   int number; /* among all output times */
@@ -17,6 +18,8 @@ typedef struct {
   int halvings; /* it keeps every 2^halvings-th output time, and the newest */
   KeptFrame frames[MOST_FRAMES];
 } FrameStore;
+
+bool problem_has_report(const Problem *problem);
 
 /* Call it at each output time. It does nothing unless the problem has a report. Not collective. */
 void frames_keep(FrameStore *store, const Snapshot *snapshot);

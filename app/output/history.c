@@ -14,7 +14,8 @@ static void add_heading(Text *header, const char *start, const char *end) {
   escape_csv(header, heading);
 }
 
-/* The time, `count` of a row's numbers from `first` on, and `total_count` running totals. */
+/* Writes one CSV file. Each line has the time, then `count` columns of the history from `first` on, and then
+ * `total_count` running totals. */
 static Status write_columns(const ResultFolder *folder, const char *name, const Text *header,
                             const History *history, int first, int count, int total_count) {
   SCOPED(draft_discard) Draft draft = {0};

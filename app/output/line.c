@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+/* The unknown at a point, or the formula `shown` if there is one. Only the rank that owns the point gives a
+ * value, so that a sum over the ranks collects them all. */
 static double value_at(const Spot *spot, const State *state, Tape *shown) {
   if (!spot->ours || !state->u) return 0;
   double value = 0;
@@ -109,8 +111,8 @@ Status line_write(const ResultFolder *folder, const Output *output, const Snapsh
                 output->shown.value ? ", or have no value" : "", output->path);
 
   SCOPED(draft_discard) Draft draft = {0};
-  SCRATCH char *stem = file_stem(output->path),
-               *numbered = text_format(FRAME_NAME "%s", stem, frame, output->path + strlen(stem));
+  SCRATCH char *stem = file_stem(output->path);
+  SCRATCH char *numbered = text_format(FRAME_NAME "%s", stem, frame, output->path + strlen(stem));
   TRY(folder_draft(folder, frame == NO_FRAME ? output->path : numbered, folder->comm->rank == 0, &draft));
   if (draft.stream) write_header(problem, output, draft.stream);
   for (int i = 0; draft.stream && i < output->points; i++)

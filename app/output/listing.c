@@ -6,7 +6,8 @@
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, BUFFER_BYTES = 1 << 18 };
 
-/* A stable radix sort. */
+/* Orders items by keys[item], with a stable radix sort that stops as soon as they are in order. It may
+ * replace the array. */
 static void sort_items(int32_t **items, int64_t count, const int32_t *keys) {
   SCRATCH int32_t *sorted = NEW(int32_t, count);
   for (int shift = 0; shift < 31; shift += DIGIT_BITS) {
@@ -56,11 +57,11 @@ Listing listing_of_nodes(const Mesh *mesh, const Communicator *comm) {
 typedef struct {
   const char *entries;
   size_t size;
-} Array;
+} Records;
 
 static void copy_entry(const void *source, int32_t item, void *record) {
-  const Array *array = source;
-  memcpy(record, array->entries + item * array->size, array->size);
+  const Records *records = source;
+  memcpy(record, records->entries + item * records->size, records->size);
 }
 
 static void stream_records(const int32_t *items, int64_t count, RecordMaker *make, const void *source,
@@ -83,9 +84,9 @@ void listing_write(const Listing *listing, RecordMaker *make, const void *source
   for (int32_t i = 0; i < listing->count; i++) make(source, listing->items[i], ours + i * size);
   int64_t gathered = 0;
   SCRATCH char *all = comm_gather(listing->comm, ours, listing->count, size, &gathered);
-  stream_records(listing->merged, gathered, copy_entry, &(Array){all, size}, size, stream);
+  stream_records(listing->merged, gathered, copy_entry, &(Records){all, size}, size, stream);
 }
 
 void listing_write_array(const Listing *listing, const void *array, size_t size, FILE *stream) {
-  listing_write(listing, copy_entry, &(Array){array, size}, size, stream);
+  listing_write(listing, copy_entry, &(Records){array, size}, size, stream);
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* From the nodes of an equation's own mesh to those of the snapshot's, as a new array. */
+/* Copies values from the nodes of an equation's own mesh to those of the snapshot's, into a new array. */
 static double *carry_over(const Snapshot *snapshot, const Mesh *own_mesh, const double *own) {
   const Mesh *mesh = snapshot->mesh;
   SCRATCH int32_t *matches = own_mesh == mesh ? NULL : mesh_match_nodes(mesh, own_mesh);

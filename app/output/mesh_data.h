@@ -13,12 +13,11 @@ const double *node_values(const Snapshot *snapshot, int equation, double **made)
  * mean. */
 double *node_means(const Snapshot *snapshot, const Quantity *quantity);
 
-/* A new array, [cell_count][3], of the values at the cells' centres, with NaN outside the equation's regions.
- */
+/* A new array, [cell_count][3]: the vector at each cell's centre, or NaN outside the equation's regions. */
 double *cell_vectors(const Snapshot *snapshot, int equation, CellVector which);
 
-/* The unknowns keep their names in every file, so any other array or column gives way to them. This is `name`
- * as a new string, with as many underscores after it as that takes. */
+/* A name for an array or a column that no unknown has: `name`, with underscores added until it is free. It is
+ * a new string. */
 char *name_beside_unknowns(const Problem *problem, const char *name);
 
 /* "flux", or "NAME_flux" where equations are named, as a new string. */

@@ -78,7 +78,7 @@ static void msh_file_free(MshFile *file) {
 
 static int dimension_of(const Section *section) { return cell_info(section->type)->dimension; }
 
-/* In quotes, and at the end of a line. */
+/* Writes a name in quotes, and ends the line. */
 static void put_name(const MshFile *file, const char *name) {
   enum { LONGEST_NAME = 250 }; /* what Gmsh reads */
   SCOPED(text_free) Text line = {0};
@@ -150,6 +150,8 @@ static void make_cell(const void *source, int32_t cell, void *record) {
                cell_info(mesh_cell_type(mesh, cell))->node_count, record);
 }
 
+/* Faces have no numbers of their own. Each gets one beyond those of the cells, made from its cell and its
+ * side. */
 static int64_t face_tag(const MshFile *file, int64_t cell_tag, int side) {
   return file->last_cell_tag + 1 + MAX_SIDES * cell_tag + side;
 }
@@ -180,6 +182,7 @@ static void write_elements(const MshFile *file) {
   put_text(file, "\n$EndElements\n");
 }
 
+/* Values at nodes or in cells, which Gmsh calls a view. */
 typedef struct {
   const char *section, *name;
   const int32_t *tags; /* by node or cell */

@@ -25,8 +25,7 @@ static Status write_grid(const ResultFolder *folder, const char *name, bool whol
   return folder_commit(folder, &draft);
 }
 
-/* The name by which a .pvtu or .pvd refers to files in its own folder: the stem without folders, escaped for
- * XML. */
+/* A .pvtu or .pvd names the files beside it without their folder. This is that name, escaped for XML. */
 static char *sibling_stem(const char *stem) {
   Text escaped = {0};
   escape_markup(&escaped, basename(stem));
@@ -87,8 +86,8 @@ Status vtu_write_series(const ResultFolder *folder, const Output *output, const 
   return folder_commit(folder, &draft);
 }
 
-/* The series is written again only when it has grown by a hundredth, or it would cost the square of its
- * length. */
+/* The .pvd lists every frame, so writing it after each would take a time that grows as the square of their
+ * number. A long one is written again only when it has grown by about a hundredth. */
 Status vtu_write_frame(const ResultFolder *folder, const Output *output, const Snapshot *snapshot,
                        const double *times, int count) {
   const Mesh *mesh = snapshot->mesh;
@@ -96,5 +95,6 @@ Status vtu_write_frame(const ResultFolder *folder, const Output *output, const S
   SCRATCH char *grid = text_format("%s.vtu", frame);
   TRY(in_pieces(mesh, folder->comm) ? write_pieces(folder, frame, output, snapshot)
                                     : write_grid(folder, grid, true, output, snapshot));
-  return count % (1 << ilogb(1 + count / 100.0)) ? OK : vtu_write_series(folder, output, mesh, times, count);
+  const int period = 1 << ilogb(1 + count / 100.0);
+  return count % period == 0 ? vtu_write_series(folder, output, mesh, times, count) : OK;
 }

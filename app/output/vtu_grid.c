@@ -77,15 +77,15 @@ void vtk_begin(const char *type, FILE *stream) {
           type, __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "LittleEndian" : "BigEndian");
 }
 
-/* The output's own arrays follow the unknowns. */
+/* How many arrays of a kind the file has. An output's own formulas are written like further unknowns. */
 static int array_count(const Problem *problem, const Output *output, ArrayKind kind) {
   return kind == UNKNOWN  ? problem->equation_count + output->array_count
          : kind == VECTOR ? VECTOR_COUNT * problem->equation_count
                           : 1;
 }
 
-/* As a new string, escaped for XML. VTK finds the arrays of <Cells> by name, and looks nowhere else for them.
- */
+/* An array's name as a new string, escaped for XML. Those of <Cells> stay as they are even if an unknown has
+ * the same name, because VTK finds them by it. */
 static char *array_name(const Problem *problem, const Output *output, ArrayKind kind, int index) {
   const int own = index - problem->equation_count;
   SCRATCH char *name =
@@ -98,6 +98,7 @@ static char *array_name(const Problem *problem, const Output *output, ArrayKind 
   return escaped.data;
 }
 
+/* One <DataArray>, and the tags of any element that starts or ends with it. `prefix` is "P" in a .pvtu. */
 static void declare_array(const Problem *problem, const Output *output, ArrayKind kind, int index,
                           const char *prefix, const char *attributes, FILE *stream) {
   SCRATCH char *name = array_name(problem, output, kind, index);

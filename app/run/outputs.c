@@ -1,4 +1,4 @@
-/* Hands each of a problem's outputs to its writer. */
+/* Checks a problem's outputs before the solve, and hands each to its writer afterwards. */
 #include "app/output/line.h"
 #include "app/output/picture/slice.h"
 #include "app/output/writers.h"
@@ -18,6 +18,7 @@ static bool misses_mesh(const Output *output, const Mesh *mesh, const Communicat
   return slice_is_empty(&slice);
 }
 
+/* Refuses a line or a slice that would be empty, and says whether it misses the mesh or only some regions. */
 static Status check_view(const System *system, const Output *output) {
   const Problem *problem = system->problem;
   const char *kind = output->kind == OUTPUT_LINE ? "line" : "slice";
@@ -40,6 +41,7 @@ static Status check_view(const System *system, const Output *output) {
                  output->path, problem->equations[output->equation].name, extent);
 }
 
+/* Refuses a formula that reads another unknown in cells where that has no value. */
 static Status check_reach(const System *system, const Quantity *quantity) {
   const Unknown *unknown = &system->unknowns[quantity->equation];
   const BlockList *list = &unknown->media->blocks;
@@ -61,7 +63,8 @@ Status outputs_check(const System *system) {
   return OK;
 }
 
-/* A frame may stand for a listed time and for one of the interval, which rounding parts. */
+/* Whether a frame's time is one of <output times>. The comparison has some slack, because a listed time and a
+ * multiple of the interval share one frame when they differ only by rounding. */
 static bool is_listed(const Problem *problem, double time) {
   const TimeSpec *run = &problem->time;
   const double slack =

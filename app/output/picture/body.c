@@ -1,5 +1,6 @@
-/* Each line of sight starts in the part that is cut away, and leaves that through one of the cuts. If the
- * slice has a value there, that is what is seen. Otherwise it is the nearest outer face further on. */
+/* A body that is cut open is drawn from its outer faces and from a slice for each cut. Each line of sight
+ * starts in the part that is cut away, and leaves that through one of the cuts. If the slice has a value
+ * there, that is what is seen. Otherwise it is the nearest outer face further on. */
 #include "app/output/picture/body.h"
 
 #include "app/output/picture/facets.h"

@@ -6,9 +6,11 @@
 
 static const uint32_t BACKGROUND = 0xFFC9CED6; /* what lies below a logarithmic scale */
 
-/* A plume fades to nothing, and a linear scale would hide most of it: of the area above a thousandth of its
- * peak, over 80% is below a tenth. That share is 2/3 for a Gaussian hill in a plane and for an exponential
- * decay, which therefore stay linear. For what a source releases into a flow, half is enough. */
+/* Whether the pictures show a plume, which fades to nothing, so that a linear scale would hide most of it.
+ *
+ * The test takes the area where the values exceed a thousandth of the peak, and asks whether over 80% of it
+ * is below a tenth of the peak. That share is 2/3 for a Gaussian hill and for an exponential decay, which
+ * therefore keep a linear scale. For what a source releases into a flow, half is enough. */
 static bool shows_plume(const Raster *const *rasters, int count, Range range, bool is_released) {
   const double peak = range.highest;
   if (!(peak > 1e-280 && range.lowest > -0.1 * peak && range.lowest < 1e-3 * peak)) return false;

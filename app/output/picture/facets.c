@@ -11,6 +11,7 @@ static int lattice_size(CellType type, int n) {
   return (n + 1) * (n + 1) * (cell_info(type)->dimension == 3 ? n + 1 : 1);
 }
 
+/* The shape functions at the corners of the small cubes, for n divisions each way: [lattice_size][nodes]. */
 static double *tabulate_lattice(CellType type, int n) {
   static const int8_t CORNERS[CELL_TYPE_COUNT][8] = {
       /* which corner is at each corner of the cube, x fastest */
@@ -87,6 +88,7 @@ static void draw_square(const Facets *facets, const Vertex *origin, int side) {
   facets->brush(facets->context, (const Vertex[]){origin[1], origin[side + 1], origin[side]});
 }
 
+/* A linear simplex is flat and its values are linear, so it needs no dividing. */
 static int divisions_for(const Vertex *nodes, const CellInfo *info) {
   if (info->order == 1 && info->node_count == info->dimension + 1) return 1;
   double width = 0, height = 0;

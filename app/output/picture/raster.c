@@ -13,15 +13,16 @@ Raster raster_create(int width, int height, int layers) {
 
 void raster_free(Raster *raster) { free(TAKE(raster->pixels)); }
 
-/* The pixels from span[0] up to, but without, span[1] have their centres among the three coordinates. */
+/* Finds the pixels whose centres lie between the least and the greatest of a, b and c. They are those from
+ * span[0] to span[1] - 1. */
 static void pixel_span(double a, double b, double c, int size, int span[2]) {
   const double lower = SMALLER(a, SMALLER(b, c)) + 0.4999, upper = LARGER(a, LARGER(b, c)) + 0.5001;
   span[0] = (int)SMALLER(LARGER(lower, 0), size);
   span[1] = (int)SMALLER(LARGER(upper, 0), size);
 }
 
-/* Narrows a span of a row to where a weight is not negative. It is `first` in the pixel `origin`, and
- * rises by `slope` from each to the next. */
+/* Narrows a span of a row to the pixels where one barycentric weight is not negative. The weight is `first`
+ * in the pixel `origin`, and rises by `slope` from each pixel to the next. */
 static void clip_span(double first, double slope, int origin, int span[2]) {
   const double slack = 1e-7, zero = origin - (first + slack) / slope;
   if (slope > 0 && zero > span[0]) span[0] = (int)SMALLER(zero + 1, span[1]);

@@ -36,8 +36,7 @@ static inline void vertex_add(Vertex *sum, double weight, const Vertex *term) {
   for (int r = 0; r < 3; r++) sum->reference[r] += weight * term->reference[r];
 }
 
-/* Writes the layers of the pixel at a point of a triangle. With RASTER_EMPTY in the first, it draws nothing.
- */
+/* Gives a pixel its layers at a point of a triangle. RASTER_EMPTY in the first means: draw nothing. */
 typedef void Shader(void *context, const Vertex *point, double *pixel);
 
 /* A null shader draws the value. */

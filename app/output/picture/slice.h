@@ -1,5 +1,4 @@
-/* Values on a plane across an axis, or on all of a 2D mesh, as a raster that spans the mesh's bounding box.
- */
+/* Values on a plane across an axis, or on all of a 2D mesh, as a raster over the mesh's bounding box. */
 #pragma once
 
 #include "algebra/vector.h"
@@ -21,7 +20,7 @@ typedef struct {
   double level;
   int axis, across, up;  /* the last two are the coordinates along the raster's rows and columns */
   bool has_gaps;         /* the formula is not finite somewhere, and the raster is empty there */
-  bool flow_is_velocity; /* as it is if any medium has one; otherwise it is the flux */
+  bool flow_is_velocity; /* true if any medium has a velocity; otherwise the flow is the flux */
   Camera camera;
   Raster raster, flow; /* the second is coarser */
   Range range;         /* on the plane; the lowest is the larger when the plane misses the mesh */
@@ -31,10 +30,10 @@ typedef struct {
 Slice slice_draw(const State *state, SlicePlan plan, const Communicator *comm);
 void slice_free(Slice *slice);
 
-/* Whether any medium has one. */
+/* Whether any medium has a velocity other than 0. */
 bool media_have_velocity(const Media *media);
 
-/* Of u alone. */
+/* A slice of u, without its flow. */
 static inline Slice slice_create(const State *state, int axis, double level, int size,
                                  const Communicator *comm) {
   return slice_draw(state, (SlicePlan){axis, level, .size = size}, comm);

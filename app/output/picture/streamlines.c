@@ -35,18 +35,36 @@ static bool direction_at(const Tracer *tracer, double x, double y, int sense, do
   return true;
 }
 
-/* The first claim within `radius` of a point that is not from just before or after `number`, or 0. If
- * `claims`, it gives that number to the free pixels there. */
-static int visit(const Tracer *tracer, const double point[2], int radius, int number, bool claims) {
-  const int width = tracer->slice->flow.width, height = tracer->slice->flow.height;
-  const int x = SMALLER((int)point[0], width - 1), y = SMALLER((int)point[1], height - 1);
-  for (int j = LARGER(y - radius, 0); j <= y + radius && j < height; j++)
-    for (int i = LARGER(x - radius, 0); i <= x + radius && i < width; i++) {
-      int *claim = &tracer->claims[j * width + i];
-      if (claims && !*claim) *claim = number;
-      if (!claims && *claim && abs(*claim - number) > 4 * CLOSEST) return *claim;
+/* The pixels within `radius` of a point: the first and last column, and the first and last row. */
+typedef struct {
+  int left, right, top, bottom;
+} Window;
+
+static Window window_around(const Raster *raster, const double point[2], int radius) {
+  const int x = SMALLER((int)point[0], raster->width - 1), y = SMALLER((int)point[1], raster->height - 1);
+  return (Window){LARGER(x - radius, 0), SMALLER(x + radius, raster->width - 1), LARGER(y - radius, 0),
+                  SMALLER(y + radius, raster->height - 1)};
+}
+
+/* Gives the free pixels around a point its number. The points of one line have consecutive numbers. */
+static void claim(const Tracer *tracer, const double point[2], int number) {
+  const Window window = window_around(&tracer->slice->flow, point, CLOSEST);
+  for (int j = window.top; j <= window.bottom; j++)
+    for (int i = window.left; i <= window.right; i++) {
+      int *owner = &tracer->claims[j * tracer->slice->flow.width + i];
+      if (!*owner) *owner = number;
     }
-  return 0;
+}
+
+/* Whether a pixel within `radius` of a point is claimed, other than by the point's neighbours on its line. */
+static bool is_crowded(const Tracer *tracer, const double point[2], int radius, int number) {
+  const Window window = window_around(&tracer->slice->flow, point, radius);
+  for (int j = window.top; j <= window.bottom; j++)
+    for (int i = window.left; i <= window.right; i++) {
+      const int owner = tracer->claims[j * tracer->slice->flow.width + i];
+      if (owner && abs(owner - number) > 4 * CLOSEST) return true;
+    }
+  return false;
 }
 
 /* Follows the flow from points[0], and writes the next points after it, or before it for a `sense` of -1.
@@ -56,14 +74,14 @@ static int follow(const Tracer *tracer, double (*points)[2], int sense, int numb
   for (int count = 0; count < MOST_STEPS; count++) {
     const double *here = points[sense * count];
     double *next = points[sense * (count + 1)], step[2], beyond[2];
-    visit(tracer, here, CLOSEST, number + sense * count, true);
+    claim(tracer, here, number + sense * count);
     if (!direction_at(tracer, here[0], here[1], sense, step) ||
         !direction_at(tracer, here[0] + step[0] / 2, here[1] + step[1] / 2, sense, step))
       return count;
     for (int d = 0; d < 2; d++) next[d] = here[d] + step[d];
     const bool turns_back = step[0] * last[0] + step[1] * last[1] < 0; /* at a source or a sink */
     if (turns_back || !direction_at(tracer, next[0], next[1], sense, beyond) ||
-        visit(tracer, next, 0, number + sense * count, false))
+        is_crowded(tracer, next, 0, number + sense * count))
       return count;
     memcpy(last, step, sizeof last);
   }
@@ -81,12 +99,12 @@ Streamlines streamlines_trace(const Slice *slice) {
   Streamlines lines = {0};
   double points[2 * MOST_STEPS + 1][2], step[2];
   for (int p = 0; p < pixels; p++) {
-    /* The seeds go row by row from the middle of the raster, which keeps a symmetric flow so. */
+    /* The seeds go row by row from the middle of the raster, so that a symmetric flow looks symmetric. */
     const int seed = (p + size[1] / 2 * size[0] + size[0] / 2) % pixels, row = seed / size[0];
     const int number = (p + 1) * 4 * MOST_STEPS;
     double(*start)[2] = points + MOST_STEPS;
     start[0][0] = seed % size[0] + 0.5, start[0][1] = row + 0.5;
-    if (visit(&tracer, *start, SEED_CLEARANCE, number, false) ||
+    if (is_crowded(&tracer, *start, SEED_CLEARANCE, number) ||
         !direction_at(&tracer, start[0][0], start[0][1], 1, step))
       continue;
     const int after = follow(&tracer, start, 1, number), before = follow(&tracer, start, -1, number);

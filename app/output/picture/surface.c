@@ -10,12 +10,12 @@ enum { MOST_WIDTH = 520, MOST_HEIGHT = 360 };
 
 static const double LIGHT[3] = {0.1, -0.5, 0.86};
 
-/* One triangle of the fan around a face's centre. Its values are distances from the face's edge, in pixels.
- */
+/* A face is drawn as a fan of triangles around its centre, and this is one of them. The value at each of its
+ * points is the distance from the face's edge, in pixels, which is how the edge gets drawn. */
 typedef struct {
   uint32_t colour;
   double brightness;
-  double contrast; /* of the edge. That of a tiny face would only be noise */
+  double contrast; /* of the edge: less for a tiny face, whose edges would only be noise */
 } Wedge;
 
 static void shade(void *context, const Vertex *point, double *pixel) {

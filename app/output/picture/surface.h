@@ -1,6 +1,5 @@
-/* The outside of the mesh, seen from above one corner, or a 2D mesh from straight above: shaded, coloured by
- * region, with the edges of cells.
- */
+/* A picture of the mesh, shaded, coloured by region, and with the edges of its cells. A solid is seen from
+ * above one corner, and a 2D mesh from straight above. */
 #pragma once
 
 #include "app/output/picture/camera.h"
@@ -14,7 +13,7 @@ typedef struct {
   const char **regions; /* [region_count]: the name that goes with each of PAGE_COLOURS in turn */
 } Surface;
 
-/* That of a line has no pixels. Collective. */
+/* A 1D mesh gets a surface without pixels. Collective. */
 Surface surface_create(const Mesh *mesh, const Communicator *comm);
 void surface_free(Surface *surface);
 

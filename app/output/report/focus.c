@@ -21,8 +21,9 @@ static void find_centroid(const State *state, double mean, const Communicator *c
   }
 }
 
-/* Of the nodes where u is at least `height` above the mean, or below it for a negative one, finds the
- * bounding box, and the nearest to a point. Its id decides between equals, so that the ranks have no say. */
+/* The top of the solution is the nodes where u is at least `height` above the mean, or that far below it for
+ * a negative height. Finds their bounding box, and as the peak the one that is nearest to `near`. Node ids
+ * break ties, so that the answer does not depend on the ranks. */
 static void find_peak(const State *state, double mean, double height, const double near[3],
                       const Communicator *comm, double peak[3], double box[2][3]) {
   const Mesh *mesh = state->mesh;

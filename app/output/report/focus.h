@@ -10,6 +10,7 @@ typedef struct {
   bool is_inside[3]; /* by axis: whether the peak lies between the ends of the bounding box */
 } Focus;
 
-/* The peak is where u is highest, or lowest if that is twice as far from the mean. Along an axis on which
- * that is not inside, the focus is at the centroid of (u - mean)^2. Collective. */
+/* The peak is where u is highest, or where it is lowest if that is twice as far from the mean. The focus is
+ * at the peak, except along an axis on which the peak touches the bounding box: there it is at the centroid
+ * of (u - mean)^2. Collective. */
 Focus focus_find(const State *state, Range values, const Communicator *comm);

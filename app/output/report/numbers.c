@@ -139,7 +139,8 @@ void report_budgets(const Report *report) {
     add_budget(report, &report->problem->equations[e], &report->outcome->equations[e]);
 }
 
-/* At best the error falls as the unknowns to the power -order / dimension. */
+/* The rounds of <adapt>. The dashed line is the best rate there is: with N unknowns, the error falls as
+ * N^(-order / dimension). */
 void report_rounds(const Report *report) {
   const json_t *rounds = json_object_get(report->summary, "adapt");
   const int count = (int)json_array_size(rounds), shown = SMALLER(report->problem->result_count, 4);

@@ -13,6 +13,7 @@ void report_fact(TextTable *facts, const char *name, const char *format, ...) {
   text_table_cell(facts, "%s", value.data);
 }
 
+/* The top of the page: the run in one line, and then whatever went wrong. */
 static void add_opening(const Report *report) {
   SCOPED(text_free) Text ranges = {0};
   for (int e = 0; e < report->problem->equation_count; e++) {
@@ -66,9 +67,7 @@ static Status write_report(const ResultFolder *folder, Report report) {
 Status result_folder_write_reports(ResultFolder *folder, const Snapshot *snapshot, const Outcome *outcome,
                                    const json_t *summary) {
   const Problem *problem = folder->problem;
-  bool wanted = false;
-  for (int i = 0; i < problem->output_count; i++) wanted |= problem->outputs[i].kind == OUTPUT_REPORT;
-  if (!wanted) return OK;
+  if (!problem_has_report(problem)) return OK;
   SCOPED(views_free) Views views = views_create(snapshot, outcome, &folder->frames, folder->comm);
   const Report report = {NULL, problem, snapshot, outcome, summary, &views};
   return comm_agree(folder->comm, folder->comm->rank == 0 ? write_report(folder, report) : OK);

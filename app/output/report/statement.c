@@ -11,6 +11,7 @@ static bool any_present(const Formula *const *formulas, int count) {
   return false;
 }
 
+/* Writes out the differential equation, with only the terms that some material has. */
 static void add_terms(Page *page, const Unknown *unknown) {
   const Media *media = unknown->media;
   const bool transient = unknown->model.equation->has_storage;

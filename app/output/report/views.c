@@ -21,7 +21,7 @@ typedef struct {
   UnknownViews *views;
 } Scene;
 
-/* For the unknown itself. `size` is as in colour_scale. */
+/* The contours for pictures of the unknown itself, not of a formula. `size` is as in colour_scale. */
 static Contours choose_contours(const Scene *scene, const Raster *const *rasters, int count, Range range,
                                 double size) {
   const Equation *equation = &scene->snapshot->problem->equations[scene->equation];
@@ -32,7 +32,8 @@ static Contours choose_contours(const Scene *scene, const Raster *const *rasters
   return contours_choose(rasters, count, range, size, has_source && has_flow);
 }
 
-/* Its flux is left out where u is uniform, since that is then only noise. */
+/* A slice of `value`, or of the unknown and its flow if that is null. The flux of a uniform unknown is only
+ * noise, and is left out. */
 static Slice draw_slice(const Scene *scene, int axis, double level, const Formula *value) {
   const Media *media = scene->snapshot->system->unknowns[scene->equation].media;
   const MeshFacts *box = &scene->state.mesh->facts;
@@ -50,7 +51,7 @@ static Slice draw_slice(const Scene *scene, int axis, double level, const Formul
   return slice;
 }
 
-/* Takes the slice over. */
+/* Moves the slice into the views, unless it is empty. */
 static void add_slice(const Scene *scene, const Output *output, Slice *slice, Contours contours) {
   if (slice_is_empty(slice)) return;
   UnknownViews *views = scene->views;
@@ -99,7 +100,8 @@ static void add_chosen_line(const Scene *scene, const double focus[3], int axis)
   }
   add_line(scene, &line);
 
-  /* It follows the pictures onto a logarithmic scale, and ends where that does. */
+  /* If the pictures have a logarithmic scale, so does the line, and it leaves out what is below their lowest
+   * contour. */
   const UnknownViews *views = scene->views;
   if (views->line_count == 0 || !views->contours.scale.logarithmic) return;
   const Line *sampled = views->lines->lines;
@@ -108,7 +110,7 @@ static void add_chosen_line(const Scene *scene, const double focus[3], int axis)
     if (sampled->rows[i][LINE_U] < views->contours.levels[0]) sampled->rows[i][LINE_U] = NAN;
 }
 
-/* A first frame that is uniform is left out. */
+/* Draws one plane at each kept time. A uniform initial state shows nothing, and is left out. */
 static void add_film(const Scene *scene, int axis, double level) {
   Film *film = &scene->views->film;
   const Raster *rasters[MOST_FRAMES];
@@ -128,8 +130,9 @@ static void add_film(const Scene *scene, int axis, double level) {
   film->contours = choose_contours(scene, rasters, film->count, range, range_size(range));
 }
 
-/* Where its outside hides the peak and much of the range, the body is cut across the axes on which the peak
- * is inside, or else across all. No cut is across an axis along which nothing varies. */
+/* Draws the solid from outside. If that hides the peak and much of the range, it is drawn again cut open:
+ * across each axis on which the peak is inside, or across all if there is none. An axis along which nothing
+ * varies is never cut. */
 static void add_body(const Scene *scene, const Focus *focus, const Slice slices[3], const bool varies[3]) {
   Body *body = &scene->views->body;
   const Slice *cuts[3] = {NULL};
@@ -146,8 +149,8 @@ static void add_body(const Scene *scene, const Focus *focus, const Slice slices[
   *body = body_draw(&scene->state, cuts, scene->comm);
 }
 
-/* Raises the variation along each of a slice's axes to the most that its values differ in one row, or one
- * column. */
+/* Measures how much the values vary along each of a slice's two axes, as the widest range within one row or
+ * one column. `variations` is by axis, and keeps the largest so far. */
 static void measure_variations(const Slice *slice, double variations[3]) {
   enum { STRIDE = 3 };
   const Raster *raster = &slice->raster;
@@ -163,9 +166,11 @@ static void measure_variations(const Slice *slice, double variations[3]) {
     }
 }
 
-/* Adds the body and the frames, and slices and a line unless the problem has its own. All pass through the
- * focus. The main plane is across an axis along which nothing varies, and then shows everything; or else
- * across the shortest. */
+/* Adds the views that nobody asked for: the body, the frames, and also slices and a line if the problem has
+ * none of its own. All pass through the focus.
+ *
+ * The main plane lies across an axis along which nothing varies, since one slice then shows everything. If
+ * there is no such axis, it lies across the shortest. */
 static void add_chosen_views(const Scene *scene) {
   UnknownViews *views = scene->views;
   const MeshFacts *box = &scene->state.mesh->facts;

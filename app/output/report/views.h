@@ -1,5 +1,4 @@
-/* What a report shows of each unknown: the problem's own slices and lines, or else ones chosen to tell most.
- */
+/* What a report shows of each unknown: the problem's own slices and lines, or else ones chosen for it. */
 #pragma once
 
 #include "app/output/frames.h"
