@@ -112,7 +112,7 @@ Status comm_check_launch(const Communicator *comm) {
   return OK;
 }
 
-/* hypre calls this when it runs out of memory. MPI's profiling interface lets a program stand in between. */
+/* hypre calls this when it runs out of memory. MPI's profiling interface lets us catch it and say why. */
 int MPI_Abort(MPI_Comm comm, int errorcode) {
   if (errno == ENOMEM) memory_ran_out("in the linear solver");
   return PMPI_Abort(comm, errorcode);

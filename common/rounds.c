@@ -36,7 +36,7 @@ bool rounds_want_more(const Rounds *rounds, double uncertainty) {
          (done < FEWEST_TRUSTED || uncertainty > USEFUL_UNCERTAINTY);
 }
 
-/* Of the most that may have to be done. */
+/* For the progress bar: the share that is done, of the most work that may be needed. */
 static double share_done(const Rounds *rounds) {
   const double done = (double)rounds->turns / rounds->row_count;
   if (rounds->sampling.repeat > 0) return done / rounds->sampling.repeat;

@@ -53,9 +53,7 @@ static inline size_t table_value_count(const Table *table) {
  * in map coordinates, which single precision cannot hold. */
 static inline bool table_stays_on_host(const Table *table) { return table->is_raster || table->points; }
 
-/* Keeps a point at which the table gave NaN in its `last_gap`, if a NODATA cell is the cause. Safe in
- * threads.
- */
+/* Notes in `last_gap` a point at which a NODATA cell made the table give NaN. Safe in threads. */
 void table_note_gap(const Table *table, double first, double second);
 
 /* What to tell the user; OK if nothing was noted. */

@@ -90,8 +90,7 @@ static void add_triangle(Triangulation *surface, const double *a, const double *
  *
  * Surveys have many points on one circle or line. Qhull's exact treatment of those (Qt Qz) takes minutes for
  * a large one. So it then joggles the points (QJ), by a millionth of the box or much less, to choose among
- * the triangles. Their corners stay where they are, and those that only the joggle gave an area are left out.
- */
+ * the triangles. The corners stay where they are, and a triangle that then has no area is left out. */
 static void find_triangles(Triangulation *surface, const double (*points)[3], int count, Rectangle box) {
   SCRATCH double *moved = NEW(double, 2 * count);
   for (int i = 0; i < count; i++)
@@ -106,7 +105,7 @@ static void find_triangles(Triangulation *surface, const double (*points)[3], in
   const int error = qh_new_qhull(qh, 2, count, moved, False,
                                  joggles ? "qhull d QJ Qbb" : "qhull d Qt Qbb Qz Q12", NULL, unread);
   if (joggles) surface->noise += 4 * qh->JOGGLEmax * surface->size;
-  if (error == qh_ERRmem) memory_ran_out(" while triangulating a table");
+  if (error == qh_ERRmem) memory_ran_out("while triangulating a table");
   for (facetT *facet = qh->facet_list; !error && facet && facet->next; facet = facet->next) {
     int ids[3];
     for (int i = 0; i < 3; i++) ids[i] = qh_pointid(qh, SETelemt_(facet->vertices, i, vertexT)->point);
@@ -180,8 +179,7 @@ static const Triangle *find_holder(const Triangulation *surface, Node node, cons
   return NULL;
 }
 
-/* The nearest point so far on any triangle's side. It lies a `share` of the way from one corner to the next.
- */
+/* The nearest point so far on any triangle's side: a `share` of the way from one corner to the next. */
 typedef struct {
   double squared_distance, share;
   const Triangle *triangle;
@@ -206,7 +204,8 @@ static void find_foot(const Triangulation *surface, Node node, const double at[2
   }
 }
 
-/* The point itself if a triangle holds it. From very far away, all distances would round to the same. */
+/* Finds the nearest point of the surface, which is `at` itself if a triangle holds it. A point very far away
+ * is first brought closer, since from there all distances would round to the same. */
 static Foot nearest(const Triangulation *surface, const double at[2]) {
   const Rectangle point = {{at[0], at[1]}, {at[0], at[1]}}, *all = &surface->boxes[1];
   const Triangle *holder = find_holder(surface, root_of(surface), &point),

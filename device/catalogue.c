@@ -93,8 +93,7 @@ static Status add_platform(Catalogue *catalogue, cl_platform_id platform, Device
 
 #define GPU_DRIVERS                                                                                         \
   "nvidia-opencl-icd, intel-opencl-icd, or for an AMD GPU or APU rocm-opencl-icd (on older systems ROCm's " \
-  "own "                                                                                                    \
-  "rocm-opencl-runtime, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi)"
+  "own rocm-opencl-runtime, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi)"
 
 static void add_troubles(const Catalogue *catalogue, Text *text) {
   for (int i = 0; i < catalogue->troubles.count; i++)

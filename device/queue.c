@@ -72,8 +72,7 @@ bool queue_is_idle(const Queue *queue) {
   return state <= CL_COMPLETE && queue->untimed_count == 0;
 }
 
-/* Each event is waited for, since on Mesa's rusticl clFinish returns at once if the queue has been flushed.
- */
+/* Waits for each event, since on Mesa's rusticl clFinish returns at once if the queue has been flushed. */
 void queue_wait(Queue *queue) {
   /* OpenMP's threads spin for a while after their work, on the very cores that a CPU device now needs. */
   if (queue->device->info.type == DEVICE_CPU && !queue_is_idle(queue)) omp_pause_resource_all(omp_pause_soft);
@@ -96,7 +95,8 @@ static Status check_complete(cl_event event) {
               "trusted; try another --device, or a newer driver");
 }
 
-/* Where the driver gives no times, or only zeros, the host's stand in for them from then on. */
+/* Adds a finished command's time to the accounts. Where the driver gives no times, or only zeros, the host's
+ * stand in for them from then on. */
 static void book(Queue *queue, const struct PendingCommand *command) {
   Device *device = queue->device;
   cl_ulong start = 0, end = 0;

@@ -20,8 +20,7 @@ typedef struct {
 Status queue_open(Device *device, Queue *queue);
 void queue_close(Queue *queue);
 
-/* The event argument for a command that is about to be enqueued. Only commands that have one are waited for.
- */
+/* The event argument for a command that is about to be enqueued. Only commands with one are waited for. */
 cl_event *queue_event(Queue *queue, WorkKind kind);
 
 /* Starts a kernel whose arguments are set. `global` is rounded up to whole groups. */

@@ -34,6 +34,7 @@ static Status find_able(const Catalogue *catalogue, const char *choice, const Co
   return catalogue_find_able(catalogue, choice, spec->precision, spec->memory, turn, device);
 }
 
+/* Tries a GPU first for a large problem, and a CPU first for a small one. */
 static Status find_automatically(const Catalogue *catalogue, const ComputeSpec *spec, bool large, int turn,
                                  const DeviceInfo **device) {
   for (int i = 0; i < 2; i++) {
@@ -43,6 +44,7 @@ static Status find_automatically(const Catalogue *catalogue, const ComputeSpec *
   return find_able(catalogue, "auto", spec, turn, device);
 }
 
+/* A choice such as "cpu+gpu" names two devices, unless it is the name of one as it stands. */
 static Status find_devices(const Catalogue *catalogue, const ComputeSpec *spec, bool large, int turn,
                            const DeviceInfo *devices[MOST_ENGINES]) {
   if (strcasecmp(spec->device, "auto") == 0)
@@ -118,8 +120,9 @@ static Site fastest_assembly(const Compute *compute, double entries, bool is_lar
   return is_large && fits && pays && compute->engine_count == 1 ? SITE_DEVICE : SITE_HOST;
 }
 
-/* Opening a GPU takes a fifth of a second, which so many entries repay. Several ranks solve on the host, open
- * their machine's GPU one after another, and all wait for the last. */
+/* Opening a GPU takes a fifth of a second, so the problem must have enough matrix entries to repay that.
+ * Several ranks need more: they solve on the host, open the GPU one after another, and all wait for the
+ * last. */
 static bool is_worth_a_gpu(double entries, Effort effort, const Communicator *comm) {
   static const double FEWEST_ENTRIES[] = {
       [ONE_EASY_SOLVE] = 25e6, [ONE_SOLVE] = 7.5e6, [MANY_SOLVES] = 1.5e6};

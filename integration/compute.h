@@ -26,7 +26,6 @@ typedef struct {
   bool unroll;        /* quadrature loops: a third faster, and slower to compile */
   size_t group;       /* work-items per group; on a GPU, before each kernel rounds that up */
   size_t batch_bytes; /* of element matrices */
-
 } Engine;
 
 enum { MOST_ENGINES = 2 };
@@ -54,10 +53,10 @@ typedef struct {
 Status compute_choose(Machine *machine, const ComputeSpec *spec, const Mesh *mesh, Effort effort,
                       const Communicator *comm, Compute *compute);
 
-/* Of two, the one that is not a CPU. */
+/* The engine that the device solver runs on. Of two, it is the one that is not a CPU. */
 static inline const Engine *compute_solving_engine(const Compute *compute) {
-  return &compute
-              ->engines[compute->engines[0].device->info.type == DEVICE_CPU ? compute->engine_count - 1 : 0];
+  const bool first_is_cpu = compute->engines[0].device->info.type == DEVICE_CPU;
+  return &compute->engines[first_is_cpu ? compute->engine_count - 1 : 0];
 }
 
 /* Says why the device solver cannot run at all, if it cannot. */

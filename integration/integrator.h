@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
   const Block *block;
   int32_t first, count;
-  int matrix_size,
-      size; /* numbers per element: in the matrix (by rows; it may be absent), and with the load */
+  int matrix_size; /* numbers in an element's matrix, by rows; 0 if there is none */
+  int size;        /* the same, with the load */
   int tile;
   Precision precision;
   const void *values; /* [tile][size][tile] */

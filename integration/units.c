@@ -60,7 +60,8 @@ static bool reads_far_origin(const Model *model, double cell) {
   return is_far;
 }
 
-/* A kernel multiplies three data, two data and a volume, or the four lengths of a squared area. */
+/* The problem's own units will do if no product that a kernel forms can leave the range of a float. The worst
+ * are three coefficients, two coefficients and a volume, and the four lengths of a squared area. */
 KernelUnits kernel_units(const Model *model, Precision precision) {
   enum { SAFE_DECADES = 34 };
   const KernelUnits plain = {1, .overlaps = &model->overlaps};

@@ -2,8 +2,7 @@
  * its elements in a fixed order, so nothing races and every run gives the same bits.
  *
  * The host defines NODES, TILE, MATRIX_SIZE and OUTPUT_SIZE as for kernels/element.cl, the work-group's size
- * GROUP, and PARTS and NODE_BITS as in algebra/sparsity.h and
- * integration/gather_map.h. */
+ * GROUP, and PARTS and NODE_BITS as in algebra/sparsity.h and integration/gather_map.h. */
 
 typedef struct {
   int first_visit, load;             /* the second is the row's number in the system */

@@ -59,12 +59,13 @@ static Status read_declarations(Candidate *candidate, Harness *harness, cl_kerne
   for (int d = 0; d < 2; d++) {
     candidate->group[d] = required[d] ? required[d] : (size_t)needs.group[d];
     candidate->work[d] = (size_t)needs.work[d];
+    const char axis = d ? 'Y' : 'X';
     const size_t most = d < dimensions ? LARGEST_DECLARATION : 1;
     if (!candidate->group[d] || !candidate->work[d] || candidate->group[d] > most ||
         candidate->work[d] > most)
       return fail_at((Place){candidate->name, 0},
-                     "GROUP_%c is %d and WORK_%c is %d; in this lab each must be %s%zu", "XY"[d],
-                     (int)candidate -> group[d], "XY"[d], needs.work[d], most > 1 ? "from 1 to " : "", most);
+                     "GROUP_%c is %d and WORK_%c is %d; in this lab each must be %s%zu", axis,
+                     (int)candidate->group[d], axis, needs.work[d], most > 1 ? "from 1 to " : "", most);
   }
   candidate->format = (Format){harness->precision, needs.transposed != 0};
   return OK;

@@ -1,5 +1,4 @@
-/* Measures the peak arithmetic rate and memory bandwidth of a device: the two ceilings of the roofline model.
- */
+/* Measures a device's peak arithmetic rate and memory bandwidth: the two ceilings of the roofline model. */
 #pragma once
 
 #include "lab/harness.h"

@@ -176,13 +176,15 @@ static void list_rows(Lab *lab) {
                     .lines = candidate->lines,
                     .group_count = 1,
                     .group_size = 1};
-    for (int d = 0; d < result->experiment->dimensions; d++)
-      row->group_count *= result->size / (long)(candidate->group[d] * candidate->work[d]),
-          row->group_size *= (long)candidate->group[d];
+    for (int d = 0; d < result->experiment->dimensions; d++) {
+      row->group_count *= result->size / (long)(candidate->group[d] * candidate->work[d]);
+      row->group_size *= (long)candidate->group[d];
+    }
     SCRATCH Failure *lack = device_memory_model(&result->device, row->memory, &(MemoryModel){0});
-    if (lack || candidate->obstacle)
-      row->verdict = VERDICT_UNSUPPORTED,
+    if (lack || candidate->obstacle) {
+      row->verdict = VERDICT_UNSUPPORTED;
       row->reason = text_format("%s", lack ? lack->message : candidate->obstacle);
+    }
   }
 }
 
@@ -207,8 +209,8 @@ static double uncertainty(const LabResult *result) {
   return largest;
 }
 
-/* The first check also lets the driver finish compiling. The last is there since a race may show only now and
- * then. */
+/* Checks every row, times them all in rounds, and checks them again, since a race may show only now and then.
+ * The first check also lets the driver finish compiling. */
 static Status score(Lab *lab) {
   LabResult *result = lab->result;
   for (LabRow *row = result->rows; row < result->rows + result->row_count; row++) {

@@ -1,5 +1,4 @@
-/* A kernel's input or expected output on the host, and its passage to and from the form that a kernel sees.
- */
+/* A kernel's input or expected output on the host, and its conversion to the format that a kernel sees. */
 #pragma once
 
 #include "device/scalar.h"

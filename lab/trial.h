@@ -13,8 +13,8 @@ typedef enum {
   TIME_COUNT
 } TimeKind;
 
-/* The arrays under one memory model, which the kernels take turns to use. It starts with the first three set.
- */
+/* The arrays under one memory model, which the kernels take turns to use. The caller sets all but
+ * `arrays`. */
 typedef struct {
   Harness *harness;
   const Workload *workload;

@@ -33,7 +33,12 @@ static void add_dirichlet(Conditions *conditions, const Condition *condition, co
   conditions->fixes_regions |= !chosen->faces;
 }
 
-static RobinTerm lower(FormulaPool *pool, const Condition *condition, const Medium *medium) {
+/* Writes a condition as `supply - exchange u`:
+ *
+ *     flux        supply = the value
+ *     transfer    exchange = the coefficient,    supply = exchange times the value
+ *     inflow      exchange = max(-m v . n, 0),   supply = exchange times the value */
+static RobinTerm robin_term_of(FormulaPool *pool, const Condition *condition, const Medium *medium) {
   RobinTerm term = {condition, .exchange = condition->coefficient};
   const Formula *leaving = formula_along_normal(pool, medium->carried);
   if (condition->kind == CONDITION_INFLOW && leaving)
@@ -47,9 +52,9 @@ static RobinTerm lower(FormulaPool *pool, const Condition *condition, const Medi
   return term;
 }
 
-/* Fluid that crosses an interior face does not enter the domain there. What does, as from a river, is the
- * jump in m v . n, which no kernel sees. Only for a formula and a stated side is it what crosses into that
- * side. */
+/* Whether an <inflow> must be injected at the nodes of a face. On an interior face, the fluid that enters the
+ * domain, as from a river, is the jump in m v . n, and no kernel sees both sides. The exception is a velocity
+ * given by formulas with a `from`: then what crosses into that side counts, and a kernel can do it. */
 static bool enters_at_nodes(const Condition *condition, const Media *media, const Face *face) {
   return condition->kind == CONDITION_INFLOW && face->interior &&
          (media_flow_is_computed(media) || !condition->selection.from);
@@ -62,8 +67,9 @@ static bool has_our_node(const Mesh *mesh, int32_t face) {
   return false;
 }
 
-/* Another unknown may be that of the cell behind a face, which we hold only if we own one of the face's
- * nodes. */
+/* Adds the terms of a condition on those of its faces that are not fixed, nor walls if it is an <inflow>. A
+ * formula that uses another unknown may need the cell behind the face, which we hold only if we own one of
+ * the face's nodes. */
 static void add_robin(Conditions *conditions, const Condition *condition, const Media *media,
                       const Mesh *mesh, const bool *sealed, const Members *chosen) {
   const bool is_inflow = condition->kind == CONDITION_INFLOW;
@@ -80,7 +86,7 @@ static void add_robin(Conditions *conditions, const Condition *condition, const 
     for (int b = 0; b < list.count; b++) {
       RobinTerm *term = APPEND(conditions->robin, conditions->robin_count);
       *term = is_nodal ? (RobinTerm){condition, .is_nodal = true}
-                       : lower(media->pool, condition, &media->media[list.blocks[b].medium]);
+                       : robin_term_of(media->pool, condition, &media->media[list.blocks[b].medium]);
       term->block = list.blocks[b];
     }
     free(list.blocks);
@@ -95,8 +101,7 @@ static FixedFaces list_fixed_faces(const Conditions *conditions, const Media *me
   return fixed;
 }
 
-/* Copies `from` at the block's nodes to `to` at their masters; a null `from` stands for `value` everywhere.
- */
+/* Copies `from` at the block's nodes to `to` at their masters. A null `from` stands for `value`. */
 static void copy_to_masters(const Mesh *mesh, const Block *block, const double *from, double value,
                             double *to) {
   int32_t buffer[MAX_FACE_NODES];
@@ -107,7 +112,8 @@ static void copy_to_masters(const Mesh *mesh, const Block *block, const double *
   }
 }
 
-/* Only a node's owner sees every face that touches it. */
+/* Finds the condition that fixes each node. Only a node's owner sees all its faces, so it tells the
+ * others. */
 static void find_fixed_nodes(Conditions *conditions, const Equation *equation, const Mesh *mesh,
                              const Communicator *comm) {
   SCRATCH double *winners = NEW(double, mesh->node_count);

@@ -4,14 +4,12 @@
 #include "mesh/faces.h"
 #include "physics/media.h"
 
-/* Faces through which `supply - exchange u` enters: a Robin condition, or without `exchange` a Neumann one.
- */
+/* Faces through which `supply - exchange u` enters: a Robin condition, or with no `exchange` Neumann's. */
 typedef struct {
   const Condition *condition;
   Block block;
   const Formula *exchange, *supply;
-  bool
-      is_nodal; /* an <inflow> on interior faces, which has neither formula: its fluid is injected at nodes */
+  bool is_nodal; /* an interior <inflow>: it has neither formula, and is injected at the nodes */
 } RobinTerm;
 
 /* A kernel knows only the nodes of a face, so the host integrates what needs the cells beside it. */
@@ -41,8 +39,7 @@ typedef struct {
   FixedFaces fixed_faces;
   int32_t *twins;                           /* [face_count]: as face_twins gives them, but -1 on contacts */
   bool *face_is_fixed, *face_has_condition; /* [face_count]: on either side */
-  int32_t *face_values; /* [face_count]: the <fixed> or <inflow> that gives the fluid there its u, or
-                           NO_CONDITION */
+  int32_t *face_values; /* [face_count]: the <fixed> or <inflow> that sets u there, or NO_CONDITION */
   bool fixes_regions;
   int32_t *fixed_by; /* [node_count]: the winning entry of Equation.conditions, or -1 */
   unsigned uses;     /* of all values and coefficients, on any rank */

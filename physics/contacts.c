@@ -7,8 +7,9 @@
 
 #include <string.h>
 
-/* The limit G, as a multiple of the conductance of the cells. The poorer side sets the flux, which rounding
- * at G must not drown; but it may be fixed, and then G must outweigh the better side. */
+/* The limit G, as a multiple of the conductance of the cells on either side. The side that conducts worse
+ * sets the flux, so G must be small enough for rounding not to drown that. But u may be fixed on that side,
+ * and then G must also be well above the conductance of the better one. */
 static const double TIMES_POORER = 1e4, TIMES_BETTER = 1e2;
 
 enum { LAW_H, LAW_R, LAW_BY_U, LAW_BY_JUMP = LAW_BY_U + 2, LAW_COUNT = LAW_BY_JUMP + 2 };
@@ -129,7 +130,8 @@ void contacts_destroy(Contacts **handle) {
   FREE(contacts->faces, contacts->laws, contacts->stiffness);
 }
 
-/* From two points just inside the cell, which is exact for a linear formula. */
+/* A formula's limit at a node, from within one cell. It is extrapolated from two points just inside, which is
+ * exact for a linear formula. */
 static double limit_in_cell(const Model *model, Tape *tape, int32_t cell, int corner) {
   const CellInfo *info = cell_info(mesh_cell_type(model->mesh, cell));
   double values[2];
@@ -161,7 +163,7 @@ void contacts_take_limits(const Model *model, const Formula *formula, double *no
 
 /* ---- The flux ---- */
 
-/* It is infinite where the cells have no stiffness to compare with. */
+/* The limit G at a face. It is infinite where the cells have no stiffness to compare with. */
 static double find_limit(const Model *model, const State *state, const ContactFace *pair) {
   double sides[2];
   for (int side = 0; side < 2; side++) {
@@ -198,6 +200,7 @@ static bool is_movable(const Model *model, const ContactFace *pair, int i) {
   return a != b && (model->conditions.fixed_by[a] < 0 || model->conditions.fixed_by[b] < 0);
 }
 
+/* The flux of contacts.h at one point, and its derivatives. It is NaN if h or r is not physical. */
 static void find_flux(const Model *model, const State *state, const double law[LAW_COUNT], double limit,
                       ContactPoint *point) {
   const ContactFace *pair = point->face;
@@ -278,7 +281,8 @@ static void renew_multiplier(UNUSED void *context, const ContactPoint *point) {
   point->rule->multiplier = point->flux, point->rule->last_gap = point->gap;
 }
 
-/* A gap stays where the mesh cannot follow the ratio, so one that no longer changes will do too. */
+/* The multipliers have converged when the contact's law holds. Where the mesh cannot follow the ratio a gap
+ * remains, so they also stop once the gap no longer changes. */
 bool contacts_revise(const Model *model, const State *state, Log *log) {
   enum { MOST_REVISIONS = 50 };
   double largest[GAP_MEASURES] = {0};

@@ -17,7 +17,7 @@ typedef struct {
   int node_count;
   int32_t nodes[2][MAX_FACE_NODES];  /* the masters on either side, both in the order of side A */
   int8_t places[MAX_FACE_NODES];     /* of those among the nodes of side B */
-  double area, normal[3], depths[2]; /* the last are those of the two cells */
+  double area, normal[3], depths[2]; /* the depths are those of the two cells */
   int point_count;
   struct ContactRule {
     double weight, reference[3], shapes[MAX_FACE_NODES]; /* in the cell of side A */

@@ -14,8 +14,7 @@ const Formula *medium_outflux(FormulaPool *pool, const Medium *medium);
 bool flux_ends_at(const Model *model, int32_t face);
 
 /* Shares out what leaves at each node among the node's fixed faces. `leaving` is [node_count], and is read at
- * the nodes that we count. `rates` has an entry for each member of `conditions.fixed_faces`, block by block.
- */
+ * the nodes that we count. `rates` has an entry for each of `conditions.fixed_faces`. */
 void share_among_fixed_faces(const Model *model, const State *state, const double *leaving, FaceRates *rates);
 
 /* Rates of leaving. Those by node are complete at the nodes that we count, and those by face on the faces at

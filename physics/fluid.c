@@ -24,7 +24,7 @@ static void add_flow(Fluid *fluid, const Model *model, int field, double times) 
         flow->gains[g] = field_formula(model->problem, model->pool, (FieldTerm){field, FIELD_GAINS + g, 0});
 }
 
-/* Those that a <velocity from> names, or failing that all that the velocity's formulas use. */
+/* Lists the flows: those that a <velocity from> names, or else all that the formulas of the velocity use. */
 static void find_flows(Fluid *fluid, const Model *model) {
   for (int m = 0; m < model->media->count; m++) {
     const FlowSpec *spec = &model->media->media[m].given.flow;
@@ -66,7 +66,7 @@ static void open_interior_faces(Fluid *fluid, const Model *model) {
         fluid->is_open[first_side(model, term->block.members[k])] = true;
 }
 
-/* Fixed regions count as other. */
+/* Whether a flow has this kind of gain. What its fixed regions take counts as GAIN_OTHER. */
 static bool has_gain(const Flow *flow, int gain) {
   return flow->gains[gain] || (gain == GAIN_OTHER && flow->solved.model->conditions.fixes_regions);
 }
@@ -140,6 +140,7 @@ Stamp flows_stamp(const Model *model) {
   return stamp;
 }
 
+/* Finds where each flow leaves its own domain, and carries that over to our mesh. */
 static void follow_flows(Fluid *fluid, const Model *model) {
   for (Flow *flow = fluid->flows; flow != fluid->flows + fluid->flow_count; flow++) {
     const Solved solved = flow->solved;
@@ -153,6 +154,8 @@ static void follow_flows(Fluid *fluid, const Model *model) {
   if (fluid->is_named) measure_gains(fluid, model);
 }
 
+/* Integrates m v as it is written: q_i at the nodes, m v . n over the faces, and the stated rates of
+ * wells. */
 static void measure(Fluid *fluid, const Model *model, const State *state) {
   const Media *media = model->media;
   memset(fluid->at_nodes, 0, state->mesh->node_count * sizeof(double));
@@ -204,8 +207,7 @@ static bool fit_flows(Fluid *fluid, const Model *model) {
   return dot_nodes(model, misfit, misfit) <= 1e-10 * dot_nodes(model, fluid->at_nodes, fluid->at_nodes);
 }
 
-/* Adds `factor` times the rates of both sides of a face to `sum`, which is in the order of the face's nodes.
- */
+/* Adds `factor` times the rates of both sides of a face to `sum`, in the order of the face's nodes. */
 static void add_both_sides(const Model *model, int32_t face, FaceRates *rates, double factor, FaceRates sum) {
   const int32_t twin = model->conditions.twins[face];
   int32_t nodes[MAX_FACE_NODES], others[MAX_FACE_NODES];
@@ -256,6 +258,7 @@ static void pass_faces(Fluid *fluid, const Model *model, double *weights) {
   }
 }
 
+/* What is stray at a node is its q_i, less all that its faces, wells and cells account for. */
 static void find_stray(Fluid *fluid, const Model *model) {
   const Mesh *mesh = model->mesh;
   memcpy(fluid->stray, fluid->at_nodes, mesh->node_count * sizeof(double));
@@ -438,6 +441,9 @@ static void pass_contacts(Fluid *fluid, const Model *model) {
   even_out(fluid, model, links, count);
 }
 
+/* Measures each q_i, and credits it to wells, faces and contacts by the best of the three ways in fluid.h.
+ * Where the rates of faces are only a guess, the walls are sealed and the other faces take up what is
+ * stray. */
 const Fluid *fluid_at(const Model *model, const State *state) {
   Fluid *fluid = model->fluid;
   const Stamp flows = flows_stamp(model),
@@ -451,7 +457,8 @@ const Fluid *fluid_at(const Model *model, const State *state) {
   SCRATCH double *weights = NEW(double, model->mesh->face_count);
   bool are_guessed = fluid->computed && !fluid->is_solved;
   memset(fluid->at_faces, 0, model->mesh->face_count * sizeof(FaceRates));
-  /* Walls are told by what is stray at them, so contacts must not pass on what walls only seem to leak. */
+  /* A wall is recognised by what is stray at it. So guessed faces come after the contacts, which would
+   * otherwise pass on what a wall only seems to leak. */
   if (!are_guessed) pass_faces(fluid, model, weights);
   if (fluid->moves && model->equation->contact_count > 0) pass_contacts(fluid, model);
   if (are_guessed) pass_faces(fluid, model, weights);

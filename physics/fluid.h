@@ -5,10 +5,13 @@
  * and to what the cells release. What nothing accounts for is stray. There are three ways to know the rates:
  *
  *   stated      A velocity given by formula is taken at its word: a face passes the integral of m v . n.
- *   solved      m v is the flux of solved problems on this mesh, because <velocity from> says so or because
- * its q_i prove to be theirs. Fluid then passes where and as those problems let it. estimated   Any other
- * velocity that uses a field. It leaks through walls point by point although its q_i there are zero, so walls
- * are told by that, and the other faces corrected to add up to q_i. */
+ *
+ *   solved      m v is the flux of solved problems on this mesh, because <velocity from> says so or
+ *               because its q_i prove to be theirs. Fluid then passes where and as those problems let it.
+ *
+ *   estimated   Any other velocity that uses a field. It leaks through walls point by point, although its
+ *               q_i there are zero. That tells which faces are walls, and the rates of the other faces are
+ *               corrected to add up to q_i. */
 #pragma once
 
 #include "physics/discharge.h"
@@ -39,11 +42,10 @@ typedef struct Fluid {
 
   /* Rates of leaving. Those by node are complete at the nodes for which mesh_counts_node is true, and the
    * others on the faces and points at such nodes. */
-  double *at_nodes;             /* [node_count]: q */
-  double *stray;                /* [node_count] */
-  double *in_cells[GAIN_COUNT]; /* [node_count]; null unless a <velocity from> brings such a gain */
-  FaceRates
-      *at_faces; /* [face_count]; that of an interior face is on its first side, unless it is a contact */
+  double *at_nodes;                    /* [node_count]: q */
+  double *stray;                       /* [node_count] */
+  double *in_cells[GAIN_COUNT];        /* [node_count]; null unless a <velocity from> brings such a gain */
+  FaceRates *at_faces;                 /* [face_count]; see first_side. A contact has rates on both sides */
   FaceRates *crossing;                 /* [face_count]: the plain integrals of w m v . n */
   double (*at_points)[MAX_CELL_NODES]; /* [point_count of the sources] */
 
@@ -58,7 +60,7 @@ void fluid_destroy(Fluid **handle);
 /* The model's fluid, with the rates at a state. They are good until the next call. Collective. */
 const Fluid *fluid_at(const Model *model, const State *state);
 
-/* Of all that its flows depend on. */
+/* The stamp of all that the model's flows depend on. */
 Stamp flows_stamp(const Model *model);
 
 /* The part of a flow in the fluid of one medium. */
@@ -76,8 +78,7 @@ static inline int32_t first_side(const Model *model, int32_t face) {
   return model->mesh->faces[face].reverse ? model->conditions.twins[face] : face;
 }
 
-/* Whether the rate of a face's node has the sign of the flow there. That of a second-order corner need not.
- */
+/* Whether the rate at a face's node has the sign of the flow there. At a second-order corner it need not. */
 static inline bool tells_direction(const CellInfo *face, int node) {
   return face->order == 1 || node >= face->corner_count;
 }

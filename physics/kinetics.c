@@ -1,6 +1,7 @@
 #include "physics/kinetics.h"
 
-/* A total is shared out by the kernel's rule, and so must be integrated by it. */
+/* A source that is given in total is never lumped: it is shared out by the kernel's quadrature rule, and
+ * arrives whole only under that rule. */
 Kinetics kinetics_of(const Problem *problem, FormulaPool *pool, const Medium *medium) {
   bool is_bounded = false;
   for (int e = 0; e < problem->equation_count; e++)

@@ -92,8 +92,7 @@ static Status require_cover(const Layering *layering, const Equation *equation, 
         zone->group_count ? text_format(" in the region \"%s\"", mesh->groups[zone->groups[0]].name) : NULL;
     return fail_at(equation->material_count ? equation->materials[0].cells.place : equation->place,
                    "no material covers element %d%s, near (%.10g, %.10g, %.10g); add a <material> for it, or "
-                   "put first one "
-                   "without region and where, which covers every cell",
+                   "put first one without region and where, which covers every cell",
                    mesh->cell_tags[cell], region ? region : "", x[0], x[1], x[2]);
   }
   return OK;

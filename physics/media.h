@@ -60,7 +60,7 @@ typedef struct {
   PiecewiseVector flux; /* by medium: -K grad u, and then its `flux` and `gains` */
 } Media;
 
-/* A cell that no material covers is an error.  */
+/* A cell that no material covers is an error. */
 Status media_create(const Problem *problem, const Equation *equation, FormulaPool *pool, const State *state,
                     const Communicator *comm, Media **media);
 

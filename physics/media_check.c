@@ -53,10 +53,10 @@ static bool is_semidefinite(const double *k) {
 /* The first of a property's values that is wrong, `count` when they are wrong only together, or -1. */
 static int find_fault(int property, const double *values, int count) {
   for (int i = 0; i < count; i++) {
-    const bool signless = property == PROPERTY_CAPACITY || property == PROPERTY_STORAGE ||
-                          property == PROPERTY_DISPERSIVITY ||
-                          (property == PROPERTY_DIFFUSIVITY && i % 4 == 0);
-    if (!isfinite(values[i]) || (signless && values[i] < 0)) return i;
+    const bool is_never_negative = property == PROPERTY_CAPACITY || property == PROPERTY_STORAGE ||
+                                   property == PROPERTY_DISPERSIVITY ||
+                                   (property == PROPERTY_DIFFUSIVITY && i % 4 == 0);
+    if (!isfinite(values[i]) || (is_never_negative && values[i] < 0)) return i;
   }
   return property == PROPERTY_DIFFUSIVITY && !is_semidefinite(values) ? count : -1;
 }

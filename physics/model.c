@@ -35,8 +35,7 @@ static Status require_flows_on_our_mesh(const Model *model) {
         material->velocity->place,
         "<velocity from=\"%s\"> needs %s solved on this mesh, at this order and with the same <periodic> "
         "boundaries; make them the same, or give one file both <equation>s, as <adapt> needs, or write the "
-        "velocity as formulas of a field with view=\"flux\", "
-        "which conserves the fluid only roughly",
+        "velocity as formulas of a field with view=\"flux\", which conserves the fluid only roughly",
         field->name, field->problem->path);
   }
   return OK;
@@ -122,7 +121,8 @@ static Status require_unknowns_in_reach(const Model *model) {
   return contacts_require_reach(model);
 }
 
-/* The media have the fluxes and sources of other equations written out. */
+/* Lists all that the equation reads. That includes the formulas of the media, in which the fluxes and sources
+ * of other equations are written out. */
 static void list_formulas(Model *model) {
   model->formulas = equation_formulas(model->equation, &model->formula_count);
   for (int m = 0; m < model->media->count; m++)

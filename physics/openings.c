@@ -15,14 +15,12 @@ static const double GLANCING = 0.05;  /* v . n over the speed nearby, below whic
 static const double STEEP = 0.2;      /* the same, above which an opening goes on to the next face */
 static const double STILL = 1e-3;     /* v . n over the mean speed of the body, below which it is noise */
 static const double MOSTLY = 2.0 / 3; /* of the area of a boundary */
-static const double LACKING =
-    1e-3; /* the net flow of a body's openings over their gross, above which seepage is sought */
-static const double MATCHED = 0.1; /* of that net flow, which the seepage must make up to within this */
+static const double LACKING = 1e-3;   /* a body's net flow over its gross, above which seepage is sought */
+static const double MATCHED = 0.1;    /* of that net flow, which the seepage must make up to within this */
 
 /* ---- Connected sets ---- */
 
-/* Gives each node the least of the values at all nodes that the blocks' members connect it with, on any rank.
- */
+/* Gives each node the least value of all nodes that the blocks' members connect it with, on any rank. */
 static void spread_least(const Mesh *mesh, const BlockList *list, const Communicator *comm, double *values) {
   SCRATCH int32_t *parents = NEW(int32_t, mesh->node_count);
   for (int32_t node = 0; node < mesh->node_count; node++) parents[node] = node;
@@ -102,10 +100,10 @@ static Means find_means(const State *state, const Formula *const velocity[3], co
 
 typedef struct {
   int body;
-  double area, normal[3];       /* the second is its integral */
-  double flow, gross, sweep;    /* the integrals of v . n, |v . n| and |v| */
-  double speed, change, growth; /* across the cell: the largest |v|, the largest change in v . n, and how much
-                                   |v . n| rises inwards */
+  double area, normal[3];    /* the normal is integrated over the face */
+  double flow, gross, sweep; /* the integrals of v . n, |v . n| and |v| */
+  double speed, change;      /* across the cell: the largest |v|, and the largest change in v . n */
+  double growth;             /* how much |v . n| rises inwards across the cell */
   bool is_clear, is_even, is_steep;
 } Evidence;
 
@@ -174,8 +172,8 @@ static double *find_speeds(const State *state, const Formula *const velocity[3],
   for (const Block *block = fluid->blocks; block != fluid->blocks + fluid->count; block++)
     EACH_POINT (point, block, state, RULE_CENTRE, velocity, 3, .owned_only = true) {
       const int body = (int)bodies[*point.sample->nodes];
-      sums[body] += point.sample->weight * vec3_length(point.values),
-          sums[count + body] += point.sample->weight;
+      sums[body] += point.sample->weight * vec3_length(point.values);
+      sums[count + body] += point.sample->weight;
     }
   comm_sum(comm, sums, 2 * count);
   for (int body = 0; body < count; body++) sums[body] /= sums[count + body];
@@ -211,8 +209,10 @@ static void spread_openings(const Mesh *mesh, const Evidence *evidence, const Co
   }
 }
 
-/* On a wall, what the data have of v . n slackens toward it. */
-static bool is_steady(const Evidence *face) { return fabs(face->flow) > EVEN * face->growth * face->area; }
+/* Whether v . n keeps its size right up to the face. On a wall, it falls off toward the face. */
+static bool keeps_its_size(const Evidence *face) {
+  return fabs(face->flow) > EVEN * face->growth * face->area;
+}
 
 /* Fills `is_open`, [face_count]. Some faces are clearly open. From those an opening spreads over the faces
  * that the flow crosses steeply, but not to a boundary that has no clear one. A named boundary is open as a
@@ -226,7 +226,7 @@ static void judge(const Mesh *mesh, Evidence *evidence, const double *speeds, co
     if (!(face->area > 0 && through > STILL * speeds[face->body])) continue;
     const bool crosses = through > GLANCING * face->speed;
     face->is_clear = crosses && through * through > CLEAR * face->speed * face->change;
-    face->is_even = crosses && is_steady(face);
+    face->is_even = crosses && keeps_its_size(face);
     face->is_steep = face->is_clear || fabs(face->flow) > STEEP * face->sweep;
     if (face->is_clear) has_clear[mesh->faces[f].zone] = 1;
   }
@@ -262,7 +262,7 @@ static void open_seepage(const Mesh *mesh, const Evidence *evidence, int count, 
   SCRATCH bool *seeps = NEW(bool, mesh->face_count);
   for (int32_t f = 0; f < mesh->face_count; f++) {
     const Evidence *face = &evidence[f];
-    seeps[f] = face->area > 0 && !is_open[f] && is_steady(face) &&
+    seeps[f] = face->area > 0 && !is_open[f] && keeps_its_size(face) &&
                fabs(net[face->body]) > LACKING * gross[face->body] &&
                -face->flow / net[face->body] > 0.01 * face->area / area[face->body];
     if (seeps[f] && mesh->cell_owned[mesh->faces[f].cell]) supply[face->body] -= face->flow;
@@ -276,7 +276,7 @@ static double sum_sealed(const Mesh *mesh, const Evidence *evidence, const doubl
                          const Communicator *comm) {
   SCRATCH double *flows = NEW(double, mesh->zone_count);
   for (int32_t f = 0; f < mesh->face_count; f++)
-    if (!is_open[f] && mesh->cell_owned[mesh->faces[f].cell] && is_steady(&evidence[f]))
+    if (!is_open[f] && mesh->cell_owned[mesh->faces[f].cell] && keeps_its_size(&evidence[f]))
       flows[mesh->faces[f].zone] += evidence[f].flow;
   comm_sum(comm, flows, mesh->zone_count);
   double sum = 0;
@@ -284,8 +284,9 @@ static double sum_sealed(const Mesh *mesh, const Evidence *evidence, const doubl
   return sum;
 }
 
-/* Of all changes to the rates g that balance them, g - e |g| has the least sum of squares weighted by 1 /
- * |g|. Inlets and outlets then both pass the harmonic mean of what they did. */
+/* Finds the openings, and then balances the rates g = v . n in each body of fluid. Of all changes that do so,
+ * g - e |g| has the least sum of squares weighted by 1/|g|. Inlets and outlets then both pass the harmonic
+ * mean of what they did. */
 Openings openings_find(const State *state, const Formula *const velocity[3], const BlockList *fluid,
                        const bool *is_named, const Communicator *comm) {
   const Mesh *mesh = state->mesh;
@@ -310,8 +311,9 @@ Openings openings_find(const State *state, const Formula *const velocity[3], con
     net[evidence[f].body] += evidence[f].flow, gross[evidence[f].body] += evidence[f].gross;
     openings.zone_areas[mesh->faces[f].zone] += evidence[f].area;
   }
-  comm_sum(comm, net, count), comm_sum(comm, gross, count),
-      comm_sum(comm, openings.zone_areas, mesh->zone_count);
+  comm_sum(comm, net, count);
+  comm_sum(comm, gross, count);
+  comm_sum(comm, openings.zone_areas, mesh->zone_count);
   for (int32_t f = 0; f < mesh->face_count; f++)
     if (is_open[f] && gross[evidence[f].body] > 0)
       excess[f] = net[evidence[f].body] / gross[evidence[f].body];

@@ -13,13 +13,12 @@ typedef struct {
   bool *is_held;            /* [node_count]: one node of each body, and all those outside the fluid */
   double *zone_areas;       /* [zone_count]: of the openings */
   double entering, leaving; /* as the data have it */
-  double sealed;  /* the net flows that the data have through the walls, summed over the boundaries */
-  double passing; /* once those are made equal in each body */
+  double passing;           /* what enters and leaves, once the two are made equal in each body */
+  double sealed; /* the net flows that the data have through the walls, summed over the boundaries */
 } Openings;
 
 /* `velocity` is the components of the state's first field, and `fluid` the cells that it is used in.
- * `is_named`, [face_count], marks the openings if the user has named them, and is null otherwise. Collective.
- */
+ * `is_named`, [face_count], marks the openings that the user has named, or is null. Collective. */
 Openings openings_find(const State *state, const Formula *const velocity[3], const BlockList *fluid,
                        const bool *is_named, const Communicator *comm);
 void openings_free(Openings *openings);

@@ -69,7 +69,8 @@ Status require_reach(const Problem *problem, const State *state, const Block *bl
   return OK;
 }
 
-/* Each of our masters takes the first of its masters that any cell offers. */
+/* Finds the field's node at each of ours. The first cell to reach a node decides; a cell in which the field
+ * has another node there is a seam. */
 static void match(Overlaps *overlaps, int field, const Mesh *ours, const Mesh *theirs) {
   int32_t *nodes = overlaps->nodes[field] = NEW(int32_t, ours->node_count);
   for (int32_t node = 0; node < ours->node_count; node++)

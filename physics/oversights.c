@@ -6,8 +6,8 @@
 #include "common/problem/inventory.h"
 #include "physics/contacts.h"
 
-/* Over the mesh's box and the run; NO_BOUNDS unless it varies with position or time, and with nothing else.
- */
+/* The range of a table's argument over the mesh's box and the run. It is NO_BOUNDS unless the argument varies
+ * with position or time, and with nothing else. */
 static Bounds reach_of(const Formula *argument, const Model *model) {
   if (!formula_uses(argument) || argument->uses & ~(USES_TIME | USES_POSITION)) return NO_BOUNDS;
   const MeshFacts *mesh = &model->mesh->facts;
@@ -26,8 +26,7 @@ static void warn_of_tables(const Model *model, Log *log) {
     for (int a = 0; table && a < table->dimension; a++) {
       const Bounds reach = reach_of(walk.nodes[k]->arguments[a], model);
       const double first = table->axes[a][0], last = table->axes[a][table->counts[a] - 1];
-      /* A series in time may well start after a run ends, or end before it starts, but not by its own length.
-       */
+      /* A time series may well lie outside the run, but not by more than its own length. */
       const bool in_space = formula_uses(walk.nodes[k]->arguments[a]) & USES_POSITION;
       const double gap = fmax(first - reach.upper, reach.lower - last);
       if (first == last || !(in_space ? gap >= 0 : gap > last - first && model->problem->time.transient))

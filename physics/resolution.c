@@ -9,8 +9,9 @@
 
 #include <string.h>
 
-/* The errors that are tolerated, beside the supply's size: a mesh that coarse has others as large. Errors
- * that cancel between the members leave the total right, so more of those is. */
+/* The errors that are tolerated, as shares of the supply's size; a mesh that coarse has other errors as
+ * large. Errors that cancel between cells leave the total right and only misplace it, so they may be
+ * larger. */
 static const double NET_TOLERANCE = 0.02, MISPLACED_TOLERANCE = 0.5;
 
 /* A formula that puts u in or takes it out, and those of our cells or faces where it does. */
@@ -54,8 +55,8 @@ static void enclose_together(Integrand *integrand, Point *centre, int32_t first,
     enclosures[k] = mesh->cell_owned[block_cell(mesh, block, k)] ? each : (Enclosure){0};
 }
 
-/* Members go in runs. Only in a small block, or where a run has much of the doubt, is each bounded by itself.
- */
+/* Bounds the integral over each member of a block. To save time, a run of members shares one bound. A member
+ * gets its own only in a small block, or where its run has much of the doubt. */
 static void enclose(const Formula *formula, const Block *block, const State *state, Enclosure *enclosures) {
   enum { RUN = 64, CLOSE_LOOKS = 300 };
   const bool is_small = block->count <= RUN * CLOSE_LOOKS;
@@ -104,9 +105,9 @@ static double lot_of(const Mesh *mesh, const Block *block, int32_t k) {
 
 typedef struct {
   double time;
-  double magnitude; /* the integral of the formula's absolute value */
-  double net,
-      misplaced; /* at least: the error of the integral, and the sum of the members' without their signs */
+  double magnitude;          /* the integral of the formula's absolute value */
+  double net;                /* the error of the integral is at least this */
+  double misplaced;          /* the same for the sum of the members' absolute errors */
   double worst, position[3]; /* the largest error of one of our members, and its centre */
 } Finding;
 
@@ -148,8 +149,7 @@ static Finding examine(const Supply *supply, const State *state, double effort, 
             integrate_adaptively(&integrand, &centre, (int)fmin(effort * CUTS * share / chance, MOST_CUTS));
         const double error = coarse - fine.value;
         finding.magnitude += (fine.magnitude - enclosure->least) / chance;
-        if (!(isfinite(error) && fabs(error) > 1e-10 * fine.variation))
-          continue; /* else it is only rounding */
+        if (!(isfinite(error) && fabs(error) > 1e-10 * fine.variation)) continue; /* only rounding */
         estimate_add(&net, error, chance);
         estimate_add(&misplaced, fabs(error), chance);
         if (fabs(error) <= finding.worst) continue;
@@ -222,8 +222,7 @@ static bool judge(const Supply *supply, const Model *model, State state, double 
   log_failure(
       log, fail_at(supply->place,
                    "the %s is too narrow for the cells near (%.10g, %.10g, %.10g): the quadrature "
-                   "points get its %s wrong by %s%s; "
-                   "refine the mesh there%s",
+                   "points get its %s wrong by %s%s; refine the mesh there%s",
                    supply->name, worst.position[0], worst.position[1], worst.position[2],
                    is_net ? "total" : "distribution", size, when ? when : "",
                    supply->has_total

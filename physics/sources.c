@@ -1,7 +1,6 @@
 #include "physics/sources.h"
 
 #include "common/memory.h"
-
 #include "mesh/lineage.h"
 #include "mesh/sample/locate.h"
 #include "physics/model.h"

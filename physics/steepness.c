@@ -80,10 +80,8 @@ void warn_of_steepness(const Model *model, const State *state, Log *log) {
   if (missed > 0.2 * seen)
     log_warning(log,
                 "%s: the diffusivity changes so steeply with u that the quadrature points miss %.0f%% of the "
-                "flux, most of all "
-                "near (%.10g, %.10g, %.10g), and a front there is held back; refine the mesh, or start from "
-                "a u at which the "
-                "diffusivity is not so small",
+                "flux, most of all near (%.10g, %.10g, %.10g), and a front there is held back; refine the "
+                "mesh, or start from a u at which the diffusivity is not so small",
                 model->problem->path, floor(100 * missed / (seen + missed)), worst.centre[0], worst.centre[1],
                 worst.centre[2]);
 }

@@ -42,8 +42,7 @@ Storage storage_of(FormulaPool *pool, const Medium *medium, const Formula *capac
     return storage_is_linear(medium) ? (Storage){capacity, .chord = capacity}
                                      : storage_of_capacity(pool, capacity);
   const Formula *amount = medium->storage, *slope = formula_partial(pool, amount, VAR_U), *gains[2];
-  slope = formula_if(pool, formula_binary(pool, OP_LESS, slope, NULL),
-                     formula_literal(pool, __builtin_nan("")), slope);
+  slope = formula_if(pool, formula_binary(pool, OP_LESS, slope, NULL), formula_literal(pool, NAN), slope);
   if (storage_is_linear(medium)) return (Storage){slope, .chord = slope};
   for (int k = 0; k < 2; k++)
     gains[k] = formula_subtract(pool, at_level(pool, amount, k, k), at_level(pool, amount, k + 1, k + 1));
@@ -51,7 +50,7 @@ Storage storage_of(FormulaPool *pool, const Medium *medium, const Formula *capac
   /* The slope only steers Newton's method. Where it is infinite, as that of a root is at 0, any other will
    * do. */
   slope = at_level(pool, slope, 0, 0);
-  slope = formula_if(pool, formula_binary(pool, OP_EQUAL, slope, formula_literal(pool, __builtin_inf())),
+  slope = formula_if(pool, formula_binary(pool, OP_EQUAL, slope, formula_literal(pool, INFINITY)),
                      at_level(pool, capacity, 0, 0), slope);
   const Formula *before = at_level(pool, amount, 1, 0), *change = change_of_u(pool, 0);
   const Formula *chord =

@@ -63,8 +63,8 @@ const Formula *cell_peclet(FormulaPool *pool, const Medium *medium, CellType typ
   const Formula *carried =
       formula_multiply(pool, formula_multiply(pool, medium->capacity, speed_squared), half_transit);
   const Formula *k = streamwise_diffusivity(pool, medium, speed_squared);
-  return if_positive(pool, carried,
-                     k ? formula_divide(pool, carried, k) : formula_literal(pool, __builtin_inf()), NULL);
+  return if_positive(pool, carried, k ? formula_divide(pool, carried, k) : formula_literal(pool, INFINITY),
+                     NULL);
 }
 
 const Formula *peclet_per_length(FormulaPool *pool, const Medium *medium) {
@@ -73,5 +73,5 @@ const Formula *peclet_per_length(FormulaPool *pool, const Medium *medium) {
   const Formula *k = streamwise_diffusivity(pool, medium, speed_squared);
   const Formula *carried =
       formula_multiply(pool, medium->capacity, formula_unary(pool, OP_SQRT, speed_squared));
-  return k ? formula_divide(pool, carried, k) : formula_literal(pool, __builtin_inf());
+  return k ? formula_divide(pool, carried, k) : formula_literal(pool, INFINITY);
 }

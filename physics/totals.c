@@ -26,7 +26,8 @@ const Formula *total_density(FormulaPool *pool, const Formula *total, const Shar
   return formula_multiply(pool, total, formula_unary(pool, OP_ON_HOST, share));
 }
 
-/* While its total is zero, a weight may vanish too. */
+/* Puts the integral W of each weight into its slot; with `moving_only`, just those that vary in time. While a
+ * total is zero its weight may vanish too, and W is then 1, to avoid 0/0. */
 static void weigh(Totals *totals, bool moving_only) {
   SCRATCH double *sums = NEW(double, totals->count);
   for (int k = 0; k < totals->count; k++) {

@@ -46,9 +46,10 @@ static double passing(const Model *model, const State *state, const Fluid *fluid
   for (int32_t face = 0; face < mesh->face_count; face++) {
     int32_t nodes[MAX_FACE_NODES];
     double rate = 0, part = 0;
-    for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--)
-      rate += fluid->at_faces[face][i],
-          part += nodes[i] < mesh->owned_node_count ? fluid->at_faces[face][i] : 0;
+    for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--) {
+      rate += fluid->at_faces[face][i];
+      if (nodes[i] < mesh->owned_node_count) part += fluid->at_faces[face][i];
+    }
     sum += rate < 0 ? -part : part;
   }
   for (int g = 0; g < GAIN_COUNT; g++)
@@ -61,17 +62,17 @@ static double passing(const Model *model, const State *state, const Fluid *fluid
   return comm_total(model->comm, sum) / 2;
 }
 
+/* A throughput for a closed flow: the integral of |m v| over the diagonal of the mesh. */
 static double circulating(const Model *model, const State *state) {
   FormulaPool *pool = model->pool;
-  double sum = 0, diagonal[3];
+  double sum = 0;
   for (int b = 0; b < model->media->blocks.count; b++) {
     const Block *block = &model->media->blocks.blocks[b];
     const Formula *const *carried = model->media->media[block->medium].carried;
     const Formula *size = formula_unary(pool, OP_SQRT, formula_dot(pool, carried, carried));
     block_integrate(block, state, RULE_CENTRE, &size, 1, &sum);
   }
-  vec3_subtract(model->mesh->facts.upper, model->mesh->facts.lower, diagonal);
-  return comm_total(model->comm, sum) / vec3_length(diagonal);
+  return comm_total(model->comm, sum) / mesh_diagonal(model->mesh);
 }
 
 static double stray_fluid(const Model *model, const Fluid *fluid) {
@@ -139,7 +140,7 @@ static void warn_of_divergence(const Model *model, const State *state, Log *log)
                 100 * divergence.relative, at[0], at[1], at[2]);
 }
 
-/* About the first node of each. */
+/* The largest distance from a cell's first node to another of its nodes. */
 static double largest_radius(const Mesh *mesh, const Block *block) {
   const int count = cell_info(block->type)->node_count;
   double square = 0;

@@ -32,8 +32,7 @@ void transport_warn(const Model *model, const State *state, Log *log);
 /* The same, and also of a flow that is too fast for the mesh or does not conserve its fluid. */
 void transport_warn_at_start(const Model *model, const State *state, Log *log);
 
-/* Whether the flow depends on other unknowns or on results, so that nothing is known of it before the solve.
- */
+/* Whether the flow depends on other unknowns or on results, and so is not known before the solve. */
 bool transport_is_coupled(const Model *model);
 
 /* Whether the flow is the same throughout each material, with cell Peclet numbers that may exceed 1. */

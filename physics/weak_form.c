@@ -11,8 +11,7 @@ static bool any_of(const Formula *const formulas[3]) { return formulas[0] || for
  * its cause, so a negative coefficient is reported, and yet a sound problem pays for no such search. */
 static const Formula *never_negative(FormulaPool *pool, const Formula *value, const Formula *tested) {
   if (!(formula_uses(tested) & ~USES_SLOT)) return value;
-  return formula_if(pool, formula_binary(pool, OP_LESS, tested, NULL),
-                    formula_literal(pool, __builtin_nan("")), value);
+  return formula_if(pool, formula_binary(pool, OP_LESS, tested, NULL), formula_literal(pool, NAN), value);
 }
 
 /* -div(K grad u) = -K : grad grad u - (div K) . grad u, tested with the streamline part alone. About an axis,
@@ -38,8 +37,7 @@ static void stabilise_diffusion(FormulaPool *pool, const Medium *medium, bool is
  *
  *     W dS/dt  +  W (m v . grad u + c u)  +  grad w . K grad u  =  W f.
  *
- * So the matrix is the outer product of test = (1, tau v) and trial = (c, m v), plus K and the general terms.
- */
+ * The matrix is the outer product of test = (1, tau v) and trial = (c, m v), plus K and general terms. */
 Pde pde_in_cells(FormulaPool *pool, const Medium *medium, CellType type, bool is_revolved, bool supg) {
   Pde pde = {.tau = supg ? supg_parameter(pool, medium, type) : NULL};
   WeakForm *form = &pde.steady;
@@ -109,7 +107,7 @@ static const Formula *sensitivity(FormulaPool *pool, const Pde *pde, int test, V
 static const Formula *sink_of(FormulaPool *pool, const Formula *load) {
   const Formula *slope = formula_subtract(pool, NULL, formula_partial(pool, load, VAR_U));
   if (!slope) return NULL;
-  const Formula *is_finite = formula_binary(pool, OP_LESS, slope, formula_literal(pool, __builtin_inf()));
+  const Formula *is_finite = formula_binary(pool, OP_LESS, slope, formula_literal(pool, INFINITY));
   return formula_if(pool, is_finite, formula_binary(pool, OP_MAX, slope, NULL), NULL);
 }
 

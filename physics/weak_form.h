@@ -35,13 +35,11 @@ void pde_residual(FormulaPool *pool, const Pde *pde, const Formula *residual[FOR
 /* Which matrix stands for equations that are nonlinear in u. */
 typedef enum {
   LINEARISE_NEWTON, /* the exact derivative of the residual */
-  LINEARISE_PICARD, /* the coefficients, frozen at the present u; a source that falls as u rises is a reaction
-                     */
+  LINEARISE_PICARD, /* coefficients frozen at the present u; a source that falls with u is a reaction */
   LINEARISATION_COUNT
 } Linearisation;
 
-/* The steady part, linearised about the present u. Whatever the kind, its residual at that u is the true one.
- */
+/* The steady part, linearised about the present u. Of either kind, its residual there is the true one. */
 WeakForm pde_linearise(FormulaPool *pool, const Pde *pde, Linearisation kind);
 
 WeakForm weak_form_matrix_part(WeakForm form);

@@ -34,6 +34,7 @@ static bool passes(Bounds a, double phase, double period) {
   return ceil((a.lower - phase) / period) <= (a.upper - phase) / period;
 }
 
+/* Bounds a sine or cosine, which has a maximum at `crest`. */
 static Bounds wave(const Formula *node, Bounds a, double crest) {
   const Bounds ends = at_corners(node, a, a);
   if (isnan(ends.lower)) return NO_BOUNDS;

@@ -25,6 +25,6 @@ void tape_run(Tape *tape, const double variables[VARIABLE_COUNT], const double *
 /* For occasional use, on a formula that does not vary in space. */
 double formula_value(const Formula *formula, double time, const double *slots);
 
-/* It is the same at two times if the formulas are the same function of position and u at both, as they are
- * between the jumps of a step table. */
+/* Tells whether formulas have changed with time. The stamp is the same at two times if they are the same
+ * function of position and u at both, as they are between the jumps of a step table. */
 Stamp formulas_stamp(const Formula *const *formulas, int count, double time, const double *slots);

@@ -124,8 +124,11 @@ static bool can_hide_nan(Operation operation) {
          (operation >= OP_LESS && operation <= OP_OR);
 }
 
-/* Numbers fold: into a literal if all are literals, and otherwise into a constant. A user's formulas are in a
- * pool with no base. The tests that are added in other pools are written with NaN in mind. */
+/* Makes the node for an operation. If its arguments are all numbers it is computed at once: the result is a
+ * literal if they all are, and otherwise a constant.
+ *
+ * A user's test of a table with NODATA cells is made strict, so that it cannot hide the gap. A user's
+ * formulas are those in a pool with no base; the tests that we add in other pools expect NaN. */
 const Formula *formula_branch(FormulaPool *pool, Formula node) {
   node.has_gaps = node.operation == OP_TABLE && node.lookup.table->has_gaps;
   for (int i = 0; i < 3; i++) node.has_gaps |= node.arguments[i] && node.arguments[i]->has_gaps;

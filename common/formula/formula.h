@@ -69,7 +69,8 @@ typedef enum {
   OP_LANGEVIN,   /* coth(a) - 1/a, for SUPG; accurate from 0 to infinity */
   OP_RECIPROCAL, /* 1/a, quicker on a GPU; of no use at 0 and infinity */
   OP_ON_HOST,    /* a; a kernel is given it at each point, as found by the host in doubles */
-                 /* Two arguments. Comparisons and logic give 1 or 0. */
+
+  /* Two arguments. Comparisons and logic give 1 or 0. */
   OP_ADD,
   OP_SUBTRACT,
   OP_MULTIPLY,
@@ -140,8 +141,7 @@ struct Formula {
   int32_t id; /* its number in the pool; arguments have lower ones */
   int32_t depth;
   bool has_gaps;  /* it reads a table that has NODATA cells */
-  bool is_strict; /* a user's test of such a formula: it passes NaN on, and does not take it for true or false
-                   */
+  bool is_strict; /* a user's test of such a formula: it passes NaN on, as neither true nor false */
   const Formula *arguments[3];
   union {
     double number;     /* OP_LITERAL, OP_CONSTANT */

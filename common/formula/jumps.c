@@ -84,6 +84,8 @@ static bool moves_with_time(FormulaPool *pool, const Formula *argument) {
   return uses & USES_TIME && !(uses & (USES_POINT | USES_RESULT)) && formula_partial(pool, argument, VAR_T);
 }
 
+/* The first loop goes from the roots down. It finds the switches of each node, and marks the nodes that lie
+ * within the argument of a jump. The second keeps the switches that count, innermost first. */
 Switches *switches_create(const Formula *const *formulas, int count, const double *slots, bool all_bends) {
   Switches switches = {formula_pool_create(), .unproved_from = INFINITY};
   SCOPED(walk_free) Walk walk = walk_create(formulas, count);

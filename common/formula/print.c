@@ -188,7 +188,8 @@ static void print_mean(Printer *printer, const Formula *mean) {
   text_add(&printer->text, "node%d = sweep.mean;\n}\n", name);
 }
 
-/* What only the host's values need is left out. */
+/* Prints a statement for each node that varies in space. A node that only feeds a value which the host
+ * supplies is left out. */
 static void print_nodes(Printer *printer, const Formula *const *formulas, int count) {
   const Walk *walk = &printer->walk;
   SCRATCH bool *is_needed = NEW(bool, walk->count + 1);

@@ -15,12 +15,10 @@ typedef struct {
   char *statements; /* one per line; the same text for any formulas of the same structure */
   unsigned uses;    /* of all the formulas together */
   int field_count;
-  const Formula *
-      *fields; /* [field_count]: what the host evaluates at each point, such as OP_FIELD and OP_ON_HOST */
+  const Formula **fields; /* [field_count]: what the host evaluates at each point, such as OP_FIELD */
   int unknown_count;
-  FieldTerm
-      *unknowns; /* [unknown_count]: those of other equations, which a kernel interpolates from the nodes */
-  int constant_count; /* numbers in `constants`, tables included */
+  FieldTerm *unknowns; /* [unknown_count]: those of other equations, interpolated from the nodes */
+  int constant_count;  /* numbers in `constants`, tables included */
   struct CodeConstants *constants;
 } FormulaCode;
 
@@ -30,7 +28,6 @@ FormulaCode *formula_code_create(const Formula *const *formulas, const char *con
                                  const bool *is_nodal);
 void formula_code_destroy(FormulaCode **code);
 
-/* Evaluates the branches that do not vary in space, and lays out the tables. `constants` is [constant_count].
- */
+/* Fills `constants`, [constant_count], with the branches that do not vary in space, and with the tables. */
 void formula_code_constants(const FormulaCode *code, const double variables[VARIABLE_COUNT],
                             const double *slots, double *constants);

@@ -3,8 +3,7 @@
 
 #include "common/problem/problem.h"
 
-/* Every coefficient, boundary value and source, absent ones too, in a fixed order. The caller frees the list.
- */
+/* A new list of every coefficient, boundary value and source, absent ones too, in a fixed order. */
 const Formula **equation_formulas(const Equation *equation, int *count);
 
 /* The same for all of a problem's equations. */

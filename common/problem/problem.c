@@ -32,9 +32,8 @@ static void mesh_spec_free(MeshSpec *mesh) {
 }
 
 static void definitions_free(Problem *problem) {
-  for (int i = 0; i < problem->parameter_count; i++) {
+  for (int i = 0; i < problem->parameter_count; i++)
     FREE(problem->parameters[i].name, problem->parameters[i].text);
-  }
   free(problem->parameters);
   for (int i = 0; i < problem->table_count; i++) {
     table_free(problem->tables[i]);
@@ -59,8 +58,7 @@ static void equation_free(Equation *equation) {
     for (int side = 0; side < 2; side++) selection_free(&equation->contacts[i].sides[side]);
   }
   for (int i = 0; i < equation->point_source_count; i++) free(equation->point_sources[i].name);
-  free(equation->unit);
-  FREE(equation->name, equation->materials, equation->conditions, equation->contacts,
+  FREE(equation->name, equation->unit, equation->materials, equation->conditions, equation->contacts,
        equation->point_sources);
 }
 

@@ -179,9 +179,8 @@ typedef struct {
 
 /* A surface across which u may jump. The flux from A to B is  conductance (u_A - u_B / ratio). */
 typedef struct {
-  Selection faces; /* what `on` and `where` narrow it to; its place is the contact's */
-  Selection
-      sides[2]; /* the regions A and B, one name each; or no names, for a surface that `on` alone gives */
+  Selection faces;    /* what `on` and `where` narrow it to; its place is the contact's */
+  Selection sides[2]; /* the regions A and B, one name each; no names if `on` alone gives the surface */
   const Formula *conductance, *resistance; /* one of the two */
   const Formula *ratio;
 } Contact;
@@ -246,7 +245,7 @@ typedef enum { OVER_FINAL, OVER_MIN, OVER_MAX, OVER_INTEGRAL } Over;
 
 typedef struct {
   Place place;
-  char *name, *unit; /* the second is a label, or null */
+  char *name, *unit; /* the unit is a label, or null */
   ResultKind kind;
   Selection selection;
   int equation;          /* whose u, flow, well and cells it means */
@@ -282,10 +281,9 @@ typedef struct {
   Place place;
   OutputKind kind;
   char *path;
-  int equation;    /* line, slice, matrix; for a line, EVERY_EQUATION unless one is named */
-  Quantity shown;  /* line, slice: in place of the unknown, unless its value is null. Its equation is then the
-                      output's */
-  int array_count; /* vtu */
+  int equation;            /* line, slice, matrix; for a line, EVERY_EQUATION unless one is named */
+  Quantity shown;          /* line, slice: replaces the unknown, unless its value is null; on `equation` */
+  int array_count;         /* vtu */
   Quantity *arrays;        /* vtu */
   bool mirrored_wedges;    /* vtu */
   double start[3], end[3]; /* line */

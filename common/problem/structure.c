@@ -36,8 +36,8 @@ static void mark_reached(const Structure *structure, int item, int end, bool *re
 }
 
 /* Sorts some items into strongly connected components, each after those that it depends on. Two items are in
- * one if each reaches the other, and an item reaches more than any in a component that it depends on. There
- * are few items, so that is simply counted. */
+ * the same component if each reaches the other. An item reaches more items than any in a component that it
+ * depends on, so sorting by that count gives the order. Items are few, so this simple way is fast enough. */
 static Indices *find_components(const Structure *structure, Indices items, int end, int *count) {
   SCRATCH bool(*reaches)[end] = allocate(items.count, end * sizeof(bool));
   SCRATCH int *reach = NEW(int, items.count);

@@ -1,8 +1,7 @@
 /* In what order a problem's equations can be solved, and which must be solved together.
  *
  * An equation depends on each unknown and each result that its formulas use. A result depends on its own
- * equation, and on what its formulas use. Whatever depends on itself through others forms a loop with them.
- */
+ * equation, and on what its formulas use. Items that depend on each other form a loop. */
 #pragma once
 
 #include "common/problem/problem.h"

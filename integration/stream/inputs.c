@@ -98,8 +98,12 @@ static Status load_coordinates(Inputs *inputs, const Plan *plan, Precision preci
   return array_close_upload(&inputs->coordinates, queue);
 }
 
-/* The batch's last element also fills the rest of its tile. A value may be for a branch that the kernel does
- * not take. Unless it depends on the state, the checks of the model will find any NODATA cell that counts. */
+/* Evaluates what the host supplies at each quadrature point. The batch's last element also fills the rest of
+ * its tile.
+ *
+ * A value may belong to a branch that the kernel does not take, so a NODATA cell in it is not noted; the
+ * checks of the model find any that counts. They cannot for a value that depends on the state, so there it is
+ * noted. */
 static void sample_fields(const Plan *plan, const Batch *batch, const Engine *engine, void *values) {
   const Task *task = &plan->tasks[batch->task];
   const Block part = {task->integral.block->type, .count = batch->count,

@@ -100,7 +100,7 @@ Status integrator_start(Integrator *integrator, const State *state) {
   return OK;
 }
 
-/* Two devices eat the list from opposite ends, so that each mostly meets inputs that it already holds. */
+/* Two devices take batches from opposite ends, so that each mostly meets inputs that it already holds. */
 static Status fill_free_lanes(Integrator *integrator) {
   for (int round = 0; round < MOST_LANES; round++)
     for (int w = 0; w < integrator->worker_count && integrator->front < integrator->back; w++) {

@@ -1,5 +1,4 @@
-/* Fills the arrays that kernels/gather.cl reads: for each row that a batch touches, its visits to elements.
- */
+/* Fills the arrays that kernels/gather.cl reads: for each row of a batch, the elements that add to it. */
 #include "integration/stream/batch.h"
 
 #include "common/memory.h"

@@ -55,8 +55,7 @@ static Status build_kernels(const Engine *engine, const Plan *plan, const Task *
   if (teams.side_by_side == 1) TRY(size_group(engine, kernels->integrate, &kernels->integrate_group));
   if (!plan->map) return OK;
 
-  /* This kernel must know its group when it is compiled, for its local memory, in which 64 rows always fit.
-   */
+  /* The gather kernel sizes its local memory by its group when it is compiled. 64 rows always fit. */
   Engine sized = *engine;
   sized.group = teams.side_by_side > 1 ? engine->group : SMALLER(kernels->integrate_group, 64);
   SCRATCH char *gather = gather_kernel_source(&sized, task->node_count, task->matrix_size, task->output_size);
@@ -165,7 +164,6 @@ Status worker_start(Worker *worker) {
 
 Status worker_launch(Worker *worker, const Batch *batch) {
   const Plan *plan = worker->plan;
-
   const Engine *engine = &worker->engine;
   Lane *lane = &worker->lanes[worker->launched++ % worker->lane_count];
   Inputs *inputs = &worker->kept[batch - plan->batches];

@@ -1,7 +1,6 @@
 /* Pairwise aggregation, and moving between levels: see solver/multigrid/aggregation.h.
  *
- * A graph is in compressed rows, `starts` and `columns`. It is symmetric, and each node is its own neighbour.
- */
+ * A graph is in compressed rows, `starts` and `columns`. It is symmetric, and includes its diagonal. */
 
 #define EACH_NEIGHBOUR(k, node) \
   for (int k = starts[node], end_of_##k = starts[(node) + 1]; k < end_of_##k; k++)

@@ -1,14 +1,13 @@
 /* Colours a graph so that no neighbours are alike: see solver/multigrid/colouring.h. */
 
-/* It is one to one, so no two nodes tie. */
+/* A hash of the number of a node. It is one to one, so no two nodes tie. */
 STEP uint priority(uint node) {
   node = (node ^ node >> 16) * 0x7feb352du;
   node = (node ^ node >> 15) * 0x846ca68bu;
   return node ^ node >> 16;
 }
 
-/* A node whose neighbours of higher priority are all coloured takes the first colour that none of them has.
- */
+/* Once its neighbours of higher priority are all coloured, a node takes the first colour that none has. */
 STEP int choose_colour(int i, __global const int *starts, __global const int *columns,
                        __global const int *colours) {
   for (int first = 0;; first += 32) {

@@ -24,8 +24,7 @@ __kernel void count_triangles(int count, __global const int *restrict places,
   }
 }
 
-/* Copies the matrix in the new order, and adds diffusion: `upwinding` times |a_ij - a_ji| / 2 on each edge.
- */
+/* Copies the matrix in the new order, and adds the diffusion `upwinding` |a_ij - a_ji| / 2 on each edge. */
 __kernel void copy_triangles(int count, double upwinding, __global const int *restrict places,
                              __global const int *restrict starts, __global const int *restrict columns,
                              __global const double *restrict values, __global const int *restrict lower,

@@ -14,8 +14,7 @@ typedef struct {
        run += (a).row_count)                                                            \
     for (int k = (a).starts[run], end_of_##k = (a).starts[run + 1]; k < end_of_##k; k++)
 
-/* Rounding leaves a row's residual below the first share of its size as a rule, and below the second always.
- */
+/* As a share of a row's size, the residual that rounding leaves as a rule, and at worst. */
 #define USUAL_ROUNDING (2 * DBL_EPSILON)
 #define WORST_ROUNDING (8 * DBL_EPSILON)
 

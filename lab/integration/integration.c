@@ -54,8 +54,7 @@ static double triple_product(const double *u, const double *v, const double *w) 
          u[2] * (v[0] * w[1] - v[1] * w[0]);
 }
 
-/* Turns derivatives by r, s, t into those by x, y, z, by Cramer's rule; returns the Jacobian's determinant.
- */
+/* Turns derivatives by r, s, t into those by x, y, z, by Cramer's rule. Returns det J. */
 static double map_to_element(const double *x, double phi[NODES][4]) {
   double rows[3][3] = {{0}}; /* [x, y, z][r, s, t] */
   for (int k = 0; k < COORDINATES; k++)
