@@ -112,8 +112,7 @@ static void copy_to_masters(const Mesh *mesh, const Block *block, const double *
   }
 }
 
-/* Finds the condition that fixes each node. Only a node's owner sees all its faces, so it tells the
- * others. */
+/* Finds the condition that fixes each node. Only a node's owner sees all its faces, so it decides. */
 static void find_fixed_nodes(Conditions *conditions, const Equation *equation, const Mesh *mesh,
                              const Communicator *comm) {
   SCRATCH double *winners = NEW(double, mesh->node_count);

@@ -290,7 +290,7 @@ static double sum_sealed(const Mesh *mesh, const Evidence *evidence, const doubl
 Openings openings_find(const State *state, const Formula *const velocity[3], const BlockList *fluid,
                        const bool *is_named, const Communicator *comm) {
   const Mesh *mesh = state->mesh;
-  Openings openings = {NEW(double, OPENING_ROWS *(size_t)mesh->face_count), NEW(bool, mesh->node_count),
+  Openings openings = {allocate(mesh->face_count, OPENING_ROWS * sizeof(double)), NEW(bool, mesh->node_count),
                        .zone_areas = NEW(double, mesh->zone_count)};
   double *is_open = openings.at_faces, *excess = openings.at_faces + mesh->face_count;
   SCRATCH double *bodies = NEW(double, mesh->node_count);

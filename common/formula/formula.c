@@ -262,10 +262,14 @@ static const Formula *swap_leaf(UNUSED FormulaPool *pool, const Formula *leaf, c
   return is_same_leaf(leaf, pair[0]) ? pair[1] : leaf;
 }
 
+const Formula *formula_replace(FormulaPool *pool, const Formula *formula, const Formula *leaf,
+                               const Formula *replacement) {
+  return formula_rewrite(pool, formula, swap_leaf, (const Formula *[]){leaf, replacement});
+}
+
 const Formula *formula_substitute(FormulaPool *pool, const Formula *formula, Variable variable,
                                   const Formula *replacement) {
-  return formula_rewrite(pool, formula, swap_leaf,
-                         (const Formula *[]){formula_variable(pool, variable), replacement});
+  return formula_replace(pool, formula, formula_variable(pool, variable), replacement);
 }
 
 static const Formula *unknown_at_level(FormulaPool *pool, const Formula *leaf, const void *level) {

@@ -211,6 +211,10 @@ const Formula *formula_at_level(FormulaPool *pool, const Formula *formula, int l
 const Formula *formula_substitute(FormulaPool *pool, const Formula *formula, Variable variable,
                                   const Formula *replacement);
 
+/* The same for a variable or a field. */
+const Formula *formula_replace(FormulaPool *pool, const Formula *formula, const Formula *leaf,
+                               const Formula *replacement);
+
 /* The derivative by one variable, with every other variable and all fields held still. */
 const Formula *formula_partial(FormulaPool *pool, const Formula *formula, Variable variable);
 

@@ -71,6 +71,8 @@ static inline bool is_same_leaf(const Formula *node, const Formula *leaf) {
   if (leaf->operation == OP_VARIABLE) return node->variable == leaf->variable;
   return memcmp(&node->field, &leaf->field, sizeof leaf->field) == 0;
 }
+
+/* The variable of integration of a mean. */
 const Formula *formula_swept(FormulaPool *pool);
 
 /* The derivative of a table lookup along `slopes`, with the same arguments. */

@@ -76,9 +76,7 @@ static void results_free(Problem *problem) {
     FREE(problem->results[i].name, problem->results[i].unit);
     selection_free(&problem->results[i].selection);
   }
-  free(problem->results);
-
-  free(problem->expectations);
+  FREE(problem->results, problem->expectations);
   for (Output *output = problem->outputs; output != problem->outputs + problem->output_count; output++) {
     for (int a = 0; a < output->array_count; a++) free(output->arrays[a].name);
     FREE(output->path, output->shown.name, output->arrays);
