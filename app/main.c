@@ -31,7 +31,8 @@ static void leave_with_message(int signal_number) {
       "\nprismfem: interrupted; earlier results are intact, and a transient solve continues with --resume");
 }
 
-/* A launcher also sends SIGTERM when some rank has failed, and the document is then that rank's to give. */
+/* A launcher also sends SIGTERM when some rank has failed. That rank prints the JSON document, so this one
+ * must not. */
 static void leave_among_ranks(int signal_number) {
   if (signal_number == SIGTERM) last_words_in_json(false, 0);
   leave_with_message(signal_number);
@@ -78,8 +79,8 @@ static Status run(int count, char **arguments, Invocation call) {
   return OK;
 }
 
-/* Adds the cause to a failure over NaN, if that came from a NODATA cell. Any one rank may have met the cell.
- */
+/* A NODATA cell of a raster reads as NaN, which makes something fail later. If any rank has met such a cell,
+ * this adds it to the message. */
 static Status name_gap(const Invocation *call, Status failure) {
   if (!failure || (failure->exit_status != EXIT_INPUT && failure->exit_status != EXIT_DIVERGED))
     return failure;

@@ -1,4 +1,4 @@
-/* The commands, one in each file of this folder. All are collective, and only rank 0 prints. */
+/* The commands, each in a file or a folder here. All are collective, and only rank 0 prints. */
 #pragma once
 
 #include "app/run/invocation.h"

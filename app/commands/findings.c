@@ -27,7 +27,7 @@ Status findings_open(const Invocation *call, const Problem *problem, ResultFolde
   return comm_agree(call->comm, call->comm->rank == 0 ? check_names(call, *folder) : OK);
 }
 
-/* An earlier run's further charts go, or they would pass for this one's. */
+/* Writes the charts, and removes any further ones of an earlier run, which would be taken for this run's. */
 static Status write_charts(const Invocation *call, const ResultFolder *folder, const NameList *charts) {
   for (int c = 0;; c++) {
     SCRATCH char *ending = text_format("-%d.svg", c + 1), *path = NULL;

@@ -13,9 +13,8 @@
 static const char CSV_COLUMNS[] =
     "kernel memory status upload_seconds kernel_seconds download_seconds total_seconds gflops_with_transfers "
     "alone_seconds gflops_alone ceiling_share transfer_share svm_gain overhead private_bytes local_bytes "
-    "lines "
-    "paper_overhead total.median total.low total.high gain.share gain.low gain.high gain.tie work_groups "
-    "group_size threads size flops_per_byte reason";
+    "lines paper_overhead total.median total.low total.high gain.share gain.low gain.high gain.tie "
+    "work_groups group_size threads size flops_per_byte reason";
 
 /* The first is shown only if some kernel had to run at a size of its own. */
 static const Column TIMES[] = {{"size", "size", 1, 0},
@@ -94,8 +93,8 @@ static TextTable tabulate_comparison(const json_t *run) {
   const json_t *rows = json_object_get(run, "rows");
   const size_t memories = count_memories(run);
   for (size_t r = 0; r < json_array_size(rows); r += memories) {
-    const json_t *first = json_array_get(rows, r),
-                 *last = NULL; /* that ran: the finest SVM, if there is any */
+    const json_t *first = json_array_get(rows, r);
+    const json_t *last = NULL; /* the last row that ran, which is the finest SVM if there is any */
     for (size_t m = 0; m < memories; m++)
       if (is_ok(json_array_get(rows, r + m))) last = json_array_get(rows, r + m);
     if (!last) continue;

@@ -23,12 +23,6 @@ static Status write_history(void *context, const Outcome *outcome) {
   return history_write(((const Frames *)context)->folder, outcome);
 }
 
-static bool asks_for(const Problem *problem, OutputKind kind) {
-  bool found = false;
-  for (int i = 0; i < problem->output_count; i++) found |= problem->outputs[i].kind == kind;
-  return found;
-}
-
 /* The time that a solve has come to. */
 static double time_reached(const Case *solved) {
   const Outcome *outcome = &solved->outcome;
@@ -45,7 +39,8 @@ static Status solve_into(Case *opened, ResultFolder *folder, const char *path) {
   const SolveSettings settings = {.is_last = true,
                                   .checkpoint_path = checkpoint,
                                   .resume = opened->context->call->options->resume,
-                                  .systems = asks_for(opened->problem, OUTPUT_MATRIX) ? systems : NULL,
+                                  .systems =
+                                      problem_has_output(opened->problem, OUTPUT_MATRIX) ? systems : NULL,
                                   .write_frame = write_frame,
                                   .write_history = write_history,
                                   .context = &frames};
@@ -71,8 +66,8 @@ static Status report(const Case *solved, ResultFolder *folder, const char *path)
   return TAKE(unmet);
 }
 
-/* A transient run replaces files from its first frame on. If it fails after that, the rest are brought up to
- * its last good state as far as they can be, so that none of an earlier run passes for this one's. */
+/* A transient run starts to replace files at its first frame. If it fails after that, the remaining files are
+ * written for its last good state, so that no file of an earlier run is taken for one of this run. */
 static Status report_failure(Case *stopped, ResultFolder *folder, Status failure) {
   const Invocation *call = stopped->context->call;
   if (stopped->outcome.frame_count == 0) return failure;
@@ -87,9 +82,8 @@ static Status report_failure(Case *stopped, ResultFolder *folder, Status failure
   return failure;
 }
 
-/* PETSc's solve runs on one core for each rank, and below this many unknowns a rank mostly waits for the
- * others.
- */
+/* PETSc's solve uses one core for each rank, so a large problem gains from more ranks. With fewer than
+ * UNKNOWNS_PER_RANK, a rank would mostly wait for the others. */
 static void suggest_ranks(const Case *opened) {
   enum { UNKNOWNS_PER_RANK = 50000 };
   const Invocation *call = opened->context->call;

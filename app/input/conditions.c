@@ -2,8 +2,6 @@
 #include "app/input/reader.h"
 #include "common/formula/operations.h"
 
-#include <string.h>
-
 static const Formula *result_at_end(FormulaPool *pool, const Formula *leaf, const void *problem) {
   return leaf->uses & USES_RESULT
              ? formula_result(pool, ((const Problem *)problem)->result_count + leaf->slot)

@@ -111,8 +111,8 @@ static Line read_line(const Sheet *sheet, char *text) {
   return line;
 }
 
-/* A spreadsheet puts a cell that has several lines in quotes. A quote alone at the end of a line is a ditto.
- */
+/* A spreadsheet puts quotes around a cell that has several lines. This turns those line breaks into '\r', so
+ * that the row stays one line. A quote that is alone at the end of a line is only a ditto mark. */
 static void join_quoted_lines(char *text) {
   for (char *c = text; *c; c++) {
     const bool starts_line = c == text || c[-1] == '\n';
@@ -199,8 +199,9 @@ static int find_header(Sheet *sheet) {
   return most;
 }
 
-/* The last row of data decides, since that cannot be a title. Blanks in it may also belong to a date or a
- * number, and text may hold any separator. So where those can occur, each separator is tried. */
+/* Finds the separator from the last row of data, since that cannot be a title. One look is not always enough:
+ * blanks may belong to a date or a number, and a column of text may hold any separator. Then each is tried,
+ * and the one wins that finds the most headers and reads the row best. */
 static void find_separator(Sheet *sheet, const char *last) {
   SCRATCH char *sample = text_format("%s", last);
   if (sheet->pick_count == 0) cell_cut_comment(sample);
@@ -347,17 +348,15 @@ static void note_marks(Marks *marks, const Line *line, int line_number) {
   }
 }
 
-/* A mark before three digits groups thousands if another number shows that it does, or for a comma, if commas
- * separate the columns and decimal points occur. Otherwise a file may have only one of the two marks. */
+/* Decides whether numbers such as 1,500 have a decimal mark or a thousands separator. The mark groups
+ * thousands if another number shows that it does. A comma also does if commas separate the columns and
+ * decimal points occur. Otherwise it is decimal, and a file may have only one of the two marks. */
 static Status settle_marks(const Sheet *sheet, const Marks *marks, Csv *csv) {
   const int *decimal = marks->decimal_lines, *doubtful = marks->doubtful_lines;
   const bool are_grouped = marks->are_grouped || (sheet->separator == ',' && decimal[0]);
-  const int point = decimal[0]
-                        ?: are_grouped ? 0
-                                       : doubtful[0],
-            comma = decimal[1]
-                        ?: are_grouped ? 0
-                                       : doubtful[1];
+  const int point =
+      decimal[0] || are_grouped ? decimal[0] : doubtful[0]; /* a line where it is decimal, or 0 */
+  const int comma = decimal[1] || are_grouped ? decimal[1] : doubtful[1];
   if (point && comma)
     return fail_at((Place){sheet->path, LARGER(point, comma)},
                    "numbers hold both a point (line %d) and a comma (line %d), which is ambiguous; use one "
@@ -370,8 +369,7 @@ static Status settle_marks(const Sheet *sheet, const Marks *marks, Csv *csv) {
   if (point && !decimal[0] && sheet->separator == ';' && marks->has_dotted_dates)
     return fail_at((Place){sheet->path, point},
                    "a point before three digits is ambiguous beside dates such as 31.01.2020: it may be "
-                   "decimal or group "
-                   "thousands; write decimal commas and no thousands separators");
+                   "decimal or group thousands; write decimal commas and no thousands separators");
   for (CsvRow *row = csv->rows; are_grouped && row != csv->rows + csv->count; row++)
     for (int c = 0; c < 3; c++)
       if (row->doubtful[c] == (point ? ',' : '.')) row->numbers[c] = round(1000 * row->numbers[c]);
@@ -412,7 +410,7 @@ static Status read_rows(const Sheet *sheet, Csv *csv) {
   Marks marks = {0};
   int width = 0; /* of the header, or else of the first row */
   bool has_header = false;
-  int totals = 0; /* the last rows, which are called so */
+  int totals = 0; /* how many of the last rows have a name such as "Total" */
   char *next = sheet->text;
   for (int k = 0, breaks = 0; k < sheet->line_count; k++) {
     char *text = next;

@@ -10,8 +10,7 @@
 
 #define DIGITS "0123456789"
 
-/* A quote counts only at the start of a cell; elsewhere it means inches. Within quotes it is written twice.
- */
+/* A quote opens only at the start of a cell; elsewhere it means inches. Inside quotes it is doubled. */
 char *cell_next(char **rest, char separator) {
   char *cell = *rest, *from = cell + strspn(cell, separator == '\t' ? " \f" : " \t\f"), *to = cell;
   bool quoted = *from == '"';

@@ -15,8 +15,7 @@ typedef struct {
   double zone;              /* seconds ahead of UTC */
 } Moment;
 
-/* Whether all of `text` is a date, a time, or both. A year of two digits is the one nearest to `near_year`.
- */
+/* Whether all of `text` is a date, a time, or both. A two-digit year is taken nearest to `near_year`. */
 bool moment_read(const char *text, int near_year, Moment *moment);
 
 /* What `moment` lacks, a date or a zone, is that of `since`. */

@@ -1,12 +1,10 @@
-/* Reads <parameter>, <table> and <field>. They come in any order, so all are declared before any is resolved.
- */
+/* Reads <parameter>, <table> and <field>. They may use each other in any order, so all are declared first and
+ * resolved afterwards. */
 #include "app/input/reader.h"
-
-#include "app/input/grammar.h"
-#include "common/numbers.h"
 
 #include "app/input/table_file.h"
 #include "common/formula/operations.h"
+#include "common/numbers.h"
 
 #include <string.h>
 
@@ -17,9 +15,8 @@ void overrides_add(Overrides *overrides, Override override) {
 }
 
 void overrides_free(Overrides *overrides) {
-  for (int i = 0; i < overrides->count; i++) {
+  for (int i = 0; i < overrides->count; i++)
     FREE(overrides->items[i].name, overrides->items[i].text, overrides->items[i].origin);
-  }
   free(overrides->items);
   *overrides = (Overrides){0};
 }
@@ -81,8 +78,8 @@ static Status read_passed_overrides(Reader *reader, Element *element, Overrides 
   return status;
 }
 
-/* A field is one state, which a problem that changes in time may take for the other's state at the same time.
- */
+/* A field from a transient problem is its final state. If this problem is transient too, the user may expect
+ * the field to follow the time, and is warned that it does not. */
 static Status check_time_of_field(Reader *reader, Element *element, const FieldSpec *field) {
   int at = -1;
   TRY(read_choice(element, "at", AT_NAMES, &at));

@@ -6,9 +6,8 @@
 #include <string.h>
 
 void element_free(Element *element) {
-  for (int i = 0; i < element->attribute_count; i++) {
+  for (int i = 0; i < element->attribute_count; i++)
     FREE(element->attributes[i].name, element->attributes[i].value);
-  }
   FOR_CHILDREN (child, element) element_free(child);
   FREE(element->attributes, element->children, element->name);
   *element = (Element){0};

@@ -3,8 +3,7 @@
 
 #include "common/status.h"
 
-/* Gives new UTF-8 text with plain line ends and no byte order mark. docs/problem-file.md lists the encodings.
- */
+/* New UTF-8 text, with plain line ends and no byte order mark. docs/problem-file.md lists the encodings. */
 Status text_file_read(const char *path, size_t limit, char **text);
 
 /* In place: no-break and other special spaces become ' ', the Unicode minus '-', and invisible marks go. */

@@ -1,7 +1,5 @@
 /* Reads <equation>. A file that has none is read as one equation whose element is the <problem> itself. */
-#include "app/input/grammar.h"
 #include "app/input/reader.h"
-#include "common/memory.h"
 #include "common/text.h"
 
 static const Formula *as_own(FormulaPool *pool, const Formula *leaf, const void *field) {

@@ -1,4 +1,5 @@
-/* A precedence-climbing parser. */
+/* A precedence-climbing parser. To read an expression at some level, it reads one operand, and then takes
+ * each operator that binds at least that tightly, with a right side that it reads at the next level up. */
 #include "app/input/formula_parser.h"
 
 #include "app/input/encoding.h"
@@ -214,4 +215,12 @@ Status formula_parse(Vocabulary *vocabulary, const char *text, Place place, cons
   TRY(formula_check_size(vocabulary->pool, parsed, place));
   *formula = parsed ? parsed : formula_constant(vocabulary->pool, 0);
   return OK;
+}
+
+char *formula_list_next(char **rest) {
+  char *item = *rest, *end = item;
+  for (int depth = 0; *end && (*end != ',' || depth > 0); end++) depth += (*end == '(') - (*end == ')');
+  *rest = *end ? end + 1 : NULL;
+  *end = '\0';
+  return item;
 }

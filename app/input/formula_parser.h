@@ -18,5 +18,9 @@ typedef struct {
 /* The formula is never null, and every number in the text becomes a constant. */
 Status formula_parse(Vocabulary *vocabulary, const char *text, Place place, const Formula **formula);
 
+/* Cuts the next formula off a list that is separated by commas. A comma inside brackets, as in max(1, 2),
+ * does not end one. `*rest` is null after the last. */
+char *formula_list_next(char **rest);
+
 /* Fails unless a user may give this name to a parameter, table or field. */
 Status formula_check_name(const char *name, Place place);

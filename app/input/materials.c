@@ -1,9 +1,8 @@
 /* Reads <material>. */
 #include "app/input/reader.h"
 
-#include "common/numbers.h"
-
 #include "common/formula/operations.h"
+#include "common/numbers.h"
 
 /* These two read one coefficient. They set its place even when the attribute is absent, which marks it as
  * given and zero: a material replaces a vector or tensor whole. */

@@ -2,8 +2,6 @@
 #include "app/input/reader.h"
 
 #include "app/input/limits.h"
-
-#include "app/input/grammar.h"
 #include "common/numbers.h"
 
 #include <string.h>

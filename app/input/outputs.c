@@ -164,15 +164,6 @@ static Status read_interval(Reader *reader, Element *section) {
       MAX_OUTPUT_TIMES);
 }
 
-/* Cuts the next item off a list of formulas. A comma inside brackets, as in max(1, 2), does not end one. */
-static char *next_item(char **rest) {
-  char *item = *rest, *end = item;
-  for (int depth = 0; *end && (*end != ',' || depth > 0); end++) depth += (*end == '(') - (*end == ')');
-  *rest = *end ? end + 1 : NULL;
-  *end = '\0';
-  return item;
-}
-
 static Status read_times(Reader *reader, Element *section) {
   Problem *problem = reader->problem;
   const TimeSpec *run = &problem->time;
@@ -182,7 +173,7 @@ static Status read_times(Reader *reader, Element *section) {
     return fail_attribute(section, "times", "a steady problem has none; add <time>, or remove this");
   for (char *rest = list; rest;) {
     const Formula *time = NULL;
-    TRY(formula_parse(&reader->vocabulary, next_item(&rest), element_place(section, "times"), &time));
+    TRY(formula_parse(&reader->vocabulary, formula_list_next(&rest), element_place(section, "times"), &time));
     if (!formula_is_number(time))
       return fail_attribute(section, "times", "each must be a constant, as in \"1, 10, 100\"");
     const double value = formula_number(time), slack = time_resolution(fmax(-run->start, run->end));

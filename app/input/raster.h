@@ -6,6 +6,5 @@
 /* The text decides, since files of plain columns are also called .asc. */
 bool is_raster(const char *text);
 
-/* Changes `text`. Values lie at the centres of the cells; in a table that is `stepped`, each fills its cell.
- */
+/* Changes `text`. Values lie at the centres of the cells, or fill them if the table is `stepped`. */
 Status raster_parse(const char *path, char *text, Table *table);

@@ -43,9 +43,11 @@ static Status read_well(Reader *reader, Element *element, Result *result) {
                       name);
 }
 
-/* Without "of", a result belongs to the only equation with its well. Unless it speaks of u or a flow, any
- * equation will do that has the right cells: best one whose unknown it uses, and of those one that is limited
- * to some regions. */
+/* Finds the equation that a result belongs to, if "of" does not say.
+ *
+ * A result about u or a flow must leave no doubt, so it needs a well that only one equation has. Any other
+ * result needs an equation only for its cells. The best is one whose unknown the result uses, and among those
+ * one that is limited to some regions. If it uses none, the best is one that covers the whole mesh. */
 static Status choose_equation(Reader *reader, Element *element, Result *result) {
   const Problem *problem = reader->problem;
   result->equation = -1;
@@ -127,7 +129,8 @@ static Status read_over(Reader *reader, Element *element, Result *result) {
   return OK;
 }
 
-/* A parameter may hide a later result. */
+/* A <derived> may use only the results before it. The parser checks the names in its own text, but a later
+ * result may also come in through a parameter, so the finished formula is checked too. */
 static Status read_derived(Reader *reader, Element *element, int index) {
   const Problem *problem = reader->problem;
   const Formula **value = &problem->results[index].value;
@@ -195,7 +198,8 @@ static Status read_expectation(Reader *reader, Element *element, Expectation *ex
   return status;
 }
 
-/* Equations get a result's value at the same time, and what it has been before is no part of that. */
+/* Checks the results that the equations use, directly or through a <derived>. An equation gets a result's
+ * value at the present time, so it cannot use one that is taken over the whole run. */
 static Status check_fed_back(const Problem *problem) {
   int count = 0, leaf_count;
   SCRATCH const Formula **formulas = problem_equation_formulas(problem, &count);

@@ -93,7 +93,8 @@ static Status find_defined(Reader *reader, const char *name, Place place, const 
   return OK;
 }
 
-/* In <expect result="a" value="a"> the value can only mean a parameter. */
+/* Looks a name up among the definitions and the results. One that is both is ambiguous, unless the result
+ * cannot be meant: in <expect result="a" value="a">, the value can only be a parameter. */
 static Status find_value(void *context, const char *name, Place place, const Formula **value) {
   Reader *reader = context;
   TRY(find_defined(reader, name, place, value));

@@ -10,16 +10,13 @@
 
 #include <math.h>
 
-static int compare_numbers(const void *a, const void *b) {
-  const double first = *(const double *)a, second = *(const double *)b;
-  return (first > second) - (first < second);
-}
+static int compare_numbers(double first, double second) { return (first > second) - (first < second); }
 
 /* The order of a table's values: the first argument runs fastest. */
 static int compare_grid_rows(const void *a, const void *b) {
   const CsvRow *first = a, *second = b;
-  const int by_y = compare_numbers(&first->numbers[1], &second->numbers[1]);
-  const int by_x = compare_numbers(&first->numbers[0], &second->numbers[0]);
+  const int by_y = compare_numbers(first->numbers[1], second->numbers[1]);
+  const int by_x = compare_numbers(first->numbers[0], second->numbers[0]);
   return by_y ? by_y : by_x ? by_x : first->line - second->line;
 }
 
@@ -27,7 +24,7 @@ static int compare_grid_rows(const void *a, const void *b) {
 static void make_axis(const Csv *csv, int column, Table *table) {
   double *axis = table->axes[column] = NEW(double, csv->count);
   for (int i = 0; i < csv->count; i++) axis[i] = csv->rows[i].numbers[column];
-  qsort(axis, (size_t)csv->count, sizeof *axis, compare_numbers);
+  numbers_sort(axis, csv->count);
   int count = 1;
   for (int i = 1; i < csv->count; i++)
     if (axis[i] != axis[count - 1]) axis[count++] = axis[i];
@@ -68,10 +65,8 @@ static Status make_surface(const char *path, Csv *csv, Table *table) {
     if (i == csv->count || csv->rows[i].numbers[0] != x || csv->rows[i].numbers[1] != y)
       return fail_at((Place){path, 0},
                      "three columns are a surface on a full grid, and the point (%.10g, %.10g) is missing; "
-                     "add it, or for points "
-                     "anywhere write interpolation=\"scattered\", or pick two columns with columns=\"A, B\"; "
-                     "if commas are decimal, "
-                     "separate the columns with semicolons",
+                     "add it, or for points anywhere write interpolation=\"scattered\", or pick two columns "
+                     "with columns=\"A, B\"; if commas are decimal, separate the columns with semicolons",
                      x, y);
     table->values[i] = csv->rows[i].numbers[2];
   }

@@ -19,15 +19,9 @@ static void thin_out(FrameStore *store) {
   store->count = kept;
 }
 
-bool problem_has_report(const Problem *problem) {
-  for (int i = 0; i < problem->output_count; i++)
-    if (problem->outputs[i].kind == OUTPUT_REPORT) return true;
-  return false;
-}
-
 void frames_keep(FrameStore *store, const Snapshot *snapshot) {
   const Problem *problem = snapshot->problem;
-  if (!problem_has_report(problem)) return;
+  if (!problem_has_output(problem, OUTPUT_REPORT)) return;
 
   const int number = store->count > 0 ? store->frames[store->count - 1].number + 1 : 0;
   thin_out(store);

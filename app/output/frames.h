@@ -19,8 +19,6 @@ typedef struct {
   KeptFrame frames[MOST_FRAMES];
 } FrameStore;
 
-bool problem_has_report(const Problem *problem);
-
 /* Call it at each output time. It does nothing unless the problem has a report. Not collective. */
 void frames_keep(FrameStore *store, const Snapshot *snapshot);
 void frames_free(FrameStore *store);

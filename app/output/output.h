@@ -17,8 +17,8 @@ typedef struct {
   double time;
 } Snapshot;
 
-/* An unknown on its equation's own mesh. One that never changes was last solved at the start, so the time is
- * the snapshot's. */
+/* An unknown on its equation's own mesh, at the snapshot's time. Its own state may have an earlier time,
+ * since an unknown that never changes is solved only at the start. */
 static inline State snapshot_state(const Snapshot *snapshot, int equation) {
   State state = snapshot->system->unknowns[equation].state;
   state.time = snapshot->time;
@@ -28,6 +28,12 @@ static inline State snapshot_state(const Snapshot *snapshot, int equation) {
 /* Whether a <line> or <slice> is of this equation's unknown. */
 static inline bool output_shows(const Output *output, int equation) {
   return output->equation == equation || output->equation == EVERY_EQUATION;
+}
+
+static inline bool problem_has_output(const Problem *problem, OutputKind kind) {
+  for (int i = 0; i < problem->output_count; i++)
+    if (problem->outputs[i].kind == kind) return true;
+  return false;
 }
 
 typedef struct ResultFolder ResultFolder;

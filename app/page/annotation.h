@@ -9,7 +9,6 @@ enum { MOST_LABELS = 96 };
 /* The room that is taken on a plot. */
 typedef struct {
   const Plot *plot;
-
   int count;
   double boxes[MOST_LABELS][4]; /* left, top, right, bottom */
 } Labels;

@@ -8,8 +8,7 @@
 
 static const double SLACK = 1e-6; /* of a step: a tick this near an end is at it */
 
-/* Whether two values differ by no more than a solver's noise, so that a picture should not tell them apart.
- */
+/* Whether two values differ only by a solver's noise, which a picture should not show. */
 static bool range_is_flat(double lower, double upper) {
   return !(upper - lower > 1e-9 * fmax(fabs(lower), fabs(upper)) + 1e-290);
 }

@@ -18,7 +18,8 @@ static const double MOST_GROWTH = 4;
 /* Above this estimate, the error does not yet fall as the order says, so the mesh grows as fast as it may. */
 static const double UNRESOLVED = 0.5;
 
-/* With more than this share of the volume in cells that the estimate is blind in, it is not believed. */
+/* The estimate cannot see the error in a cell that spans the gap between two fixed values, and is called
+ * blind there. It is not believed if such cells hold more than this share of the volume. */
 static const double MOST_BLIND = 0.05;
 
 /* What one solve shows. All but the unknowns is known on rank 0 only. */
@@ -31,14 +32,20 @@ typedef struct {
   double blind_share; /* their sum */
   bool leaves_out;    /* some cells, at a point source */
   json_t *results;
-  int64_t before; /* the unknowns of the last round */
-  double estimate_before;
-  int misses; /* how many rounds so far grew but little, meaning to be the last */
 } Round;
+
+/* What refine needs to know of the rounds so far. */
+typedef struct {
+  int count;
+  int misses; /* how many had less than twice the unknowns of the one before, and so were meant as the last */
+  int64_t last_unknowns; /* of the round before the present one */
+  double last_estimate;
+} Progress;
 
 static void round_free(Round *round) { FREE(round->errors, round->blind), json_decref(round->results); }
 
-/* A uniform solution has no energy, and what the solver leaves of it has no error worth the name. */
+/* Adds the errors of one unknown to a round. A solution that is uniform to within the solver's residual is
+ * passed over: it has no energy, so its relative error would only be noise. */
 static Status add_errors(const Model *model, const Specimen *specimen, Range range, double residual,
                          const Mesh *whole, Round *round) {
   const Problem *problem = model->problem;
@@ -99,7 +106,7 @@ static Status solve_round(Context *context, const Problem *problem, const Commun
   return OK;
 }
 
-/* What a coarse mesh is warned of need not hold for the last. */
+/* Solves without warnings, since those about a coarse mesh need not hold for the last one. */
 static Status solve_quietly(Context *context, const Problem *problem, const Communicator *comm,
                             const Mesh *whole, Round *round) {
   const Invocation *call = context->call;
@@ -111,7 +118,8 @@ static Status solve_quietly(Context *context, const Problem *problem, const Comm
   return status;
 }
 
-/* The nodes stand for the unknowns, which the next solve would count too late. */
+/* Meshes to the sizes in `field`, and tries again with larger ones if that gives too many nodes. It counts
+ * nodes because the number of unknowns is not known before the next solve. */
 static Status remesh_within(const Problem *problem, SizeField *field, double most_nodes, Log *log,
                             Mesh **mesh) {
   for (int attempt = 0; attempt < 3; attempt++) {
@@ -125,33 +133,45 @@ static Status remesh_within(const Problem *problem, SizeField *field, double mos
   return OK;
 }
 
-/* Gives a finer mesh, or the reason why there is to be none. The aim lies a little below the tolerance, so as
- * not to creep up on it. */
-static Status refine(const Problem *problem, const Round *round, int count, Log *log, Mesh **whole,
-                     char **reason) {
+/* Replaces the mesh by a finer one, or gives the reason why there is to be none.
+ *
+ * Remeshing an extrusion changes only its plan, and leaves the upright error, across the layers, as it is.
+ * Any other mesh has no upright error. So what remeshing can lessen, and how much of that may remain, are
+ *
+ *     rest^2 = estimate^2 - upright^2,     allowed^2 = max(tolerance^2 - upright^2, tolerance^2 / 4).
+ *
+ * The new mesh aims at 0.85 of what is allowed, so that the rounds do not creep up on the tolerance, and at
+ * 0.85 of that again after each miss. sizing_create turns the aim into sizes of cells. */
+static Status refine(const Problem *problem, const Round *round, const Progress *progress, Log *log,
+                     Mesh **whole, char **reason) {
   const AdaptSpec *adapt = &problem->adapt;
+  const bool is_extruded = problem->mesh.kind == MESH_EXTRUDE;
+  const double tolerance = adapt->tolerance, estimate = round->estimate, upright = round->upright;
+  const double rest = sqrt(fmax(estimate * estimate - upright * upright, 0));
+  const double allowed = sqrt(fmax(tolerance * tolerance - upright * upright, tolerance * tolerance / 4));
+
+  /* The limit on the unknowns, as a number of nodes and as a factor by which the mesh may still grow. */
   const double per_node = fmax((double)round->unknowns / (*whole)->node_count, problem->equation_count == 1);
-  const double most_nodes = adapt->unknowns / per_node, room = most_nodes / (*whole)->node_count,
-               tolerance = adapt->tolerance;
-  const bool is_extruded = problem->mesh.kind == MESH_EXTRUDE, is_only_blind = round->estimate <= tolerance;
-  const double rest = sqrt(fmax(round->estimate * round->estimate - round->upright * round->upright, 0));
-  const double allowed =
-      sqrt(fmax(tolerance * tolerance - round->upright * round->upright, tolerance * tolerance / 4));
-  const bool has_stalled = round->unknowns > 2 * round->before && round->upright > round->estimate / 4 &&
-                           fabs(round->estimate / round->estimate_before - 1) < 0.07;
+  const double most_nodes = adapt->unknowns / per_node, room = most_nodes / (*whole)->node_count;
+
+  /* The layers are also to blame if twice the unknowns have hardly changed the estimate. */
+  const bool has_stalled = round->unknowns > 2 * progress->last_unknowns && upright > estimate / 4 &&
+                           fabs(estimate / progress->last_estimate - 1) < 0.07;
   if (is_extruded && (rest <= allowed || has_stalled))
-    *reason =
-        text_format("%.3g of it lies across the layers, which only more cells=\"...\" in them can lessen",
-                    round->upright);
-  else if (room < 1.25 || (room < 2 && round->unknowns <= round->before))
+    *reason = text_format(
+        "%.3g of it lies across the layers, which only more cells=\"...\" in them can lessen", upright);
+  else if (room < 1.25 || (room < 2 && round->unknowns <= progress->last_unknowns))
     *reason = text_format("a finer mesh would have over %d unknowns; raise \"unknowns\" or the tolerance%s",
                           adapt->unknowns, (*whole)->facts.order == 1 ? ", or use order 2" : "");
-  else if (count == MOST_ROUNDS)
+  else if (progress->count == MOST_ROUNDS)
     *reason = text_format("%d rounds are the limit", MOST_ROUNDS);
   if (*reason) return OK;
 
+  /* An estimate within the tolerance comes here only because it is blind, and then the blind cells are the
+   * ones to refine. A factor of 0 lets the mesh grow as fast as it may. */
+  const bool is_only_blind = estimate <= tolerance;
   const double factor =
-      round->estimate > UNRESOLVED || is_only_blind ? 0 : pow(0.85, 1 + round->misses) * allowed / rest;
+      estimate > UNRESOLVED || is_only_blind ? 0 : pow(0.85, 1 + progress->misses) * allowed / rest;
   double sum = 0;
   for (int32_t cell = 0; cell < (*whole)->cell_count; cell++) sum += round->errors[cell];
   SCOPED(sizing_free)
@@ -167,52 +187,59 @@ static Status refine(const Problem *problem, const Round *round, int count, Log 
   return remesh_within(problem, &sizing.field, most_nodes, log, whole);
 }
 
+/* Says what the last estimate falls short of, and what it leaves out. `reason` is that of refine, or null. */
+static void report_ending(const AdaptSpec *adapt, const Round *round, const char *reason, Log *log) {
+  if (reason && round->estimate > adapt->tolerance)
+    log_failure(log, fail_at(adapt->place,
+                             "<adapt> stopped at an estimated error of %.3g, above the tolerance %g: %s",
+                             round->estimate, adapt->tolerance, reason));
+  if (round->blind_share > MOST_BLIND)
+    log_failure(log, fail_at(adapt->place,
+                             "%.0f%% of the mesh is one cell thick between fixed values, and the estimate of "
+                             "<adapt> misses the error across that; give it two cells or more",
+                             100 * round->blind_share));
+  if (round->leaves_out)
+    log_note(log,
+             "a point source has infinite energy, so the estimate leaves out what is within %g of the "
+             "mesh's diagonal from one",
+             SOURCE_REACH);
+}
+
+/* Adaptive remeshing, after Zienkiewicz and Zhu, "A simple error estimator and adaptive procedure for
+ * practical engineering analysis" (1987). Rank 0 has the whole mesh and the estimate, and decides for all. */
 Status adapt_mesh(Context *context, const Problem *problem, const Communicator *comm, Mesh **whole,
                   json_t **rounds) {
   const AdaptSpec *adapt = &problem->adapt;
   Log *log = context->call->log;
   if (adapt->tolerance == 0) return OK;
   *rounds = json_array();
-  int64_t before = 0;
-  double estimate_before = INFINITY;
-  for (int count = 1, misses = 0;; count++) {
+  for (Progress progress = {.count = 1, .last_estimate = INFINITY};; progress.count++) {
+    /* Solve, and estimate the error. */
     SCOPED(round_free) Round round = {0};
     const Status failure = solve_quietly(context, problem, comm, *whole, &round);
-    if (failure && count > 1) log_note(log, "this failed in round %d of <adapt>:", count);
+    if (failure && progress.count > 1) log_note(log, "this failed in round %d of <adapt>:", progress.count);
     TRY(failure);
     json_array_append_new(*rounds,
                           json_pack("{s:I, s:o, s:O}", "unknowns", (json_int_t)round.unknowns, "estimate",
                                     document_number(round.estimate), "results", round.results));
-    log_note(log, "round %d: %lld unknowns, estimated error %.3g", count, (long long)round.unknowns,
+    log_note(log, "round %d: %lld unknowns, estimated error %.3g", progress.count, (long long)round.unknowns,
              round.estimate);
 
-    round.misses = misses += round.unknowns < 2 * before;
-    round.before = before, before = round.unknowns;
-    round.estimate_before = estimate_before, estimate_before = round.estimate;
+    /* Refine, unless the tolerance is met. Blind cells count against that, except in an extrusion, whose
+     * layers no remeshing can divide. */
+    const bool is_too_blind = round.blind_share > MOST_BLIND && problem->mesh.kind != MESH_EXTRUDE;
+    const bool is_met = !comm_any(comm, round.estimate > adapt->tolerance || is_too_blind);
+    progress.misses += round.unknowns < 2 * progress.last_unknowns;
     SCRATCH char *reason = NULL;
-    const bool is_blind = round.blind_share > MOST_BLIND;
-    const bool is_met = !comm_any(comm, round.estimate > adapt->tolerance ||
-                                            (is_blind && problem->mesh.kind != MESH_EXTRUDE));
-    TRY(comm_agree(comm, *whole && !is_met ? refine(problem, &round, count, log, whole, &reason) : OK));
-    if (reason && round.estimate > adapt->tolerance)
-      log_failure(log, fail_at(adapt->place,
-                               "<adapt> stopped at an estimated error of %.3g, above the tolerance %g: %s",
-                               round.estimate, adapt->tolerance, reason));
+    TRY(comm_agree(comm, *whole && !is_met ? refine(problem, &round, &progress, log, whole, &reason) : OK));
     if (is_met || comm_any(comm, reason)) {
-      if (is_blind)
-        log_failure(log,
-                    fail_at(adapt->place,
-                            "%.0f%% of the mesh is one cell thick between fixed values, and the estimate of "
-                            "<adapt> misses the error across that; give it two cells or more",
-                            100 * round.blind_share));
-      if (round.leaves_out)
-        log_note(log,
-                 "a point source has infinite energy, so the estimate leaves out what is within %g of the "
-                 "mesh's diagonal from one",
-                 SOURCE_REACH);
-      if (*whole && count > 1) warn_of_flaws(*whole, log);
+      report_ending(adapt, &round, reason, log);
+      if (*whole && progress.count > 1) warn_of_flaws(*whole, log);
       return OK;
     }
+
     TRY(comm_agree(comm, *whole ? meshing_prepare(problem, comm, *whole) : OK));
+    progress.last_unknowns = round.unknowns;
+    progress.last_estimate = round.estimate;
   }
 }

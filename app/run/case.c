@@ -25,7 +25,8 @@ void case_destroy(Case **handle) {
   FREE(old->sources, old->corrections);
 }
 
-/* A field in millimetres still covers a mesh that was scaled to metres, but with one corner. */
+/* Warns of a field that seems to lack the mesh's scale. One in millimetres still covers a mesh that was
+ * scaled to metres, so nothing would fail, but only a corner of it would be read. */
 static void warn_of_units(const Case *opened, const FieldSpec *spec, const Field *field) {
   const double scale = opened->problem->mesh.scale;
   const double ratio = mesh_diagonal(field_state(field)->mesh) / mesh_diagonal(opened->mesh);
@@ -58,8 +59,9 @@ static Status open_field(Case *opened, int index) {
   return field_of_solution(spec, &unknown->state, &unknown->media->flux, opened->mesh, &opened->comm, field);
 }
 
-/* The end time has no say, so that a run which is carried on further stays on its device. */
-static Effort foresee(const System *system) {
+/* How much work the solve will be, which guides the choice of a device. The end time is not used, so that a
+ * run which is resumed with a later one stays on the same device. */
+static Effort estimate_effort(const System *system) {
   const Model *first = &system->unknowns->model;
   bool rebuilds = false;
   for (int e = 0; e < system->count; e++)
@@ -86,7 +88,7 @@ Status case_open(Case *opened) {
   TRY(system_open(&opened->system, meshes, call->watch, call->log));
   for (int f = 0; f < problem->field_count; f++)
     if (opened->corrections[f]) correction_warn(opened->corrections[f], &opened->system, call->log);
-  opened->effort = foresee(&opened->system);
+  opened->effort = estimate_effort(&opened->system);
   return OK;
 }
 

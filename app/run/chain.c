@@ -33,7 +33,8 @@ static Status take_mesh(Case *planned, Mesh **whole) {
   return OK;
 }
 
-/* The partition is the same, so only the cuts are kept. */
+/* For a source that shares its reader's mesh, but needs it cut. Distributing the mesh again gives the same
+ * partition as the reader has, so only the cuts are kept. */
 static Status cut_readers_mesh(Case *source, Mesh **whole) {
   SCOPED(mesh_destroy) Mesh *part = NULL;
   TRY(cuts_distribute(source->problem, whole, &source->comm, &part, &source->cuts));
@@ -41,8 +42,9 @@ static Status cut_readers_mesh(Case *source, Mesh **whole) {
   return OK;
 }
 
-/* On its reader's mesh a source shares the partition, so its field is exact and local. On another mesh every
- * rank solves it alone, since any of them may need any part of it. */
+/* Gives a source its mesh. If that is the same as its reader's, the two share the partition, and the field
+ * needs neither interpolation nor messages. Otherwise every rank solves the whole source alone, since any
+ * rank may need any part of it. */
 static Status choose_mesh(Case *source, const Case *reader) {
   SCOPED(mesh_destroy) Mesh *whole = NULL;
   TRY(meshing_load(source->context, source->problem, &source->comm, true, &whole));

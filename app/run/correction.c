@@ -30,9 +30,8 @@ bool correction_is_needed(const Problem *problem, int field) {
   return is_named && problem->fields[field].path;
 }
 
-/* Marks the cells in which that velocity has won, in any equation; `is_fluid` is [cell_count of the uncut
- * mesh].
- */
+/* Marks the cells whose material takes its velocity from this field, in any equation. `is_fluid` has an entry
+ * for each cell of the uncut mesh. */
 static Status find_fluid(System *system, int field, const Mesh *mesh, const Mesh *const *meshes,
                          bool *is_fluid, Place *place) {
   const Problem *problem = system->problem;
@@ -63,7 +62,8 @@ static Problem *start_problem(const Problem *reader, int field, Place place) {
   return problem;
 }
 
-/* The first material has no coefficients, and is left to the solid. */
+/* Writes the problem for p. Its first material covers the solid, and has no coefficients. The second covers
+ * the fluid. */
 static void write_equation(Problem *problem, const Formula *const velocity[3], bool has_fluid,
                            const Openings *openings) {
   FormulaPool *pool = problem->pool;
@@ -107,7 +107,9 @@ static Status solve_quietly(Context *context, System *system, const Mesh *mesh) 
   return solve(system, assemblers, &(SolveSettings){&log, .watch = watch}, &outcome);
 }
 
-static double measure(const System *system, const Formula *const velocity[3], const BlockList *fluid) {
+/* The size of the correction: ||grad p|| / ||v|| over the fluid. */
+static double relative_change(const System *system, const Formula *const velocity[3],
+                              const BlockList *fluid) {
   const Formula *slope[3];
   for (int d = 0; d < 3; d++) slope[d] = formula_variable(system->pool, VAR_DUDX + d);
   const Formula *squares[] = {formula_dot(system->pool, slope, slope),
@@ -150,7 +152,7 @@ Status correction_solve(Context *context, System *reader, int field, const Mesh 
   TRY(solve_quietly(context, system, mesh));
   system_shed(system);
 
-  correction->size = measure(system, velocity, &fluid);
+  correction->size = relative_change(system, velocity, &fluid);
   field_take_flux(reader->fields[field], system->fields[unknown_field(problem, 0)]);
   reader->solved[field] = system->solved[unknown_field(problem, 0)];
   return OK;
@@ -207,8 +209,8 @@ void correction_warn(const Correction *correction, const System *system, Log *lo
   if (gross > 0 && openings->sealed > large * gross / 2)
     log_failure(log, fail_at(correction->problem->mesh.place,
                              "as given, the velocity \"%s\" passes %.4g through boundaries that were taken "
-                             "for walls, beside %.4g "
-                             "by its openings; list the inlets and outlets in the field's openings=\"...\"",
+                             "for walls, beside %.4g by its openings; list the inlets and outlets in the "
+                             "field's openings=\"...\"",
                              name, openings->sealed, gross / 2));
   for (const Unknown *unknown = system->unknowns; unknown != system->unknowns + system->count; unknown++)
     if (first_user(unknown->model.equation, correction->field))

@@ -5,7 +5,7 @@
 #include "assembly/system.h"
 #include "physics/openings.h"
 
-/* It is a flow problem like any other, but that nobody has written it. */
+/* The correction is solved as an ordinary flow problem, which the program writes itself. */
 typedef struct {
   int field; /* of the problem that it serves */
   Problem *problem;

@@ -11,9 +11,11 @@
 #include "mesh/survey/flaws.h"
 #include "mesh/survey/hanging.h"
 
-/* Refuses what cannot be indexed or held. On no mesh has the matrix fewer than a seventh of the entries that
- * the element matrices have, and on prisms it has two sevenths; a solve takes at least 12 bytes for each of
- * those. */
+/* Refuses a mesh whose matrix is too large to index, or whose solve cannot fit in memory.
+ *
+ * `element_entries` counts the entries of all element matrices, and a solve takes at least 12 bytes for each.
+ * Assembly merges them, and `matrix_share` is the least share that remains: a seventh on any mesh, and two
+ * sevenths on prisms. */
 static Status check_size(double nodes, double element_entries, double matrix_share,
                          const Communicator *comm) {
   TRY(connectivity_check_size(matrix_share * element_entries / comm->size, nodes));

@@ -234,24 +234,27 @@ static Status store(const OptionRule *rule, const char *value, Options *options)
   return OK;
 }
 
-/* getopt takes the first of two rules with one name, so those for this command lead. It also takes
- * abbreviations, and scripts may rely on those that --memory shares with --merge, --element with
- * --equation, and --resume with --resolved. */
-static void list_for_getopt(unsigned command, struct option list[RULE_COUNT + 5]) {
+/* getopt takes abbreviations. Scripts may rely on these, although another option starts in the same way. */
+static const struct {
+  const char *name;
+  size_t offset;
+} ABBREVIATIONS[] = {{"m", AT(memory)}, {"me", AT(memory)}, {"e", AT(element)}, {"res", AT(resume)}};
+
+enum { GETOPT_COUNT = RULE_COUNT + COUNT_OF(ABBREVIATIONS) + 1 };
+
+static struct option getopt_entry(const char *name, int rule) {
+  return (struct option){name, RULES[rule].value ? required_argument : no_argument, NULL, FIRST_RULE + rule};
+}
+
+/* getopt takes the first of two rules with one name, so those for this command lead. */
+static void list_for_getopt(unsigned command, struct option list[GETOPT_COUNT]) {
   int count = 0;
   for (int applies = 1; applies >= 0; applies--)
     for (int i = 0; i < RULE_COUNT; i++)
-      if (!!(RULES[i].commands & command) == applies)
-        list[count++] = (struct option){RULES[i].name, RULES[i].value ? required_argument : no_argument, NULL,
-                                        FIRST_RULE + i};
-  for (int i = 0; i < RULE_COUNT; i++)
-    for (int k = 0; k < 2 && RULES[i].offset == AT(memory); k++)
-      list[count++] = (struct option){k ? "me" : "m", required_argument, NULL, FIRST_RULE + i};
-  for (int i = 0; i < RULE_COUNT; i++)
-    if (RULES[i].offset == AT(element))
-      list[count++] = (struct option){"e", required_argument, NULL, FIRST_RULE + i};
-    else if (RULES[i].offset == AT(resume))
-      list[count++] = (struct option){"res", no_argument, NULL, FIRST_RULE + i};
+      if (!!(RULES[i].commands & command) == applies) list[count++] = getopt_entry(RULES[i].name, i);
+  for (int a = 0; a < COUNT_OF(ABBREVIATIONS); a++)
+    for (int i = 0; i < RULE_COUNT; i++)
+      if (RULES[i].offset == ABBREVIATIONS[a].offset) list[count++] = getopt_entry(ABBREVIATIONS[a].name, i);
   list[count] = (struct option){0};
 }
 
@@ -284,7 +287,7 @@ static Status check_merge(const Options *options) {
 
 /* `arguments[0]` is the command, or the program when there is none. */
 static Status read_options(int count, char **arguments, unsigned command, Options *options) {
-  struct option list[RULE_COUNT + 5];
+  struct option list[GETOPT_COUNT];
   list_for_getopt(command, list);
   optind = 0;
   for (int at = 1, code; (code = getopt_long(count, arguments, "-:h", list, NULL)) != -1; at = optind) {

@@ -41,7 +41,7 @@ static Status check_view(const System *system, const Output *output) {
                  output->path, problem->equations[output->equation].name, extent);
 }
 
-/* Refuses a formula that reads another unknown in cells where that has no value. */
+/* Refuses a formula that reads another unknown, or a field, in cells where that has no value. */
 static Status check_reach(const System *system, const Quantity *quantity) {
   const Unknown *unknown = &system->unknowns[quantity->equation];
   const BlockList *list = &unknown->media->blocks;

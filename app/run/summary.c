@@ -23,7 +23,8 @@ json_t *summary_of_mesh(const Mesh *mesh) {
                    "geometry", facts->dimension < 3 ? GEOMETRY_NAMES[facts->geometry - 1] : NULL);
 }
 
-/* Two devices are named together, and a property that they share once. */
+/* One text for a property of two devices, such as "cpu+gpu". A value that they share is given once, unless
+ * `always` asks for both. */
 static json_t *joined(const Compute *compute, const char *first, const char *between, const char *second,
                       bool always) {
   SCRATCH char *both = text_format("%s%s%s", first, between, second);
@@ -42,9 +43,7 @@ json_t *summary_of_compute(const Compute *compute, const Communicator *comm) {
 }
 
 static json_t *summary_of_solver(const SolverStatistics *record) {
-  json_t *history = json_array();
-  for (int i = 0; i < record->nonlinear_count; i++)
-    json_array_append_new(history, document_number(record->nonlinear_residuals[i]));
+  json_t *history = document_numbers(record->nonlinear_residuals, record->nonlinear_count);
   return json_pack(
       "{s:I, s:i, s:o, s:b, s:s, s:i, s:o, s:i, s:i, s:i, s:i}", "unknowns", (json_int_t)record->unknowns,
       "iterations", record->iterations, "residual", document_number(record->residual), "at_rounding_floor",
@@ -53,7 +52,8 @@ static json_t *summary_of_solver(const SolverStatistics *record) {
       record->rejected_steps, "integrations", record->integrations, "factorisations", record->factorisations);
 }
 
-/* On the largest arrays that each has seen, which are those of the finest level. */
+/* The cost of each of the device solver's kernels on the largest arrays that it has seen, which are those of
+ * the finest level. */
 static json_t *summary_of_kernels(const Backend *backend) {
   json_t *kernels = json_object();
   for (int k = 0; backend && k < backend->runner.kernel_count; k++) {

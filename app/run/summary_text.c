@@ -2,14 +2,11 @@
 #include "app/run/summary.h"
 
 #include "app/run/checks.h"
+#include "app/text/document.h"
 #include "app/text/text_table.h"
 #include "common/memory.h"
 
 #include <math.h>
-
-static const char *word(const json_t *object, const char *key) {
-  return json_string_value(json_object_get(object, key));
-}
 
 static void print_mesh(const MeshFacts *facts) {
   printf("  mesh      %ld nodes", (long)facts->node_count);
@@ -40,10 +37,9 @@ static void print_solver(const SolverStatistics *record) {
 }
 
 static void print_seconds(const json_t *seconds) {
-  printf("  seconds   %.2f:", json_number_value(json_object_get(seconds, "total")));
+  printf("  seconds   %.2f:", document_number_at(seconds, "total"));
   for (Stage stage = 0; stage < STAGE_COUNT; stage++)
-    printf("%s %s %.2f", stage ? "," : "", stage_name(stage),
-           json_number_value(json_object_get(seconds, stage_name(stage))));
+    printf("%s %s %.2f", stage ? "," : "", stage_name(stage), document_number_at(seconds, stage_name(stage)));
   printf("\n");
 }
 
@@ -79,7 +75,7 @@ static void print_results(const Problem *problem, const double *results) {
   text_table_print(&table, stdout);
 }
 
-/* Only what is not zero: the accounts, and the parts of one that has several such. */
+/* Prints the accounts that are not zero, each with its parts if several of those are not zero. */
 static void print_budget(const Problem *problem, const Equation *equation, const Budget *budget) {
   const bool transient = problem->time.transient;
   SCRATCH char *heading =
@@ -117,8 +113,9 @@ void summary_print(const Case *solved, const json_t *summary, const char *folder
   printf("%s\n", problem->title ? problem->title : problem->path);
   print_mesh(&solved->mesh->facts);
   printf("  compute   %s, %s, assembly on the %s, solver on the %s, %s precision, %d rank%s\n",
-         word(compute, "device"), word(compute, "memory"), word(compute, "assembly"), word(compute, "solver"),
-         word(compute, "precision"), solved->comm.size, solved->comm.size == 1 ? "" : "s");
+         document_text_at(compute, "device"), document_text_at(compute, "memory"),
+         document_text_at(compute, "assembly"), document_text_at(compute, "solver"),
+         document_text_at(compute, "precision"), solved->comm.size, solved->comm.size == 1 ? "" : "s");
   for (int f = 0; f < problem->field_count; f++)
     if (solved->corrections[f]) print_correction(solved->corrections[f]);
   print_solver(&solved->outcome.statistics);

@@ -1,5 +1,6 @@
 #include "app/run/variation.h"
 
+#include "app/input/formula_parser.h"
 #include "app/run/chain.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -8,27 +9,22 @@
 #include <math.h>
 #include <string.h>
 
-static char *trimmed(const char *start, const char *end) {
-  return g_strstrip(text_format("%.*s", (int)(end - start), start));
-}
-
-/* A comma inside parentheses belongs to its formula. */
+/* `vary` is "NAME=V1,V2,...". */
 static Status split_values(Variation *variation, const char *vary) {
-  const char *end = strchr(vary, '=');
-  variation->name = trimmed(vary, end);
-  do {
-    const char *start = ++end;
-    for (int depth = 0; *end && (*end != ',' || depth > 0); end++) depth += (*end == '(') - (*end == ')');
+  SCRATCH char *copy = text_format("%s", vary);
+  char *rest = copy;
+  variation->name = text_format("%s", g_strstrip(strsep(&rest, "=")));
+  while (rest) {
     Variant *variant = APPEND(variation->variants, variation->count);
-    variant->text = trimmed(start, end);
+    variant->text = text_format("%s", g_strstrip(formula_list_next(&rest)));
     if (!*variant->text)
       return fail(EXIT_INPUT, "--vary %s: value %d is empty; write --vary NAME=V1,V2,...", vary,
                   variation->count);
-  } while (*end);
+  }
   return OK;
 }
 
-/* The reader knows only of --set. */
+/* A value reaches the reader as a --set, so a message about it must be made to say --vary. */
 static Status blame_vary(const char *name, Status status) {
   SCRATCH char *origin = text_format("--set %s:", name);
   if (!status || strncmp(status->message, origin, strlen(origin)) != 0) return status;

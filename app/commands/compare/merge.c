@@ -160,11 +160,10 @@ static Status read_files(const Invocation *call, json_t *bundle) {
 Status comparisons_merge(const Invocation *call) {
   const Words *files = &call->options->files;
   const bool leads = call->comm->rank == 0;
-  SCOPED(document_destroy)
-  json_t *bundle = bundle_create();
+  SCOPED(document_destroy) json_t *bundle = bundle_create();
   TRY(comm_agree(call->comm, leads ? read_files(call, bundle) : OK));
-  const Problem inputs = {.input_count = files->count,
-                          .inputs = (char **)files->list}; /* so that none is replaced */
+  /* The files count as inputs, so that no output can replace one. */
+  const Problem inputs = {.input_count = files->count, .inputs = (char **)files->list};
   SCOPED(result_folder_close) ResultFolder *folder = NULL;
   TRY(findings_open(call, &inputs, &folder));
   json_object_update(call->document, bundle);

@@ -41,8 +41,8 @@ json_t *rows_quickest(const json_t *rows, Measure measure) {
   return best;
 }
 
-/* Among rows that differ in nothing else. Two devices may have a model each, such as "svm-fine+svm-coarse".
- */
+/* Sorts out rows that differ only in their memory model. A row of two devices may name a model for each, such
+ * as "svm-fine+svm-coarse". */
 static Contest find_models(const json_t *rows, Measure measure) {
   Contest found = {0};
   EACH_ITEM (row, rows) {
@@ -92,7 +92,8 @@ void row_set_shares(json_t *row, const json_t *seconds, double copying) {
   document_set(row, "copying_share", document_number(copying / total));
 }
 
-/* Its share is that of the two rows' `seconds`, which the interval of the paired rounds is made to hold. */
+/* The gain is worked out from the two rows' medians at the path `seconds`, so that it agrees with the table.
+ * Its interval is that of the paired rounds, widened if it must be to hold the gain. */
 static json_t *warm_gain(const json_t *row, const json_t *baseline, Measure measure, const char *seconds) {
   const Estimate paired = row_gain(row, baseline, measure);
   if (isnan(paired.value)) return json_null();

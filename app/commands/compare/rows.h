@@ -29,9 +29,9 @@ Estimate row_gain(const json_t *row, const json_t *baseline, Measure measure);
 /* Null if none has the samples. */
 json_t *rows_quickest(const json_t *rows, Measure measure);
 
-/* The rows of one device that the verdict on SVM rests on. They have the same places for assembly and solver:
- * those that are quickest on average, so that no memory model gets the luckiest of several. Any may be null.
- */
+/* The rows of one device on which the verdict on SVM rests; any may be null. All have the same places for
+ * assembly and solver, namely those that are quickest on average. Otherwise a memory model could win by
+ * having the luckiest of several rows. */
 typedef struct {
   json_t *buffers, *mapped, *svm; /* the last is the finest that ran */
 } Contest;

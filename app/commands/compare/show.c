@@ -13,10 +13,8 @@ const char COMPARISON_COLUMNS[] =
     "spread.total gain.system.share gain.system.tie gain.total.share gain.total.tie difference reason "
     "compute.solver value elements end_to_end.median end_to_end.low end_to_end.high gain.end_to_end.share "
     "gain.end_to_end.low gain.end_to_end.high gain.end_to_end.tie gain.over_mapped.share "
-    "gain.over_mapped.tie "
-    "transfers.to_device_bytes transfers.to_host_bytes copying_share shares.process shares.startup "
-    "shares.mesh "
-    "shares.pattern shares.compile shares.system shares.solve shares.output";
+    "gain.over_mapped.tie transfers.to_device_bytes transfers.to_host_bytes copying_share shares.process "
+    "shares.startup shares.mesh shares.pattern shares.compile shares.system shares.solve shares.output";
 
 static const Column HEADLINE[] = {{"device", "shown.device", 0, 0},
                                   {"memory", "compute.memory", 0, 0},

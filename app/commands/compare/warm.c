@@ -84,8 +84,8 @@ static Status run(Benchmark *benchmark, Row *row, bool solves, double times[TIME
   double before[TIME_COUNT] = {0};
   for (Assembler **one = row->assemblers; *one; one++) assembler_forget(*one);
   const Machine *machine = &benchmark->opened->context->machine;
-  const Transfers earlier =
-      summary_count_transfers(machine, &benchmark->opened->comm); /* so all ranks start together */
+  /* This is collective, so it also makes the ranks start together. */
+  const Transfers earlier = summary_count_transfers(machine, &benchmark->opened->comm);
   read_clocks(benchmark, row, before);
   TRY(build(benchmark, row, solves));
   if (solves) TRY(case_solve(benchmark->opened, row->assemblers, (SolveSettings){0}));
@@ -116,8 +116,8 @@ static Status set_up(Benchmark *benchmark, Row *row, double times[TIME_COUNT]) {
   return OK;
 }
 
-/* A formula of another unknown need make no sense at that one's first guess, which leaves nothing to compare.
- */
+/* How far an equation's system is from the one that the first row built, relative to its largest entry. A
+ * coupled equation may not be finite at the other unknowns' first guess, and such an array is passed over. */
 static double difference_in(Benchmark *benchmark, int equation) {
   const Assembled *built = &benchmark->built[equation];
   double **reference = &benchmark->reference[equation * SYSTEM_ARRAYS];

@@ -8,11 +8,17 @@ double order_of_errors(const double h[2], const double errors[2]) {
   return isfinite(order) && h[0] > 0 ? order : NAN;
 }
 
-/* The second change of h^p over the first. The steps are the logarithms of h, from the middle one. */
+/* (h3^p - h2^p) / (h2^p - h1^p), from the steps log(h1 / h2) and log(h3 / h2). */
 static double ratio_of_changes(double coarse_step, double fine_step, double p) {
   return p == 0 ? -fine_step / coarse_step : -expm1(p * fine_step) / expm1(p * coarse_step);
 }
 
+/* Richardson extrapolation with an observed order (Roache, Verification and Validation in Computational
+ * Science and Engineering, 1998). If the values f1, f2, f3 at the sizes h1 > h2 > h3 follow limit + C h^p,
+ *
+ *     (f3 - f2) / (f2 - f1) = (h3^p - h2^p) / (h2^p - h1^p),     limit = f3 + (f3 - f2) / ((h2 / h3)^p - 1).
+ *
+ * The right side of the first equation falls as p rises, so bisection finds p. */
 Extrapolation extrapolate(const double h[3], const double values[3], double noise) {
   const int coarse = h[0] > h[2] ? 0 : 2, fine = 2 - coarse;
   const double coarse_step = log(h[coarse] / h[1]), fine_step = log(h[fine] / h[1]);

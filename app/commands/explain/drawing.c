@@ -87,8 +87,7 @@ static double clearance(const Camera *camera) {
   return least;
 }
 
-/* A line or a plane is seen from straight above. A solid is seen from where its nodes hide each other least.
- */
+/* A line or a plane is seen from straight above, and a solid from where its nodes overlap least. */
 static Camera camera_create(const TracedCell *traced, bool in_space) {
   const CellInfo *cell = cell_info(traced->block.type);
   const Mesh *mesh = traced->state.mesh;
@@ -109,8 +108,8 @@ static Camera camera_create(const TracedCell *traced, bool in_space) {
   return camera;
 }
 
-/* The outline through some corners, if it is on the wanted side. A face that looks at us runs anticlockwise.
- */
+/* Draws the outline of a face, if it is at the front or the back as `in_front` asks. The corners of a face at
+ * the front run anticlockwise on the page. */
 static void draw_outline(Text *svg, const Camera *camera, const int8_t *corners, int count, bool in_front) {
   const CellInfo *cell = cell_info(camera->type);
   SCOPED(text_free) Text points = {0};

@@ -44,8 +44,8 @@ static Status find_equation(const Problem *problem, const char *name, int *equat
                       name);
 }
 
-/* Finds an element in the mesh of the traced equation. If none is chosen yet, the first that has it will do.
- */
+/* Finds an element in the mesh of the traced equation. Without --equation, that is the first one whose
+ * regions hold the element. */
 static Status locate_element(const Case *opened, long tag, TracedCell *traced) {
   const System *system = &opened->system;
   int32_t cell;

@@ -28,8 +28,8 @@ static bool is_cast(const Token *token) {
          token_is(token + 2, ")");
 }
 
-/* Whether a value ends with this token, or with the brackets that it opens. If not, a - after it is a sign.
- */
+/* Whether a value ends with this token, or with the brackets that it opens. A minus after a value subtracts,
+ * and any other is a sign. */
 static bool ends_value(const Token *token) {
   return token && binding_of(token) == BINDS_TERM && !token_is(token, ":") && !token_is(token, "!") &&
          !is_cast(token);

@@ -3,8 +3,7 @@
 
 #include "common/memory.h"
 
-/* Plainer forms of two macros, which give the same numbers. The first definition of a name is the one used.
- */
+/* Plainer forms of two macros, which give the same numbers. They come first, and so are the ones used. */
 static const char PLAINER[] = "\n#define REAL(number) ((real)(number))\n#define NOTHING REAL(0)\n";
 
 enum { DEEPEST_IF = 8 };

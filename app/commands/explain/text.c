@@ -38,8 +38,8 @@ static void finish_table(TextTable *table) {
   text_table_free(table);
 }
 
-/* A new string, in which each [a|b|c] has become as many of those as the mesh has axes, joined by `between`.
- */
+/* Fits a text to the mesh's dimension, in a new string. In 2D, "[x|y|z]" becomes x and y with `between` in
+ * the middle. */
 static char *by_axes(const json_t *trace, const char *pattern, const char *between) {
   const json_int_t dimension = json_integer_value(json_object_get(trace, "dimension"));
   Text text = {0};
@@ -72,8 +72,7 @@ static void print_records(const json_t *trace, const char *list, const char *pat
   finish_table(&table);
 }
 
-/* The first point's lists side by side, with a row for each item. Rows are numbered unless they have names.
- */
+/* The first point's lists side by side, with a row for each item. Rows without names get numbers. */
 static void print_lists(const json_t *trace, const char *pattern, const char *const *names,
                         const char *const *keys) {
   const json_t *object = json_array_get(json_object_get(trace, "points"), 0);
@@ -91,7 +90,6 @@ static void print_lists(const json_t *trace, const char *pattern, const char *co
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static void print_geometry(const json_t *trace) {
-
   say(trace, "1. Nodes: where each is on the reference element ([r|s|t]) and in space.\n\n");
   print_records(trace, "nodes", "node,[r|s|t],[x|y|z]", WORDS("reference", "position"));
   printf("2. Quadrature: an integral is a sum over these points, each with the volume weight * det J%s.\n\n",

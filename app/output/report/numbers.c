@@ -1,5 +1,6 @@
 /* The sections of a report about results, the budget and the run itself. */
 #include "app/output/report/report.h"
+#include "app/text/document.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -9,28 +10,22 @@
 
 enum { MOST_HISTORIES = 12 };
 
-static double number_at(const json_t *object, const char *key) {
-  const json_t *value = json_object_get(object, key);
-  return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static const char *string_at(const json_t *object, const char *key) {
-  const char *value = json_string_value(json_object_get(object, key));
-  return value ? value : "";
-}
-
 static void add_check(TextTable *table, const json_t *check) {
-  const double least = number_at(check, "min"), most = number_at(check, "max");
+  const double least = document_number_at(check, "min"), most = document_number_at(check, "max");
   const bool passed = json_is_true(json_object_get(check, "passed"));
   const int digits = passed ? 10 : 15; /* a miss may be narrow */
   if (json_object_get(check, "expected"))
-    text_table_cell(table, "%.*g ± %.*g", digits, number_at(check, "expected"), digits - 7,
-                    number_at(check, "tolerance"));
+    text_table_cell(table, "%.*g ± %.*g", digits, document_number_at(check, "expected"), digits - 7,
+                    document_number_at(check, "tolerance"));
   else if (isnan(least) || isnan(most))
     text_table_cell(table, "%s %.*g", isnan(most) ? "≥" : "≤", digits, isnan(most) ? least : most);
   else
     text_table_cell(table, "%.*g to %.*g", digits, least, digits, most);
   text_table_cell(table, "%s", passed ? "✓ passed" : "✗ FAILED");
+}
+
+static bool is_about(const json_t *check, const Result *result) {
+  return strcmp(document_text_at(check, "result"), result->name) == 0;
 }
 
 static void add_result(TextTable *table, const Result *result, double value, const json_t *checks,
@@ -41,15 +36,14 @@ static void add_result(TextTable *table, const Result *result, double value, con
                                      [OVER_INTEGRAL] = " (integral over time)"};
   text_table_cell(table, "%s%s", result->name, OVER[result->over]);
   bool missed = false;
-  for (size_t i = 0; i < json_array_size(checks); i++)
-    missed |= strcmp(string_at(json_array_get(checks, i), "result"), result->name) == 0 &&
-              !json_is_true(json_object_get(json_array_get(checks, i), "passed"));
+  EACH_ITEM (check, checks)
+    missed |= is_about(check, result) && !json_is_true(json_object_get(check, "passed"));
   text_table_cell(table, "%.*g", missed ? 15 : 10, value);
   if (has_units) text_table_cell(table, "%s", result->unit ? result->unit : "");
-  for (size_t i = 0; i < json_array_size(checks); i++) {
-    if (strcmp(string_at(json_array_get(checks, i), "result"), result->name) != 0) continue;
+  EACH_ITEM (check, checks) {
+    if (!is_about(check, result)) continue;
     while (table->cell_count % table->column_count < 2 + has_units) text_table_cell(table, "%s", "");
-    add_check(table, json_array_get(checks, i));
+    add_check(table, check);
   }
   text_table_end_row(table);
 }
@@ -153,13 +147,16 @@ void report_rounds(const Report *report) {
   SCRATCH struct { double unknowns, estimate, best; } *rows = allocate(count, sizeof *rows);
   for (int k = 0; k < count; k++) {
     const json_t *round = json_array_get(rounds, k);
-    rows[k].unknowns = number_at(round, "unknowns"), rows[k].estimate = number_at(round, "estimate");
+    rows[k].unknowns = document_number_at(round, "unknowns"),
+    rows[k].estimate = document_number_at(round, "estimate");
     text_table_cell(&table, "%d", k + 1);
     text_table_cell(&table, "%.0f", rows[k].unknowns);
     text_table_cell(&table, "%.3g", rows[k].estimate);
-    for (int r = 0; r < shown; r++)
-      text_table_cell(&table, "%.7g",
-                      number_at(json_object_get(round, "results"), report->problem->results[r].name));
+    for (int r = 0; r < shown; r++) { /* a result's name may hold a dot, so it is no path for document_find */
+      const json_t *value =
+          json_object_get(json_object_get(round, "results"), report->problem->results[r].name);
+      text_table_cell(&table, "%.7g", json_is_number(value) ? json_number_value(value) : NAN);
+    }
   }
   const MeshFacts *facts = &report->snapshot->mesh->facts;
   for (int k = 0; k < count; k++)
@@ -180,11 +177,12 @@ static void add_run_facts(const Report *report) {
   const TimeSpec *time = &report->problem->time;
   const json_t *compute = json_object_get(report->summary, "compute");
   SCOPED(text_table_free) TextTable table = text_table_create("", "", NULL);
-  report_fact(&table, "Device", "%s", string_at(compute, "device"));
-  report_fact(&table, "Integration", "%s precision, %s memory, %s assembly", string_at(compute, "precision"),
-              string_at(compute, "memory"), string_at(compute, "assembly"));
-  report_fact(&table, "Solved on", "the %s", string_at(compute, "solver"));
-  report_fact(&table, "Ranks", "%.0f", number_at(compute, "ranks"));
+  report_fact(&table, "Device", "%s", document_text_at(compute, "device"));
+  report_fact(&table, "Integration", "%s precision, %s memory, %s assembly",
+              document_text_at(compute, "precision"), document_text_at(compute, "memory"),
+              document_text_at(compute, "assembly"));
+  report_fact(&table, "Solved on", "the %s", document_text_at(compute, "solver"));
+  report_fact(&table, "Ranks", "%.0f", document_number_at(compute, "ranks"));
   if (problem_names_equations(report->problem)) /* each then states its own stabilization */
     report_fact(&table, "Method", "order %d", report->snapshot->mesh->facts.order);
   else
@@ -210,9 +208,10 @@ static void add_stage_times(const Report *report) {
   double values[STAGE_COUNT];
   for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
     names[stage] = stage_name(stage);
-    values[stage] = round(1e3 * number_at(seconds, names[stage])) / 1e3;
+    values[stage] = round(1e3 * document_number_at(seconds, names[stage])) / 1e3;
   }
-  SCRATCH char *title = text_format("Stages: %.3g s before this report", number_at(seconds, "total"));
+  SCRATCH char *title =
+      text_format("Stages: %.3g s before this report", document_number_at(seconds, "total"));
   page_bar_chart(report->page, &(BarChart){title, "seconds", STAGE_COUNT, 1, names, .values = values});
 }
 

@@ -1,6 +1,7 @@
 #include "app/output/report/report.h"
 
 #include "app/output/folder.h"
+#include "app/text/document.h"
 #include "common/memory.h"
 #include "common/numbers.h"
 
@@ -33,13 +34,11 @@ static void add_opening(const Report *report) {
   if (error)
     page_warning(report->page, "The run failed, and this page shows it only as far as %s: %s", time, error);
   size_t failed = 0;
-  for (size_t i = 0; i < json_array_size(checks); i++)
-    failed += !json_is_true(json_object_get(json_array_get(checks, i), "passed"));
+  EACH_ITEM (check, checks) failed += !json_is_true(json_object_get(check, "passed"));
   if (failed)
     page_warning(report->page, "%zu of %zu expectations failed; see Results.", failed,
                  json_array_size(checks));
-  for (size_t i = 0; i < json_array_size(warnings); i++)
-    page_warning(report->page, "%s", json_string_value(json_array_get(warnings, i)));
+  EACH_ITEM (warning, warnings) page_warning(report->page, "%s", json_string_value(warning));
 }
 
 static Status write_report(const ResultFolder *folder, Report report) {
@@ -67,7 +66,7 @@ static Status write_report(const ResultFolder *folder, Report report) {
 Status result_folder_write_reports(ResultFolder *folder, const Snapshot *snapshot, const Outcome *outcome,
                                    const json_t *summary) {
   const Problem *problem = folder->problem;
-  if (!problem_has_report(problem)) return OK;
+  if (!problem_has_output(problem, OUTPUT_REPORT)) return OK;
   SCOPED(views_free) Views views = views_create(snapshot, outcome, &folder->frames, folder->comm);
   const Report report = {NULL, problem, snapshot, outcome, summary, &views};
   return comm_agree(folder->comm, folder->comm->rank == 0 ? write_report(folder, report) : OK);
