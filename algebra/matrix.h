@@ -1,5 +1,6 @@
-/* Values on a sparsity, and the operations that need their fixed rows and columns. Where the sparsity has an
- * active back end (backend.h), they leave a matrix that the device has made on the device. */
+/* A sparse matrix, and the operations that need its fixed rows and columns too. If its sparsity has an active
+ * back end (backend.h), a matrix that the device has made is worked on there, so that its values need not
+ * travel to the host and back. */
 #pragma once
 
 #include "algebra/sparsity.h"
@@ -20,6 +21,11 @@ static inline void matrix_free(Matrix *a) { values_destroy(&a->values); }
 static inline const double *matrix_read(const Matrix *a) { return values_on_host(a->values, INTENT_READ); }
 static inline double *matrix_write(Matrix *a) { return values_on_host(a->values, INTENT_OVERWRITE); }
 static inline double *matrix_update(Matrix *a) { return values_on_host(a->values, INTENT_UPDATE); }
+
+/* On the host. Both have the same sparsity. */
+static inline void matrix_copy(const Matrix *from, Matrix *to) {
+  memory_copy(matrix_write(to), matrix_read(from), from->values->count * sizeof(double));
+}
 
 /* It changes whenever the matrix may have been written to. */
 static inline Stamp matrix_stamp(const Matrix *a) { return values_stamp(a->values); }
@@ -72,8 +78,8 @@ typedef struct {
   const Vector *load;
 } LinearSystem;
 
-/* 2-norms over the free rows of all ranks. A few stiff rows, or a high level of x, can make up nearly all of
- * the first three. The others are not misled by that. */
+/* Measures of how well x solves A x = b, as 2-norms over the free rows of all ranks. A few stiff rows, or a
+ * high level of x, can make up nearly all of the first three. The others are not misled by that. */
 typedef struct {
   double residual; /* of b - A x */
   double size;     /* of |A| |x| + |b|: the residual is uncertain by this times the rounding unit */
@@ -81,7 +87,7 @@ typedef struct {
 
   double flows;      /* of what passes through each row: sum |a_ij (x_j - x_i)| + |b_i - x_i sum a_ij| */
   double excess;     /* of the residual, in the rows where it is well above their own rounding */
-  double correction; /* of that over the row's sum of |a_ij|, which has the units of x */
+  double correction; /* of that excess over each row's sum of |a_ij|, so it has the units of x */
   double stiffness;  /* the typical such sum, among the rows that make up `correction` */
 } ResidualNorms;
 
@@ -94,7 +100,8 @@ bool system_is_met(LinearSystem system, const Vector *x);
 /* The residual that rounding alone can leave, where numbers are good to `epsilon`. */
 static inline double rounding_floor(ResidualNorms norms, double epsilon) { return 2 * epsilon * norms.size; }
 
-/* A singular system can make x, and with it that floor, as large as it likes. So the load must be met too. */
+/* Whether the residual is only rounding. A singular system can make x, and with it the floor, as large as it
+ * likes. So the residual must be small beside the load too. */
 static inline bool residual_is_rounding(ResidualNorms norms, double epsilon) {
   return norms.residual <= fmin(rounding_floor(norms, epsilon), 1e-2 * norms.load);
 }

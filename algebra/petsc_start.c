@@ -20,14 +20,15 @@ Status petsc_check(PetscErrorCode code) {
   return fail(EXIT_DIVERGED, "PETSc failed: %s", petsc_cause(code));
 }
 
-/* The allocator that PETSc chose, which in a debug build or under -malloc_debug is one that checks. */
-static __typeof__(PetscTrMalloc) petscs_own;
+/* The allocator that PETSc chose, which in a debug build or under -malloc_debug is one that checks. It has to
+ * be global, since PETSc passes no context to an allocator. */
+static __typeof__(PetscTrMalloc) default_malloc;
 
 /* PETSc's arrays, which hold the factors, get huge pages as ours do. Running out ends the process as it does
  * for ours: PETSc would leave the other ranks waiting, or take it for a failed preconditioner. */
-static PetscErrorCode give(size_t bytes, PetscBool clear, int line, const char *function, const char *file,
-                           void **items) {
-  const PetscErrorCode code = petscs_own(bytes, PETSC_FALSE, line, function, file, items);
+static PetscErrorCode petsc_malloc(size_t bytes, PetscBool clear, int line, const char *function,
+                                   const char *file, void **items) {
+  const PetscErrorCode code = default_malloc(bytes, PETSC_FALSE, line, function, file, items);
   if (code == PETSC_ERR_MEM) memory_ran_out("in the linear solver");
   if (code || bytes == 0) return code;
   memory_prefer_huge_pages(*items, bytes);
@@ -47,7 +48,7 @@ Status petsc_start(char *const *options, int count, bool keep_stdout_clear) {
   Status status = petsc_check(PetscInitializeNoPointers(total, arguments, NULL, NULL));
   if (keep_stdout_clear) PETSC_STDOUT = stderr; /* newer releases have just reset it */
   if (status && status->exit_status != EXIT_RESOURCES) status->exit_status = EXIT_INPUT;
-  if (PetscTrMalloc != give) petscs_own = PetscTrMalloc, PetscTrMalloc = give;
+  if (PetscTrMalloc != petsc_malloc) default_malloc = PetscTrMalloc, PetscTrMalloc = petsc_malloc;
   return status;
 }
 

@@ -13,15 +13,15 @@ enum {
   MATRIX_PARTS
 };
 
-/* That of one equation is symmetric, and an entry's value is complete if we own its row or its column. That
- * of several joined has only our free rows. */
+/* The sparsity of one equation is symmetric, and an entry's value is complete if we own its row or its
+ * column. The sparsity of several joined equations has only our free rows. */
 typedef struct {
   const Layout *layout;
   int32_t row_count, entry_count;
   int32_t *starts;       /* [MATRIX_PARTS][row_count], then entry_count */
   int32_t *columns;      /* [entry_count], ascending in each run */
   Backend *backend;      /* where its matrices can be worked on besides the host, or null */
-  TwistedOrder *twisted; /* of one equation's first part: room for it, which copies of the sparsity share */
+  TwistedOrder *twisted; /* for ILU on PART_OWN; found when first needed. Null for joined equations */
 } Sparsity;
 
 static inline void sparsity_free(Sparsity *sparsity) {

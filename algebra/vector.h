@@ -2,8 +2,8 @@
  *
  *   our free rows | other ranks' free rows | our fixed rows | other ranks' fixed rows
  *
- * The free rows are the unknowns, and a Dirichlet condition holds the fixed ones. PETSc sees the first run.
- */
+ * The free rows are the unknowns, and a Dirichlet condition holds the fixed ones. PETSc sees only the first
+ * run. */
 #pragma once
 
 #include "algebra/values.h"
@@ -22,7 +22,7 @@ typedef struct {
   const Communicator *comm;
   int32_t free_count, first_fixed, end_of_our_fixed, row_count; /* where each run ends */
   int64_t first_free, total_free; /* in the numbering of the free rows of all ranks */
-  int32_t *ghost_numbers;         /* [first_fixed - free_count]: those of the second run there, ascending */
+  int32_t *ghost_numbers;         /* [first_fixed - free_count]: the second run's global numbers, ascending */
   Halo halo;
 } Layout;
 
@@ -33,8 +33,8 @@ static inline bool layout_owns(const Layout *layout, int32_t row) {
 /* Sets `first_free` and `total_free`. Collective. */
 void layout_count_free(Layout *layout);
 
-/* Sorts the second run of some `items`, [row_count], by their `numbers` among the free rows of all ranks, as
- * PETSc wants a row's columns. It sets `ghost_numbers`. */
+/* Puts other ranks' free rows in the order of their global numbers, as PETSc wants a row's columns, and sets
+ * `ghost_numbers`. `items` is [row_count] and says what each row stands for; `numbers` is by item. */
 void layout_sort_ghosts(Layout *layout, const double *numbers, int32_t *items);
 
 /* It is {0} where there is no vector. */

@@ -7,10 +7,9 @@
 
 #include <float.h>
 
-/* A block's term goes to a changing operator if it uses an unknown or a result, or t in a transient problem.
- * A changing matrix has the constant one added to it. There is a changing stiffness for each linearisation,
- * made when first wanted.
- */
+/* The operators. A block's term goes to a changing one if it uses an unknown or a result, or t in a transient
+ * problem. A changing matrix has the constant one added to it. Each linearisation has its own changing
+ * stiffness, which is made when it is first wanted. */
 enum {
   STIFFNESS,
   MASS,
@@ -31,7 +30,7 @@ struct Assembler {
   KernelUnits units;
   Operator operators[OPERATOR_COUNT];
   FeedOperator *feeds; /* by field */
-  bool sheds;          /* what only another pass over the constant operators would need */
+  bool saves_memory;   /* the constant operators free their inputs once they are integrated */
   Vector load, fed;
   AssemblyCost cost;
   Backend *backend;
@@ -52,6 +51,8 @@ SplitForms split_forms(const Model *model, Pde pde, Linearisation kind) {
   return forms;
 }
 
+/* Files each term of one block under its operator in `sorted`. A load that is linear in another unknown
+ * becomes a matrix instead, in `feeds`, which is by field. */
 static void sort_integrals(const Model *model, ModelPart part, Linearisation kind,
                            Integrals sorted[OPERATOR_COUNT], Integrals *feeds) {
   const Block *block = part.block;
@@ -154,7 +155,7 @@ static Status update_sum(Operator *constant, Operator *changing, const Addends *
 }
 
 static void shed(const Assembler *assembler, const Operator *op) {
-  if (assembler->sheds && op->integrator &&
+  if (assembler->saves_memory && op->integrator &&
       !problem_changes(assembler->model->problem, formulas_use(op->formulas, op->formula_count)))
     integrator_shed(op->integrator);
 }
@@ -181,13 +182,13 @@ static Status add_feeds(Assembler *assembler, const State *state, Assembled *ass
   return OK;
 }
 
-static Status update(Assembler *assembler, const State *state, Linearisation kind, const HostTerms *points,
+static Status update(Assembler *assembler, const State *state, Linearisation kind, const HostTerms *terms,
                      Assembled *assembled) {
   Operator *operators = assembler->operators, *changing = &operators[CHANGING_STIFFNESS + kind];
   AssemblyCost *cost = &assembler->cost;
   bool is_new;
   TRY(operator_update(&operators[CHANGING_LOAD], state, STAMP_OF_NOTHING, INTENT_READ, cost, &is_new));
-  TRY(update_sum(&operators[STIFFNESS], changing, &points->stiffness, state, cost, &assembled->stiffness));
+  TRY(update_sum(&operators[STIFFNESS], changing, &terms->stiffness, state, cost, &assembled->stiffness));
   TRY(update_sum(&operators[MASS], &operators[CHANGING_MASS], &(Addends){0}, state, cost, &assembled->mass));
   TRY(operator_update(&operators[CHORD], state, STAMP_OF_NOTHING, INTENT_READ, cost, &is_new));
   for (int k = STIFFNESS; k <= CHANGING_LOAD; k++) shed(assembler, &operators[k]);
@@ -198,7 +199,7 @@ static Status update(Assembler *assembler, const State *state, Linearisation kin
   vector_clear(&assembler->load);
   for (int k = 0; k < COUNT_OF(loads); k++)
     if (loads[k]->values) vector_combine(1, &assembler->load, 1, loads[k], &assembler->load);
-  addends_add(&points->load, vector_update(&assembler->load));
+  addends_add(&terms->load, vector_update(&assembler->load));
 
   assembled->load = &assembler->load;
   assembled->mass_load = operators[CHANGING_MASS].load.values ? &operators[CHANGING_MASS].load : NULL;
@@ -213,8 +214,8 @@ Status assemble_state(Assembler *assembler, const State *state, Linearisation ki
   if (!assembler->operators[CHANGING_STIFFNESS + kind].map) TRY(compile(assembler, kind));
   const Stage stage = stopwatch_enter(assembler->watch, STAGE_SYSTEM);
   SCOPED(host_terms_free)
-  HostTerms points = host_terms_create(model, assembler->dofs, &assembler->map->sparsity, state, kind);
-  TRY(comm_agree(model->comm, update(assembler, state, kind, &points, assembled)));
+  HostTerms terms = host_terms_create(model, assembler->dofs, &assembler->map->sparsity, state, kind);
+  TRY(comm_agree(model->comm, update(assembler, state, kind, &terms, assembled)));
   stopwatch_enter(assembler->watch, stage);
   return OK;
 }
@@ -265,7 +266,7 @@ void assembler_forget(Assembler *assembler) {
   for (int field = 0; field < assembler->model->overlaps.count; field++) assembler->feeds[field].op.stamp = 0;
 }
 
-void assembler_save_memory(Assembler *assembler) { assembler->sheds = true; }
+void assembler_save_memory(Assembler *assembler) { assembler->saves_memory = true; }
 
 Status assembler_retire(Assembler *assembler) {
   const Model *model = assembler->model;

@@ -33,14 +33,14 @@ void assembler_destroy(Assembler **handle);
 
 Status assemble_state(Assembler *assembler, const State *state, Linearisation kind, Assembled *assembled);
 
-/* The same outside a step, where nothing changes. */
+/* The same at a solution `u` outside a time step, where du/dt is zero. */
 Status assemble(Assembler *assembler, double time, const Vector *u, Linearisation kind, Assembled *assembled);
 
 /* Writes the Dirichlet values at a time to the fixed rows of `u`. */
 Status dirichlet_apply(const Model *model, const DofMap *dofs, double time, Vector *u);
 
-/* For a steady linear problem: integrates once, and then frees what only integrating needs, in the map too.
- */
+/* For a steady linear problem, which is integrated only once: does that now, and then frees all that only
+ * integrating needs, in the map too. */
 Status assembler_retire(Assembler *assembler);
 
 /* The rest are not collective. */
@@ -67,8 +67,8 @@ void assembler_save_memory(Assembler *assembler);
 
 /* A PDE as the weak forms that are integrated for it. */
 typedef struct {
-  WeakForm stiffness; /* with the load, unless that is apart */
-  WeakForm load;      /* one that changes, beside a stiffness that does not use u */
+  WeakForm stiffness; /* includes the load, unless `load` has it */
+  WeakForm load;      /* kept apart if it follows t or other equations, so that the stiffness can stay */
   WeakForm mass;
   bool stiffness_changes; /* during the solve */
 } SplitForms;

@@ -12,7 +12,7 @@ typedef struct {
   int equation;             /* whose unknown it is the derivative by */
   int32_t *columns;         /* [row_count]: that one's row at each of ours, or NO_ROW */
   Operator op;              /* its matrix is {0} if we hold none of its cells */
-  Integrals plain, on_seam; /* they own their blocks. The host integrates the second */
+  Integrals plain, on_seam; /* both own their blocks of cells; the host integrates `on_seam` */
 } CrossBlock;
 
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
   CrossEntries fixed_entries; /* the derivatives of fixed values */
 } Coupling;
 
-/* That of the scheme's usual stage. Where a stage has another, the blocks are only near the derivatives. */
+/* The theta of the scheme's usual stage. In a stage with another theta, the blocks are only approximate. */
 static inline double cross_theta(const Problem *problem) {
   return problem->time.transient && problem->time.scheme == SCHEME_CRANK_NICOLSON ? 0.5 : 1;
 }

@@ -44,8 +44,7 @@ typedef enum {
 /* How a stage is to be solved. */
 typedef struct {
   IterationKind iteration;
-  bool has_storage_slope; /* that matrix has the slope of a nonlinear storage, so a whole step may be far off
-                           */
+  bool has_storage_slope; /* the storage is not linear in u, so a whole Newton step may be far off */
   bool pauses_at_zero;    /* see pause_at_zero */
   double epsilon;         /* the rounding unit of what changes with y */
   double scale; /* if the first guess is a prediction: the norm of the residual before it, or else 0 */
@@ -60,8 +59,8 @@ typedef struct {
 } StagePlan;
 
 /* Kinetics such as u / (K + u) have false solutions below zero, which a long step would land among. So a
- * value that would fall past zero, on the way from `from` to `to`, stops there. The next step may take it on.
- */
+ * value that would fall past zero, on the way from `from` to `to`, stops there. The next step of the
+ * iteration may take it further. */
 static inline void pause_at_zero(const Vector *from, Vector *to) {
   const double *before = vector_read(from);
   double *after = vector_update(to);
@@ -89,8 +88,7 @@ typedef struct {
   /* Writes the fixed values and a first guess to y. In a steady solve, y holds the user's guess. */
   Status (*begin)(void *self, const TimeStage *stage, GuessSolver solver, Vector *y, StagePlan *plan);
 
-  /* Gives a matrix J and a load such that J y - load is the residual at y. They are good until the next call.
-   */
+  /* Gives a matrix J and a load such that J y - load is the residual at y. They last until the next call. */
   Status (*linearise)(void *self, const TimeStage *stage, const Vector *y, Linearisation kind,
                       LinearSystem *system);
 

@@ -6,10 +6,10 @@
 #include "assembly/equations.h"
 #include "physics/model.h"
 
-/* Refuses fluxes and loads that do not balance at a state. */
+/* Refuses fluxes and loads that do not balance at a state; see compatibility.c. */
 Status floating_check(const Model *model, const State *state, Log *log);
 
-/* Equations that have one solution, from those of such a problem, which it takes over. */
+/* Wraps the singular equations of such a problem in ones that have a single solution, and takes them over. */
 Equations floating_create(const Model *model, const DofMap *dofs, Equations singular);
 
 /* The rest are for equations that floating_create has made. This one shifts `u` to a given mean, and the

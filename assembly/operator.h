@@ -1,5 +1,4 @@
-/* Some integrals, summed into a matrix, a load or both, and kept for as long as their inputs stay the same.
- */
+/* Some integrals, summed into a matrix, a load or both, and kept until their inputs change. */
 #pragma once
 
 #include "common/log.h"

@@ -20,9 +20,9 @@ static unsigned jacobian_uses(const Pde *pde) {
   return weak_form_uses(&steady) | weak_form_uses(&pde->mass);
 }
 
-/* A load cannot hold the second derivatives that SUPG tests at second order, and the budget needs the true
- * mass where storage is nonlinear. On a small mesh another kernel takes longer to compile than it can save.
- */
+/* There is none in three cases. A load cannot hold the second derivatives that SUPG tests at second order.
+ * The budget needs the true mass where storage is nonlinear. And on a small mesh, another kernel takes longer
+ * to compile than it can save. */
 Residual *residual_create(const Model *model, const DofMap *dofs, Assembler *assembler) {
   if (!model->is_nonlinear || model->has_nonlinear_storage || !assembler_compute(assembler)->is_large)
     return NULL;
@@ -67,14 +67,15 @@ Status residual_update(Residual *residual, const State *state, const Vector *u, 
   if (residual->integrated.load.values) vector_combine(0, load, -1, &residual->integrated.load, load);
 
   SCOPED(host_terms_free)
-  HostTerms points = host_terms_create(model, residual->dofs, sparsity, state, LINEARISE_NEWTON);
+  HostTerms terms = host_terms_create(model, residual->dofs, sparsity, state, LINEARISE_NEWTON);
   const double *values = vector_read(u);
   double *rows = vector_update(load);
-  addends_add(&points.load, rows);
-  for (const Addend *term = points.stiffness.list; term != points.stiffness.list + points.stiffness.count;
-       term++)
-    rows[sparsity_row_of(sparsity, (int32_t)term->index)] -=
-        term->value * values[sparsity->columns[term->index]];
+  addends_add(&terms.load, rows);
+  for (int k = 0; k < terms.stiffness.count; k++) {
+    const Addend term = terms.stiffness.list[k];
+    rows[sparsity_row_of(sparsity, (int32_t)term.index)] -=
+        term.value * values[sparsity->columns[term.index]];
+  }
 
   matrix_multiply(assembled->stiffness, u, load, load);
   if (rate) matrix_multiply(assembled->mass, rate, load, load);

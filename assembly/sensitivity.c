@@ -72,9 +72,12 @@ static void add_shapes(Sensitivity *sensitivity, int equation, const Sample *sam
   }
 }
 
-/* The chain rule at a point, or at the two sides of a contact. A flux is a formula of the equation that has
- * it, so the rule goes on there, with that one's u as `own`. Elsewhere `own` is -1: the equation's own matrix
- * has the derivatives by its u. */
+/* Adds to the gradient in hand `factor` times the derivative of a formula by the rows of the other unknowns.
+ * That is the chain rule, at a point or at the two sides of a contact.
+ *
+ * Where the formula reads another equation's flux, the rule goes on in the formula of that flux, and `own` is
+ * then that equation, whose u it may use. At the top `own` is -1, since our equation's own matrix already has
+ * the derivatives by our u. */
 static void differentiate(Sensitivity *sensitivity, const State *state, int own, const Sample *samples,
                           int sample_count, const Formula *formula, double factor) {
   if (!(formula_uses(formula) & (USES_UNKNOWN | (own < 0 ? 0 : USES_SOLUTION)))) return;
@@ -142,8 +145,8 @@ static void add_contact(void *context, const ContactPoint *point) {
   forget_gradient(sensitivity);
   for (int k = 0; k < 2; k++)
     differentiate(sensitivity, &sensitivity->own->state, -1, point->sides, 2, law[k], point->by_law[k]);
-  for (int k = 0; k < sensitivity->gradient.count;
-       k++) /* a resistance of zero has no finite slope, and needs none */
+  /* A resistance of zero has no finite slope, and needs none. */
+  for (int k = 0; k < sensitivity->gradient.count; k++)
     if (!isfinite(sensitivity->gradient.list[k].value)) sensitivity->gradient.list[k].value = 0;
   for (int side = 0; side < 2; side++)
     add_tested(sensitivity, &point->sides[side], (side ? -1 : 1) * point->rule->weight,

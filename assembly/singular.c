@@ -41,7 +41,7 @@ static Status refuse_loose_parts(const Model *model, double *anchored) {
     SCRATCH char *where = describe_part(mesh, part, model->comm);
     return fail_at(
         model->equation->place,
-        "the problem is singular:  nothing sets the level of %s in %s; give it a <fixed>, <transfer> or "
+        "the problem is singular: nothing sets the level of %s in %s; give it a <fixed>, <transfer> or "
         "<inflow> condition, or a <reaction>%s",
         model->equation->name, where,
         model->is_nonlinear

@@ -14,15 +14,15 @@ bool is_floating(const Model *model);
  * nothing cut off from the rest. */
 Status check_anchored(const Model *model, const DofMap *dofs, const Matrix *matrix, double epsilon);
 
-/* The same for a steady problem before there is a matrix: refuses a part that has no term to set its level.
- */
+/* The same before there is a matrix: refuses a part of a steady problem with no term to set its level. */
 Status check_anchorable(const Model *model);
 
 /* Refuses an unknown whose row is empty. */
 Status check_rows_present(const Model *model, const DofMap *dofs, const Matrix *matrix);
 
-/* Spreads marks from row i to row j wherever `passes` says so of the two entries between them, over all
- * ranks. Returns the position of one of our free rows that they do not reach, or null. */
+/* A flood fill through the matrix, over all ranks. A mark spreads from row i to row j wherever `passes`
+ * accepts the two entries between them. Returns the position of one of our free rows that is not reached, or
+ * null. */
 typedef bool Passage(double a_ij, double a_ji);
 const double *find_unreached(const DofMap *dofs, const Matrix *matrix, Passage *passes, Vector *marks);
 

@@ -20,7 +20,7 @@ typedef struct {
   int count;
   Unknown *unknowns; /* by equation */
 
-  /* These are for the caller to set, as far as the problem's <field>s go. The unknowns follow those. */
+  /* By field. The caller sets those of the problem's <field>s, and the unknowns come after them. */
   Field **fields;
   Solved *solved;
   double *slots; /* [slot_count]. A solver keeps here the results that the equations read */

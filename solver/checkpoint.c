@@ -1,7 +1,6 @@
 #include "solver/checkpoint.h"
 
 #include "common/file.h"
-
 #include "common/problem/inventory.h"
 
 #include <string.h>
@@ -17,7 +16,8 @@ typedef struct {
 
 static const char MAGIC[24] = "prismfem checkpoint\n";
 
-/* A list of doubles that one description of the contents both writes and reads. */
+/* The contents of a checkpoint, as a list of doubles. Each `transfer` function both writes and reads its
+ * part, so the two cannot disagree. */
 typedef struct {
   bool reading, overrun;
   uint64_t version;

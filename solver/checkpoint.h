@@ -2,7 +2,6 @@
  * docs/transient.md gives its format. Every function is collective. */
 #pragma once
 
-#include "assembly/dof_map.h"
 #include "assembly/system.h"
 #include "solver/results/outcome.h"
 #include "solver/time/controller.h"

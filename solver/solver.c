@@ -3,6 +3,7 @@
 #include "assembly/floating.h"
 #include "assembly/singular.h"
 #include "assembly/stagnation.h"
+#include "common/problem/inventory.h"
 #include "common/text.h"
 #include "mesh/sample/integrals.h"
 #include "physics/contacts.h"
@@ -14,7 +15,6 @@
 #include "solver/time/schedule.h"
 #include "solver/transient.h"
 
-#include "common/problem/inventory.h"
 #include <string.h>
 
 static Status set_initial(const Model *model, const DofMap *dofs, Vector *u) {
@@ -106,7 +106,7 @@ static bool has_matrix_output(const Problem *problem, int equation) {
   return found;
 }
 
-/* What only the answer shows. */
+/* Gives the warnings that need the solution. */
 static Status review(const Member *member, const Vector *u, EquationOutcome *outcome,
                      const History *history) {
   const Model *model = member->model;
@@ -119,7 +119,7 @@ static Status review(const Member *member, const Vector *u, EquationOutcome *out
   return warn_of_overshoot(model, member->equations.uses, member->assembler, final, u, outcome, history, log);
 }
 
-/* An option is of no use only if no solver has had one for it. */
+/* The -snes_ options are unused only if no solver has iterated, so one that has speaks for them all. */
 static void warn_of_unused_options(const SystemSolver *solver) {
   const NonlinearSolver *busiest = NULL;
   for (const TierSolver *tier = solver->tiers; tier != solver->tiers + solver->system->structure.tier_count;
@@ -137,11 +137,12 @@ Status solve(System *system, Assembler *const *assemblers, const SolveSettings *
   *outcome = outcome_create(problem, system->slots);
   outcome->statistics.unknowns = system_size(system);
 
-  /* What is to be measured, so that a wrong result is refused before the work. The command line's options
-   * come last, and so override the file's. */
+  /* The command line's options come last, and so override the file's. */
   const char *in_file = problem->solver.options, *on_line = settings->petsc_options;
   SCRATCH char *options =
       text_format("%s%s%s", in_file ? in_file : "", in_file && on_line ? " " : "", on_line ? on_line : "");
+
+  /* The results are placed first, so that a wrong one is refused before the work. */
   SCOPED(vector_list_destroy) Vector *u = NULL;
   SCOPED(system_solver_free) SystemSolver solver = {0};
   stopwatch_enter(settings->watch, STAGE_SOLVE);

@@ -1,8 +1,6 @@
-/* From a system of equations to its solution and outcome, steady or transient. Every function is collective.
- */
+/* From a system of equations to its solution and outcome, steady or transient. Collective. */
 #pragma once
 
-#include "assembly/assembler.h"
 #include "assembly/system.h"
 #include "solver/results/outcome.h"
 
@@ -13,8 +11,9 @@ typedef struct {
   const char *checkpoint_path; /* null for none */
   bool resume;
   bool is_last; /* the assemblers will not be used again, so they may make room for the solver */
-  GatheredSystem
-      *systems; /* by equation, or null. Each that a <matrix> is of receives its last linear system */
+
+  /* By equation, or null. An equation that has a <matrix> output leaves its last linear system here. */
+  GatheredSystem *systems;
 
   /* Called at each output time of a transient run, if not null, with the unknowns in their states of that
    * time. `times` is that of every frame so far. */

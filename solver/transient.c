@@ -105,7 +105,7 @@ static void watch_for_ringing(TimeLoop *loop, int e, const Vector *u) {
   if (loop->turns[e] >= 2) *swing = fmax(*swing, vector_distance(u, &past->u[0][e]));
 }
 
-/* ---- Keeping ---- */
+/* ---- Frames and checkpoints ---- */
 
 /* The unknowns must be in their states of the last step. */
 static Status add_frame(TimeLoop *loop) {
@@ -115,9 +115,9 @@ static Status add_frame(TimeLoop *loop) {
   return loop->settings->write_frame(loop->settings->context, progress->frame_times, progress->frame_count);
 }
 
-/* A resumed run starts with new solvers. To match it bit for bit, every run renews its solvers after these
- * steps, and only they are checkpoints. The count chooses them, since the clock would differ from run to run.
- */
+/* A resumed run starts with new solvers. To match it bit for bit, every run renews its solvers after certain
+ * steps, and only those steps can be checkpoints. They are chosen by their count, since the clock would
+ * differ from run to run. */
 static bool is_renewal(const TimeLoop *loop) {
   const int steps = loop->outcome->statistics.steps;
   return !system_has_memory(loop->solver) || steps == 1 || steps % 10 == 0;
@@ -194,8 +194,8 @@ static Status resume(TimeLoop *loop, Schedule *schedule, bool *resumed) {
   return OK;
 }
 
-/* A steady equation holds at the middle of a step of Crank-Nicolson's, and is then solved again at its end.
- */
+/* Takes one step, or reports why none can be taken. Under Crank-Nicolson a steady equation holds at the
+ * middle of the step, so it is solved again at the end. */
 static Status take_step(TimeLoop *loop, Stop stop, Step *step, Vector *u) {
   SystemSolver *solver = loop->solver;
   const Past *past = &loop->progress.past;

@@ -116,8 +116,8 @@ static void end(void *self, const TimeStage *stage, const Vector *y, Vector *u) 
                       : mean[row] + (1 - theta[row]) / theta[row] * (mean[row] - old[row]);
 }
 
-/* Follows coefficients that use u. Theta depends on L, and the chord on the end of the step and so on theta.
- */
+/* Brings coefficients that use u up to date. Theta depends on L. The chord depends on the end of the step,
+ * and so on theta, which is why it is assembled twice. */
 static Status update_for_iterate(Afc *afc, const TimeStage *stage, const Vector *y) {
   const bool needs_chord = afc->model->needs_chord;
   SCOPED(vector_free) Vector u = needs_chord ? vector_create(y->layout) : (Vector){0};

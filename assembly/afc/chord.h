@@ -28,7 +28,7 @@ LinearSystem chord_system(Chord *chord, const LowOrder *low, const Assembled *as
                           const Vector *theta, double length, Vector *load);
 
 /* The bounds hold if c is no less than the mass by which each row's theta and limiter were chosen. But c is
- * known only with the solution. So the first of these makes a guess of the mass that `low` has at the start,
- * and the second lowers that where it proved too high, and returns whether it did. */
+ * known only with the solution. So chord_guess_mass starts a little below the mass that `low` has, and
+ * chord_revise_mass lowers that where it proved too high, and returns whether it did. */
 void chord_guess_mass(Chord *chord, LowOrder *low);
 bool chord_revise_mass(Chord *chord, LowOrder *low);

@@ -2,8 +2,6 @@
 
 #include "assembly/afc/parallel_edges.h"
 
-#include <string.h>
-
 LowOrder low_order_create(const DofMap *dofs, const Sparsity *sparsity) {
   const Layout *layout = &dofs->layout;
   const int32_t most = sparsity->entry_count / 2;
@@ -28,7 +26,6 @@ LowOrder low_order_create(const DofMap *dofs, const Sparsity *sparsity) {
 
 void low_order_free(LowOrder *low) {
   FREE(low->edges, low->entries, low->diffusion, low->edge_mass, low->diagonals);
-
   VECTORS_FREE(&low->mass, &low->diagonal, &low->shift, &low->added, &low->throughput);
   matrix_free(&low->matrix);
 }
@@ -57,8 +54,7 @@ static void lump_mass(LowOrder *low, const Matrix *consistent) {
  *
  * The added matrix is symmetric and its rows sum to zero, so it moves u about and creates none. */
 static void upwind(LowOrder *low, const Matrix *stiffness) {
-  memcpy(matrix_write(&low->matrix), matrix_read(stiffness),
-         stiffness->sparsity->entry_count * sizeof(double));
+  matrix_copy(stiffness, &low->matrix);
   lump_across_parallel_edges(low->dofs, &low->matrix);
   double *l = matrix_update(&low->matrix), *diagonal = vector_write(&low->diagonal);
   double *added = vector_clear(&low->added), *throughput = vector_clear(&low->throughput);

@@ -2,22 +2,24 @@
 
 #include "common/vec3.h"
 
+/* No plane fits across a periodic boundary, where the position jumps, or across a contact, where u does. */
 Slopes slopes_create(const DofMap *dofs, const Sparsity *sparsity) {
+  const Mesh *mesh = dofs->mesh;
   Slopes slopes = {dofs, .sparsity = sparsity};
   VECTORS_CREATE(&dofs->layout, &slopes.gradient[0], &slopes.gradient[1], &slopes.gradient[2],
                  &slopes.on_seam);
-  SCOPED(vector_free) Vector has_images = vector_create(&dofs->layout);
-  double *repeats = vector_update(&has_images), *on_seam = vector_update(&slopes.on_seam);
-  for (int32_t node = 0; node < dofs->mesh->node_count; node++)
-    if (dofs->mesh->masters[node] != node) repeats[dofs->rows[node]] = 1;
-  for (int32_t face = 0, nodes[MAX_FACE_NODES]; face < dofs->mesh->face_count;
-       face++) /* no plane fits a jump either */
-    for (int i = dofs->mesh->faces[face].contact ? mesh_face_nodes(dofs->mesh, face, nodes) : 0; i > 0; i--)
-      repeats[dofs->rows[nodes[i - 1]]] = 1;
-  vector_share(&has_images);
+  SCOPED(vector_free) Vector at_jump = vector_create(&dofs->layout);
+  double *jumps = vector_update(&at_jump), *on_seam = vector_update(&slopes.on_seam);
+  for (int32_t node = 0; node < mesh->node_count; node++)
+    if (mesh->masters[node] != node) jumps[dofs->rows[node]] = 1;
+  for (int32_t face = 0, nodes[MAX_FACE_NODES]; face < mesh->face_count; face++) {
+    if (!mesh->faces[face].contact) continue;
+    for (int i = mesh_face_nodes(mesh, face, nodes) - 1; i >= 0; i--) jumps[dofs->rows[nodes[i]]] = 1;
+  }
+  vector_share(&at_jump);
   for (int32_t row = 0; row < dofs->layout.row_count; row++)
     EACH_ENTRY (k, sparsity, row)
-      if (repeats[sparsity->columns[k]] > 0) on_seam[row] = 1;
+      if (jumps[sparsity->columns[k]] > 0) on_seam[row] = 1;
   vector_share(&slopes.on_seam);
   return slopes;
 }
@@ -30,9 +32,9 @@ static void find_offset(const Slopes *slopes, int32_t from, int32_t to, double o
   vec3_subtract(dof_position(slopes->dofs, to), dof_position(slopes->dofs, from), offset);
 }
 
-/* By least squares and Cramer's rule. The plane need not pass through the row's own value, or curvature along
- * a wall would tilt it across the wall. Periodic joins can leave all rows in one plane; their slope is zero.
- */
+/* Fits the plane to a row's neighbours, by least squares and Cramer's rule. The plane need not pass through
+ * the row's own value, or curvature along a wall would tilt it across the wall. Periodic joins can leave all
+ * rows in one plane; their slope is then taken to be zero. */
 static void fit_row(const Slopes *slopes, int32_t row, const double *u, double *const gradient[3]) {
   double spread[3][3] = {0}, moment[3] = {0}, offsets[3] = {0}, rises = 0, count = 0, offset[3], cofactors[3];
   EACH_ENTRY (k, slopes->sparsity, row) {

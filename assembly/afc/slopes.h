@@ -8,7 +8,7 @@ typedef struct {
   const DofMap *dofs;
   const Sparsity *sparsity;
   Vector gradient[3];
-  Vector on_seam; /* 1 where a neighbour is a periodic image, so that its position is not that of its row */
+  Vector on_seam; /* 1 where a neighbour lies on a periodic boundary or a contact, so that no plane fits */
 } Slopes;
 
 /* Collective, as is the fit. */

@@ -7,13 +7,15 @@
 
 /* What is known of a cell once its points have been visited. */
 typedef struct {
-  CellError recovered, hidden;
+  CellError recovered; /* what the fits and the fluxes show */
+  CellError hidden;    /* in a boundary layer at an outlet */
   double energy, volume;
-  double reacting; /* the integral of c e^2, which is upright in the share that the rest is */
-  double boost;    /* how many times as much error there is besides */
+  double reacting; /* the integral of c e^2 */
+  double boost;    /* the error that a singular vertex adds, as a multiple of the recovered one */
   const Fit *thin; /* the fit at one of its corners, if that is thin */
-} Finding;
+} CellEstimate;
 
+/* a . K b */
 static double conducted(const CellTraits *cell, const double a[3], const double b[3]) {
   return a[0] * vec3_dot(cell->diffusivity[0], b) + a[1] * vec3_dot(cell->diffusivity[1], b) +
          a[2] * vec3_dot(cell->diffusivity[2], b);
@@ -22,7 +24,7 @@ static double conducted(const CellTraits *cell, const double a[3], const double 
 /* The fits at a cell's corners, blended by the corners' shape functions, stand for the true solution (Wiberg,
  * Abdulwahab and Ziukas 1994). The error is the difference from those (Zienkiewicz and Zhu 1987). */
 static void compare_with_fits(const Specimen *specimen, const Patches *patches, const Fit *fits,
-                              Finding *findings) {
+                              CellEstimate *findings) {
   const Monomials monomials = monomials_for(specimen->mesh);
   SCOPED(blocks_free) BlockList list = blocks_create(specimen->mesh, false, NULL, NULL);
   for (const Block *block = list.blocks; block != list.blocks + list.count; block++) {
@@ -34,7 +36,7 @@ static void compare_with_fits(const Specimen *specimen, const Patches *patches, 
 #pragma omp parallel if (block->count > QUADRATURE_CHUNK)
     EACH_POINT (point, block, &(State){.mesh = specimen->mesh}, RULE_SOLVE, .in_threads = true) {
       const CellTraits *cell = &specimen->cells[point.member];
-      Finding *found = &findings[point.member];
+      CellEstimate *found = &findings[point.member];
       double u[4] = {sample_interpolate(point.sample, specimen->u)}, e[4] = {0};
       sample_slope(point.sample, specimen->u, u + 1);
       for (int i = 0; i < info->corner_count; i++) {
@@ -51,6 +53,8 @@ static void compare_with_fits(const Specimen *specimen, const Patches *patches, 
       found->energy += weight * (conducted(cell, u + 1, u + 1) + cell->reaction * u[0] * u[0]);
       found->volume += weight;
       if (point.q < point.count - 1) continue;
+
+      /* The cell is complete. The reaction's error counts as upright in the same share as the rest. */
       if (found->recovered.error > 0)
         found->recovered.upright *= 1 + found->reacting / found->recovered.error;
       found->recovered.error += found->reacting;
@@ -63,9 +67,9 @@ typedef struct {
   double normal[3], depth;    /* of the cell behind it */
   double conductivity, speed; /* n . K n, and m v . n */
   double slope, flux;         /* of u along the normal, and n . K grad u */
-} Wall;
+} CellSide;
 
-static Wall wall_of(const Specimen *specimen, int32_t cell, int side) {
+static CellSide measure_side(const Specimen *specimen, int32_t cell, int side) {
   const CellType type = mesh_cell_type(specimen->mesh, cell);
   const CellInfo *info = cell_info(type);
   double reference[3], normal[3], gradient[3];
@@ -73,7 +77,7 @@ static Wall wall_of(const Specimen *specimen, int32_t cell, int side) {
   cell_side_normal(type, side, normal);
   Shapes shapes;
   Sample sample;
-  Wall wall = {0};
+  CellSide wall = {0};
   sample_cell(specimen->mesh, cell, reference, &shapes, &sample);
   sample_transform(&sample, normal, wall.normal);
   const double length = vec3_length(wall.normal);
@@ -82,25 +86,26 @@ static Wall wall_of(const Specimen *specimen, int32_t cell, int side) {
   for (int d = 0; d < 3; d++) wall.normal[d] /= length;
   sample_slope(&sample, specimen->u, gradient);
   const CellTraits *traits = &specimen->cells[cell];
-  wall.conductivity = conducted(traits, wall.normal, wall.normal),
+  wall.conductivity = conducted(traits, wall.normal, wall.normal);
   wall.speed = vec3_dot(traits->carried, wall.normal);
   wall.slope = vec3_dot(gradient, wall.normal), wall.flux = conducted(traits, wall.normal, gradient);
   return wall;
 }
 
 /* Adds an error in the derivative across a wall. */
-static void add_across(CellError *sum, double amount, const Wall *wall) {
+static void add_across(CellError *sum, double amount, const CellSide *wall) {
   sum->error += amount, sum->upright += amount * wall->normal[2] * wall->normal[2];
 }
 
 /* No fit sees the bend across a layer that is one cell thick. At a wall it shows as a flux that differs by m
  * from that of the condition. At order p, the cell then misses an energy of  m^2 / ((2p + 1) k)  in each
  * volume. */
-static double missed_at_walls(const Specimen *specimen, int32_t cell, const Wall *walls, const Wall *across) {
+static double missed_at_walls(const Specimen *specimen, int32_t cell, const CellSide *walls,
+                              const CellSide *across) {
   const CellTraits *traits = &specimen->cells[cell];
   double most = 0;
   for (unsigned bits = traits->natural; bits; bits &= bits - 1) {
-    const Wall *wall = &walls[__builtin_ctz(bits)];
+    const CellSide *wall = &walls[__builtin_ctz(bits)];
     const double mismatch = wall->flux + traits->passed[__builtin_ctz(bits)];
     if (fabs(vec3_dot(wall->normal, across->normal)) > 0.7 && wall->conductivity > 0)
       most = fmax(most, mismatch * mismatch / ((2 * specimen->mesh->facts.order + 1) * wall->conductivity));
@@ -108,26 +113,28 @@ static double missed_at_walls(const Specimen *specimen, int32_t cell, const Wall
   return most;
 }
 
-/* Where diffusion has to make up w in each volume, linear cells of least depth d miss  (w d)^2 / (12 k). Less
- * is left to diffusion where flow or reaction outweigh it. */
-static double missed_inside(const CellTraits *traits, const Wall *least) {
+/* Let w be the part of the equation that diffusion has to balance, and d the cell's least depth. A linear
+ * cell then misses an energy of  (w d)^2 / (12 k)  in each volume, or less where flow or reaction outweigh
+ * diffusion. */
+static double missed_inside(const CellTraits *traits, const CellSide *least) {
   const double k = least->conductivity, d = least->depth,
                other = (vec3_length(traits->carried) + traits->reaction * d) * d / 2;
   return k > 0 ? pow(traits->unbalanced * d, 2) * k / (12 * (k * k + other * other)) : 0;
 }
 
-/* The layer is thin in the direction in which the cell spans most of its patch. */
-static void add_thin_layers(const Specimen *specimen, Finding *findings) {
+/* Adds the larger of those two estimates in each cell of a layer that is one cell thick. The layer is thin in
+ * the direction in which the cell spans most of its patch. */
+static void add_thin_layers(const Specimen *specimen, CellEstimate *findings) {
   const Mesh *mesh = specimen->mesh;
 #pragma omp parallel for schedule(dynamic, 1024) if (mesh->cell_count > WORTH_THREADS)
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
-    Finding *found = &findings[cell];
+    CellEstimate *found = &findings[cell];
     if (!found->thin) continue;
-    Wall walls[MAX_SIDES] = {0};
-    const Wall *least = walls, *across = walls;
+    CellSide walls[MAX_SIDES] = {0};
+    const CellSide *least = walls, *across = walls;
     double widest = 0;
     for (int side = 0; side < cell_info(mesh_cell_type(mesh, cell))->side_count; side++) {
-      walls[side] = wall_of(specimen, cell, side);
+      walls[side] = measure_side(specimen, cell, side);
       double span[3];
       for (int d = 0; d < 3; d++)
         span[d] = walls[side].depth * vec3_dot(found->thin->rounding[d], walls[side].normal);
@@ -140,18 +147,18 @@ static void add_thin_layers(const Specimen *specimen, Finding *findings) {
   }
 }
 
-/* Beside such a layer, a jump in the flux is as much w d. And a cell that a jump in K cuts conducts like its
- * better part, so it lacks the energy of the other, which is taken to be half of it and like the poorer
- * neighbour. */
-static void add_kinks(const Specimen *specimen, const Patches *patches, Finding *findings) {
+/* Two more errors show where materials meet. Beside a thin layer, the jump in the flux measures the w d
+ * above. And a cell that a jump in K cuts through conducts like its better part, so it lacks the energy of
+ * the poorer one. That part is taken to be half of the cell, and to be like the poorer neighbour. */
+static void add_kinks(const Specimen *specimen, const Patches *patches, CellEstimate *findings) {
   for (const SidePair *kink = patches->kinks; kink != patches->kinks + patches->kink_count; kink++) {
-    const Wall walls[2] = {wall_of(specimen, kink->cells[0], kink->sides[0]),
-                           wall_of(specimen, kink->cells[1], kink->sides[1])};
+    const CellSide walls[2] = {measure_side(specimen, kink->cells[0], kink->sides[0]),
+                               measure_side(specimen, kink->cells[1], kink->sides[1])};
     const double both = walls[0].conductivity + walls[1].conductivity, jump = walls[0].flux + walls[1].flux;
     const bool is_thin = findings[kink->cells[0]].thin || findings[kink->cells[1]].thin;
     for (int k = 0; k < 2 && both > 0; k++) {
-      const Wall *own = &walls[k], *other = &walls[1 - k];
-      Finding *found = &findings[kink->cells[k]];
+      const CellSide *own = &walls[k], *other = &walls[1 - k];
+      CellEstimate *found = &findings[kink->cells[k]];
       if (is_thin)
         add_across(&found->recovered, found->volume * 2 * own->conductivity * pow(jump / both, 2) / 12, own);
       if (specimen->cells[kink->cells[k]].is_cut && other->conductivity < own->conductivity)
@@ -163,10 +170,10 @@ static void add_kinks(const Specimen *specimen, const Patches *patches, Finding 
 /* Where two good conductors meet only at a vertex, between others that are R times poorer, u goes as r^a with
  * a = (4 / pi) atan(R^-1/2)  (Kellogg 1975). Each scale below the cell's then holds about as much error as
  * the fits see. */
-static void add_crossings(const Specimen *specimen, const Patches *patches, Finding *findings) {
+static void add_crossings(const Specimen *specimen, const Patches *patches, CellEstimate *findings) {
   const Mesh *mesh = specimen->mesh;
-  SCRATCH double *own = NEW(double, patches->count),
-                 *beside = NEW(double, patches->count); /* K in a patch, and the best across its kinks */
+  /* The conductivity in each patch, and the best across its kinks. */
+  SCRATCH double *own = NEW(double, patches->count), *beside = NEW(double, patches->count);
   SCRATCH int32_t *vertices = NEW(int32_t, patches->count), *peaks = NEW(int32_t, mesh->node_count);
   for (const SidePair *kink = patches->kinks; kink != patches->kinks + patches->kink_count; kink++)
     for (int k = 0; k < 2; k++) {
@@ -174,7 +181,7 @@ static void add_crossings(const Specimen *specimen, const Patches *patches, Find
       const Side *side = &cell_info(mesh_cell_type(mesh, cell))->sides[kink->sides[k]];
       for (int i = 0; i < cell_info(side->type)->corner_count && !specimen->cells[cell].is_cut; i++) {
         const int32_t patch = patches->of_corners[patches->first_corners[cell] + side->nodes[i]];
-        vertices[patch] = mesh_cell_nodes(mesh, cell)[side->nodes[i]],
+        vertices[patch] = mesh_cell_nodes(mesh, cell)[side->nodes[i]];
         own[patch] = traits_conductivity(&specimen->cells[cell]);
         beside[patch] = fmax(beside[patch], traits_conductivity(&specimen->cells[kink->cells[1 - k]]));
       }
@@ -191,7 +198,7 @@ static void add_crossings(const Specimen *specimen, const Patches *patches, Find
 
 /* The energy per volume in the cells around a cell that have no node in `is_fixed`; infinite if there are
  * none. */
-static double energy_further_in(const Mesh *mesh, const Patches *patches, const Finding *findings,
+static double energy_further_in(const Mesh *mesh, const Patches *patches, const CellEstimate *findings,
                                 const bool *is_fixed, int32_t cell) {
   double energy = 0, volume = 0;
   for (int32_t c = patches->first_corners[cell]; c < patches->first_corners[cell + 1]; c++)
@@ -206,23 +213,21 @@ static double energy_further_in(const Mesh *mesh, const Patches *patches, const 
   return volume > 0 ? energy / volume : INFINITY;
 }
 
-/* A new array [node_count] that marks the corners of fixed sides. */
-static bool *mark_fixed_corners(const Specimen *specimen) {
-  const Mesh *mesh = specimen->mesh;
-  bool *is_fixed = NEW(bool, mesh->node_count);
-  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
-    for (unsigned bits = specimen->cells[cell].fixed; bits; bits &= bits - 1) {
-      const Side *side = &cell_info(mesh_cell_type(mesh, cell))->sides[__builtin_ctz(bits)];
-      for (int i = 0; i < cell_info(side->type)->corner_count; i++)
-        is_fixed[mesh_cell_nodes(mesh, cell)[side->nodes[i]]] = true;
-    }
-  return is_fixed;
+/* `marks` is [node_count]. */
+static void mark_corners(const Mesh *mesh, int32_t cell, int side, bool *marks) {
+  const Side *info = &cell_info(mesh_cell_type(mesh, cell))->sides[side];
+  for (int i = 0; i < cell_info(info->type)->corner_count; i++)
+    marks[mesh_cell_nodes(mesh, cell)[info->nodes[i]]] = true;
 }
 
 /* Between two fixed walls, nothing shows what a thin layer misses. */
-static void note_blind_cells(const Specimen *specimen, const Finding *findings, ErrorEstimate *estimate) {
+static void note_blind_cells(const Specimen *specimen, const CellEstimate *findings,
+                             ErrorEstimate *estimate) {
   const Mesh *mesh = specimen->mesh;
-  SCRATCH bool *is_fixed = mark_fixed_corners(specimen);
+  SCRATCH bool *is_fixed = NEW(bool, mesh->node_count);
+  for (int32_t cell = 0; cell < mesh->cell_count; cell++)
+    for (unsigned bits = specimen->cells[cell].fixed; bits; bits &= bits - 1)
+      mark_corners(mesh, cell, __builtin_ctz(bits), is_fixed);
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     bool is_blind = findings[cell].thin != NULL;
     for (int i = cell_info(mesh_cell_type(mesh, cell))->corner_count - 1; i >= 0; i--)
@@ -233,21 +238,23 @@ static void note_blind_cells(const Specimen *specimen, const Finding *findings, 
 }
 
 /* Where fluid leaves through a fixed side, u meets its value in a layer that may be far thinner than the
- * cell. Spread over the cell, as the solution has it, that layer has only 1 / Pe of its energy, where Pe = m
- * v d / (2 k). It shows as a cell with far more energy than those further in. */
-static void add_outflow_layers(const Specimen *specimen, const Patches *patches, Finding *findings) {
+ * cell. The solution spreads that layer over the cell, and so has only 1 / Pe of its energy:
+ *
+ *     Pe = m v d / (2 k).
+ *
+ * It shows as a cell with far more energy than those further in. The first pass marks the nodes of such
+ * outlets, and the second compares. */
+static void add_outflow_layers(const Specimen *specimen, const Patches *patches, CellEstimate *findings) {
   const Mesh *mesh = specimen->mesh;
   SCRATCH bool *is_fixed = NEW(bool, mesh->node_count);
   for (int is_marked = 0; is_marked < 2; is_marked++)
     for (int32_t cell = 0; cell < mesh->cell_count; cell++)
       for (unsigned bits = specimen->cells[cell].fixed; bits; bits &= bits - 1) {
-        const Wall wall = wall_of(specimen, cell, __builtin_ctz(bits));
-        const Side *side = &cell_info(mesh_cell_type(mesh, cell))->sides[__builtin_ctz(bits)];
+        const CellSide wall = measure_side(specimen, cell, __builtin_ctz(bits));
         const double peclet = wall.speed * wall.depth / mesh->facts.order / (2 * wall.conductivity),
                      energy = wall.flux * wall.slope;
         if (!(peclet > 1 && isfinite(peclet))) continue;
-        for (int i = 0; i < cell_info(side->type)->corner_count; i++)
-          is_fixed[mesh_cell_nodes(mesh, cell)[side->nodes[i]]] = true;
+        mark_corners(mesh, cell, __builtin_ctz(bits), is_fixed);
         if (is_marked && energy > 8 * energy_further_in(mesh, patches, findings, is_fixed, cell))
           add_across(&findings[cell].hidden, findings[cell].volume * energy * (peclet - 1), &wall);
       }
@@ -257,7 +264,7 @@ static void add_outflow_layers(const Specimen *specimen, const Patches *patches,
 ErrorEstimate estimate_error(const Specimen *specimen) {
   const int32_t count = specimen->mesh->cell_count;
   SCOPED(patches_free) Patches patches = patches_find(specimen);
-  SCRATCH Finding *findings = NEW(Finding, count);
+  SCRATCH CellEstimate *findings = NEW(CellEstimate, count);
   const Monomials monomials = monomials_for(specimen->mesh);
   SCRATCH Fit *fits = patches_fit(&patches, specimen, &monomials);
   compare_with_fits(specimen, &patches, fits, findings);

@@ -4,17 +4,16 @@
 
 #include "solver/adapt/specimen.h"
 
-/* All are squares. */
 typedef struct {
-  double error, upright; /* the second is the part of the first that comes of the derivative by z */
-  double
-      blind; /* no square: its share of the volume if it is thin and all its corners are fixed, or else 0 */
+  double error;   /* squared */
+  double upright; /* the part of `error` that comes from the derivative by z */
+  double blind;   /* the cell's share of the volume if it is thin and all its corners are fixed, or else 0 */
 } CellError;
 
 typedef struct {
   CellError *cells; /* [cell_count] */
-  /* Their sum, and what layers at outlets hide. Refining by that too would spend all cells there, and leave
-   * none for the fronts upstream. */
+  /* The sum over the cells, plus the error hidden in boundary layers at outlets. That is left out of `cells`,
+   * or refinement would spend all cells there, and leave none for the fronts upstream. */
   CellError total;
   double energy; /* of the true solution, as far as that can be told */
 } ErrorEstimate;

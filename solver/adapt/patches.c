@@ -18,8 +18,8 @@ static int corner_count(const Mesh *mesh, int32_t cell) {
 static bool *join_plain_vertices(const Specimen *specimen, const int32_t *first_corners, int32_t *parents) {
   const Mesh *mesh = specimen->mesh;
   bool *is_marked = NEW(bool, mesh->node_count);
-  SCRATCH int32_t *firsts =
-      NEW(int32_t, mesh->node_count); /* a cell at the vertex, and then its corner; plus one */
+  /* One more than the first cell at each vertex; and in the second pass, than the first corner. */
+  SCRATCH int32_t *firsts = NEW(int32_t, mesh->node_count);
   for (int32_t cell = 0; cell < mesh->cell_count; cell++)
     for (int i = 0; i < corner_count(mesh, cell); i++) {
       const int32_t node = mesh_cell_nodes(mesh, cell)[i];

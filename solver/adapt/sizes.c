@@ -106,9 +106,10 @@ static Vertex *survey_vertices(const Refinement *refinement, const int32_t *of_n
       vertices[of_nodes[mesh_cell_nodes(mesh, cell)[i]]].error += refinement->errors[cell] / count;
   for (int32_t k = 0; k < field->cell_count; k++) {
     const double size = log(simplex_size(field, k));
-    for (int i = 0; i < corners; i++)
-      vertices[simplex_of(field, k)[i]].cells += 1.0 / corners,
-          vertices[simplex_of(field, k)[i]].size += size / corners;
+    for (int i = 0; i < corners; i++) {
+      Vertex *v = &vertices[simplex_of(field, k)[i]];
+      v->cells += 1.0 / corners, v->size += size / corners;
+    }
   }
   for (Vertex *v = vertices; v != vertices + field->node_count; v++)
     *v = v->cells > 0 ? (Vertex){v->cells, exp(v->size / v->cells), v->error / v->cells, 0}
@@ -142,15 +143,19 @@ static double find_level(const Refinement *refinement, const SizeField *field, c
     double error = 0, cells = 0;
     for (const Vertex *v = vertices; v != vertices + field->node_count; v++) {
       const double ratio = ratio_for(v, level, 2 * p + d);
-      error += v->cells * v->error * __builtin_powi(ratio, 2 * p),
-          cells += v->cells / __builtin_powi(ratio, d);
+      error += v->cells * v->error * __builtin_powi(ratio, 2 * p);
+      cells += v->cells / __builtin_powi(ratio, d);
     }
-    *(error > refinement->aim && cells < refinement->most_growth * field->cell_count ? &high : &low) = level;
+    if (error > refinement->aim && cells < refinement->most_growth * field->cell_count)
+      high = level;
+    else
+      low = level;
   }
   return high;
 }
 
-/* Periodic boundaries have one mesh. */
+/* Lowers sizes until none grows with distance faster than GRADING allows. A periodic node and its master take
+ * the smaller of their sizes, since their boundaries have one mesh. */
 static void grade(const Mesh *mesh, const int32_t *of_nodes, SizeField *field) {
   const int corners = field->dimension + 1;
   double *sizes = field->sizes;
@@ -180,8 +185,8 @@ static void mark_periodic_axes(const Mesh *mesh, SizeField *field) {
   }
 }
 
-/* An error far above its neighbours' marks a singularity. There it falls more slowly with the size, whatever
- * the order. */
+/* Gives each vertex the size that brings its error to the common level. An error far above its neighbours'
+ * marks a singularity. There it falls more slowly with the size, whatever the order. */
 Sizing sizing_create(const Refinement *refinement) {
   const Mesh *mesh = refinement->mesh;
   Sizing sizing = {.field.dimension = refinement->is_extruded ? 2 : mesh->facts.dimension};
@@ -190,7 +195,7 @@ Sizing sizing_create(const Refinement *refinement) {
   list_simplices(mesh, of_nodes, field);
   SCRATCH Vertex *vertices = survey_vertices(refinement, of_nodes, field);
   const double level = find_level(refinement, field, vertices);
-  const double smallest = SMALLEST_SIZE * distance_between(mesh->facts.lower, mesh->facts.upper);
+  const double smallest = SMALLEST_SIZE * mesh_diagonal(mesh);
 
   field->sizes = NEW(double, field->node_count);
   double worst = 0;

@@ -11,17 +11,16 @@ static const double SOURCE_REACH = 1e-3;
 /* Coefficients are means over the cell. */
 typedef struct {
   double diffusivity[3][3]; /* the symmetric part of what multiplies the gradient, general terms included */
-  double reaction;          /* what of it damps u */
+  double reaction;          /* c less the source's slope by u, or 0 if that is negative */
   double carried[3];        /* m v */
   double unbalanced;        /* f - c u - m v . grad u, which diffusion has to make up */
-  float
-      spread; /* by how much the logarithm of the diffusivity may differ from a neighbour's without a jump */
-  int32_t kind;            /* cells of different kinds meet in a kink */
-  uint8_t held, fixed;     /* a bit for each side with a condition, and for each of those that is fixed */
-  uint8_t natural;         /* a bit for each side on the outside that is not fixed */
-  float passed[MAX_SIDES]; /* the diffusive flux that their conditions let out */
-  bool is_cut;             /* by a jump in the diffusivity */
-  bool is_at_source;       /* so near a point source that it does not count: the energy there is infinite */
+  float spread;             /* how far log K may differ from a neighbour's without counting as a jump */
+  int32_t kind;             /* cells of different kinds meet in a kink */
+  uint8_t held, fixed;      /* a bit for each side with a condition, and for each of those that is fixed */
+  uint8_t natural;          /* a bit for each side on the outside that is not fixed */
+  float passed[MAX_SIDES];  /* the diffusive flux that their conditions let out */
+  bool is_cut;              /* by a jump in the diffusivity */
+  bool is_at_source;        /* so near a point source that it does not count: the energy there is infinite */
 } CellTraits;
 
 /* It is {0} on the other ranks. */

@@ -56,8 +56,8 @@ typedef struct {
 
 /* It is {0} where there is none. */
 typedef struct {
-  /* Sets the task's `iterations`. If it did not converge, `reached` says why, in words that follow its name.
-   */
+  /* Sets the task's `iterations`. If it did not converge, `reached` says why, in words that can follow the
+   * method's name in a message. */
   Status (*solve)(void *self, KrylovTask *task, Vector *x, Convergence *reached);
   /* Whether the last solve was by a complete factorisation, so that another would cost little. */
   bool (*is_direct)(const void *self);

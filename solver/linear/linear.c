@@ -1,7 +1,6 @@
 #include "solver/linear/linear.h"
 
 #include "common/text.h"
-#include "solver/linear/krylov.h"
 
 #include <float.h>
 
@@ -52,7 +51,7 @@ static bool has_failed(const LinearSolver *solver, MethodId method) {
   return solver->statistics->failed_methods >> method & 1;
 }
 
-/* A factorisation gains nothing from it. */
+/* A small system is factorised, and gains nothing from a better start. */
 void linear_suggest(LinearSolver *solver, const Vector *start) {
   solver->suggested = solver->keeps_old ? start : NULL;
 }
@@ -103,8 +102,7 @@ static Status find_trial(LinearSolver *solver, const Matrix *matrix, const Vecto
  *
  *     residual    beside that of the first guess, or else down to rounding;
  *     excess      beside the flows, since one stiff row or a high level of x may have made up that first one;
- *     correction  beside the first correction, so that soft rows are solved beside stiff ones with large
- * flows.
+ *     correction  beside the first correction, so that soft rows are solved as well as stiff ones.
  *
  * Where rows are alike, the first implies the others, thanks to their SLACK. */
 typedef struct {
@@ -163,7 +161,7 @@ static Status refine(LinearSolver *solver, LinearSystem system, const Goal *goal
   return OK;
 }
 
-/* NaN does not count. */
+/* The largest magnitude in a free row, passing over NaN. */
 static double largest_free_value(const Vector *x) {
   const double *values = vector_read(x);
   double largest = 0;
@@ -182,7 +180,8 @@ static Status check_sensitivity(LinearSolver *solver, LinearSystem system, const
   if (!comm_any(x->layout->comm, solver->trusted != matrix_stamp(system.matrix))) return OK;
   SCOPED(vector_free) Vector noise = vector_clone(&solver->residual);
   system_rounding_noise(system, x, &noise);
-  SolverStatistics uncounted = {0}; /* nor does it wear, since a resumed run may have to check again */
+  /* This solve is left out of the statistics and the wear, since a resumed run may have to repeat it. */
+  SolverStatistics uncounted = {0};
   Convergence reached;
   Status status = run_krylov(solver, system.matrix, &noise, DBL_EPSILON * size, 1e-2 * DBL_EPSILON * size,
                              &uncounted, NULL, &reached);

@@ -24,8 +24,8 @@ bool linear_keeps_old(const LinearSolver *solver);
 /* From here on it gives the same bits as a new solver with the same statistics would. */
 void linear_renew(LinearSolver *solver);
 
-/* Offers the next solve another place to start from. What it must reach is still set by its own first guess.
- */
+/* Offers the next solve another x to start from, which it takes if that is better. Its goal is still set by
+ * its own first guess. */
 void linear_suggest(LinearSolver *solver, const Vector *start);
 
 /* Improves the free rows of x until the residual is down to rounding, or to `tolerance` times a reference:

@@ -24,11 +24,10 @@ typedef enum {
 typedef struct {
   const char *name;
   const char *krylov, *preconditioner; /* PETSc options; a null preconditioner is ILU(0) on each rank */
-  double least_pivot; /* of our own ILU(0): see twisted_ilu.h. At 0 it is PETSc's, for users' options to act
-                         on */
-  double upwinding; /* the preconditioner is built from the matrix with this share of first-order upwinding */
-  int patience;     /* iterations in which the residual must fall tenfold */
-  double setup_cost; /* about as many iterations as a set-up takes; 0 if an old one must not be used */
+  double least_pivot; /* for our own ILU(0) (twisted_ilu.h), or 0 for PETSc's, which users' options act on */
+  double upwinding;   /* the share of first-order upwinding in the preconditioner's matrix */
+  int patience;       /* iterations in which the residual must fall tenfold */
+  double setup_cost;  /* about as many iterations as a set-up takes; 0 if an old one must not be used */
 } Method;
 
 extern const Method METHODS[METHOD_COUNT];

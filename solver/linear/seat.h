@@ -1,4 +1,5 @@
-/* Where a run's linear systems are solved, once the options and the device's room are known. */
+/* Whether a run's linear systems are solved on the host or on a device. That choice, the solver's seat,
+ * follows from the options and from the device's free memory. */
 #pragma once
 
 #include "algebra/backend.h"

@@ -1,5 +1,4 @@
-/* Whether the flow in a matrix runs in circles. No order of the rows is then downwind, and ILU is unstable.
- */
+/* Whether the flow in a matrix runs in circles. Then no order of rows is downwind, and ILU is unstable. */
 #pragma once
 
 #include "algebra/matrix.h"

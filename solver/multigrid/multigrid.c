@@ -18,8 +18,7 @@ enum { MOST_LEVELS = 16 };
 /* Rows up to which a level is inverted. A GPU does that at more ease than it runs many small kernels. */
 enum { DENSE_ON_A_CPU = 300, DENSE_ON_A_GPU = 1000 };
 
-/* Only this many coarse levels get two steps. Below them, more visits cost launches and save no iterations.
- */
+/* Only this many coarse levels get two Krylov steps. Further down, they cost launches and gain nothing. */
 enum { ACCELERATED_LEVELS = 2 };
 
 /* A level that has a coarser one, with what it holds of that. */

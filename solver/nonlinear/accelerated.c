@@ -62,8 +62,7 @@ static Status find_step(Iteration *iteration, const Vector *residual, Vector *st
 
 static void picard_free(Picard *picard) { anderson_free(&picard->anderson); }
 
-/* Iterates until it converges or stalls, and then goes on with easier equations for as long as there are any.
- */
+/* Iterates until it converges. Each time it stalls, it goes on with easier equations, if there are any. */
 Status accelerated_solve(Iteration *iteration, Convergence *convergence) {
   const NonlinearSolver *solver = iteration->solver;
   const Equations *equations = solver->equations;

@@ -9,8 +9,9 @@ enum { ANDERSON_DEPTH = 20 };
 typedef struct {
   int seen;           /* iterates since it last forgot */
   Vector step, image; /* the last step f, and where it led, g = x - f */
-  Vector steps[ANDERSON_DEPTH],
-      images[ANDERSON_DEPTH]; /* rings of their differences from one iterate to the next */
+
+  /* Rings of their differences from one iterate to the next. */
+  Vector steps[ANDERSON_DEPTH], images[ANDERSON_DEPTH];
   double products[ANDERSON_DEPTH][ANDERSON_DEPTH]; /* of `steps` with each other */
 } Anderson;
 

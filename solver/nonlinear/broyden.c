@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Residuals come from solves, so they are noisy. One that stops falling is accepted this far above the goal.
- */
+/* Residuals come from solves, so they are noisy. One that has stopped falling is accepted if it is within
+ * this factor of the goal. */
 static const double NOISE = 10;
 
 static Evaluation evaluation_create(int count) {
@@ -31,8 +31,8 @@ static Status evaluate_at(const Broyden *broyden, const double *from, double sha
   return OK;
 }
 
-/* The product of two evaluations' residuals, each over its size in the first or, if that is zero, the second.
- */
+/* The dot product of the residuals of `a` and `b`. Each is divided by its size in `first`, or by that in `b`
+ * where the former is zero. */
 static double product(int count, const Evaluation *first, const Evaluation *a, const Evaluation *b) {
   double sum = 0;
   for (int k = 0; k < count; k++) {
@@ -42,8 +42,9 @@ static double product(int count, const Evaluation *first, const Evaluation *a, c
   return sum;
 }
 
-/* By forward differences, from the last x to the first. One that has no size yet takes that which it shows
- * while a later one moves. If it shows none, it is taken to move only its own residual. */
+/* Finds the Jacobian by forward differences, from the last column to the first. An x that is still zero has
+ * no size for its difference to be a share of. It takes the size that it shows while a later x is moved. If
+ * it shows none, its column is that of minus the unit matrix. */
 static Status difference(Broyden *broyden, Evaluation *here, Evaluation *beside) {
   const int n = broyden->count;
   double(*jacobian)[n] = (void *)(broyden->jacobian = NEW(double, n *n));
@@ -115,7 +116,10 @@ static Status search(const Broyden *broyden, const Evaluation *here, const doubl
         there->is_valid && product(n, here, there, there) < (has_turned ? 0.5 : 1 - 0.1 * share) * before;
     if (*is_found) break;
     const bool turns = there->is_valid && product(n, here, here, there) < 0;
-    *(has_turned && there->is_valid && !turns ? &low : &high) = share;
+    if (has_turned && there->is_valid && !turns)
+      low = share;
+    else
+      high = share;
     has_turned |= turns;
   }
   return OK;
@@ -135,8 +139,9 @@ static int find_worst(const Broyden *broyden, const Evaluation *here, double tol
  *
  *     J step = -r(x),      dx = share step,      J <- J + (dr - J dx) dx' / |dx|^2.
  *
- * J starts as differences, and is taken anew when a step fails with an old one. A residual that is only noise
- * has no size to be small beside. It shows in that a step as long as itself moves nothing. */
+ * J starts as differences, and is taken anew when a step fails with an old one. A residual that is only
+ * rounding noise never becomes small beside its own size. It is recognised by adding it to x: if that changes
+ * nothing that depends on x, the equations count as met. */
 Status broyden_solve(Broyden *broyden, double *x, int *worst, double *miss) {
   enum { MOST_ITERATIONS = 100 };
   const int n = broyden->count;

@@ -204,9 +204,9 @@ Convergence iteration_verdict(const Iteration *iteration, const char *tried) {
             "with <time>");
 }
 
-/* ---- The callbacks of SNES. After a failure, or a step that could not be found, they give NaN to stop it.
- * ---- */
+/* ---- The callbacks of SNES ---- */
 
+/* After a failure, or a step that could not be found, the callbacks give NaN to stop SNES. */
 static bool is_over(const Iteration *iteration) {
   return iteration->failure || !iteration->progress.converged;
 }

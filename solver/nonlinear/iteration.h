@@ -53,10 +53,10 @@ Status iteration_evaluate(Iteration *iteration, const Vector *point);
 /* The same at y, with the matrix of the last stage if that will do. */
 Status iteration_evaluate_first(Iteration *iteration);
 
-/* The same, but may leave the matrix as it is if the method allows that. */
+/* As iteration_evaluate, but may leave the matrix as it is if the method allows that. */
 Status iteration_evaluate_residual(Iteration *iteration, const Vector *point);
 
-/* The last at `from - share step`, which goes to `point`. */
+/* Sets `point` to  from - share step,  and evaluates the residual there. */
 Status iteration_try(Iteration *iteration, const Vector *from, double share, const Vector *step);
 
 /* Solves for a step, and sets `update` and `progress`. */

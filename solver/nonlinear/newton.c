@@ -60,8 +60,8 @@ static Status newton_run(Iteration *iteration, int most_iterations) {
 
 /* A stiff penalty that is about to let go holds y within rounding of its kink. The rounding of its terms can
  * then hide all that is out of balance. So where a residual as large as the flows has passed for rounding,
- * the equations are looked at on either side, and solved again from one on which their terms are far smaller.
- */
+ * the equations are looked at on either side, and if their terms are far smaller on one, they are solved
+ * again from there. */
 static Status look_past_kink(Iteration *iteration) {
   const ResidualNorms here = iteration->norms;
   if (!(here.residual > fmax(1e-2 * here.flows, iteration_goal(iteration)))) return OK;

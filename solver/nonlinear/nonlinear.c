@@ -16,16 +16,17 @@ static Status solve_for_guess(void *context, LinearSystem system, double toleran
 static Status solve_as_planned(NonlinearSolver *solver, const TimeStage *stage, Vector *y,
                                Convergence *convergence) {
   const Equations *equations = solver->equations;
-  if (solver->plan.iteration == ITERATE_NONE || !convergence->converged) {
-    TRY(equations->linearise(equations->self, stage, y, LINEARISE_NEWTON, &solver->system));
-    linear_suggest(solver->linear, convergence->converged ? solver->plan.ahead : NULL);
-    return convergence->converged ? linear_solve(solver->linear, solver->system, solver->tolerance,
-                                                 solver->plan.scale, y, convergence)
-                                  : OK;
+  if (solver->plan.iteration != ITERATE_NONE && convergence->converged) {
+    Iteration iteration = iteration_create(solver, stage, y);
+    return solver->plan.iteration == ITERATE_NEWTON ? newton_solve(&iteration, convergence)
+                                                    : accelerated_solve(&iteration, convergence);
   }
-  Iteration iteration = iteration_create(solver, stage, y);
-  return (solver->plan.iteration == ITERATE_NEWTON ? newton_solve : accelerated_solve)(&iteration,
-                                                                                       convergence);
+
+  /* Even if the first guess has failed, the diagnosis needs the matrix. */
+  TRY(equations->linearise(equations->self, stage, y, LINEARISE_NEWTON, &solver->system));
+  linear_suggest(solver->linear, convergence->converged ? solver->plan.ahead : NULL);
+  if (!convergence->converged) return OK;
+  return linear_solve(solver->linear, solver->system, solver->tolerance, solver->plan.scale, y, convergence);
 }
 
 Status nonlinear_begin(NonlinearSolver *solver, const TimeStage *stage, Vector *y, Convergence *convergence) {

@@ -1,4 +1,4 @@
-/* Which accounts a problem's budget has. */
+/* Which accounts a problem's budget has, and the budget that their gains make. */
 #include "solver/results/balance.h"
 
 #include "common/text.h"
@@ -223,29 +223,6 @@ void balance_destroy(Balance **handle) {
   }
   FREE(balance->accounts, balance->volumes, balance->zeros, balance->zone_accounts,
        balance->condition_accounts, balance->parts);
-}
-
-Rates rates_create(const Balance *balance) {
-  const Model *model = balance->model;
-  const size_t faces = model->mesh->face_count, nodes = model->mesh->node_count;
-  const size_t fixed = ((size_t)model->conditions.fixed_faces.count + 2 * model->contacts->face_count) *
-                       MAX_FACE_NODES,
-               regions = model->conditions.fixes_regions ? nodes : 0;
-  Rates rates = {.length = 2 * faces + fixed + regions + 1 + nodes + balance_gain_count(balance)};
-  rates.diffusive = rates.values = NEW(double, rates.length);
-  rates.advective = rates.diffusive + faces;
-  rates.fixed = (FaceRates *)(rates.advective + faces);
-  rates.contacts = rates.fixed + model->conditions.fixed_faces.count;
-  rates.into_regions = rates.advective + faces + fixed;
-  rates.time = rates.into_regions + regions;
-  rates.u = rates.time + 1;
-  rates.gains = rates.u + nodes;
-  return rates;
-}
-
-void rates_free(Rates *rates) {
-  free(rates->values);
-  *rates = (Rates){0};
 }
 
 Budget balance_budget(const Balance *balance, const double *gains, const double *totals) {

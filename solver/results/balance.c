@@ -10,6 +10,30 @@
 #include <float.h>
 #include <string.h>
 
+/* All arrays are cut from one, so that the rates of several states can be averaged in a single loop. */
+Rates rates_create(const Balance *balance) {
+  const Model *model = balance->model;
+  const size_t faces = model->mesh->face_count, nodes = model->mesh->node_count;
+  const size_t fixed = ((size_t)model->conditions.fixed_faces.count + 2 * model->contacts->face_count) *
+                       MAX_FACE_NODES,
+               regions = model->conditions.fixes_regions ? nodes : 0;
+  Rates rates = {.length = 2 * faces + fixed + regions + 1 + nodes + balance_gain_count(balance)};
+  rates.diffusive = rates.values = NEW(double, rates.length);
+  rates.advective = rates.diffusive + faces;
+  rates.fixed = (FaceRates *)(rates.advective + faces);
+  rates.contacts = rates.fixed + model->conditions.fixed_faces.count;
+  rates.into_regions = rates.advective + faces + fixed;
+  rates.time = rates.into_regions + regions;
+  rates.u = rates.time + 1;
+  rates.gains = rates.u + nodes;
+  return rates;
+}
+
+void rates_free(Rates *rates) {
+  free(rates->values);
+  *rates = (Rates){0};
+}
+
 /* One measurement in the making. */
 typedef struct {
   const Balance *balance;
@@ -212,8 +236,8 @@ static void book_advection(Sheet *sheet) {
  *   - sum of the rows of M du/dt                        storage
  *   = 0, but for the residuals of the free rows.
  *
- * Each term is booked to its accounts. Flux correction only moves u between rows, so the same holds for it.
- */
+ * Each term is booked to its accounts. Flux correction only moves u between rows, so its equations add up to
+ * the same sum. */
 Rates balance_measure(Balance *balance, const State *state, const RowBalance *rows) {
   const Model *model = balance->model;
   const Layout *layout = &balance->dofs->layout;

@@ -3,11 +3,10 @@
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/locate.h"
 #include "mesh/sample/select.h"
-
-#include "assert.h"
 #include "solver/results/interior_flux.h"
 #include "solver/results/nodal_weights.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Some cells or faces, shared by all results that choose the same ones. */
@@ -227,8 +226,8 @@ static double probe(const Functional *functional, const Model *model, const Stat
   return comm_total(model->comm, value);
 }
 
-/* The points of a flow's well count by their rates, which may depend on the flow's solution, unless nothing
- * flows. */
+/* Adds up the formulas over the points of a well. If the well comes from a flow problem, its points are
+ * weighted by their rates. Otherwise, or if nothing flows, they are weighted by their shares of the well. */
 static void add_along_well(const Functional *functional, const Model *model, const State *state,
                            double sums[2]) {
   SCOPED(tape_destroy) Tape *tape = tape_create(functional->formulas, 2);
@@ -299,7 +298,6 @@ static double maximum(const Functional *functional, const Model *model, const St
 static double flow(const Functional *functional, const Balance *balance, const State *state,
                    const Rates *rates) {
   const Result *result = functional->result;
-
   const bool diffusive = result->part != FLOW_ADVECTIVE, advective = result->part != FLOW_DIFFUSIVE;
   if (result->well >= 0) return advective ? -rates->gains[balance->first_point_source + result->well] : 0;
   double sum = 0;

@@ -39,8 +39,8 @@ static double derive(const Result *result, double time, const double *now, const
 
 static double mean_of(double before, double after) { return isfinite(before) ? (before + after) / 2 : after; }
 
-/* `means` is each result's mean over the step that ends here, but for the derived ones, or null at the start.
- */
+/* Adds a row from the results in `now`. `means` has their means over the step that ends here, and is null at
+ * the start. The derived results are filled in here, in both. */
 static void add_row(History *history, const Problem *problem, const StepRecord *step, double *now,
                     double *means) {
   double *row = append_item(&history->rows, history->row_count++, history->width * sizeof(double));

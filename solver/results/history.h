@@ -22,8 +22,7 @@ typedef struct {
   double end;
   const double *before, *after; /* the results at its start, to the right of any jump, and at its end */
   const double *gains;
-  const bool *rates_lag; /* by equation, or null: its flows are those of the stage's own time, to be carried
-                            on to the step's end */
+  const bool *rates_lag; /* by equation, or null: its flows must be extrapolated to the step's end */
 } StepRecord;
 
 /* Adds the step's row, and its part of the integrals. */

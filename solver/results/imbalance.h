@@ -1,4 +1,4 @@
-/* The last net under a solve: a budget that does not close. */
+/* A last check on a solve: whether its budget closes. */
 #pragma once
 
 #include "common/log.h"

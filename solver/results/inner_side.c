@@ -105,8 +105,8 @@ static Status require_direction(const Model *model, const Selection *selection, 
                                    "from=\"REGION\" to say which side it leaves, or toward=\"1, 0, 0\"");
 }
 
-/* Each side of a contact knows what leaves it. Without a direction that is side A, if the contact names one.
- */
+/* Chooses the side of a contact whose outflow counts. If the <flow> gives no direction and the contact names
+ * its sides, that is side A. */
 static Status orient_contacts(const Model *model, const Selection *selection, bool *own) {
   const Mesh *mesh = model->mesh;
   if (model->equation->contact_count == 0 || selection->from) return OK;

@@ -10,8 +10,9 @@
 
 #include <string.h>
 
-/* ---- Sums over the inner side. Each `leaving` is [nodes.count], and is what leaves it across its border.
- * ---- */
+/* ---- Sums over the inner side ---- */
+
+/* Each `leaving` below is [nodes.count]: what leaves the inner side across its border, at each node. */
 
 /* `amounts` is by the cell's nodes. */
 static void add_cell(const InteriorFlux *flux, int32_t cell, double factor, const double *amounts,
@@ -209,9 +210,11 @@ static void keep_our_part(const InteriorFlux *flux, const State *state, bool of_
                        rates);
   }
 
-  SCRATCH struct {
+  /* By node: of the border beyond the rim, and then of the surface itself. */
+  typedef struct {
     double own, weight;
-  }(*sums)[2] = allocate(flux->nodes.count, sizeof *sums); /* others, ours */
+  } Share;
+  SCRATCH Share(*sums)[2] = allocate(flux->nodes.count, sizeof *sums);
   for (const Block *block = flux->sides.blocks; block != flux->sides.blocks + flux->sides.count; block++)
     for (const int32_t *side = block->members; side != block->members + block->count; side++) {
       int32_t nodes[MAX_FACE_NODES];

@@ -46,16 +46,14 @@ typedef struct {
   int result_count;
   int width; /* 1 + results + the accounts of every equation */
   int total_count;
-  double *totals[2]; /* [total_count]: integrals over time, now and one step ago, of the results and then the
-                        gains */
+  double *totals[2]; /* [total_count]: time integrals of the results and gains, now and one step ago */
   int gain_count, part_count;
   double *gains;      /* [gain_count]: those of the last row, by equation. Each one's parts come last */
   int *account_gains; /* for each account in a row: its place among those */
   int row_count;
   double *rows; /* [row_count][width]: t, each result, each account's rate */
   int integral_count, running_count;
-  double *running; /* [running_count][integral_count]: at each row, the total of each result with
-                      over="integral" */
+  double *running; /* [running_count][integral_count]: by row, the total of each over="integral" result */
   double *so_far;  /* [result_count]: each result as its `over` asks, were the run to end at the last row */
 } History;
 

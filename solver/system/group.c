@@ -2,6 +2,7 @@
 
 #include "assembly/singular.h"
 #include "solver/time/schemes.h"
+
 #include <limits.h>
 
 #define EACH_MEMBER(member, group)                                                                \
@@ -70,8 +71,9 @@ static Status sweep(GroupSolver *group, bool is_first) {
   return OK;
 }
 
-/* Without a guess of the user's, an unknown starts at the mean of its fixed values. Where the others'
- * formulas make no sense at zero, as a conductivity of 1 / T does not, one that has none is raised. */
+/* Without a guess of the user's, an unknown starts at the mean of its fixed values. Some formulas make no
+ * sense there, such as a conductivity of 1 / T at zero. A second attempt then raises the unknowns whose mean
+ * is zero. */
 static void guess(GroupSolver *group) {
   for (int attempt = 0; attempt < 2; attempt++) {
     bool is_finite = true;
@@ -128,6 +130,7 @@ static Status settle_by_sweeps(GroupSolver *group, Convergence *convergence) {
   return OK;
 }
 
+/* How many unknowns are zero everywhere: in `u` if that is given and they have a past, or else in their y. */
 static int count_zeros(const GroupSolver *group, const Vector *u) {
   int count = 0;
   EACH_MEMBER (member, group)
@@ -136,7 +139,9 @@ static int count_zeros(const GroupSolver *group, const Vector *u) {
   return count;
 }
 
-/* The first step, or the first after a jump, may change any unknown out of all proportion. */
+/* Newton's method on the joined equations needs the size of each unknown. Sweeps find those first where an
+ * unknown is still zero, and in the first step or the first after a jump, which may change it out of all
+ * proportion. */
 static Status solve_together(GroupSolver *group, const TimeStage *step, const Vector *u,
                              Convergence *convergence) {
   const bool is_first = step->past_count == 0 ? !first_member(group)->has_answer : step->past_count == 1;

@@ -48,8 +48,7 @@ typedef struct {
   const JointMatrix *joint;
   bool lower_only;
   Extras extras;
-  const double *
-      *values; /* [members][1 + members]: its own, and then those of its cross blocks; null for none */
+  const double **values; /* [members][1 + members]: its own matrix, then its cross blocks or null */
 } Blocks;
 
 static Blocks blocks_fetch(const JointMatrix *joint, bool lower_only) {

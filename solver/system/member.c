@@ -104,8 +104,8 @@ bool member_centre(Member *member) {
 
 /* A high level of u or a good conductor swells the right-hand side but not the flows, and then a residual
  * that is small beside the one is not small beside the other. The flows are known only once u roughly is. So
- * outside a step a linear solve is carried on, for a few rounds, until the budget balances to the tolerance.
- */
+ * outside a step a linear solve is carried on, for a few rounds, until the budget balances to within the
+ * tolerance of those flows. */
 Status member_solve(Member *member, Convergence *convergence) {
   enum { MOST_ROUNDS = 3 };
   NonlinearSolver *solver = &member->solver;

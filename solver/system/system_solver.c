@@ -167,15 +167,13 @@ static double noise_of(void *self, int unknown) {
 }
 
 Stepper system_stepper(SystemSolver *solver) {
-  Stepper stepper = {solver->system->problem->time.scheme,
-                     0,
-                     solver->has_storage,
-                     solver->log,
-                     NULL,
-                     solve_stage,
-                     measure_stage,
-                     solver,
-                     solver->system->count > 1 ? noise_of : NULL};
+  Stepper stepper = {.scheme = solver->system->problem->time.scheme,
+                     .has_storage = solver->has_storage,
+                     .log = solver->log,
+                     .solve = solve_stage,
+                     .measure = measure_stage,
+                     .self = solver,
+                     .noise = solver->system->count > 1 ? noise_of : NULL};
   for (int e = 0; e < solver->system->count; e++) {
     stepper.uses |= solver->members[e].equations.uses;
     if (solver->has_storage[e] && solver->members[e].equations.count_substeps)
@@ -211,14 +209,16 @@ void system_evaluate(const SystemSolver *solver, double time, double *slots) {
 
 /* Only a loop has a use for a guess, and the results of any other stay as they were found. */
 void system_take_results(SystemSolver *solver, const double *results) {
-  const int count = solver->system->problem->result_count;
-  for (const TierSolver *tier = solver->tiers; tier != solver->tiers + solver->system->structure.tier_count;
-       tier++)
-    for (int k = 0; k < tier->slots.count && tier->tier->group_count > 0 &&
-                    solver->members[*tier->groups->equations.list].changes;
-         k++)
-      if (isfinite(results[tier->slots.list[k] % count]))
-        solver->system->slots[tier->slots.list[k]] = results[tier->slots.list[k] % count];
+  const System *system = solver->system;
+  for (int t = 0; t < system->structure.tier_count; t++) {
+    const TierSolver *tier = &solver->tiers[t];
+    if (tier->tier->group_count == 0 || !solver->members[*tier->groups->equations.list].changes) continue;
+    for (int k = 0; k < tier->slots.count; k++) {
+      const int slot = tier->slots.list[k];
+      const double value = results[slot % system->problem->result_count];
+      if (isfinite(value)) system->slots[slot] = value;
+    }
+  }
 }
 
 /* ---- Between steps ---- */

@@ -1,7 +1,6 @@
 #include "solver/system/tier.h"
 
 #include "assembly/floating.h"
-#include "solver/time/schemes.h"
 
 #include <string.h>
 
@@ -75,6 +74,7 @@ static Status find_slots(TierSolver *solver, double *values) {
   return OK;
 }
 
+/* The largest relative change in an unknown since the last call. */
 static double note_movement(TierSolver *solver) {
   double moved = 0;
   for (int g = 0; g < solver->tier->group_count; g++)
@@ -95,8 +95,8 @@ static Status evaluate(void *context, Evaluation *at) {
   TierSolver *solver = context;
   const int slots = solver->slots.count;
   for (int k = 0; k < slots; k++) solver->system->slots[solver->slots.list[k]] = at->x[k];
-  for (int k = 0; k < solver->levels.count; k++)
-    solver->members[solver->levels.list[k]].mean = at->x[slots + k];
+  for (int k = 0; k < solver->floating.count; k++)
+    solver->members[solver->floating.list[k]].mean = at->x[slots + k];
   TRY(solve_groups(solver));
   at->is_valid = !solver->failed;
   if (!at->is_valid) return OK;
@@ -110,7 +110,7 @@ static Status evaluate(void *context, Evaluation *at) {
     at->sizes[k] = at->reach[k] = fmax(fmax(fabs(value), fabs(at->x[k])), 1e-3 * solver->largest[k]);
   }
   for (int k = slots; k < solver->broyden.count; k++) {
-    const Member *member = &solver->members[solver->levels.list[k - slots]];
+    const Member *member = &solver->members[solver->floating.list[k - slots]];
     const Imbalance loads = floating_imbalance(&member->equations);
     at->residual[k] = loads.net;
     at->sizes[k] = solver->largest[k] = fmax(loads.gross, solver->largest[k]);
@@ -133,7 +133,7 @@ void tier_open(const System *system, const Tier *tier, Member *members, const So
     for (int k = 0; k < tier->groups[g].count && tier->results.count > 0; k++) {
       const Member *member = &members[tier->groups[g].list[k]];
       if (member->floats && member->model->uses & USES_RESULT)
-        *APPEND(solver->levels.list, solver->levels.count) = tier->groups[g].list[k];
+        *APPEND(solver->floating.list, solver->floating.count) = tier->groups[g].list[k];
     }
   }
   for (int k = 0; k < tier->results.count; k++) solver->is_wanted[tier->results.list[k]] = true;
@@ -141,7 +141,7 @@ void tier_open(const System *system, const Tier *tier, Member *members, const So
   for (int k = 0; k < read.count; k++)
     if (solver->is_wanted[read.list[k] % problem->result_count])
       *APPEND(solver->slots.list, solver->slots.count) = read.list[k];
-  solver->broyden = (Broyden){solver->slots.count + solver->levels.count,
+  solver->broyden = (Broyden){solver->slots.count + solver->floating.count,
                               fmax(problem->solver.tolerance, 1e-13), evaluate, .context = solver};
   solver->largest = NEW(double, solver->broyden.count);
 }
@@ -151,12 +151,12 @@ void tier_free(TierSolver *solver) {
   for (int g = 0; g < solver->tier->group_count; g++) group_free(&solver->groups[g]);
   for (int e = 0; e < solver->system->count; e++) vector_free(&solver->before[e]);
   broyden_forget(&solver->broyden);
-  FREE(solver->groups, solver->slots.list, solver->levels.list, solver->is_wanted, solver->largest,
+  FREE(solver->groups, solver->slots.list, solver->floating.list, solver->is_wanted, solver->largest,
        solver->before);
 }
 
-/* The results of the first guess. Flows come last, since the coefficients that they need may use the others.
- */
+/* Starts the slots at the results of the first guess. Flows come last, since the coefficients that they need
+ * may use the other results. */
 static Status guess_slots(TierSolver *solver) {
   const Problem *problem = solver->system->problem;
   double *slots = solver->system->slots;
@@ -182,8 +182,8 @@ static Status guess_slots(TierSolver *solver) {
   return OK;
 }
 
-/* Outside a step, a state that is held need not fit its results, which then only have to be good for a guess.
- */
+/* Solves  F(s) = s.  Outside a step, equations with storage are held at their state, and no s need fit that.
+ * Missing the goal is then no failure, since s is only a guess for the first step. */
 static Status solve_loop(TierSolver *solver) {
   const Problem *problem = solver->system->problem;
   const int slots = solver->slots.count;
@@ -192,15 +192,15 @@ static Status solve_loop(TierSolver *solver) {
   SCRATCH double *x = NEW(double, solver->broyden.count);
   for (int k = 0; k < solver->broyden.count; k++) {
     x[k] = k < slots ? solver->system->slots[solver->slots.list[k]]
-                     : solver->members[solver->levels.list[k - slots]].mean;
+                     : solver->members[solver->floating.list[k - slots]].mean;
     solver->largest[k] = k < slots ? fabs(x[k]) : 0;
   }
   SCRATCH double *first = COPY(double, x, solver->broyden.count);
   int worst;
   double miss;
   TRY(broyden_solve(&solver->broyden, x, &worst, &miss));
-  for (int k = 0; k < solver->levels.count; k++)
-    solver->members[solver->levels.list[k]].is_balanced = worst < 0;
+  for (int k = 0; k < solver->floating.count; k++)
+    solver->members[solver->floating.list[k]].is_balanced = worst < 0;
   bool is_held = false;
   for (int g = 0; g < solver->tier->group_count; g++)
     is_held |= solver->step->past_count == 0 && !solver->groups[g].is_steady;

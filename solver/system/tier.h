@@ -14,9 +14,9 @@ typedef struct {
   Member *members;     /* by equation */
   GroupSolver *groups; /* [tier->group_count] */
   GroupSolver *failed; /* the one that did not converge, or null */
-  Indices slots;       /* that the equations read its results from */
-  Indices levels;  /* equations that float, and whose loads use its results: their means are solved for too */
-  bool *is_wanted; /* by result */
+  Indices slots;       /* those from which the equations read the tier's results */
+  Indices floating; /* equations that float and whose loads use those results, so their means are in x too */
+  bool *is_wanted;  /* by result */
   Broyden broyden;
 
   /* Of the stage in hand: */

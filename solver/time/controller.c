@@ -1,5 +1,4 @@
 #include "solver/time/controller.h"
-#include "common/memory.h"
 
 /* Adaptive steps are never so few that a smooth pulse in the data is likely to fall between two. */
 enum { FEWEST_ADAPTIVE_STEPS = 20 };
@@ -27,8 +26,8 @@ static Step plan_step(const Past *past, double wanted, Stop stop) {
   return (Step){length, counts_back ? stop.time - (count - 1) * length : past->time + left / count, false};
 }
 
-/* Each unknown's error counts beside its own range, so a trace of one species matters as much as a pressure.
- */
+/* The largest ratio of an error to what is allowed. Each unknown's error counts beside its own range, so a
+ * trace of one species matters as much as a pressure. */
 static double find_excess(Controller *controller, int count, const Range *seen, const Vector *u,
                           const double *errors) {
   double excess = 0;

@@ -8,8 +8,7 @@ typedef struct {
   double tolerance; /* 0 for fixed steps */
   double span;      /* of the whole run */
   double length;    /* of the next step, unless a stop shortens it */
-  double *ranges; /* by unknown, in all adaptive steps so far, rejected ones too: what its errors are relative
-                     to */
+  double *ranges;   /* by unknown: its widest range in any step tried, which its errors are relative to */
   int rejected_steps;
 } Controller;
 

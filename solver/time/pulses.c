@@ -14,34 +14,34 @@ typedef struct {
   double variables[VARIABLE_COUNT];
   const double *slots;
   int64_t budget; /* of evaluations */
-} Course;
+} Signal;
 
-static void course_free(Course *course) { tape_destroy(&course->tape), bounder_free(&course->bounder); }
+static void signal_free(Signal *signal) { tape_destroy(&signal->tape), bounder_free(&signal->bounder); }
 
-static double value_at(Course *course, double time) {
+static double value_at(Signal *signal, double time) {
   double value = 0;
-  course->variables[VAR_T] = time, course->budget--;
-  tape_run(course->tape, course->variables, course->slots, &value);
+  signal->variables[VAR_T] = time, signal->budget--;
+  tape_run(signal->tape, signal->variables, signal->slots, &value);
   return isfinite(value) ? value : 0;
 }
 
-static Bounds bounds_during(Course *course, Bounds times) {
-  const double *place = &course->variables[VAR_X];
-  return bounder_run_within(&course->bounder, place, place, times, course->slots);
+static Bounds bounds_during(Signal *signal, Bounds times) {
+  const double *place = &signal->variables[VAR_X];
+  return bounder_run_within(&signal->bounder, place, place, times, signal->slots);
 }
 
 /* Adds the integrals of the formula and of its absolute value, by Gauss's two points. A stretch is halved
  * until its bounds are no further apart than `flat`. */
-static void integrate(Course *course, Bounds times, double flat, int depth, double sums[2]) {
+static void integrate(Signal *signal, Bounds times, double flat, int depth, double sums[2]) {
   const double length = times.upper - times.lower, middle = times.lower + length / 2;
-  const Bounds bounds = bounds_during(course, times);
-  if (bounds.upper - bounds.lower > flat && depth > 0 && course->budget > 0) {
-    integrate(course, (Bounds){times.lower, middle}, flat, depth - 1, sums);
-    integrate(course, (Bounds){middle, times.upper}, flat, depth - 1, sums);
+  const Bounds bounds = bounds_during(signal, times);
+  if (bounds.upper - bounds.lower > flat && depth > 0 && signal->budget > 0) {
+    integrate(signal, (Bounds){times.lower, middle}, flat, depth - 1, sums);
+    integrate(signal, (Bounds){middle, times.upper}, flat, depth - 1, sums);
     return;
   }
   for (int side = -1; side <= 1; side += 2) {
-    const double part = length / 2 * value_at(course, middle + side * length / sqrt(12));
+    const double part = length / 2 * value_at(signal, middle + side * length / sqrt(12));
     sums[0] += part, sums[1] += fabs(part);
   }
 }
@@ -59,19 +59,19 @@ typedef struct {
 
 /* The steps see the formula at their ends, or in their middles. Ends can be weighed in two ways, and the
  * better counts. */
-static void compare_at_one_place(Course *course, Steps steps, Tally *tally) {
-  const Bounds whole = bounds_during(course, (Bounds){steps.run->start, steps.run->end});
+static void compare_at_one_place(Signal *signal, Steps steps, Tally *tally) {
+  const Bounds whole = bounds_during(signal, (Bounds){steps.run->start, steps.run->end});
   const double flat = 0.01 * fmax(-whole.lower, whole.upper);
   double errors[2] = {0};
-  for (int k = 1; k < steps.count && isfinite(flat) && course->budget > 0; k++) {
+  for (int k = 1; k < steps.count && isfinite(flat) && signal->budget > 0; k++) {
     const double from = steps.times[k - 1], to = steps.times[k], length = to - from;
     const bool sees_middle = steps.run->scheme == SCHEME_CRANK_NICOLSON;
     const double late =
-        value_at(course, sees_middle ? from + length / 2 : instant_beside(steps.run->start, to, -length));
+        value_at(signal, sees_middle ? from + length / 2 : instant_beside(steps.run->start, to, -length));
     const double early =
-        sees_middle ? late : value_at(course, instant_beside(steps.run->start, from, length));
+        sees_middle ? late : value_at(signal, instant_beside(steps.run->start, from, length));
     double sums[2] = {0};
-    integrate(course, (Bounds){from, to}, flat, 30, sums);
+    integrate(signal, (Bounds){from, to}, flat, 30, sums);
     const double by_end = length * late - sums[0], by_both = length * (early + late) / 2 - sums[0];
     errors[0] += by_end, errors[1] += by_both, tally->size += sums[1];
     if (fabs(by_both) > tally->worst) tally->worst = fabs(by_both), tally->time = from;
@@ -79,30 +79,31 @@ static void compare_at_one_place(Course *course, Steps steps, Tally *tally) {
   tally->error += fmin(fabs(errors[0]), fabs(errors[1]));
 }
 
-/* Places are spread over the mesh's box by irrational strides. Says whether it warned. */
+/* Compares the steps' integral of a formula with the true one at some places. Those are spread over the
+ * mesh's box by irrational strides. Says whether it warned. */
 static bool judge(const Formula *formula, const State *start, Steps steps, int64_t *budget, Log *log) {
   enum { PLACES = 16 };
   static const double STRIDES[] = {0.8191725134, 0.6710436067, 0.5497004779};
   const MeshFacts *mesh = &start->mesh->facts;
-  SCOPED(course_free)
-  Course course = {tape_create(&formula, 1), bounder_create(formula), .slots = start->slots,
+  SCOPED(signal_free)
+  Signal signal = {tape_create(&formula, 1), bounder_create(formula), .slots = start->slots,
                    .budget = *budget};
   Tally tally = {0};
   for (int p = 1; p <= (formula->uses & USES_POSITION ? PLACES : 1); p++) {
     for (int d = 0; d < 3; d++)
-      course.variables[VAR_X + d] =
+      signal.variables[VAR_X + d] =
           mesh->lower[d] + fmod(p * STRIDES[d], 1) * (mesh->upper[d] - mesh->lower[d]);
-    compare_at_one_place(&course, steps, &tally);
+    compare_at_one_place(&signal, steps, &tally);
   }
-  *budget = course.budget;
+  *budget = signal.budget;
   if (*budget <= 0 || !(tally.error > 0.5 * tally.size)) return false;
   log_failure(
       log,
-      fail_at(steps.run->place,
-              "the steps do not resolve a formula of t, and get its integral wrong by over half, most of all "
-              "in the "
-              "step from t = %s; take steps as short as its pulses, or set <output every> to that length",
-              number_beside(tally.time, steps.run->start).text));
+      fail_at(
+          steps.run->place,
+          "the steps do not resolve a formula of t, and get its integral wrong by over half, most of all "
+          "in the step from t = %s; take steps as short as its pulses, or set <output every> to that length",
+          number_beside(tally.time, steps.run->start).text));
   return true;
 }
 

@@ -8,8 +8,9 @@
 /* The estimate of the error looks one state further back than the scheme. */
 enum { PAST_LENGTH = STAGE_PAST + 1 };
 
-/* Times this close are one, in a run from `start`. To the rounding of the time itself comes that of some
- * arithmetic on the time since the start, by which a jump after whole periods may miss an output time. */
+/* Two times that are this close count as the same, in a run from `start`. It allows for the rounding of the
+ * time itself, and for that of some arithmetic on the time since the start. Without the latter, a jump after
+ * whole periods might miss an output time. */
 static inline double time_blur(double start, double time) {
   return time_resolution(time) + 64 * DBL_EPSILON * fabs(time - start);
 }
@@ -37,8 +38,8 @@ typedef struct {
   double theta, weights[1 + STAGE_PAST];
   int order; /* the local error goes with the step to the power order + 1 */
 
-  /* The local error is `error_share` times the distance from the polynomial of this degree through the past.
-   */
+  /* The local error is `error_share` times the distance between the new state and the polynomial of this
+   * degree through the past ones. */
   int degree;
   double error_share;
 } StepFormula;
