@@ -81,10 +81,10 @@ typedef enum {
   RULE_SOLVE,    /* what kernels use: the smallest rule that keeps the order; 3x2 or 6x3 points on a prism */
   RULE_ACCURATE, /* a higher one, for errors and for the volume of curved cells */
   RULE_NODES,    /* the nodes themselves, with equal weights */
-  RULE_LUMPED,   /* a point for each node, with that node's values and the integral of its shape function as
-  weight. It lies   halfway to the centre, so that it has the cell's own gradients and material. For cells of
-  order 1 */
-  RULE_CENTRE,
+  RULE_LUMPED,   /* for lumping at order 1. Point i stands for node i: shape function i is 1 there, and the
+                    weight is its integral. The point lies halfway from the node to the centre, so that it
+                    has the cell's own gradients and material. */
+  RULE_CENTRE,   /* one point, with the whole measure as its weight */
 } RuleKind;
 
 typedef struct {

@@ -1,5 +1,4 @@
-/* The Jacobians of several cells at once, one in each lane of a vector, for the host's passes over all cells.
- */
+/* The host's passes over all cells find several Jacobians at once, one in each lane of a vector. */
 #pragma once
 
 #include "common/memory.h"

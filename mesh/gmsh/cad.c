@@ -27,7 +27,7 @@ Tags entity_owners(int dimension, int tag) {
   return owners;
 }
 
-/* Those that bound nothing. */
+/* The entities of a dimension that are on the boundary of no other. */
 static Tags loose_entities(int dimension) {
   Tags entities = entities_of(dimension);
   size_t kept = 0;
@@ -52,7 +52,7 @@ static void remove_loose_entities(int top) {
   }
 }
 
-/* Gmsh's bounding boxes have a margin. */
+/* Whether the model lies in a plane of constant z, allowing for the margin of Gmsh's bounding boxes. */
 static bool is_flat(void) {
   const Box box = entity_box(-1, -1);
   return box.upper[2] - box.lower[2] < 1e-6 * (1 + box_diagonal(box));
@@ -70,9 +70,7 @@ static int make_solids(const Step *step, double extent) {
                    all.count, step->solid_count);
   if (open_count > 0 && solids.count == 0)
     session_refuse("%zu of its %zu faces do not close into a solid, even across gaps of a thousandth of its "
-                   "size; export it "
-                   "as solids, best in "
-                   "STEP. A flat part must lie in a plane of constant z",
+                   "size; export it as solids, best in STEP. A flat part must lie in a plane of constant z",
                    open_count, faces.count);
   if (open_count > 0)
     fprintf(stderr, REPORT_WARNING "%zu faces enclose no solid, and are left out\n", open_count);
@@ -92,7 +90,8 @@ static void shapes_free(CadShapes *shapes) {
   free(shapes->list);
 }
 
-/* Fusing follows a face only for its label, since it would cut that by all others of its own solid too. */
+/* Drops from the list the faces that have no label. A face is passed to `fuse` only to learn which pieces
+ * inherit its label, and each one that is passed is cut by all other faces, even those of its own solid. */
 static void forget_unlabelled(CadShapes *shapes, int dimension) {
   size_t kept = 0;
   for (CadShape *shape = shapes->list; shape < shapes->list + shapes->count; shape++)
@@ -133,8 +132,9 @@ static void drop_piece(CadShape *shape, int piece) {
     if (shape->pieces.list[p] == piece) shape->pieces.list[p] = shape->pieces.list[--shape->pieces.count];
 }
 
-/* A piece that lies in several solids goes to the smallest. But inside an even number of sewn shells, of
- * which one holds nothing else, it is a cavity. `volumes` is [shapes->count]. */
+/* Gives each piece that lies in several solids to the smallest of them. The exception is a piece inside an
+ * even number of sewn shells that are nested in each other: that is a cavity, and is removed. `volumes` is
+ * [shapes->count]. */
 static void settle_overlaps(CadShapes *shapes, const double *volumes, int top, double unit) {
   SCOPED(tags_free) Tags pieces = entities_of(top), cavities = {0};
   for (const int *piece = pieces.list; piece != pieces.list + pieces.count; piece++) {
@@ -204,7 +204,8 @@ static void group_sides(const CadShapes *shapes, int dimension, bool is_fused, d
   add_labelled_groups(&sides, dimension);
 }
 
-/* Without a size, there are some ten thousand cells in a solid. Curves get smaller cells, down to a fifth. */
+/* Sets the sizes of cells, and refuses a size that would make too many. A size of 0 asks for the default,
+ * which gives a solid about ten thousand cells. Where the part is curved they shrink, down to a fifth. */
 static void set_sizes(double size, int dimension, double measure, double extent) {
   enum { GMSH_BYTES_PER_CELL = 500 };
   static const double CUBES[] = {0, 100, 1000, 2000}, CELLS_PER_CUBE[] = {0, 1, 2.3, 4.7};

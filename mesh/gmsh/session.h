@@ -31,8 +31,7 @@ PRINTF_LIKE(1) _Noreturn void session_refuse(const char *format, ...);
 
 void session_open(const char *path);
 
-/* The same for a .geo, which is let off with a warning if it runs an optimizer that Gmsh was built without.
- */
+/* The same for a .geo. One that runs an optimizer which this Gmsh lacks gets only a warning. */
 void session_open_script(const char *path);
 #define NO_NETGEN_WARNING REPORT_WARNING "it lacks the Netgen optimizer, so the mesh goes without that\n"
 

@@ -42,13 +42,11 @@ static void find_physicals(ModelEntity *entity) {
 }
 
 static void add_entities(ModelEntities *entities, int dimension, bool grouped_only) {
-  SCRATCH int *pairs = NULL;
-  size_t length = 0;
-  GMSH(gmshModelGetEntities, &pairs, &length, dimension);
-  for (size_t i = 0; i < length; i += 2) {
-    if (comes_from_partitioning(dimension, pairs[i + 1])) continue;
+  SCOPED(tags_free) Tags tags = entities_of(dimension);
+  for (size_t i = 0; i < tags.count; i++) {
+    if (comes_from_partitioning(dimension, tags.list[i])) continue;
     ModelEntity *entity = APPEND(entities->list, entities->count);
-    *entity = (ModelEntity){.dimension = dimension, .tag = pairs[i + 1]};
+    *entity = (ModelEntity){.dimension = dimension, .tag = tags.list[i]};
     find_physicals(entity);
     if (grouped_only && entity->physical_count == 0) continue;
     GMSH(gmshModelMeshGetElementTypes, &entity->types, &entity->type_count, dimension, entity->tag);

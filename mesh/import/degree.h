@@ -1,5 +1,4 @@
-/* First and second order: which a mesh has, and the change from one to the other. Cells keep their numbers.
- */
+/* Finds whether a mesh is of first or second order, and changes that. Cells keep their numbers. */
 #pragma once
 
 #include "mesh/import/raw.h"

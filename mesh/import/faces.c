@@ -1,6 +1,7 @@
 #include "mesh/import/faces.h"
 
 #include "common/memory.h"
+#include "mesh/faces.h"
 #include "mesh/import/jacobian.h"
 #include "mesh/import/match.h"
 
@@ -23,7 +24,7 @@ static bool same_nodes(const int32_t *a, const int32_t *b, int count) {
 }
 
 /* Merges cells that have the same nodes into one that is in all their groups. MSH 2.2 writes a cell once for
- * each of its groups, so such copies are normal. Returns the number of other copies, which deserve a warning.
+ * each of its groups, so such copies are normal. Returns how many other copies there were, for a warning.
  */
 static int32_t merge_copies(RawCells *cells, int width, Grouping *grouping) {
   const size_t size = 2 * (size_t)cells->count + 1;
@@ -101,12 +102,6 @@ static Status list_faces(const RawMesh *raw, const Matching *matching, Mesh *mes
   return OK;
 }
 
-static int compare_faces(const void *key, const void *item) {
-  const CellSide *a = key;
-  const Face *b = item;
-  return a->cell != b->cell ? a->cell - b->cell : a->side - b->side;
-}
-
 /* Gives each face the groups of the facets on it. An interior face takes the orientation of its first facet,
  * so that a surface points the same way throughout. */
 static void assign_zones(RawMesh *raw, const Matching *matching, Mesh *mesh) {
@@ -115,7 +110,7 @@ static void assign_zones(RawMesh *raw, const Matching *matching, Mesh *mesh) {
     raw->facts.unmatched_faces += sides[0].cell < 0 && sides[1].cell < 0;
     for (int i = 0; i < 2 && raw->facets[f].zone != 0; i++) {
       if (sides[i].cell < 0) continue;
-      Face *face = bsearch(&sides[i], mesh->faces, mesh->face_count, sizeof(Face), compare_faces);
+      Face *face = &mesh->faces[face_find(mesh, sides[i].cell, sides[i].side)];
       if (face->zone == 0) face->reverse = face->interior && i == 1;
       face->zone = grouping_union(&raw->grouping, face->zone, raw->facets[f].zone);
     }

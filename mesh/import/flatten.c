@@ -49,7 +49,8 @@ Status refuse_dimension(const RawMesh *raw, int found) {
       LINES[2], file, saving);
 }
 
-/* Rounding is judged beside each cell's own radius, so a thin well in a wide aquifer keeps its bore. */
+/* Puts on the axis the nodes that miss it only by rounding, and refuses a negative radius. Rounding is judged
+ * against each cell's own outer radius, so that a thin well in a wide aquifer keeps its bore. */
 static Status find_axis(RawMesh *raw) {
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     const int count = cell_info(type)->node_count;
@@ -81,7 +82,7 @@ Status raw_flatten(RawMesh *raw) {
           (Place){raw->name, 0},
           "with geometry=\"%s\" a mesh lies %s, and in this one %c runs from %.9g to %.9g; draw it %s",
           GEOMETRY_NAMES[raw->geometry - 1], raw->dimension == 1 ? "along x" : "in a plane of constant z",
-          "xyz"[d], lower[d], upper[d], raw -> dimension == 1 ? "on the x axis" : "in x and y");
+          'x' + d, lower[d], upper[d], raw->dimension == 1 ? "on the x axis" : "in x and y");
     for (int32_t n = 0; n < raw->node_count; n++) raw->coordinates[n][d] = 0;
   }
   return raw->geometry == GEOMETRY_AXISYMMETRIC ? find_axis(raw) : OK;

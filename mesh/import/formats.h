@@ -21,5 +21,5 @@ Format format_of(const char *path);
 
 static inline bool format_is_cad(Format format) { return format >= FORMAT_STEP && format <= FORMAT_BREP; }
 
-/* Names what stands in for a file of any format: nothing, a pointer to it, or its text in UTF-16. */
+/* Refuses a file that no reader could use: an empty one, a Git LFS pointer, or text in UTF-16. */
 Status format_check_start(Bytes file, const char *path);

@@ -1,5 +1,5 @@
-/* The solids that we sweep ourselves from a plan that Gmsh meshes, which is many times faster than letting it
- * extrude. */
+/* The mesh of an <extrude>. Gmsh meshes only the plan, and we sweep that into layers, which is many times
+ * faster than letting Gmsh extrude it. */
 #pragma once
 
 #include "mesh/import/source.h"

@@ -89,8 +89,9 @@ static void read_array(Grid *grid, size_t count, Word type_name, Numbers *number
   }
 }
 
-/* The array of groups is the first with a name that meshers use for it. Failing that, it is the first of
- * integers that lie too close together to be the numbers of the cells. */
+/* Reads a data array, and keeps it if it is the best guess so far at the cells' groups. The first array with
+ * a name that meshers use for groups wins. Failing that, it is the first array of integers whose range is too
+ * narrow for them to be the cells' own numbers. */
 static void read_attribute(Grid *grid, Word name, size_t count, Word type) {
   static const char *const NAMES[] = {"cellentityids", "gmsh:physical", "medit:ref",  "nastran:ref",
                                       "material",      "materialids",   "materialid", "region",
@@ -222,8 +223,7 @@ static Status add_cell(const Grid *grid, size_t cell) {
   if (type == CELL_TYPE_COUNT)
     return fail_at(place,
                    "cell %zu has VTK's type %g, which is not supported; turn the cells into tetrahedra, "
-                   "hexahedra, wedges "
-                   "or pyramids, of order 1 or 2",
+                   "hexahedra, wedges or pyramids, of order 1 or 2",
                    cell, given);
   const int count = cell_info(type)->node_count;
   if (!(offsets[0] >= 0 && offsets[1] <= (double)grid->nodes.count && offsets[1] - offsets[0] == count))

@@ -17,8 +17,7 @@ typedef struct {
   size_t first; /* in Listing.uses */
 } Listed;
 
-/* A Listing keeps its first failure and then has nothing left to read, so a reader checks once, at its end.
- */
+/* A Listing keeps its first failure and then has nothing left to read, so readers check only at the end. */
 typedef struct {
   Bytes file, rest;
   Status failure;
@@ -65,6 +64,5 @@ void listing_add_node(Listing *listing, int64_t number, const double x[3]);
 void listing_add_element(Listing *listing, CellType type, int64_t number, int64_t group, const int64_t *nodes,
                          const int8_t *from);
 
-/* Puts an element in the group of that number, if it is a cell or a face. Returns the group's index, or -1.
- */
+/* Puts a cell or face in the group of that number, and returns the group's index; -1 for other elements. */
 int32_t listing_join(Listing *listing, Listed *element, int64_t number);

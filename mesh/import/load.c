@@ -16,12 +16,17 @@ static void mention_repairs(const Mesh *mesh, Log *log) {
                 mesh->name, (long long)facts->unmatched_faces);
 }
 
-Status mesh_load(const MeshSpec *spec, bool use_cache, Log *log, Mesh **mesh) {
+Status mesh_make(const MeshSpec *spec, const struct SizeField *sizes, bool use_cache, Log *log, Mesh **mesh) {
   static Status (*const SOURCES[])(const MeshSpec *, bool, Log *, RawMesh *) = {
       [MESH_BOX] = box_make, [MESH_FILE] = source_file, [MESH_EXTRUDE] = layered_extrusion};
   SCOPED(raw_free) RawMesh raw = raw_empty(spec->kind == MESH_BOX ? "the box" : spec->path, spec->geometry);
+  raw.sizes = sizes;
   TRY(SOURCES[spec->kind](spec, use_cache, log, &raw));
-  TRY(raw_finish(&raw, spec->order, log, mesh));
+  return raw_finish(&raw, spec->order, log, mesh);
+}
+
+Status mesh_load(const MeshSpec *spec, bool use_cache, Log *log, Mesh **mesh) {
+  TRY(mesh_make(spec, NULL, use_cache, log, mesh));
   mention_repairs(*mesh, log);
   return OK;
 }

@@ -9,6 +9,10 @@
  * finds the periodic nodes and the parts. */
 Status mesh_load(const MeshSpec *spec, bool use_cache, Log *log, Mesh **mesh);
 
+/* What mesh_load and mesh_remesh share. Null `sizes` leave the cells at the sizes that the spec gives. */
+struct SizeField;
+Status mesh_make(const MeshSpec *spec, const struct SizeField *sizes, bool use_cache, Log *log, Mesh **mesh);
+
 /* Values that a .msh or .vtu file holds beside its mesh. Cells that lack a finite value are left out. */
 typedef struct {
   Mesh *mesh;

@@ -14,7 +14,7 @@ typedef struct {
   Word fields[MOST_FIELDS]; /* those after the name; no card that we read has more */
 } Card;
 
-/* A name's first row is the one with the most nodes. */
+/* The cards of elements. One name may stand for several types, and those with more nodes come first. */
 static const struct {
   const char *names;
   CellType type;
@@ -41,9 +41,10 @@ static char *take_line(Bytes *rest) {
   while (rest->size > 0) {
     SCRATCH char *line = bytes_take_line(rest);
     char *plain = NEW(char, NARROW *strlen(line) + 1), *end = plain;
-    for (const char *c = line; *c && *c != '$'; c++) do
-        *end++ = *c == '\t' ? ' ' : g_ascii_toupper(*c);
-      while (*c == '\t' && (end - plain) % NARROW);
+    for (const char *c = line; *c && *c != '$'; c++) {
+      *end++ = *c == '\t' ? ' ' : g_ascii_toupper(*c);
+      while (*c == '\t' && (end - plain) % NARROW) *end++ = ' ';
+    }
     if (*g_strchomp(plain)) return plain;
     free(plain);
   }
@@ -104,8 +105,7 @@ static void read_grid(Listing *listing, const Card *card) {
   listing_add_node(listing, listing_parse_integer(listing, field(card, 0), "the number of a node"), x);
 }
 
-/* Nodes in the middles of edges may be left out, but only all of them. Solids have nothing after their nodes.
- */
+/* An element has all the nodes in the middles of its edges, or none. A solid's card ends with its nodes. */
 static void read_element(Listing *listing, const Card *card) {
   static const char *const FAMILIES[] = {"CTRI",  "CTRAX", "CQUAD", "CPLST", "CTET",
                                          "CPENT", "CPYR",  "CHEX",  "CIHEX"};

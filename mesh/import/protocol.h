@@ -5,11 +5,11 @@
  *                                              and periodic along the axes whose letters are given
  *   script PATH ORDER SCALED [NAME VALUE]...   a .geo, meshed. Order 0 is the script's own, and its
  *                                              Mesh.ScalingFactor applies if SCALED is 1
- *   cad PATH FORMAT DIMENSION ORDER UNIT SIZE  a step, iges or brep file, meshed. UNIT is the file's in mm;
- *                                              SIZE and the answer are in that unit, and size 0 is the
- * default med PATH                                   a MED mesh mesh PATH                                  a
- * .msh view PATH NAME                             a .msh and one of its views; an empty name picks the
- * default
+ *   cad PATH FORMAT DIMENSION ORDER UNIT SIZE  a step, iges or brep file, meshed. UNIT is the file's in mm.
+ *                                              SIZE and the answer are in that unit; 0 is the default size
+ *   med PATH                                   a MED mesh
+ *   mesh PATH                                  a .msh
+ *   view PATH NAME                             a .msh and one of its views; an empty name picks the default
  *
  * After the word `sized`, a geometry is meshed to the size field on SIZES_DESCRIPTOR.
  *

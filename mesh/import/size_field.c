@@ -2,10 +2,8 @@
 
 #include "common/memory.h"
 #include "common/vec3.h"
-#include "mesh/import/box.h"
-#include "mesh/import/finish.h"
 #include "mesh/import/formats.h"
-#include "mesh/import/layered.h"
+#include "mesh/import/load.h"
 #include "mesh/import/script.h"
 #include "mesh/search/box_tree.h"
 
@@ -21,18 +19,10 @@ Status mesh_can_remesh(const MeshSpec *spec) {
   return TAKE(script.bars_remeshing);
 }
 
-static Status try_remesh(const MeshSpec *spec, const SizeField *sizes, Log *log, Mesh **mesh) {
-  static Status (*const SOURCES[])(const MeshSpec *, bool, Log *, RawMesh *) = {
-      [MESH_BOX] = box_make, [MESH_FILE] = source_file, [MESH_EXTRUDE] = layered_extrusion};
-  SCOPED(raw_free) RawMesh raw = raw_empty(spec->kind == MESH_BOX ? "the box" : spec->path, spec->geometry);
-  raw.sizes = sizes;
-  TRY(SOURCES[spec->kind](spec, false, log, &raw));
-  return raw_finish(&raw, spec->order, log, mesh);
-}
-
-/* Gmsh starts on a surface by triangulating the nodes around it, each moved at random by up to `jitter` of
- * the extent L. That folds the mesh where it is more than the h^2 / L by which a curve leaves an edge of
- * length h. But too little leaves nodes in one line, at which Gmsh gives up at once; it then gets more. */
+/* Most of this chooses Gmsh's `jitter`. Gmsh starts on a surface by triangulating the nodes around it, each
+ * moved at random by up to that share of the extent L. A curve departs from an edge of length h by about
+ * h^2 / L, and a larger move folds the mesh, so the first try is (h / L)^2. Too small a move leaves nodes in
+ * one line, at which Gmsh gives up at once; it is then tried again with more. */
 Status mesh_remesh(const MeshSpec *spec, const SizeField *sizes, Log *log, Mesh **mesh) {
   TRY(mesh_can_remesh(spec));
   Box box = EMPTY_BOX;
@@ -48,11 +38,11 @@ Status mesh_remesh(const MeshSpec *spec, const SizeField *sizes, Log *log, Mesh 
   SizeField field = *sizes;
   const double rounding = 50 * DBL_EPSILON * vec3_length(box.lower) / extent; /* in map coordinates */
   field.jitter = fmax(fmin(fmax(pow(least / extent, 2), 1e-15), 1e-9), rounding);
-  Status failure = try_remesh(spec, &field, log, mesh);
+  Status failure = mesh_make(spec, &field, false, log, mesh);
   while (failure && failure->exit_status == EXIT_INPUT && field.jitter < 1e-9) {
     free(failure);
     field.jitter *= 25;
-    failure = try_remesh(spec, &field, log, mesh);
+    failure = mesh_make(spec, &field, false, log, mesh);
   }
   return failure;
 }

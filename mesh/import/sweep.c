@@ -17,10 +17,6 @@ typedef struct {
 
 static void sweep_free(Sweep *work) { FREE(work->level_layers, work->zones); }
 
-Status sweep_check_size(const char *name, double plan_nodes, double plan_cells, double levels, int order) {
-  return raw_check_size(name, plan_nodes * (order * levels + 1), plan_cells * levels, order == 2 ? 18 : 6);
-}
-
 /* The part of a layer's thickness that lies below its k-th cell. */
 static double fraction_below(const Layer *layer, int32_t k) {
   const double rate = log(layer->grading);
@@ -191,7 +187,8 @@ Status sweep(RawMesh *plan, const LayerStack *stack, RawMesh *solid) {
   const int order = plan->facts.order;
   double levels = 0;
   for (int l = 0; l < stack->layer_count; l++) levels += stack->layers[l].cells;
-  TRY(sweep_check_size(solid->name, plan->node_count, (double)raw_cell_count(plan), levels, order));
+  TRY(raw_check_size(solid->name, plan->node_count * (order * levels + 1), raw_cell_count(plan) * levels,
+                     order == 2 ? 18 : 6));
   if (2.0 * raw_cell_count(plan) + levels * plan->facet_count > INT32_MAX)
     return fail_at((Place){solid->name, 0}, "its boundary faces are past the limit of %d; use a coarser mesh",
                    INT32_MAX);

@@ -15,9 +15,6 @@ static inline double *stack_surfaces(const LayerStack *stack, int32_t node) {
   return stack->surfaces + (size_t)node * (stack->layer_count + 1);
 }
 
-/* Refuses a sweep that would be too large, from the counts of its plan. */
-Status sweep_check_size(const char *name, double plan_nodes, double plan_cells, double levels, int order);
-
 /* The solid's groups are the plan's, in order and one dimension higher, then zmin and zmax, then those of the
  * layers. Clockwise cells of the plan are turned round. Every node of the plan gets a whole column, so 8-node
  * quadrangles leave some nodes unused. */

@@ -91,8 +91,7 @@ static void join_again(Mesh *cut, const CutPlan *plan, const int32_t *face_numbe
     int32_t nodes[MAX_FACE_NODES], images[MAX_FACE_NODES];
     const int count = mesh_face_nodes(cut, face, nodes);
     mesh_face_nodes(cut, partner, images);
-    for (int i = 0; i < count; i++)
-      merge_into(cut->masters, find_root(cut->masters, nodes[i]), images[pair->places[i]]);
+    for (int i = 0; i < count; i++) merge_sets(cut->masters, nodes[i], images[pair->places[i]]);
   }
   SCRATCH int32_t *twins = NEW(int32_t, cut->face_count);
   for (int32_t f = 0; f < plan->whole->face_count; f++)

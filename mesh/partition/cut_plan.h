@@ -13,8 +13,7 @@ typedef struct {
   PeriodicPair *periodic; /* [periodic_count] */
 } CutPlan;
 
-/* All that can be wrong with the regions and the contacts is found here. Free the plan after a failure too.
- */
+/* Finds all that can be wrong with the regions and the contacts. Free the plan after a failure too. */
 Status cut_plan_create(const Mesh *whole, const Selection *regions, const Contact *contacts,
                        int contact_count, CutPlan *plan);
 void cut_plan_free(CutPlan *plan);

@@ -94,8 +94,6 @@ static int32_t sampled_cell(const Mesh *mesh, int k) {
   return (int32_t)(fmod(k * 0.6180339887498949, 1) * mesh->cell_count);
 }
 
-static int compare_cells(const void *a, const void *b) { return *(const int32_t *)a - *(const int32_t *)b; }
-
 /* Sets the velocity in the sampled cells that a material covers. A velocity that needs a field or a result is
  * not known yet, and is left out. */
 static void sample_velocities(const Material *material, Selector *selector, const State *state,
@@ -109,7 +107,7 @@ static void sample_velocities(const Material *material, Selector *selector, cons
   free(selector_choose(selector, &material->cells, NULL, &chosen)); /* media_create reports what is wrong */
   for (int k = 0; chosen.count > 0 && k < WIND_SAMPLES; k++) {
     const int32_t cell = sampled_cell(state->mesh, k);
-    if (!bsearch(&cell, chosen.list, chosen.count, sizeof cell, compare_cells)) continue;
+    if (members_find(&chosen, cell) < 0) continue;
     Shapes shapes;
     Sample sample;
     sample_cell(state->mesh, cell, cell_info(mesh_cell_type(state->mesh, cell))->centre, &shapes, &sample);

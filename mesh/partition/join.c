@@ -23,7 +23,7 @@ void mesh_settle_joins(Mesh *mesh, const int32_t *twins) {
   }
   for (int32_t face = 0; twins && face < mesh->face_count; face++)
     if (mesh->faces[face].contact)
-      merge_into(parents, find_root(parents, *mesh_cell_nodes(mesh, mesh->faces[face].cell)),
+      merge_sets(parents, *mesh_cell_nodes(mesh, mesh->faces[face].cell),
                  *mesh_cell_nodes(mesh, mesh->faces[twins[face]].cell));
   mesh->facts.part_count = 0;
   for (int32_t node = 0; node < mesh->node_count; node++) /* a parent has its part's number by now */

@@ -1,20 +1,9 @@
-/* Sets of nodes that are merged with a union-find structure, for joining a mesh and for cutting it. */
+/* What joining a mesh and cutting it share: both merge nodes into sets, and then find the connected parts. */
 #pragma once
 
-#include "common/memory.h"
 #include "common/vec3.h"
 #include "mesh/mesh.h"
-
-/* The lowest node of a set stands for it, so a parent never comes after its child. */
-static inline int32_t find_root(int32_t *parents, int32_t node) {
-  while (parents[node] != node) node = parents[node] = parents[parents[node]];
-  return node;
-}
-
-static inline int32_t merge_into(int32_t *parents, int32_t root, int32_t node) {
-  const int32_t other = find_root(parents, node);
-  return parents[LARGER(root, other)] = SMALLER(root, other);
-}
+#include "mesh/search/disjoint_sets.h"
 
 static inline double distance_between(const double a[3], const double b[3]) {
   double chord[3];

@@ -50,7 +50,7 @@ static void measure_face(Boundary *boundary, const Mesh *mesh, int32_t face, con
   }
 }
 
-/* Marks the selected faces as periodic too. */
+/* Lists and measures the nodes of the selected faces, and marks those faces as periodic. */
 static Status boundary_collect(Boundary *boundary, Mesh *mesh, const Selection *selection) {
   if (formula_uses(selection->where) & (USES_FIELD | USES_SLOT))
     return fail_at(
@@ -291,7 +291,6 @@ Status periodic_join(Mesh *whole, const Periodicity *periodicity) {
   const Boundary *from = on.count >= with.count ? &on : &with, *to = from == &on ? &with : &on;
   SCRATCH int32_t *images = NEW(int32_t, from->count);
   TRY(match_boundaries(whole, from, to, periodicity->on.place, images));
-  for (int32_t i = 0; i < from->count; i++)
-    merge_into(whole->masters, find_root(whole->masters, to->nodes[images[i]]), from->nodes[i]);
+  for (int32_t i = 0; i < from->count; i++) merge_sets(whole->masters, to->nodes[images[i]], from->nodes[i]);
   return OK;
 }

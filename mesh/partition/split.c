@@ -53,8 +53,7 @@ static void merge_across(const Mesh *mesh, const SidePair *pair, const Copy *cop
             their_count = side_copies(mesh, pair->cells[1], pair->sides[1], theirs);
   for (int i = 0; i < our_count; i++)
     for (int j = 0; j < their_count; j++)
-      if (copies[ours[i]].node == copies[theirs[j]].node)
-        merge_into(parents, find_root(parents, ours[i]), theirs[j]);
+      if (copies[ours[i]].node == copies[theirs[j]].node) merge_sets(parents, ours[i], theirs[j]);
 }
 
 int32_t *split_contact_nodes(Mesh *mesh) {
@@ -63,8 +62,7 @@ int32_t *split_contact_nodes(Mesh *mesh) {
   SCRATCH SidePair *pairs = side_pairs_find(mesh, unclaimed, false, &pair_count);
   SCRATCH Copy *copies = hand_out_copies(mesh, unclaimed, &count);
 
-  SCRATCH int32_t *parents = NEW(int32_t, count);
-  for (int32_t k = 0; k < count; k++) parents[k] = k;
+  SCRATCH int32_t *parents = sets_create(count);
   for (const SidePair *pair = pairs; pair < pairs + pair_count; pair++) {
     const int32_t face = face_find(mesh, pair->cells[0], pair->sides[0]);
     if (face < 0 || !mesh->faces[face].contact) merge_across(mesh, pair, copies, parents);

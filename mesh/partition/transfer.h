@@ -13,5 +13,5 @@ void mesh_broadcast(Mesh **mesh, const Communicator *comm);
 /* A new mesh with the name, facts, groups and zones of another, but no nodes or cells. */
 Mesh *mesh_copy_description(const Mesh *mesh);
 
-/* Of a whole, uncut mesh. */
+/* A new copy of a mesh, which must be whole and uncut. */
 Mesh *mesh_copy(const Mesh *mesh);

@@ -26,7 +26,7 @@ void integrand_free(Integrand *integrand) {
   free(TAKE(integrand->values));
 }
 
-/* The other inputs are as the tape last gave them. */
+/* The formula's bounds in a box. Inputs other than position keep the values that the tape last gave them. */
 static Bounds bounds_in(Integrand *integrand, const Box *box) {
   Bounder *bounder = &integrand->bounder;
   for (int i = 0; i < bounder->input_count; i++) {

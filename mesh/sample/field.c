@@ -44,14 +44,16 @@ static bool covers(const Field *field, const double point[3]) {
   return cells_away <= MOST_CELLS_AWAY;
 }
 
-static void cell_centre(const Mesh *mesh, int32_t cell, double centre[3]) {
+/* Where the centre of the reference element lies in a cell, which may be curved. */
+static void mapped_centre(const Mesh *mesh, int32_t cell, double centre[3]) {
   Shapes shapes;
   Sample sample;
   sample_cell(mesh, cell, cell_info(mesh_cell_type(mesh, cell))->centre, &shapes, &sample);
   memcpy(centre, sample.position, sizeof sample.position);
 }
 
-/* The centres show a gap that is one cell wide, such as a wall between two fluids. */
+/* Finds which nodes and cell centres of the target lie in the field's mesh, or close to it. The nodes alone
+ * would miss a gap that is one cell wide, such as a wall between two fluids. */
 static void find_cover(Field *field, const Mesh *target) {
   field->target = target;
   field->covers_node = NEW(bool, target->node_count);
@@ -62,7 +64,7 @@ static void find_cover(Field *field, const Mesh *target) {
 #pragma omp parallel for schedule(dynamic, 256) if (target->cell_count > 1000)
   for (int32_t cell = 0; cell < target->cell_count; cell++) {
     double centre[3];
-    cell_centre(target, cell, centre);
+    mapped_centre(target, cell, centre);
     field->covers_centre[cell] = field->covers_node[*mesh_cell_nodes(target, cell)] && covers(field, centre);
   }
 }
@@ -80,7 +82,7 @@ bool field_covers(const Field *field, const Mesh *mesh, int32_t cell, int side, 
     return false;
   }
   if (side >= 0 || field->covers_centre[cell]) return true;
-  cell_centre(target, cell, gap);
+  mapped_centre(target, cell, gap);
   return false;
 }
 
@@ -189,7 +191,7 @@ bool field_locate(const Field *field, const Mesh *mesh, const Sample *sample, Sh
     /* Cell data may jump at a face, so a point on one is moved a little into its own cell. */
     double cells_away, point[3], centre[3];
     const bool moves = field->per_cell && sample->side >= 0;
-    if (moves) cell_centre(mesh, sample->cell, centre);
+    if (moves) mapped_centre(mesh, sample->cell, centre);
     for (int d = 0; d < 3; d++)
       point[d] = sample->position[d] + (moves ? .01 * (centre[d] - sample->position[d]) : 0);
     const Location location = locate_nearest(source, field->cells, point, &cells_away);
@@ -275,6 +277,7 @@ static void sample_terms(Field *field, const Mesh *mesh, const Sample *sample, c
   }
 }
 
+/* The field that gives a term. A velocity from a file leaves its flux to the unknown that corrects it. */
 static Field *holder(Field *field, FieldTerm term) {
   return field->corrected && term.component >= FIELD_FLUX ? field->corrected : field;
 }

@@ -54,12 +54,11 @@ bool field_locate(const Field *field, const Mesh *mesh, const Sample *sample, Sh
 void field_sample(Field *field, const Mesh *mesh, const Sample *sample, const FieldTerm *terms, int count,
                   double *values);
 
-/* The values of an unknown, or of one of its time levels, at the nodes of its own mesh. Null reads as zero.
- */
+/* An unknown, or one of its time levels, at the nodes of its own mesh. Null reads as zero. */
 const double *field_nodal(const Field *field, int component);
 
 /* The formula that gives any other component in a cell of its own mesh. */
 const Formula *field_piece(const Field *field, int32_t cell, int component);
 
-/* Of all that a component of an unknown depends on. */
+/* A stamp that changes whenever this component of an unknown does. */
 Stamp field_stamp(const Field *field, int component);

@@ -20,8 +20,8 @@ struct Field {
   _Atomic(Tape *) *tapes;      /* of that flux, by thread, piece and vector; null while in use */
   size_t tape_count;
   int32_t border_count;
-  CornerKey
-      *border; /* [border_count]: the exterior faces of a source that is cut, by the root's nodes; sorted */
+  /* [border_count], sorted: if the source is a cut mesh, its exterior faces, by their corners in the root. */
+  CornerKey *border;
   State own_state;
   Mesh *own_mesh;
   double *own_values;

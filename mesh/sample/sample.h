@@ -85,8 +85,8 @@ void sample_slope(const Sample *sample, const double *values, double gradient[3]
 /* Runs a tape at the point, computing only what it uses. Safe in threads that each have their own tape. */
 void sample_evaluate(const Sample *sample, const State *state, Tape *tape, double *results);
 
-/* The same on a contact, where all that jumps counts by the mean of its two `sides`. */ void
-sample_evaluate_across(const Sample *sides, const State *state, Tape *tape, double *results);
+/* The same on a contact, where a value that jumps is taken as its mean over the two `sides`. */
+void sample_evaluate_across(const Sample *sides, const State *state, Tape *tape, double *results);
 
 /* The same at a point that is given by its cell and its reference coordinates there. */
 void evaluate_in_cell(const State *state, int32_t cell, const double reference[3], Tape *tape,

@@ -3,6 +3,7 @@
 #include "common/name_list.h"
 #include "common/text.h"
 #include "mesh/faces.h"
+#include "mesh/lineage.h"
 #include "mesh/sample/integrals.h"
 #include "mesh/sample/sieve.h"
 #include "mesh/search/sort.h"
@@ -110,9 +111,9 @@ static Status mark_zones(const Mesh *mesh, const char *name, bool faces, Place p
   return OK;
 }
 
-/* A list of names was split at every comma, but a group's name may hold some. This is the group whose name
- * splits into the most of the names that `names` starts with, if that is more than one; and otherwise null.
- */
+/* A list of names has been split at every comma, but a group's own name may hold commas. Finds the group
+ * whose name is made of the longest run of `names` from the first on, and sets `length` to that run's.
+ * Returns null, with a length of 1, if no name with a comma fits. */
 static const Group *group_with_commas(const Mesh *mesh, bool faces, char *const *names, int count,
                                       int *length) {
   const Group *found = NULL;
@@ -219,27 +220,22 @@ Status selection_narrow(const Selection *selection, const State *state, Members 
   return OK;
 }
 
-static int compare_nodes(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t)); }
-static int compare_corners(const void *a, const void *b) { return memcmp(a, b, sizeof(int32_t[4])); }
-
 /* `from` cannot tell the sides of a face apart when its region lies on both. The sides of a contact face
  * have the same nodes only in the root. */
 static Status require_one_side(const Selection *selection, const Mesh *mesh, const Members *chosen) {
-  SCRATCH int32_t(*corners)[4] = allocate(chosen->count, sizeof *corners);
+  SCRATCH CornerKey *keys = NEW(CornerKey, chosen->count);
   int32_t count = 0;
   for (int32_t k = 0; k < chosen->count; k++) {
     const int32_t f = chosen->list[k];
     if (!mesh->faces[f].interior) continue;
-    int32_t nodes[MAX_FACE_NODES];
-    const int node_count = mesh_face_nodes(mesh, f, nodes);
-    for (int i = 0; mesh->lineage.root_nodes && i < node_count; i++)
-      nodes[i] = mesh->lineage.root_nodes[nodes[i]];
-    memcpy(corners[count], nodes, cell_info(mesh_face_type(mesh, f))->corner_count * sizeof *nodes);
-    qsort(corners[count++], 4, sizeof *nodes, compare_nodes);
+    int32_t corners[MAX_FACE_NODES];
+    const int corner_count = face_corners(mesh, f, corners);
+    for (int i = 0; i < corner_count; i++) corners[i] = mesh_root_node(mesh, corners[i]);
+    keys[count++] = corner_key(corners, corner_count, f);
   }
-  qsort(corners, count, sizeof *corners, compare_corners);
+  qsort(keys, count, sizeof *keys, corner_key_compare);
   for (int32_t i = 1; i < count; i++)
-    if (compare_corners(corners[i - 1], corners[i]) == 0)
+    if (corner_key_compare(&keys[i - 1], &keys[i]) == 0)
       return fail_at(selection->place,
                      "the region \"%s\" lies on both sides of these faces, so from= does not say which is "
                      "inside; name a region that lies on one side only",
@@ -287,7 +283,7 @@ static Status empty_selection(const Selection *selection, const Mesh *mesh) {
   if (selection->from) text_add(&text, " beside the region \"%s\"", selection->from);
   if (selection->where) text_add(&text, " whose centre satisfies where=");
   for (int d = 0; selection->where && d < mesh->facts.dimension; d++)
-    text_add(&text, "%s %c from %.10g to %.10g", d ? "," : "; it spans", "xyz"[d], mesh -> facts.lower[d],
+    text_add(&text, "%s %c from %.10g to %.10g", d ? "," : "; it spans", 'x' + d, mesh->facts.lower[d],
              mesh->facts.upper[d]);
   int count;
   SCRATCH const char **names = group_names(mesh, selection->faces, &count);

@@ -4,8 +4,8 @@
 #include "common/problem/problem.h"
 #include "mesh/sample/sample.h"
 
-/* It keeps what it learns of the mesh, so that many selections each cost in proportion to what they choose.
- */
+/* Resolves many selections on one mesh. It keeps an index of the mesh, so that each costs in proportion to
+ * what it chooses. */
 typedef struct Selector Selector;
 
 Selector *selector_create(const State *state);

@@ -14,6 +14,5 @@ typedef struct Sieve Sieve;
 Sieve *sieve_create(const Block *block, const State *state);
 void sieve_destroy(Sieve **handle);
 
-/* A block with a new list of members, in no particular order. The formula is 0 at the centres of all others.
- */
+/* A new block of members, in no particular order. The formula is 0 at the centres of all others. */
 Block sieve_candidates(Sieve *sieve, Bounder *formula);

@@ -2,24 +2,7 @@
 
 #include "common/memory.h"
 #include "common/vec3.h"
-
-/* ---- Disjoint sets ---- */
-
-static int32_t *sets_create(int64_t count) {
-  int32_t *parents = NEW(int32_t, count);
-  for (int32_t k = 0; k < count; k++) parents[k] = k;
-  return parents;
-}
-
-static int32_t set_of(int32_t *parents, int32_t k) {
-  while (parents[k] != k) k = parents[k] = parents[parents[k]];
-  return k;
-}
-
-static void join(int32_t *parents, int32_t a, int32_t b) {
-  const int32_t first = set_of(parents, a), second = set_of(parents, b);
-  parents[first] = second;
-}
+#include "mesh/search/disjoint_sets.h"
 
 static void mean_position(const Mesh *mesh, const int32_t *nodes, int count, double mean[3]) {
   for (int d = 0; d < 3; d++) {
@@ -48,9 +31,10 @@ static Facet facet_of(const Mesh *mesh, int32_t face) {
   return facet;
 }
 
-/* Member 2 f is facet f as it is, and 2 f + 1 the same turned over. A set is one side of a piece of the
- * surface: two facets face the same way if they run along their common edge in opposite directions, or in a
- * plane if one ends where the other starts. Pieces end where the surface branches. */
+/* Finds the two sides of each connected piece of the surface, as disjoint sets. Member 2 f is facet f as it
+ * is, and 2 f + 1 is the same facet turned over. Two facets face the same way if they run along their common
+ * edge in opposite directions or, in a plane, if one ends where the other starts. Pieces end where the
+ * surface branches. */
 static int32_t *join_facets(const Facet *facets, int32_t count) {
   SCRATCH CornerKey *edges = NEW(CornerKey, 4 * (size_t)count);
   int32_t edge_count = 0, *parents = sets_create(2 * (int64_t)count);
@@ -64,7 +48,7 @@ static int32_t *join_facets(const Facet *facets, int32_t count) {
   for (int32_t first = 0, end = 0; first < edge_count; first = end) {
     while (end < edge_count && corner_key_compare(&edges[first], &edges[end]) == 0) end++;
     for (int turned = 0; turned < 2 && end == first + 2; turned++)
-      join(parents, edges[first].item ^ turned, edges[first + 1].item ^ !turned);
+      merge_sets(parents, edges[first].item ^ turned, edges[first + 1].item ^ !turned);
   }
   return parents;
 }
@@ -79,7 +63,7 @@ static Piece *measure_pieces(const Facet *facets, int32_t count, int32_t *parent
   for (int32_t k = 0; k < 2 * count; k++) {
     const Facet *facet = &facets[k / 2];
     const double sign = k % 2 ? -1 : 1, area = vec3_length(facet->vector);
-    Piece *piece = &pieces[set_of(parents, k)];
+    Piece *piece = &pieces[find_root(parents, k)];
     piece->area += area;
     piece->moment += sign * vec3_dot(facet->centre, facet->vector);
     for (int d = 0; d < 3; d++)
@@ -97,7 +81,9 @@ static int axis_most_faced(const Piece *pieces, int32_t count) {
   return axis;
 }
 
-/* Positive if a positive flow goes the way that this side of a piece faces; zero if nothing tells. */
+/* Positive if a positive flow goes the way that this side of a piece faces; zero if nothing tells. The
+ * normals of a closed piece cancel. Its outer side is then the one on which the integral of (x - centre) . n
+ * is positive, since by the divergence theorem that is a multiple of the volume inside. */
 static double agreement(const Piece *piece, const double toward[3], bool is_given) {
   if (!is_given && vec3_length(piece->normal) < 0.1 * piece->area)
     return piece->moment - vec3_dot(piece->position, piece->normal) / piece->area;
@@ -123,7 +109,7 @@ Status transect_orient(const Selection *selection, const Mesh *mesh, const int32
   const double *toward = is_given ? selection->toward : axis;
   for (int32_t f = 0; f < count; f++) {
     const double *x = facets[f].centre, *lower = mesh->facts.lower;
-    if (agreement(&pieces[set_of(parents, 2 * f)], toward, is_given) == 0)
+    if (agreement(&pieces[find_root(parents, 2 * f)], toward, is_given) == 0)
       return fail_at(
           selection->place,
           "neither side of the surface at (%.10g, %.10g, %.10g) faces (%g, %g, %g), so its flow has "
@@ -135,7 +121,7 @@ Status transect_orient(const Selection *selection, const Mesh *mesh, const int32
     if (!chosen[face] || twins[face] < 0 || mesh->faces[face].reverse) continue;
     const Facet own = facet_of(mesh, face),
                 *known = bsearch(&own, facets, count, sizeof *facets, corner_key_compare);
-    if (agreement(&pieces[set_of(parents, 2 * (int32_t)(known - facets))], toward, is_given) < 0)
+    if (agreement(&pieces[find_root(parents, 2 * (int32_t)(known - facets))], toward, is_given) < 0)
       chosen[face] = false, chosen[twins[face]] = true;
   }
   return OK;
@@ -176,7 +162,7 @@ static Transect surroundings(const Mesh *mesh, const bool *chosen) {
 
   Transect transect = {.sides = *mesh};
   Face *sides = NULL;
-  int32_t count = 0, next = 0;
+  int32_t count = 0;
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) {
     const CellInfo *info = cell_info(mesh_cell_type(mesh, cell));
     const int32_t *cell_nodes = mesh_cell_nodes(mesh, cell);
@@ -185,17 +171,15 @@ static Transect surroundings(const Mesh *mesh, const bool *chosen) {
     if (!touched) continue;
     *(uint32_t *)append_item(&transect.inside, transect.cells.count, sizeof touched) = touched;
     *APPEND(transect.cells.list, transect.cells.count) = cell;
-    while (next < mesh->face_count && mesh->faces[next].cell < cell) next++;
 
     for (int s = 0; s < info->side_count; s++) {
-      const bool is_face =
-          next < mesh->face_count && mesh->faces[next].cell == cell && mesh->faces[next].side == s;
-      const Face side = is_face ? mesh->faces[next++] : (Face){cell, .side = (int8_t)s, .interior = true};
+      const int32_t face = face_find(mesh, cell, s);
+      const Face side = face >= 0 ? mesh->faces[face] : (Face){cell, .side = (int8_t)s, .interior = true};
       uint32_t bits = 0;
       for (int i = 0; i < cell_info(info->sides[s].type)->corner_count; i++)
         bits |= 1U << info->sides[s].nodes[i];
       if (face_is_outer(&side) || side.contact || !(bits & touched)) continue;
-      *(int32_t *)append_item(&transect.faces, count, sizeof(int32_t)) = is_face ? next - 1 : -1;
+      *(int32_t *)append_item(&transect.faces, count, sizeof(int32_t)) = face;
       *APPEND(sides, count) = side;
     }
   }
@@ -238,18 +222,18 @@ static void keep_inner_side(Transect *transect, const bool *chosen, const bool *
       const int32_t here = members_find(cells, cell) * MAX_CELL_NODES + place_in_cell(mesh, cell, nodes[i]),
                     there =
                         members_find(cells, other) * MAX_CELL_NODES + place_in_cell(mesh, other, nodes[i]);
-      if (face < 0 || (on_contact[nodes[i]] && !chosen[face])) join(parents, here, there);
+      if (face < 0 || (on_contact[nodes[i]] && !chosen[face])) merge_sets(parents, here, there);
       if (face < 0 || !chosen[face]) continue;
       own[here] |= INNER, own[there] |= twin < 0 ? 0 : OUTER;
       for (int d = 0; d < 3; d++) normals[nodes[i]][d] += vector[d];
     }
   }
-  for (int32_t k = 0; k < count; k++) of_set[set_of(parents, k)] |= own[k];
+  for (int32_t k = 0; k < count; k++) of_set[find_root(parents, k)] |= own[k];
 
   for (int32_t c = 0; c < cells->count; c++)
     for (int i = 0; transect->inside[c] >> i; i++) {
       const int32_t k = c * MAX_CELL_NODES + i, cell = cells->list[c], node = mesh_cell_nodes(mesh, cell)[i];
-      const int sides = own[k] ? own[k] : of_set[set_of(parents, k)];
+      const int sides = own[k] ? own[k] : of_set[find_root(parents, k)];
       const bool is_cut = sides == (INNER | OUTER) && !own[k];
       const bool is_inner = region   ? region[cell] || sides == INNER
                             : is_cut ? is_behind(mesh, cell, node, normals[node])

@@ -64,45 +64,47 @@ typedef struct {
   double centre[3], reach;
 } Touch;
 
-static double note_contact(void *context, int32_t cell) {
-  const Touch *contact = context;
-  const int32_t pair[2] = {contact->part, cell_part(contact->mesh, cell)};
+/* If a cell of another part is within reach of the point, notes that in both parts and ends the search. */
+static double note_touch(void *context, int32_t cell) {
+  const Touch *touch = context;
+  const int32_t pair[2] = {touch->part, cell_part(touch->mesh, cell)};
   double reference[3];
-  if (pair[0] == pair[1] || (!cell_holds(contact->mesh, cell, contact->centre, reference) &&
-                             cell_approach(contact->mesh, cell, contact->centre, reference) > contact->reach))
-    return contact->reach;
+  if (pair[0] == pair[1] || (!cell_holds(touch->mesh, cell, touch->centre, reference) &&
+                             cell_approach(touch->mesh, cell, touch->centre, reference) > touch->reach))
+    return touch->reach;
   for (int k = 0; k < 2; k++) {
-    Part *part = &contact->parts[pair[k]];
+    Part *part = &touch->parts[pair[k]];
     if (part->overlaps) continue;
-    part->touches = pair[1 - k], part->overlaps = contact->is_inner;
-    memcpy(part->contact, contact->centre, sizeof contact->centre);
+    part->touches = pair[1 - k], part->overlaps = touch->is_inner;
+    memcpy(part->contact, touch->centre, sizeof touch->centre);
   }
   return -1;
 }
 
-/* Two meshes of one curved surface do not quite coincide, hence the reach of a hundredth of the face. */
-static void find_contacts(const Mesh *mesh, Part *parts) {
+/* Looks from each exterior face for another part. They overlap if that holds the centre of the face's cell,
+ * and touch if it comes close to the centre of the face. Two meshes of one curved surface do not quite
+ * coincide, so close means within a hundredth of the face's size. */
+static void find_touches(const Mesh *mesh, Part *parts) {
   SCOPED(box_tree_destroy) BoxTree *cells = box_tree_create(cell_box, mesh, mesh->cell_count);
   for (int32_t face = 0; face < mesh->face_count; face++) {
-    Touch contact = {mesh, parts, cell_part(mesh, mesh->faces[face].cell), .reach = INFINITY};
-    if (mesh->faces[face].interior || parts[contact.part].overlaps) continue;
-    Touch inner = {mesh, parts, contact.part, .is_inner = true};
+    Touch touch = {mesh, parts, cell_part(mesh, mesh->faces[face].cell), .reach = INFINITY};
+    if (mesh->faces[face].interior || parts[touch.part].overlaps) continue;
+    Touch inner = {mesh, parts, touch.part, .is_inner = true};
     cell_centre(mesh, mesh->faces[face].cell, inner.centre);
     const Box centre = box_of_point(inner.centre);
-    box_tree_search(cells, &centre, 0, note_contact, &inner);
-    if (parts[contact.part].touches >= 0) continue;
+    box_tree_search(cells, &centre, 0, note_touch, &inner);
+    if (parts[touch.part].touches >= 0) continue;
 
     int32_t nodes[MAX_FACE_NODES];
     const int n = mesh_face_nodes(mesh, face, nodes);
     for (int i = 0; i < n; i++) {
       const double *x = mesh->coordinates[nodes[i]],
                    *next = n > 1 ? mesh->coordinates[nodes[(i + 1) % n]] : inner.centre;
-      contact.reach =
-          fmin(contact.reach, 0.01 * hypot(x[0] - next[0], hypot(x[1] - next[1], x[2] - next[2])));
-      for (int d = 0; d < 3; d++) contact.centre[d] += x[d] / n;
+      touch.reach = fmin(touch.reach, 0.01 * hypot(x[0] - next[0], hypot(x[1] - next[1], x[2] - next[2])));
+      for (int d = 0; d < 3; d++) touch.centre[d] += x[d] / n;
     }
-    const Box point = box_of_point(contact.centre);
-    box_tree_search(cells, &point, contact.reach, note_contact, &contact);
+    const Box point = box_of_point(touch.centre);
+    box_tree_search(cells, &point, touch.reach, note_touch, &touch);
   }
 }
 
@@ -112,6 +114,6 @@ Part *mesh_parts(const Mesh *mesh) {
   for (int32_t node = 0; node < mesh->node_count; node++)
     box_include(&parts[mesh->node_parts[node]].box, mesh->coordinates[node]);
   for (int32_t cell = 0; cell < mesh->cell_count; cell++) parts[cell_part(mesh, cell)].cell_count++;
-  if (mesh->facts.part_count > 1) find_contacts(mesh, parts);
+  if (mesh->facts.part_count > 1) find_touches(mesh, parts);
   return parts;
 }

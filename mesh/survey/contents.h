@@ -12,8 +12,8 @@ void groups_add(const Mesh *mesh, bool face, int32_t member, double amount, doub
 
 typedef struct {
   double *counts, *measures, *interior_counts; /* [group_count + EXTRA_GROUPS]; the last is of faces */
-  double (
-      *centres)[3]; /* [group_count]: in a revolved mesh, of what is drawn; not finite for an empty group */
+  /* [group_count]: centroids, in the meridian plane if the mesh is revolved; not finite for an empty group */
+  double (*centres)[3];
 } GroupSizes;
 
 GroupSizes group_sizes(const Mesh *mesh);

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/vec3.h"
+#include "mesh/faces.h"
 #include "mesh/search/box_tree.h"
 
 #include <string.h>
@@ -20,11 +21,9 @@ static double stop_at_corner(void *context, int32_t corner) {
   return search->is_found ? -1 : search->reach;
 }
 
-/* The cells of a slit have no neighbour there, so only exterior faces need a look. */
+/* The faces around a hanging node match no neighbour's, so only exterior faces need a look. */
 static int exterior_corners(const Mesh *mesh, int32_t face, int32_t nodes[MAX_FACE_NODES]) {
-  if (mesh->faces[face].interior) return 0;
-  mesh_face_nodes(mesh, face, nodes);
-  return cell_info(mesh_face_type(mesh, face))->corner_count;
+  return mesh->faces[face].interior ? 0 : face_corners(mesh, face, nodes);
 }
 
 static double shortest_edge(const Mesh *mesh, int32_t cell) {

@@ -1,5 +1,5 @@
-/* Adaptive codes halve a cell and not its neighbour. Their meshes have slits for a solver that needs cells to
- * meet face to face. */
+/* Hanging nodes, which adaptive codes leave where they halve a cell and not its neighbour. Our cells must
+ * meet face to face, so a solve on such a mesh would see a slit at each of them. */
 #pragma once
 
 #include "common/status.h"
