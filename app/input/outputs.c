@@ -2,6 +2,7 @@
 #include "app/input/reader.h"
 
 #include "app/input/limits.h"
+#include "common/file.h"
 #include "common/formula/operations.h"
 #include "common/numbers.h"
 
@@ -49,6 +50,16 @@ static bool paths_collide(const char *a, const char *b) {
   return (!*a && (!*b || *b == '/')) || (!*b && *a == '/');
 }
 
+/* Whether a path is one of the numbered files that a <line> writes at the listed times. */
+static bool is_frame_of(const Problem *problem, const Output *line, const char *path) {
+  if (line->kind != OUTPUT_LINE || problem->output_time_count == 0) return false;
+  SCRATCH char *stem = file_stem(line->path);
+  const size_t length = strlen(stem);
+  if (strncmp(path, stem, length) != 0 || path[length] != '_') return false;
+  const size_t digits = strspn(path + length + 1, "0123456789");
+  return digits >= 4 && paths_collide(path + length + 1 + digits, line->path + length);
+}
+
 static Status check_path_is_free(const Problem *problem, const Output *output) {
   static const char *const RESERVED[] = {"summary.json", "history.csv", "budget.csv"};
   bool reserved = strncmp(output->path, "checkpoint", strlen("checkpoint")) == 0;
@@ -59,7 +70,8 @@ static Status check_path_is_free(const Problem *problem, const Output *output) {
                    "checkpoint* itself; choose another",
                    output->path);
   for (const Output *other = problem->outputs; other < output; other++)
-    if (paths_collide(output->path, other->path))
+    if (paths_collide(output->path, other->path) || is_frame_of(problem, other, output->path) ||
+        is_frame_of(problem, output, other->path))
       return fail_at(output->place,
                      "the path \"%s\" is already taken by the output on line %d; choose another",
                      output->path, other->place.line);

@@ -44,7 +44,7 @@ Line line_sample(const Output *output, const State *state, const Communicator *c
   for (int i = 0; i < count; i++) values[i] = value_at(&spots[i], state, shown);
   comm_sum(comm, values, count);
   for (int i = 0; i < count; i++) {
-    line.rows[i][LINE_U] = spots[i].found ? values[i] : NAN;
+    line.rows[i][LINE_U] = spots[i].found && isfinite(values[i]) ? values[i] : NAN;
     line.outside += !spots[i].found;
   }
   return line;

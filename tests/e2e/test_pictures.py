@@ -140,3 +140,16 @@ def test_a_line_has_a_curve_for_each_frame(prismfem):
     heights = np.array(re.findall(r"class='curve' d='M\S+ ([\d.]+)", line.markup), float)
     assert 4 * (heights - heights[0]) / (heights[-1] - heights[0]) == approx([0, 1, 3, 4], abs=0.01)
     assert re.findall("<span>(t = .)", line.markup) == ["t = 0", "t = 1", "t = 3", "t = 4"]
+
+
+@pytest.mark.slow
+def test_chosen_views_find_a_narrow_peak_and_a_fading_wave(prismfem):
+    line, = figures(prismfem, """<mesh geometry="line"><box nx="2000"/></mesh>
+      <material><diffusivity value="1"/></material>
+      <boundaries><fixed region="box" value="1000*exp(-((x - 0.501)/0.0003)^2)"/></boundaries>""")
+    assert "800" in line.texts
+    shown = figures(prismfem, """<mesh><box nx="2" ny="2" nz="6"/></mesh><initial value="cos(pi*z)"/>
+      <material><diffusivity value="1"/></material><time end="2" step="0.1"/><output times="0.1"/>
+      <boundaries><flux on="xmin" value="0.01"/></boundaries>""")
+    film, = [figure for figure in shown if "t = 0.1" in figure.texts]
+    assert "t = 0" in film.texts and "on z" not in film.title

@@ -73,6 +73,7 @@ def test_units_are_labels(prismfem):
 @pytest.mark.parametrize("output, message", [
     ('<output times="1, 11"/>', "11 is outside the run"),
     ('<output times="1, x"/>', "must be a constant"),
+    ('<output times="1"><line x1="1"/><line x1="1" path="line_0001.csv"/></output>', "already taken"),
     ('<output><vtu><array name="u" value="1"/></vtu></output>', "has an array of that name")])
 def test_mistakes_are_named(prismfem, output, message):
     assert message in prismfem.refusal(RISING + output, command="check")

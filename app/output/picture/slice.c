@@ -24,10 +24,7 @@ static void widen(Range *range, double value) {
 static void shade_value(void *context, const Vertex *point, double *pixel) {
   const Drawing *drawing = context;
   evaluate_in_cell(drawing->state, drawing->cell, point->reference, drawing->value, pixel);
-  if (isfinite(*pixel))
-    widen(&drawing->slice->range, *pixel);
-  else
-    *pixel = RASTER_EMPTY, drawing->slice->has_gaps = true;
+  if (!isfinite(*pixel)) *pixel = RASTER_EMPTY, drawing->slice->has_gaps = true;
 }
 
 static void shade_flow(void *context, const Vertex *point, double *pixel) {
@@ -108,6 +105,10 @@ Slice slice_draw(const State *state, SlicePlan plan, const Communicator *comm) {
 
   raster_finish(&slice.raster, comm);
   if (plan.media) raster_finish(&slice.flow, comm);
+  for (int i = 0; value && i < slice.raster.width * slice.raster.height; i++) {
+    const double shown = *raster_pixel(&slice.raster, i % slice.raster.width, i / slice.raster.width);
+    if (shown != RASTER_EMPTY) widen(&slice.range, shown);
+  }
   comm_minimum(comm, &slice.range.lowest, 1);
   comm_maximum(comm, &slice.range.highest, 1);
   slice.has_gaps = comm_any(comm, slice.has_gaps);

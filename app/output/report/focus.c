@@ -61,12 +61,17 @@ Focus focus_find(const State *state, Range values, const Communicator *comm) {
   }
 
   for (int d = 0; d < 3 && d < mesh->facts.dimension; d++) {
-    const double size = upper[d] - lower[d], unit = pow(10, floor(log10(size / 99))), peak = focus.peak[d];
+    const double size = upper[d] - lower[d], peak = focus.peak[d];
     focus.is_inside[d] = fmin(peak - lower[d], upper[d] - peak) > 0.01 * size;
     /* The centroid is the rounder number, and as good where the peak is broad enough to hold it. */
     const bool is_as_good =
         fabs(centroid[d] - peak) < 0.03 * size && top[0][d] < centroid[d] && centroid[d] < top[1][d];
-    const double level = unit * round((focus.is_inside[d] && !is_as_good ? peak : centroid[d]) / unit);
+    const bool is_at_peak = focus.is_inside[d] && !is_as_good;
+    double unit = pow(10, floor(log10(size / 99))),
+           level = unit * round((is_at_peak ? peak : centroid[d]) / unit);
+    /* A narrow peak takes more digits. */
+    for (int digits = 0; is_at_peak && digits < 3 && (level < top[0][d] || level > top[1][d]); digits++)
+      unit /= 10, level = unit * round(peak / unit);
     focus.point[d] = fmin(fmax(level, lower[d]), upper[d]) + 0.0; /* the sum turns -0 into 0 */
   }
   return focus;

@@ -3,6 +3,9 @@
 #include "app/output/report/focus.h"
 #include "common/memory.h"
 #include "mesh/lineage.h"
+#include "mesh/partition/join.h"
+
+#include <string.h>
 
 enum { SOLID_SLICE_SIZE = 400, PLANE_SIZE = 520, FRAME_SIZE = 280, LINE_POINTS = 401 };
 enum { MOST_OF_A_KIND = 12 }; /* of requested slices, of requested lines, and of unknowns with chosen views */
@@ -77,13 +80,26 @@ static State frame_state(const Scene *scene, int frame) {
   return (State){scene->state.mesh, kept->time, .u = kept->u[scene->equation]};
 }
 
-static void add_line(const Scene *scene, const Output *output) {
+/* Moves the nearest of a line's even points to `point`, which lies on it. */
+static void include_point(const Scene *scene, const State *state, const double point[3], Line *line) {
+  Output there = {.points = 1};
+  memcpy(there.start, point, sizeof there.start), memcpy(there.end, point, sizeof there.end);
+  SCOPED(line_free) Line one = line_sample(&there, state, scene->comm);
+  one.rows[0][LINE_S] = distance_between(&line->rows[0][LINE_X], point);
+  const long nearest = lround(one.rows[0][LINE_S] / line->rows[1][LINE_S]);
+  if (!one.outside && nearest > 0 && nearest < line->count - 1)
+    memcpy(line->rows[nearest], one.rows[0], sizeof *one.rows);
+}
+
+/* `peak` is null, or a point that the samples must not pass over. */
+static void add_line(const Scene *scene, const Output *output, const double *peak) {
   const bool over_time = has_frames(scene) && scene->state.mesh->facts.dimension == 1 && !output->shown.value;
   LineView view = {subject_of(scene->snapshot->problem, scene->equation, output),
                    .count = over_time ? scene->store->count : 1};
   for (int k = 0; k < view.count; k++) {
     const State state = over_time ? frame_state(scene, k) : scene->state;
     view.times[k] = state.time, view.lines[k] = line_sample(output, &state, scene->comm);
+    if (peak) include_point(scene, &state, peak, &view.lines[k]);
   }
   if (view.lines->outside < view.lines->count)
     *APPEND(scene->views->lines, scene->views->line_count) = view;
@@ -91,14 +107,16 @@ static void add_line(const Scene *scene, const Output *output) {
     for (int k = 0; k < view.count; k++) line_free(&view.lines[k]);
 }
 
-static void add_chosen_line(const Scene *scene, const double focus[3], int axis) {
+static void add_chosen_line(const Scene *scene, const Focus *focus, int axis) {
+  double peak[3];
   const MeshFacts *box = &scene->state.mesh->facts;
   Output line = {.points = LINE_POINTS};
   for (int d = 0; d < 3; d++) {
-    line.start[d] = d == axis ? box->lower[d] : focus[d];
-    line.end[d] = d == axis ? box->upper[d] : focus[d];
+    line.start[d] = d == axis ? box->lower[d] : focus->point[d];
+    line.end[d] = d == axis ? box->upper[d] : focus->point[d];
+    peak[d] = d == axis ? focus->peak[d] : focus->point[d];
   }
-  add_line(scene, &line);
+  add_line(scene, &line, peak);
 
   /* If the pictures have a logarithmic scale, so does the line, and it leaves out what is below their lowest
    * contour. */
@@ -110,8 +128,38 @@ static void add_chosen_line(const Scene *scene, const double focus[3], int axis)
     if (sampled->rows[i][LINE_U] < views->contours.levels[0]) sampled->rows[i][LINE_U] = NAN;
 }
 
+/* How much of the run a plane shows: the sum of its ranges at the kept times. */
+static double shown_by_plane(const Scene *scene, int axis, double level) {
+  enum { FEW_PIXELS = 16 };
+  double sum = 0;
+  for (int k = 0; k < scene->store->count; k++) {
+    const State state = frame_state(scene, k);
+    SCOPED(slice_free) Slice slice = slice_create(&state, axis, level, FEW_PIXELS, scene->comm);
+    sum += fmax(slice.range.highest - slice.range.lowest, 0);
+  }
+  return sum;
+}
+
+/* The last state's main plane may miss what came before. So it gives way to one through the focus of the last
+ * or of an earlier frame, if that shows a fifth more. */
+static void choose_film_plane(const Scene *scene, const Focus *last, int *axis, double *level) {
+  const State state = frame_state(scene, (scene->store->count - 1) / 2);
+  Range range = {INFINITY, -INFINITY};
+  for (int32_t node = 0; node < state.mesh->owned_node_count; node++)
+    range = range_union(range, (Range){state.u[node], state.u[node]});
+  comm_minimum(scene->comm, &range.lowest, 1), comm_maximum(scene->comm, &range.highest, 1);
+  const Focus foci[] = {*last, focus_find(&state, range, scene->comm)};
+  double best = shown_by_plane(scene, *axis, *level);
+  for (int i = 0; i < 6; i++) {
+    const double shown = shown_by_plane(scene, i % 3, foci[i / 3].point[i % 3]);
+    if (shown > 1.2 * best) best = shown, *axis = i % 3, *level = foci[i / 3].point[i % 3];
+  }
+}
+
 /* Draws one plane at each kept time. A uniform initial state shows nothing, and is left out. */
-static void add_film(const Scene *scene, int axis, double level) {
+static void add_film(const Scene *scene, const Focus *focus, int axis) {
+  double level = focus->point[axis];
+  if (scene->state.mesh->facts.dimension == 3) choose_film_plane(scene, focus, &axis, &level);
   Film *film = &scene->views->film;
   const Raster *rasters[MOST_FRAMES];
   Range range = {INFINITY, -INFINITY};
@@ -176,7 +224,7 @@ static void add_chosen_views(const Scene *scene) {
   const MeshFacts *box = &scene->state.mesh->facts;
   const Focus focus = focus_find(&scene->state, scene->range, scene->comm);
   if (box->dimension == 1) {
-    if (views->line_count == 0) add_chosen_line(scene, focus.point, 0);
+    if (views->line_count == 0) add_chosen_line(scene, &focus, 0);
     return;
   }
 
@@ -197,12 +245,12 @@ static void add_chosen_views(const Scene *scene) {
       main_axis = d;
 
   if (box->dimension == 3) add_body(scene, &focus, slices, varies);
-  if (has_frames(scene)) add_film(scene, main_axis, focus.point[main_axis]);
+  if (has_frames(scene)) add_film(scene, &focus, main_axis);
 
   const Raster *rasters[] = {&slices[0].raster, &slices[1].raster, &slices[2].raster, &views->body.raster};
   views->contours =
       choose_contours(scene, rasters, COUNT_OF(rasters), scene->range, range_size(scene->range));
-  if (views->line_count == 0) add_chosen_line(scene, focus.point, most_varied);
+  if (views->line_count == 0) add_chosen_line(scene, &focus, most_varied);
   const bool needs_slices = views->slice_count == 0,
              needs_all = varies[main_axis] && 3 * scene->snapshot->system->count <= MOST_OF_A_KIND;
   for (int d = 2; d >= 0; d--) {
@@ -224,7 +272,7 @@ Views views_create(const Snapshot *snapshot, const Outcome *outcome, const Frame
          output++) {
       if (!output_shows(output, e)) continue;
       if (output->kind == OUTPUT_SLICE && slices++ < MOST_OF_A_KIND) add_requested_slice(&scene, output);
-      if (output->kind == OUTPUT_LINE && lines++ < MOST_OF_A_KIND) add_line(&scene, output);
+      if (output->kind == OUTPUT_LINE && lines++ < MOST_OF_A_KIND) add_line(&scene, output, NULL);
     }
     if (e < MOST_OF_A_KIND) add_chosen_views(&scene);
   }
