@@ -25,3 +25,9 @@ static inline void vec3_cross(const double a[3], const double b[3], double produ
   product[1] = a[2] * b[0] - a[0] * b[2];
   product[2] = a[0] * b[1] - a[1] * b[0];
 }
+
+static inline double distance_between(const double a[3], const double b[3]) {
+  double chord[3];
+  vec3_subtract(a, b, chord);
+  return vec3_length(chord);
+}

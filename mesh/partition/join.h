@@ -5,12 +5,6 @@
 #include "mesh/mesh.h"
 #include "mesh/search/disjoint_sets.h"
 
-static inline double distance_between(const double a[3], const double b[3]) {
-  double chord[3];
-  vec3_subtract(a, b, chord);
-  return vec3_length(chord);
-}
-
 /* Takes a whole mesh whose `masters` are the parents of merged sets, points each node straight at its master,
  * and numbers the connected parts. `twins` is [face_count], the other side of each contact face; it may be
  * null if there are none. */

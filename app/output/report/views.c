@@ -2,8 +2,8 @@
 
 #include "app/output/report/focus.h"
 #include "common/memory.h"
+#include "common/vec3.h"
 #include "mesh/lineage.h"
-#include "mesh/partition/join.h"
 
 #include <string.h>
 
