@@ -2,8 +2,8 @@
 
 #include "common/vec3.h"
 #include "mesh/lineage.h"
-#include "mesh/partition/join.h"
 #include "mesh/sample/integrals.h"
+#include "mesh/search/disjoint_sets.h"
 #include "physics/contacts.h"
 #include "physics/wells.h"
 
@@ -379,11 +379,10 @@ typedef struct {
 
 /* A new array [node_count] of what can cross: the part of each stray that is missing at linked copies. */
 static double *find_surplus(const Fluid *fluid, const Mesh *mesh, const Link *links, int count) {
-  SCRATCH int32_t *parents = NEW(int32_t, mesh->node_count);
+  SCRATCH int32_t *parents = sets_create(mesh->node_count);
   SCRATCH double(*totals)[2] = allocate(mesh->node_count, sizeof *totals); /* too much, and too little */
   double *surplus = NEW(double, mesh->node_count);
-  for (int32_t node = 0; node < mesh->node_count; node++) parents[node] = node;
-  for (int k = 0; k < count; k++) merge_into(parents, find_root(parents, links[k].a), links[k].b);
+  for (int k = 0; k < count; k++) merge_sets(parents, links[k].a, links[k].b);
   for (int32_t node = 0; node < mesh->owned_node_count; node++)
     totals[find_root(parents, node)][fluid->stray[node] < 0] += fabs(fluid->stray[node]);
   for (int32_t node = 0; node < mesh->owned_node_count; node++) {

@@ -6,8 +6,8 @@
 
 #include "common/vec3.h"
 #include "mesh/faces.h"
-#include "mesh/partition/join.h"
 #include "mesh/sample/quadrature.h"
+#include "mesh/search/disjoint_sets.h"
 
 static const double CLEAR = 2.5; /* (v . n)^2 over the speed nearby and the change in v . n across a cell */
 static const double EVEN = 3;    /* v . n over how much it rises inwards across a cell */
@@ -22,13 +22,12 @@ static const double MATCHED = 0.1;    /* of that net flow, which the seepage mus
 
 /* Gives each node the least value of all nodes that the blocks' members connect it with, on any rank. */
 static void spread_least(const Mesh *mesh, const BlockList *list, const Communicator *comm, double *values) {
-  SCRATCH int32_t *parents = NEW(int32_t, mesh->node_count);
-  for (int32_t node = 0; node < mesh->node_count; node++) parents[node] = node;
+  SCRATCH int32_t *parents = sets_create(mesh->node_count);
   for (const Block *block = list->blocks; block != list->blocks + list->count; block++)
     for (int32_t k = 0, buffer[MAX_FACE_NODES]; k < block->count; k++) {
       const int32_t *nodes = block_nodes(mesh, block, k, buffer);
       for (int i = 1; i < cell_info(block->type)->node_count; i++)
-        merge_into(parents, find_root(parents, mesh->masters[*nodes]), mesh->masters[nodes[i]]);
+        merge_sets(parents, mesh->masters[*nodes], mesh->masters[nodes[i]]);
     }
   SCRATCH double *least = COPY(double, values, mesh->node_count);
   for (bool has_fallen = true, is_first = true; comm_any(comm, has_fallen); is_first = false) {

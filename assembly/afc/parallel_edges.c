@@ -14,9 +14,7 @@ static const ParallelEdges HEXAHEDRON_EDGES[] = {{4, {{0, 4}, {1, 5}, {2, 6}, {3
                                                  {4, {{0, 3}, {1, 2}, {5, 6}, {4, 7}}}};
 
 static double distance(const Mesh *mesh, int32_t a, int32_t b) {
-  double span[3];
-  vec3_subtract(mesh->coordinates[a], mesh->coordinates[b], span);
-  return vec3_length(span);
+  return distance_between(mesh->coordinates[a], mesh->coordinates[b]);
 }
 
 /* A hexahedron has three sets of parallel edges. This picks the set whose length differs most from the other

@@ -28,11 +28,8 @@ static bool has_corners(const StepShape *whole, const StepShape *wanted, double 
   bool has_all = whole->dimension == wanted->dimension && wanted->corner_count > 0;
   for (size_t w = 0; has_all && w < wanted->corner_count; w++) {
     has_all = false;
-    for (size_t c = 0; !has_all && c < whole->corner_count; c++) {
-      double offset[3];
-      vec3_subtract(whole->corners[c], wanted->corners[w], offset);
-      has_all = vec3_length(offset) < tolerance;
-    }
+    for (size_t c = 0; !has_all && c < whole->corner_count; c++)
+      has_all = distance_between(whole->corners[c], wanted->corners[w]) < tolerance;
   }
   return has_all;
 }

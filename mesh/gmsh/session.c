@@ -131,10 +131,7 @@ Box entity_box(int dimension, int tag) {
   return box;
 }
 
-double box_diagonal(Box box) {
-  vec3_subtract(box.upper, box.lower, box.upper);
-  return vec3_length(box.upper);
-}
+double box_diagonal(Box box) { return distance_between(box.upper, box.lower); }
 
 void add_group(int dimension, Tags entities, int number, const char *name) {
 #if GMSH_SINCE(4, 10)

@@ -30,9 +30,9 @@ static size_t closed_run(Tags faces, double extent) {
     for (size_t s = 0; s < sides.count; s++) {
       const Mass side = entity_mass(1, sides.list[s]);
       size_t twin = 0;
-      for (double offset[3]; twin < open_count; twin++) {
-        vec3_subtract(side.centre, open[twin].centre, offset);
-        if (vec3_length(offset) + fabs(side.amount - open[twin].amount) < 1e-3 * side.amount) break;
+      for (; twin < open_count; twin++) {
+        const double apart = distance_between(side.centre, open[twin].centre);
+        if (apart + fabs(side.amount - open[twin].amount) < 1e-3 * side.amount) break;
       }
       if (twin < open_count) {
         open[twin] = open[--open_count];

@@ -4,6 +4,9 @@
 
 #include "mesh/mesh.h"
 
+/* The limit for files that number their groups by a value on each element. */
+enum { MOST_GROUPS = 10000 };
+
 /* Starts as {0}. Zone 0, which has no groups, appears with the first zone that is asked for. */
 typedef struct {
   int32_t group_count, zone_count;

@@ -7,7 +7,7 @@
 #include "mesh/import/formats.h"
 #include "mesh/import/raw.h"
 
-enum { MOST_GROUPS = 10000, LONGEST_WORD = 64 };
+enum { LONGEST_WORD = 64 };
 #define NO_GROUP INT64_MIN
 
 typedef struct {

@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-enum { MOST_GROUPS = 10000 };
-
 /* ---- Cells ---- */
 
 enum { VTK_POLYGON = 7, VTK_PIXEL = 8, VTK_VOXEL = 11, VTK_LAGRANGE_HEXAHEDRON = 72 };
@@ -224,7 +222,7 @@ static bool repeats_points(const VtuGrid *grid, int dimension) {
 
 /* A new array [node_count]: the distance to the nearest other node of a cell; infinite for one in no cell. */
 static double *find_spacings(const RawMesh *raw) {
-  double *spacings = NEW(double, raw->node_count), chord[3];
+  double *spacings = NEW(double, raw->node_count);
   for (int32_t n = 0; n < raw->node_count; n++) spacings[n] = INFINITY;
   for (CellType type = 0; type < CELL_TYPE_COUNT; type++) {
     const int count = cell_info(type)->node_count;
@@ -232,8 +230,7 @@ static double *find_spacings(const RawMesh *raw) {
     for (int32_t c = 0; c < raw->cells[type].count; c++, nodes += count)
       for (int i = 0; i < count; i++)
         for (int j = 0; j < i; j++) {
-          vec3_subtract(raw->coordinates[nodes[i]], raw->coordinates[nodes[j]], chord);
-          const double length = vec3_length(chord);
+          const double length = distance_between(raw->coordinates[nodes[i]], raw->coordinates[nodes[j]]);
           spacings[nodes[i]] = SMALLER(spacings[nodes[i]], length);
           spacings[nodes[j]] = SMALLER(spacings[nodes[j]], length);
         }
@@ -258,9 +255,8 @@ static double stop_at_same(void *context, int32_t other) {
   const double *spacings = search->spacings;
   const size_t point = search->point, width = grid->wants_cells || grid->per_cell ? 0 : grid->components;
   if (isinf(spacings[other]) || (other >= search->point && isfinite(spacings[point]))) return search->reach;
-  double chord[3];
-  vec3_subtract(grid->points[point], grid->points[other], chord);
-  bool is_same = vec3_length(chord) <= SAME_PLACE * fmin(spacings[point], spacings[other]);
+  const double apart = distance_between(grid->points[point], grid->points[other]);
+  bool is_same = apart <= SAME_PLACE * fmin(spacings[point], spacings[other]);
   for (size_t c = 0; c < width; c++)
     is_same &= grid->values[point * width + c] == grid->values[other * width + c];
   if (is_same) search->same = other;

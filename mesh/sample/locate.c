@@ -39,12 +39,10 @@ static double keep_if_nearer(void *context, int32_t cell) {
 /* The largest distance between two corners. */
 static double cell_diameter(const Mesh *mesh, int32_t cell) {
   const int32_t *nodes = mesh_cell_nodes(mesh, cell);
-  double diameter = 0, chord[3];
+  double diameter = 0;
   for (int i = 0; i < cell_info(mesh_cell_type(mesh, cell))->corner_count; i++)
-    for (int j = 0; j < i; j++) {
-      vec3_subtract(mesh->coordinates[nodes[i]], mesh->coordinates[nodes[j]], chord);
-      diameter = fmax(diameter, vec3_length(chord));
-    }
+    for (int j = 0; j < i; j++)
+      diameter = fmax(diameter, distance_between(mesh->coordinates[nodes[i]], mesh->coordinates[nodes[j]]));
   return diameter;
 }
 

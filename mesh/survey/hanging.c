@@ -15,9 +15,7 @@ typedef struct {
 
 static double stop_at_corner(void *context, int32_t corner) {
   Search *search = context;
-  double chord[3];
-  vec3_subtract(search->corners[corner], search->middle, chord);
-  search->is_found = vec3_length(chord) <= search->reach;
+  search->is_found = distance_between(search->corners[corner], search->middle) <= search->reach;
   return search->is_found ? -1 : search->reach;
 }
 
@@ -28,12 +26,10 @@ static int exterior_corners(const Mesh *mesh, int32_t face, int32_t nodes[MAX_FA
 
 static double shortest_edge(const Mesh *mesh, int32_t cell) {
   const int32_t *nodes = mesh_cell_nodes(mesh, cell);
-  double least = INFINITY, chord[3];
+  double least = INFINITY;
   for (int i = 1; i < cell_info(mesh_cell_type(mesh, cell))->corner_count; i++)
-    for (int j = 0; j < i; j++) {
-      vec3_subtract(mesh->coordinates[nodes[i]], mesh->coordinates[nodes[j]], chord);
-      least = fmin(least, vec3_length(chord));
-    }
+    for (int j = 0; j < i; j++)
+      least = fmin(least, distance_between(mesh->coordinates[nodes[i]], mesh->coordinates[nodes[j]]));
   return least;
 }
 

@@ -1,6 +1,6 @@
 #include "solver/adapt/patches.h"
 
-#include "mesh/partition/join.h"
+#include "mesh/search/disjoint_sets.h"
 #include "mesh/search/sort.h"
 
 #include <string.h>
@@ -42,8 +42,7 @@ static void join_across(const Mesh *mesh, const int32_t cells[2], const int32_t 
   const int32_t *ours = mesh_cell_nodes(mesh, cells[0]), *theirs = mesh_cell_nodes(mesh, cells[1]);
   for (int i = 0; i < corner_count(mesh, cells[0]); i++)
     for (int j = 0; j < corner_count(mesh, cells[1]); j++)
-      if (ours[i] == theirs[j])
-        merge_into(parents, find_root(parents, first_corners[cells[0]] + i), first_corners[cells[1]] + j);
+      if (ours[i] == theirs[j]) merge_sets(parents, first_corners[cells[0]] + i, first_corners[cells[1]] + j);
 }
 
 Patches patches_find(const Specimen *specimen) {

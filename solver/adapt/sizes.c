@@ -1,7 +1,8 @@
 #include "solver/adapt/sizes.h"
 
+#include "common/memory.h"
+#include "common/vec3.h"
 #include "mesh/faces.h"
-#include "mesh/partition/join.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "solver/adapt/specimen.h"
 
 #include "common/vec3.h"
-#include "mesh/partition/join.h"
 #include "mesh/sample/quadrature.h"
 #include "mesh/survey/quality.h"
 
